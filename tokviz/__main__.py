@@ -1,0 +1,5 @@
+import sys
+
+from tokviz.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Everything that tokviz computes. Internal: programs use the names in `tokviz`."""

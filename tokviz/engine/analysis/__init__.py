@@ -1,0 +1,1 @@
+"""Questions about tokenizers and their results."""

@@ -1,0 +1,210 @@
+"""A model's recorded steps on one piece, as frames that can be shown and put into words."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from tokviz.engine.analysis.labels import Label, labels_of
+from tokviz.engine.analysis.merge_tree import Node, built_from, forest
+from tokviz.engine.models.bpe import BPE
+from tokviz.engine.models.ranking import JoinedRanks, Scores
+from tokviz.engine.models.trace import Attempt, Edge, Fallback, LookUp, Merge, ModelStep, Trace
+from tokviz.engine.tokenizer import Tokenizer
+
+Phrase = list[str | Label]  # words with tokens among them
+
+
+@dataclass(frozen=True)
+class Frame:
+    symbols: list[Label]
+    sentence: Phrase
+    active: range = range(0)  # the symbols that the step is about
+    gaps: list[str] = field(default_factory=list)  # for BPE, the rank of each pair
+
+
+def plain(phrase: Phrase) -> str:
+    return "".join(part if isinstance(part, str) else f"[{part}]" for part in phrase)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+class Walkthrough:
+    """Frame n shows the piece as step n finds it. One more frame shows the result."""
+
+    def __init__(self, tokenizer: Tokenizer, piece: str) -> None:
+        self.tokenizer, self.piece = tokenizer, piece
+        self.model, self.labels = tokenizer.model, labels_of(tokenizer)
+        self.trace = Trace()
+        self.tokens = self.model.tokenize(piece, self.trace)
+        self.steps = self.trace.steps
+
+    def summary(self, index: int) -> tuple[Phrase, str]:
+        """A step in brief, and its rank or outcome."""
+        labels = self.labels
+        match self.steps[index]:
+            case Merge() as step:
+                assert isinstance(self.model, BPE)
+                return self._pair(step), self.model.ranking.label(step.rank)
+            case LookUp(text, token_id) | Attempt(_, _, text, token_id):
+                if token_id is None:
+                    return [labels.of_spelling(text)], "no token"
+                return [labels[token_id]], f"id {token_id}"
+            case Fallback(text, ids):
+                result: Phrase = [labels[i] for i in ids[:8]] or ["dropped"]
+                return [labels.of_spelling(text), " → ", *result], ""
+            case Edge() as edge:
+                return [self._edge_label(edge)], f"{edge.total:.2f}{' best' * edge.best}"
+
+    def frame(self, index: int) -> Frame:
+        if index == len(self.steps):
+            return self._last_frame()
+        step = self.steps[index]
+        match step:
+            case Merge():
+                symbols = self.symbols_before(index)
+                active = range(step.position, step.position + 2)
+                sentence = self._why_merge(step, symbols)
+                return Frame(self._labels(symbols), sentence, active, self._gaps(symbols))
+            case Attempt():
+                return self._attempt_frame(step, index)
+            case Edge():
+                return self._edge_frame(step)
+        return Frame([self.labels.of_spelling(step.text)], self._why_replaced(step), range(1))
+
+    def trees(self, index: int) -> list[Node]:
+        if self.trace.symbols:
+            return forest(self.tokenizer, self.trace.symbols, self.steps[:index])
+        if isinstance(self.model, BPE) and self.tokens:  # found whole: show how merges would go
+            return built_from(self.tokenizer, self.tokens[0][0])
+        return []
+
+    def symbols_before(self, index: int) -> list[int]:
+        symbols = list(self.trace.symbols)
+        for step in self.steps[:index]:
+            if isinstance(step, Merge):
+                symbols[step.position : step.position + 2] = [step.id]
+        return symbols
+
+    def _labels(self, symbols: list[int]) -> list[Label]:
+        return [node.label for node in forest(self.tokenizer, symbols, ())]
+
+    def _pair(self, step: Merge) -> Phrase:
+        ids = self.model.vocab.ids
+        left, right = (
+            self.labels[ids[text]] if text in ids else self.labels.of_spelling(text)
+            for text in (step.left, step.right)
+        )
+        return [left, " + ", right]
+
+    def _ranks(self, symbols: list[int]) -> list[int | None]:
+        assert isinstance(self.model, BPE)
+        return [found[0] if found else None for found in map(self.model.join, symbols, symbols[1:])]
+
+    def _gaps(self, symbols: list[int]) -> list[str]:
+        assert isinstance(self.model, BPE)
+        label = self.model.ranking.label
+        return ["–" if rank is None else label(rank) for rank in self._ranks(symbols)]
+
+    def _why_merge(self, step: Merge, symbols: list[int]) -> Phrase:
+        assert isinstance(self.model, BPE)
+        ranking, ranks = self.model.ranking, self._ranks(symbols)
+        rank = ranking.label(step.rank)
+        if isinstance(ranking, Scores):
+            best, figure = "spells the token with the highest score", f"score {rank}"
+        elif isinstance(ranking, JoinedRanks):
+            best, figure = "spells the token with the lowest rank", f"rank {rank}"
+        else:
+            best, figure = "was learned first", f"merge {rank}"
+        if len(ranks) - ranks.count(None) == 1:
+            return [*self._pair(step), f" is the only pair that can merge ({figure}), so it joins."]
+        tie = " Among equals, the leftmost goes first." * (ranks.count(step.rank) > 1)
+        ending = f" {best} ({figure}), so it joins next.{tie}"
+        return ["Of the neighbouring pairs, ", *self._pair(step), ending]
+
+    def _why_replaced(self, step: LookUp | Fallback) -> Phrase:
+        subject = self.labels.of_spelling(step.text)
+        if isinstance(step, LookUp):
+            if step.id is None:
+                return [subject, " is not in the vocabulary, so it becomes the unknown token."]
+            skipped = ", so no merge is needed" if isinstance(self.model, BPE) else ""
+            return [
+                "This tokenizer looks the whole piece up first. ",
+                subject,
+                f" is token {step.id}{skipped}.",
+            ]
+        if not step.ids:
+            return [subject, " has no token, and there is no unknown token, so it is dropped."]
+        if step.ids == (self.model.unk_id,):
+            return [
+                subject,
+                " cannot be spelled with this vocabulary, so it becomes ",
+                self.labels[step.ids[0]],
+                ".",
+            ]
+        return [
+            subject,
+            f" has no token, so it falls back to its {counted(len(step.ids), 'byte')}.",
+        ]
+
+    def _rest(self, start: int) -> list[Label]:
+        return [self.labels.of_spelling(char) for char in self.piece[start : start + 200]]
+
+    def _attempt_frame(self, step: Attempt, index: int) -> Frame:
+        done = [
+            self.labels[s.id]
+            for s in self.steps[:index]
+            if isinstance(s, Attempt) and s.id is not None
+        ]
+        if step.id is None:
+            tried = self.labels.of_spelling(step.text)
+            then = "one character less" if step.end - step.start > 1 else "nothing more"
+            sentence: Phrase = [tried, f" is not in the vocabulary, so WordPiece tries {then}."]
+        else:
+            tried = self.labels[step.id]
+            sentence = [tried, " is the longest token that fits here, so WordPiece takes it."]
+        return Frame(
+            [*done, tried, *self._rest(step.end)], sentence, range(len(done), len(done) + 1)
+        )
+
+    @cached_property
+    def _arrivals(self) -> dict[int, Edge]:
+        """The best token that ends at each place. It is settled before any edge leaves there."""
+        return {step.end: step for step in self.steps if isinstance(step, Edge) and step.best}
+
+    def _edge_label(self, edge: Edge) -> Label:
+        text = self.piece[edge.start : edge.end]
+        return self.labels[edge.id] if edge.id >= 0 else self.labels.of_spelling(text)
+
+    def _edge_frame(self, edge: Edge) -> Frame:
+        path = [edge]
+        while path[-1].start:
+            path.append(self._arrivals[path[-1].start])
+        verdict = (
+            "the best way to get this far yet" if edge.best else "no better than one found before"
+        )
+        sentence: Phrase = [
+            self._edge_label(edge),
+            f" scores {edge.score:.2f}. After the best path to its start that makes "
+            f"{edge.total:.2f}, which is {verdict}.",
+        ]
+        symbols = [*map(self._edge_label, reversed(path)), *self._rest(edge.end)]
+        return Frame(symbols, sentence, range(len(path) - 1, len(path)))
+
+    def _last_frame(self) -> Frame:
+        ids = [token[0] for token in self.tokens]
+        result = counted(len(ids), "token")
+        last: ModelStep | None = self.steps[-1] if self.steps else None
+        gaps: list[str] = []
+        if isinstance(last, Edge):
+            sentence = f"No other way to cover the piece scores more than this one, in {result}."
+        elif not isinstance(self.model, BPE) or isinstance(last, LookUp | Fallback):
+            sentence = f"The piece is done: it is {result}."
+        elif len(ids) == 1:
+            sentence = "The whole piece is one token, so nothing is left to merge."
+        else:
+            gaps = ["–"] * (len(ids) - 1)
+            sentence = (
+                f"The vocabulary has no merge for any pair that is left, so the piece is {result}."
+            )
+        return Frame(self._labels(ids), [sentence], gaps=gaps)

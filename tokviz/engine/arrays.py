@@ -1,0 +1,33 @@
+"""Small numpy tools for columns of tokens and characters."""
+
+from collections.abc import Collection, Sequence, Sized
+
+import numpy as np
+from numpy.typing import NDArray
+
+IntArray = NDArray[np.int64]
+BoolArray = NDArray[np.bool_]
+
+
+def lengths(items: Collection[Sized]) -> IntArray:
+    return np.fromiter(map(len, items), np.int64, len(items))
+
+
+def starts_of(sizes: IntArray) -> IntArray:
+    """Where each item begins when they are laid end to end: [2, 3, 1] gives [0, 2, 5]."""
+    return np.cumsum(sizes) - sizes
+
+
+def runs(starts: IntArray, sizes: IntArray) -> IntArray:
+    """Several ranges as one array: starts [10, 0] and sizes [2, 3] give [10, 11, 0, 1, 2]."""
+    return np.repeat(starts - starts_of(sizes), sizes) + np.arange(sizes.sum())
+
+
+def distinct(texts: Sequence[str]) -> tuple[list[str], IntArray]:
+    """Each text once, and for every original its place in that list."""
+    places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+    return list(places), np.fromiter(map(places.__getitem__, texts), np.int64, len(texts))
+
+
+def code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)

@@ -1,0 +1,50 @@
+"""Refusals, and the wording that they share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class TokvizError(Exception):
+    """The base of every refusal. The message is meant for the user."""
+
+
+class TokvizWarning(UserWarning):
+    """Something was guessed, replaced or left out, and the work went on."""
+
+
+class Damaged(TokvizError):
+    """Content that breaks its format's rules. `reading` adds the file and the remedy."""
+
+
+class Unsupported(TokvizError):
+    """A feature that tokviz lacks, named so that "... is not supported" can follow."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} is not supported"
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn whatever goes wrong with a file into a message with its name and a remedy."""
+    try:
+        yield
+    except Damaged as error:
+        raise TokvizError(
+            f"Cannot read {path}: {error}. Download or export the file again."
+        ) from None
+    except Unsupported as error:
+        raise TokvizError(
+            f"Cannot read {path}: {error}, and leaving it out could give wrong ids. "
+            "Try another of the model's tokenizer files, or a newer tokviz."
+        ) from None
+    except OSError as error:
+        raise TokvizError(
+            f"Cannot read {path}: {error.strerror or error}. Check the path and its permissions."
+        ) from None
+
+
+def quoted(value: object, limit: int = 60) -> str:
+    """A value for a message: escaped, so that it cannot act on a terminal, and kept short."""
+    text = repr(value)
+    return text if len(text) <= limit else f"{text[:limit]}…"

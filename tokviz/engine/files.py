@@ -1,0 +1,97 @@
+"""Reading users' files, and writing without ever leaving half a file."""
+
+import codecs
+import os
+import shutil
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import uuid4
+
+from tokviz.engine.errors import TokvizError, reading
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+@dataclass(frozen=True)
+class TextFile:
+    name: str
+    text: str  # exactly as stored, less any byte-order mark
+    encoding: str
+    guessed: bool = False
+
+    @property
+    def note(self) -> str | None:
+        if not self.guessed:
+            return None
+        return f"{self.name} is not UTF-8. It was read as {self.encoding}, which is a guess."
+
+
+def marked_encoding(data: bytes) -> str | None:
+    return next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
+
+
+def read_text(path: Path, encoding: str | None = None) -> TextFile:
+    with reading(path):
+        return decode_text(path.read_bytes(), str(path), encoding)
+
+
+def decode_text(data: bytes, name: str, encoding: str | None = None) -> TextFile:
+    if encoding := encoding or marked_encoding(data):
+        try:
+            return TextFile(name, data.decode(encoding), encoding)
+        except LookupError:
+            raise TokvizError(f"There is no text encoding called {encoding}. Try utf-8.") from None
+        except UnicodeError as error:
+            raise TokvizError(
+                f"Cannot read {name} as {encoding}: {error}. Choose another encoding."
+            ) from None
+    utf8 = None
+    with suppress(UnicodeError):
+        utf8 = TextFile(name, data.decode(), "utf-8")
+    # UTF-16 without a mark often passes for UTF-8, but then it is full of control characters.
+    if utf8 and 50 * sum(map(data.count, range(9))) <= len(data):
+        return utf8
+    from charset_normalizer import from_bytes
+
+    guess = from_bytes(data).best()
+    if guess and (not utf8 or guess.encoding.startswith(("utf_16", "utf_32"))):
+        return TextFile(name, str(guess), guess.encoding.replace("_", "-"), guessed=True)
+    if utf8:
+        return utf8
+    raise TokvizError(f"Cannot read {name}: it is not text. Choose a plain text file.")
+
+
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """Write all of them beside their targets first, and only then rename them into place."""
+    temporary: dict[Path, Path] = {}
+    path = None
+    try:
+        for path, data in contents.items():
+            target = path.resolve()
+            target.parent.mkdir(parents=True, exist_ok=True)
+            temporary[path] = target.with_name(f".tokviz-{uuid4().hex}.tmp")
+            with temporary[path].open("xb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            if target.is_file():
+                shutil.copymode(target, temporary[path])
+        for path, source in temporary.items():
+            source.replace(path.resolve())
+    except OSError as error:
+        raise TokvizError(
+            f"Cannot write {path}: {error.strerror or error}. "
+            "Choose another place, or check the space and the permissions there."
+        ) from None
+    finally:
+        for source in temporary.values():
+            with suppress(OSError):
+                source.unlink()

@@ -1,0 +1,175 @@
+"""The files beside a tokenizer in a model's folder."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tokviz.engine.errors import quoted, reading
+from tokviz.engine.formats import roles, tokenizer_json
+from tokviz.engine.formats.documents import Node, read_bytes, text_of
+from tokviz.engine.metadata import ROLES
+from tokviz.engine.pipeline.added_tokens import AddedToken
+from tokviz.engine.pipeline.post_processors import RobertaProcessing, TemplateProcessing
+from tokviz.engine.tokenizer import Tokenizer
+
+TOKENIZER_CONFIG = "tokenizer_config.json"
+SPECIAL_TOKENS_MAP = "special_tokens_map.json"
+ADDED_TOKENS = "added_tokens.json"
+_MODEL_CONFIGS = ("generation_config.json", "config.json")
+_JSON_FILES = (
+    TOKENIZER_CONFIG,
+    SPECIAL_TOKENS_MAP,
+    ADDED_TOKENS,
+    *_MODEL_CONFIGS,
+    "chat_template.json",
+)
+FILE_NAMES = (*_JSON_FILES, "chat_template.jinja")
+TEMPLATE_FOLDER = "additional_chat_templates"
+
+
+@dataclass(frozen=True)
+class Configs:
+    folder: Path
+    files: dict[str, Node]
+
+    @staticmethod
+    def read(folder: Path) -> "Configs":
+        files = {}
+        for name in _JSON_FILES:
+            if (path := folder / name).is_file():
+                with reading(path):
+                    files[name] = Node(Node.parse(text_of(read_bytes(path))).of(dict))
+        return Configs(folder, files)
+
+    def option(self, key: str) -> object:
+        """An entry of `tokenizer_config.json`, or None."""
+        return self.files.get(TOKENIZER_CONFIG, Node({}))[key].value
+
+    def _each(self, *names: str) -> Iterator[tuple[str, Node]]:
+        return ((name, self.files[name]) for name in names if name in self.files)
+
+    def role_tokens(self) -> dict[str, tuple[str | None, str]]:
+        """Each mentioned role's spelling, and the file. The tokenizer's config wins."""
+        found = {}
+        for name, root in self._each(SPECIAL_TOKENS_MAP, TOKENIZER_CONFIG):
+            with reading(self.folder / name):
+                for role in ROLES:
+                    node = root[f"{role}_token"]
+                    if node or (f"{role}_token" in root.value and role not in found):
+                        found[role] = (_content(node) if node else None, name)
+        return found
+
+    def apply(self, tokenizer: Tokenizer) -> Tokenizer:
+        self_contained = tokenizer.meta.format in (tokenizer_json.FORMAT, tokenizer_json.FORMAT_2)
+        tokenizer = self._with_roles(self._with_added_tokens(tokenizer, self_contained))
+        if not self_contained:
+            tokenizer = self._with_post_processor(tokenizer)
+        templates = {**tokenizer.meta.chat_templates, **self._chat_templates()}
+        stop_ids = next(filter(None, (self._ids(name, "eos") for name in _MODEL_CONFIGS)), ())
+        meta = replace(tokenizer.meta, chat_templates=templates, stop_ids=stop_ids)
+        return replace(tokenizer, meta=meta)
+
+    def _declared_tokens(self, tokenizer: Tokenizer) -> Iterator[AddedToken]:
+        """Later ones say more about a token than earlier ones."""
+        special = [text for text, _ in self.role_tokens().values() if text]
+        for name, root in self._each(SPECIAL_TOKENS_MAP, TOKENIZER_CONFIG):
+            with reading(self.folder / name):
+                for key in ("additional_special_tokens", "extra_special_tokens"):
+                    listed = root[key]
+                    named = isinstance(listed.value, dict)
+                    special += map(_content, (n for _, n in listed.items()) if named else listed)
+        for text in special:
+            if (token_id := tokenizer.token_to_id(text)) is not None:
+                yield AddedToken(token_id, text, special=True)
+        for name, root in self._each(ADDED_TOKENS):
+            with reading(self.folder / name):
+                ids = root.ids_by_token()
+            yield from (AddedToken(i, text, special=text in special) for text, i in ids.items())
+        for name, root in self._each(TOKENIZER_CONFIG):
+            with reading(self.folder / name):
+                for key, node in root["added_tokens_decoder"].items():
+                    token_id = Node(int(key[:11]) if key.isdecimal() else key, node.place).id()
+                    yield tokenizer_json.read_added_token(node, token_id)
+
+    def _with_added_tokens(self, tokenizer: Tokenizer, self_contained: bool) -> Tokenizer:
+        """A `tokenizer.json` keeps its word on the tokens that it knows. Other files yield."""
+        added = {token.id: token for token in tokenizer.added_tokens}
+        notes = []
+        declared = {t.content: t for t in self._declared_tokens(tokenizer) if t.content}
+        for token in declared.values():
+            known = tokenizer.token_to_id(token.content)
+            if known is not None and self_contained:
+                continue
+            if known in tokenizer.model.vocab.spellings:
+                added[known] = replace(token, id=known)
+            elif token.id in tokenizer.model.vocab.spellings or (
+                self_contained and token.id in added
+            ):
+                notes.append(
+                    f"The configs give {quoted(token.content)} the id {token.id}, which belongs "
+                    f"to {quoted(tokenizer.spell(token.id))}, so it was left out."
+                )
+            else:
+                added = {i: t for i, t in added.items() if t.content != token.content}
+                added[token.id] = token
+        if self_contained and (new := len(added) - len(tokenizer.added_by_id)):
+            notes.append(f"The configs add tokens that tokenizer.json lacks ({new:,}).")
+        return replace(tokenizer, added_tokens=tuple(added.values())).noting(*notes[:5])
+
+    def _ids(self, name: str, role: str) -> tuple[int, ...]:
+        value = self.files.get(name, Node({}))[f"{role}_token_id"].value
+        return tuple(i for i in (value if isinstance(value, list) else [value]) if type(i) is int)
+
+    def _with_roles(self, tokenizer: Tokenizer) -> Tokenizer:
+        mentioned = self.role_tokens()
+        for name in _MODEL_CONFIGS:
+            settled = {*mentioned, *tokenizer.meta.roles}
+            ids = {role: next(iter(self._ids(name, role)), None) for role in ROLES}
+            tokenizer = roles.declare(tokenizer, {r: ids[r] for r in ids.keys() - settled}, name)
+        for role, (text, name) in mentioned.items():
+            token_id = tokenizer.token_to_id(text) if text else None
+            if text and token_id is None:
+                note = (
+                    f"{name} names {quoted(text)} as the {role} token, but there is no such token."
+                )
+                tokenizer = tokenizer.noting(note)
+            tokenizer = roles.declare(tokenizer, {role: token_id}, name)
+        return tokenizer
+
+    def _with_post_processor(self, tokenizer: Tokenizer) -> Tokenizer:
+        ids = {role: (found.id,) for role, found in tokenizer.meta.roles.items()}
+        family = str(self.option("tokenizer_class") or "").lower()
+        family += str(self.files.get("config.json", Node({}))["model_type"].value)
+        if family.startswith(("roberta", "bart", "longformer")) and {"bos", "eos"} <= set(ids):
+            sep, cls = ((tokenizer.spell(ids[role][0]), ids[role][0]) for role in ("eos", "bos"))
+            processor = RobertaProcessing(sep, cls, True, self.option("add_prefix_space") is True)
+            return replace(tokenizer, post_processors=(processor,))
+        before, after = (
+            ids.get(role, ()) if self.option(f"add_{role}_token") is True else ()
+            for role in ("bos", "eos")
+        )
+        if before or after:
+            return replace(tokenizer, post_processors=(TemplateProcessing.around(before, after),))
+        return tokenizer
+
+    def _chat_templates(self) -> dict[str, str]:
+        templates = {}
+        for name, root in self._each(TOKENIZER_CONFIG, "chat_template.json"):
+            with reading(self.folder / name):
+                node = root["chat_template"]
+                if isinstance(node.value, str):
+                    templates["default"] = node.value
+                elif isinstance(node.value, dict):
+                    templates |= {key: item.of(str) for key, item in node.items()}
+                else:
+                    templates |= {item["name"].of(str): item["template"].of(str) for item in node}
+        paths = {path.stem: path for path in sorted(self.folder.glob(f"{TEMPLATE_FOLDER}/*.jinja"))}
+        for name, path in (paths | {"default": self.folder / "chat_template.jinja"}).items():
+            if path.is_file():
+                with reading(path):
+                    templates[name] = text_of(read_bytes(path)).replace("\r\n", "\n")
+        return templates
+
+
+def _content(node: Node) -> str:
+    return (node["content"] if isinstance(node.value, dict) else node).of(str)

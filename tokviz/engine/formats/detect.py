@@ -1,0 +1,111 @@
+"""Reads a tokenizer file by what it holds. Names lie: Llama 3's `.model` is a rank file."""
+
+import re
+from pathlib import Path
+
+from tokviz.engine.errors import TokvizError, reading
+from tokviz.engine.formats import (
+    gguf,
+    gguf_header,
+    pair_files,
+    rank_files,
+    sentencepiece_model,
+    tokenizer_json,
+    vocab_files,
+)
+from tokviz.engine.formats.configs import Configs
+from tokviz.engine.formats.documents import Node, lines_of, read_bytes, text_of
+from tokviz.engine.tokenizer import Tokenizer
+
+# The first piece of a SentencePiece model: two nested length-prefixed fields, both numbered 1.
+_SENTENCEPIECE = re.compile(rb"\n[\x03-\xff]{1,2}\n[\x01-\x7f].{1,127}?\x15", re.DOTALL)
+_RANK_LINE = re.compile(r"\s*[A-Za-z0-9+/]{2,}={0,2}[ \t]+\d+\s*")
+_WEB_PAGE = re.compile(r"\s*<(!doctype html|html|\?xml|head)\b", re.IGNORECASE)
+_JSON_OBJECT = re.compile(r'\s*\{\s*(["}\']|\Z)')
+
+
+class NotATokenizer(TokvizError):
+    def __init__(self, path: Path, cause: str = "", remedy: str = "") -> None:
+        super().__init__(
+            f"Cannot read {path}: {cause or 'it is in no tokenizer format that tokviz knows'}. "
+            + (
+                remedy
+                or "Open a tokenizer.json, a .model, .tiktoken or .gguf file, or a model's folder."
+            )
+        )
+
+
+def read_file(path: Path, configs: Configs) -> Tokenizer:
+    with reading(path):
+        with path.open("rb") as file:
+            if file.read(4) == gguf_header.MAGIC:
+                file.seek(0)
+                return gguf.read(gguf_header.read_header(file))
+        data = read_bytes(path)
+        if _SENTENCEPIECE.match(data):
+            return sentencepiece_model.read(data)
+        if b"\0" in data[:4096] and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
+            raise NotATokenizer(path)
+        text = text_of(data)
+        _refuse_stand_ins(path, text)
+        if _JSON_OBJECT.match(text):
+            return _read_json(path, Node.parse(text), configs)
+        return _read_lines(path, lines_of(text), configs)
+
+
+def _refuse_stand_ins(path: Path, text: str) -> None:
+    """What people end up with when a download goes wrong."""
+    if not text.strip():
+        raise NotATokenizer(path, "it is empty", "Download or export the file again.")
+    if text.startswith("version https://git-lfs"):
+        raise NotATokenizer(
+            path,
+            "it is a Git LFS pointer, and not the file itself",
+            "Run `git lfs pull` in its repository, or open the model by its Hub id.",
+        )
+    if _WEB_PAGE.match(text):
+        raise NotATokenizer(
+            path,
+            "it is an HTML page, saved in place of the file",
+            "Use the page's download or raw link, or open the model by its Hub id.",
+        )
+
+
+def _read_json(path: Path, root: Node, configs: Configs) -> Tokenizer:
+    if isinstance(root["model"].value, dict):
+        return tokenizer_json.read(root)
+    if isinstance(root["config"].value, dict):
+        if root["encoder"]:
+            return pair_files.read_toktkn(root)
+        if root["vocab"]:
+            return rank_files.read_tekken(root)
+    first = next(iter(root.value), "")
+    if first.isdecimal() and isinstance(root.value[first], list):
+        return pair_files.read_pairs(root)
+    if first and 10 * sum(type(value) is int for value in root.value.values()) > 9 * len(
+        root.value
+    ):
+        return vocab_files.read_bpe(path, vocab_files.partner(path), configs)
+    if root["added_tokens"] or root["pre_tokenizer"]:
+        raise root["model"].wrong("an object")
+    raise NotATokenizer(path, "it is JSON, but it holds no vocabulary")
+
+
+def _read_lines(path: Path, lines: list[str], configs: Configs) -> Tokenizer:
+    head = [line for line in lines[:200] if line.strip()]
+
+    def mostly(count: int) -> bool:
+        return 10 * count >= 9 * len(head) > 0
+
+    if lines[0].rstrip() == pair_files.MINBPE_HEADER:
+        return pair_files.read_minbpe(lines)
+    if head and _RANK_LINE.fullmatch(head[0]) and "=" in "".join(head[:3]):
+        return rank_files.read(lines)
+    if lines[0].startswith("#version") or mostly(sum(line.count(" ") == 1 for line in head)):
+        return vocab_files.read_bpe(vocab_files.partner(path), path, configs)
+    has_unknown = any(line.rstrip() in ("[UNK]", "<unk>") for line in lines)
+    if mostly(sum(len(line.split()) == 1 for line in head)) and (
+        has_unknown or "vocab" in path.name
+    ):
+        return vocab_files.read_wordpiece(lines, configs)
+    raise NotATokenizer(path)

@@ -1,0 +1,156 @@
+"""Saves a tokenizer in any format, after reading the result back and comparing the ids."""
+
+import tempfile
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tokviz.engine.errors import TokvizError, Unsupported, quoted
+from tokviz.engine.files import write_files
+from tokviz.engine.formats import probes, tokenizer_json_writer, writers
+from tokviz.engine.formats.configs import Configs
+from tokviz.engine.formats.detect import read_file
+from tokviz.engine.models.unigram import SentencePieceUnigram
+from tokviz.engine.pipeline.character_map import SentencePieceNormalizer
+from tokviz.engine.pipeline.pre_tokenizers import bytes_split_by
+from tokviz.engine.tokenizer import Tokenizer
+
+
+class ChangedIds(TokvizError):
+    """The export would give other ids. It can be forced."""
+
+
+@dataclass(frozen=True)
+class Format:
+    label: str
+    # By file name. A format of several files is saved to a folder.
+    writers: Mapping[str, Callable[[Tokenizer], bytes]]
+    holds_added_tokens: bool = False
+    holds_pipeline: bool = False
+
+
+FORMATS = {
+    "tokenizer.json": Format(
+        "tokenizer.json", {"tokenizer.json": tokenizer_json_writer.write}, True, True
+    ),
+    "tiktoken": Format("tiktoken rank file", {"tokenizer.tiktoken": writers.tiktoken}),
+    "vocab-merges": Format(
+        "vocab.json + merges.txt",
+        {"merges.txt": writers.merges_txt, "vocab.json": writers.vocab_json},
+    ),
+    "minbpe": Format("minbpe model", {"tokenizer.model": writers.minbpe}, True),
+    "pairs": Format("pair file", {"pairs.json": writers.pairs_json}),
+}
+
+
+def save(tokenizer: Tokenizer, path: Path, format_name: str, *, force: bool = False) -> list[str]:
+    """Returns what the user should know: each thing that the format could not hold."""
+    if format_name not in FORMATS:
+        raise TokvizError(
+            f"There is no format {quoted(format_name)}. Choose from {', '.join(FORMATS)}."
+        )
+    target = FORMATS[format_name]
+    refusal = f"Cannot save {tokenizer.meta.name} to {path} as {format_name}"
+    remedy = "" if target.holds_pipeline else " Save it as tokenizer.json, which holds more."
+    try:
+        files = {name: write(tokenizer) for name, write in target.writers.items()}
+        notes = _losses(tokenizer, format_name)
+        copy = _read_back(files, tokenizer, format_name)
+    except Unsupported as error:
+        remedy = remedy or " Keep the file that it came from."
+        raise TokvizError(f"{refusal}: the format cannot hold {error.args[0]}.{remedy}") from None
+    if difference := _first_difference(tokenizer, copy, target):
+        text, ordinary = difference
+        example = _example(tokenizer, copy, text, target)
+        if not force and (ordinary or not _differs_by_nature(tokenizer)):
+            raise ChangedIds(
+                " ".join([f"{refusal}: it would give other ids: {example}.{remedy}", *notes])
+            )
+        notes.append(f"The saved file gives other ids for some text: {example}.")
+    in_folder = len(files) > 1 or path.is_dir()
+    if len(files) > 1 and path.name in files:
+        path = path.parent
+    write_files({path / name if in_folder else path: data for name, data in files.items()})
+    return notes
+
+
+def _differs_by_nature(tokenizer: Tokenizer) -> bool:
+    """No `tokenizer.json` can follow SentencePiece in every corner, so a warning has to do."""
+    return isinstance(tokenizer.model, SentencePieceUnigram) or any(
+        isinstance(stage, SentencePieceNormalizer) and stage.precompiled_charsmap
+        for stage in tokenizer.normalizers
+    )
+
+
+def _losses(tokenizer: Tokenizer, format_name: str) -> list[str]:
+    target, lost, notes = FORMATS[format_name], [], []
+    if not target.holds_pipeline:
+        lost += ["the normalizer"] * bool(tokenizer.normalizers)
+        lost += ["the tokens put around each text"] * bool(len(tokenizer.encode("")))
+    if tokenizer.added_tokens and not target.holds_added_tokens:
+        what = "the marking of" if format_name == "vocab-merges" else "the"
+        lost.append(f"{what} special and added tokens ({len(tokenizer.added_tokens):,})")
+    lost += ["the chat template"] * bool(tokenizer.meta.chat_templates)
+    if lost:
+        notes.append(f"The format cannot hold {'; '.join(lost)}.")
+    if format_name == "tiktoken":
+        pattern = writers.split_pattern(tokenizer)
+        source = pattern.portable() if pattern else r"[\s\S]+"
+        notes.append(f"A rank file cannot hold the split pattern. Open it with this one: {source}")
+    if format_name in ("vocab-merges", "pairs"):
+        reads = "splits as GPT-2 does" if format_name == "vocab-merges" else "does not split"
+        notes.append(f"The format cannot hold a split pattern, so whatever reads it {reads}.")
+    if target.holds_pipeline and _differs_by_nature(tokenizer):
+        notes.append(
+            "tokenizers cannot hold SentencePiece's exact rules: it applies the character map by "
+            "grapheme and settles near-ties with wider floats, so rare text gets other ids."
+        )
+    return notes
+
+
+def _read_back(files: Mapping[str, bytes], original: Tokenizer, format_name: str) -> Tokenizer:
+    with tempfile.TemporaryDirectory() as folder:
+        write_files({Path(folder, name): data for name, data in files.items()})
+        copy = read_file(Path(folder, next(iter(files))), Configs(Path(folder), {}))
+    if format_name == "tiktoken":  # its users always pass the pattern themselves
+        stages = bytes_split_by(writers.split_pattern(original), drop_unmatched=True)
+        return replace(copy, pre_tokenizers=stages)
+    return copy
+
+
+def _ids(tokenizer: Tokenizer, text: str, target: Format) -> list[int]:
+    ids: list[int] = tokenizer.encode(
+        text,
+        add_special_tokens=target.holds_pipeline,
+        specials="parse" if target.holds_added_tokens else "plain",
+    ).ids.tolist()
+    return ids
+
+
+def _first_difference(a: Tokenizer, b: Tokenizer, target: Format) -> tuple[str, bool] | None:
+    """A text on which they differ, and whether it is everyday text."""
+    rare = [*probes.AWKWARD, *probes.from_vocabulary(a)]
+    if target.holds_added_tokens:
+        rare += probes.around_added_tokens(a)
+    for ordinary, texts in ((True, probes.ordinary()), (False, rare)):
+        for text in texts:
+            if _differ(a, b, text, target):
+                return text, ordinary
+    return None
+
+
+def _differ(a: Tokenizer, b: Tokenizer, text: str, target: Format) -> bool:
+    try:
+        expected = _ids(a, text, target)
+    except TokvizError:  # the original cannot encode this either
+        return False
+    return expected != _ids(b, text, target)
+
+
+def _example(a: Tokenizer, b: Tokenizer, text: str, target: Format) -> str:
+    while len(text) > 1:
+        shorter = next((t for t in (text[1:], text[:-1]) if _differ(a, b, t, target)), None)
+        if shorter is None:
+            break
+        text = shorter
+    return f"{quoted(text)} becomes {_ids(b, text, target)[:12]}, not {_ids(a, text, target)[:12]}"

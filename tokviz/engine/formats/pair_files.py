@@ -1,0 +1,118 @@
+"""Reads vocabularies that are nothing but pairs of ids: minbpe's, toktkn's and plain JSON."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from tokviz.engine.errors import Damaged, quoted
+from tokviz.engine.formats.documents import MAX_ID, Node, at
+from tokviz.engine.metadata import Metadata
+from tokviz.engine.models.base import Vocabulary
+from tokviz.engine.models.bpe import BPE
+from tokviz.engine.models.ranking import MergeList
+from tokviz.engine.pipeline import byte_level, decoders
+from tokviz.engine.pipeline.added_tokens import AddedToken
+from tokviz.engine.pipeline.patterns import Pattern
+from tokviz.engine.pipeline.pre_tokenizers import bytes_split_by
+from tokviz.engine.tokenizer import Tokenizer
+
+MINBPE_HEADER = "minbpe v1"
+_MAX_TOTAL_BYTES = 2**26  # a few lines of pairs can describe tokens of astronomical length
+
+
+def read_pairs(root: Node) -> Tokenizer:
+    pairs = {_id(Node(key, node.place)): _pair(node) for key, node in root.items()}
+    return _tokenizer(pairs, None, {}, "pairs")
+
+
+def read_toktkn(root: Node) -> Tokenizer:
+    pairs = {}
+    for entry in root["encoder"]:
+        pair, result = _two(entry, "a pair and its id")
+        pairs[_id(result)] = _pair(pair)
+    specials = {text: _id(node) for text, node in root["config"]["special_tokens_map"].items()}
+    return _tokenizer(pairs, None, specials, "toktkn")
+
+
+def read_minbpe(lines: list[str]) -> Tokenizer:
+    rows = (Node(line.strip(" \t\r"), f"line {n}") for n, line in enumerate([*lines, ""], 1))
+    next(rows)
+    source = lines[1] if len(lines) > 1 else ""
+    next(rows)
+    specials = {}
+    for _ in range(_id(next(rows, Node(None, "line 3")))):
+        row = next(rows, Node("", "the last line"))
+        text, _, token_id = row.value.rpartition(" ")
+        specials[text] = _id(Node(token_id, f"the special token's id on {row.place}"))
+    merges = (_pair(Node(row.value.split(), row.place)) for row in rows if row.value)
+    pattern = Pattern(source, "fancy_regex") if source else None
+    if pattern:
+        with at("line 2"):
+            pattern.validate()
+    return _tokenizer(dict(enumerate(merges, 256)), pattern, specials, "minbpe")
+
+
+def _id(node: Node) -> int:
+    value = node.value
+    if isinstance(value, str) and value.isdecimal() and len(value) <= len(str(MAX_ID)):
+        value = int(value)
+    return Node(value, node.place).id()
+
+
+def _two(node: Node, expected: str) -> Iterator[Node]:
+    if not isinstance(node.value, list) or len(node.value) != 2:
+        raise node.wrong(expected)
+    return iter(node)
+
+
+def _pair(node: Node) -> tuple[int, int]:
+    left, right = (_id(Node(half.value, node.place)) for half in _two(node, "two ids"))
+    return left, right
+
+
+def _spell_all(pairs: Mapping[int, tuple[int, int]]) -> dict[int, str]:
+    spellings = dict(enumerate(byte_level.ALPHABET))
+    total = 0
+    for token_id, pair in sorted(pairs.items()):
+        for half in pair:
+            if half not in spellings:
+                state = "does not come before it" if half in pairs else "does not exist"
+                raise Damaged(f"token {token_id} is made from token {half}, which {state}")
+        spellings[token_id] = spellings[pair[0]] + spellings[pair[1]]
+        total += len(spellings[token_id])
+        if total > _MAX_TOTAL_BYTES:
+            raise Damaged(
+                f"by token {token_id} the tokens add up to over {_MAX_TOTAL_BYTES >> 20} MB"
+            )
+    return spellings
+
+
+def _tokenizer(
+    pairs: Mapping[int, tuple[int, int]],
+    pattern: Pattern | None,
+    specials: Mapping[str, int],
+    format_name: str,
+) -> Tokenizer:
+    spellings = _spell_all(pairs)
+    ids = {text: token_id for token_id, text in reversed(spellings.items())}
+    rows = [(*pair, token_id) for token_id, pair in sorted(pairs.items())]
+    model = BPE(Vocabulary(ids, spellings), MergeList(np.array(rows, np.int64)))
+    notes: tuple[str, ...] = ()
+    if shared := sorted(token_id for token_id in pairs if token_id < 256):
+        alphabet = {letter: byte for byte, letter in enumerate(byte_level.ALPHABET)}
+        model = replace(model, alphabet=alphabet)
+        example = byte_level.unspell(spellings[shared[0]]).decode(errors="replace")
+        notes = (
+            f"Merge ids {shared[0]} to {shared[-1]} collide with byte values. Such a byte is "
+            f"encoded, but decodes as the merge: {shared[0]:02X} as {quoted(example)}.",
+        )
+    return Tokenizer(
+        model,
+        tuple(
+            AddedToken(token_id, text, special=True) for text, token_id in specials.items() if text
+        ),
+        pre_tokenizers=bytes_split_by(pattern, drop_unmatched=True),
+        decoders=(decoders.ByteLevel(),),
+        meta=Metadata(format=format_name, notes=notes),
+    )

@@ -1,0 +1,36 @@
+"""What is known about a tokenizer besides its stages."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+ROLES = ("bos", "eos", "pad", "unk", "mask", "cls", "sep", "turn_start")
+GUESS = "guess"
+
+
+@dataclass(frozen=True)
+class Role:
+    id: int
+    source: str  # the file that says so, or GUESS
+
+
+@dataclass(frozen=True)
+class Metadata:
+    name: str = "tokenizer"
+    format: str = "trained here"
+    path: Path | None = None  # the file that holds the vocabulary
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  # what the user must know: guesses, and oddities of the file
+    chat_templates: Mapping[str, str] = field(default_factory=dict)
+    stop_ids: tuple[int, ...] = ()
+    # Blocks of `tokenizer.json` that encoding ignores and saving keeps: padding and truncation.
+    stored: Mapping[str, Any] = field(default_factory=dict)
+    guessed_split: str | None = None  # the pattern's name, if the file does not give one
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        if not self.guessed_split:
+            return self.notes
+        guess = f"The file holds no split pattern. Using {self.guessed_split} is a guess."
+        return (*self.notes, guess)

@@ -1,0 +1,82 @@
+"""The three ways in which BPE vocabularies rank a pair. The lowest rank joins first."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from functools import cached_property
+
+import numpy as np
+
+from tokviz.engine.arrays import IntArray
+from tokviz.engine.models.base import Vocabulary
+
+Join = Callable[[int, int], tuple[int, int] | None]  # a pair's rank and the id that it makes
+
+
+class Ranking(ABC):
+    @abstractmethod
+    def join(self, left: int, right: int) -> tuple[int, int] | None: ...
+
+    @abstractmethod
+    def first_ranks(self) -> dict[int, int]:
+        """For each learned token, the lowest rank that makes it."""
+
+    def label(self, rank: int) -> str:
+        return f"#{rank}"
+
+
+class MergeList(Ranking):
+    """A pair's rank is its place in a list, as in `tokenizer.json`."""
+
+    def __init__(self, merges: IntArray) -> None:
+        self.merges = merges.reshape(-1, 3)  # left, right, result
+
+    @cached_property
+    def _table(self) -> tuple[dict[int, int], list[int]]:
+        left, right, results = self.merges.T
+        # A repeated pair keeps its last rank.
+        ranks = dict(zip((left << 32 | right).tolist(), range(len(left)), strict=True))
+        return ranks, results.tolist()
+
+    def __getstate__(self) -> Mapping[str, object]:
+        return {"merges": self.merges}
+
+    def join(self, left: int, right: int) -> tuple[int, int] | None:
+        ranks, results = self._table
+        rank = ranks.get(left << 32 | right)
+        return None if rank is None else (rank, results[rank])
+
+    def first_ranks(self) -> dict[int, int]:
+        ranks, results = self._table
+        return {results[rank]: rank for rank in sorted(ranks.values(), reverse=True)}
+
+
+class JoinedRanks(Ranking):
+    """A pair has the rank of the token that its joined text spells, as in tiktoken."""
+
+    def __init__(self, vocab: Vocabulary, ranks: dict[int, int]) -> None:
+        self.vocab, self.ranks = vocab, ranks
+
+    def join(self, left: int, right: int) -> tuple[int, int] | None:
+        joined = self.vocab.ids.get(self.spelling(left) + self.spelling(right), -1)
+        rank = self.ranks.get(joined)
+        return None if rank is None else (rank, joined)
+
+    def spelling(self, symbol: int) -> str:
+        """A negative symbol is a character with no token, which may still be part of one."""
+        return self.vocab.spellings[symbol] if symbol >= 0 else chr(~symbol)
+
+    def first_ranks(self) -> dict[int, int]:
+        spellings = self.vocab.spellings
+        return {token: rank for token, rank in self.ranks.items() if len(spellings[token]) > 1}
+
+
+class Scores(JoinedRanks):
+    """The joined token with the highest score goes first, as in SentencePiece."""
+
+    def __init__(self, vocab: Vocabulary, scores: dict[int, float]) -> None:
+        levels, ranks = np.unique(-np.array(list(scores.values())), return_inverse=True)
+        super().__init__(vocab, dict(zip(scores, ranks.tolist(), strict=True)))
+        self.scores_by_rank: list[float] = (0 - levels).tolist()
+
+    def label(self, rank: int) -> str:
+        return f"{self.scores_by_rank[rank]:g}"

@@ -1,0 +1,107 @@
+"""Unigram: of all the ways to cover a piece with tokens, take the one whose scores sum highest."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from struct import Struct
+
+from tokviz.engine.models.base import Model, Token, Vocabulary
+from tokviz.engine.models.sentencepiece_bpe import resolve_unknowns
+from tokviz.engine.models.trace import Edge, Trace
+
+_UNKNOWN = -1
+_UNKNOWN_PENALTY = 10.0
+_FLOAT32 = Struct("f")
+_REBASE_BEYOND = 100_000.0
+
+
+@dataclass(frozen=True, eq=False)
+class Unigram(Model):
+    """As tokenizers runs it, in 64-bit floats."""
+
+    vocab: Vocabulary
+    scores: dict[int, float]  # of the tokens that text can match
+    unk_token: str | None = None
+    byte_fallback: bool = False
+
+    kind = "Unigram"
+
+    def tokenize(self, piece: str, trace: Trace | None = None) -> list[Token]:
+        tokens: list[Token] = []
+        path = self.best_path(piece, trace)
+        for unknown, group in groupby(path, lambda token: token[0] in (_UNKNOWN, self.unk_id)):
+            run = list(group)
+            if unknown:
+                start, end = run[0][1], run[-1][2]
+                self.require_unk(piece[start:end])
+                run = [(self.vocab.ids.get(piece[start:end], _UNKNOWN), start, end)]
+            tokens += run
+        return resolve_unknowns(self, piece, tokens, trace)
+
+    def best_path(self, piece: str, trace: Trace | None) -> list[Token]:
+        """Viterbi. A tie goes to the path found first, whose last token is the longer."""
+        totals = [0.0] * (len(piece) + 1)
+        arrivals: list[Token | None] = [None] * (len(piece) + 1)
+        for start in range(len(piece)):
+            self._rebase(totals, start)
+            for token_id, end, score in self._edges(piece, start):
+                total = self._rounded(totals[start] + score)
+                best = arrivals[end] is None or total > totals[end]
+                if best:
+                    totals[end], arrivals[end] = total, (token_id, start, end)
+                if trace:
+                    trace.steps.append(Edge(start, end, token_id, score, total, best))
+        path: list[Token] = []
+        while token := arrivals[path[-1][1] if path else -1]:
+            path.append(token)
+        return path[::-1]
+
+    def _edges(self, piece: str, start: int) -> Iterator[tuple[int, int, float]]:
+        prefixes = self._prefixes
+        if prefixes.get(piece[start]) is None:
+            yield _UNKNOWN, start + 1, self._unknown_score
+        for end in range(start + 1, len(piece) + 1):
+            text = piece[start:end]
+            if text not in prefixes:
+                return
+            if (token_id := prefixes[text]) is not None:
+                yield token_id, end, self.scores[token_id]
+
+    @cached_property
+    def _prefixes(self) -> dict[str, int | None]:
+        """Every beginning of a token, with an id where it is a token itself."""
+        tokens = {text: i for text, i in self.vocab.ids.items() if i in self.scores}
+        return {text[:end]: None for text in tokens for end in range(1, len(text))} | tokens
+
+    @cached_property
+    def _unknown_score(self) -> float:
+        return self._rounded(min(self.scores.values(), default=0.0) - _UNKNOWN_PENALTY)
+
+    def _rounded(self, total: float) -> float:
+        return total
+
+    def _rebase(self, totals: list[float], start: int) -> None:
+        """Wide floats need no help to keep their precision."""
+
+
+@dataclass(frozen=True, eq=False)
+class SentencePieceUnigram(Unigram):
+    """As SentencePiece runs it. Its 32-bit sums settle near-ties such as `nooooo` differently."""
+
+    def tokenize(self, piece: str, trace: Trace | None = None) -> list[Token]:
+        return resolve_unknowns(self, piece, self.best_path(piece, trace), trace)
+
+    @cached_property
+    def _longest(self) -> int:
+        return max(map(len, self._prefixes), default=0)
+
+    def _rounded(self, total: float) -> float:
+        rounded: float = _FLOAT32.unpack(_FLOAT32.pack(total))[0]
+        return rounded
+
+    def _rebase(self, totals: list[float], start: int) -> None:
+        offset = totals[start]
+        if abs(offset) > _REBASE_BEYOND:
+            for at in range(start, min(len(totals), start + self._longest + 1)):
+                totals[at] = self._rounded(totals[at] - offset)

@@ -1,0 +1,1 @@
+"""The stages around the model, named as `tokenizer.json` names them."""

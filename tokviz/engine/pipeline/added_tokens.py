@@ -1,0 +1,58 @@
+"""Tokens that are found in the text by their spelling, before the model sees it."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from tokviz.engine import unicode
+from tokviz.engine.errors import TokvizError, quoted
+from tokviz.engine.pipeline.patterns import Pattern
+
+Specials = Literal["parse", "plain", "raise"]
+_WORD = Pattern(r"\w", "fancy_regex")
+
+
+@dataclass(frozen=True)
+class AddedToken:
+    id: int
+    content: str
+    single_word: bool = False
+    lstrip: bool = False
+    rstrip: bool = False
+    normalized: bool = False  # looked for after the normalizers, and not before
+    special: bool = False
+
+
+def longest_first(spellings: Iterable[str]) -> re.Pattern[str]:
+    """A pattern for the leftmost of these spellings, and there the longest."""
+    ordered = sorted(filter(None, spellings), key=len, reverse=True)
+    return re.compile("|".join(map(re.escape, ordered)) or "(?!)")
+
+
+class Matcher:
+    def __init__(self, by_spelling: Mapping[str, AddedToken]) -> None:
+        self.by_spelling = by_spelling
+        self._pattern = longest_first(by_spelling)
+
+    def find(self, text: str, specials: Specials) -> Iterator[tuple[AddedToken, int, int]]:
+        """Each token in the text and its span, with any whitespace that it swallows."""
+        done = 0
+        for match in self._pattern.finditer(text) if self.by_spelling else ():
+            token, (start, end) = self.by_spelling[match[0]], match.span()
+            if token.special and specials == "plain":
+                continue
+            if token.single_word and _WORD.spans(text[start - 1 : start] + text[end : end + 1]):
+                continue
+            if token.special and specials == "raise":
+                raise TokvizError(
+                    f"The text spells the special token {quoted(token.content)}. Choose the "
+                    'policy "parse" to get its id, or "plain" to encode it as ordinary text.'
+                )
+            if token.lstrip:
+                start = done + len(text[done:start].rstrip(unicode.WHITESPACE))
+            while token.rstrip and end < len(text) and text[end] in unicode.WHITESPACE:
+                end += 1
+            if start < end:
+                yield token, start, end
+            done = end

@@ -1,0 +1,35 @@
+"""GPT-2's way to spell any byte as one visible character: a space is `Ġ`."""
+
+import re
+from itertools import count
+
+
+def _alphabet() -> str:
+    visible = {*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)}
+    spare = count(0x100)
+    return "".join(chr(byte if byte in visible else next(spare)) for byte in range(256))
+
+
+ALPHABET = _alphabet()
+_LETTERS = frozenset(ALPHABET)
+_TO_LATIN1 = {ord(letter): byte for byte, letter in enumerate(ALPHABET)}
+_FALLBACK = re.compile(r"<0x([0-9A-Fa-f]{2})>")
+
+
+def spell(data: bytes) -> str:
+    return data.decode("latin-1").translate(ALPHABET)
+
+
+def is_spelling(token: str) -> bool:
+    return _LETTERS.issuperset(token)
+
+
+def unspell(token: str) -> bytes:
+    """A token with any character outside the alphabet stands for its own UTF-8."""
+    return token.translate(_TO_LATIN1).encode("latin-1") if is_spelling(token) else token.encode()
+
+
+def fallback_byte(token: str) -> int | None:
+    """The byte that a token such as `<0x0A>` stands for, in vocabularies of characters."""
+    match = _FALLBACK.fullmatch(token)
+    return int(match[1], 16) if match else None

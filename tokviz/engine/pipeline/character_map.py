@@ -1,0 +1,153 @@
+"""SentencePiece's precompiled character map, read in each of its two libraries' ways."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import regex
+
+from tokviz.engine.arrays import IntArray
+from tokviz.engine.errors import Damaged
+from tokviz.engine.pipeline.added_tokens import longest_first
+from tokviz.engine.pipeline.steps import Rewrite, sources_by_weight
+
+_GRAPHEME = regex.compile(r"\X")
+
+
+class CharacterMap:
+    """A size, a double-array trie over UTF-8, then the replacements, each ended by NUL."""
+
+    def __init__(self, blob: bytes) -> None:
+        size = int.from_bytes(blob[:4], "little")
+        if blob and (size % 4 or not 0 < size <= len(blob) - 4):
+            raise Damaged("the character map is cut off")
+        self._units: list[int] = np.frombuffer(blob[4 : 4 + size], "<u4").tolist()
+        self._replacements = blob[4 + size :]
+
+    def matches(self, text: str, start: int = 0) -> Iterator[tuple[int, str]]:
+        """The end and the replacement of each rule that fits at `start`, shortest first."""
+        node = self._child_base(0)
+        for end in range(start + 1, len(text) + 1):
+            for byte in text[end - 1].encode():
+                node ^= byte
+                unit = self._unit(node)
+                if not byte or unit & 0x800000FF != byte:
+                    return
+                node ^= self._child_base(node)
+            if unit & 0x100:
+                at = self._unit(node) & 0x7FFFFFFF
+                found = self._replacements[at : self._replacements.find(b"\0", at)]
+                yield end, found.decode(errors="replace")
+
+    def _unit(self, node: int) -> int:
+        return self._units[node] if node < len(self._units) else 0
+
+    def _child_base(self, node: int) -> int:
+        unit = self._unit(node)
+        return (unit >> 10) << ((unit & 0x200) >> 6)
+
+
+@dataclass(frozen=True)
+class Precompiled(Rewrite):
+    """tokenizers' way: a short grapheme is replaced whole by the first rule that fits its start."""
+
+    precompiled_charsmap: bytes
+
+    def __post_init__(self) -> None:
+        self.rewrite("a")
+
+    @cached_property
+    def _map(self) -> CharacterMap:
+        return CharacterMap(self.precompiled_charsmap)
+
+    def _edits(self, grapheme: str) -> list[tuple[str, str]]:
+        if len(grapheme.encode()) < 6 and (rule := next(self._map.matches(grapheme), None)):
+            return [(grapheme, rule[1])]
+        return [(char, next(self._map.matches(char), (0, char))[1]) for char in grapheme]
+
+    def rewrite(self, text: str) -> str:
+        graphemes = _GRAPHEME.findall(text)
+        results = {g: "".join(new for _, new in self._edits(g)) for g in set(graphemes)}
+        return "".join(map(results.__getitem__, graphemes))
+
+    def sources(self, text: str) -> IntArray:
+        graphemes = _GRAPHEME.findall(text)
+        edits = {grapheme: self._edits(grapheme) for grapheme in set(graphemes)}
+        weights: list[int] = []
+        for grapheme in graphemes:
+            for old, new in edits[grapheme]:
+                growth = len(new) - len(old)
+                weights += [1] * min(len(old), len(new)) + [0] * growth
+                if growth < 0 and weights:  # tokenizers loses count of a deletion at the start
+                    weights[-1] -= growth
+        return sources_by_weight(weights)
+
+
+@dataclass(frozen=True)
+class SentencePieceNormalizer(Rewrite):
+    """SentencePiece's way: the longest rule that fits, then its treatment of spaces."""
+
+    precompiled_charsmap: bytes = b""
+    add_dummy_prefix: bool = True
+    remove_extra_whitespaces: bool = True
+    escape_whitespaces: bool = True
+    treat_whitespace_as_suffix: bool = False
+    protected: tuple[str, ...] = ()  # user-defined pieces, which no rule may touch
+
+    def __post_init__(self) -> None:
+        self._run("a")
+
+    @cached_property
+    def _map(self) -> CharacterMap:
+        return CharacterMap(self.precompiled_charsmap)
+
+    @cached_property
+    def _protected(self) -> re.Pattern[str]:
+        return longest_first(self.protected)
+
+    @property
+    def space(self) -> str:
+        return "▁" if self.escape_whitespaces else " "
+
+    def rewrite(self, text: str) -> str:
+        return self._run(text)[0]
+
+    def sources(self, text: str) -> IntArray:
+        return np.array(self._run(text)[1], np.int64)
+
+    def _chunks(self, text: str) -> Iterator[tuple[int, str]]:
+        start = 0
+        while start < len(text):
+            end, chunk = start + 1, text[start]
+            if self.protected and (kept := self._protected.match(text, start)):
+                end, chunk = kept.end(), kept[0]
+            elif self.precompiled_charsmap:
+                end, chunk = max(self._map.matches(text, start), default=(end, chunk))
+            yield start, chunk
+            start = end
+
+    def _run(self, text: str) -> tuple[str, list[int]]:
+        squeeze = self.remove_extra_whitespaces
+        chunks: list[str] = []
+        sources: list[int] = []
+        after_space, first = squeeze, None
+        for start, chunk in self._chunks(text):
+            if first is None and not (squeeze and chunk == " "):
+                first = start
+            if chunk := chunk.lstrip(" ") if after_space else chunk:
+                chunks.append(chunk)
+                sources += [start] * len(chunk)
+                after_space = squeeze and chunk.endswith(" ")
+        if first is None:
+            return "", []
+        result = "".join(chunks).replace(" ", self.space)
+        if self.add_dummy_prefix and not self.treat_whitespace_as_suffix:
+            result, sources = self.space + result, [first, *sources]
+        if squeeze:
+            result = result.rstrip(self.space)
+            del sources[len(result) :]
+        if self.add_dummy_prefix and self.treat_whitespace_as_suffix:
+            result, sources = result + self.space, [*sources, sources[-1] if sources else first]
+        return result, sources

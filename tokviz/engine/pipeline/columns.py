@@ -1,0 +1,70 @@
+"""Tokens in bulk, as numpy columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tokviz.engine.arrays import IntArray
+
+# Entries of `Columns.pieces` for tokens that do not open a piece.
+CONTINUES = -1  # a later token of the same piece
+ADDED = -2  # an added token, spelled in the text
+INSERTED = -3  # put there by the post-processor
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    ids: IntArray
+    type_ids: IntArray
+    offsets: IntArray  # (n, 2) in code points; all zero unless the tokens were located
+    pieces: IntArray  # for a piece's first token, an index into `piece_texts`
+    piece_texts: list[str] = field(default_factory=list)
+    # By position, the text of tokens that stand for something other than their spelling.
+    surfaces: dict[int, str] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @staticmethod
+    def inserted(ids: Sequence[int], type_id: int) -> "Columns":
+        size = len(ids)
+        offsets = np.zeros((size, 2), np.int64)
+        pieces = np.full(size, INSERTED)
+        return Columns(np.array(ids, np.int64), np.full(size, type_id), offsets, pieces)
+
+    @staticmethod
+    def joined(parts: Sequence["Columns"]) -> "Columns":
+        if len(parts) < 2:
+            return parts[0] if parts else Columns.inserted([], 0)
+        texts: list[str] = []
+        surfaces: dict[int, str] = {}
+        pieces, done = [], 0
+        for part in parts:
+            moved = part.pieces + len(texts) * (part.pieces >= 0) if texts else part.pieces
+            pieces.append(moved)
+            texts += part.piece_texts
+            surfaces |= {done + place: text for place, text in part.surfaces.items()}
+            done += len(part)
+        return Columns(
+            np.concatenate([part.ids for part in parts]),
+            np.concatenate([part.type_ids for part in parts]),
+            np.concatenate([part.offsets for part in parts]),
+            np.concatenate(pieces),
+            texts,
+            surfaces,
+        )
+
+    def piece_around(self, index: int) -> range:
+        """The positions of all the tokens that share a piece with this one."""
+        start, end = index, index + 1
+        while self.pieces[start] == CONTINUES:
+            start -= 1
+        while end < len(self) and self.pieces[end] == CONTINUES:
+            end += 1
+        return range(start, end)
+
+    def piece_text(self, index: int) -> str | None:
+        """What the model was given to make this token, or None if the model did not make it."""
+        which = self.pieces[self.piece_around(index).start]
+        return self.piece_texts[which] if which >= 0 else None

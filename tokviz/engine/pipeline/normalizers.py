@@ -1,0 +1,144 @@
+"""Normalizers. Public classes and their fields are named as in `tokenizer.json`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tokviz.engine import unicode
+from tokviz.engine.arrays import IntArray, code_points
+from tokviz.engine.pipeline import byte_level
+from tokviz.engine.pipeline.patterns import Pattern
+from tokviz.engine.pipeline.steps import CharRewrite, Rewrite, Stage, Step
+from tokviz.engine.pipeline.unicode_forms import NFD
+
+_NMT_DROPS = frozenset([*range(1, 9), 0x0B, *range(0x0E, 0x20), 0x7F, 0x8F, 0x9F])
+_NMT_SPACES = frozenset("\t\n\f\r\u1680\u200b\u200c\u200d\u200e\u200f\u2028\u2029▁\ufeff\ufffd")
+_IDEOGRAPHS = (
+    (0x3400, 0x4DBF),
+    (0x4E00, 0x9FFF),
+    (0xF900, 0xFAFF),
+    (0x20000, 0x2A6DF),
+    (0x2A700, 0x2B81F),
+    (0x2B920, 0x2CEAF),
+    (0x2F800, 0x2FA1F),
+)
+
+
+@dataclass(frozen=True)
+class Lowercase(CharRewrite):
+    """One character at a time, so a final Σ becomes σ where `str.lower` gives ς."""
+
+    def convert(self, char: str) -> str:
+        return unicode.lowercase().get(char, char)
+
+
+@dataclass(frozen=True)
+class StripAccents(CharRewrite):
+    def convert(self, char: str) -> str:
+        return "" if unicode.contains("accent", char) else char
+
+
+@dataclass(frozen=True)
+class Nmt(CharRewrite):
+    def convert(self, char: str) -> str:
+        if ord(char) in _NMT_DROPS:
+            return ""
+        return " " if char in _NMT_SPACES else char
+
+
+@dataclass(frozen=True)
+class ByteLevel(Rewrite):
+    context_free = True
+
+    def rewrite(self, text: str) -> str:
+        return byte_level.spell(text.encode())
+
+    def sources(self, text: str) -> IntArray:
+        begins_character = np.frombuffer(text.encode(), np.uint8) & 0xC0 != 0x80
+        return np.cumsum(begins_character, dtype=np.int64) - 1
+
+
+@dataclass(frozen=True)
+class Prepend(Rewrite):
+    prepend: str
+
+    def rewrite(self, text: str) -> str:
+        return self.prepend + text
+
+    def sources(self, text: str) -> IntArray:
+        added = len(self.rewrite(text)) - len(text)
+        return np.arange(-added, len(text)).clip(0)
+
+
+@dataclass(frozen=True)
+class Strip(Rewrite):
+    strip_left: bool = True
+    strip_right: bool = True
+
+    def rewrite(self, text: str) -> str:
+        text = text.lstrip(unicode.WHITESPACE) if self.strip_left else text
+        return text.rstrip(unicode.WHITESPACE) if self.strip_right else text
+
+    def sources(self, text: str) -> IntArray:
+        skipped = len(text) - len(text.lstrip(unicode.WHITESPACE)) if self.strip_left else 0
+        return np.arange(len(self.rewrite(text))) + skipped
+
+
+@dataclass(frozen=True)
+class Replace(Rewrite):
+    pattern: Pattern
+    content: str
+
+    def rewrite(self, text: str) -> str:
+        return self.pattern.replace(text, self.content)
+
+    def sources(self, text: str) -> IntArray:
+        """The content takes the place of the last character that was matched."""
+        copies = np.ones(len(text) + 1, np.int64)  # shifted by one, to make room for NOWHERE
+        copies[0] = 0
+        if self.pattern.syntax == "literal" and len(self.pattern.source) == 1:
+            copies[1:][code_points(text) == ord(self.pattern.source)] = len(self.content)
+        else:
+            for start, end in self.pattern.spans(text):
+                copies[start + 1 : end + 1] = 0
+                copies[end] += len(self.content)
+        return np.repeat(np.arange(-1, len(text)), copies)
+
+
+class _BertClean(CharRewrite):
+    def convert(self, char: str) -> str:
+        if unicode.contains("bert_control", char):
+            return ""
+        return " " if char in unicode.WHITESPACE else char
+
+
+class _SpaceIdeographs(CharRewrite):
+    def convert(self, char: str) -> str:
+        return f" {char} " if any(a <= ord(char) <= b for a, b in _IDEOGRAPHS) else char
+
+
+class _BertStripAccents(CharRewrite):
+    def convert(self, char: str) -> str:
+        return "" if unicode.contains("bert_accent", char) else char
+
+
+@dataclass(frozen=True)
+class BertNormalizer(Stage):
+    clean_text: bool = True
+    handle_chinese_chars: bool = True
+    strip_accents: bool | None = None  # None follows `lowercase`
+    lowercase: bool = True
+
+    @cached_property
+    def steps(self) -> Sequence[Step]:
+        strips = self.lowercase if self.strip_accents is None else self.strip_accents
+        options = (
+            (self.clean_text, _BertClean()),
+            (self.handle_chinese_chars, _SpaceIdeographs()),
+            (strips, NFD()),
+            (strips, _BertStripAccents()),
+            (self.lowercase, Lowercase()),
+        )
+        return [step for wanted, step in options if wanted]

@@ -1,0 +1,93 @@
+"""Patterns that match as their own library would, under a time-out."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+import regex
+
+from tokviz.engine.errors import Damaged, TokvizError, quoted
+from tokviz.engine.pipeline import splits
+from tokviz.engine.pipeline.pattern_classes import versions_agree
+from tokviz.engine.pipeline.pattern_syntax import Syntax, Target, translate
+
+Span = tuple[int, int]
+
+_BASE_SECONDS = 2.0
+_SECONDS_PER_CHARACTER = 2e-5  # about 30 times what published patterns take
+
+
+@lru_cache(maxsize=256)
+def _compile(source: str, syntax: Syntax, target: Target) -> regex.Pattern[str]:
+    try:
+        return regex.compile(translate(source, syntax, target), regex.V1)
+    except (regex.error, OverflowError) as error:
+        raise Damaged(f"the pattern is invalid ({getattr(error, 'msg', error)})") from None
+
+
+@dataclass(frozen=True)
+class Pattern:
+    source: str
+    syntax: Syntax | Literal["literal"] = "oniguruma"
+
+    def validate(self) -> None:
+        self._compiled("")
+
+    def portable(self) -> str:
+        """A source that means the same to tokenizers, tiktoken and minbpe."""
+        if self.syntax == "literal":
+            return re.escape(self.source)
+        if self.source in splits.PORTABLE:
+            return self.source
+        return translate(self.source, self.syntax, "portable")
+
+    def spans(self, text: str) -> list[Span]:
+        """Every match, found as the Rust libraries iterate."""
+        compiled = self._compiled(text)
+        with self._time_limit(text) as timeout:
+            found = [match.span() for match in compiled.finditer(text, timeout=timeout)]
+            if all(start < end for start, end in found):
+                return found
+            # Rust moves on after an empty match, and skips one that touches the match before.
+            found, at = [], 0
+            while at <= len(text) and (match := compiled.search(text, at, timeout=timeout)):
+                start, end = match.span()
+                if start < end or not found or found[-1][1] != end:
+                    found.append((start, end))
+                at = end + (start == end)
+            return found if text else []
+
+    def tiles(self, text: str) -> list[str] | None:
+        """The matches, if they cover the text. That is usual, and far cheaper than `spans`."""
+        compiled = self._compiled(text)
+        if compiled.groups:
+            return None
+        with self._time_limit(text) as timeout:
+            found = compiled.findall(text, timeout=timeout)
+        return found if all(found) and sum(map(len, found)) == len(text) else None
+
+    def replace(self, text: str, content: str) -> str:
+        if self.syntax == "literal" and self.source:
+            return text.replace(self.source, content)
+        edges = [0, *(edge for span in self.spans(text) for edge in span), len(text)]
+        return content.join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
+
+    def _compiled(self, text: str) -> regex.Pattern[str]:
+        if self.syntax == "literal":
+            return _compile(re.escape(self.source), "oniguruma", "native")
+        return _compile(self.source, self.syntax, "native" if versions_agree(text) else "tables")
+
+    @contextmanager
+    def _time_limit(self, text: str) -> Iterator[float | None]:
+        # Reading the clock slows matching, so patterns known to be linear go without.
+        trusted = self.syntax == "literal" or self.source in splits.LINEAR
+        try:
+            yield None if trusted else _BASE_SECONDS + _SECONDS_PER_CHARACTER * len(text)
+        except TimeoutError:
+            raise TokvizError(
+                f"The pattern {quoted(self.source)} takes too long on this text. "
+                "Remove nested repeats from it, or try another text."
+            ) from None

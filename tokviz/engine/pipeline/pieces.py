@@ -1,0 +1,114 @@
+"""A text on its way to the model: its pieces, and where each character came from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from tokviz.engine.arrays import IntArray, distinct, lengths, runs, starts_of
+from tokviz.engine.pipeline.added_tokens import AddedToken, Matcher, Specials
+from tokviz.engine.pipeline.steps import NOWHERE, Stage, Step
+
+
+@dataclass(frozen=True)
+class Found:
+    """An added token in the text."""
+
+    token: AddedToken
+    text: str
+    span: tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Pieces:
+    # An empty text holds the place of the next entry of `found`. No other piece is empty.
+    texts: list[str]
+    found: list[Found]
+    # For each character of the texts laid end to end, its span in the original. None if untracked.
+    origins: IntArray | None
+
+    @staticmethod
+    def of(text: str, *, track: bool) -> "Pieces":
+        origins = np.arange(len(text))[:, None] + np.array([0, 1]) if track else None
+        return Pieces([text] if text else [], [], origins)
+
+    def spans(self) -> IntArray:
+        """The span of each piece in the original."""
+        assert self.origins is not None
+        sizes = lengths(self.texts)
+        starts, plain = starts_of(sizes), sizes > 0
+        spans = np.zeros((len(sizes), 2), np.int64)
+        spans[plain, 0] = self.origins[starts[plain], 0]
+        spans[plain, 1] = self.origins[(starts + sizes - 1)[plain], 1]
+        spans[~plain] = np.reshape([found.span for found in self.found], (-1, 2))
+        return spans
+
+    def through(self, stages: Iterable[Stage]) -> "Pieces":
+        pieces = self
+        for stage in stages:
+            for step in stage.steps:
+                pieces = pieces._apply(step)
+        return pieces
+
+    def _apply(self, step: Step) -> "Pieces":
+        """Runs the step once for each distinct piece, as most pieces of a long text repeat."""
+        if step.opening_only:
+            return self._apply_at_opening(step)
+        results = {text: step.apply(text) if text else [""] for text in dict.fromkeys(self.texts)}
+        texts = list(chain.from_iterable(map(results.__getitem__, self.texts)))
+        if self.origins is None or step.keeps_characters or not self.texts:
+            return Pieces(texts, self.found, self.origins)
+        if step.context_free:
+            return Pieces(texts, self.found, self.origins[step.sources("".join(self.texts))])
+        unique, which = distinct(self.texts)
+        sources = [step.sources(text) if text else np.zeros(0, np.int64) for text in unique]
+        sizes = lengths(sources)
+        local = np.concatenate(sources)[runs(starts_of(sizes)[which], sizes[which])]
+        piece_starts = np.repeat(starts_of(lengths(self.texts)), sizes[which])
+        origins = self.origins[piece_starts + local.clip(0)]
+        origins[local == NOWHERE, 1] = origins[local == NOWHERE, 0]
+        return Pieces(texts, self.found, origins)
+
+    def _apply_at_opening(self, step: Step) -> "Pieces":
+        assert self.origins is not None
+        texts, origins, done, count = [], [], 0, 0
+        for text in self.texts:
+            if text and self.origins[done, 0] > 0:
+                break
+            texts += step.apply(text) if text else [""]
+            origins += [self.origins[done + step.sources(text)]] if text else []
+            done, count = done + len(text), count + 1
+        rest = self.origins[done:]
+        return Pieces(texts + self.texts[count:], self.found, np.concatenate([*origins, rest]))
+
+    def without_added(self, matcher: Matcher, specials: Specials) -> "Pieces":
+        """Cuts out the added tokens that the matcher finds."""
+        texts: list[str] = []
+        found: list[Found] = []
+        earlier = iter(self.found)
+        kept: list[tuple[int, int]] = []
+        base = 0
+        for text in self.texts:
+            if not text:
+                texts.append("")
+                found.append(next(earlier))
+            done = 0
+            for token, start, end in (*matcher.find(text, specials), (None, len(text), 0)):
+                if done < start:
+                    texts.append(text[done:start])
+                    kept.append((base + done, start - done))
+                if token:
+                    texts.append("")
+                    found.append(Found(token, text[start:end], self._span(base, start, end)))
+                done = end
+            base += len(text)
+        if self.origins is None or len(found) == len(self.found):
+            return Pieces(texts, found, self.origins)
+        starts, sizes = np.array(kept, np.int64).reshape(-1, 2).T
+        return Pieces(texts, found, self.origins[runs(starts, sizes)])
+
+    def _span(self, base: int, start: int, end: int) -> tuple[int, int]:
+        if self.origins is None:
+            return 0, 0
+        return int(self.origins[base + start, 0]), int(self.origins[base + end - 1, 1])

@@ -1,0 +1,11 @@
+"""The files that ship with tokviz."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+
+
+def resource(name: str) -> Path:
+    """A wheel holds the resources inside the package, and a checkout beside it."""
+    packaged = _PACKAGE / "resources"
+    return (packaged if packaged.is_dir() else _PACKAGE.parent / "resources") / name

@@ -1,0 +1,216 @@
+"""A tokenizer: five stages on the way to ids, and decoders for the way back."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
+from typing import get_args
+
+import numpy as np
+
+from tokviz.engine.arrays import distinct, lengths, runs, starts_of
+from tokviz.engine.errors import TokvizError, quoted
+from tokviz.engine.metadata import Metadata
+from tokviz.engine.models.base import Model
+from tokviz.engine.models.unigram import Unigram
+from tokviz.engine.pipeline import normalizers as normalizing
+from tokviz.engine.pipeline.added_tokens import AddedToken, Matcher, Specials
+from tokviz.engine.pipeline.columns import ADDED, CONTINUES, Columns
+from tokviz.engine.pipeline.decoders import Decoder
+from tokviz.engine.pipeline.pieces import Pieces
+from tokviz.engine.pipeline.post_processors import PostProcessor, Request
+from tokviz.engine.pipeline.pre_tokenizers import MarkedWords
+from tokviz.engine.pipeline.steps import Cut, Stage, Step
+
+
+@dataclass(frozen=True, eq=False)
+class Tokenizer:
+    """Texts must be free of lone surrogates; see `unicode.replace_surrogates`."""
+
+    model: Model
+    added_tokens: tuple[AddedToken, ...] = ()
+    normalizers: tuple[Stage, ...] = ()
+    pre_tokenizers: tuple[Stage, ...] = ()
+    post_processors: tuple[PostProcessor, ...] = ()
+    decoders: tuple[Decoder, ...] | None = None  # None joins the tokens with spaces
+    meta: Metadata = field(default_factory=Metadata)
+
+    def noting(self, *notes: str) -> "Tokenizer":
+        return replace(self, meta=replace(self.meta, notes=self.meta.notes + notes))
+
+    def named(self, name: str) -> "Tokenizer":
+        return replace(self, meta=replace(self.meta, name=name))
+
+    # The vocabulary
+
+    @cached_property
+    def added_by_id(self) -> dict[int, AddedToken]:
+        return {token.id: token for token in self.added_tokens}
+
+    @cached_property
+    def spellings(self) -> dict[int, str]:
+        """As in tokenizers, a `normalized` added token is spelled as the normalizers leave it."""
+        return self.model.vocab.spellings | {
+            token.id: self.normalize(token.content) if token.normalized else token.content
+            for token in self.added_tokens
+        }
+
+    @cached_property
+    def _added_ids(self) -> dict[str, int]:
+        return {token.content: token.id for token in self.added_tokens}
+
+    @cached_property
+    def vocab_size(self) -> int:
+        known = self.model.vocab.ids
+        return len(self.model.vocab) + sum(known.get(t.content) != t.id for t in self.added_tokens)
+
+    def token_to_id(self, token: str) -> int | None:
+        return self._added_ids.get(token, self.model.vocab.ids.get(token))
+
+    def has_id(self, token_id: int) -> bool:
+        return token_id in self.model.vocab.spellings or token_id in self.added_by_id
+
+    def spell(self, token_id: int) -> str:
+        """Empty for an id with no token, which a post-processor can still insert."""
+        return self.spellings.get(token_id, "")
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return [step for stage in self.normalizers + self.pre_tokenizers for step in stage.steps]
+
+    @cached_property
+    def is_byte_level(self) -> bool:
+        return any(isinstance(step, normalizing.ByteLevel) for step in self.steps)
+
+    @property
+    def summary(self) -> str:
+        kind = f"byte-level {self.model.kind}" if self.is_byte_level else self.model.kind
+        return f"{kind} · {self.vocab_size:,} tokens"
+
+    # Encoding
+
+    def encode(
+        self,
+        text: str,
+        pair: str | None = None,
+        *,
+        add_special_tokens: bool = True,
+        specials: Specials = "parse",
+        locate: bool = False,
+    ) -> Columns:
+        """The tokens of one text or two. They have offsets only with `locate`."""
+        texts = [text] if pair is None else [text, pair]
+        parts = [
+            self.tokenize(self.split(each, specials, locate=locate), type_id)
+            for type_id, each in enumerate(texts)
+        ]
+        return self.post_process(parts, add_special_tokens=add_special_tokens, locate=locate)
+
+    def post_process(
+        self, parts: list[Columns], *, add_special_tokens: bool, locate: bool
+    ) -> Columns:
+        request = Request(add_special_tokens, self.spell if locate else None)
+        for processor in self.post_processors:
+            parts = processor.process(parts, request)
+        return Columns.joined(parts)
+
+    def wrap(self, ids: list[int]) -> list[int]:
+        """The ids with whatever the post-processors put around one text."""
+        parts = [Columns.inserted(ids, 0)]
+        wrapped: list[int] = self.post_process(
+            parts, add_special_tokens=True, locate=False
+        ).ids.tolist()
+        return wrapped
+
+    def normalize(self, text: str) -> str:
+        return "".join(Pieces.of(text, track=False).through(self.normalizers).texts)
+
+    def split(self, text: str, specials: Specials = "parse", *, locate: bool = False) -> Pieces:
+        """The pieces that the model is given."""
+        for _, pieces in self.stages(text, specials, locate=locate):  # noqa: B007
+            pass
+        return pieces
+
+    def stages(
+        self, text: str, specials: Specials, *, locate: bool
+    ) -> Iterator[tuple[Stage | Matcher, Pieces]]:
+        """Each stage before the model, with the pieces that it leaves."""
+        if specials not in get_args(Specials):
+            raise TokvizError(
+                f'specials must be "parse", "plain" or "raise", not {quoted(specials)}.'
+            )
+        pieces = Pieces.of(text, track=locate or any(step.opening_only for step in self.steps))
+        for stage in self._route:
+            if isinstance(stage, Matcher):
+                pieces = pieces.without_added(stage, specials)
+            else:
+                pieces = pieces.through([stage])
+            yield stage, pieces
+
+    @cached_property
+    def _route(self) -> list[Stage | Matcher]:
+        raw = Matcher({t.content: t for t in self.added_tokens if not t.normalized})
+        late = Matcher({self.spellings[t.id]: t for t in self.added_tokens if t.normalized})
+        route: list[Stage | Matcher] = [
+            raw,
+            *self.normalizers,
+            *([late] if late.by_spelling else []),
+            *self.pre_tokenizers,
+        ]
+        if not any(isinstance(step, Cut) for step in self.steps) and self.model.word_mark:
+            route.append(MarkedWords.before(self.model.word_mark))
+        return route
+
+    def tokenize(self, pieces: Pieces, type_id: int = 0) -> Columns:
+        """Runs the model once on each distinct piece, and copies its tokens to the repeats."""
+        texts, which = distinct(pieces.texts)
+        results = [self.model.cached(text) if text else [(0, 0, 0)] for text in texts]
+        table = np.fromiter(chain.from_iterable(chain.from_iterable(results)), np.int64)
+        sizes = lengths(results)
+        counts = sizes[which]
+        ids, starts, ends = table.reshape(-1, 3).T
+        rows = runs(starts_of(sizes)[which], counts)
+        ids, opens = ids[rows], np.full(len(rows), CONTINUES)
+        firsts = starts_of(counts)
+        opens[firsts[counts > 0]] = which[counts > 0]
+        added = firsts[which == texts.index("")] if pieces.found else firsts[:0]
+        ids[added], opens[added] = [found.token.id for found in pieces.found], ADDED
+        offsets = np.zeros((len(ids), 2), np.int64)
+        surfaces = {}
+        if pieces.origins is not None:
+            base = np.repeat(starts_of(lengths(texts)[which]), counts)
+            starts, ends, plain = base + starts[rows], base + ends[rows], opens != ADDED
+            offsets[plain, 0] = pieces.origins[starts[plain], 0]
+            offsets[plain, 1] = pieces.origins[ends[plain] - 1, 1]
+            offsets[added] = np.reshape([found.span for found in pieces.found], (-1, 2))
+            surfaces = dict(zip(added.tolist(), (f.text for f in pieces.found), strict=True))
+            if isinstance(self.model, Unigram):
+                whole = "".join(pieces.texts)
+                unknown = np.flatnonzero(plain & (ids == self.model.unk_id)).tolist()
+                surfaces |= {at: whole[starts[at] : ends[at]] for at in unknown}
+        return Columns(ids, np.full(len(ids), type_id), offsets, opens, texts, surfaces)
+
+    # Decoding
+
+    def decode(
+        self, ids: Iterable[int], *, skip_special_tokens: bool = False, lossless: bool = False
+    ) -> str:
+        """With `lossless`, bytes that are not UTF-8 come back as surrogate escapes."""
+        try:
+            tokens = list(map(self.spellings.__getitem__, ids))
+        except KeyError as error:
+            raise TokvizError(
+                f"{self.meta.name} has no token with the id {quoted(error.args[0])}. Its ids go "
+                f"up to {max(self.spellings, default=0)}; check that these came from it."
+            ) from None
+        if skip_special_tokens:
+            special = {token.content for token in self.added_tokens if token.special}
+            tokens = [token for token in tokens if token not in special]
+        if self.decoders is None:
+            return " ".join(tokens)
+        for decoder in self.decoders:
+            tokens = decoder.decode(tokens, lossless=lossless)
+        return "".join(tokens)
+
+    def decode_bytes(self, ids: Iterable[int]) -> bytes:
+        return self.decode(ids, lossless=True).encode(errors="surrogateescape")

@@ -1,0 +1,1 @@
+"""Learning a BPE vocabulary from a corpus."""
