@@ -1,0 +1,47 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import data, small
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ["TOKENIZERS_PARALLELISM"] = "false"
+
+# The same examples on every run. TOKVIZ_EXAMPLES=5000 searches further.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("TOKVIZ_EXAMPLES", "60")),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def private_home(tmp_path_factory):
+    """No test may touch the user's caches or settings, or the network."""
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "HF_HOME", "TIKTOKEN_CACHE_DIR"):
+            patch.setenv(name, str(home / name))
+        patch.delenv("HF_HUB_CACHE", raising=False)
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        yield
+
+
+@pytest.fixture(scope="session")
+def real():
+    """The folder of published vocabularies and texts."""
+    data.need(data.ROOT, "TOKVIZ_TEST_DATA")
+    return data.ROOT
+
+
+@pytest.fixture(scope="session")
+def made(tmp_path_factory):
+    """A folder of small vocabularies, trained by the reference libraries."""
+    folder = tmp_path_factory.mktemp("made")
+    small.build_all(folder)
+    return folder

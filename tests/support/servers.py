@@ -1,0 +1,71 @@
+"""Stand-ins, on this machine, for the places that tokviz downloads from."""
+
+import hashlib
+import json
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote, urlsplit
+
+
+@contextmanager
+def serving(respond):
+    """`respond` maps a path to (status, headers, body). Gives the address and the paths asked."""
+    asked = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            asked.append(unquote(urlsplit(self.path).path))
+            status, headers, body = respond(asked[-1])
+            self.send_response(status)
+            for name, value in ({"Content-Length": len(body)} | headers).items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            return body
+
+        def do_GET(self):
+            self.wfile.write(self.do_HEAD())
+
+        def log_message(self, *_):
+            pass
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    try:
+        yield f"http://127.0.0.1:{server.server_port}", asked
+    finally:
+        server.shutdown()
+        server.server_close()
+
+
+def hub(repositories):
+    """Answers as the Hub does. `repositories` maps (id, revision) to files by name."""
+
+    def refusal(status, code):
+        return status, {"X-Error-Code": code}, b"{}"
+
+    def respond(path):
+        listing = path.startswith("/api/models/")
+        parts = path.removeprefix("/api/models").strip("/").split("/")
+        repo_id, revision, name = "/".join(parts[:2]), [*parts, "", ""][3], "/".join(parts[4:])
+        if repo_id == "owner/gated":
+            return refusal(403, "GatedRepo")
+        if repo_id not in {known for known, _ in repositories}:
+            return refusal(401, "RepoNotFound")
+        if (repo_id, revision) not in repositories:
+            return refusal(404, "RevisionNotFound")
+        files = repositories[repo_id, revision]
+        if listing:
+            rows = [
+                {"type": "file", "path": n, "size": len(d), "oid": "0"} for n, d in files.items()
+            ]
+            return 200, {}, json.dumps(rows).encode()
+        commit = hashlib.sha1(revision.encode()).hexdigest()
+        etag = hashlib.sha1(files[name]).hexdigest()
+        return 200, {"X-Repo-Commit": commit, "ETag": f'"{etag}"'}, files[name]
+
+    return respond
+
+
+def hub_environment(address, home):
+    return {"HF_ENDPOINT": address, "HF_HOME": str(home), "HF_HUB_OFFLINE": "0", "NO_PROXY": "*"}
