@@ -8,6 +8,10 @@ from pathlib import Path
 class TokvizError(Exception):
     """The base of every refusal. The message is meant for the user."""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Crosses between processes whole, whatever arguments a subclass takes."""
+        return type(self).__new__, (type(self), *self.args)
+
 
 class TokvizWarning(UserWarning):
     """Something was guessed, replaced or left out, and the work went on."""

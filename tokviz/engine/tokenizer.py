@@ -1,7 +1,7 @@
 """A tokenizer: five stages on the way to ids, and decoders for the way back."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import chain
 from typing import get_args
@@ -34,6 +34,10 @@ class Tokenizer:
     post_processors: tuple[PostProcessor, ...] = ()
     decoders: tuple[Decoder, ...] | None = None  # None joins the tokens with spaces
     meta: Metadata = field(default_factory=Metadata)
+
+    def __getstate__(self) -> dict[str, object]:
+        """What is derived is cheaper to make again than to send to another process."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def noting(self, *notes: str) -> "Tokenizer":
         return replace(self, meta=replace(self.meta, notes=self.meta.notes + notes))
@@ -114,12 +118,11 @@ class Tokenizer:
             parts = processor.process(parts, request)
         return Columns.joined(parts)
 
-    def wrap(self, ids: list[int]) -> list[int]:
+    def wrap(self, ids: list[int], *, add_special_tokens: bool = True) -> list[int]:
         """The ids with whatever the post-processors put around one text."""
         parts = [Columns.inserted(ids, 0)]
-        wrapped: list[int] = self.post_process(
-            parts, add_special_tokens=True, locate=False
-        ).ids.tolist()
+        whole = self.post_process(parts, add_special_tokens=add_special_tokens, locate=False)
+        wrapped: list[int] = whole.ids.tolist()
         return wrapped
 
     def normalize(self, text: str) -> str:
@@ -140,7 +143,7 @@ class Tokenizer:
                 f'specials must be "parse", "plain" or "raise", not {quoted(specials)}.'
             )
         pieces = Pieces.of(text, track=locate or any(step.opening_only for step in self.steps))
-        for stage in self._route:
+        for stage in self.route:
             if isinstance(stage, Matcher):
                 pieces = pieces.without_added(stage, specials)
             else:
@@ -148,7 +151,7 @@ class Tokenizer:
             yield stage, pieces
 
     @cached_property
-    def _route(self) -> list[Stage | Matcher]:
+    def route(self) -> list[Stage | Matcher]:
         raw = Matcher({t.content: t for t in self.added_tokens if not t.normalized})
         late = Matcher({self.spellings[t.id]: t for t in self.added_tokens if t.normalized})
         route: list[Stage | Matcher] = [

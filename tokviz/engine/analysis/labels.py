@@ -2,9 +2,8 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
 from itertools import groupby
-from typing import Literal
+from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
 import regex
@@ -14,6 +13,7 @@ from tokviz.engine.tokenizer import Tokenizer
 
 # "faint" is a stand-in for whitespace, or a mark such as ##. "code" is a byte or code point in hex.
 Style = Literal["text", "faint", "code"]
+Phrase = list["str | Label"]  # words with tokens among them
 Kind = Literal["normal", "special", "added", "unknown", "invalid"]
 
 _STAND_INS = {" ": "·", "\n": "↵", "\t": "→", "\r": "␍"}
@@ -22,8 +22,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 _MAX_CHARACTERS = 120
 
 
-@dataclass(frozen=True)
-class Label:
+class Label(NamedTuple):
     parts: tuple[tuple[str, Style], ...]
     data: bytes
     kind: Kind = "normal"
@@ -57,6 +56,18 @@ def label_of_bytes(data: bytes, kind: Kind = "normal", token_id: int = 0) -> Lab
         run = list(group)
         parts += run if style == "code" else [("".join(part[0] for part in run), style)]
     return Label(tuple(parts), data, kind, token_id)
+
+
+def label_of_text(text: str) -> Label:
+    return label_of_bytes(text[: _MAX_CHARACTERS + 1].encode(errors="surrogateescape"))
+
+
+def plain(phrase: Phrase) -> str:
+    return "".join(part if isinstance(part, str) else f"[{part}]" for part in phrase)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def printable(text: str) -> str:
@@ -93,6 +104,17 @@ class Labels:
 
     def of_spelling(self, spelling: str) -> Label:
         return label_of_bytes(self.bytes_of(spelling), token_id=sum(map(ord, spelling[:64])))
+
+    def of_symbol(self, symbol: int) -> Label:
+        """BPE starts from ids, and from `~code` for a character with no token."""
+        return self[symbol] if symbol >= 0 else self.of_spelling(chr(~symbol))
+
+    def data_of(self, token_id: int) -> bytes:
+        """A label's bytes, without the cost of the label."""
+        spelling = self._model.vocab.spellings.get(token_id)
+        if spelling is None or token_id in self._added or spelling.startswith("<0x"):
+            return self[token_id].data
+        return self.bytes_of(self.split_marks(spelling)[1])
 
     def split_marks(self, spelling: str) -> tuple[str, str, str]:
         """A prefix such as ##, the token proper, and a suffix such as </w>."""

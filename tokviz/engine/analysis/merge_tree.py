@@ -19,7 +19,7 @@ class Node:
 def forest(tokenizer: Tokenizer, symbols: Iterable[int], steps: Iterable[ModelStep]) -> list[Node]:
     """One tree for each symbol that is left after these steps."""
     labels, model = labels_of(tokenizer), tokenizer.model
-    nodes = [Node(labels[s] if s >= 0 else labels.of_spelling(chr(~s))) for s in symbols]
+    nodes = [Node(labels.of_symbol(symbol)) for symbol in symbols]
     for step in steps:
         if isinstance(step, Merge) and isinstance(model, BPE):
             pair = slice(step.position, step.position + 2)

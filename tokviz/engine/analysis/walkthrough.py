@@ -3,14 +3,12 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from tokviz.engine.analysis.labels import Label, labels_of
+from tokviz.engine.analysis.labels import Label, Phrase, counted, labels_of
 from tokviz.engine.analysis.merge_tree import Node, built_from, forest
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.ranking import JoinedRanks, Scores
 from tokviz.engine.models.trace import Attempt, Edge, Fallback, LookUp, Merge, ModelStep, Trace
 from tokviz.engine.tokenizer import Tokenizer
-
-Phrase = list[str | Label]  # words with tokens among them
 
 
 @dataclass(frozen=True)
@@ -19,14 +17,6 @@ class Frame:
     sentence: Phrase
     active: range = range(0)  # the symbols that the step is about
     gaps: list[str] = field(default_factory=list)  # for BPE, the rank of each pair
-
-
-def plain(phrase: Phrase) -> str:
-    return "".join(part if isinstance(part, str) else f"[{part}]" for part in phrase)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 class Walkthrough:
@@ -87,7 +77,7 @@ class Walkthrough:
         return symbols
 
     def _labels(self, symbols: list[int]) -> list[Label]:
-        return [node.label for node in forest(self.tokenizer, symbols, ())]
+        return list(map(self.labels.of_symbol, symbols))
 
     def _pair(self, step: Merge) -> Phrase:
         ids = self.model.vocab.ids

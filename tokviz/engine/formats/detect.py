@@ -104,7 +104,7 @@ def _read_lines(path: Path, lines: list[str], configs: Configs) -> Tokenizer:
     if lines[0].startswith("#version") or mostly(sum(line.count(" ") == 1 for line in head)):
         return vocab_files.read_bpe(vocab_files.partner(path), path, configs)
     has_unknown = any(line.rstrip() in ("[UNK]", "<unk>") for line in lines)
-    if mostly(sum(len(line.split()) == 1 for line in head)) and (
+    if mostly(sum(" " not in line.strip() for line in head)) and (
         has_unknown or "vocab" in path.name
     ):
         return vocab_files.read_wordpiece(lines, configs)

@@ -5,6 +5,7 @@ import importlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,10 @@ class Reference:
         self.detail = ""
         self._encode: Encode | None = None
 
-    def check(self, text: str, add_special_tokens: bool, specials: Specials) -> Verdict:
+    def check(
+        self, text: str, add_special_tokens: bool, specials: Specials, ours: list[int] | None = None
+    ) -> Verdict:
+        """`ours` are the ids to check. By default the text is encoded afresh."""
         if not self.library:
             return Verdict(f"no library to check {self.tokenizer.meta.format} against", None)
         try:
@@ -68,7 +72,7 @@ class Reference:
             raise
         except BaseException as error:  # a panic in Rust is not an Exception
             return Verdict(f"not checked: {name} fails on this", None, str(error)[:500])
-        ours = self._ours(text, add_special_tokens, specials)
+        ours = self._ours(text, add_special_tokens, specials) if ours is None else ours
         if ours == theirs:
             return Verdict(f"same ids as {name}", True, self.detail)
         pairs = zip([*ours, "nothing"], [*theirs, "nothing"], strict=False)
@@ -159,3 +163,12 @@ class Reference:
             return self.tokenizer.wrap(ids) if add else ids
 
         return encode
+
+
+_reference_of = lru_cache(maxsize=1)(Reference)
+
+
+def cross_check(
+    tokenizer: Tokenizer, text: str, add: bool, specials: Specials, ours: list[int] | None
+) -> Verdict:
+    return _reference_of(tokenizer).check(text, add, specials, ours)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -55,14 +56,28 @@ class Columns:
             surfaces,
         )
 
+    def sliced(self, start: int, stop: int | None = None, shift: int = 0) -> "Columns":
+        """These tokens, with their offsets moved by `shift`."""
+        rows = slice(start, stop)
+        kept = range(len(self))[rows]
+        surfaces = {at - start: text for at, text in self.surfaces.items() if at in kept}
+        return Columns(
+            self.ids[rows],
+            self.type_ids[rows],
+            self.offsets[rows] + shift,
+            self.pieces[rows],
+            self.piece_texts,
+            surfaces,
+        )
+
     def piece_around(self, index: int) -> range:
         """The positions of all the tokens that share a piece with this one."""
-        start, end = index, index + 1
-        while self.pieces[start] == CONTINUES:
-            start -= 1
-        while end < len(self) and self.pieces[end] == CONTINUES:
-            end += 1
-        return range(start, end)
+        at = int(self._piece_edges.searchsorted(index, "right"))
+        return range(self._piece_edges[at - 1], self._piece_edges[at])
+
+    @cached_property
+    def _piece_edges(self) -> IntArray:
+        return np.append(np.flatnonzero(self.pieces != CONTINUES), len(self))
 
     def piece_text(self, index: int) -> str | None:
         """What the model was given to make this token, or None if the model did not make it."""

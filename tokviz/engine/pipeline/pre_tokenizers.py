@@ -17,6 +17,7 @@ from tokviz.engine.pipeline.steps import Cut, Stage, Step
 
 Behavior = Literal["Removed", "Isolated", "MergedWithPrevious", "MergedWithNext", "Contiguous"]
 PrependScheme = Literal["always", "first", "never"]
+WORDS_OR_SYMBOLS = r"\w+|[^\w\s]+"
 
 
 def _join_neighbours(parts: list[tuple[int, int, bool]], behavior: Behavior) -> list[Span]:
@@ -68,7 +69,7 @@ class Split(Cut):
 
 
 @dataclass(frozen=True)
-class _CutAtClass(Cut):
+class CutAtClass(Cut):
     """Cuts at each character of one of the Unicode tables."""
 
     table: str
@@ -101,7 +102,7 @@ class WhitespaceSplit(Cut):
 class Whitespace(Stage):
     @property
     def steps(self) -> Sequence[Step]:
-        return (Split(Pattern(r"\w+|[^\w\s]+", "fancy_regex"), "Removed", invert=True),)
+        return (Split(Pattern(WORDS_OR_SYMBOLS, "fancy_regex"), "Removed", invert=True),)
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ class Punctuation(Stage):
 
     @property
     def steps(self) -> Sequence[Step]:
-        return (_CutAtClass("punctuation", self.behavior),)
+        return (CutAtClass("punctuation", self.behavior),)
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ class Digits(Stage):
 
     @property
     def steps(self) -> Sequence[Step]:
-        return (_CutAtClass("numeric", "Isolated" if self.individual_digits else "Contiguous"),)
+        return (CutAtClass("numeric", "Isolated" if self.individual_digits else "Contiguous"),)
 
 
 @dataclass(frozen=True)

@@ -110,4 +110,4 @@ def sources_by_weight(weights: Sequence[int] | IntArray) -> IntArray:
     One that uses none was inserted, and shares the source of the last character used.
     """
     used = np.asarray(weights, np.int64)
-    return starts_of(used) - (used == 0).astype(np.int64)
+    return np.where(used == 0, starts_of(used) - 1, starts_of(used))

@@ -59,7 +59,7 @@ def _weights(text: str, form: Form) -> list[int]:
 
 
 @dataclass(frozen=True)
-class _UnicodeForm(Rewrite):
+class UnicodeForm(Rewrite):
     form: ClassVar[Form]
 
     def rewrite(self, text: str) -> str:
@@ -78,17 +78,17 @@ class _UnicodeForm(Rewrite):
         return sources_by_weight(weights + [1] * (len(text) - done))
 
 
-class NFC(_UnicodeForm):
+class NFC(UnicodeForm):
     form = "NFC"
 
 
-class NFD(_UnicodeForm):
+class NFD(UnicodeForm):
     form = "NFD"
 
 
-class NFKC(_UnicodeForm):
+class NFKC(UnicodeForm):
     form = "NFKC"
 
 
-class NFKD(_UnicodeForm):
+class NFKD(UnicodeForm):
     form = "NFKD"

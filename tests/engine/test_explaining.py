@@ -1,0 +1,147 @@
+"""Steps, boundaries and stages say what really happened."""
+
+import pytest
+from hypothesis import given
+
+import tokviz
+from tests.support import compare, data, small
+from tests.support.compare import added, both, bpe
+from tests.support.texts import AWKWARD, any_text
+from tokviz.engine.analysis.blocks import Encoder
+from tokviz.engine.analysis.boundaries import explain_boundary
+from tokviz.engine.analysis.document import whole_document
+from tokviz.engine.analysis.facts import occurrence_facts
+from tokviz.engine.analysis.labels import plain
+from tokviz.engine.analysis.stage_changes import stage_changes
+from tokviz.engine.analysis.walkthrough import Walkthrough
+
+
+def boundary(tokenizer, text, index):
+    found = explain_boundary(whole_document(Encoder(tokenizer._inner), text), index)
+    return found.cause, plain(found.sentence)
+
+
+def replay(tokenizer, piece):
+    """The ids that the steps alone lead to."""
+    walk = Walkthrough(tokenizer._inner, piece.spelling)
+    kinds = {step.kind for step in piece.steps}
+    if "edge" in kinds:
+        ends = {step.end: step for step in piece.steps if step.kind == "edge" and step.best}
+        path = [ends[len(piece.spelling)]]
+        while path[0].start:
+            path.insert(0, ends[path[0].start])
+        symbols = [edge.id for edge in path]
+    elif kinds & {"attempt", "look-up"}:
+        symbols = [step.id for step in piece.steps if getattr(step, "id", None) is not None]
+    else:
+        symbols = list(walk.trace.symbols)
+        for step in (step for step in piece.steps if step.kind == "merge"):
+            pair = slice(step.position, step.position + 2)
+            assert list(map(walk.model.spelling, symbols[pair])) == [step.left, step.right]
+            symbols[pair] = [step.id]
+    if not walk.steps or len(walk.steps) < 40:
+        assert all(plain(walk.frame(index).sentence) for index in range(len(walk.steps) + 1))
+    return symbols
+
+
+def check_replay(tokenizer, text):
+    explanation = tokenizer.explain(text)
+    assert explanation.ids == tokenizer.encode(text).ids.tolist()
+    for piece in (piece for piece in explanation.pieces if piece.steps):
+        symbols = replay(tokenizer, piece)
+        stand_ins = {i for step in piece.steps if step.kind == "fallback" for i in step.ids}
+        if not stand_ins and tokenizer._inner.model.unk_id not in piece.ids:
+            assert symbols == piece.ids
+        elif tokenizer._inner.model.kind != "WordPiece":
+            stand_ins |= {tokenizer._inner.model.unk_id}
+            known = [i for i in symbols if i >= 0 and i not in stand_ins]
+            assert known == [i for i in piece.ids if i not in stand_ins]
+
+
+@pytest.mark.usefixtures("real")
+@pytest.mark.filterwarnings("ignore::tokviz.TokvizWarning")
+@pytest.mark.parametrize("name", [n for n in data.EVERY_VOCABULARY if "toktkn" not in n])
+def test_replaying_the_steps_gives_the_ids(name):
+    for text in [*AWKWARD, *(text[:80] for text in data.udhr())]:
+        check_replay(data.load(name), text)
+
+
+@pytest.mark.parametrize("name", [*(f"{k}.json" for k in small.KINDS), "llama.model", "bpe.model"])
+def test_everything_can_be_explained(name, made):
+    tokenizer = compare.load_quietly(made / name)
+
+    @given(any_text)
+    def check(text):
+        check_replay(tokenizer, text)
+        document = whole_document(Encoder(tokenizer._inner), text)
+        assert len(stage_changes(document.encoder, text)[-1].pieces) == len(document)
+        for index, token_id in enumerate(document.ids.tolist()):
+            assert plain(explain_boundary(document, index).sentence).endswith(".")
+            assert occurrence_facts(document, index)["Id"] == str(token_id)
+
+    check()
+
+
+@pytest.mark.usefixtures("real")
+def test_tokenization_in_gpt2():
+    (piece,) = data.load("hf/gpt2").explain(" tokenization").pieces
+    assert [step.rank for step in piece.steps] == [0, 5, 9, 12, 28, 39, 85, 272, 1378, 3208, 10985]
+    cause, sentence = boundary(data.load("hf/gpt2"), " tokenization", 1)
+    assert cause == "lost half"
+    assert (
+        "[en] + [i] (#43594) crossed here, but lost [i] to the earlier merge [i] + [z]" in sentence
+    )
+
+
+def test_causes_in_bpe():
+    document = bpe(["a", "b", "c", " ", "ab", "bc", "<0x78>", "?"], ["b c", "a b"], unk_token="?")
+    document["model"]["byte_fallback"] = True
+    cut = {"type": "Split", "pattern": {"String": " "}, "behavior": "Isolated", "invert": False}
+    wrap = {"type": "BertProcessing", "sep": ["<s>", 8], "cls": ["<s>", 8]}
+    stages = {"pre_tokenizer": cut, "added_tokens": [added(8, "<s>", special=True)]}
+    ours = both(document | stages)[0]
+    assert boundary(ours, "ac", 0)[0] == "start"
+    assert boundary(ours, "ac", 1) == ("no merge", "No merge joins [a] and [c].")
+    assert boundary(ours, "a b", 1)[1].startswith("The pre-tokenizer (Split) cut here")
+    assert boundary(ours, "a<s>b", 2)[0] == "special token"
+    assert boundary(ours, "ax", 1)[0] == "byte fallback"
+    assert boundary(ours, "ay", 1)[0] == "unknown"
+    assert boundary(ours, "abc", 1)[1].startswith(
+        "[a] + [b] (#1) crossed here, but lost [b] to the earlier merge [b] + [c] (#0)."
+    )
+    assert boundary(ours, "abc" * 500, 601) == boundary(ours, "abc", 1)
+    assert (
+        boundary(both(document | stages | {"post_processor": wrap})[0], "a", 1)[0]
+        == "post-processor"
+    )
+
+
+def test_causes_in_wordpiece_and_unigram():
+    vocab = {"[UNK]": 0, "a": 1, "ab": 2, "##c": 3, "##bc": 4}
+    options = {"unk_token": "[UNK]", "continuing_subword_prefix": "##"}
+    model = {"type": "WordPiece", "vocab": vocab, "max_input_chars_per_word": 9, **options}
+    assert boundary(both({"model": model})[0], "abc", 1)[0] == "longest match"
+    scores = [["?", 0.0], ["a", -1.0], ["b", -9.0], ["c", -1.0], ["ab", -2.0], ["bc", -4.0]]
+    unigram = both({"model": {"type": "Unigram", "unk_id": 0, "vocab": scores}})[0]
+    cause, sentence = boundary(unigram, "abc", 1)
+    assert cause == "best path"
+    assert "uses [bc] and scores -5.00, against -3.00" in sentence
+
+
+def test_stages_mark_what_is_changed_dropped_and_added():
+    parts = [{"type": "Lowercase"}, {"type": "StripAccents"}, {"type": "Prepend", "prepend": "_"}]
+    normalizer = {"type": "Sequence", "normalizers": parts}
+    ours = compare.words_with(normalizer=normalizer, pre_tokenizer={"type": "WhitespaceSplit"})[0]
+    stages = {s.name: s.pieces for s in stage_changes(Encoder(ours._inner), "Ab\u0301 c")}
+    assert stages["Lowercase"] == [[("a", "changed"), ("b\u0301 c", "same")]]
+    assert stages["StripAccents"] == [[("ab", "same"), ("\u0301", "dropped"), (" c", "same")]]
+    assert stages["Prepend"] == [[("_", "added"), ("ab c", "same")]]
+    assert stages["WhitespaceSplit"] == [[("_ab", "same"), (" ", "dropped")], [("c", "same")]]
+
+
+def test_notebooks_get_coloured_and_escaped_tokens():
+    html = tokviz.load().encode("<script>&😎<|endoftext|>")._repr_html_()
+    assert "<script" not in html
+    assert "&lt;|endoftext|&gt;" in html
+    assert "background:#" in html
+    assert "\ufffd" not in html

@@ -1,0 +1,93 @@
+"""The tokens of a stretch of text between two seams."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from tokviz.engine.analysis.seams import Seams
+from tokviz.engine.arrays import BoolArray, IntArray, code_points
+from tokviz.engine.pipeline.added_tokens import Specials
+from tokviz.engine.pipeline.columns import Columns
+from tokviz.engine.tokenizer import Tokenizer
+
+_TEXT = -1  # stands for the text while the post-processors are asked what they put around it
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    length: int  # in characters
+    byte_length: int
+    columns: Columns  # offsets count from the block's start, and are not trimmed
+    starts_line: BoolArray
+    decoded: str | None = None  # what the ids decode to, if that is not the text
+
+    @staticmethod
+    def inserted(ids: list[int]) -> "Block":
+        return Block(0, 0, Columns.inserted(ids, 0), np.zeros(len(ids), bool))
+
+
+@lru_cache(maxsize=4)
+def _seams(tokenizer: Tokenizer) -> Seams:
+    return Seams(tokenizer)
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """A tokenizer and the two switches that bear on its ids."""
+
+    tokenizer: Tokenizer
+    add_special_tokens: bool = True
+    specials: Specials = "parse"
+    block_length: int = 1500  # a key press encodes about this much again
+
+    @cached_property
+    def _wrapped(self) -> list[int]:
+        return self.tokenizer.wrap([_TEXT], add_special_tokens=self.add_special_tokens)
+
+    def surroundings(self) -> tuple[Block, Block]:
+        """What the post-processors put before the text and after it."""
+        ids = self._wrapped
+        if ids.count(_TEXT) != 1:  # such a template is applied by `encode`
+            ids = [_TEXT]
+        at = ids.index(_TEXT)
+        return Block.inserted(ids[:at]), Block.inserted(ids[at + 1 :])
+
+    def block_end(self, text: str, start: int, end: int, longest: int) -> int | None:
+        """Where the block from `start` ends, by `end` at the latest. None if it is too long."""
+        if self._wrapped.count(_TEXT) == 1:
+            stop = min(end - self.block_length // 2, start + longest)
+            earliest = start + self.block_length
+            if earliest < stop and (seam := _seams(self.tokenizer).next(text, earliest, stop)):
+                return seam
+        return end if end - start <= longest else None
+
+    def next_block(self, text: str, start: int) -> Block:
+        """The block from `start`, however long it is."""
+        return self.encode(text, start, self.block_end(text, start, len(text), len(text)) or 0)
+
+    def encode(self, text: str, start: int, end: int) -> Block:
+        tokenizer, lead, own = self.tokenizer, min(start, 1), text[start:end]
+        pieces = tokenizer.split(text[start - lead : end], self.specials, locate=True)
+        columns = tokenizer.tokenize(pieces)
+        ids, skipped = columns.ids.tolist(), int(np.count_nonzero(columns.offsets[:, 0] < lead))
+        decoded = tokenizer.decode(ids, lossless=True)
+        decoded = decoded.removeprefix(tokenizer.decode(ids[:skipped], lossless=True))
+        columns = columns.sliced(skipped, shift=-lead)
+        if self._wrapped.count(_TEXT) != 1:
+            add = self.add_special_tokens
+            columns = tokenizer.post_process([columns], add_special_tokens=add, locate=False)
+        starts_line = _starts_line(own, columns.offsets)
+        return Block(
+            len(own), len(own.encode()), columns, starts_line, None if decoded == own else decoded
+        )
+
+
+def _starts_line(text: str, offsets: IntArray) -> BoolArray:
+    """A token belongs to the line of its first visible character. Tokens may lack the break."""
+    codes = code_points(text)
+    visible = np.append(np.flatnonzero(codes > 32), len(text))
+    starts, ends = offsets.T
+    first = visible[visible.searchsorted(starts)]
+    lines = np.flatnonzero(codes == 10).searchsorted(np.where(first < ends, first, starts))
+    return np.diff(lines, prepend=0).astype(np.bool_)
