@@ -48,6 +48,10 @@ def reading(path: Path) -> Iterator[None]:
         ) from None
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def quoted(value: object, limit: int = 60) -> str:
     """A value for a message: escaped, so that it cannot act on a terminal, and kept short."""
     text = repr(value)

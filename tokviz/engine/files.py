@@ -11,6 +11,7 @@ from uuid import uuid4
 
 from tokviz.engine.errors import TokvizError, reading
 
+WINDOW_BYTES = 100 * 2**20  # the largest text file that the window opens
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -38,8 +39,13 @@ def marked_encoding(data: bytes) -> str | None:
     return next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
 
 
-def read_text(path: Path, encoding: str | None = None) -> TextFile:
+def read_text(path: Path, encoding: str | None = None, limit: int | None = None) -> TextFile:
     with reading(path):
+        if limit and path.stat().st_size > limit:
+            raise TokvizError(
+                f"Cannot show {path}: it is over {limit >> 20} MB. Open a part of it, or measure "
+                "all of it in the Compression view."
+            )
         return decode_text(path.read_bytes(), str(path), encoding)
 
 
@@ -67,6 +73,13 @@ def decode_text(data: bytes, name: str, encoding: str | None = None) -> TextFile
     if utf8:
         return utf8
     raise TokvizError(f"Cannot read {name}: it is not text. Choose a plain text file.")
+
+
+def require_writable(path: Path) -> None:
+    """For checking before long work, whose result would otherwise be lost."""
+    folder = next(each for each in path.absolute().parents if os.path.exists(each))  # noqa: PTH110
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise TokvizError(f"Cannot write {path}: {folder} is no writable folder. Choose another.")
 
 
 def write_files(contents: Mapping[Path, bytes]) -> None:

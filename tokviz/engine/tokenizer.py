@@ -45,6 +45,21 @@ class Tokenizer:
     def named(self, name: str) -> "Tokenizer":
         return replace(self, meta=replace(self.meta, name=name))
 
+    def with_added_token(self, token: AddedToken) -> "Tokenizer":
+        """A spelling that has an id keeps it. A new one gets the id after the highest."""
+        token_id = self.token_to_id(token.content)
+        if token_id is None:
+            token_id = max(max(self.model.vocab.spellings, default=-1), *self.added_by_id, -1) + 1
+        added = self.added_by_id | {token_id: replace(token, id=token_id)}
+        return replace(self, added_tokens=tuple(added.values()))
+
+    def with_special_tokens(self, spellings: Iterable[str]) -> "Tokenizer":
+        result = self
+        for text in spellings:
+            known = next((t for t in result.added_tokens if t.content == text), AddedToken(0, text))
+            result = result.with_added_token(replace(known, special=True))
+        return result
+
     # The vocabulary
 
     @cached_property

@@ -1,14 +1,14 @@
 """The tokens of a stretch of text between two seams."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
-from tokviz.engine.analysis.seams import Seams
 from tokviz.engine.arrays import BoolArray, IntArray, code_points
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.pipeline.columns import Columns
+from tokviz.engine.seams import seams_of
 from tokviz.engine.tokenizer import Tokenizer
 
 _TEXT = -1  # stands for the text while the post-processors are asked what they put around it
@@ -25,11 +25,6 @@ class Block:
     @staticmethod
     def inserted(ids: list[int]) -> "Block":
         return Block(0, 0, Columns.inserted(ids, 0), np.zeros(len(ids), bool))
-
-
-@lru_cache(maxsize=4)
-def _seams(tokenizer: Tokenizer) -> Seams:
-    return Seams(tokenizer)
 
 
 @dataclass(frozen=True)
@@ -58,7 +53,7 @@ class Encoder:
         if self._wrapped.count(_TEXT) == 1:
             stop = min(end - self.block_length // 2, start + longest)
             earliest = start + self.block_length
-            if earliest < stop and (seam := _seams(self.tokenizer).next(text, earliest, stop)):
+            if earliest < stop and (seam := seams_of(self.tokenizer).next(text, earliest, stop)):
                 return seam
         return end if end - start <= longest else None
 
@@ -90,4 +85,4 @@ def _starts_line(text: str, offsets: IntArray) -> BoolArray:
     starts, ends = offsets.T
     first = visible[visible.searchsorted(starts)]
     lines = np.flatnonzero(codes == 10).searchsorted(np.where(first < ends, first, starts))
-    return np.diff(lines, prepend=0).astype(np.bool_)
+    return np.array(np.diff(lines, prepend=0), bool)

@@ -39,6 +39,12 @@ PALETTES = {
 }
 
 
+def series_colour(number: int) -> str:
+    """The nth open tokenizer's colour, from Okabe and Ito's colour-blind-safe set."""
+    colours = ("#1f83c4", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8c8c8c")
+    return colours[number % len(colours)]
+
+
 def own_slot(token_id: int) -> int:
     return (token_id * 2654435761 >> 12) % SLOTS
 

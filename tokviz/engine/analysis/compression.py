@@ -5,13 +5,14 @@ needs a later token, and stops there. So each merge saves one token at every siz
 largest that it, or any merge before it in its piece, needs.
 """
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from tokviz.engine.arrays import IntArray
+from tokviz.engine.corpus import Corpus, CorpusReader
+from tokviz.engine.counting import PieceCounter
 from tokviz.engine.models.bpe import BPE, merge
 from tokviz.engine.progress import Progress, Report, silent
 from tokviz.engine.tokenizer import Tokenizer
@@ -31,16 +32,23 @@ class Curve:
         return self.text_bytes / np.maximum(self.tokens, 1)
 
 
-def size_curve(tokenizer: Tokenizer, texts: Iterable[str], report: Report = silent) -> Curve:
-    """No special tokens are added, and each text is encoded whole."""
+def size_curves(
+    tokenizers: Sequence[Tokenizer], corpus: Corpus, report: Report = silent
+) -> tuple[list[Curve], list[str]]:
+    """No special tokens are added, and each text counts as if encoded whole. Also gives notes."""
+    curves, notes = [], []
+    for tokenizer in tokenizers:
+        reader, counter = CorpusReader(corpus, report), PieceCounter(tokenizer)
+        for _, chunks in reader.texts():
+            counter.add(chunks)
+        curves.append(_curve(tokenizer, counter, report))
+        notes = reader.notes
+    return curves, notes
+
+
+def _curve(tokenizer: Tokenizer, counter: PieceCounter, report: Report) -> Curve:
     label = f"Measuring {tokenizer.meta.name}"
-    report(Progress(label))
-    pieces: Counter[str] = Counter()
-    text_bytes = 0
-    for text in texts:
-        pieces.update(tokenizer.split(text).texts)
-        text_bytes += len(text.encode())
-    total = pieces.pop("", 0)  # added tokens
+    pieces, text_bytes, total = counter.pieces(), counter.text_bytes, counter.added.total()
     model = tokenizer.model
     savings = _Savings(tokenizer, model) if isinstance(model, BPE) else None
     for done, (piece, count) in enumerate(pieces.items()):

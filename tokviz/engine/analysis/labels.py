@@ -66,10 +66,6 @@ def plain(phrase: Phrase) -> str:
     return "".join(part if isinstance(part, str) else f"[{part}]" for part in phrase)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def printable(text: str) -> str:
     """Text that cannot act on a terminal. Line feeds and tabs stay."""
 
@@ -134,6 +130,10 @@ class Labels:
         byte = byte_level.fallback_byte(spelling) if self._model.byte_fallback else None
         if byte is not None:
             return label_of_bytes(bytes([byte]), token_id=token_id)
+        return self.of_token(spelling, token_id)
+
+    def of_token(self, spelling: str, token_id: int) -> Label:
+        """An ordinary token, which need not be in the vocabulary yet."""
         prefix, core, suffix = self.split_marks(spelling)
         label = label_of_bytes(self.bytes_of(core))
         parts: list[tuple[str, Style]] = [(prefix, "faint"), *label.parts, (suffix, "faint")]

@@ -80,3 +80,13 @@ def collides(document: Document, token: Token) -> bool:
         return False
     data = labels_of(document.tokenizer)[token.id].data
     return data not in document.text[token.start : token.end].encode()
+
+
+def lost_spans(document: Document, start: int, end: int) -> list[tuple[int, int]]:
+    """The stretches that are dropped, unknown, or given a colliding id."""
+    labels, tokens = labels_of(document.tokenizer), document.covering(start, end)
+    return [(at, at + 1) for at in dropped_characters(document, start, end)] + [
+        (token.start, token.end)
+        for token in document.tokens(tokens.start, tokens.stop)
+        if labels[token.id].kind == "unknown" or collides(document, token)
+    ]

@@ -7,7 +7,7 @@ from typing import Literal
 
 from tokviz.engine.analysis.blocks import Encoder
 from tokviz.engine.analysis.explanation import stage_title
-from tokviz.engine.analysis.labels import counted
+from tokviz.engine.errors import counted
 from tokviz.engine.models.trace import Fallback, Trace
 from tokviz.engine.pipeline.columns import INSERTED
 from tokviz.engine.pipeline.pieces import Pieces

@@ -61,6 +61,7 @@ class VocabularyIndex:
     partial: BoolArray
     figures: NDArray[np.float64]  # rank or score; NaN where there is none
     text_order: IntArray
+    spelling_order: IntArray
 
     def matching(self, query: Query) -> BoolArray:
         wanted = self.byte_lengths >= query.shortest
@@ -86,7 +87,8 @@ class VocabularyIndex:
                 raise TokvizError("Give bytes as pairs of hex digits, as in F0 9F.") from None
             return np.array([token.find(data) >= 0 for token in self.data], bool)
         found = np.array([search in text for text in self.texts], bool)
-        return found | np.array([search in text for text in self.spellings], bool)
+        found |= np.array([search in text for text in self.spellings], bool)
+        return found
 
     def _by_id(self, search: str) -> BoolArray:
         wanted = np.zeros(len(self.ids), bool)
@@ -142,6 +144,7 @@ def index_vocabulary(tokenizer: Tokenizer) -> VocabularyIndex:
     labels, ids = labels_of(tokenizer), sorted(tokenizer.spellings)
     data = list(map(labels.data_of, ids))
     texts = [each.decode(errors="surrogateescape") for each in data]
+    spellings = list(map(tokenizer.spell, ids))
     letters = map(_LETTER.search, texts)
     partial = np.array(list(map(is_partial, data)), bool)
     kinds = (partial & (lengths(data) == 1)).astype(np.int64)
@@ -153,11 +156,12 @@ def index_vocabulary(tokenizer: Tokenizer) -> VocabularyIndex:
         np.array(ids, np.int64),
         texts,
         data,
-        list(map(tokenizer.spell, ids)),
+        spellings,
         kinds,
         np.array([_script_of(found[0]) if found else len(SCRIPTS) - 1 for found in letters]),
         lengths(data),
         partial,
         np.array([figures.get(token_id, np.nan) for token_id in ids], np.float64),
         np.argsort(sorted(range(len(ids)), key=data.__getitem__)),
+        np.argsort(sorted(range(len(ids)), key=spellings.__getitem__)),
     )

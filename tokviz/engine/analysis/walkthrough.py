@@ -1,22 +1,91 @@
 """A model's recorded steps on one piece, as frames that can be shown and put into words."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from tokviz.engine.analysis.labels import Label, Phrase, counted, labels_of
+from tokviz.engine.analysis.labels import Label, Phrase, labels_of
 from tokviz.engine.analysis.merge_tree import Node, built_from, forest
+from tokviz.engine.errors import counted
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.ranking import JoinedRanks, Scores
 from tokviz.engine.models.trace import Attempt, Edge, Fallback, LookUp, Merge, ModelStep, Trace
 from tokviz.engine.tokenizer import Tokenizer
+
+_RIVALS = 4
 
 
 @dataclass(frozen=True)
 class Frame:
     symbols: list[Label]
     sentence: Phrase
-    active: range = range(0)  # the symbols that the step is about
-    gaps: list[str] = field(default_factory=list)  # for BPE, the rank of each pair
+    active: Collection[int] = ()  # the symbols that the step is about
+    gaps: list[str] = field(default_factory=list)  # for BPE, each pair's rank; empty between pieces
+    joins: Collection[int] = ()  # the gaps that this step closes
+    rivals: Phrase = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Span:
+    """Characters that WordPiece or Unigram considered as one token."""
+
+    start: int
+    end: int
+    label: Label
+    note: str
+    chosen: bool
+    current: bool
+
+
+def ranked_pairs(model: BPE, symbols: list[int]) -> list[int | None]:
+    return [found[0] if found else None for found in map(model.join, symbols, symbols[1:])]
+
+
+def rank_labels(model: BPE, ranks: Iterable[int | None]) -> list[str]:
+    return ["–" if rank is None else model.ranking.label(rank) for rank in ranks]
+
+
+def rivals_of(model: BPE, symbols: list[Label], ranks: list[int | None], winner: int) -> Phrase:
+    """The best few of the other pairs that could merge now."""
+    others = {
+        (rank, symbols[at], symbols[at + 1]) for at, rank in enumerate(ranks) if rank is not None
+    }
+    phrase: Phrase = []
+    for rank, left, right in sorted(others - {(ranks[winner], *symbols[winner : winner + 2])})[
+        :_RIVALS
+    ]:
+        phrase += [
+            ", " if phrase else "Rivals: ",
+            left,
+            " + ",
+            right,
+            f" {model.ranking.label(rank)}",
+        ]
+    return phrase
+
+
+def judge_guess(model: BPE, frame: Frame, gap: int) -> tuple[bool, Phrase]:
+    """Whether the pair at this gap is the next to join, and why."""
+    if gap in frame.joins:
+        return True, ["Right. ", *frame.sentence]
+    pair: Phrase = [frame.symbols[gap], " + ", frame.symbols[gap + 1]]
+    rank, best = frame.gaps[gap], frame.gaps[min(frame.joins)]
+    if not rank:
+        return False, ["No: ", *pair, " lie in different pieces, and no merge crosses a cut."]
+    if rank == "–":
+        return False, ["No: the vocabulary has no merge for ", *pair, "."]
+    if rank == best:
+        return False, [
+            "Nearly: ",
+            *pair,
+            " ties for first place, but the leftmost pair goes first.",
+        ]
+    better = (
+        "a higher score"
+        if isinstance(model.ranking, Scores)
+        else "a lower number, and so comes first"
+    )
+    return False, ["Not yet: ", *pair, f" can merge ({rank}), but another pair has {better}."]
 
 
 class Walkthrough:
@@ -28,6 +97,22 @@ class Walkthrough:
         self.trace = Trace()
         self.tokens = self.model.tokenize(piece, self.trace)
         self.steps = self.trace.steps
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    def spans(self, index: int) -> list[Span]:
+        """What has been tried up to this step. For Unigram that is the lattice."""
+        seen = [step for step in self.steps[: index + 1] if isinstance(step, Attempt | Edge)]
+        current = self.steps[index] if index < len(self.steps) else None
+        last = current or self._arrivals.get(len(self.piece))
+        path = self._path_through(last) if isinstance(last, Edge) else []
+        return [
+            Span(s.start, s.end, self._edge_label(s), f"{s.score:.1f}", s in path, s is current)
+            if isinstance(s, Edge)
+            else Span(s.start, s.end, self.labels.of_spelling(s.text), *_outcome(s), s is current)
+            for s in seen
+        ]
 
     def summary(self, index: int) -> tuple[Phrase, str]:
         """A step in brief, and its rank or outcome."""
@@ -52,10 +137,7 @@ class Walkthrough:
         step = self.steps[index]
         match step:
             case Merge():
-                symbols = self.symbols_before(index)
-                active = range(step.position, step.position + 2)
-                sentence = self._why_merge(step, symbols)
-                return Frame(self._labels(symbols), sentence, active, self._gaps(symbols))
+                return self.merge_frame(step, self.symbols_before(index))
             case Attempt():
                 return self._attempt_frame(step, index)
             case Edge():
@@ -87,18 +169,15 @@ class Walkthrough:
         )
         return [left, " + ", right]
 
-    def _ranks(self, symbols: list[int]) -> list[int | None]:
+    def merge_frame(self, step: Merge, symbols: list[int]) -> Frame:
         assert isinstance(self.model, BPE)
-        return [found[0] if found else None for found in map(self.model.join, symbols, symbols[1:])]
+        labels, ranks, at = self._labels(symbols), ranked_pairs(self.model, symbols), step.position
+        sentence, rivals = self.why_merge(step, ranks), rivals_of(self.model, labels, ranks, at)
+        return Frame(labels, sentence, (at, at + 1), rank_labels(self.model, ranks), (at,), rivals)
 
-    def _gaps(self, symbols: list[int]) -> list[str]:
+    def why_merge(self, step: Merge, ranks: list[int | None]) -> Phrase:
         assert isinstance(self.model, BPE)
-        label = self.model.ranking.label
-        return ["–" if rank is None else label(rank) for rank in self._ranks(symbols)]
-
-    def _why_merge(self, step: Merge, symbols: list[int]) -> Phrase:
-        assert isinstance(self.model, BPE)
-        ranking, ranks = self.model.ranking, self._ranks(symbols)
+        ranking = self.model.ranking
         rank = ranking.label(step.rank)
         if isinstance(ranking, Scores):
             best, figure = "spells the token with the highest score", f"score {rank}"
@@ -166,10 +245,15 @@ class Walkthrough:
         text = self.piece[edge.start : edge.end]
         return self.labels[edge.id] if edge.id >= 0 else self.labels.of_spelling(text)
 
-    def _edge_frame(self, edge: Edge) -> Frame:
+    def _path_through(self, edge: Edge) -> list[Edge]:
+        """The edge, and backwards from it the best path to its start."""
         path = [edge]
         while path[-1].start:
             path.append(self._arrivals[path[-1].start])
+        return path
+
+    def _edge_frame(self, edge: Edge) -> Frame:
+        path = self._path_through(edge)
         verdict = (
             "the best way to get this far yet" if edge.best else "no better than one found before"
         )
@@ -198,3 +282,7 @@ class Walkthrough:
                 f"The vocabulary has no merge for any pair that is left, so the piece is {result}."
             )
         return Frame(self._labels(ids), [sentence], gaps=gaps)
+
+
+def _outcome(attempt: Attempt) -> tuple[str, bool]:
+    return ("no", False) if attempt.id is None else ("yes", True)

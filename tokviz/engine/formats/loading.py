@@ -18,6 +18,7 @@ from tokviz.engine.tokenizer import Tokenizer
 Source = str | os.PathLike[str]
 
 _STANDARD_NAMES = {name for group in hub.VOCABULARY_FILES for name in group}
+_TEXT_SUFFIXES = (".txt", ".md", ".rst", ".tex", ".csv", ".tsv", ".log", ".py", ".js", ".c", ".rs")
 _SUFFIXES = (".gguf", ".tiktoken", ".model", ".json", ".txt", ".bpe")
 
 
@@ -27,6 +28,12 @@ def load(source: Source | None, pattern: str | None = None, report: Report = sil
     if pattern is not None:
         return with_pattern(tokenizer, pattern)
     return tokenizer
+
+
+def looks_like_text(path: Path) -> bool:
+    """For a dropped file, which could be meant as a tokenizer or as the text to encode."""
+    named_as_vocabulary = "vocab" in path.name or "merges" in path.name
+    return path.suffix.lower() in _TEXT_SUFFIXES and not named_as_vocabulary and path.is_file()
 
 
 def with_pattern(tokenizer: Tokenizer, pattern: str) -> Tokenizer:

@@ -20,6 +20,10 @@ class Ranking(ABC):
     def first_ranks(self) -> dict[int, int]:
         """For each learned token, the lowest rank that makes it."""
 
+    @abstractmethod
+    def extended(self, vocab: Vocabulary, merges: IntArray) -> "Ranking":
+        """With these merges ranked after all others. `vocab` has their tokens already."""
+
     def label(self, rank: int) -> str:
         return f"#{rank}"
 
@@ -49,6 +53,9 @@ class MergeList(Ranking):
         ranks, results = self._table
         return {results[rank]: rank for rank in sorted(ranks.values(), reverse=True)}
 
+    def extended(self, vocab: Vocabulary, merges: IntArray) -> Ranking:
+        return MergeList(np.concatenate([self.merges, merges]))
+
 
 class JoinedRanks(Ranking):
     """A pair has the rank of the token that its joined text spells, as in tiktoken."""
@@ -69,6 +76,10 @@ class JoinedRanks(Ranking):
         spellings = self.vocab.spellings
         return {token: rank for token, rank in self.ranks.items() if len(spellings[token]) > 1}
 
+    def extended(self, vocab: Vocabulary, merges: IntArray) -> Ranking:
+        # No rank is above its token's id, so the new ids can serve as ranks.
+        return JoinedRanks(vocab, self.ranks | {token: token for token in merges[:, 2].tolist()})
+
 
 class Scores(JoinedRanks):
     """The joined token with the highest score goes first, as in SentencePiece."""
@@ -79,4 +90,10 @@ class Scores(JoinedRanks):
         self.scores_by_rank: list[float] = (0 - levels).tolist()
 
     def label(self, rank: int) -> str:
-        return f"{self.scores_by_rank[rank]:g}"
+        return f"{self.scores_by_rank[rank]:.10g}"
+
+    def extended(self, vocab: Vocabulary, merges: IntArray) -> Ranking:
+        scores = {token: self.scores_by_rank[rank] for token, rank in self.ranks.items()}
+        lowest = min(scores.values(), default=0.0)
+        new = {token: lowest - place for place, token in enumerate(merges[:, 2].tolist(), 1)}
+        return Scores(vocab, scores | new)

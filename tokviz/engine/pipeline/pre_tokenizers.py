@@ -63,9 +63,13 @@ class Split(Cut):
     def spans(self, text: str) -> list[Span]:
         return _cut_at(self.pattern.spans(text), len(text), self.behavior, self.invert)
 
+    @property
+    def keeps_matches(self) -> bool:
+        """True if each match becomes a piece."""
+        return self.behavior == "Isolated" or (self.behavior == "Removed" and self.invert)
+
     def apply(self, text: str) -> list[str]:
-        keeps_matches = self.behavior == "Isolated" or (self.behavior == "Removed" and self.invert)
-        return (keeps_matches and self.pattern.tiles(text)) or super().apply(text)
+        return (self.keeps_matches and self.pattern.tiles(text)) or super().apply(text)
 
 
 @dataclass(frozen=True)

@@ -1,123 +1,200 @@
-"""One training run, from texts to a finished tokenizer."""
+"""One training run, from a corpus to its log."""
 
+import gc
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import groupby
 from time import monotonic
 
-import numpy as np
-
-from tokviz.engine.errors import TokvizError, quoted
-from tokviz.engine.metadata import Metadata
-from tokviz.engine.models.base import Vocabulary
+from tokviz.engine.corpus import Corpus, CorpusReader
+from tokviz.engine.counting import PieceCounter, stretches
+from tokviz.engine.errors import TokvizError, counted
 from tokviz.engine.models.bpe import BPE
-from tokviz.engine.models.ranking import MergeList
-from tokviz.engine.pipeline import byte_level, decoders
-from tokviz.engine.pipeline.added_tokens import AddedToken
-from tokviz.engine.pipeline.pre_tokenizers import bytes_split_by, chosen_pattern
+from tokviz.engine.models.sentencepiece_bpe import SentencePieceBPE
+from tokviz.engine.pipeline import byte_level
 from tokviz.engine.progress import Progress, Report, silent
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.training.trainer import Trainer
-from tokviz.engine.unicode import replace_surrogates
+from tokviz.engine.training.log import Learned, Log, Size
+from tokviz.engine.training.options import Options
+from tokviz.engine.training.trainer import Pair, Trainer
 
-_REPORT_SECONDS = 0.05
-
-
-@dataclass(frozen=True)
-class Options:
-    vocab_size: int
-    split: str | None = "gpt4"
-    special_tokens: tuple[str, ...] = ()
-
-    def validate(self) -> None:
-        chosen_pattern(self.split)
-        for place, token in enumerate(self.special_tokens):
-            if len(token.encode(errors="replace")) < 2:
-                raise TokvizError(
-                    f"{quoted(token)} is too short for a special token, as every byte already "
-                    "has an id. Use a spelling such as <|end|>."
-                )
-            if token in self.special_tokens[:place]:
-                raise TokvizError(f"The special token {quoted(token)} is given twice. Remove one.")
-        smallest = 256 + len(self.special_tokens)
-        if self.vocab_size < smallest:
-            raise TokvizError(
-                f"A vocabulary of {self.vocab_size:,} has no room for the 256 bytes and the "
-                f"special tokens. Ask for at least {smallest}."
-            )
+LEADERS = 8
+_REPORT_SECONDS = 0.1
+_SAMPLE_LENGTH = 1200
+_SHORT_TEXT = 2000
 
 
 @dataclass(frozen=True)
-class Learned:
-    """One merge, as it is reported during a run."""
+class Extras:
+    """What the window adds to a run."""
 
-    id: int
-    left: bytes
-    right: bytes
-    count: int
-    bytes_per_token: float
+    held_out: Corpus | None = None
+    hold_out_a_tenth: bool = False
+    records_leaders: bool = False
+    picks: tuple[Pair, ...] = ()  # the first merges, whether or not they are the commonest
 
 
-def train(texts: Iterable[str], options: Options, report: Report = silent) -> Tokenizer:
-    """Progress carries a list of the merges learned since the last report."""
+def train(corpus: Corpus, options: Options, report: Report = silent) -> Tokenizer:
+    log = learn(corpus, options, Extras(), report)
+    return log.tokenizer().noting(*log.notes)
+
+
+def watched(corpus: Corpus, options: Options, extras: Extras, report: Report) -> list[str]:
+    """For a caller that builds the log from the reports, and so needs only the notes."""
+    return learn(corpus, options, extras, report).notes
+
+
+def learn(corpus: Corpus, options: Options, extras: Extras, report: Report = silent) -> Log:
+    """The first report with a detail carries the empty log, and later ones the new merges."""
     options.validate()
-    pieces = _count_pieces(texts, _assemble([], options), report)
-    trainer = Trainer(pieces.items())
-    tokens = size = sum(len(piece) * count for piece, count in pieces.items())
-    data = [bytes([byte]) for byte in range(256)]
-    merges: list[tuple[int, int, int]] = []
-    wanted = options.vocab_size - 256 - len(options.special_tokens)
-    news: list[Learned] = []
-    reported = monotonic()
-    while len(merges) < wanted and (pair := trainer.best_pair()):
-        new_id, count, (left, right) = len(data), trainer.counts[pair], pair
-        tokens -= trainer.merge(pair, new_id)
-        merges.append((left, right, new_id))
-        data.append(data[left] + data[right])
-        news.append(Learned(new_id, data[left], data[right], count, size / tokens))
-        if monotonic() - reported > _REPORT_SECONDS:
-            report(Progress("Learning merges", len(merges), wanted, news))
-            news, reported = [], monotonic()
-    report(Progress("Learning merges", len(merges), wanted, news))
-    tokenizer = _assemble(merges, options)
-    if len(merges) < wanted:
-        return tokenizer.noting(
-            f"The text ran out of pairs after {len(merges):,} merges, so the vocabulary has "
-            f"{tokenizer.vocab_size:,} tokens and not {options.vocab_size:,}. More text gives more."
+    reader = CorpusReader(corpus, report)
+    splitter = options.untrained().with_special_tokens(options.special_tokens)
+    counters = (PieceCounter(splitter), PieceCounter(splitter))
+    with _without_garbage_collection():
+        sample = _read(reader, splitter, counters, extras)
+        report(Progress("Counting pairs"))
+        pieces = [counter.pieces() for counter in counters]
+        if not pieces[0]:
+            raise TokvizError(
+                " ".join(["There is no text to train on. Choose some.", *reader.notes])
+            )
+        start = options.untrained("".join(pieces[0]) if options.alphabet == "characters" else "")
+        (trainer, tokens), (held_out, held_tokens) = (
+            _prepare(start, each, options) for each in pieces
         )
-    return tokenizer
+        sizes = [
+            Size(c.text_bytes, n + c.added.total())
+            for c, n in zip(counters, (tokens, held_tokens), strict=True)
+        ]
+        log = Log(start, options.special_tokens, sizes[0], sizes[1], sample, notes=reader.notes)
+        if options.alphabet == "characters":
+            options.require_room(log.first_size, "the corpus's characters")
+        report(Progress("Learning merges", detail=replace(log, merges=[])))
+        _merge_all(log, trainer, held_out, options, extras, report)
+    return log
 
 
-def _count_pieces(texts: Iterable[str], untrained: Tokenizer, report: Report) -> Counter[bytes]:
-    """Special tokens in the text are cut out, as they will be when it is encoded."""
-    counts: Counter[str] = Counter()
-    characters = 0
-    for text in texts:
-        if not characters or len(text) > 10_000:
-            report(Progress("Reading the text"))
-        counts.update(untrained.split(replace_surrogates(text)[0]).texts)
-        characters += len(text)
-    if not characters:
-        raise TokvizError("There is no text to train on. Choose files or text that are not empty.")
-    return Counter({byte_level.unspell(piece): count for piece, count in counts.items()})
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """The trainer makes millions of tuples and no cycles, so scanning them is wasted time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
-def _assemble(merges: Sequence[tuple[int, int, int]], options: Options) -> Tokenizer:
-    spellings = list(byte_level.ALPHABET)
-    for left, right, _ in merges:
-        spellings.append(spellings[left] + spellings[right])
-    vocab = Vocabulary.numbered(spellings)
-    if clash := next((token for token in options.special_tokens if token in vocab.ids), None):
-        raise TokvizError(
-            f"The special token {quoted(clash)} is how tokenizer.json spells an ordinary token. "
-            "Use a spelling such as <|end|>."
+def _read(
+    reader: CorpusReader, splitter: Tokenizer, counters: Sequence[PieceCounter], extras: Extras
+) -> str:
+    """Fills the counters for training and for holding out. Gives the sample."""
+    sample = ""
+    parts = (part for _, chunks in reader.texts() for part in stretches(splitter, chunks))
+    for number, (lead, text) in enumerate(parts, 1):
+        cut = len(text)
+        if extras.hold_out_a_tenth and len(text) >= _SHORT_TEXT:
+            cut = cut * 9 // 10
+            cut = max(text.find(" ", cut, cut + 100), cut)
+        elif extras.hold_out_a_tenth and number % 10 == 0:
+            cut = 0
+        counters[0].add_stretch(lead, text[:cut])
+        if cut < len(text):
+            counters[1].add_stretch("", text[cut:])
+        if len(sample) < _SAMPLE_LENGTH:
+            sample += "\n" * bool(sample) + text[: min(cut, _SAMPLE_LENGTH - len(sample))]
+    for _, chunks in CorpusReader(extras.held_out or Corpus([])).texts():
+        counters[1].add(chunks)
+    return sample
+
+
+def _prepare(start: Tokenizer, pieces: Counter[str], options: Options) -> tuple[Trainer, int]:
+    """A trainer on the pieces as the vocabulary has them so far, and their number of tokens."""
+    if not options.base and options.alphabet == "bytes":  # the ids are the bytes themselves
+        rows = [(byte_level.unspell(piece), count) for piece, count in pieces.items()]
+        return Trainer(rows), sum(len(data) * count for data, count in rows)
+    model, tokens = start.model, 0
+    # Unknown text, fallback bytes and tokens that are matched whole join nothing.
+    whole = model.user_defined if isinstance(model, SentencePieceBPE) else ()
+    stand_ins = [f"<0x{byte:02X}>" for byte in range(256) if model.byte_fallback]
+    barriers = {model.unk_id, *map(model.vocab.ids.get, (*whole, *stand_ins))}
+    runs: list[tuple[list[int], int]] = []
+    for piece, count in pieces.items():
+        ids = [token[0] for token in model.tokenize(piece)]
+        tokens += len(ids) * count
+        runs += [
+            (list(run), count) for stops, run in groupby(ids, barriers.__contains__) if not stops
+        ]
+    return Trainer(runs), tokens
+
+
+def _merge_all(
+    log: Log, trainer: Trainer, held_out: Trainer, options: Options, extras: Extras, report: Report
+) -> None:
+    model = log.start.model
+    assert isinstance(model, BPE)
+    spellings, prefix = dict(model.vocab.spellings), len(model.continuing_subword_prefix)
+    taken = {
+        *spellings.values(),
+        *options.special_tokens,
+        *(t.content for t in log.start.added_tokens),
+    }
+
+    def spell(pair: Pair) -> str:
+        return spellings[pair[0]] + spellings[pair[1]][prefix:]
+
+    allowed = _rule(model, options.max_token_length, spell, taken)
+    wanted, picks = options.vocab_size - log.first_size, iter(extras.picks)
+    reported, reported_at = 0, monotonic()
+    while len(log.merges) < wanted:
+        leaders = trainer.commonest(LEADERS if extras.records_leaders else 1, allowed)
+        if not leaders or leaders[0][1] < options.min_count:
+            break
+        pair, new_id = next(picks, leaders[0][0]), log.first_id + len(log.merges)
+        spellings[new_id] = spell(pair)
+        taken.add(spellings[new_id])
+        times = trainer.counts[pair]
+        saved = (
+            trainer.merge(pair, new_id),
+            held_out.merge(pair, new_id) if log.held_out.bytes else 0,
         )
-    tokenizer = Tokenizer(
-        BPE(vocab, MergeList(np.array(merges, np.int64))),
-        pre_tokenizers=bytes_split_by(chosen_pattern(options.split)),
-        decoders=(decoders.ByteLevel(),),
-        meta=Metadata(name="trained"),
-    )
-    numbered = enumerate(options.special_tokens, len(spellings))
-    added = tuple(AddedToken(token_id, text, special=True) for token_id, text in numbered)
-    return replace(tokenizer, added_tokens=added)
+        recorded = tuple(leaders) if extras.records_leaders else ()
+        log.merges.append(Learned(*pair, spellings[new_id], times, *saved, recorded))
+        if monotonic() - reported_at > _REPORT_SECONDS:
+            report(Progress("Learning merges", len(log.merges), wanted, log.merges[reported:]))
+            reported, reported_at = len(log.merges), monotonic()
+    report(Progress("Learning merges", len(log.merges), max(wanted, 0), log.merges[reported:]))
+    log.notes += _shortfall(log, options)
+
+
+def _rule(
+    model: BPE, longest: int | None, spell: Callable[[Pair], str], taken: set[str]
+) -> Callable[[Pair], bool]:
+    """A pair may merge if its token is new, and not too long."""
+
+    def allowed(pair: Pair) -> bool:
+        spelling = spell(pair)
+        if longest is None or spelling in taken:
+            return spelling not in taken
+        core = spelling.removeprefix(model.continuing_subword_prefix)
+        return len(core.removesuffix(model.end_of_word_suffix)) <= longest
+
+    return allowed
+
+
+def _shortfall(log: Log, options: Options) -> list[str]:
+    size = log.first_size + len(log.merges)
+    if options.base and log.first_size >= options.vocab_size:
+        name = options.base.meta.name
+        return [f"{name} already has {size:,} tokens, so nothing was learned. Ask for more."]
+    if size >= options.vocab_size:
+        return []
+    limited = options.min_count > 1 or options.max_token_length
+    return [
+        f"The text ran out of pairs{' within the limits' * bool(limited)} after "
+        f"{counted(len(log.merges), 'merge')}, so the vocabulary has {size:,} tokens and not "
+        f"{options.vocab_size:,}. More text gives more."
+    ]

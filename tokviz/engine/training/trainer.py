@@ -5,9 +5,12 @@ the pairs that touch it: in `x a b y`, making `ab` turns (x, a) and (b, y) into 
 So the trainer remembers where each pair stands, and corrects the counts there.
 """
 
+from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from heapq import heapify, heappop, heappush
+from itertools import pairwise
 
 Pair = tuple[int, int]
 _NOTHING = -1  # stands between pieces, and in the slot of a symbol that was merged away
@@ -18,32 +21,37 @@ class Trainer:
         """`pieces` gives each distinct piece once, as ids, with the number of times it occurs."""
         self._symbols, self._weights = [_NOTHING], [0]
         for ids, weight in pieces:
-            self._symbols += (*ids, _NOTHING)
+            self._symbols += ids
+            self._symbols.append(_NOTHING)
             self._weights += [weight] * (len(ids) + 1)
         size = len(self._symbols)
-        self._before, self._after = list(range(-1, size)), list(range(1, size + 1))
+        # Arrays, as lists of so many different numbers take ten times the memory.
+        self._before, self._after = array("i", range(-1, size)), array("i", range(1, size + 1))
+        self._slots: dict[Pair, array[int]] = defaultdict(partial(array, "i"))
+        for slot, pair in enumerate(pairwise(self._symbols)):
+            self._slots[pair].append(slot)
         # Overlaps count: `aaa` holds (a, a) twice.
         self.counts: defaultdict[Pair, int] = defaultdict(int)
-        self._slots: defaultdict[Pair, list[int]] = defaultdict(list)
-        for slot, pair in enumerate(zip(self._symbols, self._symbols[1:], strict=False)):
+        for pair, slots in self._slots.items():
             if _NOTHING not in pair:
-                self.counts[pair] += self._weights[slot]
-                self._slots[pair].append(slot)
+                self.counts[pair] = sum(map(self._weights.__getitem__, slots))
         self._heap = [(-count, pair) for pair, count in self.counts.items()]
         heapify(self._heap)
 
-    def best_pair(self) -> Pair | None:
-        """The most frequent pair. A tie goes to the lowest (left id, right id)."""
-        while self._heap:
-            stored, pair = self._heap[0]
+    def commonest(self, number: int, allowed: Callable[[Pair], bool]) -> list[tuple[Pair, int]]:
+        """The most frequent pairs and their counts. A tie goes to the lowest (left, right) ids."""
+        found: list[tuple[Pair, int]] = []
+        while self._heap and len(found) < number:
+            stored, pair = heappop(self._heap)
             count = self.counts[pair]
-            if count == -stored:
-                return pair
-            # Once made, a pair only gets rarer. So its entry can wait until it reaches the top.
-            heappop(self._heap)
-            if count:
+            if count == -stored and allowed(pair):
+                found.append((pair, count))
+            elif 0 < count < -stored:
+                # Once made, a pair only gets rarer. So its entry can wait until it reaches the top.
                 heappush(self._heap, (-count, pair))
-        return None
+        for pair, count in found:
+            heappush(self._heap, (-count, pair))
+        return found
 
     def merge(self, pair: Pair, new_id: int) -> int:
         """Replace the pair everywhere, from left to right. Returns the number of tokens saved."""
@@ -51,7 +59,7 @@ class Trainer:
         left, right = pair
         made: defaultdict[Pair, list[int]] = defaultdict(list)
         saved = 0
-        for slot in sorted(self._slots.pop(pair)):
+        for slot in sorted(self._slots.pop(pair, ())):
             partner = after[slot]
             if symbols[slot] != left or symbols[partner] != right:
                 continue  # an earlier merge has taken one of the halves
@@ -70,6 +78,6 @@ class Trainer:
         counts[pair] = 0
         for new_pair, slots in made.items():
             if counts[new_pair]:
-                self._slots[new_pair] += slots
+                self._slots[new_pair] = array("i", slots)
                 heappush(self._heap, (-counts[new_pair], new_pair))
         return saved

@@ -6,7 +6,7 @@ a seam is encoded behind the one character before it, which takes up any prefix 
 """
 
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
 import regex
@@ -24,7 +24,7 @@ _AFTER = ' \n\r\t,.;:!?"()，。、'
 # Letters that join no neighbour into one grapheme, and so compose with none either.
 _BEFORE = r"[[0-9\p{Lu}\p{Ll}\p{Lo}]&&[\p{GCB=Other}\p{GCB=LV}\p{GCB=LVT}]]"
 _CANDIDATE = regex.compile(f"(?<={_BEFORE})[{_AFTER}]", regex.V1)
-_ONLY_WHITESPACE = (r"\s+", " {2,}", " +", r"\s{2,}")
+_ONLY_WHITESPACE = (r"\s+", r"[ \t]+", " {2,}", " +", r"\s{2,}")
 
 
 def _is_alphanumeric(char: str) -> bool:
@@ -39,10 +39,9 @@ def _effect(step: Cut, left: str, right: str) -> Literal["cuts", "passes"] | Non
             return "cuts" if right in unicode.WHITESPACE or left == " " else "passes"
         case pre.MarkedWords():
             return "cuts" if right == "▁" != left else None
-        case pre.Split(pattern, behavior, invert) if pattern.syntax != "literal":
+        case pre.Split(pattern) if pattern.syntax != "literal":
             known = pattern.source in splits.LINEAR or pattern.source == pre.WORDS_OR_SYMBOLS
-            keeps_matches = behavior == "Isolated" or (behavior == "Removed" and invert)
-            sure = known and keeps_matches and _is_alphanumeric(left) and right in _AFTER
+            sure = known and step.keeps_matches and _is_alphanumeric(left) and right in _AFTER
             return "cuts" if sure else None
         case pre.Split(pattern, behavior, False) if len(pattern.source) == 1:
             delimiters = (left == pattern.source, right == pattern.source)
@@ -116,3 +115,6 @@ class Seams:
                 pairs = _rewritten(step, left, right)
                 return pairs is not None and all(self._holds(*p, place + 1) for p in pairs)
         return False
+
+
+seams_of = lru_cache(maxsize=4)(Seams)

@@ -1,0 +1,31 @@
+"""Save a tokenizer in another format, and check that its ids stay."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from tokviz.cli import inputs, terminal
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.formats import exporting
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    inputs.add_source(parser)
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        required=True,
+        help="the file to write; a folder for vocab-merges",
+    )
+    parser.add_argument("--format", choices=exporting.FORMATS, default="tokenizer.json")
+    parser.add_argument("--force", action="store_true", help="write it even if ids would change")
+
+
+def run(arguments: Namespace) -> None:
+    tokenizer = inputs.tokenizer(arguments)
+    try:
+        notes = exporting.save(tokenizer, arguments.output, arguments.format, force=arguments.force)
+    except exporting.ChangedIds as error:
+        raise TokvizError(f"{error} To write it all the same, add --force.") from None
+    terminal.notes(notes)
+    terminal.tell(f"Saved {tokenizer.meta.name} to {arguments.output}.")

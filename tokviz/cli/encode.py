@@ -1,0 +1,46 @@
+"""Print the ids of a text."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import get_args
+
+from tokviz.cli import inputs, terminal
+from tokviz.engine.analysis.labels import labels_of
+from tokviz.engine.errors import counted
+from tokviz.engine.pipeline.added_tokens import Specials
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    inputs.add_source(parser)
+    inputs.add_text(parser)
+    parser.add_argument(
+        "--no-add-special", action="store_true", help="add no tokens around the text"
+    )
+    parser.add_argument(
+        "--specials",
+        choices=get_args(Specials),
+        default="parse",
+        help="what a special token in the text becomes: its id (default), text, or an error",
+    )
+    parser.add_argument("--json", action="store_true", help="print ids, tokens and offsets as JSON")
+
+
+def run(arguments: Namespace) -> None:
+    tokenizer = inputs.tokenizer(arguments)
+    columns = tokenizer.encode(
+        inputs.text(arguments),
+        add_special_tokens=not arguments.no_add_special,
+        specials=arguments.specials,
+        locate=arguments.json,
+    )
+    ids = columns.ids.tolist()
+    if arguments.json:
+        tokens = list(map(tokenizer.spell, ids))
+        terminal.write_json({"ids": ids, "tokens": tokens, "offsets": columns.offsets.tolist()})
+    elif sys.stdout.isatty():
+        labels, console = labels_of(tokenizer), terminal.console()
+        console.print(terminal.chips([labels[token_id] for token_id in ids], break_lines=True))
+        console.print(" ".join(map(str, ids)))
+        console.print(counted(len(ids), "token"), style="dim")
+    else:
+        terminal.write(" ".join(map(str, ids)) + "\n")

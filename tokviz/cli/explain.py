@@ -1,0 +1,40 @@
+"""Show each stage, and each step that the model takes."""
+
+from argparse import ArgumentParser, Namespace
+
+from tokviz.cli import inputs, terminal
+from tokviz.engine.analysis.explanation import explain
+from tokviz.engine.analysis.labels import label_of_bytes, labels_of
+from tokviz.engine.analysis.walkthrough import Walkthrough
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    inputs.add_source(parser)
+    inputs.add_text(parser)
+    parser.add_argument("--json", action="store_true", help="print the stages and steps as JSON")
+
+
+def run(arguments: Namespace) -> None:
+    tokenizer = inputs.tokenizer(arguments)
+    explanation = explain(tokenizer, inputs.text(arguments))
+    if arguments.json:
+        terminal.write_json(explanation.as_json())
+        return
+    labels, console = labels_of(tokenizer), terminal.console()
+    for result in explanation.stages:
+        console.print(f"{result.stage}: {result.name}", style="bold")
+        pieces = (f"[{label_of_bytes(piece.encode())}]" for piece in result.pieces)
+        console.print(" ", " ".join(pieces))
+    console.print(f"model: {tokenizer.model.kind}", style="bold")
+    for piece in explanation.pieces:
+        tokens = terminal.chips([labels[token_id] for token_id in piece.ids])
+        console.print(f"  {label_of_bytes(piece.text.encode())} →", tokens, *piece.ids)
+        if not piece.steps:
+            continue
+        walk = Walkthrough(tokenizer, piece.spelling)
+        for index in range(len(walk)):
+            phrase, outcome = walk.summary(index)
+            parts = (p if isinstance(p, str) else terminal.chips([p]) for p in phrase)
+            console.print(f"  {index + 1:4}  ", *parts, f"  {outcome}", sep="")
+    console.print("ids", style="bold")
+    console.print(" ", *explanation.ids)

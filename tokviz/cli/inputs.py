@@ -1,0 +1,66 @@
+"""The arguments that several commands share."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from tokviz.cli import terminal
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.files import decode_text, read_text
+from tokviz.engine.formats import loading
+from tokviz.engine.pipeline import splits
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.unicode import replace_surrogates
+
+SOURCE_HELP = "a tokenizer file, a model folder, a Hub id such as owner/name@revision, or a preset"
+
+
+def add_source(parser: ArgumentParser) -> None:
+    parser.add_argument("source", metavar="SOURCE", help=SOURCE_HELP)
+    add_pattern(parser)
+
+
+def add_pattern(parser: ArgumentParser) -> None:
+    names = ", ".join(splits.BY_NAME)
+    parser.add_argument(
+        "--pattern", help=f"for a file with no split pattern: {names}, none or a regex"
+    )
+
+
+def add_field(parser: ArgumentParser) -> None:
+    parser.add_argument("--field", help='the field of JSON Lines that holds the text ("text")')
+
+
+def add_text(parser: ArgumentParser) -> None:
+    group = parser.add_mutually_exclusive_group()
+    group.add_argument("--text", help="the text; by default it comes from standard input")
+    group.add_argument("--file", help="a file that holds the text, or - for standard input")
+
+
+def tokenizer(arguments: Namespace) -> Tokenizer:
+    with terminal.progress() as report:
+        loaded = loading.load(arguments.source, arguments.pattern, report)
+    hint = "Choose the pattern with --pattern." if loaded.meta.guessed_split else None
+    terminal.notes([*loaded.meta.warnings, hint])
+    return loaded
+
+
+def text(arguments: Namespace) -> str:
+    if arguments.text is None:
+        return file_text(arguments.file or "-")
+    cleaned, replaced = replace_surrogates(arguments.text)
+    terminal.notes(["Bytes of --text that are not UTF-8 were replaced by U+FFFD."] * bool(replaced))
+    return cleaned
+
+
+def file_text(name: str) -> str:
+    if name != "-":
+        file = read_text(Path(name))
+    elif sys.stdin is None:
+        raise TokvizError("There is no standard input. Give the text with --text or --file.")
+    else:
+        if sys.stdin.isatty():
+            terminal.tell("Type the input, and end it with Ctrl+D (Ctrl+Z on Windows).")
+        file = decode_text(sys.stdin.buffer.read(), "standard input")
+    terminal.notes([file.note])
+    return file.text

@@ -1,0 +1,88 @@
+"""Output for people: colour and progress on a terminal, and plain text anywhere else."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tokviz.engine.analysis.colours import PALETTES, colour_slots
+from tokviz.engine.analysis.labels import Label, printable
+from tokviz.engine.progress import Progress, Report, silent
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+
+def tell(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def notes(messages: Iterable[str | None]) -> None:
+    for message in filter(None, messages):
+        tell(f"note: {message}")
+
+
+def write(text: str) -> None:
+    """UTF-8 with no change of line ends, whatever the platform's habits."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
+    sys.stdout.buffer.flush()
+
+
+def write_json(document: object) -> None:
+    write(json.dumps(document) + "\n")
+
+
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def chips(labels: list[Label], *, break_lines: bool = False) -> "Text":
+    """Tokens on their colours, or in brackets where there is no colour."""
+    from rich.text import Text
+
+    palette, output = PALETTES[False, False], console()
+    coloured = output.color_system is not None and not output.no_color
+    slots = colour_slots(np.array([label.id for label in labels], np.int64)).tolist()
+    text = Text()
+    for label, slot in zip(labels, slots, strict=True):
+        if label.kind == "normal":
+            style = f"{palette.text} on {palette.fills[slot]}"
+        else:
+            style = f"bold {palette.on_special} on {palette.special}"
+        text.append(f"{label}" if coloured else f"[{label}]", style)
+        text.append("\n" * (break_lines and label.ends_line))
+    return text
+
+
+@contextmanager
+def progress() -> Iterator[Report]:
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich import progress as bars
+
+    columns = (
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeRemainingColumn(),
+    )
+    display = bars.Progress(*columns, console=console(stderr=True), transient=True)
+    task = display.add_task("")
+
+    def report(state: Progress) -> None:
+        display.start()
+        label = printable(state.label)
+        display.update(task, description=label, completed=state.done, total=state.total or None)
+
+    try:
+        yield report
+    finally:
+        display.stop()

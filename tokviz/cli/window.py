@@ -1,0 +1,68 @@
+"""Explore tokenizers in a window."""
+
+import os
+import stat
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from select import select
+
+from tokviz.cli import inputs, terminal
+from tokviz.engine.files import WINDOW_BYTES, read_text
+from tokviz.engine.formats import loading
+from tokviz.ui import display
+from tokviz.ui.views.registry import VIEWS
+
+_PIPE_SECONDS = 2
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("sources", metavar="SOURCE", nargs="*", help=inputs.SOURCE_HELP)
+    inputs.add_pattern(parser)
+    inputs.add_text(parser)
+    parser.add_argument("--view", choices=VIEWS, default="inspect")
+    parser.add_argument(
+        "--screenshot",
+        type=Path,
+        metavar="OUT.png",
+        help="save the view and exit; needs no display",
+    )
+
+
+def _piped_text() -> str | None:
+    """Launchers leave all sorts of things on standard input. Only a file or a pipe is read."""
+    try:
+        mode = os.fstat(sys.stdin.fileno()).st_mode
+    except (AttributeError, OSError, ValueError):
+        return None
+    if stat.S_ISFIFO(mode) and sys.platform != "win32":
+        # A pipe that nobody writes to must not keep the window from opening.
+        mode = stat.S_IFREG if select([sys.stdin], [], [], _PIPE_SECONDS)[0] else 0
+    return (inputs.file_text("-") or None) if stat.S_ISREG(mode) or stat.S_ISFIFO(mode) else None
+
+
+def run(arguments: Namespace) -> None:
+    if arguments.screenshot:
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    display.check_libraries()
+    with terminal.progress() as report:
+        tokenizers = [loading.load(each, arguments.pattern, report) for each in arguments.sources]
+    file, text = None, None
+    if arguments.file not in (None, "-"):
+        file, text = read_text(Path(arguments.file), limit=WINDOW_BYTES), ""
+    else:
+        text = (
+            inputs.text(arguments)
+            if arguments.text is not None or arguments.file
+            else _piped_text()
+        )
+
+    from tokviz.ui import app, text_files
+
+    window = app.open_window(tokenizers, text, arguments.view)
+    if file:
+        text_files.show_text(window, window.workspace, file)
+    if arguments.screenshot:
+        app.save_screenshot(window, arguments.screenshot)
+    else:
+        app.run_as_program(window)

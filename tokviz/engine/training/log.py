@@ -1,0 +1,97 @@
+"""The record of a training run, from which the vocabulary at any step can be built."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokviz.engine.arrays import BoolArray
+from tokviz.engine.models.base import Vocabulary
+from tokviz.engine.models.bpe import BPE, merge
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.training.trainer import Pair
+
+
+class Learned(NamedTuple):
+    left: int
+    right: int
+    spelling: str
+    times: int  # that the pair occurs
+    saved: int  # tokens of the corpus; fewer than `times` where the pair overlaps itself
+    held_out_saved: int = 0
+    leaders: tuple[tuple[Pair, int], ...] = ()  # the commonest pairs before this merge, if recorded
+
+
+class Size(NamedTuple):
+    bytes: int = 0
+    tokens: int = 0
+
+
+@dataclass
+class Log:
+    start: Tokenizer
+    special_tokens: tuple[str, ...]
+    corpus: Size
+    held_out: Size
+    sample: str  # the beginning of the corpus
+    merges: list[Learned] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.first_id = max(self.start.spellings, default=-1) + 1
+        new = (text for text in self.special_tokens if self.start.token_to_id(text) is None)
+        self.first_size = self.start.vocab_size + len(list(new))
+
+    def tokenizer(self, steps: int | None = None) -> Tokenizer:
+        """The vocabulary after so many merges."""
+        model, merges = self.start.model, self.merges[:steps]
+        assert isinstance(model, BPE)
+        new = dict(enumerate((each.spelling for each in merges), self.first_id))
+        ids = model.vocab.ids | {spelling: token_id for token_id, spelling in new.items()}
+        vocab = Vocabulary(ids, model.vocab.spellings | new)
+        rows = [(each.left, each.right, i) for i, each in enumerate(merges, self.first_id)]
+        ranking = model.ranking.extended(vocab, np.array(rows, np.int64).reshape(-1, 3))
+        grown = replace(self.start, model=replace(model, vocab=vocab, ranking=ranking))
+        return grown.with_special_tokens(self.special_tokens)
+
+    def bytes_per_token(self, *, held_out: bool = False) -> NDArray[np.float64]:
+        """Before the first merge, and after each."""
+        size = self.held_out if held_out else self.corpus
+        saved = [each.held_out_saved if held_out else each.saved for each in self.merges]
+        return np.array(size.bytes / np.maximum(size.tokens - np.cumsum([0, *saved]), 1))
+
+    def unused(self) -> BoolArray:
+        """For each merge, whether later merges used up every occurrence of its token."""
+        left, right, saved = (
+            np.array([(m.left, m.right, m.saved) for m in self.merges]).reshape(-1, 3).T
+        )
+        remaining = saved.copy()
+        for halves in (left, right):
+            new = halves >= self.first_id
+            np.subtract.at(remaining, (halves[new] - self.first_id).astype(np.int64), saved[new])
+        return np.array(remaining == 0)
+
+
+class Replay:
+    """The sample at any step, at the cost of the sample alone."""
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._ranks = {(each.left, each.right): n for n, each in enumerate(log.merges)}
+        self._pieces = log.start.split(log.sample)
+
+    def sample_ids(self, steps: int) -> list[int]:
+        def join(left: int, right: int) -> tuple[int, int] | None:
+            rank = self._ranks.get((left, right), steps)
+            return (rank, self._log.first_id + rank) if rank < steps else None
+
+        found, model = iter(self._pieces.found), self._log.start.model
+
+        def ids_of(text: str) -> Iterable[int]:
+            return (
+                (t[0] for t in merge(model.cached(text), join)) if text else [next(found).token.id]
+            )
+
+        return [token_id for text in self._pieces.texts for token_id in ids_of(text)]

@@ -1,0 +1,90 @@
+"""Starts the window, inside a running QApplication if there is one."""
+
+import signal
+import sys
+import traceback
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QBuffer, QEventLoop, QSize, QTimer, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication
+
+from tokviz.engine.errors import TokvizError, quoted
+from tokviz.engine.examples import examples
+from tokviz.engine.files import write_files
+from tokviz.engine.formats import loading
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.ui import display
+from tokviz.ui.main_window import MainWindow
+from tokviz.ui.views.registry import VIEWS
+from tokviz.ui.workspace import Notice
+
+_SIZE = QSize(1280, 800)
+_open_windows: set[MainWindow] = set()  # a window that nobody holds would be destroyed
+
+
+def open_window(tokenizers: Sequence[Tokenizer], text: str | None, view: str) -> MainWindow:
+    if view not in VIEWS:
+        raise TokvizError(f"There is no view {quoted(view)}. Choose from {', '.join(VIEWS)}.")
+    if QApplication.instance() is None:
+        display.check_display()
+        QApplication(["tokviz"]).setStyle("Fusion")
+        qInstallMessageHandler(_print_unless_noise)
+    sample = next(iter(examples().values()))
+    window = MainWindow(tokenizers or [loading.load(None)], sample if text is None else text)
+    _open_windows.add(window)
+    window.closed.connect(lambda: _open_windows.discard(window))
+    offscreen = QApplication.platformName() == "offscreen"
+    window.resize(_SIZE if offscreen else _SIZE.boundedTo(window.screen().availableSize()))
+    document = window.workspace.document
+    if text is None and "ization" in document.text:
+        at = document.text.index("ization")
+        window.workspace.select(document.covering(at, at + 1))
+    window.show()
+    window.show_view(view)
+    return window
+
+
+def _print_unless_noise(_kind: object, _context: object, message: str) -> None:
+    if not message.startswith(("This plugin does not support", "OpenType support missing")):
+        print(message, file=sys.stderr)
+
+
+def wait_until(condition: Callable[[], bool]) -> None:
+    """Runs the event loop. The timer also lets Python see signals such as Ctrl+C."""
+    loop, timer = QEventLoop(), QTimer(interval=50)
+    timer.timeout.connect(lambda: loop.quit() if condition() else None)
+    timer.start()
+    loop.exec()
+    timer.stop()
+
+
+def wait_until_closed(window: MainWindow) -> None:
+    wait_until(lambda: window not in _open_windows)
+
+
+def run_as_program(window: MainWindow) -> None:
+    """An unexpected exception becomes a message, and the work stays open."""
+
+    def report(
+        kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
+        sys.__excepthook__(kind, error, trace)
+        details = "".join(traceback.format_exception(error))
+        text = f"Something went wrong in tokviz ({kind.__name__}). Your work is still open."
+        window.workspace.notify(
+            Notice(str(error) if isinstance(error, TokvizError) else text, "error", None, details)
+        )
+
+    sys.excepthook = report
+    signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
+    wait_until_closed(window)
+
+
+def save_screenshot(window: MainWindow, path: Path) -> None:
+    wait_until(lambda: not window.workspace.jobs.busy)
+    output = QBuffer()
+    window.grab().save(output, "PNG")
+    window.close()
+    write_files({path: bytes(output.data().data())})

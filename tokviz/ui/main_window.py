@@ -1,0 +1,106 @@
+"""The window, which only places the parts and connects them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QWheelEvent
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
+
+from tokviz.engine.formats.loading import looks_like_text
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.ui import text_files
+from tokviz.ui.banner import Banner
+from tokviz.ui.guide import Guide
+from tokviz.ui.menus import build_menus
+from tokviz.ui.status_bar import StatusBar
+from tokviz.ui.tokenizer_files import TokenizerFiles
+from tokviz.ui.top_bar import TopBar
+from tokviz.ui.views.base import View
+from tokviz.ui.views.inspect import InspectView
+from tokviz.ui.views.registry import VIEWS, build_view
+from tokviz.ui.widgets.plain import ask, column
+from tokviz.ui.workspace import Workspace
+
+
+class MainWindow(QMainWindow):
+    closed = Signal()
+
+    def __init__(self, tokenizers: Sequence[Tokenizer], text: str) -> None:
+        super().__init__()
+        self.setWindowTitle("tokviz")
+        self.setAcceptDrops(True)
+        self.workspace = workspace = Workspace(self, tokenizers, text)
+        self._restyle()
+        self.files = TokenizerFiles(self, workspace)
+        self.top_bar, self.banner = TopBar(workspace, self.files), Banner()
+        self.status, self._pages = StatusBar(workspace), QStackedWidget()
+        self.inspect = InspectView(workspace)
+        self.views: dict[str, View] = {"inspect": self.inspect}
+        self._pages.addWidget(self.inspect)
+        self.guide = Guide(workspace, self.view_named)
+        content = QWidget()
+        layout = column(self.top_bar, self.banner, self._pages, self.guide, spacing=0)
+        layout.setStretchFactor(self._pages, 1)
+        content.setLayout(layout)
+        self.setCentralWidget(content)
+        self.setStatusBar(self.status)
+        build_menus(self)
+        self.top_bar.tabs.currentChanged.connect(lambda number: self._turn_to(VIEWS[number]))
+        workspace.view_wanted.connect(self.show_view)
+        workspace.save_wanted.connect(lambda each: self.files.choose_export("tokenizer.json", each))
+        workspace.noticed.connect(self.banner.show_notice)
+        workspace.theme.changed.connect(self._restyle)
+        for tokenizer in workspace.tokenizers[::-1]:
+            self.files.tell_about(tokenizer)
+
+    def show_view(self, name: str) -> View:
+        self.top_bar.tabs.setCurrentIndex(VIEWS.index(name))
+        self.views[name].setFocus()
+        return self.views[name]
+
+    def view_named(self, name: str) -> View:
+        if name not in self.views:
+            self.views[name] = build_view(name, self.workspace)
+            self._pages.addWidget(self.views[name])
+        return self.views[name]
+
+    def _turn_to(self, name: str) -> None:
+        self._pages.setCurrentWidget(self.view_named(name))
+
+    def _restyle(self) -> None:
+        look = self.workspace.theme.look
+        self.setPalette(look.qt_palette())
+        self.setStyleSheet(look.style_sheet())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier and event.angleDelta().y():
+            self.workspace.theme.step_zoom(1 if event.angleDelta().y() > 0 else -1)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        for path in (
+            Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()
+        ):
+            if looks_like_text(path):
+                text_files.open_text(self, self.workspace, path)
+            else:
+                self.files.open(path)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        workspace = self.workspace
+        unsaved = [each for each in workspace.tokenizers if each in workspace.unsaved]
+        question = (
+            f"Not saved: {', '.join(each.meta.name for each in unsaved)}. Close all the same?"
+        )
+        answer = ask(self, question, "Save…", "Discard and close") if unsaved else "close"
+        if answer in (None, "Save…"):
+            event.ignore()
+            if answer:
+                workspace.save_wanted.emit(unsaved[-1])
+            return
+        workspace.jobs.shut_down()
+        self.closed.emit()

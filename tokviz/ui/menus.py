@@ -1,0 +1,102 @@
+"""The menu bar, which is also where every shortcut is listed."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QActionGroup
+from PySide6.QtWidgets import QMenu
+
+from tokviz.engine.formats import exporting
+from tokviz.ui import text_files
+from tokviz.ui.lessons import LESSONS
+from tokviz.ui.theme import SCHEMES
+from tokviz.ui.top_bar import add_presets
+from tokviz.ui.views.inspect.tokens_card import MODES
+from tokviz.ui.views.registry import VIEWS
+from tokviz.ui.widgets.plain import add_action
+
+if TYPE_CHECKING:
+    from tokviz.ui.main_window import MainWindow
+
+
+def build_menus(window: "MainWindow") -> None:
+    bar = window.menuBar()
+    _file(bar.addMenu("&File"), window)
+    _tokens(bar.addMenu("T&okens"), window)
+    _view(bar.addMenu("&View"), window)
+    learn = bar.addMenu("&Learn")
+    for number, title in enumerate(LESSONS, 1):
+        add_action(learn, f"{number}. {title}", partial(window.guide.begin, title))
+
+
+def _file(menu: QMenu, window: "MainWindow") -> None:
+    files, workspace = window.files, window.workspace
+    add_action(menu, "Open tokenizer…", files.choose_file, "Ctrl+O")
+    add_action(menu, "Open model folder…", files.choose_folder, "Ctrl+Shift+O")
+    add_action(menu, "Open from the Hub…", files.choose_hub_id, "Ctrl+L")
+    add_presets(menu, files)
+    menu.addSeparator()
+    add_action(menu, "Open text…", lambda: text_files.choose(window, workspace), "Ctrl+T")
+
+    def reopen() -> None:
+        if workspace.text_path:
+            text_files.choose_encoding(window, workspace, workspace.text_path)
+
+    again = add_action(menu, "Reopen text with another encoding…", reopen)
+    menu.aboutToShow.connect(lambda: again.setEnabled(workspace.text_path is not None))
+    menu.addSeparator()
+    add_action(menu, "Save tokenizer…", partial(files.choose_export, "tokenizer.json"), "Ctrl+S")
+    formats = menu.addMenu("Export tokenizer as")
+    for name, target in exporting.FORMATS.items():
+        add_action(formats, f"{target.label}…", partial(files.choose_export, name))
+    add_action(menu, "Close tokenizer", window.top_bar.close_current, "Ctrl+W")
+    menu.addSeparator()
+    add_action(menu, "Quit", window.close, "Ctrl+Q")
+
+
+def _tokens(menu: QMenu, window: "MainWindow") -> None:
+    inspect = window.inspect
+    find_bar = inspect.tokens.find_bar
+
+    def add(text: str, action: Callable[[], object], keys: str = "") -> None:
+        def in_inspect() -> None:
+            window.show_view("inspect")
+            action()
+
+        add_action(menu, text, in_inspect, keys)
+
+    for number, mode in enumerate(MODES):
+        add(f"As {mode.lower()}", partial(inspect.tokens.modes.choose, number), f"F{number + 5}")
+    menu.addSeparator()
+    add("Find…", find_bar.begin, "Ctrl+F")
+    add("Find next", find_bar.step, "F3 Ctrl+G")
+    add("Find previous", partial(find_bar.step, backwards=True), "Shift+F3 Ctrl+Shift+G")
+    menu.addSeparator()
+    add("Copy ids", partial(inspect.ids.copy, "id", "Python list"), "Ctrl+Shift+C")
+    add("Paste ids…", inspect.text.paste_ids, "Ctrl+Shift+V")
+    add("Save view…", inspect.tokens.save_view)
+
+
+def _view(menu: QMenu, window: "MainWindow") -> None:
+    theme = window.workspace.theme
+    for number, name in enumerate(VIEWS, 1):
+        add_action(menu, name.capitalize(), partial(window.show_view, name), f"Ctrl+{number}")
+    menu.addSeparator()
+    add_action(menu, "Next tokenizer", partial(window.top_bar.step, 1), "Ctrl+]")
+    add_action(menu, "Previous tokenizer", partial(window.top_bar.step, -1), "Ctrl+[")
+    menu.addSeparator()
+    add_action(menu, "Zoom in", partial(theme.step_zoom, 1), "Ctrl++ Ctrl+=")
+    add_action(menu, "Zoom out", partial(theme.step_zoom, -1), "Ctrl+-")
+    add_action(menu, "Normal size", partial(theme.step_zoom, 0), "Ctrl+0")
+    menu.addSeparator()
+    schemes = QActionGroup(menu)
+    for scheme, name in zip(SCHEMES, ("Follow the system", "Light", "Dark"), strict=True):
+        chosen = scheme == theme.scheme
+        schemes.addAction(add_action(menu, name, partial(theme.set_scheme, scheme), checked=chosen))
+    add_action(
+        menu,
+        "Colour-blind-safe colours",
+        lambda: theme.set_colour_blind_safe(not theme.look.colour_blind_safe),
+        checked=theme.look.colour_blind_safe,
+    )

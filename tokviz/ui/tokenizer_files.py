@@ -1,0 +1,150 @@
+"""Opens and exports tokenizers, in the background."""
+
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
+
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.formats import exporting, loading
+from tokviz.engine.pipeline import splits
+from tokviz.engine.progress import Progress
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.ui.jobs import Job
+from tokviz.ui.widgets.plain import ask
+from tokviz.ui.widgets.progress import ProgressLine
+from tokviz.ui.workspace import Notice, Workspace
+
+_FILTERS = "Tokenizers (*.json *.model *.tiktoken *.gguf *.txt *.bpe);;All files (*)"
+
+
+class TokenizerFiles:
+    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
+        self._parent, self._workspace = parent, workspace
+        self._worker = workspace.jobs.worker()
+        self._queue: deque[tuple[str, Job]] = deque()
+        self.progress = ProgressLine(self.cancel)
+        self.progress.bar.setFixedWidth(110)
+
+    def cancel(self) -> None:
+        self._queue.clear()
+        self._worker.cancel()
+        self.progress.hide()
+
+    def _enqueue(self, title: str, job: Job) -> None:
+        self._queue.append((title, job))
+        if not self._worker.busy:
+            self._workspace.notify(None)
+            self._next()
+
+    def _next(self) -> None:
+        if self._queue:
+            title, job = self._queue.popleft()
+            self.progress.show_progress(Progress(title))
+            self._worker.run(job)
+        else:
+            self.progress.hide()
+
+    def _then_next(self, handle: Callable[..., None]) -> Callable[[object], None]:
+        def handler(result: object) -> None:
+            self._next()
+            handle(result)
+
+        return handler
+
+    # Opening
+
+    def choose_file(self) -> None:
+        for path in QFileDialog.getOpenFileNames(self._parent, "Open a tokenizer", "", _FILTERS)[0]:
+            self.open(Path(path))
+
+    def choose_folder(self) -> None:
+        if path := QFileDialog.getExistingDirectory(self._parent, "Open a model's folder"):
+            self.open(Path(path))
+
+    def choose_hub_id(self) -> None:
+        question = "Hub id, such as openai-community/gpt2 or owner/name@revision:"
+        name, accepted = QInputDialog.getText(self._parent, "Open from the Hub", question)
+        if accepted and name.strip():
+            self.open(name.strip())
+
+    def open(self, source: str | Path) -> None:
+        handlers = self._then_next(self._opened), self._then_next(self._workspace.report)
+        job = Job(loading.load, (source,), *handlers, self.progress.show_progress)
+        self._enqueue(f"Opening {Path(source).name}", job)
+
+    def _opened(self, tokenizer: Tokenizer) -> None:
+        """A file that is open already is replaced, as it may have changed."""
+        same = (
+            each for each in self._workspace.tokenizers if each.meta.path == tokenizer.meta.path
+        )
+        self.tell_about(self._workspace.add(tokenizer, instead_of=next(same, None)))
+
+    def tell_about(self, tokenizer: Tokenizer) -> None:
+        meta = tokenizer.meta
+        action = ("Choose the pattern…", partial(self.choose_pattern, tokenizer))
+        if meta.warnings:
+            text = f"{meta.name}: {' '.join(meta.warnings)}"
+            self._workspace.notify(Notice(text, action=action if meta.guessed_split else None))
+
+    def choose_pattern(self, tokenizer: Tokenizer) -> None:
+        names = [*splits.BY_NAME, "none"]
+        guess = tokenizer.meta.guessed_split
+        question = "Split the text by (choose a name, or type a regular expression):"
+        first = names.index(guess) if guess in names else 0
+        pattern, accepted = QInputDialog.getItem(
+            self._parent, "Split pattern", question, names, first
+        )
+        if accepted:
+            try:
+                self._workspace.add(loading.with_pattern(tokenizer, pattern), instead_of=tokenizer)
+                self._workspace.notify(None)
+            except TokvizError as error:
+                again = ("Choose again…", partial(self.choose_pattern, tokenizer))
+                self._workspace.notify(Notice(str(error), "error", again))
+
+    # Exporting
+
+    def choose_export(self, format_name: str, tokenizer: Tokenizer | None = None) -> None:
+        tokenizer, names = (
+            tokenizer or self._workspace.tokenizer,
+            exporting.FORMATS[format_name].writers,
+        )
+        title = f"Save {tokenizer.meta.name} as {format_name}"
+        if len(names) == 1:
+            suggested = tokenizer.meta.name + Path(next(iter(names))).suffix
+            chosen = QFileDialog.getSaveFileName(self._parent, title, suggested)[0]
+        else:
+            chosen = QFileDialog.getExistingDirectory(self._parent, title)
+            taken = [name for name in names if Path(chosen, name).exists()]
+            if (
+                chosen
+                and taken
+                and not ask(self._parent, f"Replace {' and '.join(taken)} there?", "Replace")
+            ):
+                return
+        if chosen:
+            self.export(tokenizer, Path(chosen), format_name)
+
+    def export(
+        self, tokenizer: Tokenizer, path: Path, format_name: str, *, force: bool = False
+    ) -> None:
+        workspace = self._workspace
+
+        def done(notes: list[str]) -> None:
+            if not force:
+                workspace.mark_saved(tokenizer)
+            workspace.notify_all(notes, f"Saved {tokenizer.meta.name} to {path}.")
+
+        def failed(error: TokvizError) -> None:
+            if isinstance(error, exporting.ChangedIds):
+                anyway = partial(self.export, tokenizer, path, format_name, force=True)
+                workspace.notify(Notice(str(error), "error", ("Export anyway", anyway)))
+            else:
+                workspace.report(error)
+
+        save, arguments = partial(exporting.save, force=force), (tokenizer, path, format_name)
+        job = Job(save, arguments, self._then_next(done), self._then_next(failed))
+        self._enqueue(f"Saving and checking {path.name}", job)

@@ -1,0 +1,81 @@
+"""The picker, the way to open more, and the tabs."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QFrame, QMenu, QTabBar
+
+from tokviz.engine.formats import presets
+from tokviz.ui.tokenizer_files import TokenizerFiles
+from tokviz.ui.views.registry import VIEWS
+from tokviz.ui.widgets.plain import MenuButton, ShortLabel, add_action, ask, row, tip
+from tokviz.ui.workspace import Workspace
+
+
+def add_presets(menu: QMenu, files: TokenizerFiles) -> None:
+    submenu = menu.addMenu("Presets")
+    for group in (["starter"], presets.HUB, presets.OPENAI):
+        submenu.addSeparator()
+        for name in group:
+            add_action(submenu, name, partial(files.open, name))
+
+
+class TopBar(QFrame):
+    def __init__(self, workspace: Workspace, files: TokenizerFiles) -> None:
+        super().__init__()
+        self.setObjectName("top-bar")
+        self._workspace, self._files = workspace, files
+        self.picker, self.summary = MenuButton("", {}, "picker"), ShortLabel()
+        self.picker.setAccessibleName("Tokenizer")
+        sources = {
+            "File…": files.choose_file,
+            "Model folder…": files.choose_folder,
+            "From the Hub…": files.choose_hub_id,
+        }
+        self.opener = MenuButton("Open", sources)
+        add_presets(self.opener.entries, files)
+        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.tabs.setAccessibleName("Views")
+        for name in VIEWS:
+            self.tabs.addTab(name.capitalize())
+        layout = row(self.picker, self.opener, self.summary, files.progress, self.tabs, spacing=10)
+        layout.setStretchFactor(self.summary, 1)
+        layout.setContentsMargins(14, 8, 10, 8)
+        self.setLayout(layout)
+        # Filled as it opens, so that no entry is deleted while it is being triggered.
+        self.picker.entries.aboutToShow.connect(self._fill_picker)
+        workspace.tokenizers_changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        workspace, tokenizer = self._workspace, self._workspace.tokenizer
+        self.picker.set_title(tokenizer.meta.name + " •" * (tokenizer in workspace.unsaved))
+        marks = [" · not saved"] * (tokenizer in workspace.unsaved)
+        marks += [" · pattern guessed"] * bool(tokenizer.meta.guessed_split)
+        self.summary.setText(tokenizer.summary + "".join(marks))
+        self.summary.setToolTip(tip("\n".join([tokenizer.meta.format, *tokenizer.meta.warnings])))
+
+    def _fill_picker(self) -> None:
+        workspace, menu, current = self._workspace, self.picker.entries, self._workspace.tokenizer
+        menu.clear()
+        for each in workspace.tokenizers:
+            name = each.meta.name + " (not saved)" * (each in workspace.unsaved)
+            add_action(menu, name, partial(workspace.use, each), checked=each is current)
+        menu.addSeparator()
+        add_presets(menu, self._files)
+        if current.meta.guessed_split:
+            add_action(menu, "Choose the pattern…", partial(self._files.choose_pattern, current))
+        if len(workspace.tokenizers) > 1:
+            add_action(menu, f"Close {current.meta.name}", self.close_current)
+
+    def close_current(self) -> None:
+        workspace, tokenizer = self._workspace, self._workspace.tokenizer
+        question = f"{tokenizer.meta.name} has not been saved. Close it all the same?"
+        if len(workspace.tokenizers) == 1:
+            workspace.notify_all([], "The last tokenizer stays open. Open another one first.")
+        elif tokenizer not in workspace.unsaved or ask(self, question, "Discard it"):
+            workspace.close(tokenizer)
+
+    def step(self, steps: int) -> None:
+        tokenizers = self._workspace.tokenizers
+        place = tokenizers.index(self._workspace.tokenizer) + steps
+        self._workspace.use(tokenizers[place % len(tokenizers)])

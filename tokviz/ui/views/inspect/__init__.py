@@ -1,0 +1,21 @@
+"""Inspect: the text, its tokens and ids, and all about the selected one."""
+
+from PySide6.QtWidgets import QWidget
+
+from tokviz.ui.views.base import View
+from tokviz.ui.views.inspect.details import Details
+from tokviz.ui.views.inspect.ids_card import IdsCard
+from tokviz.ui.views.inspect.text_card import TextCard
+from tokviz.ui.views.inspect.tokens_card import TokensCard
+from tokviz.ui.widgets.plain import splitter
+from tokviz.ui.workspace import Workspace
+
+
+class InspectView(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.text, self.tokens = TextCard(workspace), TokensCard(workspace)
+        self.ids, self.details = IdsCard(workspace), Details(workspace)
+        shares: dict[QWidget, int] = {self.text: 29, self.tokens: 52, self.ids: 19}
+        self.fill_with(splitter({splitter(shares): 71, self.details: 29}, across=True))
+        self.setFocusProxy(self.text.editor)

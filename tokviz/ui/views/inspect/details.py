@@ -1,0 +1,63 @@
+"""All about the selected token."""
+
+from PySide6.QtWidgets import QWidget
+
+from tokviz.engine.analysis.boundaries import explain_boundary
+from tokviz.engine.analysis.facts import occurrence_facts
+from tokviz.engine.analysis.labels import labels_of
+from tokviz.ui.views.base import WhenVisible
+from tokviz.ui.widgets.facts import FactList
+from tokviz.ui.widgets.phrase import PhraseView
+from tokviz.ui.widgets.plain import Card, button, column, label, row, scrolling
+from tokviz.ui.widgets.tree import TokenTree
+from tokviz.ui.workspace import Workspace
+
+_AFTER_TYPING = 30  # milliseconds, so that the tokens are painted first
+
+
+class Details(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, theme = workspace, workspace.theme
+        self.chip, self.facts = PhraseView(theme, 24), FactList()
+        self.hint = label(
+            "Click a token, or move through the text, to see it here.", "muted", wraps=True
+        )
+        self.why, self.tree = PhraseView(theme), TokenTree(theme)
+        self.step_link = button(
+            "Step through this piece →", lambda: workspace.view_wanted.emit("merges"), "link"
+        )
+        look_up = button(
+            "In vocabulary →", lambda: workspace.view_wanted.emit("vocabulary"), "link"
+        )
+        self._why_card = Card("Why does it start here?", self.why, row(self.step_link, None))
+        self._token_card = Card(
+            "Selected token", self.hint, self.chip, self.facts, controls=[look_up]
+        )
+        self.code_points = label(wraps=True)
+        points_card = Card("Code points", self.code_points, None)
+        self._only_with_token = (self.chip, self.facts, self._why_card, look_up, points_card)
+        self.setLayout(column(scrolling(self._token_card, self._why_card, self.tree, points_card)))
+        visible = WhenVisible(self, self._refresh)
+        self._soon = workspace.jobs.later(_AFTER_TYPING, visible.request)
+        workspace.document_changed.connect(self._soon.start)
+        workspace.selection_changed.connect(self._soon.start)
+
+    def _refresh(self) -> None:
+        document, selection = self._workspace.document, self._workspace.selection
+        self.hint.setVisible(not selection)
+        for widget in self._only_with_token:
+            widget.setVisible(bool(selection))
+        if selection:
+            index, tokenizer = selection[0], document.tokenizer
+            token_id = document[index].id
+            self._token_card.title.setText(
+                "Selected token" if len(selection) == 1 else "First selected token"
+            )
+            self.chip.show_phrase([labels_of(tokenizer)[token_id]])
+            facts = occurrence_facts(document, index)
+            self.code_points.setText(facts.pop("Code points", "None."))
+            self.facts.show_facts(facts)
+            self.why.show_phrase(explain_boundary(document, index).sentence)
+            self.step_link.setVisible(document.piece_text(index) is not None)
+        self.tree.show_token(document.tokenizer, document[selection[0]].id if selection else None)

@@ -1,0 +1,43 @@
+"""The ids, and copying them."""
+
+from functools import partial
+from typing import get_args
+
+from tokviz.engine.analysis.markup import Notation, listed
+from tokviz.engine.errors import counted
+from tokviz.ui.views.base import WhenVisible, link
+from tokviz.ui.widgets import clipboard
+from tokviz.ui.widgets.canvas import Canvas
+from tokviz.ui.widgets.cells import IdCells
+from tokviz.ui.widgets.plain import Card, MenuButton
+from tokviz.ui.widgets.rows import IdRows
+from tokviz.ui.workspace import Workspace
+
+
+class IdsCard(Card):
+    def __init__(self, workspace: Workspace) -> None:
+        self.canvas = Canvas(workspace.theme, "Ids", IdRows)
+        entries = {
+            f"{what.capitalize()}s as {notation}": partial(self.copy, what, notation)
+            for what in ("id", "token")
+            for notation in get_args(Notation)
+        }
+        self.copy_button = MenuButton("Copy", entries)
+        super().__init__("Ids", self.canvas, controls=[self.copy_button])
+        self._workspace = workspace
+        link(self.canvas, workspace)
+        WhenVisible(self, self._refresh, workspace.document_changed)
+
+    def _refresh(self) -> None:
+        self.canvas.show_cells(IdCells(self._workspace.document))
+        self.note.clear()
+
+    def copy(self, what: str, notation: Notation) -> None:
+        """The selection if it is several tokens, and otherwise all of them."""
+        document, selection = self._workspace.document, self._workspace.selection
+        part = len(selection) > 1
+        ids = (document.ids[selection.start : selection.stop] if part else document.ids).tolist()
+        values = ids if what == "id" else list(map(document.tokenizer.spell, ids))
+        clipboard.copy(listed(values, what, notation))
+        ending = "" if part or document.complete else ", all that there are so far"
+        self.note.setText(f"Copied {counted(len(ids), 'selected ' * part + what)}{ending}.")

@@ -1,0 +1,53 @@
+"""The tokens as a table, which a screen reader can read."""
+
+from collections.abc import Callable
+
+from tokviz.engine.analysis.facts import kind_of
+from tokviz.engine.analysis.labels import Label, labels_of, printable
+from tokviz.ui.views.base import WhenVisible
+from tokviz.ui.widgets.table import Column, Table
+from tokviz.ui.workspace import Workspace
+
+
+class TokenTable(Table):
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._document = workspace, workspace.document
+
+        def of_id(show: Callable[[int], str]) -> Callable[[int], str]:
+            return lambda row: show(self._document[row].id)
+
+        columns = [
+            Column("#", lambda row: f"{row + 1:,}", 70, numeric=True),
+            Column("Token", lambda row: [self._label(row)], 170),
+            Column("Id", of_id(str), 70, numeric=True),
+            Column("Spelling", of_id(lambda i: printable(self._document.tokenizer.spell(i))), 130),
+            Column("Kind", of_id(lambda i: kind_of(self._document.tokenizer, i)), 80),
+            Column("Span", lambda row: "{}–{}".format(*self._document.reported_span(row)), 100),
+            Column("Bytes", lambda row: self._label(row).data[:64].hex(" ").upper(), 0),
+        ]
+        super().__init__(workspace.theme, "Tokens", columns)
+        self.setSelectionMode(self.SelectionMode.ContiguousSelection)
+        self.setMouseTracking(True)
+        self.entered.connect(lambda index: workspace.set_hover(index.row()))
+        self.rows_selected.connect(lambda rows: workspace.select(rows, self))
+        workspace.selection_changed.connect(self._follow_selection)
+        workspace.hover_changed.connect(self._follow_hover)
+        WhenVisible(self, self._refresh, workspace.document_changed)
+        self._showing = WhenVisible(self, lambda: self.select_rows(workspace.selection))
+
+    def _label(self, row: int) -> Label:
+        return labels_of(self._document.tokenizer)[self._document[row].id]
+
+    def _refresh(self) -> None:
+        self._document, place = self._workspace.document, self.verticalScrollBar().value()
+        self.set_count(len(self._document))
+        self.select_rows(self._workspace.selection)
+        self.verticalScrollBar().setValue(place)
+
+    def _follow_selection(self, source: object) -> None:
+        if source is not self and self._document is self._workspace.document:
+            self._showing.request()
+
+    def _follow_hover(self) -> None:
+        self.hover = -1 if self._workspace.hover is None else self._workspace.hover
+        self.viewport().update()

@@ -1,0 +1,116 @@
+"""The tokens, in four ways, with the switches that bear on them."""
+
+from functools import partial
+from itertools import islice
+
+from PySide6.QtCore import QSizeF
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QStackedWidget
+
+from tokviz.engine.analysis.markup import html_page
+from tokviz.engine.errors import TokvizError, counted
+from tokviz.engine.pipeline.added_tokens import Specials
+from tokviz.ui.views.base import WhenVisible, link
+from tokviz.ui.views.inspect.find_bar import FindBar
+from tokviz.ui.views.inspect.stages import Stages
+from tokviz.ui.views.inspect.token_table import TokenTable
+from tokviz.ui.widgets import saving
+from tokviz.ui.widgets.canvas import Canvas
+from tokviz.ui.widgets.cells import TokenCells
+from tokviz.ui.widgets.flowing import FlowingRows
+from tokviz.ui.widgets.plain import Card, Choice, Segments, button, label, row, switch
+from tokviz.ui.widgets.rows import ChipRows
+from tokviz.ui.workspace import Workspace
+
+MODES = ("Chips", "Flowing", "Table", "Stages")
+_POLICIES: dict[str, Specials] = {
+    "parse – a special token's spelling becomes its id": "parse",
+    "plain – it is ordinary text": "plain",
+    "raise – it is an error": "raise",
+}
+_MOST_PICTURE_ROWS = 500
+
+
+class TokensCard(Card):
+    def __init__(self, workspace: Workspace) -> None:
+        self.canvas, self.pages = Canvas(workspace.theme, "Tokens"), QStackedWidget()
+        self.table, self.stages = TokenTable(workspace), Stages(workspace)
+        for page in (self.canvas, self.table, self.stages):
+            self.pages.addWidget(page)
+        self.modes, self.find_bar = Segments(MODES), FindBar(workspace)
+        self.show_ids = switch("Show ids", lambda _: self._refresh())
+        self.add_special = switch(
+            "Add special tokens",
+            workspace.set_add_special_tokens,
+            "Let the post-processor put tokens such as [CLS] or <s> around the text.",
+            on=True,
+        )
+        self.policy = Choice("Specials: ", _POLICIES, "What a special token in the text becomes.")
+        self.policy.chosen.connect(workspace.set_specials)
+        self.problem = label(wraps=True)
+        self.problem.setProperty("tone", "error")
+        tools = (button("Find", self.find_bar.begin), button("Save view…", self.save_view))
+        footer = row(self.add_special, self.policy, None, self.show_ids, *tools)
+        body = (self.find_bar, self.problem, self.pages, footer)
+        super().__init__("Tokens", *body, controls=[self.modes])
+        self.body.setStretchFactor(self.pages, 1)
+        self._workspace = workspace
+        link(self.canvas, workspace)
+        self.canvas.activated.connect(lambda: workspace.view_wanted.emit("merges"))
+        self.modes.chosen.connect(self._refresh)
+        workspace.selection_changed.connect(self._show_selected_count)
+        WhenVisible(self, self._refresh, workspace.document_changed)
+
+    def _refresh(self) -> None:
+        workspace, mode = self._workspace, MODES[self.modes.current]
+        self.pages.setCurrentIndex(max(self.modes.current - 1, 0))
+        self.show_ids.setVisible(mode == "Chips")
+        self.add_special.setChecked(workspace.encoder.add_special_tokens)
+        self.policy.show_value(workspace.encoder.specials)
+        self.problem.setText(workspace.live.problem or "")
+        self.problem.setVisible(bool(workspace.live.problem))
+        waiting = not workspace.live.settled and not workspace.live.problem
+        self.canvas.hint = "Encoding…" if waiting else "Tokens appear here as you type."
+        chips = partial(ChipRows, with_ids=self.show_ids.isChecked())
+        self.canvas.show_cells(
+            TokenCells(workspace.document), FlowingRows if mode == "Flowing" else chips
+        )
+        self._show_selected_count()
+
+    def _show_selected_count(self) -> None:
+        selection, text = self._workspace.selection, ""
+        if len(selection) > 1:
+            start, end = self._workspace.document.span(selection)
+            text = (
+                f"selected: {counted(len(selection), 'token')}, {counted(end - start, 'character')}"
+            )
+        self.note.setText(text)
+
+    def save_view(self) -> None:
+        saving.save_as(self, self._workspace, "tokens", "png svg html", self.rendered)
+
+    def rendered(self, kind: str) -> bytes:
+        """The selection if it is several tokens, and otherwise all of them."""
+        workspace, rows = self._workspace, self.canvas.rows
+        document, look = workspace.document, workspace.theme.look
+        tokens = workspace.selection if len(workspace.selection) > 1 else range(len(document))
+        if kind == "html":
+            ids = document.ids[tokens.start : tokens.stop].tolist()
+            return html_page(document.tokenizer, ids, look.palette).encode()
+        shown = [
+            r
+            for r in islice(rows.onwards(tokens.start), _MOST_PICTURE_ROWS)
+            if r.start < tokens.stop
+        ]
+        if shown and shown[-1].stop < tokens.stop:
+            raise TokvizError(
+                f"A picture holds up to {_MOST_PICTURE_ROWS} rows. "
+                "Select fewer tokens, or save as HTML."
+            )
+
+        def paint(painter: QPainter) -> None:
+            for number, each in enumerate(shown):
+                rows.paint(painter, each, number * rows.height)
+
+        width = max((box.x + box.width for each in shown for box in each.boxes), default=0)
+        return saving.picture(kind, QSizeF(width, len(shown) * rows.height), paint, look)

@@ -1,0 +1,139 @@
+"""What to train on, and how."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
+
+from tokviz.engine.corpus import Corpus
+from tokviz.engine.examples import examples
+from tokviz.engine.models.bpe import BPE
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.training.options import NORMALIZERS, Alphabet, Options
+from tokviz.engine.training.run import Extras
+from tokviz.ui.widgets.corpus_choice import CorpusChoice
+from tokviz.ui.widgets.plain import Choice, column, label, number_field, row, switch
+from tokviz.ui.workspace import Workspace
+
+_OWN, _TENTH = "own", "A tenth of the corpus"
+_SPLITS = {
+    "GPT-4": "gpt4",
+    "GPT-2": "gpt2",
+    "My own pattern": _OWN,
+    "None – merges cross spaces": "none",
+}
+_ALPHABETS: dict[str, Alphabet] = {
+    "Bytes": "bytes",
+    "Characters – words end in </w>, as in the textbooks": "characters",
+}
+_NORMALIZER_NAMES = ("NFC", "NFKC", "Lower case", "Collapse spaces")
+
+
+class Form(QWidget):
+    splitting_changed = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.corpus = CorpusChoice(
+            "",
+            {
+                "The current text": lambda: [workspace.text],
+                "The bundled samples": lambda: list(examples().values()),
+            },
+        )
+        self.held_out = CorpusChoice("", {"Nothing": list, _TENTH: list})
+        self.field = QLineEdit(placeholderText="text")
+        self.base = Choice[Tokenizer | None]("", {"Nothing": None})
+        self.vocab_size = number_field("Size", 1, 10**7, 1000)
+        self.special_tokens = QLineEdit("<|endoftext|>", placeholderText="with spaces between")
+        self.split, self.alphabet = Choice("", _SPLITS), Choice("", _ALPHABETS)
+        self.pattern = QLineEdit(r" ?\w+| ?[^\w\s]+|\s+")
+        self.normalizers = {
+            key: switch(name, lambda _: self.splitting_changed.emit())
+            for key, name in zip(NORMALIZERS, _NORMALIZER_NAMES, strict=True)
+        }
+        self.min_count = number_field("Minimum count", 1, 10**9, 1, empty="none")
+        self.max_length = number_field("Longest token", 0, 10**6, 0, empty="no limit")
+        nfc, nfkc, lower, collapse = self.normalizers.values()
+        self._normalizing = QWidget()
+        self._normalizing.setLayout(
+            column(row(nfc, nfkc, None), row(lower, None), row(collapse, None), spacing=4)
+        )
+        self._form = QFormLayout(self)
+        self._form.setContentsMargins(0, 0, 0, 0)
+        for name, widget in (
+            *(("Corpus", self.corpus), ("JSON field", self.field), ("Hold out", self.held_out)),
+            *(
+                ("Start from", self.base),
+                ("Size", self.vocab_size),
+                ("Special tokens", self.special_tokens),
+            ),
+            *(("Splitting", self.split), ("Pattern", self.pattern), ("Alphabet", self.alphabet)),
+            *(("Normalizers", self._normalizing), ("Minimum count", self.min_count)),
+            ("Longest token", self.max_length),
+        ):
+            widget.setAccessibleName(name)
+            self._form.addRow(label(name, "muted"), widget)
+        self.base.chosen.connect(self._follow_base)
+        for signal in (
+            self.split.chosen,
+            self.alphabet.chosen,
+            self.pattern.textChanged,
+            self.corpus.changed,
+        ):
+            signal.connect(self._update)
+        workspace.tokenizers_changed.connect(self._list_bases)
+        self._list_bases()
+
+    def _list_bases(self) -> None:
+        chosen = self.base.value
+        bases = {t.meta.name: t for t in self._workspace.tokenizers if isinstance(t.model, BPE)}
+        self.base.set_options({"Nothing – a new vocabulary": None, **bases})
+        self.base.show_value(chosen if chosen in bases.values() else None)
+        self._update()
+
+    def _follow_base(self) -> None:
+        if base := self.base.value:
+            self.vocab_size.setValue(base.vocab_size + 1000)
+            self.special_tokens.clear()
+        self._update()
+
+    def _update(self) -> None:
+        new = self.base.value is None
+        for widget in (self.split, self.alphabet, self._normalizing):
+            self._form.setRowVisible(widget, new)
+        self._form.setRowVisible(self.pattern, new and self.split.value == _OWN)
+        self._form.setRowVisible(self.field, bool(self.corpus.paths))
+        self.splitting_changed.emit()
+
+    def show_options(self, corpus: Corpus, options: Options) -> None:
+        """For a lesson's run, whose options are the plain ones but for size and splitting."""
+        own_text = corpus.sources == [self._workspace.text]
+        self.corpus.choose("The current text" if own_text else "The bundled samples")
+        self.base.choose(None)
+        self.vocab_size.setValue(options.vocab_size)
+        self.special_tokens.clear()
+        self.split.choose(options.split or "none")
+        self.alphabet.choose(options.alphabet)
+
+    def chosen_corpus(self) -> Corpus:
+        return Corpus(self.corpus.sources(), self.field.text().strip() or None)
+
+    def extras(self) -> Extras:
+        held_out = Corpus(self.held_out.sources(), self.field.text().strip() or None)
+        return Extras(held_out, self.held_out.name == _TENTH, records_leaders=True)
+
+    def options(self) -> Options:
+        options = Options(
+            self.vocab_size.value(),
+            base=self.base.value,
+            special_tokens=tuple(self.special_tokens.text().split()),
+            min_count=self.min_count.value(),
+            max_token_length=self.max_length.value() or None,
+        )
+        if options.base:
+            return options
+        split = self.pattern.text() if self.split.value == _OWN else self.split.value
+        normalize = tuple(key for key, control in self.normalizers.items() if control.isChecked())
+        return replace(options, split=split, alphabet=self.alphabet.value, normalize=normalize)

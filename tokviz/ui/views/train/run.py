@@ -1,0 +1,71 @@
+"""A training run in a child process, and its log as it grows."""
+
+from dataclasses import replace
+from time import monotonic
+
+from PySide6.QtCore import QObject, Signal
+
+from tokviz.engine.corpus import Corpus
+from tokviz.engine.errors import counted
+from tokviz.engine.progress import Progress
+from tokviz.engine.training.log import Log
+from tokviz.engine.training.options import Options
+from tokviz.engine.training.run import Extras, watched
+from tokviz.engine.training.trainer import Pair
+from tokviz.ui.jobs import Job
+from tokviz.ui.workspace import Workspace
+
+
+class Run(QObject):
+    progressed = Signal(object)
+    ended = Signal(object)  # an error, or None
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.worker = workspace.jobs.worker()
+        self.log: Log | None = None
+        self._recipe: tuple[Corpus, Options, Extras] | None = None
+        self._marks: list[tuple[float, Progress]] = []
+
+    def start(self, corpus: Corpus, options: Options, extras: Extras) -> None:
+        self._recipe, self.log, self._marks = (corpus, options, extras), None, []
+        self.worker.run(Job(watched, self._recipe, self._finish, self.ended.emit, self._advance))
+        self.progressed.emit(Progress("Starting"))
+
+    def branch(self, steps: int, pair: Pair) -> None:
+        """Train again, with the same merges up to here and then this pair."""
+        assert self.log
+        assert self._recipe
+        corpus, options, extras = self._recipe
+        picks = (*((each.left, each.right) for each in self.log.merges[:steps]), pair)
+        self.start(corpus, options, replace(extras, picks=picks))
+
+    def stop(self) -> None:
+        self.worker.cancel()
+        kept = counted(len(self.log.merges), "merge") if self.log else ""
+        self._finish([f"Training was stopped, and the {kept} so far are kept."])
+
+    def _finish(self, notes: list[str]) -> None:
+        if self.log:
+            self.log.notes = notes
+        self.ended.emit(None)
+
+    def _advance(self, progress: Progress) -> None:
+        if isinstance(progress.detail, Log):
+            self.log = progress.detail
+        elif isinstance(progress.detail, list) and self.log:
+            self.log.merges += progress.detail
+        self.progressed.emit(replace(progress, label=progress.label + self._time_left(progress)))
+
+    def _time_left(self, progress: Progress) -> str:
+        """From the recent pace, as merges get quicker while their pairs get rarer."""
+        recent = [mark for mark in self._marks[-15:] if mark[1].total == progress.total]
+        self._marks = [*recent, (monotonic(), replace(progress, detail=None))]
+        then, earlier = self._marks[0]
+        if progress.done <= earlier.done or not progress.total:
+            return ""
+        seconds = (
+            (monotonic() - then) * (progress.total - progress.done) / (progress.done - earlier.done)
+        )
+        left = f"{seconds / 60:.0f} min" if seconds > 100 else f"{max(seconds, 1):.0f} s"
+        return f": {progress.done / progress.total:.0%}, about {left} left"

@@ -1,0 +1,162 @@
+"""The table of all entries, with its search and filters."""
+
+from collections.abc import Callable
+from typing import Any, get_args
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QLineEdit
+
+from tokviz.engine.analysis.facts import figure_text, ranks_or_scores
+from tokviz.engine.analysis.labels import labels_of, printable
+from tokviz.engine.analysis.lineage import Lineage
+from tokviz.engine.analysis.vocabulary import KINDS, SCRIPTS, Mode, Query, VocabularyIndex
+from tokviz.engine.errors import TokvizError
+from tokviz.ui.widgets.plain import (
+    Card,
+    Choice,
+    Segments,
+    label,
+    number_field,
+    restyle,
+    row,
+    switch,
+)
+from tokviz.ui.widgets.table import Column, Table
+from tokviz.ui.workspace import Workspace
+
+_MODES: tuple[Mode, ...] = get_args(Mode)
+_EXAMPLES = ("Search, as in: ization", r"As in: ^ \d+$", "As in: 13, 256-300", "As in: F0 9F")
+
+
+class Entries(Card):
+    chosen = Signal(object)  # an id
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.search = QLineEdit(placeholderText=_EXAMPLES[0], clearButtonEnabled=True)
+        self.search.setAccessibleName("Search the vocabulary")
+        self.mode = Segments(mode.capitalize() for mode in _MODES)
+        self.kind = Choice[str | None]("", {"Any kind": None} | {k.capitalize(): k for k in KINDS})
+        self.script = Choice[str | None]("", {"Any script": None} | {s: s for s in SCRIPTS})
+        self.shortest = number_field("Fewest bytes", 0, 99_999, 0, empty="any")
+        self.longest = number_field("Most bytes", 0, 99_999, 0, empty="any")
+        self.partial = switch(
+            "Partial UTF-8", self._filter, "Tokens that hold part of a character."
+        )
+        self.unreachable = switch(
+            "Unreachable",
+            self._filter,
+            "Tokens that the model does not produce, even from their own text.",
+        )
+        self.used = switch("In this text", self._filter)
+        self.table = Table(workspace.theme, "Vocabulary", [])
+        lengths = (label("Bytes", "muted"), self.shortest, label("to", "muted"), self.longest)
+        filters = row(self.kind, self.script, *lengths, None)
+        switches = (self.partial, self.unreachable, self.used)
+        super().__init__(
+            "Entries", row(self.search, self.mode), row(filters, *switches), self.table
+        )
+        self._workspace, self._tokenizer = workspace, workspace.tokenizer
+        self._index: VocabularyIndex | None = None
+        self._lineage: Lineage | None = None
+        self._token_id: int | None = None
+        self.rows = self._counts = np.zeros(0, np.int64)  # rows of the index, as they are listed
+        self._orders: dict[int, Any] = {}
+        header = self.table.horizontalHeader()
+        header.setSectionsClickable(True)
+        header.setSortIndicatorShown(True)
+        header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
+        changes = (self.search.textChanged, self.mode.chosen, self.kind.chosen, self.script.chosen)
+        for signal in (*changes, self.shortest.valueChanged, self.longest.valueChanged):
+            signal.connect(self._filter)
+        header.sortIndicatorChanged.connect(self._filter)
+        self.table.rows_selected.connect(self._report)
+
+    def show_index(self, index: VocabularyIndex | None, lineage: Lineage | None) -> None:
+        self._tokenizer, self._lineage, self._orders = self._workspace.tokenizer, lineage, {}
+        if index is not self._index:
+            self._index = index
+            self.table.set_count(0)
+            self.table.set_columns(self._columns(index) if index else [])
+        if index:
+            self._counts = index.counts_in(self._workspace.document.ids)
+        self._filter()
+
+    def select(self, token_id: int | None) -> None:
+        self._token_id = token_id
+        wanted = self._index.row_of(token_id) if self._index and token_id is not None else None
+        places = np.flatnonzero(self.rows == wanted).tolist()
+        self.table.select_rows(range(places[0], places[0] + 1) if places else range(0))
+
+    def _columns(self, index: VocabularyIndex) -> list[Column]:
+        labels, (title, figures) = labels_of(self._tokenizer), ranks_or_scores(self._tokenizer)
+
+        def by_row(show: Callable[[int], Any]) -> Callable[[int], Any]:
+            return lambda place: show(int(self.rows[place]))
+
+        def figure(at: int) -> str:
+            value = figures.get(int(index.ids[at]))
+            return "" if value is None else figure_text(value)
+
+        return [
+            Column("Id", by_row(lambda at: str(index.ids[at])), 72, numeric=True),
+            Column("Token", by_row(lambda at: [labels[int(index.ids[at])]]), 0),
+            Column("Spelling", by_row(lambda at: printable(index.spellings[at][:80])), 0),
+            Column("Kind", by_row(lambda at: KINDS[index.kinds[at]]), 76),
+            Column("Script", by_row(lambda at: SCRIPTS[index.scripts[at]]), 88),
+            Column("Bytes", by_row(lambda at: str(index.byte_lengths[at])), 62, numeric=True),
+            Column(title, by_row(figure), 78, numeric=True),
+            Column(
+                "Uses",
+                by_row(lambda at: f"{self._counts[at]:,}" * bool(self._counts[at])),
+                62,
+                True,
+                "In this text.",
+            ),
+        ]
+
+    def _filter(self, *_: object) -> None:
+        index, problem = self._index, ""
+        self.search.setPlaceholderText(_EXAMPLES[self.mode.current])
+        self.rows = self.rows[:0]
+        try:
+            if index:
+                order = self._order(index)
+                self.rows = order[self._wanted(index)[order]]
+        except TokvizError as error:
+            problem = str(error)
+        self.table.set_count(len(self.rows))
+        self.select(self._token_id)
+        waiting = not index or (self.unreachable.isChecked() and not self._lineage)
+        count = "Working…" if waiting or not index else f"{len(self.rows):,} of {len(index.ids):,}"
+        self.note.setText(problem or count)
+        restyle(self.note, "tone", "error" if problem else "")
+
+    def _wanted(self, index: VocabularyIndex) -> Any:
+        search = (self.search.text(), _MODES[self.mode.current])
+        lengths = (self.shortest.value(), self.longest.value() or None)
+        query = Query(
+            *search, self.kind.value, self.script.value, *lengths, self.partial.isChecked()
+        )
+        wanted = index.matching(query)
+        if self.used.isChecked():
+            wanted &= self._counts > 0
+        if self.unreachable.isChecked():
+            wanted &= np.isin(index.ids, self._lineage.unreachable if self._lineage else [])
+        return wanted
+
+    def _order(self, index: VocabularyIndex) -> Any:
+        """The model holds row numbers, as a sorting proxy takes seconds at this size."""
+        header = self.table.horizontalHeader()
+        place = max(header.sortIndicatorSection(), 0)
+        sign = 1 if header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder else -1
+        if (key := sign * (place + 1)) not in self._orders:
+            keys = (index.ids, index.text_order, index.spelling_order, index.kinds, index.scripts)
+            values: Any = (*keys, index.byte_lengths, index.figures, self._counts)[place]
+            self._orders[key] = np.argsort(sign * values, kind="stable")
+        return self._orders[key]
+
+    def _report(self, rows: range) -> None:
+        assert self._index
+        self._token_id = int(self._index.ids[self.rows[rows[0]]])
+        self.chosen.emit(self._token_id)

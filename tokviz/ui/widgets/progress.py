@@ -1,0 +1,25 @@
+"""A line of progress with a way to stop."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QProgressBar, QWidget
+
+from tokviz.engine.progress import Progress
+from tokviz.ui.widgets.plain import ShortLabel, button, row
+
+_STEPS = 1000  # the bar counts in 32 bits, and bytes may not fit
+
+
+class ProgressLine(QWidget):
+    def __init__(self, cancel: Callable[[], object], word: str = "Cancel") -> None:
+        super().__init__()
+        self.label, self.bar = ShortLabel(), QProgressBar(textVisible=False)
+        self.cancel = button(word, cancel)
+        self.setLayout(row(self.label, self.bar, self.cancel, spacing=10))
+        self.hide()
+
+    def show_progress(self, progress: Progress) -> None:
+        self.label.setText(progress.label)
+        self.bar.setRange(0, _STEPS if progress.total else 0)
+        self.bar.setValue(_STEPS * progress.done // max(progress.total, 1))
+        self.show()
