@@ -6,7 +6,12 @@ import pytest
 import tokenizers
 
 from tests.support import compare, data, small
-from tokviz.engine.analysis.compression import size_curve
+from tokviz.engine.analysis.compression import size_curves
+from tokviz.engine.corpus import Corpus
+
+
+def size_curve(tokenizer, texts):
+    return size_curves([tokenizer], Corpus(texts))[0][0]
 
 
 def count_when_cut(document, size, texts):

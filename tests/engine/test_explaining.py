@@ -1,5 +1,7 @@
 """Steps, boundaries and stages say what really happened."""
 
+from itertools import pairwise
+
 import pytest
 from hypothesis import given
 
@@ -13,7 +15,8 @@ from tokviz.engine.analysis.document import whole_document
 from tokviz.engine.analysis.facts import occurrence_facts
 from tokviz.engine.analysis.labels import plain
 from tokviz.engine.analysis.stage_changes import stage_changes
-from tokviz.engine.analysis.walkthrough import Walkthrough
+from tokviz.engine.analysis.text_walkthrough import TextWalkthrough
+from tokviz.engine.analysis.walkthrough import Walkthrough, judge_guess
 
 
 def boundary(tokenizer, text, index):
@@ -145,3 +148,26 @@ def test_notebooks_get_coloured_and_escaped_tokens():
     assert "&lt;|endoftext|&gt;" in html
     assert "background:#" in html
     assert "\ufffd" not in html
+
+
+@pytest.mark.parametrize("name", ["bytes.json", "small.tiktoken", "llama.model"])
+@given(text=any_text)
+def test_whole_text_goes_in_rank_order_to_the_same_tokens(name, made, text):
+    tokenizer = compare.load_quietly(made / name)
+    walk = TextWalkthrough(Encoder(tokenizer._inner), f"the thin thing {text} aaaa")
+    frames = [walk.frame(index) for index in range(len(walk) + 1)]
+    for frame, following in pairwise(frames[:-1]):
+        joined = [symbol.data for symbol in frame.symbols]
+        for at in sorted(frame.joins, reverse=True):
+            joined[at : at + 2] = [joined[at] + joined[at + 1]]
+        assert joined == [symbol.data for symbol in following.symbols]
+    expected = compare.ids(tokenizer, f"the thin thing {text} aaaa", "parse")
+    assert [symbol.id for symbol in frames[-1].symbols] == expected
+
+
+def test_guesses_are_judged():
+    ours = both(bpe(["a", "b", "c", "ab", "bc"], ["b c", "a b"]))[0]._inner
+    frame = Walkthrough(ours, "abcbc").frame(0)
+    verdicts = [judge_guess(ours.model, frame, gap) for gap in range(4)]
+    assert [right for right, _ in verdicts] == [False, True, False, False]
+    assert [plain(why).split()[0] for _, why in verdicts] == ["Not", "Right.", "No:", "Nearly:"]

@@ -8,9 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tokviz
-from tests.support import compare, small
+from tests.support import compare, data, small
 from tests.support.texts import AWKWARD, any_text
+from tokviz.engine.corpus import Corpus
 from tokviz.engine.pipeline import splits
+from tokviz.engine.training.log import Replay
+from tokviz.engine.training.options import Options
+from tokviz.engine.training.run import Extras, learn
 
 pytestmark = pytest.mark.filterwarnings("ignore::tokviz.TokvizWarning")
 
@@ -79,3 +83,91 @@ def test_running_out_of_pairs_is_said():
 def test_refusals(options, words):
     with pytest.raises(tokviz.TokvizError, match=words):
         tokviz.train(**{"texts": ["some text"], "vocab_size": 300} | options)
+
+
+def test_limits_on_count_and_length():
+    assert merges_of(tokviz.train(["ab", "ab", "cd"], 300, None, min_count=2)) == [(97, 98)]
+    short = tokviz.train([small.CORPUS], 600, max_token_length=3)
+    assert max(len(short.decode_bytes([i])) for i in range(short.vocab_size)) == 3
+
+
+def test_characters_with_an_end_of_word_mark(tmp_path):
+    text = "low " * 5 + "lower " * 2 + "newest " * 6 + "widest " * 3
+    ours = tokviz.train([text], 24, None, alphabet="characters")
+    assert [ours.id_to_token(i) for i in range(21, 24)] == ["es", "est</w>", "lo"]
+    assert ours.encode("lowest é").tokens == ["lo", "w", "est</w>", "<unk>"]
+    ours.save(tmp_path / "out.json")
+    compare.assert_same(ours, compare.theirs_from(tmp_path / "out.json"), "lowest é  newer")
+
+
+def test_normalizers(tmp_path):
+    names = ["nfc", "nfkc", "lowercase", "collapse-spaces"]
+    ours = tokviz.train(["ＡB \t ﬁ"], 262, None, normalize=names)
+    assert merges_of(ours) == naive_merges(["ab fi"], 6)
+    ours.save(tmp_path / "out.json")
+    compare.assert_same(ours, compare.theirs_from(tmp_path / "out.json"), "ＡB \t ﬁ\n e\u0301")
+
+
+def test_continuing_equals_training_in_one_go():
+    halfway = tokviz.train([small.CORPUS], 400)
+    assert merges_of(tokviz.train([small.CORPUS], 500, base=halfway)) == merges_of(
+        tokviz.train([small.CORPUS], 500)
+    )
+
+
+def check_continuing(base, text, tmp_path):
+    ours = tokviz.train([text], base.vocab_size + 41, base=base, special_tokens=["<new>"])
+    old_ids = sorted(base._inner.spellings)
+    assert list(map(ours.id_to_token, old_ids)) == list(map(base.id_to_token, old_ids))
+    assert ours.token_to_id("<new>") == old_ids[-1] + 41
+    assert ours.count(text) <= base.count(text) - 40
+    new, old = ("".join(each.encode(text).tokens).replace("##", "") for each in (ours, base))
+    assert new == old
+    ours.save(tmp_path / "out.json")
+    expected = compare.theirs_from(tmp_path / "out.json").encode(text + "<new>").ids
+    assert ours.encode(text + "<new>").ids.tolist() == expected
+
+
+@pytest.mark.parametrize("name", ["bytes.json", "suffix.json", "small.tiktoken", "llama.model"])
+def test_continuing_each_kind_of_bpe(name, made, tmp_path):
+    check_continuing(tokviz.load(made / name), small.CORPUS, tmp_path)
+
+
+@pytest.mark.usefixtures("real")
+@pytest.mark.parametrize(
+    "name", ["hf/gpt2", "hf/llama2", "hf/llama3", "sentencepiece/llama2.model"]
+)
+def test_continuing_published_vocabularies(name, tmp_path):
+    check_continuing(data.load(name), data.read("udhr/fi.txt"), tmp_path)
+
+
+def test_base_that_is_large_enough_is_kept():
+    with pytest.warns(tokviz.TokvizWarning, match="already has 8,192 tokens"):
+        assert tokviz.train(["text"], 300, base=tokviz.load()).vocab_size == 8192
+
+
+def test_only_bpe_continues(made):
+    with pytest.raises(tokviz.TokvizError, match="only BPE"):
+        tokviz.train(["text"], 9000, base=tokviz.load(made / "unigram.json"))
+
+
+def test_log_tells_the_truth_at_every_step():
+    text, other = small.CORPUS[:1000], small.CORPUS[1000:2000]
+    extras = Extras(held_out=Corpus([other]), records_leaders=True)
+    log = learn(Corpus([text]), Options(330, None), extras)
+    for step in (0, 1, 30, 73):
+        tokenizer = log.tokenizer(step)
+        ids = tokenizer.encode(text).ids.tolist()
+        assert Replay(log).sample_ids(step) == ids
+        assert log.bytes_per_token()[step] == len(text.encode()) / len(ids)
+        held_out = len(other.encode()) / len(tokenizer.encode(other))
+        assert log.bytes_per_token(held_out=True)[step] == held_out
+        counts = sorted(Counter(pairwise(ids)).items(), key=lambda entry: (-entry[1], entry[0]))
+        assert list(log.merges[step].leaders) == counts[:8]
+    final = set(log.tokenizer().encode(text).ids.tolist())
+    assert log.unused().tolist() == [token_id not in final for token_id in range(256, 330)]
+
+
+def test_picking_another_pair():
+    log = learn(Corpus(["aaabdaaabac"]), Options(258, None), Extras(picks=((97, 98),)))
+    assert [merge.spelling for merge in log.merges] == ["ab", "aa"]

@@ -12,7 +12,7 @@ from io import BufferedIOBase, BufferedReader
 from pathlib import Path
 
 from tokviz.engine.errors import Damaged, TokvizError, counted, quoted, reading
-from tokviz.engine.files import decode_text
+from tokviz.engine.files import TextFile, detect_encoding
 from tokviz.engine.progress import Progress, Report, silent
 from tokviz.engine.unicode import replace_surrogates
 
@@ -93,17 +93,9 @@ class CorpusReader:
                 yield chunks
 
     def _encoding(self, head: bytes, path: Path) -> str:
-        """Judged by the beginning, less any character that the end of the chunk cuts through."""
-        whole = len(head) < _CHUNK_BYTES
-        end = len(head) if whole else max(head.rfind(b"\n"), head.rfind(b" "))
-        sample = head[: end + 1] if b"\0" not in head else head
-        if not whole and end < 0:
-            sample = head.decode(errors="ignore").encode()
-        file = decode_text(sample, str(path))
-        if "\0" in file.text[:4096] and not file.text[:4096].replace("\0", "").isprintable():
-            raise TokvizError(f"Cannot read {path}: it is not text. Choose a plain text file.")
-        self._notes += filter(None, [file.note])
-        return file.encoding
+        encoding, guessed = detect_encoding(head, str(path), whole=len(head) < _CHUNK_BYTES)
+        self._notes += filter(None, [TextFile(path.name, "", encoding, guessed).note])
+        return encoding
 
     def _chunks(
         self, path: Path, raw: BufferedReader, file: BufferedIOBase, data: bytes, encoding: str

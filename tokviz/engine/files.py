@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,6 +13,8 @@ from uuid import uuid4
 from tokviz.engine.errors import TokvizError, reading
 
 WINDOW_BYTES = 100 * 2**20  # the largest text file that the window opens
+_CONTROL = re.compile("[\0-\x08\x0e-\x1a]")
+_JUDGED = 2**16
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -50,28 +53,48 @@ def read_text(path: Path, encoding: str | None = None, limit: int | None = None)
 
 
 def decode_text(data: bytes, name: str, encoding: str | None = None) -> TextFile:
-    if encoding := encoding or marked_encoding(data):
-        try:
-            return TextFile(name, data.decode(encoding), encoding)
-        except LookupError:
-            raise TokvizError(f"There is no text encoding called {encoding}. Try utf-8.") from None
-        except UnicodeError as error:
-            raise TokvizError(
-                f"Cannot read {name} as {encoding}: {error}. Choose another encoding."
-            ) from None
-    utf8 = None
-    with suppress(UnicodeError):
-        utf8 = TextFile(name, data.decode(), "utf-8")
-    # UTF-16 without a mark often passes for UTF-8, but then it is full of control characters.
-    if utf8 and 50 * sum(map(data.count, range(9))) <= len(data):
-        return utf8
+    encoding, guessed = (encoding, False) if encoding else detect_encoding(data, name)
+    try:
+        return TextFile(name, data.decode(encoding), encoding, guessed)
+    except LookupError:
+        raise TokvizError(f"There is no text encoding called {encoding}. Try utf-8.") from None
+    except UnicodeError as error:
+        raise TokvizError(
+            f"Cannot read {name} as {encoding}: {error}. Choose another encoding."
+        ) from None
+
+
+def _decoded(data: bytes, encoding: str, whole: bool) -> str | None:
+    try:
+        return codecs.getincrementaldecoder(encoding)().decode(data, final=whole)
+    except UnicodeError:
+        return None
+
+
+def _is_plausible(text: str) -> bool:
+    return 50 * len(_CONTROL.findall(text[:_JUDGED])) <= len(text[:_JUDGED])
+
+
+def detect_encoding(data: bytes, name: str, *, whole: bool = True) -> tuple[str, bool]:
+    """The encoding, and whether it is a guess. Data that is not `whole` may end anywhere."""
+    if marked := marked_encoding(data):
+        return marked, False
+    utf8 = _decoded(data, "utf-8", whole)
+    if utf8 is not None and _is_plausible(utf8) and b"\0" not in data[:_JUDGED]:
+        return "utf-8", False
+    # UTF-16 without a mark shows itself by its ASCII, if only spaces and line ends.
+    wide = {each: _decoded(data, each, whole) or "" for each in ("utf-16-le", "utf-16-be")}
+    ascii_share = {each: len(text.encode("ascii", "ignore")) for each, text in wide.items()}
+    best = max(wide, key=ascii_share.__getitem__)
+    if 200 * ascii_share[best] > len(data) and _is_plausible(wide[best]):
+        return best, True
+    if utf8 is not None and (_is_plausible(utf8) or len(data) < 200):
+        return "utf-8", False
     from charset_normalizer import from_bytes
 
-    guess = from_bytes(data).best()
-    if guess and (not utf8 or guess.encoding.startswith(("utf_16", "utf_32"))):
-        return TextFile(name, str(guess), guess.encoding.replace("_", "-"), guessed=True)
-    if utf8:
-        return utf8
+    guess = from_bytes(data if whole else data[: data.rfind(b"\n") + 1] or data).best()
+    if guess and _is_plausible(str(guess)):
+        return guess.encoding.replace("_", "-"), True
     raise TokvizError(f"Cannot read {name}: it is not text. Choose a plain text file.")
 
 

@@ -23,7 +23,6 @@ from tokviz.engine.training.trainer import Pair, Trainer
 LEADERS = 8
 _REPORT_SECONDS = 0.1
 _SAMPLE_LENGTH = 1200
-_SHORT_TEXT = 2000
 
 
 @dataclass(frozen=True)
@@ -94,13 +93,11 @@ def _read(
     """Fills the counters for training and for holding out. Gives the sample."""
     sample = ""
     parts = (part for _, chunks in reader.texts() for part in stretches(splitter, chunks))
-    for number, (lead, text) in enumerate(parts, 1):
+    for lead, text in parts:
         cut = len(text)
-        if extras.hold_out_a_tenth and len(text) >= _SHORT_TEXT:
-            cut = cut * 9 // 10
+        if extras.hold_out_a_tenth:  # the end of each text, or of each stretch of a long one
+            cut -= cut // 10
             cut = max(text.find(" ", cut, cut + 100), cut)
-        elif extras.hold_out_a_tenth and number % 10 == 0:
-            cut = 0
         counters[0].add_stretch(lead, text[:cut])
         if cut < len(text):
             counters[1].add_stretch("", text[cut:])

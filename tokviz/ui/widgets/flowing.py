@@ -75,8 +75,8 @@ class FlowingRows(Rows):
     def _fitting(self, begin: int, edges: list[int], tokens: list[Token]) -> int:
         """How many tokens fit, without a cut through a grapheme if that can be helped."""
         text = self.document.text[begin : min(edges[-1], begin + _MOST_CHARACTERS)]
-        line = self._lay_text(text, self.width, right_to_left=False).lineAt(0)
-        fitting = Utf16(text).position(line.textLength())
+        layout = self._lay_text(text, self.width, right_to_left=False)  # must outlive its line
+        fitting = Utf16(text).position(layout.lineAt(0).textLength())
         count = max(bisect_right(edges, begin + fitting), 1)
         if count == len(edges):
             return count

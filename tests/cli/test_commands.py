@@ -1,0 +1,131 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from PySide6.QtGui import QImage
+
+import tokviz
+from tests.support import compare, small
+from tokviz.ui import display
+from tokviz.ui.views.registry import VIEWS
+
+
+def run(*words, given=b"", **environment):
+    command = [sys.executable, "-m", "tokviz", *map(str, words)]
+    done = subprocess.run(command, input=given, capture_output=True, env=os.environ | environment)
+    return done.returncode, done.stdout.decode(), done.stderr.decode()
+
+
+def test_encode_and_decode(made, tmp_path):
+    path, text = made / "bytes.json", "café\r\n😎 <|endoftext|>"
+    expected = compare.theirs_from(path).encode(text)
+    (tmp_path / "text").write_bytes(text.encode("utf-16"))
+    output = json.loads(run("encode", path, "--json", "--file", tmp_path / "text")[1])
+    assert output == {
+        "ids": expected.ids,
+        "tokens": expected.tokens,
+        "offsets": list(map(list, expected.offsets)),
+    }
+    ids = run("encode", path, given=text.encode())[1].split()
+    assert ids == list(map(str, expected.ids))
+    assert run("decode", path, *ids) == (0, text, "")
+
+
+def test_explain(made):
+    path = made / "bytes.json"
+    (piece,) = json.loads(run("explain", path, "--text", " the", "--json")[1])["pieces"]
+    merges = json.loads(path.read_bytes())["model"]["merges"]
+    assert (piece["text"], piece["ids"]) == (" the", compare.theirs_from(path).encode(" the").ids)
+    assert all(merges[s["rank"]] == [s["left"], s["right"]] for s in piece["steps"])
+    assert "pre-tokenizer: ByteLevel" in run("explain", path, "--text", " the")[1]
+
+
+def test_train_and_convert(tmp_path):
+    (tmp_path / "in.jsonl").write_text(json.dumps({"body": small.CORPUS}))
+    options = ("--split", "gpt2", "--special", "<e>", "--normalize", "lowercase", "--field", "body")
+    limits = ("--vocab-size", 400, "--min-count", 2, "--max-token-length", 4)
+    assert run("train", tmp_path / "in.jsonl", *options, *limits, "-o", tmp_path / "a.json")[0] == 0
+    expected = tokviz.train(
+        [small.CORPUS],
+        400,
+        "gpt2",
+        None,
+        ["<e>"],
+        normalize=["lowercase"],
+        min_count=2,
+        max_token_length=4,
+    )
+    compare.assert_same(expected, compare.theirs_from(tmp_path / "a.json"), small.CORPUS)
+    more = ("--base", tmp_path / "a.json", "--vocab-size", 410, "-o", tmp_path / "b.json")
+    assert run("train", "-", *more, given=small.CORPUS.encode())[0] == 0
+    assert tokviz.load(tmp_path / "b.json").vocab_size == 410
+    status, _, message = run(
+        "convert", tmp_path / "a.json", "--format", "minbpe", "-o", tmp_path / "m"
+    )
+    assert (status, "--force" in message, (tmp_path / "m").exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["encode", "./missing.json", "--text", "a"], "missing.json"),
+        (["encode", "starter", "--file", "missing.txt"], "missing.txt"),
+        (["encode", "starter", "--text", "<|pad|>", "--specials", "raise"], "<|pad|>"),
+        (["decode", "starter", "99999"], "no token with the id 99999"),
+        (["decode", "starter", "x"], "not a token id"),
+        (["train", "-", "--vocab-size", "3", "-o", "out.json"], "at least 256"),
+        (["--view", "nowhere"], "invalid choice"),
+    ],
+)
+def test_bad_input_gives_one_line_and_status_2(words, message):
+    status, output, error = run(*words)
+    assert (status, output, error.count("\n")) == (2, "", 1)
+    assert message in error
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_a_terminal_gets_colour_and_no_escapes_from_the_text():
+    ours, theirs = os.openpty()
+    command = [sys.executable, "-m", "tokviz", "encode", "starter", "--text", "a\x1b]0;title\x07"]
+    environment = os.environ | {"TERM": "xterm-256color", "NO_COLOR": ""}
+    subprocess.run(command, stdout=theirs, env=environment, check=True)
+    output = os.read(ours, 65536).decode()
+    for descriptor in (ours, theirs):
+        os.close(descriptor)
+    assert "48;" in output
+    assert "U+001B" in output
+    assert "\x1b]" not in output
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_screenshot_needs_no_display(view, tmp_path):
+    result = run(
+        "--view", view, "--screenshot", tmp_path / "a.png", DISPLAY="", QT_QPA_PLATFORM="xcb"
+    )
+    assert result == (0, "", "")
+    assert len(set(QImage(str(tmp_path / "a.png")).constBits().tobytes()[::4])) > 50
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
+def test_no_display_gives_advice_and_no_abort():
+    status, _, error = run(DISPLAY="", WAYLAND_DISPLAY="", QT_QPA_PLATFORM="")
+    assert (status, "--screenshot" in error) == (2, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="X11")
+def test_missing_library_gives_the_install_command(monkeypatch):
+    monkeypatch.setattr(
+        display, "_load", lambda path: "cursor" if "cursor" in path or "qxcb" in path else None
+    )
+    monkeypatch.setenv("DISPLAY", ":99")
+    monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
+    with pytest.raises(tokviz.TokvizError, match="sudo apt install libxcb-cursor0\n"):
+        display.check_display()
+
+
+def test_importing_loads_no_qt_charts_or_network_client():
+    heavy = "{'PySide6', 'matplotlib', 'huggingface_hub', 'urllib.request'}"
+    code = f"import sys, tokviz; tokviz.load().encode('a'); print({heavy} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

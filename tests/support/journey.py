@@ -1,0 +1,184 @@
+"""Drives the window under Xvfb with xdotool, checks what it shows, and takes screenshots.
+
+Usage: python -m tests.support.journey DATA FOLDER
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from PySide6.QtCore import QCoreApplication, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+import tokviz
+from tests.support import compare
+from tokviz.ui.views.registry import VIEWS
+
+
+@contextmanager
+def x_server():
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            os.environ.update(DISPLAY=f":{int(server.stdout.readline())}", QT_QPA_PLATFORM="xcb")
+            yield
+        finally:
+            server.terminate()
+
+
+class Person:
+    def __init__(self, window, folder):
+        self.window, self.folder = window, folder
+
+    def until(self, condition):
+        deadline = time.monotonic() + 120
+        while not condition():
+            assert time.monotonic() < deadline, (
+                f"waited in vain at line {condition.__code__.co_firstlineno}"
+            )
+            QTest.qWait(20)
+
+    def settle(self):
+        QTest.qWait(100)
+        self.until(lambda: not self.window.workspace.jobs.busy)
+
+    def xdotool(self, *words):
+        """The window must go on taking events meanwhile, or it would miss a change of key map."""
+        process = subprocess.Popen(
+            ["xdotool", *map(str, words)], env=os.environ | {"LC_ALL": "C.UTF-8"}
+        )
+        self.until(lambda: process.poll() is not None)
+        assert process.returncode == 0
+        QTest.qWait(50)
+
+    def focus(self, widget):
+        self.xdotool("windowfocus", int(widget.winId()))  # there is no window manager to do it
+        self.until(widget.isActiveWindow)
+
+    def click(self, widget, point=None):
+        at = widget.mapToGlobal(point or widget.rect().center())
+        self.xdotool("mousemove", at.x(), at.y(), "click", 1)
+
+    def tab(self, name):
+        tabs = self.window.top_bar.tabs
+        self.click(tabs, tabs.tabRect(VIEWS.index(name)).center())
+        self.until(lambda: name in self.window.views and self.window.views[name].isVisible())
+        return self.window.views[name]
+
+    def retype(self, widget, text):
+        self.click(widget)
+        self.xdotool("key", "ctrl+a")
+        self.xdotool("type", "--delay", 60 if text.isascii() else 300, text)
+
+    def answer_file_dialog(self, opener, path):
+        """The dialog blocks this script, so the typing is left to a timer."""
+        answered = []
+
+        def answer():
+            if (dialog := QApplication.activeModalWidget()) and dialog.isVisible():
+                timer.stop()
+                self.focus(dialog)
+                self.xdotool("key", "ctrl+a")
+                self.xdotool("type", path)
+                self.xdotool("key", "Return")
+                answered.append(True)
+
+        timer = QTimer(interval=100)
+        timer.timeout.connect(answer)
+        timer.start()
+        opener()
+        self.until(lambda: answered and not QApplication.activeModalWidget())
+        self.focus(self.window)
+        self.settle()
+
+    def screenshot(self, name):
+        self.xdotool("mousemove", 600, 8)
+        self.settle()
+        QTest.qWait(400)
+        assert (
+            self.window.screen()
+            .grabWindow(self.window.winId())
+            .save(str(self.folder / f"{name}.png"))
+        )
+
+
+def journey(data, folder, saved):
+    QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+    window = tokviz.show(block=False)
+    assert QApplication.platformName() == "xcb"
+    me, workspace, inspect = Person(window, folder), window.workspace, window.inspect
+    editor, chips = inspect.text.editor, inspect.tokens.canvas
+    me.settle()
+    me.focus(window)
+
+    me.answer_file_dialog(lambda: me.xdotool("key", "ctrl+o"), data / "hf/gpt2/tokenizer.json")
+    assert workspace.tokenizer.meta.name == "gpt2"
+    me.click(chips.viewport(), chips.area_of(3).center().toPoint())
+    me.screenshot("inspect")
+
+    me.tab("vocabulary")
+    me.screenshot("vocabulary")
+
+    merges = me.tab("merges")
+    assert (merges.walk.piece, len(merges.walk)) == ("Ġtokenization", 11)
+    for step in range(1, 12):
+        me.click(merges.transport.next)
+        me.until(lambda: len(merges.stage.frame.symbols) == 13 - step)  # noqa: B023
+        if step == 8:
+            me.screenshot("merges")
+    assert [symbol.data for symbol in merges.stage.frame.symbols] == [b" token", b"ization"]
+
+    me.tab("inspect")
+    me.retype(editor.viewport(), "this is an example. 😎")
+    me.until(lambda: workspace.text == "this is an example. 😎")
+    assert workspace.document.ids.tolist() == [5661, 318, 281, 1672, 13, 30325, 236]
+    assert [str(cell.label) for cell in chips.cells.onwards(5)] == ["·‹F0›‹9F›‹98›", "‹8E›"]
+    me.screenshot("example")
+
+    train, novel = me.tab("train"), data / "text/en-pride-and-prejudice.txt"
+
+    def choose_files(choice):
+        me.click(choice)
+        me.until(choice.entries.isVisible)
+        entry = next(each for each in choice.entries.actions() if each.text() == "Files…")
+        me.click(choice.entries, choice.entries.actionGeometry(entry).center())
+
+    me.answer_file_dialog(lambda: choose_files(train.form.corpus), novel)
+    me.retype(train.form.vocab_size, "2000")
+    me.click(train.start)
+    me.until(lambda: workspace.tokenizer.vocab_size == 2000)
+    me.screenshot("train")
+    trained_ids = workspace.document.ids.tolist()
+
+    compression = me.tab("compression")
+    me.answer_file_dialog(lambda: choose_files(compression.corpus), novel)
+    ends = {
+        line.get_xdata()[-1]: line.get_ydata()[-1]
+        for line in compression.chart.figure.axes[0].lines
+    }
+    text = novel.read_bytes().decode()
+    gpt2 = compare.theirs_from(data / "hf/gpt2/tokenizer.json")
+    assert ends[50257] == len(text.encode()) / len(gpt2.encode(text))
+    me.screenshot("compression")
+
+    me.answer_file_dialog(lambda: me.xdotool("key", "ctrl+s"), saved)
+    assert ends[2000] == len(text.encode()) / len(compare.theirs_from(saved).encode(text))
+    me.answer_file_dialog(lambda: me.xdotool("key", "ctrl+o"), saved)
+    assert (workspace.tokenizer.meta.path, workspace.document.ids.tolist()) == (saved, trained_ids)
+    me.xdotool("key", "ctrl+q")
+    me.until(lambda: not window.isVisible())
+
+
+if __name__ == "__main__":
+    with x_server(), tempfile.TemporaryDirectory() as scratch:
+        os.environ["XDG_CONFIG_HOME"] = scratch
+        try:
+            journey(*(Path(each).resolve() for each in sys.argv[1:]), Path(scratch, "mine.json"))
+        finally:
+            if application := QApplication.instance():
+                application.shutdown()  # before its X server goes

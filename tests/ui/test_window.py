@@ -1,0 +1,160 @@
+import json
+import os
+import signal
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton
+
+import tokviz
+from tests.support import compare, servers, small
+from tests.support.driver import CTRL
+from tokviz.ui.views.registry import VIEWS
+
+
+def names(app):
+    return [tokenizer.meta.name for tokenizer in app.workspace.tokenizers]
+
+
+def test_several_stay_open_in_the_picker(app, made):
+    app.files_are(made / "unigram.json")
+    app.key(Qt.Key.Key_O, CTRL)
+    app.drop(made / "bytes.json")
+    assert names(app) == ["starter", "unigram", "bytes"]
+    app.choose(app.window.top_bar.picker, "unigram")
+    assert app.ids == compare.theirs_from(made / "unigram.json").encode(app.workspace.text).ids
+    app.choose(app.window.top_bar.picker, "Close unigram")
+    assert names(app) == ["starter", "bytes"]
+
+
+def test_unreadable_file_leaves_the_work_open(app, tmp_path):
+    before = app.ids
+    (tmp_path / "broken.json").write_text('{"model": ')
+    app.drop(tmp_path / "broken.json")
+    assert "broken.json: the JSON is cut off" in app.notice
+    assert (names(app), app.ids) == (["starter"], before)
+
+
+def test_hub_id_with_progress_and_cancel(app, made, tmp_path, monkeypatch):
+    files = {"tokenizer.json": (made / "bytes.json").read_bytes()}
+    with servers.serving(servers.hub({("owner/model", "main"): files})) as (address, _):
+        for name, value in servers.hub_environment(address, tmp_path).items():
+            monkeypatch.setenv(name, value)
+        app.answer("owner/model")
+        app.menu("Open from the Hub")
+        app.click(app.window.files.progress.cancel)
+        app.settle()
+        assert names(app) == ["starter"]
+        app.answer("owner/model")
+        app.menu("Open from the Hub")
+        app.settle()
+    assert names(app) == ["starter", "model"]
+    assert not app.window.files.progress.isVisible()
+
+
+def test_unknown_rank_file_asks_for_its_pattern(app, made):
+    app.drop(made / "small.tiktoken")
+    assert "is a guess" in app.notice
+    app.answer("none")
+    app.click(app.window.banner.action)
+    expected = tokviz.load(made / "small.tiktoken", pattern="none").encode(app.workspace.text)
+    assert (app.ids, app.notice) == (expected.ids.tolist(), "")
+
+
+def test_collision_is_flagged_where_it_shows(app, tmp_path):
+    document = {"encoder": [[["97", "98"], "169"]], "config": {}}
+    (tmp_path / "t.json").write_text(json.dumps(document))
+    app.drop(tmp_path / "t.json")
+    app.retype("abé")
+    assert [cell.flagged for cell in app.chips.cells.onwards(0)] == [False, False, True]
+
+
+def test_export_that_changes_ids_needs_a_second_step(app, tmp_path):
+    app.files_are(tmp_path / "pairs.json")
+    app.menu("pair file")
+    app.settle()
+    assert "would give other ids" in app.notice
+    assert not (tmp_path / "pairs.json").exists()
+    app.click(app.window.banner.action)
+    app.settle()
+    assert (tmp_path / "pairs.json").exists()
+
+
+def test_cross_check(app):
+    app.type("x")
+    assert not app.window.status.check.text()
+    app.settle()
+    assert app.window.status.check.text() == "✓ same ids as tokenizers 0.23.3"
+
+
+def test_theme_zoom_and_palette_are_remembered(app):
+    height = app.chips.area_of(0).height()
+    for entry in ("Dark", "Zoom in", "Colour-blind-safe"):
+        app.menu(entry)
+    assert app.chips.area_of(0).height() > height
+    assert app.chips.grab().toImage().pixelColor(0, 0).lightness() < 60
+    second = tokviz.show(block=False)
+    assert second.workspace.theme.look == app.workspace.theme.look
+    assert second.workspace.theme.look.colour_blind_safe
+    second.close()
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_each_view_fits_a_small_screen_and_can_be_reached_by_keyboard(app, view):
+    app.window.resize(1024, 700)
+    app.key(Qt.Key.Key_1 + VIEWS.index(view), CTRL)
+    app.settle()
+    shown = app.window.views[view]
+    assert shown.isVisible()
+    assert app.window.minimumSizeHint().boundedTo(app.window.size()) == app.window.minimumSizeHint()
+    assert (app.window.width(), app.window.height()) == (1024, 700)
+    for button in (each for each in shown.findChildren(QAbstractButton) if each.isVisible()):
+        assert button.focusPolicy() & Qt.TabFocus or button.group() or not button.text()
+        assert button.width() >= button.minimumSizeHint().width(), button.text()
+
+
+def start_long_training(app):
+    app.editor.setPlainText(small.CORPUS)
+    train = app.tab("train")
+    letters = "".join(map(chr, (97 + n * n % 1_000_003 % 26 for n in range(600_000))))
+    train.form.corpus.sources = lambda: [letters]
+    train.form.vocab_size.setValue(200_000)
+    app.click(train.start)
+    app.qtbot.waitUntil(lambda: bool(train.run.log and train.run.log.merges), timeout=60_000)
+    return train
+
+
+def test_stopping_keeps_the_merges_so_far(app):
+    train = start_long_training(app)
+    app.click(train.progress.cancel)
+    assert "stopped" in train.outcome.text()
+    assert 257 < app.workspace.tokenizer.vocab_size == 257 + len(train.run.log.merges) < 200_000
+
+
+def test_the_window_outlives_its_child_process(app):
+    train = start_long_training(app)
+    os.kill(train.run.worker._process.processId(), signal.SIGTERM)
+    app.settle()
+    assert "process ended" in app.notice
+    assert train.start.isEnabled()
+
+
+def test_closing_during_a_job_leaves_no_process(app):
+    start_long_training(app)
+    assert app.processes()
+    app.window.close()
+    assert not app.processes()
+
+
+def test_closing_asks_about_unsaved_vocabularies(app, tmp_path):
+    app.click(app.tab("train").start)
+    app.settle()
+    assert "not saved" in app.window.top_bar.summary.text()
+    app.answer("Cancel")
+    assert not app.window.close()
+    app.files_are(tmp_path / "mine.json")
+    app.answer("Save")
+    assert not app.window.close()
+    app.settle()
+    assert compare.theirs_from(tmp_path / "mine.json").encode(app.workspace.text).ids == app.ids
+    assert app.window.close()
