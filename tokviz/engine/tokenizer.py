@@ -49,7 +49,7 @@ class Tokenizer:
         """A spelling that has an id keeps it. A new one gets the id after the highest."""
         token_id = self.token_to_id(token.content)
         if token_id is None:
-            token_id = max(max(self.model.vocab.spellings, default=-1), *self.added_by_id, -1) + 1
+            token_id = self.highest_id + 1
         added = self.added_by_id | {token_id: replace(token, id=token_id)}
         return replace(self, added_tokens=tuple(added.values()))
 
@@ -82,6 +82,10 @@ class Tokenizer:
     def vocab_size(self) -> int:
         known = self.model.vocab.ids
         return len(self.model.vocab) + sum(known.get(t.content) != t.id for t in self.added_tokens)
+
+    @cached_property
+    def highest_id(self) -> int:
+        return max(chain(self.model.vocab.spellings, self.added_by_id), default=-1)
 
     def token_to_id(self, token: str) -> int | None:
         return self._added_ids.get(token, self.model.vocab.ids.get(token))
@@ -219,7 +223,7 @@ class Tokenizer:
         except KeyError as error:
             raise TokvizError(
                 f"{self.meta.name} has no token with the id {quoted(error.args[0])}. Its ids go "
-                f"up to {max(self.spellings, default=0)}; check that these came from it."
+                f"up to {self.highest_id}; check that these came from it."
             ) from None
         if skip_special_tokens:
             special = {token.content for token in self.added_tokens if token.special}

@@ -67,6 +67,8 @@ class MainWindow(QMainWindow):
 
     def _turn_to(self, name: str) -> None:
         self._pages.setCurrentWidget(self.view_named(name))
+        if not self.top_bar.tabs.hasFocus():
+            self.views[name].setFocus()
 
     def _restyle(self) -> None:
         look = self.workspace.theme.look

@@ -1,7 +1,7 @@
 """Colours, fonts and zoom. Light or dark follows the system unless one is chosen."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from PySide6.QtCore import QObject, QSettings, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
@@ -97,6 +97,12 @@ QScrollBar::add-page, QScrollBar::sub-page, QAbstractScrollArea::corner {{ backg
 """
 
 
+@cache
+def _monospaced_families() -> list[str]:
+    system = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
+    return [*filter(QFontDatabase.hasFamily, _MONOSPACED), system]
+
+
 @dataclass(frozen=True)
 class Look:
     dark: bool = False
@@ -119,8 +125,8 @@ class Look:
         return colour
 
     def mono(self, pixels: float = 14) -> QFont:
-        font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-        font.setFamilies([*filter(QFontDatabase.hasFamily, _MONOSPACED), font.family()])
+        font = QFont(_monospaced_families())
+        font.setStyleHint(QFont.StyleHint.Monospace)
         font.setPixelSize(round(pixels * self.zoom))
         return font
 

@@ -34,7 +34,7 @@ class Encoder:
     tokenizer: Tokenizer
     add_special_tokens: bool = True
     specials: Specials = "parse"
-    block_length: int = 1500  # a key press encodes about this much again
+    block_length: int = 1000  # a key press encodes about this much again
 
     @cached_property
     def _wrapped(self) -> list[int]:

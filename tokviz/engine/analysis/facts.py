@@ -41,7 +41,10 @@ def ranks_or_scores(tokenizer: Tokenizer) -> tuple[str, dict[int, int] | dict[in
     ranking = model.ranking
     if isinstance(ranking, Scores):
         return "Score", {i: ranking.scores_by_rank[rank] for i, rank in ranking.ranks.items()}
-    return "Merge" if isinstance(ranking, MergeList) else "Rank", ranking.first_ranks()
+    ranks = ranking.first_ranks()
+    if not isinstance(ranking, MergeList):
+        return "Rank", ranks
+    return "First merge" if len(ranking.merges) > len(ranks) else "Merge", ranks
 
 
 def figure_text(value: float) -> str:

@@ -65,7 +65,9 @@ def dropped_characters(document: Document, start: int, end: int) -> list[int]:
     # A BPE model that drops characters lets the offsets slip, so they prove nothing there.
     if not isinstance(tokenizer.model, BPE) or tokenizer.model.unk_id is not None:
         for token in document.tokens(tokens.start, tokens.stop):
-            positions.difference_update(range(token.start, token.end))
+            # A token's span also takes in what was dropped from its middle, which is no letter.
+            inside = range(token.start, token.end)
+            positions.difference_update(at for at in inside if document.text[at].isalnum())
     return [
         at
         for at in sorted(positions)

@@ -40,7 +40,7 @@ class Log:
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.first_id = max(self.start.spellings, default=-1) + 1
+        self.first_id = self.start.highest_id + 1
         new = (text for text in self.special_tokens if self.start.token_to_id(text) is None)
         self.first_size = self.start.vocab_size + len(list(new))
 

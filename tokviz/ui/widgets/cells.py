@@ -125,14 +125,6 @@ class TokenCells(DocumentCells):
 
 
 class IdCells(DocumentCells):
-    """They run on, whatever the lines of the text."""
-
-    def has_line_start(self, start: int, stop: int) -> bool:
-        return False
-
-    def line_start(self, index: int) -> int:
-        return index - index % _LONGEST_LINE
-
     def make(self, start: int, stop: int) -> list[Cell]:
         labels, tokens = labels_of(self.document.tokenizer), self.document.tokens(start, stop)
         return [Cell(at, at + 1, labels[t.id], NEUTRAL) for at, t in enumerate(tokens, start)]

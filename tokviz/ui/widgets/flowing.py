@@ -91,6 +91,8 @@ class FlowingRows(Rows):
         modes, directions = QTextOption.WrapMode, Qt.LayoutDirection
         option.setWrapMode(modes.WrapAtWordBoundaryOrAnywhere if wraps else modes.NoWrap)
         option.setTextDirection(directions.RightToLeft if right_to_left else directions.LeftToRight)
+        side = Qt.AlignmentFlag.AlignRight if right_to_left else Qt.AlignmentFlag.AlignLeft
+        option.setAlignment(side | Qt.AlignmentFlag.AlignAbsolute)
         option.setFlags(QTextOption.Flag.IncludeTrailingSpaces)
         layout.setTextOption(option)
         layout.setCacheEnabled(True)

@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPaintEngine, QPainter, QPolygonF
 
 from tokviz.ui.theme import Look
-from tokviz.ui.widgets.cells import Cell, Cells
+from tokviz.ui.widgets.cells import Cell, Cells, IdCells
 from tokviz.ui.widgets.chips import chips_for
 
 MARGIN = 3  # room for the outline of the selection
@@ -118,27 +119,29 @@ def paint_loss(painter: QPainter, look: Look, x: float, y: float) -> None:
 
 
 class IdRows(Rows):
-    def __init__(self, cells: Cells, look: Look, width: int) -> None:
+    """A grid, so that the row of any token is known without laying out those before it."""
+
+    def __init__(self, cells: IdCells, look: Look, width: int) -> None:
         super().__init__(cells, look, width)
         self._font = look.mono(12)
         self._metrics = QFontMetricsF(self._font)
-        self._digit = self._metrics.horizontalAdvance("0" * 100) / 100
+        self._digit = self._metrics.horizontalAdvance("0" * 10) / 10
+        self._digits = len(str(cells.document.tokenizer.highest_id))
+        self._columns = max(int(self.width / self._digit) // (self._digits + 1), 1)
         self.box_height = round(self._metrics.height()) + 2
         self.height = self.box_height + 4
 
+    def holding(self, index: int) -> Row:
+        return self.at(index - index % self._columns)
+
     def lay_out(self, start: int) -> Row:
-        boxes: list[Box] = []
-        used, digit = 0, self._digit
-        for cell in self.cells.onwards(start):
-            size = len(str(cell.label.id))
-            if boxes and (cell.starts_line or (used + size) * digit + 4 > self.width):
-                break
-            boxes.append(Box(cell, MARGIN + used * digit, size * digit + 4))
-            used += size + 1
-        return Row(start, boxes[-1].cell.stop, boxes)
+        pitch, width = (self._digits + 1) * self._digit, self._digits * self._digit + 4
+        cells = islice(self.cells.onwards(start), self._columns)
+        boxes = [Box(cell, MARGIN + column * pitch, width) for column, cell in enumerate(cells)]
+        return Row(start, start + len(boxes), boxes)
 
     def paint(self, painter: QPainter, row: Row, y: int) -> None:
         painter.setFont(self._font)
         painter.setPen(self.look.colour("muted"))
-        text = " ".join([str(box.cell.label.id) for box in row.boxes])
+        text = " ".join([f"{box.cell.label.id:{self._digits}}" for box in row.boxes])
         painter.drawText(QPointF(MARGIN + 2, y + 1 + self._metrics.ascent()), text)

@@ -25,6 +25,7 @@ class IdsCard(Card):
         self.copy_button = MenuButton("Copy", entries)
         super().__init__("Ids", self.canvas, controls=[self.copy_button])
         self._workspace = workspace
+        self._refresh()
         link(self.canvas, workspace)
         WhenVisible(self, self._refresh, workspace.document_changed)
 

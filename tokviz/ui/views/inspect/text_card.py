@@ -54,9 +54,9 @@ class TextCard(Card):
     def _select_at_caret(self) -> None:
         """A bare caret selects the token that it has just passed."""
         start, end = self.editor.caret_span()
-        if start == end:
-            start, end = (start - 1, start) if start else (0, 1)
-        self._workspace.select(self._workspace.document.covering(start, end), self.editor)
+        covering = self._workspace.document.covering
+        tokens = covering(start, end) if start < end else covering(max(end - 1, 0), end or 1)[-1:]
+        self._workspace.select(tokens, self.editor)
 
     def _hover(self, position: int | None) -> None:
         document = self._workspace.document

@@ -110,7 +110,7 @@ class Bars(QWidget):
         look, shown = self._theme.look, self.bars[: self.height() // self._pitch]
         placed = [place_phrase(bar.pair, look, 1e9, 12) for bar in shown]
         left = min(max((each[-1][1].right() for each in placed), default=0), self.width() * 0.6) + 8
-        room = max(self.width() - left - 125, 10)
+        room = max(self.width() - left - 160, 10)
         with QPainter(self) as painter:
             for bar, phrase in zip(shown, placed, strict=True):
                 painter.setClipRect(QRectF(0, 0, left - 4, self._pitch))

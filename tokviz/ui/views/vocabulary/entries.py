@@ -105,7 +105,7 @@ class Entries(Card):
             Column("Kind", by_row(lambda at: KINDS[index.kinds[at]]), 76),
             Column("Script", by_row(lambda at: SCRIPTS[index.scripts[at]]), 88),
             Column("Bytes", by_row(lambda at: str(index.byte_lengths[at])), 62, numeric=True),
-            Column(title, by_row(figure), 78, numeric=True),
+            Column(title, by_row(figure), 90, numeric=True),
             Column(
                 "Uses",
                 by_row(lambda at: f"{self._counts[at]:,}" * bool(self._counts[at])),

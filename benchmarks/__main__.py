@@ -1,0 +1,28 @@
+"""Prints each figure beside its peer from the same run.
+
+Every measurement runs in a new process, so nothing is cached between them.
+"""
+
+import os
+import platform
+import sys
+
+from benchmarks import training, window
+from benchmarks.measure import DATA
+
+
+def main():
+    if not DATA.is_dir():
+        sys.exit(f"{DATA} is missing. docs/development.md says what TOKVIZ_TEST_DATA must hold.")
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
+    print("| Work | tokviz | Beside | Ratio | Target |\n|---|---|---|---|---|")
+    for module in (window, training):
+        for benchmark in module.BENCHMARKS:
+            name = f"{module.__name__}.{benchmark.__name__}"
+            if not sys.argv[1:] or any(word in name for word in sys.argv[1:]):
+                for row in benchmark():
+                    print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,76 @@
+"""Timing in fresh processes, and the rows of the report."""
+
+import base64
+import multiprocessing
+import os
+import resource
+import statistics
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+_DEFAULT = Path(__file__).resolve().parents[2] / "shared" / "data"
+DATA = Path(os.environ.get("TOKVIZ_TEST_DATA") or _DEFAULT)
+RANK_FILES = {"gpt2": "r50k_base.tiktoken", "llama3": "llama3/tokenizer.model"}
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    ours: float
+    peer: str
+    theirs: float
+    target: float | None = 1.0  # the highest ratio that meets it
+    unit: str = "ms"
+
+    def __str__(self):
+        scale, ratio = 1000 if self.unit == "ms" else 1, self.ours / self.theirs
+        ours, theirs = (
+            f"{value * scale:,.{int(value * scale < 100)}f}" for value in (self.ours, self.theirs)
+        )
+        verdict = (
+            f"≤ {self.target:g}{'' if ratio <= self.target else ', missed'}" if self.target else ""
+        )
+        beside = f"{self.peer}: {theirs} {self.unit}"
+        return f"| {self.work} | {ours} {self.unit} | {beside} | {ratio:.2f} | {verdict} |"
+
+
+def fresh(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def median_of_fresh(function, *arguments):
+    return statistics.median(fresh(function, *arguments) for _ in range(3))
+
+
+def seconds(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def peak_megabytes():
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / 1e6 if sys.platform == "darwin" else peak / 1e3
+
+
+def english_files():
+    return sorted((DATA / "text").glob("en-*.txt"))
+
+
+def english(size=None):
+    return b"".join(path.read_bytes() for path in english_files())[:size].decode(errors="ignore")
+
+
+def tiktoken_encoding(name):
+    import tiktoken
+
+    from tokviz.engine.pipeline import splits
+
+    rows = map(bytes.split, (DATA / "tiktoken" / RANK_FILES[name]).read_bytes().splitlines())
+    ranks = {base64.b64decode(token): int(rank) for token, rank in rows}
+    pattern = splits.GPT2 if name == "gpt2" else splits.GPT4
+    return tiktoken.Encoding(name, pat_str=pattern, mergeable_ranks=ranks, special_tokens={})

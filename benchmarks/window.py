@@ -1,0 +1,202 @@
+"""The real window, offscreen at 1280 x 800, with its event loop running."""
+
+import os
+import random
+import statistics
+import tempfile
+import time
+from functools import partial
+
+from benchmarks.measure import DATA, Row, english, english_files, fresh, seconds, tiktoken_encoding
+
+FRAME = 0.016
+
+
+def open_window(name, text=None, view="inspect"):
+    os.environ.update(QT_QPA_PLATFORM="offscreen", XDG_CONFIG_HOME=tempfile.mkdtemp())
+    import tokviz
+
+    tokenizer = tokviz.load(DATA / name) if isinstance(name, str) else name
+    window = tokviz.show(tokenizer, text, view, block=False)
+    settle(window)
+    return window
+
+
+def settle(window):
+    from tokviz.ui.app import wait_until
+
+    wait_until(lambda: not window.workspace.jobs.busy)
+
+
+def close(window):
+    window.workspace.unsaved.clear()
+    window.close()
+
+
+def until_painted(action, widget):
+    """From the action to the end of the round of events in which the widget is painted."""
+    from PySide6.QtCore import QEvent, QObject
+    from PySide6.QtWidgets import QApplication
+
+    class Watcher(QObject):
+        painted = False
+
+        def eventFilter(self, watched, event):
+            self.painted |= event.type() == QEvent.Type.Paint
+            return False
+
+    watcher, start = Watcher(), time.perf_counter()
+    widget.installEventFilter(watcher)
+    action()
+    while not watcher.painted:
+        QApplication.processEvents()
+    widget.removeEventFilter(watcher)
+    return time.perf_counter() - start
+
+
+def _typing(name, size):
+    from PySide6.QtTest import QTest
+
+    text = english(size)
+    window = open_window(f"hf/{name}", text)
+    editor, canvas = window.inspect.text.editor, window.inspect.tokens.canvas
+    editor.reveal(len(text) // 2)
+    times = []
+    for char in "and then a few more words were typed here, one key after another. ":
+        times.append(until_painted(partial(QTest.keyClick, editor, char), canvas.viewport()))
+        assert window.workspace.live.settled
+        QTest.qWait(60)
+    count = len(window.workspace.tokenizer.encode(window.workspace.text))
+    assert window.status.count.text() == f"{count:,} tokens"
+    close(window)
+    return statistics.median(times)
+
+
+def _tiktoken(name):
+    encoding, text = tiktoken_encoding(name), english(10**6)
+    return statistics.median(seconds(lambda: encoding.encode_ordinary(text)) for _ in range(5))
+
+
+def _scrolling(canvas):
+    from PySide6.QtCore import QPoint, QPointF, Qt
+    from PySide6.QtGui import QWheelEvent
+    from PySide6.QtWidgets import QApplication
+
+    def turn_wheel():
+        place, notch = QPointF(9, 9), QPoint(0, -120)
+        event = QWheelEvent(
+            place, place, QPoint(), notch, Qt.NoButton, Qt.NoModifier, Qt.NoScrollPhase, False
+        )
+        QApplication.sendEvent(canvas.viewport(), event)
+
+    return statistics.quantiles(
+        [until_painted(turn_wheel, canvas.viewport()) for _ in range(100)], n=20
+    )[-1]
+
+
+def _large_text(name, size, one_line):
+    window = open_window(f"hf/{name}")
+    text, canvas = english(size), window.inspect.tokens.canvas
+    text = text.replace("\n", " ") if one_line else text
+    first = until_painted(lambda: window.workspace.set_text(text), canvas.viewport())
+    assert canvas.visible_rows()[-1][0].stop < canvas.cells.count  # the screen is full
+    loading = _scrolling(canvas)
+    settle(window)
+    canvas.verticalScrollBar().setValue(len(window.workspace.document) // 2)
+    loaded = _scrolling(canvas)
+    close(window)
+    return first, loading, loaded
+
+
+def _vocabulary():
+    """o200k, with more merges learned until it has 250,000 entries."""
+    from PySide6.QtCore import Qt
+
+    import tokviz
+
+    base = tokviz.load(DATA / "tiktoken/o200k_base.tiktoken")
+    window = open_window(tokviz.train([DATA / "text"], 250_000, base=base), view="vocabulary")
+    entries = window.views["vocabulary"].entries
+    assert entries.table.count == 250_000
+
+    def timed(action):
+        return until_painted(action, entries.table.viewport())
+
+    searches = []
+    for mode, wanted in [
+        (0, "e"),
+        (0, "ization"),
+        (1, r"^ \w+ing$"),
+        (1, r"\d"),
+        (2, "5-90000"),
+        (3, "D0"),
+    ]:
+        entries.search.clear()
+        entries.mode.choose(mode)
+        searches.append(timed(partial(entries.search.setText, wanted)))
+    entries.search.clear()
+    filters = [
+        timed(each.click)
+        for each in (entries.partial, entries.unreachable, entries.used)
+        for _ in "ab"
+    ]
+    filters += [
+        timed(lambda: entries.script.choose("Han")),
+        timed(lambda: entries.script.choose(None)),
+    ]
+    sort = entries.table.horizontalHeader().setSortIndicator
+    sorts = [timed(partial(sort, column, Qt.DescendingOrder)) for column in range(8)]
+    close(window)
+    return max(searches), max(filters), max(sorts)
+
+
+def _replay():
+    window = open_window("hf/gpt2", view="train")
+    view = window.views["train"]
+    view.form.corpus.choose_paths(english_files())
+    view.form.vocab_size.setValue(32_000)
+    view.train()
+    settle(window)
+    steps, replay = random.Random(0).sample(range(31_000), 40), view.replay
+    slowest = max(
+        until_painted(partial(replay.transport.go, n), replay.sample.viewport()) for n in steps
+    )
+    close(window)
+    return slowest
+
+
+def typing():
+    for name in ("gpt2", "llama3"):
+        yield Row(
+            f"Key press to painted tokens, 10 kB, {name}",
+            fresh(_typing, name, 10**4),
+            "a frame",
+            FRAME,
+        )
+        times = fresh(_typing, name, 10**6), "tiktoken's encode", fresh(_tiktoken, name)
+        yield Row(f"Key press to painted tokens, 1 MB, {name}", *times, 0.5)
+
+
+def large_text():
+    for name, size, one_line in [
+        ("gpt2", 10**7, False),
+        ("llama3", 10**7, False),
+        ("gpt2", 10**6, True),
+    ]:
+        what = f"{size // 10**6} MB{' in one line' * one_line}, {name}"
+        first, loading, loaded = fresh(_large_text, name, size, one_line)
+        yield Row(f"First screen, {what}", first, "budget", 1)
+        yield Row(f"Scroll step while encoding, {what}", loading, "a frame", FRAME, None)
+        yield Row(f"Scroll step afterwards, {what}", loaded, "a frame", FRAME)
+
+
+def vocabulary():
+    for work, time_taken in zip(("search", "filter", "sort"), fresh(_vocabulary), strict=True):
+        yield Row(f"Slowest {work} of 250,000 entries", time_taken, "budget", 0.15)
+
+
+def replay():
+    yield Row("Slowest replay step among 32,000", fresh(_replay), "budget", 0.1)
+
+
+BENCHMARKS = (typing, large_text, vocabulary, replay)
