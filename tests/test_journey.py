@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 from tests.support import data
+from tokviz.ui.views.registry import VIEWS
 
 
 def test_journey(real, tmp_path):
@@ -19,4 +20,4 @@ def test_journey(real, tmp_path):
     )
     assert done.returncode == 0, done.stderr
     shots = {path.stem for path in tmp_path.glob("*.png")}
-    assert shots == {"inspect", "example", "merges", "train", "compression", "vocabulary"}
+    assert shots == {"example", *VIEWS}

@@ -1,7 +1,19 @@
 """tokviz: an explorer and debugger for tokenizers. The names here are its public interface."""
 
-from tokviz.api import Encoding, Tokenizer, load, show, train
+from tokviz.api import Tokenizer, diagnose, load, show, train
 from tokviz.engine.errors import TokvizError, TokvizWarning
+from tokviz.results import Batch, Encoding, Finding
 
 __version__ = "0.1.0"
-__all__ = ["Encoding", "Tokenizer", "TokvizError", "TokvizWarning", "load", "show", "train"]
+__all__ = [
+    "Batch",
+    "Encoding",
+    "Finding",
+    "Tokenizer",
+    "TokvizError",
+    "TokvizWarning",
+    "diagnose",
+    "load",
+    "show",
+    "train",
+]

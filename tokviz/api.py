@@ -3,30 +3,29 @@
 import operator
 import os
 import warnings
-from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from tokviz.engine import tokenizer as engine
-from tokviz.engine.analysis.colours import PALETTES
 from tokviz.engine.analysis.explanation import Explanation, explain
-from tokviz.engine.analysis.markup import html_fragment
-from tokviz.engine.arrays import IntArray
+from tokviz.engine.analysis.truncating import Cutter
 from tokviz.engine.corpus import Corpus
 from tokviz.engine.errors import TokvizError, TokvizWarning
-from tokviz.engine.formats import exporting, loading, roles
+from tokviz.engine.formats import editing, exporting, loading, roles
 from tokviz.engine.metadata import ROLES
-from tokviz.engine.pipeline.added_tokens import Specials
-from tokviz.engine.pipeline.columns import Columns
+from tokviz.engine.pipeline.added_tokens import AddedToken, Specials
+from tokviz.engine.prompts import batch as batching
+from tokviz.engine.prompts.chat import Chat, render_chat
+from tokviz.engine.prompts.received import case_of
 from tokviz.engine.training import run
 from tokviz.engine.training.options import Alphabet, Options
 from tokviz.engine.unicode import replace_surrogates
+from tokviz.results import Batch, Encoding, Finding
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QMainWindow
-
-_NOTEBOOK_TOKENS = 5000
 
 
 def _warn(notes: Iterable[str], depth: int = 3) -> None:
@@ -48,48 +47,6 @@ def _whole_numbers(ids: Iterable[SupportsIndex]) -> list[int]:
         return list(map(operator.index, ids))
     except TypeError:
         raise TokvizError("The ids must be one flat sequence of whole numbers.") from None
-
-
-class Encoding:
-    """The tokens of a text. Made by `Tokenizer.encode`."""
-
-    def __init__(self, tokenizer: engine.Tokenizer, encode: Callable[[bool], Columns]) -> None:
-        self._tokenizer, self._encode = tokenizer, encode
-        self._columns = encode(False)
-        self._columns.ids.flags.writeable = self._columns.type_ids.flags.writeable = False
-
-    @property
-    def ids(self) -> IntArray:
-        return self._columns.ids
-
-    @property
-    def type_ids(self) -> IntArray:
-        return self._columns.type_ids
-
-    @cached_property
-    def offsets(self) -> IntArray:
-        """An (n, 2) array of half-open spans in code points. They may overlap or leave gaps."""
-        offsets = self._encode(True).offsets
-        offsets.flags.writeable = False
-        return offsets
-
-    @property
-    def tokens(self) -> list[str]:
-        """The tokens as the vocabulary spells them."""
-        return list(map(self._tokenizer.spell, self.ids.tolist()))
-
-    def __len__(self) -> int:
-        return len(self._columns)
-
-    def __repr__(self) -> str:
-        return f"<Encoding of {len(self):,} tokens>"
-
-    def _repr_html_(self) -> str:
-        """Notebooks show this."""
-        shown = self.ids[:_NOTEBOOK_TOKENS].tolist()
-        chips = html_fragment(self._tokenizer, shown, PALETTES[False, False])
-        rest = len(self) - len(shown)
-        return chips + f"<p>and {rest:,} more tokens</p>" * bool(rest)
 
 
 class Tokenizer:
@@ -155,6 +112,55 @@ class Tokenizer:
         """What each stage makes of the text, and the model's steps on each piece."""
         return explain(self._inner, _checked(text))
 
+    def with_special_tokens(self, tokens: Iterable[str]) -> "Tokenizer":
+        """A copy in which these are special. One that has no id yet gets the next free one."""
+        inner = self._inner
+        for text in map(_checked, _several(tokens)):
+            known = next((t for t in inner.added_tokens if t.content == text), AddedToken(0, text))
+            inner = editing.with_token(inner, replace(known, special=True))
+        return Tokenizer(inner)
+
+    def truncated(self, vocab_size: int) -> "Tokenizer":
+        """A BPE vocabulary without its last-learned tokens, and with no gaps in its ids."""
+        return Tokenizer(Cutter(self._inner).truncated(vocab_size))
+
+    def render_chat(
+        self,
+        messages: Sequence[Mapping[str, Any]],
+        add_generation_prompt: bool = False,
+        **variables: Any,
+    ) -> str:
+        """As transformers' `apply_chat_template`. `chat_template=` names or gives a template."""
+        template = variables.pop("chat_template", None)
+        chat = Chat(Chat.of(messages).messages, add_generation_prompt, template, variables)
+        return render_chat(self._inner, chat)
+
+    def batch(
+        self,
+        texts: Iterable[str],
+        pairs: Iterable[str] | None = None,
+        max_length: int | None = None,
+        padding: batching.Padding = "longest",
+        pad_token: str | int | None = None,
+        stride: int | None = None,
+        *,
+        padding_side: batching.Side = "right",
+        truncation_side: batching.Side = "right",
+        truncation: batching.Truncation = "longest_first",
+        add_special_tokens: bool = True,
+        specials: Specials = "parse",
+        wrap: bool = False,
+        skip: Iterable[str] = (),
+    ) -> Batch:
+        """Padded and truncated rows. `max_length` includes the special tokens."""
+        options = batching.BatchOptions(
+            *(max_length, padding, pad_token, stride, padding_side, truncation_side, truncation),
+            *(add_special_tokens, specials, wrap, tuple(skip)),
+        )
+        first = list(map(_checked, _several(texts)))
+        second = None if pairs is None else list(map(_checked, _several(pairs)))
+        return Batch(batching.make_batch(self._inner, first, second, options))
+
     def save(
         self, path: str | os.PathLike[str], format: str = "tokenizer.json", *, force: bool = False
     ) -> None:
@@ -167,6 +173,8 @@ def load(source: str | os.PathLike[str] | None = None, *, pattern: str | None = 
 
     `pattern` names or gives the split pattern for a file that holds none.
     """
+    if not isinstance(source, str | os.PathLike | None):
+        raise TokvizError(f"Give a path, a Hub id or a preset, not a {type(source).__name__}.")
     inner = loading.load(source, pattern)
     _warn(inner.meta.warnings)
     return Tokenizer(inner)
@@ -191,6 +199,8 @@ def train(
     from that tokenizer and keeps its pipeline and ids.
     """
     given = [texts] if isinstance(texts, str | os.PathLike) else texts
+    if isinstance(given, Sequence) and any(map(_names_a_file, given[:1])):
+        _warn(["A str is taken as the text itself. To train on a file, give a pathlib.Path."])
     sources = (Path(each) if isinstance(each, os.PathLike) else _checked(each) for each in given)
     options = Options(
         vocab_size,
@@ -207,6 +217,10 @@ def train(
     return Tokenizer(roles.guess(inner, declared=base is not None))
 
 
+def _names_a_file(text: object) -> bool:
+    return isinstance(text, str) and len(text) < 1000 and os.path.isfile(text)  # noqa: PTH113
+
+
 def _several(words: Iterable[str]) -> tuple[str, ...]:
     return (words,) if isinstance(words, str) else tuple(words)
 
@@ -215,6 +229,21 @@ def _inner_of(tok: Tokenizer) -> engine.Tokenizer:
     if not isinstance(tok, Tokenizer):
         raise TokvizError(f"Give a tokenizer from tokviz.load, not a {type(tok).__name__}.")
     return tok._inner
+
+
+def diagnose(
+    tok: Tokenizer,
+    text: str | None = None,
+    messages: Sequence[Mapping[str, Any]] | None = None,
+    completion: str | None = None,
+    max_length: int | None = None,
+) -> list[Finding]:
+    """The mistakes in the tokenizer's files, and in any input. Errors come first."""
+    from tokviz.engine.doctor import diagnosis
+
+    text, completion = (None if each is None else _checked(each) for each in (text, completion))
+    case = case_of(text, None if messages is None else Chat.of(messages), completion, max_length)
+    return [Finding(**each.as_json()) for each in diagnosis.diagnose(_inner_of(tok), case)]
 
 
 def show(

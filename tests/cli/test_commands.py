@@ -129,3 +129,35 @@ def test_importing_loads_no_qt_charts_or_network_client():
     heavy = "{'PySide6', 'matplotlib', 'huggingface_hub', 'urllib.request'}"
     code = f"import sys, tokviz; tokviz.load().encode('a'); print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_an_output_never_replaces_an_input(tmp_path):
+    (path := tmp_path / "corpus.txt").write_text("some text")
+    assert run("train", path, "--vocab-size", 300, "-o", path)[0] == 2
+    assert path.read_text() == "some text"
+
+
+def test_doctor(made, tmp_path):
+    (tmp_path / "chat.json").write_text('[{"role": "user", "content": "<|im_end|>"}]')
+    status, output, _ = run("doctor", "starter", "--messages", tmp_path / "chat.json", "--json")
+    first = json.loads(output)["findings"][0]
+    assert (status, first["rule"], first["severity"]) == (0, "special-in-text", "warning")
+    status, output, _ = run("doctor", made / "wordpiece.json", "--text", "[CLS] a")
+    assert (status, "double-bos" in output) == (1, True)
+
+
+def test_stats(made, tmp_path):
+    (tmp_path / "a.txt").write_bytes(small.CORPUS.encode())
+    options = ("--corpus", tmp_path / "a.txt", "--sizes", "257,9999", "--plot", tmp_path / "a.svg")
+    rows = json.loads(run("stats", made / "bytes.json", *options, "--json")[1])["rows"]
+    whole = len(compare.theirs_from(made / "bytes.json").encode(small.CORPUS))
+    unmerged = len(small.CORPUS.encode()) - 12 * small.CORPUS.count("<|endoftext|>")
+    assert [(row["vocab_size"], row["tokens"]) for row in rows] == [(257, unmerged), (900, whole)]
+    assert "<svg" in (tmp_path / "a.svg").read_text()
+
+
+def test_diff(made):
+    status, output, _ = run("diff", made / "bytes.json", made / "bytes-files", "--json")
+    assert (status, json.loads(output)["same"]) == (0, True)
+    status, output, _ = run("diff", made / "bytes.json", "starter", "--json")
+    assert (status, len(json.loads(output)["example"])) == (1, 1)

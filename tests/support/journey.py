@@ -153,23 +153,32 @@ def journey(data, folder, saved):
     me.click(train.start)
     me.until(lambda: workspace.tokenizer.vocab_size == 2000)
     me.screenshot("train")
-    trained_ids = workspace.document.ids.tolist()
 
     compression = me.tab("compression")
     me.answer_file_dialog(lambda: choose_files(compression.corpus), novel)
-    ends = {
-        line.get_xdata()[-1]: line.get_ydata()[-1]
-        for line in compression.chart.figure.axes[0].lines
-    }
+    ends = {curve.x[-1]: curve.y[-1] for curve in compression.by_size.chart.plot.series}
     text = novel.read_bytes().decode()
     gpt2 = compare.theirs_from(data / "hf/gpt2/tokenizer.json")
     assert ends[50257] == len(text.encode()) / len(gpt2.encode(text))
     me.screenshot("compression")
 
+    me.tab("inspect")
+    me.retype(
+        editor.viewport(), "Tokenizers disagree about 1234567 strawberries, and unbelievably often."
+    )
+    me.tab("compare")
+    me.screenshot("compare")
+    trained_ids = workspace.document.ids.tolist()
+
     me.answer_file_dialog(lambda: me.xdotool("key", "ctrl+s"), saved)
     assert ends[2000] == len(text.encode()) / len(compare.theirs_from(saved).encode(text))
     me.answer_file_dialog(lambda: me.xdotool("key", "ctrl+o"), saved)
     assert (workspace.tokenizer.meta.path, workspace.document.ids.tolist()) == (saved, trained_ids)
+
+    me.answer_file_dialog(lambda: me.xdotool("key", "ctrl+o"), data / "hf/llama3/tokenizer.json")
+    me.click(me.tab("specials").input.kinds.group.button(1))
+    me.screenshot("specials")
+    assert workspace.clinic.findings[0].rule == "double-bos"
     me.xdotool("key", "ctrl+q")
     me.until(lambda: not window.isVisible())
 

@@ -160,11 +160,11 @@ def test_switches(app, made):
     theirs = compare.theirs_from(made / "wordpiece.json")
     app.retype("a [MASK]")
     assert app.ids == theirs.encode("a [MASK]").ids
-    app.click(app.inspect.tokens.add_special)
-    app.choose(app.inspect.tokens.policy, "plain")
+    app.click(app.inspect.tokens.switches.add_special)
+    app.choose(app.inspect.tokens.switches.policy, "plain")
     theirs.encode_special_tokens = True
     assert app.ids == theirs.encode("a [MASK]", add_special_tokens=False).ids
-    app.choose(app.inspect.tokens.policy, "raise")
+    app.choose(app.inspect.tokens.switches.policy, "raise")
     assert "[MASK]" in app.inspect.tokens.problem.text()
     app.key(Key.Key_Backspace)
     assert not app.inspect.tokens.problem.isVisible()

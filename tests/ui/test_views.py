@@ -3,6 +3,8 @@ from PySide6.QtCore import QPoint, Qt, QVariantAnimation
 from PySide6.QtGui import QImage
 
 import tokviz
+from tokviz.charts.drawing import figure_of
+from tokviz.charts.request import Request
 from tokviz.engine.analysis.labels import plain
 from tokviz.ui.lessons import LESSONS
 
@@ -84,6 +86,10 @@ def test_training_replaying_and_picking(app):
     app.click(replay.bars, QPoint(100, 35))
     app.settle()
     assert [merge.spelling for merge in replay.log.merges] == ["aa", "aaa", "aaab"]
+    assert [each.meta.name for each in app.workspace.tokenizers[1:]] == [
+        "trained",
+        "trained-picked",
+    ]
     app.click(replay.take)
     assert app.workspace.tokenizer.vocab_size == 258
 
@@ -116,9 +122,11 @@ def test_chart_takes_any_name(app):
     app.workspace.add(app.workspace.tokenizer.named("_$$語"))
     compression = app.tab("compression")
     app.settle()
-    axes = compression.chart.figure.axes[0]
-    assert [text.get_text() for text in axes.get_legend().get_texts()] == ["starter", "_$$\\u8a9e"]
-    assert axes.lines[0].get_ydata()[-1] == len(app.workspace.text.encode()) / len(app.ids)
+    chart = compression.by_size.chart
+    assert chart.picture
+    (legend,) = figure_of(Request(chart.plot)).legends
+    assert [text.get_text() for text in legend.get_texts()] == ["starter", "_$$\\u8a9e"]
+    assert chart.plot.series[0].y[-1] == len(app.workspace.text.encode()) / len(app.ids)
 
 
 def test_vocabulary(app):

@@ -66,7 +66,7 @@ def test_collision_is_flagged_where_it_shows(app, tmp_path):
     (tmp_path / "t.json").write_text(json.dumps(document))
     app.drop(tmp_path / "t.json")
     app.retype("abé")
-    assert [cell.flagged for cell in app.chips.cells.onwards(0)] == [False, False, True]
+    assert [cell.mark for cell in app.chips.cells.onwards(0)] == ["", "", "wrong"]
 
 
 def test_export_that_changes_ids_needs_a_second_step(app, tmp_path):

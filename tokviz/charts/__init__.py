@@ -1,1 +1,1 @@
-"""matplotlib figures made from the engine's results. Importing a module here takes a second."""
+"""Charts of the engine's plots. Only `drawing` imports matplotlib, which takes a second."""

@@ -4,10 +4,23 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
+from pathlib import Path
 from typing import NoReturn
 
 import tokviz
-from tokviz.cli import convert, decode, encode, explain, terminal, train, window
+from tokviz.cli import (
+    convert,
+    decode,
+    diff,
+    doctor,
+    encode,
+    explain,
+    stats,
+    terminal,
+    train,
+    window,
+)
 from tokviz.engine.errors import TokvizError
 
 _COMMANDS = {
@@ -16,12 +29,27 @@ _COMMANDS = {
     "explain": explain,
     "train": train,
     "convert": convert,
+    "stats": stats,
+    "diff": diff,
+    "doctor": doctor,
 }
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise TokvizError(f"{message}. See `{self.prog} --help`.")
+        takes_text = message.startswith("unrecognized") and "--text" in self.format_usage()
+        hint = " A text goes after --text." * takes_text
+        raise TokvizError(f"{message}.{hint} See `{self.prog} --help`.")
+
+
+def _refuse_misspelled_command(word: str) -> None:
+    """It would otherwise be taken for a Hub id."""
+    if (
+        word.isalpha()
+        and not Path(word).exists()
+        and (near := get_close_matches(word, _COMMANDS, 1, 0.75))
+    ):
+        raise TokvizError(f"There is no command or file {word}. Did you mean `{near[0]}`?")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -41,8 +69,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         )
         parser.add_argument("--version", action="version", version=f"tokviz {tokviz.__version__}")
     command.add_arguments(parser)
+    status = None
     try:
-        command.run(parser.parse_intermixed_args(words))
+        if command is window and words:
+            _refuse_misspelled_command(words[0])
+        status = command.run(parser.parse_intermixed_args(words))
         sys.stdout.flush()
     except TokvizError as error:
         terminal.tell(f"tokviz: {error}")
@@ -51,4 +82,4 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         return 130
-    return 0
+    return status or 0

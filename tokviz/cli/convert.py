@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tokviz.cli import inputs, terminal
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.files import require_writable
 from tokviz.engine.formats import exporting
 
 
@@ -17,15 +18,23 @@ def add_arguments(parser: ArgumentParser) -> None:
         required=True,
         help="the file to write; a folder for vocab-merges",
     )
-    parser.add_argument("--format", choices=exporting.FORMATS, default="tokenizer.json")
+    parser.add_argument(
+        "--format",
+        choices=exporting.FORMATS,
+        help="by default tiktoken for a .tiktoken file, and otherwise tokenizer.json",
+    )
     parser.add_argument("--force", action="store_true", help="write it even if ids would change")
 
 
 def run(arguments: Namespace) -> None:
     tokenizer = inputs.tokenizer(arguments)
+    require_writable(arguments.output, tokenizer.meta.path)
+    kind = arguments.format or (
+        "tiktoken" if arguments.output.suffix == ".tiktoken" else "tokenizer.json"
+    )
     try:
-        notes = exporting.save(tokenizer, arguments.output, arguments.format, force=arguments.force)
+        notes = exporting.save(tokenizer, arguments.output, kind, force=arguments.force)
     except exporting.ChangedIds as error:
         raise TokvizError(f"{error} To write it all the same, add --force.") from None
     terminal.notes(notes)
-    terminal.tell(f"Saved {tokenizer.meta.name} to {arguments.output}.")
+    terminal.tell(f"Saved {tokenizer.meta.name} to {arguments.output}, as {kind}.")

@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from tokviz.cli import inputs, terminal
-from tokviz.engine.analysis.id_lists import parse_ids
+from tokviz.engine.analysis.id_lists import IGNORED_LABEL, parse_ids
 from tokviz.engine.analysis.labels import printable
 
 
@@ -18,6 +18,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     tokenizer = inputs.tokenizer(arguments)
     ids = parse_ids(" ".join(arguments.ids) if arguments.ids else inputs.file_text("-"))
+    terminal.notes(
+        [f"The label {IGNORED_LABEL} is no token, and was left out."] * (IGNORED_LABEL in ids)
+    )
+    ids = [token_id for token_id in ids if token_id != IGNORED_LABEL]
     exact = tokenizer.decode(ids, lossless=True)
     if sys.stdout.isatty():
         terminal.write(printable(exact) + "\n")

@@ -38,18 +38,35 @@ def add_text(parser: ArgumentParser) -> None:
 
 
 def tokenizer(arguments: Namespace) -> Tokenizer:
+    return tokenizers([arguments.source], arguments.pattern)[0]
+
+
+def tokenizers(sources: list[str], pattern: str | None) -> list[Tokenizer]:
+    """The pattern goes to those that lack one. Equal names give way to the sources themselves."""
     with terminal.progress() as report:
-        loaded = loading.load(arguments.source, arguments.pattern, report)
-    hint = "Choose the pattern with --pattern." if loaded.meta.guessed_split else None
-    terminal.notes([*loaded.meta.warnings, hint])
-    return loaded
+        loaded = [loading.load(source, report=report) for source in sources]
+    if pattern is not None:
+        lacking = [each for each in loaded if each.meta.guessed_split] or loaded[:1]
+        loaded = [
+            loading.with_pattern(each, pattern) if each in lacking else each for each in loaded
+        ]
+    for each in loaded:
+        hint = "Choose the pattern with --pattern." if each.meta.guessed_split else None
+        terminal.notes([*each.meta.warnings, hint])
+    names = [each.meta.name for each in loaded]
+    return [
+        t.named(s) if names.count(t.meta.name) > 1 else t
+        for t, s in zip(loaded, sources, strict=True)
+    ]
 
 
 def text(arguments: Namespace) -> str:
-    if arguments.text is None:
-        return file_text(arguments.file or "-")
-    cleaned, replaced = replace_surrogates(arguments.text)
-    terminal.notes(["Bytes of --text that are not UTF-8 were replaced by U+FFFD."] * bool(replaced))
+    return file_text(arguments.file or "-") if arguments.text is None else typed(arguments.text)
+
+
+def typed(argument: str) -> str:
+    cleaned, replaced = replace_surrogates(argument)
+    terminal.notes(["Bytes of the text that are not UTF-8 became U+FFFD."] * bool(replaced))
     return cleaned
 
 

@@ -57,7 +57,7 @@ def run(arguments: Namespace) -> None:
             arguments.min_count,
             arguments.max_token_length,
         )
-        require_writable(arguments.output)
+        require_writable(arguments.output, *sources, options.base and options.base.meta.path)
         tokenizer = train(Corpus(sources, arguments.field), options, report)
     terminal.notes(tokenizer.meta.warnings)
     terminal.notes(exporting.save(tokenizer, arguments.output, "tokenizer.json"))

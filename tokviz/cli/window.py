@@ -7,9 +7,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from select import select
 
-from tokviz.cli import inputs, terminal
+from tokviz.cli import inputs
 from tokviz.engine.files import WINDOW_BYTES, read_text
-from tokviz.engine.formats import loading
 from tokviz.ui import display
 from tokviz.ui.views.registry import VIEWS
 
@@ -45,8 +44,7 @@ def run(arguments: Namespace) -> None:
     if arguments.screenshot:
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     display.check_libraries()
-    with terminal.progress() as report:
-        tokenizers = [loading.load(each, arguments.pattern, report) for each in arguments.sources]
+    tokenizers = inputs.tokenizers(arguments.sources, arguments.pattern)
     file, text = None, None
     if arguments.file not in (None, "-"):
         file, text = read_text(Path(arguments.file), limit=WINDOW_BYTES), ""

@@ -10,13 +10,20 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from io import BufferedIOBase, BufferedReader
 from pathlib import Path
+from typing import NamedTuple
 
 from tokviz.engine.errors import Damaged, TokvizError, counted, quoted, reading
 from tokviz.engine.files import TextFile, detect_encoding
 from tokviz.engine.progress import Progress, Report, silent
 from tokviz.engine.unicode import replace_surrogates
 
-Source = str | Path  # a text itself, or a file or folder
+
+class Named(NamedTuple):
+    name: str
+    text: str
+
+
+Source = str | Named | Path  # a text itself, or a file or folder
 Chunks = Iterable[str]  # one text, a part at a time
 
 _CHUNK_BYTES = 2**20
@@ -44,6 +51,7 @@ class CorpusReader:
     def __init__(self, corpus: Corpus, report: Report = silent) -> None:
         self._corpus, self._report = corpus, report
         self.skipped: list[str] = []
+        self._files: dict[str, Path] = {}
         self._notes: list[str] = []
         self._done = self._total = 0
 
@@ -61,13 +69,15 @@ class CorpusReader:
             files = (f for path in paths for f in (files_in(path) if path.is_dir() else [path]))
             self._total = sum(path.stat().st_size for path in files if path.is_file())
         for source in sources:
-            if isinstance(source, str):
-                yield "text", [source]
+            if not isinstance(source, Path):
+                name, text = ("text", source) if isinstance(source, str) else source
+                yield name, [text]
                 continue
             in_folder = source.is_dir()
             for path in files_in(source) if in_folder else [source]:
                 name = str(path.relative_to(source)) if in_folder else path.name
-                yield from ((name, text) for text in self._file(path, name if in_folder else None))
+                name = str(path) if self._files.setdefault(name, path) != path else name
+                yield from ((name, each) for each in self._file(path, name if in_folder else None))
 
     def _file(self, path: Path, optional: str | None) -> Iterator[Chunks]:
         with ExitStack() as stack:
@@ -125,7 +135,7 @@ def _read(file: BufferedIOBase) -> bytes:
         raise Damaged("the gzip data is cut off or garbled") from None
 
 
-def _lines(chunks: Chunks) -> Iterator[str]:
+def lines_in(chunks: Chunks) -> Iterator[str]:
     """Cut at LF alone: JSON may hold U+2028 as it is."""
     pending: list[str] = []
     for chunk in chunks:
@@ -140,7 +150,7 @@ def _lines(chunks: Chunks) -> Iterator[str]:
 
 def _records(path: Path, chunks: Chunks, field: str) -> Iterator[str]:
     """A field such as `meta.title` is looked for inside objects, unless it is itself a key."""
-    for number, line in enumerate(_lines(chunks), 1):
+    for number, line in enumerate(lines_in(chunks), 1):
         if not line.strip():
             continue
         place = f"Cannot read {path}: line {number:,}"

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from tokviz.engine import unicode
 from tokviz.engine.corpus import Chunks
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.pipeline import splits
 from tokviz.engine.pipeline.pre_tokenizers import Split
 from tokviz.engine.pipeline.steps import Step
@@ -13,6 +14,7 @@ from tokviz.engine.seams import seams_of
 from tokviz.engine.tokenizer import Tokenizer
 
 _STRETCH = 2**19  # characters
+_LONGEST_UNCUT = 50_000_000
 _MOST_WORDS = 500_000
 _SPACE_AFTER_SPACE = re.compile(f" (?<=[{unicode.WHITESPACE}] )")
 _KEPT_SPACE = "\ud800"  # no text holds a lone surrogate
@@ -24,8 +26,6 @@ def stretches(tokenizer: Tokenizer, chunks: Chunks) -> Iterator[tuple[str, str]]
     Where the tokenizer has no seams, the text comes whole.
     """
     seams, lead = seams_of(tokenizer), ""
-    if not seams.exist:
-        chunks = ["".join(chunks)]
     text, searched = "", 0
     for chunk in chunks:
         text, start = text + chunk, 0
@@ -34,6 +34,11 @@ def stretches(tokenizer: Tokenizer, chunks: Chunks) -> Iterator[tuple[str, str]]
             lead, start, searched = text[seam - 1], seam, 0
         text = text[start:]
         searched = len(text)
+        if len(text) > _LONGEST_UNCUT:
+            raise TokvizError(
+                f"{tokenizer.meta.name} has no safe place to cut a text within {_LONGEST_UNCUT:,} "
+                "characters, so it cannot be streamed. Divide the text into smaller files."
+            )
     yield lead, text
 
 

@@ -1,9 +1,17 @@
 """The bundled sample texts. They are model-written."""
 
+from tokviz.engine.corpus import Named, Source
 from tokviz.engine.resources import resource
 
 
 def examples() -> dict[str, str]:
     """Each text by its title, beginning with the one that a first launch shows."""
     paths = sorted(resource("examples").glob("*.txt"))
-    return {path.stem.partition("-")[2].capitalize(): path.read_bytes().decode() for path in paths}
+    return {
+        path.stem.partition("-")[2].capitalize().replace("Json", "JSON"): path.read_bytes().decode()
+        for path in paths
+    }
+
+
+def named_examples() -> list[Source]:
+    return [Named(*entry) for entry in examples().items()]

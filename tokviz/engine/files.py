@@ -98,8 +98,12 @@ def detect_encoding(data: bytes, name: str, *, whole: bool = True) -> tuple[str,
     raise TokvizError(f"Cannot read {name}: it is not text. Choose a plain text file.")
 
 
-def require_writable(path: Path) -> None:
-    """For checking before long work, whose result would otherwise be lost."""
+def require_writable(path: Path, *inputs: object) -> None:
+    """For checking before long work. The output must not take the place of one of its inputs."""
+    if path.is_file() and any(
+        isinstance(each, Path) and each.exists() and path.samefile(each) for each in inputs
+    ):
+        raise TokvizError(f"Cannot write {path}: it is also an input. Choose another output.")
     folder = next(each for each in path.absolute().parents if os.path.exists(each))  # noqa: PTH110
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise TokvizError(f"Cannot write {path}: {folder} is no writable folder. Choose another.")

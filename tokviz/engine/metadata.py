@@ -16,6 +16,15 @@ class Role:
 
 
 @dataclass(frozen=True)
+class Claim:
+    """What `tokenizer.json` says a token's id is, which need not be what loading gives it."""
+
+    key: str  # "added_tokens", "post_processor" or "padding"
+    content: str
+    id: int
+
+
+@dataclass(frozen=True)
 class Metadata:
     name: str = "tokenizer"
     format: str = "trained here"
@@ -27,6 +36,9 @@ class Metadata:
     # Blocks of `tokenizer.json` that encoding ignores and saving keeps: padding and truncation.
     stored: Mapping[str, Any] = field(default_factory=dict)
     guessed_split: str | None = None  # the pattern's name, if the file does not give one
+    configs: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # JSON, by file name
+    claims: tuple[Claim, ...] = ()
+    edited: bool = False  # since it was read from `path`
 
     @property
     def warnings(self) -> tuple[str, ...]:

@@ -24,6 +24,7 @@ _AFTER = ' \n\r\t,.;:!?"()，。、'
 # Letters that join no neighbour into one grapheme, and so compose with none either.
 _BEFORE = r"[[0-9\p{Lu}\p{Ll}\p{Lo}]&&[\p{GCB=Other}\p{GCB=LV}\p{GCB=LVT}]]"
 _CANDIDATE = regex.compile(f"(?<={_BEFORE})[{_AFTER}]", regex.V1)
+_LINE_ENDS = (r"[\r\n]", "[\r\n]")
 _ONLY_WHITESPACE = (r"\s+", r"[ \t]+", " {2,}", " +", r"\s{2,}")
 
 
@@ -39,6 +40,10 @@ def _effect(step: Cut, left: str, right: str) -> Literal["cuts", "passes"] | Non
             return "cuts" if right in unicode.WHITESPACE or left == " " else "passes"
         case pre.MarkedWords():
             return "cuts" if right == "▁" != left else None
+        case pre.Split(pattern, behavior, False) if (
+            pattern.source in _LINE_ENDS and pattern.syntax != "literal"
+        ):
+            delimiters = (False, right in "\r\n")
         case pre.Split(pattern) if pattern.syntax != "literal":
             known = pattern.source in splits.LINEAR or pattern.source == pre.WORDS_OR_SYMBOLS
             sure = known and step.keeps_matches and _is_alphanumeric(left) and right in _AFTER
@@ -92,7 +97,7 @@ class Seams:
             else:
                 self._route += stage.steps
         self.holds = cache(self._holds)
-        self.exist = any(self.holds(left, right) for left in "aeg" for right in " ,")
+        self.exist = any(self.holds(left, right) for left in "aeg" for right in " ,\n")
 
     def next(self, text: str, start: int, stop: int) -> int | None:
         """The first seam from `start` on, and before `stop`."""

@@ -1,10 +1,10 @@
 """A tokenizer: five stages on the way to ids, and decoders for the way back."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import chain
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
@@ -17,10 +17,13 @@ from tokviz.engine.pipeline import normalizers as normalizing
 from tokviz.engine.pipeline.added_tokens import AddedToken, Matcher, Specials
 from tokviz.engine.pipeline.columns import ADDED, CONTINUES, Columns
 from tokviz.engine.pipeline.decoders import Decoder
+from tokviz.engine.pipeline.patterns import Span
 from tokviz.engine.pipeline.pieces import Pieces
 from tokviz.engine.pipeline.post_processors import PostProcessor, Request
 from tokviz.engine.pipeline.pre_tokenizers import MarkedWords
 from tokviz.engine.pipeline.steps import Cut, Stage, Step
+
+TEXT = -1  # stands for the text while the post-processors are asked what they put around it
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +43,14 @@ class Tokenizer:
         return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def noting(self, *notes: str) -> "Tokenizer":
-        return replace(self, meta=replace(self.meta, notes=self.meta.notes + notes))
+        return self.described(notes=self.meta.notes + notes)
+
+    def described(self, **changes: Any) -> "Tokenizer":
+        """With these fields of the metadata changed."""
+        return replace(self, meta=replace(self.meta, **changes))
 
     def named(self, name: str) -> "Tokenizer":
-        return replace(self, meta=replace(self.meta, name=name))
+        return self.described(name=name)
 
     def with_added_token(self, token: AddedToken) -> "Tokenizer":
         """A spelling that has an id keeps it. A new one gets the id after the highest."""
@@ -129,6 +136,27 @@ class Tokenizer:
         ]
         return self.post_process(parts, add_special_tokens=add_special_tokens, locate=locate)
 
+    def plain_ids(self, text: str, specials: Specials, add_special_tokens: bool) -> list[int]:
+        """The ids by the plain loop, which is the quicker way for a short text."""
+        pieces = self.split(text, specials)
+        found, cached = iter(pieces.found), self.model.cached
+        ids: list[int] = []
+        for piece in pieces.texts:
+            ids += [token[0] for token in cached(piece)] if piece else [next(found).token.id]
+        around = self._around[add_special_tokens]
+        return [token_id for each in around for token_id in (ids if each == TEXT else [each])]
+
+    @cached_property
+    def _around(self) -> list[list[int]]:
+        return [self.wrap([TEXT], add_special_tokens=add) for add in (False, True)]
+
+    def surroundings(self, add_special_tokens: bool = True) -> tuple[list[int], list[int]] | None:
+        """What post-processors put before a text and after it. None if they repeat or drop it."""
+        around = self._around[add_special_tokens]
+        if around.count(TEXT) != 1:
+            return None
+        return around[: around.index(TEXT)], around[around.index(TEXT) + 1 :]
+
     def post_process(
         self, parts: list[Columns], *, add_special_tokens: bool, locate: bool
     ) -> Columns:
@@ -147,16 +175,27 @@ class Tokenizer:
     def normalize(self, text: str) -> str:
         return "".join(Pieces.of(text, track=False).through(self.normalizers).texts)
 
-    def split(self, text: str, specials: Specials = "parse", *, locate: bool = False) -> Pieces:
+    def split(
+        self,
+        text: str,
+        specials: Specials = "parse",
+        *,
+        locate: bool = False,
+        within: Sequence[Span] | None = None,
+    ) -> Pieces:
         """The pieces that the model is given."""
-        for _, pieces in self.stages(text, specials, locate=locate):  # noqa: B007
+        for _, pieces in self.stages(text, specials, locate=locate, within=within):  # noqa: B007
             pass
         return pieces
 
     def stages(
-        self, text: str, specials: Specials, *, locate: bool
+        self, text: str, specials: Specials, *, locate: bool, within: Sequence[Span] | None = None
     ) -> Iterator[tuple[Stage | Matcher, Pieces]]:
-        """Each stage before the model, with the pieces that it leaves."""
+        """Each stage before the model, with the pieces that it leaves.
+
+        Given `within`, the policy holds only there, and special tokens elsewhere are parsed.
+        """
+        locate = locate or within is not None
         if specials not in get_args(Specials):
             raise TokvizError(
                 f'specials must be "parse", "plain" or "raise", not {quoted(specials)}.'
@@ -164,7 +203,7 @@ class Tokenizer:
         pieces = Pieces.of(text, track=locate or any(step.opening_only for step in self.steps))
         for stage in self.route:
             if isinstance(stage, Matcher):
-                pieces = pieces.without_added(stage, specials)
+                pieces = pieces.without_added(stage, specials, within)
             else:
                 pieces = pieces.through([stage])
             yield stage, pieces

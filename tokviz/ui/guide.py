@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, cast
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.analysis.blocks import Encoder
@@ -24,12 +25,14 @@ if TYPE_CHECKING:
 
 
 class Guide(QWidget):
+    toggled = Signal()  # a lesson began or ended
+
     def __init__(self, workspace: Workspace, view_named: Callable[[str], View]) -> None:
         super().__init__()
         self._workspace, self._view_named = workspace, view_named
         self.words = label(wraps=True)
-        self.back = button("◂ Back", lambda: self._go(self.number - 1))
-        self.next = button("Next ▸", lambda: self._go(self.number + 1), "primary")
+        self.back = button("Previous", lambda: self._go(self.number - 1))
+        self.next = button("Continue", lambda: self._go(self.number + 1), "primary")
         self._card = Card(
             "", self.words, controls=[self.back, self.next, button("End lesson", self.end)]
         )
@@ -49,6 +52,7 @@ class Guide(QWidget):
         self.end()
         self._before = (self._workspace.text, self._workspace.encoder)
         self.steps = LESSONS[title]
+        self.toggled.emit()
         self._card.title.setText(title)
         self.show()
         self._go(0)
@@ -59,6 +63,8 @@ class Guide(QWidget):
         workspace, (text, encoder) = self._workspace, self._before
         self._before = self._trained = None
         self.hide()
+        cast("TrainView", self._view_named("train")).abandon()
+        self.toggled.emit()
         workspace.set_text(text)
         workspace.set_specials(encoder.specials)
         if encoder.tokenizer in workspace.tokenizers:
@@ -80,7 +86,7 @@ class Guide(QWidget):
         self._card.note.setText(f"{number + 1} of {len(self.steps)}")
         self.words.setText(step.words)
         self.back.setEnabled(number > 0)
-        self.next.setText("Next ▸" if number + 1 < len(self.steps) else "Finish")
+        self.next.setText("Continue" if number + 1 < len(self.steps) else "Finish")
         text = [each.text for each in so_far if each.text is not None][-1]
         if text != workspace.text:
             workspace.set_text(text)

@@ -28,7 +28,7 @@ class Crash(TokvizError):
 class Job:
     function: Callable[..., object]
     arguments: tuple[object, ...]
-    on_done: Callable[[Any], None]
+    on_done: Callable[[Any], object]
     on_error: Callable[[TokvizError], None]
     on_progress: Report | None = None  # if given, the function is called with `report=`
     # Leading arguments that stay in the process for later jobs, as a tokenizer is dear to send.

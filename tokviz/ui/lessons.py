@@ -119,7 +119,7 @@ LESSONS: dict[str, tuple[Step, ...]] = {
         ),
         Step(
             "This one is the same size, but the text was first cut into pieces by a pattern. No "
-            "merge crosses a cut, so a word gets the same tokens wherever it stands.",
+            "merge crosses a cut, so what follows a word cannot change its tokens.",
             "inspect",
             training=Training(272, "gpt4"),
             select="sat",
@@ -149,7 +149,7 @@ LESSONS: dict[str, tuple[Step, ...]] = {
         ),
         Step(
             "On text that it was not trained on, the small vocabulary gains far less. The size "
-            "axis doubles at each mark: equal gains take ever more tokens.",
+            "axis is logarithmic: equal gains take ever more tokens.",
             "compression",
         ),
     ),

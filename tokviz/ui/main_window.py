@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QWheelEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
@@ -21,6 +21,8 @@ from tokviz.ui.views.inspect import InspectView
 from tokviz.ui.views.registry import VIEWS, build_view
 from tokviz.ui.widgets.plain import ask, column
 from tokviz.ui.workspace import Workspace
+
+_SMALLEST = QSize(1000, 620)
 
 
 class MainWindow(QMainWindow):
@@ -45,10 +47,14 @@ class MainWindow(QMainWindow):
         content.setLayout(layout)
         self.setCentralWidget(content)
         self.setStatusBar(self.status)
+        self.setMinimumSize(_SMALLEST)  # or zooming would make the window grow
         build_menus(self)
+        self._other_train_view: View | None = None
+        self.guide.toggled.connect(self._swap_train_views)
+        workspace.clinic.examined.connect(self.top_bar.show_findings)
         self.top_bar.tabs.currentChanged.connect(lambda number: self._turn_to(VIEWS[number]))
         workspace.view_wanted.connect(self.show_view)
-        workspace.save_wanted.connect(lambda each: self.files.choose_export("tokenizer.json", each))
+        workspace.save_wanted.connect(self.files.choose_save)
         workspace.noticed.connect(self.banner.show_notice)
         workspace.theme.changed.connect(self._restyle)
         for tokenizer in workspace.tokenizers[::-1]:
@@ -64,6 +70,12 @@ class MainWindow(QMainWindow):
             self.views[name] = build_view(name, self.workspace)
             self._pages.addWidget(self.views[name])
         return self.views[name]
+
+    def _swap_train_views(self) -> None:
+        """Lessons train in a view of their own, so that the user's settings and replay stay."""
+        other, self._other_train_view = self._other_train_view, self.views.pop("train", None)
+        self.views |= {"train": other} if other else {}
+        self._turn_to(VIEWS[self.top_bar.tabs.currentIndex()])
 
     def _turn_to(self, name: str) -> None:
         self._pages.setCurrentWidget(self.view_named(name))

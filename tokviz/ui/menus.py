@@ -46,7 +46,7 @@ def _file(menu: QMenu, window: "MainWindow") -> None:
     again = add_action(menu, "Reopen text with another encoding…", reopen)
     menu.aboutToShow.connect(lambda: again.setEnabled(workspace.text_path is not None))
     menu.addSeparator()
-    add_action(menu, "Save tokenizer…", partial(files.choose_export, "tokenizer.json"), "Ctrl+S")
+    add_action(menu, "Save tokenizer…", lambda: files.choose_save(workspace.tokenizer), "Ctrl+S")
     formats = menu.addMenu("Export tokenizer as")
     for name, target in exporting.FORMATS.items():
         add_action(formats, f"{target.label}…", partial(files.choose_export, name))

@@ -22,6 +22,7 @@ _COLOURS = {
     "neutral": ("#edf0f6", "#303745"),
     "good": ("#17753a", "#6fd592"),
     "caution": ("#8a5a00", "#f0c060"),
+    "amber": ("#e69f00", "#f0c060"),
     "caution_fill": ("#fff5dc", "#3d3316"),
     "error_fill": ("#fdeae8", "#472321"),
 }
@@ -69,7 +70,7 @@ QTabBar::tab {{ color: {muted}; padding: 5px 10px; border: 1px solid transparent
 QTabBar::tab:selected {{ color: {accent}; background: {tint}; }}
 QTabBar::tab:selected:focus {{ border-color: {accent}; }}
 [role="title"] {{ color: {muted}; font-weight: 600; }}
-[role="muted"], QMenu::item:disabled {{ color: {muted}; }}
+[role="muted"], [tone="muted"], QMenu::item:disabled {{ color: {muted}; }}
 [role="strong"] {{ font-weight: 600; }}
 [tone="good"] {{ color: {good}; }}
 [tone="caution"] {{ color: {caution}; }}

@@ -8,11 +8,12 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats import exporting, loading
+from tokviz.engine.formats import editing, exporting, loading
 from tokviz.engine.pipeline import splits
 from tokviz.engine.progress import Progress
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.jobs import Job
+from tokviz.ui.widgets import saving
 from tokviz.ui.widgets.plain import ask
 from tokviz.ui.widgets.progress import ProgressLine
 from tokviz.ui.workspace import Notice, Workspace
@@ -78,7 +79,9 @@ class TokenizerFiles:
     def _opened(self, tokenizer: Tokenizer) -> None:
         """A file that is open already is replaced, as it may have changed."""
         same = (
-            each for each in self._workspace.tokenizers if each.meta.path == tokenizer.meta.path
+            each
+            for each in self._workspace.tokenizers
+            if each.meta.path == tokenizer.meta.path and not each.meta.edited
         )
         self.tell_about(self._workspace.add(tokenizer, instead_of=next(same, None)))
 
@@ -107,6 +110,24 @@ class TokenizerFiles:
 
     # Exporting
 
+    def choose_save(self, tokenizer: Tokenizer) -> None:
+        """An edited copy goes to a folder, as its changes may lie in the configs."""
+        if not tokenizer.meta.edited:
+            self.choose_export("tokenizer.json", tokenizer)
+        elif chosen := QFileDialog.getExistingDirectory(
+            self._parent, "Save the copy in a new or empty folder"
+        ):
+            saved, failed = partial(self._saved, tokenizer, Path(chosen)), self._workspace.report
+            handlers = self._then_next(saved), self._then_next(failed)
+            self._enqueue(
+                "Saving the copy", Job(editing.save_folder, (tokenizer, Path(chosen)), *handlers)
+            )
+
+    def _saved(self, tokenizer: Tokenizer | None, path: Path, notes: list[str]) -> None:
+        if tokenizer:
+            self._workspace.mark_saved(tokenizer)
+        self._workspace.notify_all(notes, f"Saved {path}.")
+
     def choose_export(self, format_name: str, tokenizer: Tokenizer | None = None) -> None:
         tokenizer, names = (
             tokenizer or self._workspace.tokenizer,
@@ -116,6 +137,10 @@ class TokenizerFiles:
         if len(names) == 1:
             suggested = tokenizer.meta.name + Path(next(iter(names))).suffix
             chosen = QFileDialog.getSaveFileName(self._parent, title, suggested)[0]
+            if chosen and not Path(chosen).suffix:
+                chosen = str(
+                    saving.with_suffix(self._parent, Path(chosen), Path(suggested).suffix[1:]) or ""
+                )
         else:
             chosen = QFileDialog.getExistingDirectory(self._parent, title)
             taken = [name for name in names if Path(chosen, name).exists()]
@@ -133,10 +158,7 @@ class TokenizerFiles:
     ) -> None:
         workspace = self._workspace
 
-        def done(notes: list[str]) -> None:
-            if not force:
-                workspace.mark_saved(tokenizer)
-            workspace.notify_all(notes, f"Saved {tokenizer.meta.name} to {path}.")
+        done = partial(self._saved, None if force else tokenizer, path)
 
         def failed(error: TokvizError) -> None:
             if isinstance(error, exporting.ChangedIds):

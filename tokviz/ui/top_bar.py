@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QFrame, QMenu, QTabBar
 
+from tokviz.engine.errors import counted
 from tokviz.engine.formats import presets
 from tokviz.ui.tokenizer_files import TokenizerFiles
 from tokviz.ui.views.registry import VIEWS
@@ -72,8 +73,27 @@ class TopBar(QFrame):
         question = f"{tokenizer.meta.name} has not been saved. Close it all the same?"
         if len(workspace.tokenizers) == 1:
             workspace.notify_all([], "The last tokenizer stays open. Open another one first.")
-        elif tokenizer not in workspace.unsaved or ask(self, question, "Discard it"):
+            return
+        answer = (
+            ask(self, question, "Save…", "Discard it")
+            if tokenizer in workspace.unsaved
+            else "close"
+        )
+        if answer == "Save…":
+            workspace.save_wanted.emit(tokenizer)
+        elif answer:
             workspace.close(tokenizer)
+
+    def show_findings(self) -> None:
+        errors, warnings = map(self._workspace.clinic.count, ("error", "warning"))
+        place, marks = (
+            VIEWS.index("specials"),
+            f"  ✕{errors}" * bool(errors) + f"  !{warnings}" * bool(warnings),
+        )
+        self.tabs.setTabText(place, f"Specials{marks}")
+        self.tabs.setTabToolTip(
+            place, f"{counted(errors, 'error')} and {counted(warnings, 'warning')}"
+        )
 
     def step(self, steps: int) -> None:
         tokenizers = self._workspace.tokenizers

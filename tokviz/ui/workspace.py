@@ -14,6 +14,7 @@ from tokviz.engine.errors import TokvizError
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.unicode import replace_surrogates
+from tokviz.ui.clinic import Clinic
 from tokviz.ui.jobs import Crash, Jobs
 from tokviz.ui.live_document import LiveDocument
 from tokviz.ui.theme import Theme
@@ -45,11 +46,14 @@ class Workspace(QObject):
         for tokenizer in tokenizers:
             self.tokenizers.append(self._with_free_name(tokenizer))
         self.unsaved: set[Tokenizer] = set()
+        self._numbers: dict[str, int] = {}
         self.text_path: Path | None = None
         self.selection = range(0)  # positions among the tokens
+        self._wanted: tuple[int, int, object] | None = None
         self.hover: int | None = None
         self.live = LiveDocument(self.jobs, Encoder(self.tokenizers[0]), text)
         self.live.changed.connect(self._follow_document)
+        self.clinic = Clinic(self.jobs, self.live)
 
     @property
     def text(self) -> str:
@@ -70,7 +74,7 @@ class Workspace(QObject):
     # The text
 
     def set_text(self, text: str, path: Path | None = None) -> None:
-        self.text_path = path
+        self.text_path, self._wanted = path, None
         self.selection = range(0)
         self.live.restart(self.encoder, self.cleaned(text))
         self.text_replaced.emit()
@@ -89,18 +93,30 @@ class Workspace(QObject):
 
     def _set_encoder(self, encoder: Encoder) -> None:
         """The selection stays on its characters."""
+        if encoder == self.encoder:
+            return
         span = self.document.span(self.selection) if self.selection else (0, 0)
         self.selection = range(0)
         self.live.restart(encoder, self.text)
-        self.select(self.document.covering(*span) if span[0] < span[1] else range(0))
+        self.select_characters(*span)
 
     def _follow_document(self) -> None:
         self.hover = None
         if self.selection.stop > len(self.document):
             self.selection = range(0)
         self.document_changed.emit()
+        if self._wanted:
+            self.select_characters(*self._wanted)
+
+    def select_characters(self, start: int, end: int, source: object = None) -> None:
+        """Now, or as soon as that part of the text has been encoded."""
+        if self.document.complete or end <= self.document.encoded_length:
+            self.select(self.document.covering(start, end) if start < end else range(0), source)
+        else:
+            self._wanted = (start, end, source)
 
     def select(self, tokens: range, source: object = None) -> None:
+        self._wanted = None
         self.selection = range(max(tokens.start, 0), min(tokens.stop, len(self.document)))
         self.selection_changed.emit(source)
 
@@ -125,19 +141,32 @@ class Workspace(QObject):
         self.use(tokenizer)
         return tokenizer
 
+    def add_edited(self, copy: Tokenizer) -> Tokenizer:
+        """A copy of a copy takes its place. The original stays open."""
+        earlier = self.tokenizer if self.tokenizer.meta.edited else None
+        return self.add(copy, instead_of=earlier, unsaved=True)
+
     def mark_saved(self, tokenizer: Tokenizer) -> None:
         self.unsaved.discard(tokenizer)
         self.tokenizers_changed.emit()
 
     def use(self, tokenizer: Tokenizer) -> None:
-        if tokenizer is not self.tokenizer:
-            self._set_encoder(replace(self.encoder, tokenizer=tokenizer))
+        self._set_encoder(replace(self.encoder, tokenizer=tokenizer))
         self.tokenizers_changed.emit()
 
     def close(self, tokenizer: Tokenizer) -> None:
         self.tokenizers.remove(tokenizer)
         self.unsaved.discard(tokenizer)
         self.use(self.tokenizers[-1] if tokenizer is self.tokenizer else self.tokenizer)
+
+    def number_of(self, tokenizer: Tokenizer) -> int:
+        """Picks its colour in charts. It stays the same while others open and close."""
+        names = {each.meta.name for each in self.tokenizers}
+        self._numbers = {name: n for name, n in self._numbers.items() if name in names}
+        for each in self.tokenizers:
+            free = next(n for n in count() if n not in self._numbers.values())
+            self._numbers.setdefault(each.meta.name, free)
+        return self._numbers.get(tokenizer.meta.name, 0)
 
     def _with_free_name(self, tokenizer: Tokenizer) -> Tokenizer:
         name, taken = tokenizer.meta.name, {each.meta.name for each in self.tokenizers}

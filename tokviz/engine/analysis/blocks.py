@@ -11,8 +11,6 @@ from tokviz.engine.pipeline.columns import Columns
 from tokviz.engine.seams import seams_of
 from tokviz.engine.tokenizer import Tokenizer
 
-_TEXT = -1  # stands for the text while the post-processors are asked what they put around it
-
 
 @dataclass(frozen=True, eq=False)
 class Block:
@@ -37,20 +35,18 @@ class Encoder:
     block_length: int = 1000  # a key press encodes about this much again
 
     @cached_property
-    def _wrapped(self) -> list[int]:
-        return self.tokenizer.wrap([_TEXT], add_special_tokens=self.add_special_tokens)
+    def _around(self) -> tuple[list[int], list[int]] | None:
+        """None for a template that repeats the text, which `encode` then applies to all of it."""
+        return self.tokenizer.surroundings(self.add_special_tokens)
 
     def surroundings(self) -> tuple[Block, Block]:
         """What the post-processors put before the text and after it."""
-        ids = self._wrapped
-        if ids.count(_TEXT) != 1:  # such a template is applied by `encode`
-            ids = [_TEXT]
-        at = ids.index(_TEXT)
-        return Block.inserted(ids[:at]), Block.inserted(ids[at + 1 :])
+        before, after = self._around or ([], [])
+        return Block.inserted(before), Block.inserted(after)
 
     def block_end(self, text: str, start: int, end: int, longest: int) -> int | None:
         """Where the block from `start` ends, by `end` at the latest. None if it is too long."""
-        if self._wrapped.count(_TEXT) == 1:
+        if self._around:
             stop = min(end - self.block_length // 2, start + longest)
             earliest = start + self.block_length
             if earliest < stop and (seam := seams_of(self.tokenizer).next(text, earliest, stop)):
@@ -69,7 +65,7 @@ class Encoder:
         decoded = tokenizer.decode(ids, lossless=True)
         decoded = decoded.removeprefix(tokenizer.decode(ids[:skipped], lossless=True))
         columns = columns.sliced(skipped, shift=-lead)
-        if self._wrapped.count(_TEXT) != 1:
+        if not self._around:
             add = self.add_special_tokens
             columns = tokenizer.post_process([columns], add_special_tokens=add, locate=False)
         starts_line = _starts_line(own, columns.offsets)

@@ -20,6 +20,7 @@ _IMPOSSIBLE_BYTES = frozenset([0xC0, 0xC1, *range(0xF5, 0x100)])
 class Lineage:
     merges: IntArray  # left, right, result: the last merge of each token that merges reach
     unreachable: IntArray
+    unmerged: IntArray  # longer than one symbol, and not made by merges; a look-up may find them
 
     def parents(self, token_id: int) -> list[int]:
         return [
@@ -35,7 +36,7 @@ def trace_lineage(tokenizer: Tokenizer, report: Report = silent) -> Lineage:
     """A token is unreachable if the model, given that token's own text, does not produce it."""
     model, spellings = tokenizer.model, tokenizer.model.vocab.spellings
     merges: list[tuple[int, int, int]] = []
-    unreachable = []
+    unreachable, unmerged = [], []
     for done, (token_id, spelling) in enumerate(spellings.items()):
         if done % 5000 == 0:
             report(Progress("Tracing the vocabulary", done, len(spellings)))
@@ -49,6 +50,9 @@ def trace_lineage(tokenizer: Tokenizer, report: Report = silent) -> Lineage:
             reached = byte not in _IMPOSSIBLE_BYTES and not has_own_token
         elif isinstance(model, BPE):
             reached = _by_merges(model, token_id, spelling, merges)
+            if not reached:
+                unmerged.append(token_id)
+                reached = model.ignore_merges and model.vocab.ids[spelling] == token_id
         elif isinstance(model, Unigram):
             reached = [token[0] for token in model.best_path(spelling, None)] == [token_id]
         else:
@@ -57,7 +61,11 @@ def trace_lineage(tokenizer: Tokenizer, report: Report = silent) -> Lineage:
             reached = reached and _IMPOSSIBLE_BYTES.isdisjoint(byte_level.unspell(spelling))
         if not reached:
             unreachable.append(token_id)
-    return Lineage(np.array(merges, np.int64).reshape(-1, 3), np.array(unreachable, np.int64))
+    return Lineage(
+        np.array(merges, np.int64).reshape(-1, 3),
+        np.array(unreachable, np.int64),
+        np.array(unmerged, np.int64),
+    )
 
 
 def _by_merges(
@@ -68,6 +76,4 @@ def _by_merges(
     merged = [token[0] for token in result] == [token_id]
     if merged and steps:
         merges.append((steps[-1][1], steps[-1][2], token_id))
-    if isinstance(model, SentencePieceBPE) and token_id in model.unused:
-        return False
-    return merged or (model.ignore_merges and model.vocab.ids[spelling] == token_id)
+    return merged and not (isinstance(model, SentencePieceBPE) and token_id in model.unused)

@@ -45,7 +45,7 @@ def differences(document: Document, limit: int = 200) -> list[Difference]:
 
 
 @lru_cache(maxsize=20_000)
-def _drops(tokenizer: Tokenizer, char: str) -> bool:
+def drops(tokenizer: Tokenizer, char: str) -> bool:
     """Tried after a letter, as an accent that is composed with one is not lost."""
     pieces, trace = tokenizer.split(f"a{char}").texts, Trace()
     if pieces == tokenizer.split("a").texts:
@@ -71,7 +71,7 @@ def dropped_characters(document: Document, start: int, end: int) -> list[int]:
     return [
         at
         for at in sorted(positions)
-        if document.text[at] not in unicode.WHITESPACE and _drops(tokenizer, document.text[at])
+        if document.text[at] not in unicode.WHITESPACE and drops(tokenizer, document.text[at])
     ]
 
 

@@ -11,7 +11,7 @@ from tokviz.engine.models.ranking import MergeList
 from tokviz.engine.tokenizer import Tokenizer
 
 
-def _names(stages: tuple[object, ...] | None) -> str:
+def stage_names(stages: tuple[object, ...] | None) -> str:
     return ", ".join(type(stage).__name__ for stage in stages or ()) or "none"
 
 
@@ -30,10 +30,10 @@ def overview(tokenizer: Tokenizer, index: VocabularyIndex | None) -> Facts:
         "Source": str(meta.path or ""),
         "Format": meta.format,
         "Model": " · ".join(about),
-        "Normalizer": _names(tokenizer.normalizers),
-        "Pre-tokenizer": _names(tokenizer.pre_tokenizers),
-        "Post-processor": _names(tokenizer.post_processors),
-        "Decoder": _names(tokenizer.decoders),
+        "Normalizer": stage_names(tokenizer.normalizers),
+        "Pre-tokenizer": stage_names(tokenizer.pre_tokenizers),
+        "Post-processor": stage_names(tokenizer.post_processors),
+        "Decoder": stage_names(tokenizer.decoders),
         "Roles": "\n".join(roles),
         "Chat templates": ", ".join(meta.chat_templates),
         "Notes": "\n".join(meta.warnings),

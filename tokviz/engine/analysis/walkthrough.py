@@ -255,12 +255,14 @@ class Walkthrough:
     def _edge_frame(self, edge: Edge) -> Frame:
         path = self._path_through(edge)
         verdict = (
-            "the best way to get this far yet" if edge.best else "no better than one found before"
+            "the best path to here so far"
+            if edge.best
+            else "no better than an earlier path to here"
         )
         sentence: Phrase = [
             self._edge_label(edge),
-            f" scores {edge.score:.2f}. After the best path to its start that makes "
-            f"{edge.total:.2f}, which is {verdict}.",
+            f" scores {edge.score:.2f}. With the tokens before it, the total is "
+            f"{edge.total:.2f}: {verdict}.",
         ]
         symbols = [*map(self._edge_label, reversed(path)), *self._rest(edge.end)]
         return Frame(symbols, sentence, range(len(path) - 1, len(path)))

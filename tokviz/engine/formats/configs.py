@@ -15,12 +15,12 @@ from tokviz.engine.tokenizer import Tokenizer
 TOKENIZER_CONFIG = "tokenizer_config.json"
 SPECIAL_TOKENS_MAP = "special_tokens_map.json"
 ADDED_TOKENS = "added_tokens.json"
-_MODEL_CONFIGS = ("generation_config.json", "config.json")
+MODEL_CONFIGS = ("generation_config.json", "config.json")
 _JSON_FILES = (
     TOKENIZER_CONFIG,
     SPECIAL_TOKENS_MAP,
     ADDED_TOKENS,
-    *_MODEL_CONFIGS,
+    *MODEL_CONFIGS,
     "chat_template.json",
 )
 FILE_NAMES = (*_JSON_FILES, "chat_template.jinja")
@@ -40,6 +40,13 @@ class Configs:
                 with reading(path):
                     files[name] = Node(Node.parse(text_of(read_bytes(path))).of(dict))
         return Configs(folder, files)
+
+    @staticmethod
+    def of(tokenizer: Tokenizer) -> "Configs":
+        """Those that it was read with."""
+        meta = tokenizer.meta
+        files = {name: Node(document) for name, document in meta.configs.items()}
+        return Configs(meta.path.parent if meta.path else Path(), files)
 
     def option(self, key: str) -> object:
         """An entry of `tokenizer_config.json`, or None."""
@@ -61,13 +68,11 @@ class Configs:
 
     def apply(self, tokenizer: Tokenizer) -> Tokenizer:
         self_contained = tokenizer.meta.format in (tokenizer_json.FORMAT, tokenizer_json.FORMAT_2)
-        tokenizer = self._with_roles(self._with_added_tokens(tokenizer, self_contained))
+        tokenizer = self.with_roles(self._with_added_tokens(tokenizer, self_contained))
         if not self_contained:
             tokenizer = self._with_post_processor(tokenizer)
-        templates = {**tokenizer.meta.chat_templates, **self._chat_templates()}
-        stop_ids = next(filter(None, (self._ids(name, "eos") for name in _MODEL_CONFIGS)), ())
-        meta = replace(tokenizer.meta, chat_templates=templates, stop_ids=stop_ids)
-        return replace(tokenizer, meta=meta)
+        templates = {**tokenizer.meta.chat_templates, **{n: t for _, n, t in self.chat_templates()}}
+        return tokenizer.described(chat_templates=templates)
 
     def _declared_tokens(self, tokenizer: Tokenizer) -> Iterator[AddedToken]:
         """Later ones say more about a token than earlier ones."""
@@ -81,15 +86,22 @@ class Configs:
         for text in special:
             if (token_id := tokenizer.token_to_id(text)) is not None:
                 yield AddedToken(token_id, text, special=True)
+        for name, token in self.numbered_tokens():
+            yield (
+                replace(token, special=token.content in special) if name == ADDED_TOKENS else token
+            )
+
+    def numbered_tokens(self) -> Iterator[tuple[str, AddedToken]]:
+        """The tokens that the configs give ids to, each with its file."""
         for name, root in self._each(ADDED_TOKENS):
             with reading(self.folder / name):
                 ids = root.ids_by_token()
-            yield from (AddedToken(i, text, special=text in special) for text, i in ids.items())
+            yield from ((name, AddedToken(token_id, text)) for text, token_id in ids.items())
         for name, root in self._each(TOKENIZER_CONFIG):
             with reading(self.folder / name):
                 for key, node in root["added_tokens_decoder"].items():
                     token_id = Node(int(key[:11]) if key.isdecimal() else key, node.place).id()
-                    yield tokenizer_json.read_added_token(node, token_id)
+                    yield name, tokenizer_json.read_added_token(node, token_id)
 
     def _with_added_tokens(self, tokenizer: Tokenizer, self_contained: bool) -> Tokenizer:
         """A `tokenizer.json` keeps its word on the tokens that it knows. Other files yield."""
@@ -116,15 +128,21 @@ class Configs:
             notes.append(f"The configs add tokens that tokenizer.json lacks ({new:,}).")
         return replace(tokenizer, added_tokens=tuple(added.values())).noting(*notes[:5])
 
-    def _ids(self, name: str, role: str) -> tuple[int, ...]:
+    def ids(self, name: str, role: str) -> tuple[int, ...]:
         value = self.files.get(name, Node({}))[f"{role}_token_id"].value
         return tuple(i for i in (value if isinstance(value, list) else [value]) if type(i) is int)
 
-    def _with_roles(self, tokenizer: Tokenizer) -> Tokenizer:
+    def with_roles(self, tokenizer: Tokenizer) -> Tokenizer:
+        """Also with the stop ids, and the configs themselves."""
+        stop_ids = next(filter(None, (self.ids(name, "eos") for name in MODEL_CONFIGS)), ())
+        documents = {name: node.value for name, node in self.files.items()}
+        tokenizer = tokenizer.described(
+            stop_ids=stop_ids or tokenizer.meta.stop_ids, configs=documents
+        )
         mentioned = self.role_tokens()
-        for name in _MODEL_CONFIGS:
+        for name in MODEL_CONFIGS:
             settled = {*mentioned, *tokenizer.meta.roles}
-            ids = {role: next(iter(self._ids(name, role)), None) for role in ROLES}
+            ids = {role: next(iter(self.ids(name, role)), None) for role in ROLES}
             tokenizer = roles.declare(tokenizer, {r: ids[r] for r in ids.keys() - settled}, name)
         for role, (text, name) in mentioned.items():
             token_id = tokenizer.token_to_id(text) if text else None
@@ -152,23 +170,22 @@ class Configs:
             return replace(tokenizer, post_processors=(TemplateProcessing.around(before, after),))
         return tokenizer
 
-    def _chat_templates(self) -> dict[str, str]:
-        templates = {}
+    def chat_templates(self) -> Iterator[tuple[str, str, str]]:
+        """Each template's file, name and source. A later one overrides an earlier one."""
         for name, root in self._each(TOKENIZER_CONFIG, "chat_template.json"):
             with reading(self.folder / name):
                 node = root["chat_template"]
                 if isinstance(node.value, str):
-                    templates["default"] = node.value
+                    yield name, "default", node.value
                 elif isinstance(node.value, dict):
-                    templates |= {key: item.of(str) for key, item in node.items()}
+                    yield from ((name, key, item.of(str)) for key, item in node.items())
                 else:
-                    templates |= {item["name"].of(str): item["template"].of(str) for item in node}
+                    yield from ((name, n["name"].of(str), n["template"].of(str)) for n in node)
         paths = {path.stem: path for path in sorted(self.folder.glob(f"{TEMPLATE_FOLDER}/*.jinja"))}
         for name, path in (paths | {"default": self.folder / "chat_template.jinja"}).items():
             if path.is_file():
                 with reading(path):
-                    templates[name] = text_of(read_bytes(path)).replace("\r\n", "\n")
-        return templates
+                    yield path.name, name, text_of(read_bytes(path)).replace("\r\n", "\n")
 
 
 def _content(node: Node) -> str:

@@ -5,12 +5,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tokviz.engine import probes
+from tokviz.engine.difference import Rivals
 from tokviz.engine.errors import TokvizError, Unsupported, quoted
 from tokviz.engine.files import write_files
-from tokviz.engine.formats import probes, tokenizer_json_writer, writers
+from tokviz.engine.formats import tokenizer_json_writer, writers
 from tokviz.engine.formats.configs import Configs
 from tokviz.engine.formats.detect import read_file
 from tokviz.engine.models.unigram import SentencePieceUnigram
+from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.pipeline.character_map import SentencePieceNormalizer
 from tokviz.engine.pipeline.pre_tokenizers import bytes_split_by
 from tokviz.engine.tokenizer import Tokenizer
@@ -59,10 +62,12 @@ def save(tokenizer: Tokenizer, path: Path, format_name: str, *, force: bool = Fa
     except Unsupported as error:
         remedy = remedy or " Keep the file that it came from."
         raise TokvizError(f"{refusal}: the format cannot hold {error.args[0]}.{remedy}") from None
-    if difference := _first_difference(tokenizer, copy, target):
-        text, ordinary = difference
-        example = _example(tokenizer, copy, text, target)
-        if not force and (ordinary or not _differs_by_nature(tokenizer)):
+    specials: Specials = "parse" if target.holds_added_tokens else "plain"
+    rivals = Rivals(tokenizer, copy, target.holds_pipeline, specials)
+    everyday = rivals.first_difference(probes.ordinary())
+    if (text := everyday or rivals.first_difference(probes.rare(tokenizer))) is not None:
+        example = rivals.describe(rivals.shrink(text))
+        if not force and (everyday or not _differs_by_nature(tokenizer)):
             raise ChangedIds(
                 " ".join([f"{refusal}: it would give other ids: {example}.{remedy}", *notes])
             )
@@ -116,41 +121,3 @@ def _read_back(files: Mapping[str, bytes], original: Tokenizer, format_name: str
         stages = bytes_split_by(writers.split_pattern(original), drop_unmatched=True)
         return replace(copy, pre_tokenizers=stages)
     return copy
-
-
-def _ids(tokenizer: Tokenizer, text: str, target: Format) -> list[int]:
-    ids: list[int] = tokenizer.encode(
-        text,
-        add_special_tokens=target.holds_pipeline,
-        specials="parse" if target.holds_added_tokens else "plain",
-    ).ids.tolist()
-    return ids
-
-
-def _first_difference(a: Tokenizer, b: Tokenizer, target: Format) -> tuple[str, bool] | None:
-    """A text on which they differ, and whether it is everyday text."""
-    rare = [*probes.AWKWARD, *probes.from_vocabulary(a)]
-    if target.holds_added_tokens:
-        rare += probes.around_added_tokens(a)
-    for ordinary, texts in ((True, probes.ordinary()), (False, rare)):
-        for text in texts:
-            if _differ(a, b, text, target):
-                return text, ordinary
-    return None
-
-
-def _differ(a: Tokenizer, b: Tokenizer, text: str, target: Format) -> bool:
-    try:
-        expected = _ids(a, text, target)
-    except TokvizError:  # the original cannot encode this either
-        return False
-    return expected != _ids(b, text, target)
-
-
-def _example(a: Tokenizer, b: Tokenizer, text: str, target: Format) -> str:
-    while len(text) > 1:
-        shorter = next((t for t in (text[1:], text[:-1]) if _differ(a, b, t, target)), None)
-        if shorter is None:
-            break
-        text = shorter
-    return f"{quoted(text)} becomes {_ids(b, text, target)[:12]}, not {_ids(a, text, target)[:12]}"

@@ -17,7 +17,7 @@ from tokviz.engine.tokenizer import Tokenizer
 
 Source = str | os.PathLike[str]
 
-_STANDARD_NAMES = {name for group in hub.VOCABULARY_FILES for name in group}
+STANDARD_NAMES = {name for group in hub.VOCABULARY_FILES for name in group}
 _TEXT_SUFFIXES = (".txt", ".md", ".rst", ".tex", ".csv", ".tsv", ".log", ".py", ".js", ".c", ".rs")
 _SUFFIXES = (".gguf", ".tiktoken", ".model", ".json", ".txt", ".bpe")
 
@@ -77,7 +77,7 @@ def _open_path(path: Path) -> Tokenizer:
     if path.name in configs.FILE_NAMES:
         with suppress(NotATokenizer):
             return _open_folder(path.parent)
-    return _open_file(path, beside=path.name in _STANDARD_NAMES)
+    return _open_file(path, beside=path.name in STANDARD_NAMES)
 
 
 def _open_folder(folder: Path) -> Tokenizer:
@@ -106,6 +106,6 @@ def _open_file(path: Path, *, beside: bool) -> Tokenizer:
         tokenizer = neighbours.apply(tokenizer)
     name = tokenizer.meta.name
     if name == Metadata.name:
-        name = path.parent.resolve().name if path.name in _STANDARD_NAMES else path.stem
+        name = path.parent.resolve().name if path.name in STANDARD_NAMES else path.stem
     meta = replace(tokenizer.meta, name=name or path.name, path=tokenizer.meta.path or path)
     return roles.guess(replace(tokenizer, meta=meta), declared=declared)

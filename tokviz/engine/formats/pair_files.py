@@ -23,7 +23,7 @@ _MAX_TOTAL_BYTES = 2**26  # a few lines of pairs can describe tokens of astronom
 
 def read_pairs(root: Node) -> Tokenizer:
     pairs = {_id(Node(key, node.place)): _pair(node) for key, node in root.items()}
-    return _tokenizer(pairs, None, {}, "pairs")
+    return from_pairs(pairs, None, {}, "pairs")
 
 
 def read_toktkn(root: Node) -> Tokenizer:
@@ -32,7 +32,7 @@ def read_toktkn(root: Node) -> Tokenizer:
         pair, result = _two(entry, "a pair and its id")
         pairs[_id(result)] = _pair(pair)
     specials = {text: _id(node) for text, node in root["config"]["special_tokens_map"].items()}
-    return _tokenizer(pairs, None, specials, "toktkn")
+    return from_pairs(pairs, None, specials, "toktkn")
 
 
 def read_minbpe(lines: list[str]) -> Tokenizer:
@@ -50,7 +50,7 @@ def read_minbpe(lines: list[str]) -> Tokenizer:
     if pattern:
         with at("line 2"):
             pattern.validate()
-    return _tokenizer(dict(enumerate(merges, 256)), pattern, specials, "minbpe")
+    return from_pairs(dict(enumerate(merges, 256)), pattern, specials, "minbpe")
 
 
 def _id(node: Node) -> int:
@@ -88,7 +88,7 @@ def _spell_all(pairs: Mapping[int, tuple[int, int]]) -> dict[int, str]:
     return spellings
 
 
-def _tokenizer(
+def from_pairs(
     pairs: Mapping[int, tuple[int, int]],
     pattern: Pattern | None,
     specials: Mapping[str, int],

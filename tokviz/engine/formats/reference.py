@@ -49,6 +49,8 @@ class Reference:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
         self.library = _LIBRARIES.get(tokenizer.meta.format, "")
+        if tokenizer.meta.edited and any(token.normalized for token in tokenizer.added_tokens):
+            self.library = "tokenizers"  # the only one that knows such tokens
         self.detail = ""
         self._encode: Encode | None = None
 
@@ -95,7 +97,7 @@ class Reference:
 
     def _tokenizers(self, module: Any) -> Encode:
         compiles = hasattr(module.Tokenizer, "compile")
-        kind = self.tokenizer.meta.format
+        kind = "" if self.tokenizer.meta.edited else self.tokenizer.meta.format
         if kind == tokenizer_json.FORMAT or (kind == tokenizer_json.FORMAT_2 and compiles):
             document = json.loads(text_of(self._file()))
             document["padding"] = document["truncation"] = None

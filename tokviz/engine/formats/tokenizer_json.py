@@ -1,5 +1,6 @@
 """Reads `tokenizer.json`, versions 1.0 and 2.0."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from math import isfinite
 
@@ -8,7 +9,7 @@ from tokviz.engine.formats import stage_json
 from tokviz.engine.formats.documents import Node, at
 from tokviz.engine.formats.merge_lists import read_merges
 from tokviz.engine.formats.roles import declare
-from tokviz.engine.metadata import Metadata
+from tokviz.engine.metadata import Claim, Metadata
 from tokviz.engine.models.base import Model, Vocabulary
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.unigram import Unigram
@@ -47,12 +48,30 @@ def read(root: Node) -> Tokenizer:
             format=FORMAT if version == "1.0" else FORMAT_2,
             notes=tuple(notes),
             stored={key: root[key].value for key in ("truncation", "padding") if version == "1.0"},
+            claims=tuple(_claims(root)),
         ),
     )
     with at("post_processor"):
         tokenizer.encode("")
     roles = {key.removesuffix("_token"): t.of(str) for key, t in root["role_to_token"].items()}
     return declare(tokenizer, {role: tokenizer.token_to_id(t) for role, t in roles.items()}, FORMAT)
+
+
+def _claims(root: Node) -> Iterator[Claim]:
+    for entry in root["added_tokens"]:
+        yield Claim("added_tokens", entry["content"].of(str), entry["id"].id())
+    pending = [root["post_processor"].value]
+    for value in pending:
+        match value:
+            case {"tokens": list(tokens), "ids": list(ids)}:
+                pending += map(list, zip(tokens, ids, strict=False))
+            case [str(content), int(token_id)]:
+                yield Claim("post_processor", content, token_id)
+            case dict() | list():
+                pending += value.values() if isinstance(value, dict) else value
+    match root["padding"].value:
+        case {"pad_token": str(content), "pad_id": int(token_id)}:
+            yield Claim("padding", content, token_id)
 
 
 def _read_model(node: Node) -> Model:

@@ -1,7 +1,7 @@
 """Tokens that are found in the text by their spelling, before the model sees it."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -35,16 +35,19 @@ class Matcher:
         self.by_spelling = by_spelling
         self._pattern = longest_first(by_spelling)
 
-    def find(self, text: str, specials: Specials) -> Iterator[tuple[AddedToken, int, int]]:
+    def find(
+        self, text: str, policy: Callable[[int, int], Specials]
+    ) -> Iterator[tuple[AddedToken, int, int]]:
         """Each token in the text and its span, with any whitespace that it swallows."""
         done = 0
         for match in self._pattern.finditer(text) if self.by_spelling else ():
             token, (start, end) = self.by_spelling[match[0]], match.span()
-            if token.special and specials == "plain":
+            specials = policy(start, end) if token.special else "parse"
+            if specials == "plain":
                 continue
             if token.single_word and _WORD.spans(text[start - 1 : start] + text[end : end + 1]):
                 continue
-            if token.special and specials == "raise":
+            if specials == "raise":
                 raise TokvizError(
                     f"The text spells the special token {quoted(token.content)}. Choose the "
                     'policy "parse" to get its id, or "plain" to encode it as ordinary text.'

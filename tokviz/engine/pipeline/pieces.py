@@ -1,6 +1,6 @@
 """A text on its way to the model: its pieces, and where each character came from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from tokviz.engine.arrays import IntArray, distinct, lengths, runs, starts_of
 from tokviz.engine.pipeline.added_tokens import AddedToken, Matcher, Specials
+from tokviz.engine.pipeline.patterns import Span
 from tokviz.engine.pipeline.steps import NOWHERE, Stage, Step
 
 
@@ -82,8 +83,16 @@ class Pieces:
         rest = self.origins[done:]
         return Pieces(texts + self.texts[count:], self.found, np.concatenate([*origins, rest]))
 
-    def without_added(self, matcher: Matcher, specials: Specials) -> "Pieces":
+    def without_added(
+        self, matcher: Matcher, specials: Specials, within: Sequence[Span] | None = None
+    ) -> "Pieces":
         """Cuts out the added tokens that the matcher finds."""
+
+        def policy(start: int, end: int) -> Specials:
+            first, last = self._span(base, start, end)
+            inside = within is None or any(a < last and first < b for a, b in within)
+            return specials if inside else "parse"
+
         texts: list[str] = []
         found: list[Found] = []
         earlier = iter(self.found)
@@ -94,7 +103,7 @@ class Pieces:
                 texts.append("")
                 found.append(next(earlier))
             done = 0
-            for token, start, end in (*matcher.find(text, specials), (None, len(text), 0)):
+            for token, start, end in (*matcher.find(text, policy), (None, len(text), 0)):
                 if done < start:
                     texts.append(text[done:start])
                     kept.append((base + done, start - done))

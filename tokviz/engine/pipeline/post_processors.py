@@ -1,7 +1,7 @@
 """Post-processors. Public classes and their fields are named as in `tokenizer.json`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -133,3 +133,21 @@ class TemplateProcessing(PostProcessor):
             elif request.add_special_tokens:
                 result.append(Columns.inserted(slot.content, slot.type_id))
         return result
+
+
+def renumbered(processor: PostProcessor, ids: Mapping[int, int]) -> PostProcessor:
+    """With each id that it inserts replaced, if `ids` has another for it."""
+
+    def slot(old: Slot) -> Slot:
+        if isinstance(old.content, str):
+            return old
+        return replace(old, content=tuple(ids.get(i, i) for i in old.content))
+
+    if isinstance(processor, BertProcessing | RobertaProcessing):
+        sep, cls = ((text, ids.get(i, i)) for text, i in (processor.sep, processor.cls))
+        return replace(processor, sep=sep, cls=cls)
+    if isinstance(processor, TemplateProcessing):
+        return TemplateProcessing(
+            tuple(map(slot, processor.single)), tuple(map(slot, processor.pair))
+        )
+    return processor

@@ -90,8 +90,8 @@ class Options:
     def untrained(self, characters: Iterable[str] = ()) -> Tokenizer:
         """Without the new special tokens. `characters` matter only to that alphabet."""
         if self.base:
-            meta = replace(self.base.meta, format=Metadata.format, path=None, notes=())
-            return replace(self.base, meta=meta).named(f"{self.base.meta.name}-continued")
+            name = f"{self.base.meta.name}-continued"
+            return self.base.described(name=name, format=Metadata.format, path=None, notes=())
         pattern, merges = pre.chosen_pattern(self.split), MergeList(np.zeros(0, np.int64))
         in_bytes = Tokenizer(
             BPE(Vocabulary.numbered(byte_level.ALPHABET), merges),

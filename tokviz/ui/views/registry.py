@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from tokviz.ui.views.base import View
     from tokviz.ui.workspace import Workspace
 
-VIEWS = ("inspect", "merges", "train", "compression", "vocabulary")
+VIEWS = ("inspect", "merges", "train", "compression", "compare", "specials", "vocabulary")
 
 
 def build_view(name: str, workspace: "Workspace") -> "View":

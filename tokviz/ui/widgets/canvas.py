@@ -271,4 +271,4 @@ def _nearest(row: Row, x: float, anywhere: bool) -> Cell | None:
 
 def _describe(cell: Cell) -> str:
     notes = ["Characters were dropped here."] * cell.after_loss
-    return "\n".join([f"{cell.label}", *notes])
+    return "\n".join(filter(None, [f"{cell.label}", cell.remark, *notes]))

@@ -11,7 +11,7 @@ from tokviz.engine.analysis.colours import colour_slots
 from tokviz.engine.analysis.document import Document
 from tokviz.engine.analysis.labels import Label, label_of_text, labels_of
 from tokviz.engine.pipeline.columns import CONTINUES
-from tokviz.ui.widgets.chips import NEUTRAL
+from tokviz.ui.widgets.chips import NEUTRAL, Mark
 
 _CHUNK = 128
 _LONGEST_LINE = 1024  # a longer one is broken, so that no row is laid out from further back
@@ -25,8 +25,10 @@ class Cell(NamedTuple):
     label: Label
     slot: int
     starts_line: bool = False
-    flagged: bool = False
+    mark: Mark = ""
     after_loss: bool = False  # characters were dropped here
+    underlined: bool = False
+    remark: str = ""
 
 
 class Cells(ABC):
@@ -79,7 +81,14 @@ class ListedCells(Cells):
     def make(self, start: int, stop: int) -> list[Cell]:
         labels, slots, flagged = self._labels, self._slots, self._flagged
         return [
-            Cell(at, at + 1, labels[at], slots[at], self._breaks[at], at in flagged)
+            Cell(
+                at,
+                at + 1,
+                labels[at],
+                slots[at],
+                self._breaks[at],
+                "wrong" if at in flagged else "",
+            )
             for at in range(start, stop)
         ]
 
@@ -121,7 +130,7 @@ class TokenCells(DocumentCells):
             cells[at] = cells[at]._replace(after_loss=True)
         for at, token in enumerate(tokens):
             if losses.collides(document, token):
-                cells[at] = cells[at]._replace(flagged=True)
+                cells[at] = cells[at]._replace(mark="wrong")
 
 
 class IdCells(DocumentCells):

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from math import ceil
+from typing import Literal
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen, QPixmap
@@ -11,6 +12,8 @@ from tokviz.engine.analysis.labels import Label
 from tokviz.ui.theme import Look
 
 NEUTRAL = -1  # the colour slot of things that are not tokens
+# "inserted" is by the post-processor, and "typed" is a special token in the user's own text.
+Mark = Literal["", "wrong", "inserted", "typed", "padding"]
 _PILLS = ("special", "added")
 _CACHE_SIZE = 8000
 
@@ -44,12 +47,12 @@ class Chips:
         inside = sum(self._part_width(label, *part) for part in label.parts)
         return ceil(max(inside, 6 * self.unit) + 2 * self._margin(label))
 
-    def _picture(self, label: Label, slot: int, flagged: bool, ratio: float) -> QPixmap:
+    def _picture(self, label: Label, slot: int, mark: Mark, ratio: float) -> QPixmap:
         picture = QPixmap(ceil(self.width(label) * ratio), ceil(self.height * ratio))
         picture.setDevicePixelRatio(ratio)
         picture.fill(Qt.GlobalColor.transparent)
         with QPainter(picture) as painter:
-            self.paint(painter, 0, 0, label, slot, flagged=flagged)
+            self.paint(painter, 0, 0, label, slot, mark)
         return picture
 
     def fill(self, slot: int) -> QColor:
@@ -66,8 +69,7 @@ class Chips:
         y: float,
         label: Label,
         slot: int | None = None,
-        *,
-        flagged: bool = False,
+        mark: Mark = "",
     ) -> QRectF:
         look, box = self.look, QRectF(x, y, self.width(label), self.height)
         fill, ink = self.fill(own_slot(label.id) if slot is None else slot), look.colour("text")
@@ -80,7 +82,15 @@ class Chips:
             edge = QPen(look.colour("special"))
         elif label.kind != "normal":
             fill, ink = look.colour("error_fill"), look.colour("error")
-        if flagged or label.kind in ("unknown", "invalid"):
+        if mark == "inserted":
+            fill, ink = look.colour("paper"), look.colour("text")
+            edge = QPen(ink, 1.2, Qt.PenStyle.DashLine)
+        elif mark == "padding":
+            fill, ink = look.colour("neutral"), look.colour("muted")
+        elif mark == "typed":
+            fill, ink = look.colour("caution_fill"), look.colour("text")
+            edge = QPen(look.colour("caution"), 2)
+        if mark == "wrong" or label.kind in ("unknown", "invalid"):
             edge = QPen(look.colour("error"), 1.5, Qt.PenStyle.DashLine)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(edge)

@@ -138,7 +138,7 @@ class FlowingRows(Rows):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for cell, x, width in row.boxes:
             kind, area = cell.label.kind, QRectF(x + 0.5, y, max(width - 1, 1), self.box_height)
-            pill, wrong = kind in ("special", "added"), kind == "unknown" or cell.flagged
+            pill, wrong = kind in ("special", "added"), kind == "unknown" or bool(cell.mark)
             edge = (
                 QPen(look.colour("error"), 1.5, Qt.PenStyle.DashLine)
                 if wrong

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Signal
-from PySide6.QtGui import QFontMetricsF, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QFontMetricsF, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from tokviz.engine.analysis.labels import Label, Phrase, plain
@@ -60,15 +60,21 @@ class PhraseView(QWidget):
         policy = QSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Minimum)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
-        theme.changed.connect(self.updateGeometry)
+        theme.changed.connect(self._claim_height)
 
     def show_phrase(self, phrase: Phrase) -> None:
         if phrase != self.phrase:
             self.phrase = phrase
             self.setAccessibleName(plain(phrase))
-            if self.heightForWidth(self.width()) != self.height():
-                self.updateGeometry()
+            self._claim_height()
             self.update()
+
+    def _claim_height(self) -> None:
+        """Splitters take no notice of height-for-width."""
+        self.setMinimumHeight(self.heightForWidth(self.width()))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._claim_height()
 
     def _placed(self, width: int) -> list[Placed]:
         placed = place_phrase(self.phrase, self._theme.look, width - 4, self._pixels)

@@ -136,11 +136,16 @@ class Choice(MenuButton, Generic[T]):
         super().__init__("", {})
         self.setToolTip(tip(hint))
         self._title = title
+        self._options: Mapping[str, T] = {}
         self.set_options(options)
 
     def set_options(self, options: Mapping[str, T]) -> None:
+        if options == self._options:
+            return
         self._options = options
-        self.entries.clear()
+        for entry in self.entries.actions():
+            self.entries.removeAction(entry)
+            entry.deleteLater()
         for name, value in options.items():
             add_action(self.entries, name, lambda value=value: self.choose(value), checked=False)  # type: ignore[misc]
         self.show_value(next(iter(options.values())))
@@ -233,9 +238,9 @@ class Card(QFrame):
         self.title, self.note = label(title, "title"), ShortLabel()
         for each in (self.title, self.note):
             each.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        head = row(self.title, self.note, *controls)
-        head.setStretchFactor(self.note, 1)
-        self.body = column(head, *body, spacing=8)
+        self.head = row(self.title, self.note, *controls)
+        self.head.setStretchFactor(self.note, 1)
+        self.body = column(self.head, *body, spacing=8)
         self.body.setContentsMargins(14, 10, 14, 10)
         self.setLayout(self.body)
 

@@ -76,7 +76,7 @@ class ChipRows(Rows):
         super().__init__(cells, look, width)
         self._digit = QFontMetricsF(self.chips.small).horizontalAdvance("0") * with_ids
         self.box_height = self.chips.height
-        self.height = round(self.box_height + (17 if with_ids else 4) * self.chips.unit)
+        self.height = round(self.box_height + (18 if with_ids else 5) * self.chips.unit)
 
     def lay_out(self, start: int) -> Row:
         boxes: list[Box] = []
@@ -93,18 +93,22 @@ class ChipRows(Rows):
     def paint(self, painter: QPainter, row: Row, y: int) -> None:
         picture, ratio = self.chips.picture, painter.device().devicePixelRatioF()
         as_pixels = painter.paintEngine().type() == QPaintEngine.Type.Raster
-        for cell, x, _ in row.boxes:
+        for cell, x, width in row.boxes:
             if as_pixels:
-                painter.drawPixmap(int(x), y, picture(cell.label, cell.slot, cell.flagged, ratio))
+                painter.drawPixmap(int(x), y, picture(cell.label, cell.slot, cell.mark, ratio))
             else:
-                self.chips.paint(painter, x, y, cell.label, cell.slot, flagged=cell.flagged)
+                self.chips.paint(painter, x, y, cell.label, cell.slot, cell.mark)
+            if cell.underlined:
+                painter.fillRect(
+                    QRectF(x - 1, y + self.box_height + 1, width + 2, 2.5), self.look.colour("good")
+                )
             if cell.after_loss:
                 paint_loss(painter, self.look, x, y)
         if self._digit:
             painter.setFont(self.chips.small)
             painter.setPen(self.look.colour("muted"))
             for cell, x, width in row.boxes:
-                place = QRectF(x + width / 2 - 100, y + self.box_height + 1, 200, self.height)
+                place = QRectF(x + width / 2 - 100, y + self.box_height + 3, 200, self.height)
                 painter.drawText(place, Qt.AlignmentFlag.AlignHCenter, str(cell.label.id))
 
 

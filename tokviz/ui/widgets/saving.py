@@ -1,6 +1,6 @@
 """Asks where to save, and turns drawings into PNG or SVG."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from math import ceil
 from pathlib import Path
 
@@ -44,10 +44,9 @@ def picture(kind: str, size: QSizeF, paint: Paint, look: Look) -> bytes:
     return bytes(output.data().data())
 
 
-def choose_target(
-    parent: QWidget, name: str, filters: Mapping[str, str]
-) -> tuple[Path, str] | None:
-    """`filters` maps each kind of file to its description. Gives the path and the kind."""
+def choose_target(parent: QWidget, name: str, kinds: str) -> tuple[Path, str] | None:
+    """`kinds` lists the suffixes to offer. Gives the path and the kind."""
+    filters = {kind: f"{kind.upper()} (*.{kind})" for kind in kinds.split()}
     chosen, described = QFileDialog.getSaveFileName(
         parent, "Save", name, ";;".join(filters.values())
     )
@@ -57,20 +56,31 @@ def choose_target(
     if suffix in filters:
         return path, suffix
     kind = next((k for k, text in filters.items() if text == described), next(iter(filters)))
+    completed = with_suffix(parent, path, kind)
+    return (completed, kind) if completed else None
+
+
+def with_suffix(parent: QWidget, path: Path, kind: str) -> Path | None:
+    """The dialog asked about the name without it, so an existing file needs asking about again."""
     path = path.with_name(f"{path.name}.{kind}")
-    if path.exists() and not ask(parent, f"{path.name} exists. Replace it?", "Replace"):
-        return None
-    return path, kind
+    wanted = not path.exists() or ask(parent, f"{path.name} exists. Replace it?", "Replace")
+    return path if wanted else None
 
 
 def save_as(
     parent: QWidget, workspace: Workspace, name: str, kinds: str, make: Callable[[str], bytes]
 ) -> None:
-    """`kinds` lists the suffixes to offer, and `make` gives the content for the chosen one."""
-    filters = {kind: f"{kind.upper()} (*.{kind})" for kind in kinds.split()}
-    if target := choose_target(parent, name, filters):
+    """`make` gives the content for the chosen kind."""
+    if target := choose_target(parent, name, kinds):
         try:
-            write_files({target[0]: make(target[1])})
-            workspace.notify(Notice(f"Saved {target[0]}.", "info"))
+            write(workspace, target[0], make(target[1]))
         except TokvizError as error:
             workspace.report(error)
+
+
+def write(workspace: Workspace, path: Path, content: bytes) -> None:
+    try:
+        write_files({path: content})
+        workspace.notify(Notice(f"Saved {path}.", "info"))
+    except TokvizError as error:
+        workspace.report(error)

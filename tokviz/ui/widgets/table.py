@@ -12,7 +12,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -30,6 +30,8 @@ from tokviz.ui.widgets.plain import tip
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _PIXELS = 13
+_SMALLEST_SCALE = 0.7
+_NARROWEST_STRETCH = 130
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Column:
     width: int = 90  # 0 takes the room that is left
     numeric: bool = False
     hint: str = ""
+    swatch: Callable[[int], str] | None = None  # a colour to put before the value
 
 
 class _Model(QAbstractTableModel):
@@ -55,10 +58,11 @@ class _Model(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.columns)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
-        if role != Qt.ItemDataRole.DisplayRole:
+        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
             return None
         value = self.columns[index.column()].value(index.row())
-        return value if isinstance(value, str) else plain(value)
+        text = value if isinstance(value, str) else plain(value)
+        return text if role == Qt.ItemDataRole.DisplayRole else tip(text * (len(text) > 16))
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> object:
         if orientation != Qt.Orientation.Horizontal or section >= len(self.columns):
@@ -102,6 +106,11 @@ class _Delegate(QStyledItemDelegate):
             painter.fillRect(area, look.colour("neutral"))
         painter.setOpacity(0.45 if table.faded_from is not None and row >= table.faded_from else 1)
         value, inner = column.value(row), area.adjusted(6, 0, -6, 0)
+        if column.swatch:
+            painter.fillRect(
+                inner.left(), inner.center().y() - 4, 10, 10, QColor(column.swatch(row))
+            )
+            inner.adjust(16, 0, 0, 0)
         if isinstance(value, str):
             painter.setFont(look.prose(_PIXELS))
             painter.setPen(look.colour("text"))
@@ -110,8 +119,18 @@ class _Delegate(QStyledItemDelegate):
             )
             painter.drawText(inner, _alignment(column), short)
         else:
-            painter.translate(inner.left(), area.top() + 2)
-            paint_phrase(painter, place_phrase(value, look, 1e9, _PIXELS), look, _PIXELS)
+            placed = place_phrase(value, look, 1e9, _PIXELS)
+            width = placed[-1][1].right() if placed else 1
+            scale = min(max(inner.width() / width, _SMALLEST_SCALE), 1)
+            if width * scale > inner.width() + 1:
+                painter.setPen(look.colour("text"))
+                painter.drawText(
+                    inner, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, "…"
+                )
+                painter.setClipRect(inner.adjusted(0, 0, -14, 0))
+            painter.translate(inner.left(), area.center().y() + 1 - (area.height() - 4) * scale / 2)
+            painter.scale(scale, scale)
+            paint_phrase(painter, placed, look, _PIXELS)
         painter.restore()
 
 
@@ -128,6 +147,7 @@ class Table(QTableView):
         self.setItemDelegate(_Delegate(self))
         self.setShowGrid(False)
         self.setAutoScroll(False)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
@@ -175,11 +195,18 @@ class Table(QTableView):
         self._quiet = False
 
     def _measure(self) -> None:
-        look, header, modes = self.theme.look, self.horizontalHeader(), QHeaderView.ResizeMode
+        look, header = self.theme.look, self.horizontalHeader()
+        widths = [round(column.width * look.zoom) for column in self.columns]
+        share = (self.viewport().width() - sum(widths)) // max(widths.count(0), 1)
         self.verticalHeader().setDefaultSectionSize(chips_for(look, _PIXELS).height + 4)
-        for place, column in enumerate(self.columns):
-            header.setSectionResizeMode(place, modes.Interactive if column.width else modes.Stretch)
-            header.resizeSection(place, round(column.width * look.zoom))
+        for place, width in enumerate(widths):
+            header.resizeSection(
+                place, width or max(share, round(_NARROWEST_STRETCH * look.zoom**0.5))
+            )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._measure()
+        super().resizeEvent(event)
 
     def _report_selection(self) -> None:
         chosen = self.selectionModel().selection()

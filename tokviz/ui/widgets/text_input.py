@@ -1,6 +1,5 @@
 """The editor. Qt rewrites some characters, so the exact text lives outside and gets the edits."""
 
-import re
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -12,21 +11,14 @@ from PySide6.QtGui import (
     QMouseEvent,
     QTextCharFormat,
     QTextCursor,
-    QTextFormat,
 )
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from tokviz.engine.arrays import code_points
 from tokviz.ui.widgets.clipboard import mime_data, text_of
+from tokviz.ui.widgets.exact_text import STAND_IN, insert_exact, read_exact
 from tokviz.ui.widgets.utf16 import Utf16
 from tokviz.ui.workspace import Workspace
-
-# Characters that Qt would drop or turn into line breaks, and the ones that it is shown instead.
-_REAL, _STAND_INS = "\r\0\u2028\u2029\ufeff\ufffe\ufdd0\ufdd1", "␍␀⏎⁋⌧⍂⍰⍁"
-_SHOW = str.maketrans(_REAL, _STAND_INS)
-_RESTORE = str.maketrans(_STAND_INS + "\u2029", _REAL + "\n")
-_STAND_IN = re.compile(f"([{_STAND_INS}]+)")
-_LITERAL = QTextFormat.Property.UserProperty  # set on a stand-in that is itself in the text
 
 _LONGEST_EDITABLE_LINE = 20_000  # Qt lays out a whole line again for each key
 _SHOWN_LINE = 2000
@@ -78,7 +70,7 @@ class TextInput(QPlainTextEdit):
             whole = self._workspace.text
             self._workspace.set_text(whole[:start] + text + whole[end:])
         else:
-            _insert(self.textCursor(), text)
+            insert_exact(self.textCursor(), text)
             self.ensureCursorVisible()
 
     @property
@@ -135,7 +127,7 @@ class TextInput(QPlainTextEdit):
         if was_editable and len(text) < _UNDOABLE and not self._breaks:
             everything = QTextCursor(self.document())
             everything.select(QTextCursor.SelectionType.Document)
-            self._quietly(lambda: _insert(everything, text))
+            self._quietly(lambda: insert_exact(everything, text))
             self._show_state()
         else:
             edges = [0, *(at + 1 for at in self._breaks), len(text)]
@@ -151,7 +143,7 @@ class TextInput(QPlainTextEdit):
         if part := next(self._pending or iter(()), None):
             end = QTextCursor(self.document())
             end.movePosition(QTextCursor.MoveOperation.End)
-            self._quietly(lambda: _insert(end, part))
+            self._quietly(lambda: insert_exact(end, part))
             self._load_more.start()
         else:
             self._pending = None
@@ -173,23 +165,10 @@ class TextInput(QPlainTextEdit):
         last = min(first + added, total)
         old_last = last - total + self._units.units(len(text))
         start, end = self._units.position(first), self._units.position(old_last)
-        inserted = self._workspace.cleaned("".join(self._read(first, last)))
+        inserted = self._workspace.cleaned("".join(read_exact(self.document(), first, last)))
         if inserted != text[start:end]:
             self._units.edit(start, end, inserted)
             self._workspace.live.edit(start, end, inserted)
-
-    def _read(self, first: int, last: int) -> Iterator[str]:
-        cursor = QTextCursor(self.document())
-        cursor.setPosition(first)
-        cursor.setPosition(last, QTextCursor.MoveMode.KeepAnchor)
-        shown, done = cursor.selectedText(), 0
-        units = Utf16(shown)
-        for match in re.finditer(f"[{_STAND_INS}]", shown):
-            cursor.setPosition(first + units.units(match.end()))
-            if cursor.charFormat().boolProperty(_LITERAL):
-                yield shown[done : match.start()].translate(_RESTORE) + match[0]
-                done = match.end()
-        yield shown[done:].translate(_RESTORE)
 
     def _report_caret(self) -> None:
         if not self._quiet:
@@ -214,7 +193,7 @@ class TextInput(QPlainTextEdit):
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):  # with Shift, Qt types U+2028
             self.textCursor().insertText("\n")
             self.ensureCursorVisible()
-        elif _STAND_IN.search(event.text()):
+        elif STAND_IN.search(event.text()):
             self.insertPlainText(event.text())
         else:
             super().keyPressEvent(event)
@@ -230,13 +209,3 @@ class TextInput(QPlainTextEdit):
 
     def leaveEvent(self, event: QEvent) -> None:
         self.hovered.emit(None)
-
-
-def _insert(cursor: QTextCursor, text: str) -> None:
-    literal = QTextCharFormat()
-    literal.setProperty(_LITERAL, True)
-    cursor.beginEditBlock()
-    cursor.removeSelectedText()
-    for number, part in enumerate(_STAND_IN.split(text)):
-        cursor.insertText(part.translate(_SHOW), literal if number % 2 else QTextCharFormat())
-    cursor.endEditBlock()

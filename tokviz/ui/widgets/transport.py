@@ -52,7 +52,8 @@ class Transport(QWidget):
         self.slider.setPageStep(max(steps // 20, 1))
         self.slider.setValue(position)
         self.slider.blockSignals(False)
-        self.setEnabled(steps > 0)
+        for control in (self.first, self.back, self.play, self.next, self.last):
+            control.setEnabled(steps > 0)
         self.moved.emit(position)
 
     def go(self, position: int) -> None:

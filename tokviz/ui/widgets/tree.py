@@ -15,7 +15,7 @@ from tokviz.ui.theme import Look, Theme
 from tokviz.ui.widgets.chips import chips_for
 from tokviz.ui.widgets.plain import Card, label
 
-_SMALLEST_SCALE = 0.6
+_SMALLEST_SCALE = 0.85
 
 
 @dataclass(frozen=True)

@@ -1,92 +1,157 @@
-"""Compression: how many bytes a token stands for, at every size of each open vocabulary."""
+"""Compression: how well the open tokenizers do on a corpus, from several sides."""
 
-from tokviz.charts.by_size import draw_by_size
-from tokviz.charts.style import Style, file_content
-from tokviz.engine.analysis.compression import Curve, size_curves
-from tokviz.engine.corpus import Corpus
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.examples import examples
-from tokviz.engine.progress import Progress
-from tokviz.ui.jobs import Job
+from PySide6.QtWidgets import QWidget
+
+from tokviz.engine.analysis.colours import series_colour
+from tokviz.engine.analysis.compression import metrics, plots
+from tokviz.engine.analysis.compression.study import study_along, study_corpus, study_languages
+from tokviz.engine.analysis.markup import csv_text
+from tokviz.engine.corpus import Corpus, files_in
+from tokviz.engine.examples import named_examples
+from tokviz.engine.resources import resource
+from tokviz.ui import text_files
 from tokviz.ui.views.base import View, WhenVisible
+from tokviz.ui.views.compression.size_card import SizeCard
+from tokviz.ui.views.compression.studies import Studying
 from tokviz.ui.widgets import saving
 from tokviz.ui.widgets.chart import Chart
 from tokviz.ui.widgets.corpus_choice import CorpusChoice
-from tokviz.ui.widgets.plain import Card, button, splitter
-from tokviz.ui.widgets.progress import ProgressLine
+from tokviz.ui.widgets.plain import Card, Choice, button, row, splitter
 from tokviz.ui.widgets.table import Column, Table
 from tokviz.ui.workspace import Workspace
+
+_CHARTS = {
+    "By language": "language",
+    "By file or kind of text": "file",
+    "Along the text": "along",
+    "Token lengths": "lengths",
+    "Rank against frequency": "ranks",
+}
+_SAMPLES = "bundled samples"
 
 
 class CompressionView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.curves: list[Curve] = []
-        self.corpus = CorpusChoice(
-            "Corpus: ",
-            {
-                "the current text": lambda: [workspace.text],
-                "the bundled samples": lambda: list(examples().values()),
-            },
+        self.main, self.extra = Studying(workspace), Studying(workspace)
+        ready = {"the current text": lambda: [workspace.text], _SAMPLES: named_examples}
+        self.corpus = CorpusChoice("Corpus: ", ready)  # type: ignore[arg-type]
+        self.parallel = CorpusChoice(
+            "Parallel text: ", {"model-written": lambda: [resource("parallel")]}
         )
-        self.chart, self.progress = (
-            Chart("Bytes per token by vocabulary size"),
-            ProgressLine(self._cancel),
-        )
-        save = button(
-            "Save…",
-            lambda: saving.save_as(self, workspace, "compression", "png svg pdf", self._rendered),
-        )
-        columns = [
-            Column("Tokenizer", lambda row: self.curves[row].name, 0),
-            Column("Vocabulary", lambda row: f"{self.curves[row].sizes[-1]:,}", 130, True),
-            Column("Tokens", lambda row: f"{self.curves[row].tokens[-1]:,}", 130, True),
-            Column(
-                "Bytes per token",
-                lambda row: f"{self.curves[row].bytes_per_token[-1]:.2f}",
-                130,
-                True,
-            ),
-        ]
-        self.table = Table(self.theme, "Figures", columns)
-        self._card = Card(
-            "By vocabulary size", self.chart, controls=[self.progress, self.corpus, save]
-        )
+        self.by_size = SizeCard(workspace, self.corpus, self.main.progress)
+        self.kind, self.chart = Choice("", _CHARTS), Chart(workspace, "The chosen chart")
+        self.relative_to = Choice("", {"Relative to English": "English"})
+        self._language_row = QWidget()
+        self._language_row.setLayout(row(self.parallel, self.relative_to, None))
+        body = (self.extra.progress, self.chart, self._language_row)
+        self._card = Card("", *body, controls=[button("Save…", self.chart.save)])
+        self._card.head.insertWidget(0, self.kind)
         self._card.body.setStretchFactor(self.chart, 1)
-        self.fill_with(splitter({self._card: 74, Card("Figures", self.table): 26}))
-        self._worker, self._measured = workspace.jobs.worker(), tuple[object, ...]()
-        signals = (workspace.tokenizers_changed, workspace.document_changed, self.corpus.changed)
-        WhenVisible(self, self._measure, *signals)
-        WhenVisible(self, self._draw, self.theme.changed)
+        self.table = Table(self.theme, "Figures", self._columns())
+        self._figures = Card("Figures", self.table, controls=[button("Export CSV…", self._export)])
+        charts = splitter({self.by_size: 50, self._card: 50}, across=True)
+        self.fill_with(splitter({charts: 71, self._figures: 29}))
+        self.setFocusProxy(self.by_size.chart)
+        self.main.changed.connect(self._show)
+        self.extra.changed.connect(self._show)
+        self.relative_to.chosen.connect(self._show)
+        self.chart.pointed.connect(self._go_to_passage)
+        self.corpus.changed.connect(lambda: self._measure(again=True))
+        self.parallel.changed.connect(lambda: self._measure_extra(again=True))
+        WhenVisible(
+            self,
+            self._measure,
+            workspace.tokenizers_changed,
+            workspace.document_changed,
+            self.kind.chosen,
+        )
 
-    def _measure(self) -> None:
-        request = (list(self.workspace.tokenizers), Corpus(self.corpus.sources()))
-        if request != self._measured:
-            self._measured = request
-            self.progress.show_progress(Progress("Measuring"))
-            self._worker.run(
-                Job(size_curves, request, self._show, self._fail, self.progress.show_progress)
+    @property
+    def rows(self) -> list[metrics.Row]:
+        return self.main.study.rows if self.main.study else []
+
+    def _columns(self) -> list[Column]:
+        def figure(key: str, metric: metrics.Metric) -> Column:
+            return Column(
+                metric.title, lambda n: metric.show(self.rows[n][key]), 88, True, metric.meaning
             )
 
-    def _cancel(self) -> None:
-        self._worker.cancel()
-        self._measured = ()
-        self._show(([], []))
+        def loss(number: int) -> str:
+            return f"⚠ {warning}" if (warning := self.rows[number]["warning"]) else ""
 
-    def _fail(self, error: TokvizError) -> None:
-        self._cancel()
-        self.workspace.report(error)
+        return [
+            Column(
+                "Tokenizer",
+                lambda n: str(self.rows[n]["tokenizer"]),
+                150,
+                swatch=lambda n: series_colour(self.main.numbers[n]),
+            ),
+            *(figure(key, metric) for key, metric in metrics.METRICS.items()),
+            Column(
+                "Text lost", loss, 0, hint="Losing text saves tokens, and flatters every figure."
+            ),
+        ]
 
-    def _show(self, result: tuple[list[Curve], list[str]]) -> None:
-        self.curves = result[0]
-        self.progress.hide()
-        self._card.note.setText(" ".join(result[1]))
-        self.table.set_count(len(self.curves))
-        self._draw()
+    def _measure(self, *, again: bool = False) -> None:
+        self.main.request(study_corpus, Corpus(self.corpus.sources()), again=again)
+        self._measure_extra(again=again)
 
-    def _draw(self) -> None:
-        draw_by_size(self.chart.figure, self.curves, Style(self.theme.look.dark))
-        self.chart.draw()  # type: ignore[no-untyped-call]
+    def _measure_extra(self, *, again: bool) -> None:
+        if self.kind.value == "language":
+            self.extra.request(study_languages, Corpus(self.parallel.sources()), again=again)
+        elif self.kind.value == "along":
+            self.extra.request(study_along, Corpus(self.corpus.sources()), again=again)
+        self._show()
 
-    def _rendered(self, kind: str) -> bytes:
-        return file_content(self.chart.figure, kind)
+    def _show(self) -> None:
+        main, kind = self.main, self.kind.value
+        self.by_size.chart.show_plot(
+            main.study.plots["size"] if main.study else None, main.numbers, main.hint
+        )
+        self.table.set_count(len(self.rows))
+        self._figures.note.setText(" ".join(main.study.notes if main.study else []))
+        source = self.extra if kind in ("language", "along") else main
+        found = source.study.plots if source.study else {}
+        self._language_row.setVisible(kind == "language")
+        if kind == "language" and "" in found:
+            chosen = self.relative_to.value
+            self.relative_to.set_options(
+                {f"Relative to {n}" if n else "Bytes per token": n for n in found}
+            )
+            kind = chosen if chosen in found else ""
+            self.relative_to.show_value(kind)
+        self.chart.show_plot(found.get(kind), source.numbers, source.hint)
+        notes = {
+            "along": ["Click to see a passage."],
+            "file": [f"Try the {_SAMPLES}."]
+            * (len(self.corpus.sources()) == 1 and not self.corpus.paths),
+        }
+        own = self.extra.study.notes if source is self.extra and self.extra.study else []
+        self._card.note.setText(" ".join([*own, *notes.get(self.kind.value, [])]))
+
+    def _go_to_passage(self, position: float) -> None:
+        workspace, plot = self.workspace, self.chart.plot
+        if self.kind.value != "along" or plot is None:
+            return
+        starts = plot.series[0].x
+        start = int(starts[abs(starts - position).argmin()])
+        length = int(starts[1]) if len(starts) > 1 else plots.MOST_ALONG
+        if self.corpus.paths:
+            path = self.corpus.paths[0]
+            path = files_in(path)[0] if path.is_dir() else path
+            if path != workspace.text_path:
+                text_files.open_text(self, workspace, path)
+        elif self.corpus.name == _SAMPLES:
+            workspace.set_text(plots.first_text(Corpus(self.corpus.sources())))
+        workspace.view_wanted.emit("inspect")
+        workspace.select_characters(start, start + length, self)
+
+    def _export(self) -> None:
+        saving.save_as(
+            self,
+            self.workspace,
+            "figures",
+            "csv",
+            lambda _: csv_text(metrics.table(self.rows)).encode(),
+        )

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QStackedWidget
 
 from tokviz.engine.analysis.markup import html_page
 from tokviz.engine.errors import TokvizError, counted
-from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.ui.views.base import WhenVisible, link
 from tokviz.ui.views.inspect.find_bar import FindBar
 from tokviz.ui.views.inspect.stages import Stages
@@ -18,16 +17,12 @@ from tokviz.ui.widgets import saving
 from tokviz.ui.widgets.canvas import Canvas
 from tokviz.ui.widgets.cells import TokenCells
 from tokviz.ui.widgets.flowing import FlowingRows
-from tokviz.ui.widgets.plain import Card, Choice, Segments, button, label, row, switch
+from tokviz.ui.widgets.plain import Card, Segments, button, label, row, switch
 from tokviz.ui.widgets.rows import ChipRows
+from tokviz.ui.widgets.switches import EncodingSwitches
 from tokviz.ui.workspace import Workspace
 
 MODES = ("Chips", "Flowing", "Table", "Stages")
-_POLICIES: dict[str, Specials] = {
-    "parse – a special token's spelling becomes its id": "parse",
-    "plain – it is ordinary text": "plain",
-    "raise – it is an error": "raise",
-}
 _MOST_PICTURE_ROWS = 500
 
 
@@ -39,18 +34,11 @@ class TokensCard(Card):
             self.pages.addWidget(page)
         self.modes, self.find_bar = Segments(MODES), FindBar(workspace)
         self.show_ids = switch("Show ids", lambda _: self._refresh())
-        self.add_special = switch(
-            "Add special tokens",
-            workspace.set_add_special_tokens,
-            "Let the post-processor put tokens such as [CLS] or <s> around the text.",
-            on=True,
-        )
-        self.policy = Choice("Specials: ", _POLICIES, "What a special token in the text becomes.")
-        self.policy.chosen.connect(workspace.set_specials)
+        self.switches = EncodingSwitches(workspace)
         self.problem = label(wraps=True)
         self.problem.setProperty("tone", "error")
         tools = (button("Find", self.find_bar.begin), button("Save view…", self.save_view))
-        footer = row(self.add_special, self.policy, None, self.show_ids, *tools)
+        footer = row(self.switches, None, self.show_ids, *tools)
         body = (self.find_bar, self.problem, self.pages, footer)
         super().__init__("Tokens", *body, controls=[self.modes])
         self.body.setStretchFactor(self.pages, 1)
@@ -65,8 +53,6 @@ class TokensCard(Card):
         workspace, mode = self._workspace, MODES[self.modes.current]
         self.pages.setCurrentIndex(max(self.modes.current - 1, 0))
         self.show_ids.setVisible(mode == "Chips")
-        self.add_special.setChecked(workspace.encoder.add_special_tokens)
-        self.policy.show_value(workspace.encoder.specials)
         self.problem.setText(workspace.live.problem or "")
         self.problem.setVisible(bool(workspace.live.problem))
         waiting = not workspace.live.settled and not workspace.live.problem

@@ -1,5 +1,6 @@
 """Merges: a piece, or the whole text, one step at a time."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.analysis.boundaries import piece_near
@@ -42,7 +43,7 @@ class MergesView(View):
         columns = [
             Column("", lambda row: str(row + 1), 44, numeric=True),
             Column("Step", lambda row: self._summary(row)[0], 0),
-            Column("Rank", lambda row: self._summary(row)[1], 84, numeric=True),
+            Column("Rank", lambda row: self._summary(row)[1], 70, numeric=True),
         ]
         self.steps = Table(self.theme, "Steps", columns)
         self.steps.horizontalHeader().hide()
@@ -54,6 +55,8 @@ class MergesView(View):
         self.fill_with(splitter({splitter(shares): 76, Card("Steps", self.steps): 24}, across=True))
         self.setFocusProxy(self.transport)
         link(self.pieces, workspace)
+        self.pieces.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # after a click, the keys still step
+        self.pieces.activated.connect(self.transport.setFocus)
         self.transport.moved.connect(self._show_step)
         self.steps.rows_selected.connect(lambda rows: self.transport.go(rows[0]))
         self.stage.pair_chosen.connect(self._judge)

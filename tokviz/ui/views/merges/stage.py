@@ -10,7 +10,7 @@ from tokviz.engine.analysis.walkthrough import Frame
 from tokviz.ui.theme import Theme
 from tokviz.ui.widgets.chips import Chips, chips_for
 
-_SIZES = (26, 20, 16, 13)  # the largest that fits is used
+_SIZES = (26, 20, 16, 13)  # the largest that fits is used, but the two largest only in one row
 _LONGEST_JOIN = 320  # milliseconds
 
 
@@ -76,7 +76,7 @@ class Stage(QWidget):
                 chips = chips_for(self._theme.look, pixels)
                 rows = self._flow(frame, chips, shows_ranks)
                 spare = self.height() - len(rows) * (chips.height + 6)
-                if spare >= 0:
+                if spare >= 0 and (len(rows) == 1 or pixels <= _SIZES[2]):
                     break
             # What does not fit is scrolled so that the step's first symbol shows.
             active = min(frame.active, default=0)

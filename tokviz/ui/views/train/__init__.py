@@ -37,6 +37,7 @@ class TrainView(View):
         super().__init__(workspace)
         self.form, self.run, self.replay = Form(workspace), Run(workspace), ReplayPanel(self.theme)
         self.result: Tokenizer | None = None
+        self._picked: Tokenizer | None = None
         self._branched_at: int | None = None
         self._then: Callable[[], None] | None = None
         self.start = button("Train", self.train, "primary")
@@ -76,12 +77,18 @@ class TrainView(View):
         self.run.start(self.form.chosen_corpus(), options, self.form.extras())
 
     def train_for_lesson(self, corpus: Corpus, options: Options, then: Callable[[], None]) -> None:
-        if self.run.worker.busy and not self._then:  # the user's own run keeps what it has
-            self.run.stop()
         self.replay.earlier = self._branched_at = None
         self._then = then
         self.form.show_options(corpus, options)
         self.run.start(corpus, options, Extras(records_leaders=True))
+
+    def abandon(self) -> None:
+        """For the end of a lesson."""
+        self.run.worker.cancel()
+        self.run.log = self._then = None
+        self._end(None)
+        self._say("")
+        self._pages.setCurrentIndex(0)
 
     def _branch(self, step: int, pair: Pair) -> None:
         if self.run.log is self.replay.log and self.run.log:
@@ -130,11 +137,13 @@ class TrainView(View):
         if not log.merges and (error or log.notes):
             self._say(" ".join(log.notes), "caution")
             return
-        # A pick is a variation of the same experiment, so it takes the place of the last result.
-        replaces = self._branched_at is not None
-        self.result = self._add(log.tokenizer(), self.result if replaces else None)
+        if self._branched_at is None:
+            self.result, self._picked = self._add(log.tokenizer()), None
+        else:  # picks take each other's place, and the first result stays
+            varied = log.tokenizer().named(f"{log.start.meta.name}-picked")
+            self.result = self._picked = self._add(varied, self._picked)
         merges = counted(len(log.merges), "merge")
-        summary = f"“{self.result.meta.name}” is ready and in use, with {merges}."
+        summary = f"Learned {merges}, and opened the result as “{self.result.meta.name}”."
         self._say(" ".join([summary, *log.notes]), "caution" if log.notes or error else "good")
         self._show_result()
         if then:

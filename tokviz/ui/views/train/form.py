@@ -116,6 +116,7 @@ class Form(QWidget):
         self.special_tokens.clear()
         self.split.choose(options.split or "none")
         self.alphabet.choose(options.alphabet)
+        self.held_out.choose("Nothing")
 
     def chosen_corpus(self) -> Corpus:
         return Corpus(self.corpus.sources(), self.field.text().strip() or None)

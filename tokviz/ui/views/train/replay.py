@@ -133,7 +133,7 @@ class ReplayPanel(QWidget):
                 remark = "your pick" if number else "wins on lowest ids" if ties else "wins"
             bars.append(Bar(self._pair_phrase(pair), times, remark, pair == merged))
         self.bars.show_bars(bars)
-        self._pairs_card.note.setText(f"for merge {self._choice + 1:,}" * bool(leaders))
+        self._pairs_card.note.setText(f"for token {log.first_id + self._choice}" * bool(leaders))
         self.pick.setVisible(self._can_branch and len(leaders) > 1)
         self.table.faded_from = step + 1
         self.table.select_rows(range(max(self._choice, 0), self._choice + 1))
@@ -150,5 +150,7 @@ class ReplayPanel(QWidget):
                 )
 
     def _pick(self, number: int) -> None:
-        if self._can_branch and not self.bars.bars[number].merged:
+        if not self._can_branch:
+            self._pairs_card.note.setText("Picking needs a finished run on up to 1 MB.")
+        elif not self.bars.bars[number].merged:
             self.picked.emit((self._choice, self._leaders()[number][0]))

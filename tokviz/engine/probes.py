@@ -27,12 +27,26 @@ def ordinary() -> list[str]:
     return [line for text in texts for line in text.split("\n") if line]
 
 
-def from_vocabulary(tokenizer: Tokenizer) -> list[str]:
-    """The text of tokens from all over the vocabulary, which reaches merges that prose does not."""
+def rare(tokenizer: Tokenizer, samples: int = _VOCABULARY_SAMPLES) -> list[str]:
+    """Awkward text, text around added tokens, and so many of the vocabulary's own entries.
+
+    The entries reach merges that prose does not.
+    """
+    added = tokenizer.added_tokens
+    around = [
+        text
+        for token in added[:20] + added[20:][-20:]
+        for text in (token.content, f"a{token.content}b {token.content} c\n{token.content}\n d")
+    ]
+    return [*AWKWARD, *around, *entries(tokenizer, tokenizer.vocab_size // samples + 1)]
+
+
+def entries(tokenizer: Tokenizer, step: int = 1) -> list[str]:
     ids = sorted(tokenizer.model.vocab.spellings.keys() - tokenizer.added_by_id.keys())
-    return [tokenizer.decode([i]) for i in ids[:: len(ids) // _VOCABULARY_SAMPLES + 1]]
+    return [tokenizer.decode([token_id]) for token_id in ids[::step]]
 
 
-def around_added_tokens(tokenizer: Tokenizer) -> list[str]:
-    tokens = tokenizer.added_tokens
-    return [f"a{t.content}b {t.content} c" for t in tokens[:20] + tokens[20:][-20:]]
+def characters() -> list[str]:
+    """The Basic Multilingual Plane, for normalizers and patterns to disagree on."""
+    codes = [*range(0xD800), *range(0xE000, 0x10000)]
+    return [" a".join(map(chr, codes[at : at + 128])) for at in range(0, len(codes), 128)]

@@ -1,0 +1,53 @@
+"""Look for text on which two tokenizers give different ids."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from tokviz.cli import inputs, terminal
+from tokviz.engine.analysis.comparison import search_difference
+from tokviz.engine.analysis.labels import labels_of, printable
+from tokviz.engine.corpus import Corpus
+from tokviz.engine.errors import reading
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("sources", metavar="SOURCE", nargs=2, help=inputs.SOURCE_HELP)
+    inputs.add_pattern(parser)
+    parser.add_argument(
+        "--corpus", type=Path, action="append", default=[], metavar="PATH", help="more text to try"
+    )
+    inputs.add_field(parser)
+    parser.add_argument("--json", action="store_true")
+
+
+def run(arguments: Namespace) -> int:
+    first, second = pair = inputs.tokenizers(arguments.sources, arguments.pattern)
+    for path in arguments.corpus:
+        with reading(path):
+            path.stat()
+    with terminal.progress() as report:
+        found = search_difference(first, second, Corpus(arguments.corpus, arguments.field), report)
+    terminal.notes(found.notes)
+    same = found.example is None
+    if arguments.json:
+        tried = {"texts_tried": found.texts, "characters_tried": found.characters}
+        terminal.write_json(
+            {
+                "same": same,
+                "example": found.example,
+                "stage": found.stage or None,
+                "ids": found.ids,
+                **tried,
+            }
+        )
+        return int(not same)
+    console = terminal.console()
+    console.print(found.summary)
+    for tokenizer, ids in zip(pair, found.ids, strict=False):
+        tokens = terminal.chips([labels_of(tokenizer)[token_id] for token_id in ids or ()])
+        console.print(
+            f"  {printable(tokenizer.meta.name)}:",
+            tokens,
+            *(["refuses it"] if ids is None else ids),
+        )
+    return int(not same)

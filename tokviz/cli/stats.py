@@ -1,0 +1,133 @@
+"""Measure how well tokenizers compress a corpus."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from tokviz.charts.request import KINDS, Request, content
+from tokviz.cli import inputs, terminal
+from tokviz.engine.analysis.compression import metrics, plots, study
+from tokviz.engine.analysis.compression.measuring import Measure, measure
+from tokviz.engine.analysis.labels import printable
+from tokviz.engine.analysis.markup import csv_text
+from tokviz.engine.analysis.truncating import Cutter
+from tokviz.engine.corpus import Corpus
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.files import require_writable, write_files
+from tokviz.engine.models.bpe import BPE
+from tokviz.engine.tokenizer import Tokenizer
+
+_CHARTS = ("size", "language", "file", "along", "lengths", "ranks")
+
+
+def sizes(text: str) -> list[int]:
+    return [int(word) for word in text.split(",")]
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("sources", metavar="SOURCE", nargs="+", help=inputs.SOURCE_HELP)
+    inputs.add_pattern(parser)
+    add(
+        "--corpus",
+        type=Path,
+        action="append",
+        required=True,
+        metavar="PATH",
+        help="a file or folder; repeatable",
+    )
+    inputs.add_field(parser)
+    add("--sizes", type=sizes, metavar="N,N", help="measure BPE vocabularies as cut to these sizes")
+    add("--by-line", action="store_true", help="encode each line by itself, without its line end")
+    add("--relative-to", metavar="LANGUAGE", help="add each file's tokens relative to this file's")
+    add(
+        "--plot",
+        type=Path,
+        metavar="OUT",
+        help="save a chart as .png, .svg or .pdf, or its data as .csv",
+    )
+    add("--chart", choices=_CHARTS, default="size", help="which one; language implies --by-line")
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument("--json", action="store_true")
+    output.add_argument("--csv", action="store_true")
+
+
+def run(arguments: Namespace) -> None:
+    target, corpus = arguments.plot, Corpus(arguments.corpus, arguments.field)
+    if target and target.suffix[1:].lower() not in KINDS:
+        raise TokvizError(
+            f"Cannot save a chart as {target}. End the name in .png, .svg, .pdf or .csv."
+        )
+    if target:
+        require_writable(target, *arguments.corpus)
+    tokenizers = inputs.tokenizers(arguments.sources, arguments.pattern)
+    variants = [each for tokenizer in tokenizers for each in _at_sizes(tokenizer, arguments.sizes)]
+    wanted = list(dict.fromkeys([*variants, *tokenizers * bool(target)]))
+    with terminal.progress() as report:
+        by_line = arguments.by_line or arguments.chart == "language"
+        measures, notes = measure(wanted, corpus, by_line, report)
+    terminal.notes(notes)
+    by_tokenizer = dict(zip(wanted, measures, strict=True))
+    _print(
+        [row for each in variants for row in _rows(by_tokenizer[each], arguments.relative_to)],
+        arguments,
+    )
+    if target:
+        plot = _plot([by_tokenizer[each] for each in tokenizers], tokenizers, corpus, arguments)
+        request = Request(plot, height=max(480, 90 + 16 * min(len(plot.categories), 200)))
+        write_files({target: content(request, target.suffix[1:].lower())})
+
+
+def _at_sizes(tokenizer: Tokenizer, sizes: list[int] | None) -> list[Tokenizer]:
+    """A size that a vocabulary cannot grow to, or be cut to as it is not BPE, gives its own."""
+    if not sizes or not isinstance(tokenizer.model, BPE):
+        return [tokenizer]
+    cutter, own = Cutter(tokenizer), tokenizer.vocab_size
+    reachable = dict.fromkeys(min(size, own) for size in sizes)
+    return [
+        cutter.truncated(n).named(tokenizer.meta.name) if n < own else tokenizer for n in reachable
+    ]
+
+
+def _rows(each: Measure, relative_to: str | None) -> list[metrics.Row]:
+    rows = [metrics.figures(each, tally, name) for name, tally in each.files.items()]
+    if relative_to:
+        for row, ratio in zip(rows, plots.relative_tokens(each, relative_to), strict=True):
+            row["relative_tokens"] = ratio
+    return rows
+
+
+def _plot(
+    measures: list[Measure], tokenizers: list[Tokenizer], corpus: Corpus, arguments: Namespace
+) -> plots.Plot:
+    if arguments.chart == "language":
+        return plots.by_language(measures, arguments.relative_to)
+    if arguments.chart == "along":
+        return plots.along(tokenizers, plots.first_text(corpus))
+    return study.charts(measures, tokenizers)[arguments.chart]
+
+
+def _print(rows: list[metrics.Row], arguments: Namespace) -> None:
+    if arguments.json:
+        terminal.write_json({"rows": rows})
+    elif arguments.csv:
+        terminal.write(csv_text(metrics.table(rows)))
+    else:
+        columns = metrics.METRICS | (
+            {"relative_tokens": metrics.Metric("Relative", ".2f", "")}
+            if arguments.relative_to
+            else {}
+        )
+        lines = [["Tokenizer", "Corpus", *(metric.title for metric in columns.values()), ""]]
+        for row in rows:
+            names = (printable(str(row[key])) for key in ("tokenizer", "corpus"))
+            loss = f"loses text: {row['warning']}" if row["warning"] else ""
+            lines.append(
+                [*names, *(metric.show(row[key]) for key, metric in columns.items()), loss]
+            )
+        widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+        for *cells, loss in lines:
+            padded = (
+                c.ljust(w) if n < 2 else c.rjust(w)
+                for n, (c, w) in enumerate(zip(cells, widths, strict=False))
+            )
+            terminal.write("  ".join([*padded, loss]).rstrip() + "\n")

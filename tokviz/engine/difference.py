@@ -1,0 +1,51 @@
+"""Looks for text on which two tokenizers give different ids."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tokviz.engine.errors import TokvizError, quoted
+from tokviz.engine.pipeline.added_tokens import Specials
+from tokviz.engine.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True)
+class Rivals:
+    first: Tokenizer
+    second: Tokenizer
+    add_special_tokens: bool = True
+    specials: Specials = "parse"
+
+    def ids(self, text: str) -> list[list[int] | None]:
+        """For each of the two. None where it refuses the text."""
+        return [self._ids(each, text) for each in (self.first, self.second)]
+
+    def _ids(self, tokenizer: Tokenizer, text: str) -> list[int] | None:
+        try:
+            return tokenizer.plain_ids(text, self.specials, self.add_special_tokens)
+        except TokvizError:
+            return None
+
+    def differ(self, text: str) -> bool:
+        first, second = self.ids(text)
+        return first != second
+
+    def first_difference(self, texts: Iterable[str]) -> str | None:
+        return next(filter(self.differ, texts), None)
+
+    def shrink(self, text: str) -> str:
+        """Cuts out ever smaller parts, until no one character can go."""
+        size = max(len(text) // 2, 1)
+        while size:
+            start, before = 0, text
+            while start < len(text):
+                shorter = text[:start] + text[start + size :]
+                if shorter and self.differ(shorter):
+                    text = shorter
+                else:
+                    start += size
+            size = min(size, len(text)) // 2 or int(text != before)
+        return text
+
+    def describe(self, text: str) -> str:
+        first, second = (str(ids[:12]) if ids is not None else "an error" for ids in self.ids(text))
+        return f"{quoted(text)} becomes {second}, not {first}"

@@ -1,0 +1,81 @@
+"""What a rule reports."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal
+
+from tokviz.engine.analysis.labels import label_of_text, labels_of
+from tokviz.engine.prompts.received import Case, Received
+from tokviz.engine.tokenizer import Tokenizer
+
+Severity = Literal["error", "warning", "note"]
+# Remedies cross between processes, so they are module-level functions or partials of them.
+Remedy = Callable[[Tokenizer, Case], tuple[Tokenizer, Case]]
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    severity: Severity
+    title: str
+    message: str
+    fix: str
+    where: str  # a file and key, or a part of the input
+    tokens: tuple[int, ...] = ()  # positions among those received
+    remedy: Remedy | None = None
+    # What shows the problem, where the user's own input need not.
+    example: Callable[[Tokenizer], Received] | None = None
+
+    def as_json(self) -> dict[str, str]:
+        return {key: getattr(self, key) for key in ("rule", "severity", "message", "fix", "where")}
+
+
+def _change_case(
+    changes: dict[str, Any], tokenizer: Tokenizer, case: Case
+) -> tuple[Tokenizer, Case]:
+    return tokenizer, replace(case, **changes)
+
+
+def _change_tokenizer(
+    edit: Callable[..., Tokenizer], arguments: tuple[object, ...], tokenizer: Tokenizer, case: Case
+) -> tuple[Tokenizer, Case]:
+    return edit(tokenizer, *arguments), case
+
+
+def changing_input(**changes: object) -> Remedy:
+    return partial(_change_case, changes)
+
+
+def editing(edit: Callable[..., Tokenizer], *arguments: object) -> Remedy:
+    return partial(_change_tokenizer, edit, arguments)
+
+
+def code(text: str) -> str:
+    """Text set off in backticks, with whitespace and invisible characters shown."""
+    return _set_off(str(label_of_text(text)))
+
+
+def _set_off(shown: str) -> str:
+    return f"`` {shown} ``" if "`" in shown else f"`{shown}`"
+
+
+def named(tokenizer: Tokenizer, token_id: int) -> str:
+    if not tokenizer.has_id(token_id):
+        return f"{token_id}, which is no token"
+    return f"{_set_off(str(labels_of(tokenizer)[token_id]))} ({token_id})"
+
+
+def and_more(number: int) -> str:
+    return f" The same goes for {number - 1:,} more." if number > 1 else ""
+
+
+def as_markdown(tokenizer: Tokenizer, findings: Iterable[Finding]) -> str:
+    entries = [
+        f"- **{each.severity.capitalize()}: {each.title}** (`{each.rule}`, {each.where})\n"
+        f"  {each.message}" + f"\n  Fix: {each.fix}" * bool(each.fix)
+        for each in findings
+    ]
+    return "\n".join(
+        [f"### Findings for {code(tokenizer.meta.name)}", "", *(entries or ["None."]), ""]
+    )

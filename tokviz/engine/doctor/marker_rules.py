@@ -1,0 +1,248 @@
+"""Rules about special tokens in an input, and about text that only looks like them."""
+
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache, partial
+
+import regex
+
+from tokviz.engine.analysis.labels import labels_of
+from tokviz.engine.doctor.findings import Finding, and_more, changing_input, code, editing, named
+from tokviz.engine.doctor.repairs import RESERVED
+from tokviz.engine.errors import counted
+from tokviz.engine.formats.editing import with_token
+from tokviz.engine.pipeline.added_tokens import AddedToken, longest_first
+from tokviz.engine.prompts.chat import template_of
+from tokviz.engine.prompts.received import Case, Received
+from tokviz.engine.tokenizer import Tokenizer
+
+_FOLDED_AWAY = regex.compile(r"[\s_▁\p{Cf}\p{Default_Ignorable_Code_Point}]")
+_MARKER = regex.compile(
+    r"<[|｜][^\s<>|｜]{1,48}[|｜]>|\[(?:/?[A-Z][A-Z_]{2,24}|unused\d+)\]"
+    r"|</?(?:s|think|[a-z]+(?:_[a-z0-9]+)+)>|<(?:bos|eos|pad|unk|mask)>|<</?SYS>>"
+)
+_MOST_REPORTED = 5
+
+
+def place_of(received: Received, tokens: tuple[int, ...]) -> str:
+    spans = [received.tokens[at].span for at in tokens if received.tokens[at].span != (0, 0)]
+    if not spans:
+        return "the post-processor"
+    return f"{received.owner(spans[0]) or 'the template'}, character {spans[0][0]:,}"
+
+
+def _doubles(tokenizer: Tokenizer, received: Received) -> dict[str, tuple[int, int]]:
+    """The post-processor's token and its twin, at the start and at the end."""
+    tokens, labels, found = received.tokens, labels_of(tokenizer), {}
+    body = [
+        n
+        for n, t in enumerate(tokens)
+        if t.origin != "post-processor" and labels[t.id].data.strip()
+    ]
+    for rule, at, others in (
+        (
+            ("double-bos", body[0], range(body[0])),
+            ("double-eos", body[-1], range(body[-1] + 1, len(tokens))),
+        )
+        if body
+        else ()
+    ):
+        for other in others:
+            if tokens[other].origin == "post-processor" and tokens[other].id == tokens[at].id:
+                found[rule] = (other, at)
+    return found
+
+
+def doubled(tokenizer: Tokenizer, case: Case, received: Received) -> Iterator[Finding]:
+    for rule, (added, written) in _doubles(tokenizer, received).items():
+        token = received.tokens[written]
+        writer = "text" if token.origin == "text" else "chat template" if case.chat else "template"
+        yield Finding(
+            rule,
+            "error",
+            f"the {'start' if rule == 'double-bos' else 'end'} token appears twice",
+            f"The {writer} writes {named(tokenizer, token.id)}, and the post-processor adds "
+            "another. The model was not trained on two.",
+            "Encode with `add_special_tokens=False`."
+            + " Leave the template as it is, or other callers get none." * (token.origin != "text"),
+            place_of(received, (written,)),
+            tuple(sorted((added, written))),
+            changing_input(add_special_tokens=False),
+        )
+
+
+def special_in_text(tokenizer: Tokenizer, case: Case, received: Received) -> Iterator[Finding]:
+    meant = {written for _, written in _doubles(tokenizer, received).values()}
+    found = tuple(
+        at
+        for at, token in enumerate(received.tokens)
+        if token.added and token.origin == "text" and tokenizer.added_by_id[token.id].special
+        # A completion is meant to close with an end token.
+        and at not in meant
+        and not (case.completion and token.span[1] >= len(received.text.rstrip()))
+    )  # fmt: skip
+    if found:
+        token = received.tokens[found[0]]
+        yield Finding(
+            "special-in-text",
+            "warning",
+            "the text holds a control token",
+            f"{code(tokenizer.added_by_id[token.id].content)} in {received.owner(token.span)} "
+            f"becomes id {token.id}, and acts as that token. tiktoken would raise an error, and "
+            f"SentencePiece would take it as text.{and_more(len(found))}",
+            'Encode text that you do not control with `specials="plain"`.',
+            place_of(received, found),
+            found,
+            changing_input(specials="plain"),
+        )
+
+
+@lru_cache(maxsize=4096)
+def _fold_character(char: str) -> str:
+    return _FOLDED_AWAY.sub("", unicodedata.normalize("NFKC", char).casefold())
+
+
+def _fold(text: str) -> str:
+    return "".join(map(_fold_character, text))
+
+
+def _look_alikes(tokenizer: Tokenizer, received: Received) -> dict[tuple[int, int], AddedToken]:
+    markers = (t for t in tokenizer.added_tokens if t.special or t.content.startswith(("<", "[")))
+    by_fold = {fold: t for t in markers if len(fold := _fold(t.content)) > 2 and not fold.isalnum()}
+    sources = [at for at, char in enumerate(received.text) for _ in _fold_character(char)]
+    matched = {at for token in received.tokens if token.added for at in range(*token.span)}
+    found = {}
+    for match in longest_first(by_fold).finditer(_fold(received.text)):
+        start, end = sources[match.start()], sources[match.end() - 1] + 1
+        exact = tokenizer.token_to_id(received.text[start:end]) in tokenizer.added_by_id
+        if not exact and matched.isdisjoint(range(start, end)):
+            found[start, end] = by_fold[match[0]]
+    return found
+
+
+def _respelled(old: str, new: str, tokenizer: Tokenizer, case: Case) -> tuple[Tokenizer, Case]:
+    def fixed(value: object) -> object:
+        return value.replace(old, new) if isinstance(value, str) else value
+
+    names = ("text", "pair", "prompt_template", "completion")
+    changes = {name: fixed(getattr(case, name)) for name in names}
+    if chat := case.chat:
+        messages = tuple(
+            {key: fixed(value) for key, value in each.items()} for each in chat.messages
+        )
+        source = template_of(tokenizer, chat)
+        template = source.replace(old, new) if old in source else chat.template
+        changes["chat"] = replace(chat, messages=messages, template=template)
+    return changing_input(**changes)(tokenizer, case)
+
+
+def look_alike(tokenizer: Tokenizer, case: Case, received: Received) -> Iterator[Finding]:
+    spans = _look_alikes(tokenizer, received)
+    by_spelling = {received.text[slice(*span)]: span for span in reversed(spans)}
+    for typed, span in list(by_spelling.items())[:_MOST_REPORTED]:
+        token, tokens = spans[span], received.covering(*span)
+
+        def only_in(text: str, other: str) -> str:
+            chars = [char for char in dict.fromkeys(text) if char not in other][:4]
+            return ", ".join(
+                f"U+{ord(c):04X} {unicodedata.name(c, '').lower()}".strip() for c in chars
+            )
+
+        has, needs = only_in(typed, token.content), only_in(token.content, typed)
+        detail = f" It has {has}." * bool(has) + f" The real one has {needs}." * bool(needs)
+        yield Finding(
+            "look-alike",
+            "warning",
+            "text only looks like a special token",
+            f"{code(typed)} is {counted(len(tokens), 'id')}, and not "
+            f"{named(tokenizer, token.id)}.{detail}",
+            f"Use the exact spelling: {token.content}",
+            place_of(received, tokens),
+            tokens,
+            partial(_respelled, typed, token.content),
+        )
+
+
+def marker_split(tokenizer: Tokenizer, case: Case, received: Received) -> Iterator[Finding]:
+    alike, seen = _look_alikes(tokenizer, received), set[str]()
+    for match in _MARKER.finditer(received.text):
+        known = tokenizer.token_to_id(match[0]) in tokenizer.added_by_id or match.span() in alike
+        if known or match[0] in seen or len(seen) == _MOST_REPORTED:
+            continue
+        if len(tokens := received.covering(*match.span())) > 1:
+            seen.add(match[0])
+            listed = tokenizer.token_to_id(match[0]) is not None
+            state = (
+                "is in the vocabulary but not registered" if listed else "is not in this vocabulary"
+            )
+            yield Finding(
+                "marker-split",
+                "warning",
+                "a marker falls into pieces",
+                f"{code(match[0])} {state}, and becomes {len(tokens)} ordinary tokens.",
+                "Register it as a special token, or use this model's own template.",
+                place_of(received, tokens),
+                tokens,
+                editing(with_token, AddedToken(0, match[0], special=True)),
+            )
+
+
+def around_specials(tokenizer: Tokenizer, case: Case, received: Received) -> Iterator[Finding]:
+    labels, text, tokens = labels_of(tokenizer), received.text, received.tokens
+    markers = [
+        n for n, t in enumerate(tokens) if t.added and tokenizer.added_by_id[t.id].content.strip()
+    ]
+    spaced = tuple(
+        at + 1
+        for at in markers
+        if at + 1 < len(tokens) and tokens[at + 1].span != (0, 0) and not tokens[at + 1].added
+        and labels[tokens[at + 1].id].data.startswith(b" ")
+        and not text[tokens[at].span[1]].isspace()
+    )  # fmt: skip
+    if spaced:
+        yield Finding(
+            "space-after-special",
+            "warning",
+            "a space appears that was not typed",
+            f"After {named(tokenizer, tokens[spaced[0] - 1].id)} comes "
+            f"{named(tokenizer, tokens[spaced[0]].id)}, because the text after a special token "
+            f"gets a leading space.{and_more(len(spaced))}",
+            "Match what the model was trained with: other loaders may add no space here.",
+            place_of(received, spaced),
+            spaced,
+        )
+    spelled = {at: text[slice(*tokens[at].span)] for at in markers}
+    own = {at: tokenizer.added_by_id[tokens[at].id] for at in markers}
+    strips = (at for at in markers if own[at].lstrip or own[at].rstrip)
+    if eaten := tuple(
+        at for at in strips if spelled[at] not in (spelled[at].strip(), own[at].content)
+    ):
+        yield Finding(
+            "whitespace-swallowed",
+            "warning",
+            "a special token swallows whitespace",
+            f"All of {code(spelled[eaten[0]])} becomes the one id {tokens[eaten[0]].id}, because "
+            "of "
+            f"its `lstrip` or `rstrip` flag.{and_more(len(eaten))}",
+            "Leave that whitespace out of any marker that you search the ids for.",
+            place_of(received, eaten),
+            eaten,
+        )
+    roles = {role.id for role in tokenizer.meta.roles.values()}
+    if spare := tuple(
+        at for at in markers if RESERVED.search(own[at].content) and own[at].id not in roles
+    ):
+        yield Finding(
+            "reserved-token",
+            "warning",
+            "a reserved token is in use",
+            f"{named(tokenizer, tokens[spare[0]].id)} was reserved, so its embedding is probably "
+            f"untrained.{and_more(len(spare))}",
+            "Train its embedding, or start it from the mean of the others.",
+            place_of(received, spare),
+            spare,
+        )
+
+
+RULES = (doubled, special_in_text, look_alike, marker_split, around_specials)

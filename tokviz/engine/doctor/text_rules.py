@@ -1,0 +1,140 @@
+"""Rules about an input's ordinary text, its length, and the join of prompt and completion."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tokviz.engine.analysis import losses
+from tokviz.engine.analysis.blocks import Encoder
+from tokviz.engine.analysis.document import whole_document
+from tokviz.engine.analysis.facts import is_partial
+from tokviz.engine.analysis.labels import labels_of
+from tokviz.engine.doctor.findings import Finding, and_more, changing_input, code, named
+from tokviz.engine.doctor.marker_rules import place_of
+from tokviz.engine.prompts.received import Case, Received, receive
+from tokviz.engine.tokenizer import Tokenizer
+
+
+def truncation_drops_eos(tokenizer: Tokenizer, case: Case, received: Received) -> Iterator[Finding]:
+    tokens, meta = received.tokens, tokenizer.meta
+    if case.max_length is None or len(tokens) <= case.max_length:
+        return
+    body = [at for at, token in enumerate(tokens) if token.origin != "post-processor"]
+    enders = {
+        *meta.stop_ids,
+        *(meta.roles[name].id for name in ("eos", "sep") if name in meta.roles),
+    }
+    cut = body[max(case.max_length - (len(tokens) - len(body)), 0) :]
+    ends_turn = (at for at in cut if tokens[at].trained and tokens[at].origin == "template")
+    turn_ends = {
+        at for at in ends_turn if tokens[at].added and tokenizer.added_by_id[tokens[at].id].special
+    }
+    if lost := tuple(at for at in cut if tokens[at].id in enders or at in turn_ends):
+        yield Finding(
+            "truncation-drops-eos",
+            "warning",
+            "truncation cuts off the end token",
+            f"The input is {len(tokens):,} tokens. At a max_length of {case.max_length:,}, "
+            f"{named(tokenizer, tokens[lost[-1]].id)} is cut off, and the row teaches the model "
+            "not to stop.",
+            "Drop or split rows that are too long.",
+            place_of(received, lost),
+            lost,
+        )
+
+
+def at_the_join(tokenizer: Tokenizer, case: Case, received: Received) -> Iterator[Finding]:
+    if case.pair is not None:
+        return
+    alone = (
+        received if case.completion is None else receive(tokenizer, replace(case, completion=None))
+    )
+    prompt, together = (
+        [n for n, t in enumerate(r.tokens) if t.origin != "post-processor"]
+        for r in (alone, received)
+    )
+    if not prompt:
+        return
+    pairs = zip(prompt, together, strict=False)
+    if parting := next(
+        ((a, b) for a, b in pairs if alone.tokens[a].id != received.tokens[b].id), None
+    ):
+        yield Finding(
+            "boundary-merge",
+            "warning",
+            "the completion changes the prompt's tokens",
+            f"By itself the prompt has {named(tokenizer, alone.tokens[parting[0]].id)}, but before "
+            f"the completion it has {named(tokenizer, received.tokens[parting[1]].id)}. A search "
+            "for the prompt's ids fails, and a mask by their number is off.",
+            "Encode the two together, and mask by offsets.",
+            place_of(received, parting[1:]),
+            parting[1:],
+        )
+    last = alone.tokens[prompt[-1]]
+    if set(labels_of(tokenizer)[last.id].data) == {ord(" ")} and alone.text.endswith(" "):
+        spaces = case.text[len(case.text.rstrip(" ")) :]
+        completion = None if case.completion is None else spaces + case.completion
+        movable = spaces and not case.chat and alone.text.endswith(case.text)
+        tokens = received.covering(*last.span)
+        yield Finding(
+            "trailing-space",
+            "warning",
+            "the prompt ends in a space",
+            f"The last token is {named(tokenizer, last.id)}. Words carry their own leading space, "
+            "so the model has rarely seen this, and continues badly.",
+            "Move the space to the start of the completion.",
+            place_of(received, tokens),
+            tokens,
+            changing_input(text=case.text.rstrip(" "), completion=completion) if movable else None,
+        )
+
+
+def text_lost(tokenizer: Tokenizer, case: Case, received: Received) -> Iterator[Finding]:
+    text = received.text
+    document = whole_document(Encoder(tokenizer, add_special_tokens=False), text)
+    if losses.decodes_exactly(document):
+        return
+    unknown = tokenizer.spell(tokenizer.model.unk_id or 0)
+    spans = sorted(
+        s
+        for s in losses.lost_spans(document, 0, len(text))
+        if text[slice(*s)].strip() not in (unknown, "")
+    )
+    if spans:
+        lost = list(dict.fromkeys(text[start:end] for start, end in spans))
+        tokens = tuple(dict.fromkeys(at for a, b in spans[:100] for at in received.covering(a, b)))
+        yield Finding(
+            "text-lost",
+            "warning",
+            "some text is lost",
+            f"The model cannot see {', '.join(map(code, lost[:6]))}{', …' * (len(lost) > 6)}: "
+            "it is unknown or dropped.",
+            "Add tokens for it, or choose a tokenizer that falls back to bytes.",
+            f"{received.owner(spans[0]) or 'the template'}, character {spans[0][0]:,}",
+            tokens,
+        )
+    elif text != text.lower() and tokenizer.normalize("A") == tokenizer.normalize("a"):
+        message = "The normalizer lowers the case, as this model was trained."
+        yield Finding("text-lost", "note", "capitals are lost", message, "", "the normalizer")
+
+
+def split_character(tokenizer: Tokenizer, case: Case, received: Received) -> Iterator[Finding]:
+    labels = labels_of(tokenizer)
+    if partial := [
+        at for at, token in enumerate(received.tokens) if is_partial(labels[token.id].data)
+    ]:
+        end = received.tokens[partial[0]].span[1]
+        tokens = received.covering(end - 1, end)
+        characters = {received.tokens[at].span[1] for at in partial}
+        yield Finding(
+            "split-character",
+            "note",
+            "a character spans tokens",
+            f"{code(received.text[end - 1])} is spread over {len(tokens)} tokens, so decoding one "
+            f"id at a time breaks it.{and_more(len(characters))}",
+            "When streaming, buffer the bytes until they make whole characters.",
+            place_of(received, tokens),
+            tokens,
+        )
+
+
+RULES = (truncation_drops_eos, at_the_join, text_lost, split_character)

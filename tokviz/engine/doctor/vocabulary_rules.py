@@ -1,0 +1,247 @@
+"""Rules about the tokenizer's own file."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+from tokviz.engine.analysis.lineage import trace_lineage
+from tokviz.engine.doctor import repairs
+from tokviz.engine.doctor.findings import Finding, and_more, code, editing, named
+from tokviz.engine.errors import counted
+from tokviz.engine.formats import gguf, tokenizer_json
+from tokviz.engine.formats.configs import Configs
+from tokviz.engine.models.bpe import BPE
+from tokviz.engine.pipeline import byte_level, decoders
+from tokviz.engine.prompts.received import Case, receive
+from tokviz.engine.tokenizer import Tokenizer
+
+_LONGEST_GAP = 100_000
+_TRIED_TOKENS = 300
+
+
+def file_of(tokenizer: Tokenizer) -> str:
+    return tokenizer.meta.path.name if tokenizer.meta.path else "the vocabulary"
+
+
+def id_clash(tokenizer: Tokenizer) -> Iterator[Finding]:
+    vocab, file = tokenizer.model.vocab, file_of(tokenizer)
+    said = [(file, text, i) for text, i in vocab.ids.items() if vocab.spellings[i] != text]
+    said += [
+        (f"{file}: {c.key}", c.content, c.id)
+        for c in tokenizer.meta.claims
+        if c.key == "added_tokens"
+    ]
+    said += [
+        (name, token.content, token.id) for name, token in Configs.of(tokenizer).numbered_tokens()
+    ]
+    owners: dict[int, dict[str, str]] = defaultdict(dict)
+    for place, text, token_id in said:
+        if token_id in vocab.spellings:
+            owners[token_id].setdefault(vocab.spellings[token_id], file)
+        owners[token_id].setdefault(text, place)
+    if clashes := [(token_id, texts) for token_id, texts in owners.items() if len(texts) > 1]:
+        token_id, texts = clashes[0]
+        both = " and ".join(f"{code(text)} in {place}" for text, place in texts.items())
+        yield Finding(
+            "id-clash",
+            "error",
+            "two tokens share an id",
+            f"Id {token_id} is {both}. Loaders disagree on which it means.{and_more(len(clashes))}",
+            "Regenerate the folder's tokenizer files together.",
+            list(texts.values())[-1],
+        )
+
+
+def added_id_shifted(tokenizer: Tokenizer) -> Iterator[Finding]:
+    claims = (
+        claim for claim in tokenizer.meta.claims if claim.key == "added_tokens" and claim.content
+    )
+    given = {claim: tokenizer.token_to_id(claim.content) or 0 for claim in claims}
+    if shifted := [claim for claim, token_id in given.items() if token_id != claim.id]:
+        first, size = shifted[0], len(tokenizer.model.vocab)
+        only_gaps = all(size <= given[claim] < claim.id < size + _LONGEST_GAP for claim in shifted)
+        yield Finding(
+            "added-id-shifted",
+            "error",
+            "an added token does not get its declared id",
+            f"{code(first.content)} is declared as id {first.id}, and gets {given[first]} on "
+            f"loading, so the model reads another row of its embeddings.{and_more(len(shifted))}",
+            "Fill the gap with reserved tokens, so that the ids follow each other.",
+            f"{file_of(tokenizer)}: added_tokens",
+            remedy=editing(repairs.with_gaps_filled) if only_gaps else None,
+            example=partial(receive, case=Case(first.content)),
+        )
+
+
+def stale_processor_id(tokenizer: Tokenizer) -> Iterator[Finding]:
+    claims = {
+        c: tokenizer.token_to_id(c.content)
+        for c in tokenizer.meta.claims
+        if c.key != "added_tokens"
+    }
+    # A padding block names `[PAD]` by default, whether or not the vocabulary has one.
+    stale = {
+        c: real
+        for c, real in claims.items()
+        if real != c.id and (real is not None or c.key != "padding")
+    }
+    repair = editing(
+        repairs.with_processor_ids, {c.id: real for c, real in stale.items() if real is not None}
+    )
+    problems = [
+        (c.key, f"gives {code(c.content)} the id {named(tokenizer, c.id)}, but that token "
+        + ("does not exist" if real is None else f"is {real}"), None if real is None else repair)
+        for c, real in stale.items()
+    ]  # fmt: skip
+    unknown = [i for i in tokenizer.encode("", "").ids.tolist() if not tokenizer.has_id(i)]
+    problems = problems or [
+        ("post_processor", f"holds the id {named(tokenizer, i)}", None) for i in unknown
+    ]
+    for key, problem, remedy in problems[:3]:
+        yield Finding(
+            "stale-processor-id",
+            "error",
+            "a stored id is not its token's",
+            f"The {key} block {problem}. Every input gets the wrong token.",
+            "Rebuild the block from the present vocabulary.",
+            f"{file_of(tokenizer)}: {key}",
+            remedy=remedy,
+            example=partial(receive, case=Case("Hello")),
+        )
+
+
+def special_not_matched(tokenizer: Tokenizer) -> Iterator[Finding]:
+    contexts = {"a letter": "a", "a space": "a ", "a line break": "a\n"}
+    doubtful = [t for t in tokenizer.added_tokens if t.special and (t.normalized or t.single_word)]
+    missed = {
+        token: (name, before)
+        for token in doubtful[:_TRIED_TOKENS]
+        for name, before in reversed(contexts.items())
+        if token not in [found.token for found in tokenizer.split(before + token.content).found]
+    }
+    for token, (name, before) in list(missed.items())[:1]:
+        flag = "normalized" if token.normalized else "single_word"
+        yield Finding(
+            "special-not-matched",
+            "error",
+            "a special token is missed",
+            f"After {name}, {named(tokenizer, token.id)} is not found and becomes ordinary "
+            f"text.{and_more(len(missed))}",
+            f"Set `{flag}: false` on it.",
+            f"{file_of(tokenizer)}: added_tokens",
+            remedy=editing(repairs.with_plain_matching, list(missed)),
+            example=partial(receive, case=Case(before + token.content)),
+        )
+
+
+def byte_id_collision(tokenizer: Tokenizer) -> Iterator[Finding]:
+    if isinstance(tokenizer.model, BPE) and tokenizer.model.alphabet:
+        decoded = tokenizer.decode(tokenizer.encode("café").ids.tolist())
+        example = f" `café` decodes as {code(decoded)}." * (decoded != "café")
+        yield Finding(
+            "byte-id-collision",
+            "error",
+            "merge ids overlap byte values",
+            f"Some ids below 256 stand for both a byte and a merge, so text is garbled.{example}",
+            "Renumber the merges from 256.",
+            file_of(tokenizer),
+            remedy=editing(repairs.renumbered_from_256),
+            example=partial(receive, case=Case("café")),
+        )
+
+
+def baked_in_length(tokenizer: Tokenizer) -> Iterator[Finding]:
+    if keys := [key for key, block in tokenizer.meta.stored.items() if block]:
+        yield Finding(
+            "baked-in-length",
+            "warning",
+            "the file stores a length",
+            f"The file stores {' and '.join(keys)}. Programs that load it directly will cap or "
+            "pad every text, and so miscount.",
+            "Set `truncation` and `padding` to null.",
+            f"{file_of(tokenizer)}: {', '.join(keys)}",
+            remedy=editing(repairs.without_stored_lengths),
+        )
+
+
+def format_too_new(tokenizer: Tokenizer) -> Iterator[Finding]:
+    if tokenizer.meta.format == tokenizer_json.FORMAT_2:
+        yield Finding(
+            "format-too-new",
+            "warning",
+            "the file is version 2.0",
+            "tokenizers 0.23, and so transformers 5.27, fails on it with a bare JSON error.",
+            "Write version 1.0 with `tokviz convert`.",
+            f"{file_of(tokenizer)}: version",
+            remedy=editing(repairs.as_version_1),
+        )
+
+
+def gguf_pre_tokenizer(tokenizer: Tokenizer) -> Iterator[Finding]:
+    if tokenizer.meta.format == gguf.FORMAT and tokenizer.meta.guessed_split:
+        yield Finding(
+            "gguf-pre-tokenizer",
+            "warning",
+            "the pre-tokenizer is not known",
+            f"{' '.join(tokenizer.meta.notes)} The text may be split otherwise than in training.",
+            "Convert the model again with a current llama.cpp.",
+            f"{file_of(tokenizer)}: tokenizer.ggml.pre",
+        )
+
+
+def added_token_garbled(tokenizer: Tokenizer) -> Iterator[Finding]:
+    if not any(isinstance(each, decoders.ByteLevel) for each in tokenizer.decoders or ()):
+        return
+    spelled = {token: tokenizer.spell(token.id) for token in tokenizer.added_tokens}
+    if garbled := [t for t, text in spelled.items() if byte_level.unspell(text) != text.encode()]:
+        token = garbled[0]
+        yield Finding(
+            "added-token-garbled",
+            "warning",
+            "an added token does not decode to itself",
+            f"{named(tokenizer, token.id)} decodes as "
+            f"{code(tokenizer.decode([token.id], lossless=True))}, "
+            f"because the decoder reads its characters as bytes.{and_more(len(garbled))}",
+            f"Add it in byte form, as {code(byte_level.spell(token.content.encode()))}.",
+            f"{file_of(tokenizer)}: added_tokens",
+        )
+
+
+def unreachable_tokens(tokenizer: Tokenizer) -> Iterator[Finding]:
+    """This one takes seconds on a large vocabulary."""
+    if not isinstance(tokenizer.model, BPE):
+        return
+    lineage = trace_lineage(tokenizer)
+    never = set(lineage.unmerged.tolist()) & set(lineage.unreachable.tolist())
+    groups = {
+        "never produced": sorted(never),
+        "found only by looking the whole piece up": sorted(set(lineage.unmerged.tolist()) - never),
+    }
+    sentences = [
+        f"{counted(len(ids), 'token')}, such as {named(tokenizer, ids[0])}: {how}."
+        for how, ids in groups.items()
+        if ids
+    ]
+    if sentences:
+        message = " ".join(["No merges lead to these.", *sentences])
+        yield Finding(
+            "unreachable-tokens",
+            "note",
+            "some tokens are out of reach",
+            message,
+            "",
+            file_of(tokenizer),
+        )
+
+
+RULES = (
+    id_clash,
+    added_id_shifted,
+    stale_processor_id,
+    special_not_matched,
+    byte_id_collision,
+    baked_in_length,
+    format_too_new,
+    gguf_pre_tokenizer,
+    added_token_garbled,
+)

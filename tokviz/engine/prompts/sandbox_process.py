@@ -1,0 +1,104 @@
+"""Renders chat templates, which come from strangers, in a process that can be lost.
+
+Jinja's sandbox keeps a template from reaching Python, but not from looping or filling the memory.
+This file runs as a script and imports nothing from tokviz, so that it starts quickly. It reads
+one JSON request a line, and answers likewise.
+"""
+
+import faulthandler
+import json
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from functools import lru_cache
+from typing import Any, NoReturn
+
+import jinja2
+from jinja2 import ext, nodes, parser, sandbox
+
+_MEMORY_BYTES = 2**30
+_MOST_CHARACTERS = 50_000_000
+
+
+class Generation(ext.Extension):
+    """`{% generation %}` says what the assistant wrote. The request may have it marked."""
+
+    tags = {"generation"}  # noqa: RUF012
+    marks = ("", "")
+
+    def parse(self, parser: parser.Parser) -> nodes.Node:
+        line = next(parser.stream).lineno
+        body = parser.parse_statements(("name:endgeneration",), drop_needle=True)
+        return nodes.CallBlock(self.call_method("_marked"), [], [], body).set_lineno(line)
+
+    def _marked(self, caller: Callable[[], str]) -> str:
+        return caller().join(self.marks)
+
+
+def _refuse(message: object) -> NoReturn:
+    raise jinja2.TemplateError(str(message))
+
+
+def _to_json(
+    value: object,
+    ensure_ascii: bool = False,
+    indent: int | None = None,
+    separators: tuple[str, str] | None = None,
+    sort_keys: bool = False,
+) -> str:
+    """Jinja's own filter escapes HTML, which transformers' does not."""
+    return json.dumps(
+        value, ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys
+    )
+
+
+@lru_cache(maxsize=8)
+def _compiled(source: str) -> jinja2.Template:
+    environment = sandbox.ImmutableSandboxedEnvironment(
+        trim_blocks=True, lstrip_blocks=True, extensions=[Generation, ext.loopcontrols]
+    )
+    environment.filters["tojson"] = _to_json
+    environment.globals["raise_exception"] = _refuse
+    environment.globals["strftime_now"] = lambda layout: datetime.now().strftime(layout)
+    return environment.from_string(source)
+
+
+def _answer(request: dict[str, Any]) -> dict[str, object]:
+    Generation.marks = request["marks"]
+    try:
+        parts, size = [], 0
+        for part in _compiled(request["template"]).generate(request["variables"]):
+            parts.append(part)
+            if (size := size + len(part)) > _MOST_CHARACTERS:
+                _refuse(f"it writes more than {_MOST_CHARACTERS:,} characters")
+        return {"text": "".join(parts)}
+    except jinja2.TemplateSyntaxError as error:
+        return {"error": error.message, "line": error.lineno}
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == "<template>"]
+        cause = "it needs too much memory" if isinstance(error, MemoryError) else str(error)
+        return {"error": cause[:500], "line": lines[-1] if lines else None}
+
+
+def serve() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_AS, (_MEMORY_BYTES, _MEMORY_BYTES))
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for line in sys.stdin:
+        request = json.loads(line)
+        # This watchdog needs no interpreter lock, so it also ends one endless multiplication.
+        faulthandler.dump_traceback_later(request["seconds"], exit=True, file=nowhere)
+        answer = json.dumps(_answer(request))
+        faulthandler.cancel_dump_traceback_later()
+        print(answer, flush=True)
+
+
+if __name__ == "__main__":
+    serve()

@@ -1,0 +1,96 @@
+"""What the public interface gives back."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tokviz.engine import tokenizer as engine
+from tokviz.engine.analysis.colours import PALETTES
+from tokviz.engine.analysis.markup import html_fragment
+from tokviz.engine.arrays import IntArray
+from tokviz.engine.files import write_files
+from tokviz.engine.pipeline.columns import Columns
+from tokviz.engine.prompts.batch import Arrays, MaskBy, file_content
+
+_NOTEBOOK_TOKENS = 5000
+
+
+class Encoding:
+    """The tokens of a text. Made by `Tokenizer.encode`."""
+
+    def __init__(self, tokenizer: engine.Tokenizer, encode: Callable[[bool], Columns]) -> None:
+        self._tokenizer, self._encode = tokenizer, encode
+        self._columns = encode(False)
+        self._columns.ids.flags.writeable = self._columns.type_ids.flags.writeable = False
+
+    @property
+    def ids(self) -> IntArray:
+        return self._columns.ids
+
+    @property
+    def type_ids(self) -> IntArray:
+        return self._columns.type_ids
+
+    @cached_property
+    def offsets(self) -> IntArray:
+        """An (n, 2) array of half-open spans in code points. They may overlap or leave gaps."""
+        offsets = self._encode(True).offsets
+        offsets.flags.writeable = False
+        return offsets
+
+    @property
+    def tokens(self) -> list[str]:
+        """The tokens as the vocabulary spells them."""
+        return list(map(self._tokenizer.spell, self.ids.tolist()))
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def __repr__(self) -> str:
+        return f"<Encoding of {len(self):,} tokens>"
+
+    def _repr_html_(self) -> str:
+        """Notebooks show this."""
+        shown = self.ids[:_NOTEBOOK_TOKENS].tolist()
+        chips = html_fragment(self._tokenizer, shown, PALETTES[False, False])
+        rest = len(self) - len(shown)
+        return chips + f"<p>and {rest:,} more tokens</p>" * bool(rest)
+
+
+class Batch:
+    """Rows of equal width. Made by `Tokenizer.batch`."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        self._arrays = arrays
+        self.input_ids, self.token_type_ids = arrays.input_ids, arrays.token_type_ids
+        self.attention_mask, self.keep_mask = arrays.attention_mask, arrays.keep_mask
+        self.lengths, self.sources, self.cut = arrays.lengths, arrays.sources, arrays.cut
+
+    def __repr__(self) -> str:
+        return "<Batch of {:,} rows of {:,} tokens>".format(*self.input_ids.shape)
+
+    def labels(self, mask_by: MaskBy = "position") -> IntArray:
+        """The ids with -100 for padding, for a batch of targets."""
+        return self._arrays.labels(mask_by)
+
+    def shifted(self, mask_by: MaskBy = "position") -> tuple[IntArray, IntArray]:
+        """Inputs and targets for a causal model, with -100 where nothing is learned."""
+        return self._arrays.shifted(mask_by)
+
+    def save(self, path: str | os.PathLike[str], **more: IntArray) -> None:
+        """As .json or .npz, with any further arrays, such as `labels=`."""
+        target = Path(path)
+        write_files({target: file_content(self._arrays.named() | more, target.suffix[1:].lower())})
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One mistake. Made by `tokviz.diagnose`."""
+
+    rule: str
+    severity: str  # "error", "warning" or "note"
+    message: str
+    fix: str
+    where: str

@@ -1,0 +1,114 @@
+"""Keeps the doctor's findings in step with the input, whichever view is showing."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from PySide6.QtCore import QObject, Signal
+
+from tokviz.engine.doctor.diagnosis import slow_findings
+from tokviz.engine.doctor.examination import Examination, Rows, examine
+from tokviz.engine.doctor.findings import Finding
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.prompts.batch import BatchOptions
+from tokviz.engine.prompts.chat import Chat
+from tokviz.engine.prompts.received import Case
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.ui.jobs import Job, Jobs
+from tokviz.ui.live_document import LiveDocument
+
+Kind = Literal["text", "chat", "completion", "batch"]
+MOST_EXAMINED = 50_000  # characters of the text
+_AFTER_TYPING = 120  # milliseconds
+_SAMPLE_CHAT = (
+    {"role": "user", "content": "What is a token?"},
+    {"role": "assistant", "content": "A piece of text that has an id."},
+)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What the four kinds of input hold, besides the text that all views share."""
+
+    kind: Kind = "text"
+    pair: str = ""
+    prompt_template: str = ""
+    completion: str = " It depends."
+    max_length: int | None = None
+    chat: Chat = Chat(_SAMPLE_CHAT)  # noqa: RUF009 - it is frozen
+    rows: Rows = Rows("A short row.\nThis row is somewhat longer.", BatchOptions())  # noqa: RUF009
+    all_policies: bool = False
+
+
+class Clinic(QObject):
+    inputs_changed = Signal()
+    examined = Signal()
+
+    def __init__(self, jobs: Jobs, live: LiveDocument) -> None:
+        super().__init__(jobs)
+        self._live = live
+        self.inputs, self.examination = Inputs(), Examination()
+        self.tokenizer = live.draft.tokenizer  # the one that the examination is of
+        self._slow: dict[Tokenizer, list[Finding]] = {}
+        self._worker, self._slow_worker = jobs.worker(stays=True), jobs.worker()
+        self._asked: object = None
+        self._soon = jobs.later(_AFTER_TYPING, self._examine)
+        live.changed.connect(self._soon.start)
+        self._soon.start()
+
+    @property
+    def findings(self) -> list[Finding]:
+        return self.examination.findings + self._slow.get(self.tokenizer, [])
+
+    def count(self, severity: str) -> int:
+        return sum(finding.severity == severity for finding in self.findings)
+
+    def change(self, **changes: object) -> None:
+        self.inputs = replace(self.inputs, **changes)  # type: ignore[arg-type]
+        self.inputs_changed.emit()
+        self._soon.start()
+
+    def case(self) -> Case:
+        inputs, encoder = self.inputs, self._live.draft.encoder
+        case = Case(
+            max_length=inputs.max_length,
+            add_special_tokens=encoder.add_special_tokens,
+            specials=encoder.specials,
+        )
+        if inputs.kind == "chat":
+            return replace(case, chat=inputs.chat)
+        case = replace(
+            case, text=self._live.draft.text[:MOST_EXAMINED], prompt_template=inputs.prompt_template
+        )
+        if inputs.kind == "completion":
+            return replace(case, completion=inputs.completion)
+        return replace(case, pair=inputs.pair or None)
+
+    def _examine(self) -> None:
+        tokenizer, case, rows = self._live.draft.tokenizer, self.case(), self.inputs.rows
+        options = replace(
+            rows.options, add_special_tokens=case.add_special_tokens, specials=case.specials
+        )
+        given = replace(rows, options=options) if self.inputs.kind == "batch" else case
+
+        def show(examination: Examination) -> None:
+            self.tokenizer, self.examination = tokenizer, examination
+            self.examined.emit()
+
+        def fail(error: TokvizError) -> None:
+            show(Examination(problem=error))
+
+        if self._asked != (asked := (tokenizer, given, self.inputs.all_policies)):
+            self._asked = asked
+            self._worker.run(Job(examine, asked[1:], show, fail, held=(tokenizer,)))
+
+    def run_slow_rules(self) -> None:
+        """They give only notes, so they wait until someone looks."""
+        tokenizer = self.tokenizer
+
+        def keep(findings: list[Finding]) -> None:
+            self._slow[tokenizer] = findings
+            self.examined.emit()
+
+        if tokenizer not in self._slow:
+            self._slow = {tokenizer: []}
+            self._slow_worker.run(Job(slow_findings, (tokenizer,), keep, lambda _: None))

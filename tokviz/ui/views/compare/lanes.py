@@ -1,0 +1,103 @@
+"""The same text under each tokenizer, in rows that stay aligned."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+
+from tokviz.engine.analysis.alignment import Alignment
+from tokviz.engine.analysis.colours import series_colour
+from tokviz.engine.analysis.labels import Label, label_of_text, labels_of
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.ui.theme import Look
+from tokviz.ui.widgets.cells import Cell, Cells
+from tokviz.ui.widgets.chips import NEUTRAL
+from tokviz.ui.widgets.rows import MARGIN, Box, Row, Rows
+
+
+class SegmentCells(Cells):
+    """Here a cell is a segment of the text, and not a token."""
+
+    def __init__(
+        self, alignment: Alignment, tokenizers: Sequence[Tokenizer], numbers: Sequence[int]
+    ) -> None:
+        super().__init__(len(alignment))
+        self.alignment, self.tokenizers, self.numbers = alignment, tokenizers, numbers
+
+    def make(self, start: int, stop: int) -> list[Cell]:
+        text, edges, cells = self.alignment.text, self.alignment.edges, []
+        for at in range(start, stop):
+            own, earlier = text[edges[at] : edges[at + 1]], text[edges[max(at - 1, 0)] : edges[at]]
+            # A line break ends the segment before, or for those that drop it, leads this one.
+            starts_line = bool(own.strip()) and (
+                "\n" in own.rstrip() or "\n" in earlier[len(earlier.rstrip()) :]
+            )
+            remark = "The boundaries differ here." * bool(self.alignment.differs[at])
+            cells.append(Cell(at, at + 1, label_of_text(own), NEUTRAL, starts_line, remark=remark))
+        return cells
+
+    def labels(self, segment: int) -> list[list[Label]]:
+        return [
+            [labels_of(tokenizer)[i] for i in self.alignment.ids_in(lane, segment).tolist()]
+            for lane, tokenizer in enumerate(self.tokenizers)
+        ]
+
+
+class LaneRows(Rows):
+    def __init__(self, cells: SegmentCells, look: Look, width: int) -> None:
+        super().__init__(cells, look, width)
+        self._segments, self._gutter = cells, round(112 * look.zoom)
+        self._pitch = self.chips.height + 2
+        self.box_height = self._pitch * len(cells.tokenizers) + 4
+        self.height = self.box_height + 14
+
+    def _natural_width(self, lanes: list[list[Label]]) -> int:
+        return max(sum(self.chips.width(label) + 1 for label in lane) for lane in lanes) + 3
+
+    def lay_out(self, start: int) -> Row:
+        boxes: list[Box] = []
+        x = self._gutter
+        for cell in self.cells.onwards(start):
+            width = min(
+                self._natural_width(self._segments.labels(cell.start)), self.width - self._gutter
+            )
+            if boxes and (cell.starts_line or x + width > self.width):
+                break
+            boxes.append(Box(cell, MARGIN + x, width))
+            x += width + 1
+        return Row(start, boxes[-1].cell.stop, boxes)
+
+    def paint(self, painter: QPainter, row: Row, y: int) -> None:
+        look, segments, chips = self.look, self._segments, self.chips
+        painter.setFont(look.prose(12))
+        for lane, (tokenizer, number) in enumerate(
+            zip(segments.tokenizers, segments.numbers, strict=True)
+        ):
+            area = QRectF(10, y + 2 + lane * self._pitch, self._gutter - 14, chips.height)
+            painter.fillRect(
+                QRectF(1, area.top() + 4, 4, area.height() - 8), QColor(series_colour(number))
+            )
+            painter.setPen(look.colour("muted"))
+            name = painter.fontMetrics().elidedText(
+                tokenizer.meta.name, Qt.TextElideMode.ElideMiddle, int(area.width())
+            )
+            painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, name)
+        for cell, x, width in row.boxes:
+            lanes, differs = segments.labels(cell.start), segments.alignment.differs[cell.start]
+            if differs:
+                painter.fillRect(
+                    QRectF(x + 1, y + self.box_height + 1, width - 2, 3), look.colour("amber")
+                )
+            painter.save()
+            painter.translate(x + 2, y + 2)
+            painter.scale(min(width / self._natural_width(lanes), 1), 1)
+            for lane, labels in enumerate(lanes):
+                left = 0
+                for place, label in enumerate(labels):
+                    slot = (
+                        (cell.start + 3 * place) % len(look.palette.fills) if differs else NEUTRAL
+                    )
+                    picture = chips.picture(label, slot, "", painter.device().devicePixelRatioF())
+                    painter.drawPixmap(left, lane * self._pitch, picture)
+                    left += chips.width(label) + 1
+            painter.restore()

@@ -1,0 +1,172 @@
+"""Two tokenizers side by side: their tokens, their stages, and whether their ids ever differ."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from tokviz.engine.analysis.comparison import Overlap, Search, overlap, search_difference
+from tokviz.engine.analysis.labels import Phrase, labels_of
+from tokviz.engine.corpus import Corpus
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.progress import Progress
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.ui.jobs import Job
+from tokviz.ui.views.base import WhenVisible
+from tokviz.ui.widgets.corpus_choice import CorpusChoice
+from tokviz.ui.widgets.facts import FactList
+from tokviz.ui.widgets.phrase import PhraseView
+from tokviz.ui.widgets.plain import (
+    Card,
+    Choice,
+    button,
+    column,
+    label,
+    restyle,
+    row,
+    scrolling,
+    splitter,
+)
+from tokviz.ui.widgets.progress import ProgressLine
+from tokviz.ui.widgets.table import Column, Table
+from tokviz.ui.workspace import Workspace
+
+_GROUPS = {
+    "shared": "Shared",
+    "first": "Only in the first",
+    "second": "Only in the second",
+    "moved": "Id moved",
+}
+
+
+class PairPanel(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, theme = workspace, workspace.theme
+        self.first, self.second = (Choice("", {"": workspace.tokenizer}) for _ in range(2))
+        self.overlap: Overlap | None = None
+        self.search: Search | None = None
+        self.group, self.facts = Choice("", {_GROUPS["shared"]: "shared"}), FactList()
+        columns = [
+            Column("Token", self._token, 0),
+            *(
+                Column(t, partial(self._id, n), 84, True)
+                for n, t in enumerate(("First id", "Second id"))
+            ),
+        ]
+        self.table = Table(theme, "Tokens of the two", columns)
+        self.corpus = CorpusChoice(
+            "Also try: ", {"nothing more": list, "the current text": lambda: [workspace.text]}
+        )
+        self.progress, self.verdict = (
+            ProgressLine(lambda: self._fail(TokvizError("Cancelled."))),
+            label(wraps=True),
+        )
+        self.examples = [PhraseView(theme) for _ in range(2)]
+        self.use = button("Use it as the text", self._use_example, "link")
+        body = (self.progress, self.verdict, *self.examples, row(self.corpus, self.use, None), None)
+        cards: dict[QWidget, int] = {
+            scrolling(Card("Did my conversion change anything?", *body)): 34,
+            scrolling(Card("What differs in their set-up", self.facts, None)): 34,
+            Card("Tokens", self.table, controls=[self.group]): 32,
+        }
+        chooser = row(
+            label("First", "muted"), self.first, label("Second", "muted"), self.second, None
+        )
+        layout = column(chooser, parts := splitter(cards, across=True))
+        layout.setStretchFactor(parts, 1)
+        self.setLayout(layout)
+        self._workers = (workspace.jobs.worker(), workspace.jobs.worker())
+        self._pair: tuple[Tokenizer, ...] = ()
+        self.group.chosen.connect(self._show_group)
+        self.corpus.changed.connect(self._start_search)
+        WhenVisible(
+            self, self._refresh, workspace.tokenizers_changed, self.first.chosen, self.second.chosen
+        )
+
+    def _refresh(self) -> None:
+        """A choice stays while it is open, but a newly opened tokenizer becomes the second."""
+        tokenizers, options = (
+            self._workspace.tokenizers,
+            {t.meta.name: t for t in self._workspace.tokenizers},
+        )
+        chosen = (self.first.value, self.second.value)
+        fresh = len(options) > len(self.first.entries.actions())
+        pair = chosen if set(chosen) <= set(tokenizers) and not fresh else tuple(tokenizers[-2:])
+        for choice, tokenizer in zip((self.first, self.second), pair, strict=True):
+            choice.set_options(options)
+            choice.show_value(tokenizer)
+        if pair != self._pair:
+            self._pair = pair
+            self._show_overlap(None)
+            self._workers[0].run(Job(overlap, pair, self._show_overlap, self._workspace.report))
+            self._start_search()
+
+    def _show_overlap(self, found: Overlap | None) -> None:
+        self.overlap, chosen = found, self.group.value
+        self.facts.show_facts(
+            found.differences or {"Nothing": "Their stages and special tokens are the same."}
+            if found
+            else {}
+        )
+        if found:
+            self.group.set_options(
+                {f"{_GROUPS[key]}: {len(rows):,}": key for key, rows in found.groups.items()}
+            )
+            self.group.show_value(chosen)
+        self._show_group()
+
+    def _show_group(self) -> None:
+        self.table.set_count(len(self.overlap.groups[self.group.value]) if self.overlap else 0)
+
+    def _ids(self, number: int) -> list[int]:
+        assert self.overlap
+        return list(self.overlap.groups[self.group.value][number].tolist())
+
+    def _id(self, side: int, number: int) -> str:
+        return str(token_id) if (token_id := self._ids(number)[side]) >= 0 else "–"
+
+    def _token(self, number: int) -> Phrase:
+        side = int(self._ids(number)[0] < 0)
+        return [labels_of(self._pair[side])[self._ids(number)[side]]]
+
+    def _start_search(self) -> None:
+        self._show_search(None)
+        self.progress.show_progress(Progress("Searching"))
+        arguments = (*self._pair, Corpus(self.corpus.sources()))
+        self._workers[1].run(
+            Job(
+                search_difference,
+                arguments,
+                self._show_search,
+                self._fail,
+                self.progress.show_progress,
+            )
+        )
+
+    def _fail(self, error: TokvizError) -> None:
+        self._workers[1].cancel()
+        self._show_search(None)
+        self.verdict.setText(str(error))
+
+    def _show_search(self, found: Search | None) -> None:
+        self.search = found
+        self.progress.hide()
+        differs = found is not None and found.example is not None
+        self.verdict.setText(" ".join([found.summary, *found.notes]) if found else "")
+        restyle(self.verdict, "tone", "good" if found and not differs else "")
+        self.use.setVisible(differs)
+        for side, view in enumerate(self.examples):
+            phrase: Phrase = []
+            if found and differs:
+                ids, labels = found.ids[side], labels_of(self._pair[side])
+                ending = "refuses it" if ids is None else " " + " ".join(map(str, ids[:12]))
+                phrase = [
+                    f"{self._pair[side].meta.name}: ",
+                    *(labels[i] for i in (ids or [])[:12]),
+                    ending,
+                ]
+            view.show_phrase(phrase)
+
+    def _use_example(self) -> None:
+        if self.search and self.search.example is not None:
+            self._workspace.set_text(self.search.example)

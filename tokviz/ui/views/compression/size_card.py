@@ -1,0 +1,80 @@
+"""The curves, and the user's own text at the size under the marker."""
+
+from tokviz.engine.analysis.labels import labels_of
+from tokviz.engine.analysis.truncating import Cutter
+from tokviz.engine.errors import TokvizError, counted
+from tokviz.engine.models.bpe import BPE
+from tokviz.ui.jobs import Job
+from tokviz.ui.views.base import WhenVisible
+from tokviz.ui.widgets.canvas import Canvas
+from tokviz.ui.widgets.cells import ListedCells
+from tokviz.ui.widgets.chart import Chart
+from tokviz.ui.widgets.corpus_choice import CorpusChoice
+from tokviz.ui.widgets.plain import Card, ShortLabel, button, row
+from tokviz.ui.widgets.progress import ProgressLine
+from tokviz.ui.workspace import Workspace
+
+_PREVIEW_LENGTH = 1000
+
+
+class SizeCard(Card):
+    def __init__(self, workspace: Workspace, corpus: CorpusChoice, progress: ProgressLine) -> None:
+        self.chart, self.caption = (
+            Chart(workspace, "Bytes per token by vocabulary size"),
+            ShortLabel(),
+        )
+        self.preview = Canvas(workspace.theme, "The text at that size")
+        self.preview.setFixedHeight(61)
+        self.keep = button(
+            "Keep this size", self._keep, hint="Open the tokenizer as cut to this size."
+        )
+        caption = row(self.caption, self.keep)
+        caption.setStretchFactor(self.caption, 1)
+        controls = (corpus, button("Save…", self.chart.save))
+        super().__init__(
+            "By vocabulary size", progress, self.chart, caption, self.preview, controls=controls
+        )
+        self.body.setStretchFactor(self.chart, 1)
+        self._workspace, self._worker = workspace, workspace.jobs.worker()
+        self._cutter: Cutter | None = None
+        self.size_chosen: int | None = None
+        self._size = 0
+        self.chart.pointed.connect(self._move_marker)
+        WhenVisible(self, self._refresh, workspace.document_changed)
+
+    def _move_marker(self, size: float) -> None:
+        self.size_chosen = round(size)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        tokenizer, text = self._workspace.tokenizer, self._workspace.text[:_PREVIEW_LENGTH]
+        size, cuts = tokenizer.vocab_size, isinstance(tokenizer.model, BPE)
+        try:
+            if cuts and self.size_chosen is not None:
+                if self._cutter is None or self._cutter.tokenizer is not tokenizer:
+                    self._cutter = Cutter(tokenizer)
+                size = min(max(self.size_chosen, self._cutter.smallest), size)
+                ids = self._cutter.preview(text, size)
+            else:
+                ids = tokenizer.plain_ids(text, "parse", False)
+        except TokvizError:  # Inspect says why
+            ids = []
+        self._size = size
+        self.chart.set_marker(size if cuts else None)
+        self.preview.show_cells(ListedCells([labels_of(tokenizer)[token_id] for token_id in ids]))
+        self.keep.setEnabled(size < tokenizer.vocab_size)
+        whose = "Your text" if len(text) == len(self._workspace.text) else "Your text's start"
+        advice = " Drag the dashed line." * (cuts and self.size_chosen is None)
+        self.caption.setText(
+            f"{whose}: {counted(len(ids), 'token')} with {size:,} of {tokenizer.meta.name}.{advice}"
+        )
+
+    def _keep(self) -> None:
+        workspace = self._workspace
+        job = Job(
+            Cutter.truncated,
+            (self._cutter, self._size),
+            lambda cut: workspace.add(cut, unsaved=True),
+            workspace.report,
+        )
+        self._worker.run(job)

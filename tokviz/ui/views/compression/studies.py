@@ -1,0 +1,59 @@
+"""A study that is made again in the background whenever what it is of changes."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, Signal
+
+from tokviz.engine.analysis.compression.study import Study
+from tokviz.engine.corpus import Corpus
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.progress import Progress
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.ui.jobs import Job
+from tokviz.ui.widgets.progress import ProgressLine
+from tokviz.ui.workspace import Workspace
+
+
+class Studying(QObject):
+    changed = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._workspace, self._worker = workspace, workspace.jobs.worker()
+        self.progress = ProgressLine(
+            lambda: self._end(None, "Cancelled. Choose the text again to measure it.")
+        )
+        self.study: Study | None = None
+        self.hint = ""
+        self.numbers: tuple[int, ...] = ()
+        self._asked: tuple[Callable[..., Study], list[Tokenizer], Corpus] | None = None
+
+    def request(
+        self, function: Callable[..., Study], corpus: Corpus, *, again: bool = False
+    ) -> None:
+        tokenizers = list(self._workspace.tokenizers)
+        if again or self._asked != (function, tokenizers, corpus):
+            self._asked, self.numbers = (
+                (function, tokenizers, corpus),
+                tuple(map(self._workspace.number_of, tokenizers)),
+            )
+            self._end(None, "Measuring…")
+            self.progress.show_progress(Progress("Measuring"))
+            self._worker.run(
+                Job(
+                    function,
+                    (tokenizers, corpus),
+                    self._end,
+                    self._fail,
+                    self.progress.show_progress,
+                )
+            )
+
+    def _fail(self, error: TokvizError) -> None:
+        self._end(None, str(error))
+
+    def _end(self, study: Study | None, hint: str = "") -> None:
+        self._worker.cancel()
+        self.study, self.hint = study, hint
+        self.progress.hide()
+        self.changed.emit()

@@ -1,0 +1,196 @@
+"""The messages of a chat, and its template."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextCursor
+from PySide6.QtWidgets import QDialog, QWidget
+
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.prompts.chat import Chat, Message, template_of
+from tokviz.engine.prompts.sandbox import TemplateFailure
+from tokviz.ui.views.base import WhenVisible
+from tokviz.ui.widgets.exact_text import Field
+from tokviz.ui.widgets.plain import Choice, button, column, label, restyle, row, scrolling, switch
+from tokviz.ui.workspace import Workspace
+
+_ROLES = ("user", "assistant", "system", "tool")
+_MOST_ROWS = 60
+
+
+class MessageRow(QWidget):
+    def __init__(self, workspace: Workspace, change: Callable[[Message | None], None]) -> None:
+        super().__init__()
+        self.message: Message = {}
+        self.role, self.content = (
+            Choice("", {role: role for role in _ROLES}),
+            Field(workspace.theme, "Message"),
+        )
+        self.role.setFixedWidth(92)
+        self.content.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.remove = button("✕", lambda: change(None), "quiet", "Remove this message")
+        self.remove.setAccessibleName("Remove this message")
+        self.setLayout(row(self.role, self.content, self.remove))
+        self.role.chosen.connect(lambda role: change({**self.message, "role": role}))
+        self.content.edited.connect(lambda: change({**self.message, "content": self.content.exact}))
+        self.content.document().documentLayout().documentSizeChanged.connect(self._fit)
+
+    def show_message(self, message: Message) -> None:
+        self.message, content, role = message, message.get("content"), str(message["role"])
+        self.role.show_value(role)
+        self.role.set_title(role)
+        simple = isinstance(content, str)
+        self.content.setReadOnly(not simple)
+        self.content.setPlaceholderText("" if simple else "Not plain text: edit it as JSON.")
+        self.content.show_text(content if isinstance(content, str) else "")
+        self._fit()
+
+    def _fit(self) -> None:
+        lines = min(max(self.content.document().size().height(), 1), 6)
+        self.content.setFixedHeight(round(lines * self.content.fontMetrics().lineSpacing()) + 17)
+
+
+class TextDialog(QDialog):
+    """A larger editor whose every change takes effect at once."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        workspace: Workspace,
+        title: str,
+        text: str,
+        apply: Callable[[str], None],
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._workspace, self._apply = workspace, apply
+        self.field, self.problem = Field(workspace.theme, title), label(wraps=True)
+        self.field.show_text(text)
+        restyle(self.problem, "tone", "error")
+        self.go_to_line = button("Go to that line", self._go_to_line)
+        buttons = row(self.go_to_line, None, button("Done", self.accept, "primary"))
+        self.setLayout(column(self.field, self.problem, buttons, margin=10))
+        self.resize(720, 440)
+        self._unread = ""
+        self.field.edited.connect(self._read)
+        workspace.clinic.examined.connect(self._show_problem)
+        self._show_problem()
+
+    def _read(self) -> None:
+        try:
+            self._apply(self.field.exact)
+            self._unread = ""
+        except TokvizError as error:
+            self._unread = str(error)
+        self._show_problem()
+
+    def _line(self) -> int | None:
+        problem = self._workspace.clinic.examination.problem
+        return (
+            problem.args[1]
+            if isinstance(problem, TemplateFailure) and self.windowTitle() == "Chat template"
+            else None
+        )
+
+    def _show_problem(self) -> None:
+        self.problem.setText(self._unread or str(self._workspace.clinic.examination.problem or ""))
+        self.go_to_line.setVisible(bool(self._line()))
+
+    def _go_to_line(self) -> None:
+        cursor = QTextCursor(self.field.document().findBlockByNumber((self._line() or 1) - 1))
+        cursor.movePosition(QTextCursor.MoveOperation.EndOfBlock, QTextCursor.MoveMode.KeepAnchor)
+        self.field.setTextCursor(cursor)
+        self.field.setFocus()
+
+
+class ChatEditor(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.rows: list[MessageRow] = []
+        self._list, self._more = column(spacing=4), label(role="muted")
+        content = QWidget()
+        content.setLayout(column(self._list, self._more, None))
+        self.add = button("+ Add message", self._add, "link")
+        self.prompt = switch("Generation prompt", lambda on: self._change(add_generation_prompt=on))
+        self.templates = Choice[str | None]("Template: ", {"default": None})
+        self.as_json, self.edit_template = (
+            button("JSON…", self._edit_json),
+            button("Edit template…", self._edit_template),
+        )
+        controls = row(
+            self.add, None, self.prompt, self.as_json, self.templates, self.edit_template
+        )
+        self.setLayout(column(scrolling(content), controls))
+        self.templates.chosen.connect(lambda template: self._change(template=template))
+        WhenVisible(
+            self, self._refresh, workspace.clinic.inputs_changed, workspace.tokenizers_changed
+        )
+
+    @property
+    def _chat(self) -> Chat:
+        return self._workspace.clinic.inputs.chat
+
+    def _change(self, **changes: object) -> None:
+        if (chat := replace(self._chat, **changes)) != self._chat:  # type: ignore[arg-type]
+            self._workspace.clinic.change(chat=chat)
+
+    def _refresh(self) -> None:
+        chat = self._chat
+        while len(self.rows) < min(len(chat.messages), _MOST_ROWS):
+            self.rows.append(MessageRow(self._workspace, partial(self._replace, len(self.rows))))
+            self._list.addWidget(self.rows[-1])
+        for number, each in enumerate(self.rows):
+            each.setVisible(number < len(chat.messages))
+            each.remove.setEnabled(len(chat.messages) > 1)
+            if number < len(chat.messages):
+                each.show_message(chat.messages[number])
+        hidden = ["more messages"] * (len(chat.messages) > _MOST_ROWS) + list(chat.variables)
+        self._more.setText(f"In the JSON: {', '.join(hidden)}" * bool(hidden))
+        self._more.setVisible(bool(hidden))
+        self.prompt.setChecked(chat.add_generation_prompt)
+        options: dict[str, str | None] = {
+            name: name for name in self._workspace.tokenizer.meta.chat_templates
+        }
+        options["default"] = None
+        if chat.template not in options.values():
+            options["edited"] = chat.template
+        self.templates.set_options(options)
+        self.templates.show_value(chat.template)
+        self.templates.setVisible(len(options) > 1)
+
+    def _replace(self, number: int, message: Message | None) -> None:
+        messages = self._chat.messages
+        self._change(
+            messages=(*messages[:number], *filter(None, [message]), *messages[number + 1 :])
+        )
+
+    def _add(self) -> None:
+        role = "assistant" if self._chat.messages[-1]["role"] == "user" else "user"
+        self._change(messages=(*self._chat.messages, {"role": role, "content": ""}))
+        self.rows[min(len(self._chat.messages), _MOST_ROWS) - 1].content.setFocus()
+
+    def _edit_json(self) -> None:
+        def apply(text: str) -> None:
+            chat = Chat.from_json(text, "this")
+            self._change(messages=chat.messages, variables=chat.variables)
+
+        TextDialog(
+            self, self._workspace, "Messages and tools as JSON", self._chat.as_json(), apply
+        ).open()
+
+    def _edit_template(self) -> None:
+        try:
+            source = template_of(self._workspace.tokenizer, self._chat)
+        except TokvizError:
+            source = ""
+        TextDialog(
+            self,
+            self._workspace,
+            "Chat template",
+            source,
+            lambda text: self._change(template=text or None),
+        ).open()

@@ -1,0 +1,80 @@
+"""The doctor's findings."""
+
+import re
+from html import escape
+
+from PySide6.QtCore import QUrl, Signal
+from PySide6.QtWidgets import QTextBrowser
+
+from tokviz.engine.analysis.labels import printable
+from tokviz.engine.doctor.findings import Finding, as_markdown
+from tokviz.engine.errors import counted
+from tokviz.ui.views.base import WhenVisible
+from tokviz.ui.widgets import clipboard
+from tokviz.ui.widgets.plain import Card, button
+from tokviz.ui.workspace import Workspace
+
+_COLOURS = {"error": "error", "warning": "amber", "note": "border"}
+_CODE = re.compile("`` (.+?) ``|`([^`]+)`")
+
+
+class FindingsCard(Card):
+    shown = Signal(object)
+    tried = Signal(object)
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.page = QTextBrowser(openLinks=False)
+        self.page.setAccessibleName("Findings")
+        self.copy = button("Copy as Markdown", self._copy)
+        super().__init__("Findings", self.page, controls=[self.copy])
+        self.setMinimumWidth(280)
+        self._workspace, self._clinic = workspace, workspace.clinic
+        self.listed: list[Finding] = []
+        self.page.anchorClicked.connect(self._follow)
+        WhenVisible(self, self._refresh, self._clinic.examined, workspace.theme.changed)
+
+    def _refresh(self) -> None:
+        self.listed, place = self._clinic.findings, self.page.verticalScrollBar().value()
+        counts = {severity: self._clinic.count(severity) for severity in _COLOURS}
+        self.note.setText(
+            ", ".join(counted(number, noun) for noun, number in counts.items() if number)
+        )
+        self.page.setFont(self._workspace.theme.look.prose())
+        entries = "".join(self._entry(number, each) for number, each in enumerate(self.listed))
+        self.page.setHtml(entries or "No findings for this tokenizer and this input.")
+        self.page.verticalScrollBar().setValue(place)
+
+    def _entry(self, number: int, finding: Finding) -> str:
+        look = self._workspace.theme.look
+        font = f"font-family:'{look.mono().families()[0]}';background:{look.names['neutral']}"
+
+        def prose(text: str) -> str:
+            return _CODE.sub(
+                lambda m: f'<span style="{font}">{m[1] or m[2]}</span>', escape(printable(text))
+            )
+
+        links = {"show": "Show me"} | ({"try": "Try the fix"} if finding.remedy else {})
+        style = f"color:{look.names['accent']};text-decoration:none"
+        actions = " · ".join(
+            f'<a href="{key}:{number}" style="{style}">{text}</a>' for key, text in links.items()
+        )
+        rule = f'<span style="color:{look.names["muted"]}">{finding.rule}</span>'
+        title = f"<b>{finding.severity.capitalize()}: {finding.title}</b>"
+        lines = "<br>".join(
+            filter(
+                None,
+                [title, prose(finding.message), prose(finding.fix), f"{actions} &nbsp; {rule}"],
+            )
+        )
+        return (
+            f'<table cellspacing="0" style="margin-bottom:14px"><tr><td width="4" '
+            f'bgcolor="{look.names[_COLOURS[finding.severity]]}"></td>'
+            f'<td style="padding-left:9px">{lines}</td></tr></table>'
+        )
+
+    def _follow(self, link: QUrl) -> None:
+        (self.shown if link.scheme() == "show" else self.tried).emit(self.listed[int(link.path())])
+
+    def _copy(self) -> None:
+        clipboard.copy(as_markdown(self._clinic.tokenizer, self.listed))
+        self.note.setText("copied")

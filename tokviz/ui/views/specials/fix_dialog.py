@@ -1,0 +1,84 @@
+"""Tries a fix on a copy in memory, and shows the tokens before and after."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QWidget
+
+from tokviz.engine.doctor.diagnosis import Trial, try_fix
+from tokviz.engine.doctor.findings import Finding
+from tokviz.engine.errors import TokvizError
+from tokviz.ui.jobs import Job
+from tokviz.ui.views.specials.strip import Strip, legend
+from tokviz.ui.widgets.plain import Card, button, column, label, restyle, row
+from tokviz.ui.workspace import Workspace
+
+
+class FixDialog(QDialog):
+    def __init__(self, parent: QWidget, workspace: Workspace, finding: Finding) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Try the fix")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._workspace, self._tokenizer, self._case = (
+            workspace,
+            workspace.clinic.tokenizer,
+            workspace.clinic.case(),
+        )
+        self.trial: Trial | None = None
+        self.before, self.after = Strip(workspace.theme), Strip(workspace.theme)
+        self.key, self.verdict = label(role="muted", wraps=True), label("Trying it…", wraps=True)
+        self.keep = button("Keep the fix", self._keep, "primary")
+        self.save = button("Keep it, and save the copy…", lambda: self._keep(save=True))
+        self.keep.setEnabled(False)
+        self.save.hide()
+        card = Card(
+            f"{finding.title[0].upper()}{finding.title[1:]}",
+            label(finding.fix.replace("`", ""), wraps=True),
+            self.before,
+            self.after,
+            self.key,
+        )
+        buttons = row(
+            label("Your files are never changed.", "muted"),
+            None,
+            button("Close", self.reject),
+            self.save,
+            self.keep,
+        )
+        self.setLayout(column(card, self.verdict, buttons, spacing=10, margin=10))
+        self.resize(820, 520)
+        worker = workspace.jobs.worker()
+        self.finished.connect(worker.cancel)
+        self.finished.connect(worker.deleteLater)
+        worker.run(Job(try_fix, (self._tokenizer, self._case, finding), self._show, self._fail))
+
+    def _show(self, trial: Trial) -> None:
+        self.trial = trial
+        self.before.show_tokens("Before", self._tokenizer, trial.before)
+        self.after.show_tokens("After", trial.tokenizer or self._tokenizer, trial.after)
+        self.key.setText(legend(trial.before, trial.after))
+        outcome = "The finding is gone." if trial.cured else "The finding is still there."
+        same = ["The ids stay the same."] * (trial.before.ids == trial.after.ids)
+        self.verdict.setText(" ".join([outcome, *same, *trial.changes]).replace("`", ""))
+        restyle(self.verdict, "tone", "good" if trial.cured else "caution")
+        self.keep.setEnabled(True)
+        self.save.setVisible(trial.tokenizer is not None)
+
+    def _fail(self, error: TokvizError) -> None:
+        self.verdict.setText(str(error))
+        restyle(self.verdict, "tone", "error")
+
+    def _keep(self, *, save: bool = False) -> None:
+        assert self.trial
+        workspace, old, new = self._workspace, self._case, self.trial.case
+        self.accept()
+        if new.text != old.text:
+            workspace.set_text(new.text + workspace.text[len(old.text) :])
+        workspace.set_add_special_tokens(new.add_special_tokens)
+        workspace.set_specials(new.specials)
+        names = ("pair", "prompt_template", "chat", "completion")
+        workspace.clinic.change(
+            **{n: getattr(new, n) for n in names if getattr(new, n) != getattr(old, n)}
+        )
+        if self.trial.tokenizer:
+            copy = workspace.add_edited(self.trial.tokenizer)
+            if save:
+                workspace.save_wanted.emit(copy)

@@ -1,0 +1,70 @@
+"""The four kinds of input, and the switches that they share."""
+
+from typing import get_args
+
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from tokviz.engine.prompts.received import PLACEHOLDER
+from tokviz.ui.clinic import MOST_EXAMINED, Kind
+from tokviz.ui.views.base import WhenVisible
+from tokviz.ui.views.specials.batch_form import BatchForm
+from tokviz.ui.views.specials.chat_editor import ChatEditor
+from tokviz.ui.widgets.exact_text import Field
+from tokviz.ui.widgets.plain import Card, Segments, column, label, number_field, row
+from tokviz.ui.widgets.switches import EncodingSwitches
+from tokviz.ui.workspace import Workspace
+
+_KINDS: tuple[Kind, ...] = get_args(Kind)
+
+
+class InputCard(Card):
+    def __init__(self, workspace: Workspace) -> None:
+        theme, clinic = workspace.theme, workspace.clinic
+        self.kinds = Segments(["Text", "Chat", "Prompt + completion", "Batch"])
+        self.text, self.pair = (
+            Field(theme, "Text", "The text"),
+            Field(theme, "Second text", "A second text, if it is a pair"),
+        )
+        self.completion = Field(theme, "Completion", "The completion")
+        self.template = Field(
+            theme, "Prompt template", f"A prompt template, such as query: {PLACEHOLDER}"
+        )
+        self.template.setMaximumHeight(34)
+        self.chat, self.batch = ChatEditor(workspace), BatchForm(workspace)
+        self.max_length = number_field("Maximum length", 0, 10**7, 0, empty="none")
+        self._limit, texts, self._pages = QWidget(), QWidget(), QStackedWidget()
+        self._limit.setLayout(row(label("Max length", "muted"), self.max_length))
+        texts.setLayout(column(row(self.text, self.pair, self.completion), self.template))
+        for page in (texts, self.chat, self.batch):
+            self._pages.addWidget(page)
+        self.switches = EncodingSwitches(workspace)
+        super().__init__(
+            "Input", self._pages, row(self.switches, None, self._limit), controls=[self.kinds]
+        )
+        self.body.setStretchFactor(self._pages, 1)
+        self._workspace = workspace
+        self.kinds.chosen.connect(lambda number: clinic.change(kind=_KINDS[number]))
+        self.text.edited.connect(lambda: workspace.set_text(self.text.exact))
+        self.pair.edited.connect(lambda: clinic.change(pair=self.pair.exact))
+        self.completion.edited.connect(lambda: clinic.change(completion=self.completion.exact))
+        self.template.edited.connect(lambda: clinic.change(prompt_template=self.template.exact))
+        self.max_length.valueChanged.connect(lambda value: clinic.change(max_length=value or None))
+        WhenVisible(self, self._refresh, clinic.inputs_changed, workspace.document_changed)
+
+    def _refresh(self) -> None:
+        inputs, text = self._workspace.clinic.inputs, self._workspace.text
+        self.kinds.choose(_KINDS.index(inputs.kind))
+        self._pages.setCurrentIndex({"chat": 1, "batch": 2}.get(inputs.kind, 0))
+        long = len(text) > MOST_EXAMINED
+        self.note.setText(
+            f"the first {MOST_EXAMINED:,} characters" * (long and not self._pages.currentIndex())
+        )
+        self.text.setReadOnly(long)
+        self.text.show_text(text[:MOST_EXAMINED])
+        self.pair.show_text(inputs.pair)
+        self.completion.show_text(inputs.completion)
+        self.template.show_text(inputs.prompt_template)
+        self.pair.setVisible(inputs.kind == "text")
+        self.completion.setVisible(inputs.kind == "completion")
+        self._limit.setVisible(inputs.kind != "batch")
+        self.max_length.setValue(inputs.max_length or 0)

@@ -1,0 +1,73 @@
+"""The tokens that a model receives, each showing where it came from."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from tokviz.engine.analysis.labels import labels_of
+from tokviz.engine.errors import counted
+from tokviz.engine.prompts.received import Received
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.ui.theme import Theme
+from tokviz.ui.widgets.canvas import Canvas
+from tokviz.ui.widgets.cells import Cell, ListedCells
+from tokviz.ui.widgets.chips import Mark
+from tokviz.ui.widgets.plain import ShortLabel, column
+from tokviz.ui.widgets.rows import ChipRows
+
+_MARKS: dict[str, Mark] = {"post-processor": "inserted", "padding": "padding"}
+
+
+class ReceivedCells(ListedCells):
+    def __init__(self, tokenizer: Tokenizer, received: Received) -> None:
+        labels = labels_of(tokenizer)
+        super().__init__([labels[token.id] for token in received.tokens])
+        self._received = received
+
+    def make(self, start: int, stop: int) -> list[Cell]:
+        cells = super().make(start, stop)
+        for at, (cell, token) in enumerate(
+            zip(cells, self._received.tokens[start:stop], strict=True)
+        ):
+            typed = token.origin == "text" and cell.label.kind == "special"
+            mark: Mark = (
+                "wrong" if token.crosses else "typed" if typed else _MARKS.get(token.origin, "")
+            )
+            source = self._received.owner(token.span) or f"the {token.origin}"
+            remark = f"id {token.id}, from {source}" + ", trained on" * token.trained
+            cells[at] = cell._replace(mark=mark, underlined=token.trained, remark=remark)
+        return cells
+
+
+def legend(*strips: Received) -> str:
+    tokens = [token for strip in strips for token in strip.tokens]
+    origins = {token.origin for token in tokens if token.added or token.span == (0, 0)}
+    keys = {
+        "Dashed: from the post-processor.": "post-processor" in origins,
+        "Solid: from the template.": "template" in origins,
+        "Amber: from your text.": "text" in origins,
+        "Grey: padding.": "padding" in origins,
+        "Underlined: trained on.": any(token.trained for token in tokens),
+        "Red: crosses the join.": any(token.crosses for token in tokens),
+    }
+    return "  ".join(key for key, present in keys.items() if present)
+
+
+class Strip(QWidget):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.title, self.canvas = (
+            ShortLabel(),
+            Canvas(theme, "Tokens received", partial(ChipRows, with_ids=True)),
+        )
+        self.setLayout(column(self.title, self.canvas, spacing=2))
+
+    def show_tokens(self, title: str, tokenizer: Tokenizer, received: Received | str) -> None:
+        """A str says why there are no tokens."""
+        failed = isinstance(received, str)
+        self.canvas.hint = received if isinstance(received, str) else "No tokens."
+        cells = ListedCells([]) if isinstance(received, str) else ReceivedCells(tokenizer, received)
+        self.title.setText(title + f" · {counted(cells.count, 'token')}" * (not failed))
+        self.title.setVisible(bool(title))
+        self.canvas.set_selection(range(0), reveal=False)
+        self.canvas.show_cells(cells)

@@ -1,0 +1,84 @@
+"""All special and added tokens. Adding one, or changing its flags, works on a copy."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtWidgets import QInputDialog
+
+from tokviz.engine.analysis.labels import labels_of
+from tokviz.engine.doctor.special_tokens import FLAGS, Entry, special_entries
+from tokviz.engine.formats.editing import with_token
+from tokviz.engine.pipeline.added_tokens import AddedToken
+from tokviz.ui.views.base import WhenVisible
+from tokviz.ui.widgets.plain import Card, MenuButton, add_action, button
+from tokviz.ui.widgets.table import Column, Table
+from tokviz.ui.workspace import Workspace
+
+
+class TokenList(Card):
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._tokenizer = workspace, workspace.tokenizer
+        self.entries: list[Entry] = []
+        self._chosen = ""
+        columns = [
+            Column("Role", lambda row: self.entries[row].roles, 165),
+            Column(
+                "Token", lambda row: [labels_of(self._tokenizer)[self.entries[row].token.id]], 190
+            ),
+            Column("Id", lambda row: str(self.entries[row].token.id), 64, numeric=True),
+            Column("Flags", lambda row: self.entries[row].flags, 130),
+            Column("Declared in", self._declared, 0),
+        ]
+        self.table = Table(workspace.theme, "Special tokens", columns)
+        self.flags, self.add = MenuButton("Flags", {}), button("Add…", self._ask)
+        self.save = button(
+            "Save the copy…", lambda: workspace.save_wanted.emit(workspace.tokenizer)
+        )
+        super().__init__("Special tokens", self.table, controls=[self.save, self.flags, self.add])
+        self.flags.entries.aboutToShow.connect(self._list_flags)
+        self.table.rows_selected.connect(self._choose)
+        WhenVisible(self, self._refresh, workspace.tokenizers_changed)
+
+    def _declared(self, row: int) -> str:
+        entry = self.entries[row]
+        return "; ".join([*(f"≠ {each}" for each in entry.disagreements), ", ".join(entry.sources)])
+
+    def _refresh(self) -> None:
+        self._tokenizer = self._workspace.tokenizer
+        self.entries = special_entries(self._tokenizer)
+        self.table.set_count(len(self.entries))
+        quarrels = sum(bool(entry.disagreements) for entry in self.entries)
+        self.note.setText(
+            f"{len(self.entries):,}"
+            + f", and the files disagree on {quarrels:,} (≠)" * bool(quarrels)
+        )
+        self.save.setVisible(self._tokenizer.meta.edited)
+        rows = [n for n, entry in enumerate(self.entries) if entry.token.content == self._chosen]
+        self.table.select_rows(range(rows[0], rows[0] + 1) if rows else range(0))
+        self.flags.setEnabled(bool(rows))
+
+    def _choose(self, rows: range) -> None:
+        self._chosen = self.entries[rows[0]].token.content
+        self.flags.setEnabled(True)
+
+    def _list_flags(self) -> None:
+        token = next(entry.token for entry in self.entries if entry.token.content == self._chosen)
+        self.flags.entries.clear()
+        for flag in FLAGS:
+            changed = replace(token, **{flag: not getattr(token, flag)})  # type: ignore[arg-type]
+            add_action(
+                self.flags.entries, flag, partial(self._put, changed), checked=getattr(token, flag)
+            )
+
+    def _ask(self) -> None:
+        question = "The spelling of a new special token, or of a token to register as special:"
+        text, accepted = QInputDialog.getText(self, "Add a special token", question)
+        if accepted and text:
+            known = (entry.token for entry in self.entries if entry.token.content == text)
+            self._put(
+                replace(next(known, AddedToken(0, self._workspace.cleaned(text))), special=True)
+            )
+
+    def _put(self, token: AddedToken) -> None:
+        self._chosen = token.content
+        self._workspace.add_edited(with_token(self._workspace.tokenizer, token))
