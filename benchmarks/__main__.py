@@ -7,7 +7,7 @@ import os
 import platform
 import sys
 
-from benchmarks import training, window
+from benchmarks import encoding, training, window
 from benchmarks.measure import DATA
 
 
@@ -16,7 +16,7 @@ def main():
         sys.exit(f"{DATA} is missing. docs/development.md says what TOKVIZ_TEST_DATA must hold.")
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| Work | tokviz | Beside | Ratio | Target |\n|---|---|---|---|---|")
-    for module in (window, training):
+    for module in (encoding, window, training):
         for benchmark in module.BENCHMARKS:
             name = f"{module.__name__}.{benchmark.__name__}"
             if not sys.argv[1:] or any(word in name for word in sys.argv[1:]):

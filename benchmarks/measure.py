@@ -13,7 +13,11 @@ from pathlib import Path
 
 _DEFAULT = Path(__file__).resolve().parents[2] / "shared" / "data"
 DATA = Path(os.environ.get("TOKVIZ_TEST_DATA") or _DEFAULT)
-RANK_FILES = {"gpt2": "r50k_base.tiktoken", "llama3": "llama3/tokenizer.model"}
+RANK_FILES = {
+    "gpt2": "r50k_base.tiktoken",
+    "cl100k": "cl100k_base.tiktoken",
+    "llama3": "llama3/tokenizer.model",
+}
 
 
 @dataclass(frozen=True)
@@ -52,8 +56,8 @@ def seconds(work):
     return time.perf_counter() - start
 
 
-def peak_megabytes():
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+def peak_megabytes(whose=resource.RUSAGE_SELF):
+    peak = resource.getrusage(whose).ru_maxrss
     return peak / 1e6 if sys.platform == "darwin" else peak / 1e3
 
 
@@ -67,10 +71,12 @@ def english(size=None):
 
 def tiktoken_encoding(name):
     import tiktoken
-
-    from tokviz.engine.pipeline import splits
+    from tiktoken_ext import openai_public
 
     rows = map(bytes.split, (DATA / "tiktoken" / RANK_FILES[name]).read_bytes().splitlines())
     ranks = {base64.b64decode(token): int(rank) for token, rank in rows}
-    pattern = splits.GPT2 if name == "gpt2" else splits.GPT4
+    openai_public.load_tiktoken_bpe = lambda *_, **__: {}  # only its pattern is wanted
+    pattern = (openai_public.r50k_base if name == "gpt2" else openai_public.cl100k_base)()[
+        "pat_str"
+    ]
     return tiktoken.Encoding(name, pat_str=pattern, mergeable_ranks=ranks, special_tokens={})

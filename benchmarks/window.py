@@ -3,11 +3,23 @@
 import os
 import random
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from functools import partial
+from itertools import pairwise
 
-from benchmarks.measure import DATA, Row, english, english_files, fresh, seconds, tiktoken_encoding
+from benchmarks.measure import (
+    DATA,
+    Row,
+    english,
+    english_files,
+    fresh,
+    peak_megabytes,
+    seconds,
+    tiktoken_encoding,
+)
 
 FRAME = 0.016
 
@@ -165,6 +177,74 @@ def _replay():
     return slowest
 
 
+def _longest_gaps():
+    """The longest wait of a 5 ms timer during each kind of work."""
+    from PySide6.QtCore import QTimer
+
+    window, ticks = open_window(None), []
+    timer = QTimer(interval=5)
+    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    timer.start()
+
+    def train():
+        view = window.show_view("train")
+        view.form.corpus.choose_paths(english_files())
+        view.form.vocab_size.setValue(32_000)
+        view.train()
+
+    gaps = []
+    for work in (
+        lambda: window.files.open(DATA / "hf/llama3"),
+        train,
+        lambda: window.show_view("compression").corpus.choose_paths(english_files()[3:4]),
+    ):
+        ticks[:] = [time.perf_counter()]
+        work()
+        settle(window)
+        gaps.append(max(later - earlier for earlier, later in pairwise(ticks)))
+    close(window)
+    return gaps
+
+
+def _window_memory():
+    close(open_window("hf/gpt2", english(10**7)))
+    return peak_megabytes()
+
+
+_BARE = (
+    "import numpy; from PySide6.QtWidgets import *; a = QApplication(); w = QLabel('a'); w.show()"
+)
+_OURS = "import tokviz; from PySide6.QtWidgets import *; w = tokviz.show(block=False)"
+
+
+def _launch(code):
+    ending = "; QApplication.processEvents(); w.grab(); import os; os._exit(0)"
+    environment = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
+    run = partial(
+        subprocess.run, [sys.executable, "-c", code + ending], env=environment, check=True
+    )
+    return statistics.median(seconds(partial(run, stderr=subprocess.DEVNULL)) for _ in range(9))
+
+
+def launch():
+    yield Row(
+        "Launch to painted tokens", _launch(_OURS), "a bare Qt window with numpy", _launch(_BARE), 2
+    )
+
+
+def gaps():
+    for work, gap in zip(
+        ("opening Llama 3", "training", "charting"), fresh(_longest_gaps), strict=True
+    ):
+        yield Row(f"Longest gap in the event loop, {work}", gap, "budget", 0.1)
+
+
+def memory():
+    yield Row(
+        "Peak memory of the window with 10 MB", fresh(_window_memory), "budget", 600, unit="MB"
+    )
+
+
 def typing():
     for name in ("gpt2", "llama3"):
         yield Row(
@@ -199,4 +279,4 @@ def replay():
     yield Row("Slowest replay step among 32,000", fresh(_replay), "budget", 0.1)
 
 
-BENCHMARKS = (typing, large_text, vocabulary, replay)
+BENCHMARKS = (launch, gaps, memory, typing, large_text, vocabulary, replay)

@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
@@ -22,6 +23,7 @@ from tokviz.engine.prompts.received import case_of
 from tokviz.engine.training import run
 from tokviz.engine.training.options import Alphabet, Options
 from tokviz.engine.unicode import replace_surrogates
+from tokviz.engine.words import encode_ids
 from tokviz.results import Batch, Encoding, Finding
 
 if TYPE_CHECKING:
@@ -84,22 +86,17 @@ class Tokenizer:
     ) -> Encoding:
         """`specials` says what a special token's spelling becomes: its id, text or an error."""
         first, second = _checked(text), None if pair is None else _checked(pair)
-        return Encoding(
-            self._inner,
-            lambda locate: self._inner.encode(
-                first,
-                second,
-                add_special_tokens=add_special_tokens,
-                specials=specials,
-                locate=locate,
-            ),
+        inner, add = self._inner, bool(add_special_tokens)
+        located = partial(
+            inner.encode, first, second, add_special_tokens=add, specials=specials, locate=True
         )
+        return Encoding(inner, encode_ids(inner, first, second, add, specials), located)
 
     def count(
         self, text: str, add_special_tokens: bool = True, specials: Specials = "parse"
     ) -> int:
         """The length of `encode(text)`."""
-        return len(self.encode(_checked(text), None, add_special_tokens, specials))
+        return len(self.encode(text, None, add_special_tokens, specials))
 
     def decode(self, ids: Iterable[SupportsIndex], skip_special_tokens: bool = False) -> str:
         """The text. Half a character becomes U+FFFD; `decode_bytes` keeps it."""

@@ -20,9 +20,10 @@ _NOTEBOOK_TOKENS = 5000
 class Encoding:
     """The tokens of a text. Made by `Tokenizer.encode`."""
 
-    def __init__(self, tokenizer: engine.Tokenizer, encode: Callable[[bool], Columns]) -> None:
-        self._tokenizer, self._encode = tokenizer, encode
-        self._columns = encode(False)
+    def __init__(
+        self, tokenizer: engine.Tokenizer, columns: Columns, located: Callable[[], Columns]
+    ) -> None:
+        self._tokenizer, self._columns, self._located = tokenizer, columns, located
         self._columns.ids.flags.writeable = self._columns.type_ids.flags.writeable = False
 
     @property
@@ -36,7 +37,7 @@ class Encoding:
     @cached_property
     def offsets(self) -> IntArray:
         """An (n, 2) array of half-open spans in code points. They may overlap or leave gaps."""
-        offsets = self._encode(True).offsets
+        offsets = self._located().offsets
         offsets.flags.writeable = False
         return offsets
 

@@ -131,7 +131,7 @@ def test_batches_equal_tokenizers(made, draws):
     length, stride, fixed = draw(st.integers(7, 12)), draw(one(None, 0, 1)), draw(flag)
     sides, add = [draw(one("left", "right")) for _ in range(2)], draw(flag)
     strategy = draw(one("longest_first", "only_first", "only_second")) if pairs else "longest_first"
-    theirs.enable_truncation(length, stride or 0, strategy, sides[0])
+    theirs.enable_truncation(length, stride=stride or 0, strategy=strategy, direction=sides[0])
     options = {"truncation": strategy, "truncation_side": sides[0], "padding_side": sides[1]}
     arguments = (texts, pairs, length, "max_length" if fixed else "longest", "[MASK]", stride)
     try:

@@ -8,6 +8,7 @@ from tokviz.cli import inputs, terminal
 from tokviz.engine.analysis.labels import labels_of
 from tokviz.engine.errors import counted
 from tokviz.engine.pipeline.added_tokens import Specials
+from tokviz.engine.words import encode_ids
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,12 +28,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     tokenizer = inputs.tokenizer(arguments)
-    columns = tokenizer.encode(
-        inputs.text(arguments),
-        add_special_tokens=not arguments.no_add_special,
-        specials=arguments.specials,
-        locate=arguments.json,
-    )
+    text, add, specials = inputs.text(arguments), not arguments.no_add_special, arguments.specials
+    if arguments.json:
+        columns = tokenizer.encode(text, add_special_tokens=add, specials=specials, locate=True)
+    else:
+        columns = encode_ids(tokenizer, text, None, add, specials)
     ids = columns.ids.tolist()
     if arguments.json:
         tokens = list(map(tokenizer.spell, ids))

@@ -1,6 +1,7 @@
 """Small numpy tools for columns of tokens and characters."""
 
 from collections.abc import Collection, Sequence, Sized
+from typing import AnyStr
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +24,7 @@ def runs(starts: IntArray, sizes: IntArray) -> IntArray:
     return np.repeat(starts - starts_of(sizes), sizes) + np.arange(sizes.sum())
 
 
-def distinct(texts: Sequence[str]) -> tuple[list[str], IntArray]:
+def distinct(texts: Sequence[AnyStr]) -> tuple[list[AnyStr], IntArray]:
     """Each text once, and for every original its place in that list."""
     places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
     return list(places), np.fromiter(map(places.__getitem__, texts), np.int64, len(texts))

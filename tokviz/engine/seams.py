@@ -1,7 +1,7 @@
 """Places where a text can be cut with no change to its tokens.
 
-A seam lies between a letter or digit and a space or a punctuation mark. It holds if every step
-up to one that is sure to cut there looks no further than those two characters. The part after
+A seam lies after a letter or digit and before punctuation, or before a space. It holds if every
+step up to one that is sure to cut there looks no further than those two characters. The part after
 a seam is encoded behind the one character before it, which takes up any prefix that is added.
 """
 
@@ -28,9 +28,10 @@ _LINE_ENDS = (r"[\r\n]", "[\r\n]")
 _ONLY_WHITESPACE = (r"\s+", r"[ \t]+", " {2,}", " +", r"\s{2,}")
 
 
-def _is_alphanumeric(char: str) -> bool:
-    """By Python's tables, which are older than the references' and so agree with them."""
-    return char in "0123456789" or unicodedata.category(char) in ("Lu", "Ll", "Lo")
+def _may_be_seam(left: str, right: str) -> bool:
+    """Letters go by Python's tables, which are older than the references' and so agree."""
+    alphanumeric = left in "0123456789" or unicodedata.category(left) in ("Lu", "Ll", "Lo")
+    return (alphanumeric and right in _AFTER) or (right == " " and "!" <= left <= "~")
 
 
 def _effect(step: Cut, left: str, right: str) -> Literal["cuts", "passes"] | None:
@@ -46,7 +47,7 @@ def _effect(step: Cut, left: str, right: str) -> Literal["cuts", "passes"] | Non
             delimiters = (False, right in "\r\n")
         case pre.Split(pattern) if pattern.syntax != "literal":
             known = pattern.source in splits.LINEAR or pattern.source == pre.WORDS_OR_SYMBOLS
-            sure = known and step.keeps_matches and _is_alphanumeric(left) and right in _AFTER
+            sure = known and step.keeps_matches and _may_be_seam(left, right)
             return "cuts" if sure else None
         case pre.Split(pattern, behavior, False) if len(pattern.source) == 1:
             delimiters = (left == pattern.source, right == pattern.source)
@@ -107,7 +108,7 @@ class Seams:
         return None
 
     def _holds(self, left: str, right: str, first: int = 0) -> bool:
-        if first == 0 and not _is_alphanumeric(left):
+        if first == 0 and not _may_be_seam(left, right):
             return False
         for place, step in enumerate(self._route[first:], first):
             if isinstance(step, str):

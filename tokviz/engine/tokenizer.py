@@ -12,6 +12,7 @@ from tokviz.engine.arrays import distinct, lengths, runs, starts_of
 from tokviz.engine.errors import TokvizError, quoted
 from tokviz.engine.metadata import Metadata
 from tokviz.engine.models.base import Model
+from tokviz.engine.models.bulk_bpe import tokenize_all
 from tokviz.engine.models.unigram import Unigram
 from tokviz.engine.pipeline import normalizers as normalizing
 from tokviz.engine.pipeline.added_tokens import AddedToken, Matcher, Specials
@@ -225,11 +226,9 @@ class Tokenizer:
     def tokenize(self, pieces: Pieces, type_id: int = 0) -> Columns:
         """Runs the model once on each distinct piece, and copies its tokens to the repeats."""
         texts, which = distinct(pieces.texts)
-        results = [self.model.cached(text) if text else [(0, 0, 0)] for text in texts]
-        table = np.fromiter(chain.from_iterable(chain.from_iterable(results)), np.int64)
-        sizes = lengths(results)
+        table, sizes = tokenize_all(self.model, texts)
         counts = sizes[which]
-        ids, starts, ends = table.reshape(-1, 3).T
+        ids, starts, ends = table.T
         rows = runs(starts_of(sizes)[which], counts)
         ids, opens = ids[rows], np.full(len(rows), CONTINUES)
         firsts = starts_of(counts)

@@ -67,4 +67,8 @@ def script_number(char: str) -> int:
 
 def replace_surrogates(text: str) -> tuple[str, int]:
     """The text with U+FFFD for each lone surrogate, which UTF-8 cannot hold, and their number."""
-    return (text, 0) if text.isascii() else _SURROGATE.subn("\ufffd", text)
+    try:
+        text.encode()  # ten times quicker than searching
+    except UnicodeEncodeError:
+        return _SURROGATE.subn("\ufffd", text)
+    return text, 0

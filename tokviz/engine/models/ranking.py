@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from itertools import repeat
+from operator import add
 
 import numpy as np
 
@@ -12,7 +14,14 @@ from tokviz.engine.models.base import Vocabulary
 Join = Callable[[int, int], tuple[int, int] | None]  # a pair's rank and the id that it makes
 
 
+NO_RANK = 2**31
+
+
 class Ranking(ABC):
+    @abstractmethod
+    def join_all(self, lefts: IntArray, rights: IntArray) -> tuple[IntArray, IntArray]:
+        """`join` for many pairs: their ranks or NO_RANK, and their results."""
+
     @abstractmethod
     def join(self, left: int, right: int) -> tuple[int, int] | None: ...
 
@@ -49,6 +58,11 @@ class MergeList(Ranking):
         rank = ranks.get(left << 32 | right)
         return None if rank is None else (rank, results[rank])
 
+    def join_all(self, lefts: IntArray, rights: IntArray) -> tuple[IntArray, IntArray]:
+        found = map(self._table[0].get, (lefts << 32 | rights).tolist(), repeat(NO_RANK))
+        ranks = np.fromiter(found, np.int64, len(lefts))
+        return ranks, self.merges[:, 2].take(ranks, mode="clip") if len(self.merges) else ranks
+
     def first_ranks(self) -> dict[int, int]:
         ranks, results = self._table
         return {results[rank]: rank for rank in sorted(ranks.values(), reverse=True)}
@@ -67,6 +81,13 @@ class JoinedRanks(Ranking):
         joined = self.vocab.ids.get(self.spelling(left) + self.spelling(right), -1)
         rank = self.ranks.get(joined)
         return None if rank is None else (rank, joined)
+
+    def join_all(self, lefts: IntArray, rights: IntArray) -> tuple[IntArray, IntArray]:
+        spell = self.vocab.spellings.__getitem__
+        texts = map(add, map(spell, lefts.tolist()), map(spell, rights.tolist()))
+        results = list(map(self.vocab.ids.get, texts, repeat(-1)))
+        ranks = np.fromiter(map(self.ranks.get, results, repeat(NO_RANK)), np.int64, len(results))
+        return ranks, np.array(results, np.int64)
 
     def spelling(self, symbol: int) -> str:
         """A negative symbol is a character with no token, which may still be part of one."""

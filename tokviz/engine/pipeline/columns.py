@@ -28,7 +28,7 @@ class Columns:
         return len(self.ids)
 
     @staticmethod
-    def inserted(ids: Sequence[int], type_id: int) -> "Columns":
+    def inserted(ids: Sequence[int] | IntArray, type_id: int) -> "Columns":
         size = len(ids)
         offsets = np.zeros((size, 2), np.int64)
         pieces = np.full(size, INSERTED)

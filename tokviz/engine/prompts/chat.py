@@ -93,6 +93,10 @@ def render_chat(tokenizer: Tokenizer, chat: Chat, marks: tuple[str, str] = ("", 
         else tokenizer.spell(role.id)
         for name, role in tokenizer.meta.roles.items()
     }
+    for key, value in tokenizer.meta.configs.get("tokenizer_config.json", {}).items():
+        spelling = value.get("content") if isinstance(value, dict) else value
+        if key.endswith("_token") and isinstance(spelling, str):  # even if there is no such token
+            tokens[key] = spelling
     variables = {"tools": None, "documents": None, **tokens, **chat.variables}
     variables |= {"messages": list(map(_tidy, chat.messages))}
     variables |= {"add_generation_prompt": chat.add_generation_prompt}

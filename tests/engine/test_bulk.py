@@ -1,0 +1,73 @@
+"""The numpy paths equal the plain loop."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support import compare, data, small
+from tests.support.pipelines import draw_both, flag, one
+from tests.support.texts import AWKWARD, any_text
+from tokviz.engine import words
+from tokviz.engine.models import bulk_bpe
+
+wordy = st.lists(
+    any_text | one(" the", ", a", ". B", " it's\n", "!x ", "1 2", "? <s>a"), max_size=40
+)
+
+
+@pytest.fixture(autouse=True)
+def always_in_bulk(monkeypatch):
+    monkeypatch.setattr(words, "SHORTEST_TEXT", 0)
+    monkeypatch.setattr(words, "_TABLE_BITS", 4)
+    monkeypatch.setattr(bulk_bpe, "FEWEST_PIECES", 0)
+
+
+def check(tokenizer, text, add=True, specials="parse"):
+    expected = tokenizer._inner.plain_ids(text, specials, add)
+    assert tokenizer.encode(text, None, add, specials).ids.tolist() == expected, repr(text[:300])
+
+
+@pytest.mark.parametrize("kind", small.KINDS)
+@settings(max_examples=settings().max_examples * 2)
+@given(draws=st.data())
+def test_random_pipelines(kind, made, draws):
+    ours, draw = draw_both(draws.draw, made, kind)[0], draws.draw
+    check(ours, "".join(draw(wordy)) + small.LINES[0], draw(flag), draw(one("parse", "plain")))
+
+
+@pytest.mark.parametrize("name", ["bytes.json", "fallback.json", "small.tiktoken", "llama.model"])
+def test_spans_of_merged_pieces(name, made):
+    model = compare.load_quietly(made / name)._inner.model
+
+    @given(st.lists(any_text | st.text("aet▁Ġh", max_size=30)))
+    def same(pieces):
+        table, counts = bulk_bpe.tokenize_all(model, pieces)
+        expected = [model.tokenize(piece) if piece else [(0, 0, 0)] for piece in pieces]
+        assert counts.tolist() == list(map(len, expected))
+        assert table.tolist() == [list(token) for tokens in expected for token in tokens]
+
+    same()
+
+
+@pytest.mark.usefixtures("real")
+@pytest.mark.parametrize(
+    "name", [*(f"hf/{name}" for name in data.HF), "tiktoken/o200k_base.tiktoken"]
+)
+def test_published_vocabularies(name):
+    novel = data.read("text/en-moby-dick.txt")[:30_000]
+    for text in (novel, novel + " x ".join(AWKWARD) + novel[:999] + data.read("udhr/vi.txt")):
+        check(data.load(name), text)
+
+
+@given(
+    st.lists(
+        st.binary(min_size=1, max_size=20) | one(b"a", b"a\0", b"\0", b"x" * 15, b"x" * 16),
+        min_size=1,
+    )
+)
+def test_distinct_spans(parts):
+    sizes = np.array(list(map(len, parts)))
+    firsts, which = words.distinct_spans(b"".join(parts), sizes.cumsum() - sizes, sizes)
+    assert len(firsts) == len(set(parts))
+    assert [parts[at] for at in firsts[which]] == parts
