@@ -219,7 +219,7 @@ _OURS = "import tokviz; from PySide6.QtWidgets import *; w = tokviz.show(block=F
 
 def _launch(code):
     ending = "; QApplication.processEvents(); w.grab(); import os; os._exit(0)"
-    environment = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
+    environment = os.environ | {"QT_QPA_PLATFORM": "offscreen", "PYTHONDONTWRITEBYTECODE": ""}
     run = partial(
         subprocess.run, [sys.executable, "-c", code + ending], env=environment, check=True
     )

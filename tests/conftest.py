@@ -25,7 +25,13 @@ def private_home(tmp_path_factory):
     """No test may touch the user's caches or settings, or the network."""
     home = tmp_path_factory.mktemp("home")
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "HF_HOME", "TIKTOKEN_CACHE_DIR"):
+        for name in (
+            "XDG_CACHE_HOME",
+            "XDG_CONFIG_HOME",
+            "XDG_STATE_HOME",
+            "HF_HOME",
+            "TIKTOKEN_CACHE_DIR",
+        ):
             patch.setenv(name, str(home / name))
         patch.delenv("HF_HUB_CACHE", raising=False)
         patch.setenv("HF_HUB_OFFLINE", "1")

@@ -11,7 +11,9 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from PIL import Image
 from PySide6.QtCore import QCoreApplication, Qt, QTimer
+from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -34,6 +36,18 @@ def x_server():
 class Person:
     def __init__(self, window, folder):
         self.window, self.folder = window, folder
+        self.frames = []  # for the animation: each picture, and its milliseconds
+
+    def film(self, milliseconds):
+        picture = self.window.grab().toImage().convertToFormat(QImage.Format.Format_RGBX8888)
+        frame = Image.frombytes("RGBX", picture.size().toTuple(), bytes(picture.constBits()))
+        self.frames.append((frame.convert("RGB").resize((960, 600), Image.LANCZOS), milliseconds))
+
+    def save_film(self):
+        (first, *rest), durations = zip(*self.frames, strict=True)
+        first.save(
+            self.folder / "tour.gif", save_all=True, append_images=rest, duration=durations, loop=0
+        )
 
     def until(self, condition):
         deadline = time.monotonic() + 120
@@ -100,6 +114,7 @@ class Person:
         self.xdotool("mousemove", 600, 8)
         self.settle()
         QTest.qWait(400)
+        self.film(1800)
         assert (
             self.window.screen()
             .grabWindow(self.window.winId())
@@ -129,6 +144,8 @@ def journey(data, folder, saved):
     for step in range(1, 12):
         me.click(merges.transport.next)
         me.until(lambda: len(merges.stage.frame.symbols) == 13 - step)  # noqa: B023
+        QTest.qWait(350)
+        me.film(450)
         if step == 8:
             me.screenshot("merges")
     assert [symbol.data for symbol in merges.stage.frame.symbols] == [b" token", b"ization"]
@@ -179,6 +196,7 @@ def journey(data, folder, saved):
     me.click(me.tab("specials").input.kinds.group.button(1))
     me.screenshot("specials")
     assert workspace.clinic.findings[0].rule == "double-bos"
+    me.save_film()
     me.xdotool("key", "ctrl+q")
     me.until(lambda: not window.isVisible())
 

@@ -8,7 +8,9 @@ from pathlib import Path
 from select import select
 
 from tokviz.cli import inputs
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.files import WINDOW_BYTES, read_text
+from tokviz.engine.saved_work import read_work
 from tokviz.ui import display
 from tokviz.ui.views.registry import VIEWS
 
@@ -19,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("sources", metavar="SOURCE", nargs="*", help=inputs.SOURCE_HELP)
     inputs.add_pattern(parser)
     inputs.add_text(parser)
-    parser.add_argument("--view", choices=VIEWS, default="inspect")
+    parser.add_argument("--view", choices=VIEWS)
     parser.add_argument(
         "--screenshot",
         type=Path,
@@ -44,7 +46,12 @@ def run(arguments: Namespace) -> None:
     if arguments.screenshot:
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     display.check_libraries()
-    tokenizers = inputs.tokenizers(arguments.sources, arguments.pattern)
+    saved = [Path(source) for source in arguments.sources if source.endswith(".tokviz")]
+    sources = [source for source in arguments.sources if not source.endswith(".tokviz")]
+    if saved and (len(arguments.sources) > 1 or arguments.text is not None or arguments.file):
+        raise TokvizError("A workspace brings its own text and tokenizers. Give it by itself.")
+    work = read_work(saved[0]) if saved else None
+    tokenizers = inputs.tokenizers(sources, arguments.pattern)
     file, text = None, None
     if arguments.file not in (None, "-"):
         file, text = read_text(Path(arguments.file), limit=WINDOW_BYTES), ""
@@ -57,10 +64,13 @@ def run(arguments: Namespace) -> None:
 
     from tokviz.ui import app, text_files
 
-    window = app.open_window(tokenizers, text, arguments.view)
+    window = app.open_window(tokenizers, text, arguments.view or "inspect")
+    if work:
+        window.session.show(work, arguments.view)
     if file:
         text_files.show_text(window, window.workspace, file)
     if arguments.screenshot:
         app.save_screenshot(window, arguments.screenshot)
     else:
+        window.session.keep(resume=not arguments.sources and text is None, view=arguments.view)
         app.run_as_program(window)

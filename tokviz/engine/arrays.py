@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 IntArray = NDArray[np.int64]
 BoolArray = NDArray[np.bool_]
+HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # odd, with its bits well mixed
 
 
 def lengths(items: Collection[Sized]) -> IntArray:

@@ -29,6 +29,9 @@ class Metadata:
     name: str = "tokenizer"
     format: str = "trained here"
     path: Path | None = None  # the file that holds the vocabulary
+    source: str = ""  # what opens it again: an absolute path, a Hub id or a preset
+    sha256: str = ""  # of the first 64 MB of `path`, which hold the whole header of a GGUF file
+    pattern: str | None = None  # that the user chose
     roles: Mapping[str, Role] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # what the user must know: guesses, and oddities of the file
     chat_templates: Mapping[str, str] = field(default_factory=dict)

@@ -108,7 +108,9 @@ class Seams:
         return None
 
     def _holds(self, left: str, right: str, first: int = 0) -> bool:
-        if first == 0 and not _may_be_seam(left, right):
+        if first == 0 and not (
+            _may_be_seam(left, right) or (_may_be_seam(left, " ") and right == "\n")
+        ):
             return False
         for place, step in enumerate(self._route[first:], first):
             if isinstance(step, str):

@@ -1,6 +1,7 @@
 """A tokenizer: five stages on the way to ids, and decoders for the way back."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import chain
@@ -42,6 +43,14 @@ class Tokenizer:
     def __getstate__(self) -> dict[str, object]:
         """What is derived is cheaper to make again than to send to another process."""
         return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    def warm_up(self) -> Iterator[object]:
+        """Builds the tables that encoding needs, one for each turn, so that a caller can pause."""
+        yield self.model.vocab.ids
+        yield self.model.vocab.spellings
+        yield self.spellings, self.highest_id
+        with suppress(TokvizError):
+            yield self.plain_ids("ab", "plain", False)
 
     def noting(self, *notes: str) -> "Tokenizer":
         return self.described(notes=self.meta.notes + notes)

@@ -8,7 +8,7 @@ Tests hold the result equal to encoding the text as it stands.
 import numpy as np
 from numpy.typing import NDArray
 
-from tokviz.engine.arrays import IntArray, distinct, runs, starts_of
+from tokviz.engine.arrays import HASH_MULTIPLIER, IntArray, distinct, runs, starts_of
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.pipeline.character_map import Precompiled
 from tokviz.engine.pipeline.columns import Columns
@@ -18,9 +18,12 @@ from tokviz.engine.tokenizer import Tokenizer
 SHORTEST_TEXT = 100_000
 _MARKS = ' \n\r,.;:!?"'
 _HASHED_BYTES = 16
-_MASKS = np.array([2 ** (8 * size) - 1 for size in range(9)], np.uint64)
-_TABLE_BITS = 20
-_ODD = 0x9E3779B97F4A7C15
+# By a span's size: its bytes in two words of eight, with the size itself in the last byte.
+_SIZES = range(_HASHED_BYTES + 1)
+_LOW_MASKS = np.array([256 ** min(size, 8) - 1 for size in _SIZES], np.uint64)
+_HIGH_MASKS = np.array([256 ** min(max(size - 8, 0), 7) - 1 for size in _SIZES], np.uint64)
+_LENGTH_TAGS = np.array([size << 56 for size in _SIZES], np.uint64)
+_TABLE_BITS = 19
 
 
 def encode_ids(
@@ -68,7 +71,8 @@ def _cuts(tokenizer: Tokenizer, data: bytes) -> IntArray:
     if "," in rights or any(token.single_word for token in tokenizer.added_tokens):
         lefts = letters
     else:
-        lefts, rights = [char for char in visible if seams.holds(char, " ")], [" "]
+        lefts = [char for char in visible if seams.holds(char, " ")]
+        rights = [mark for mark in " \n" if all(seams.holds(char, mark) for char in lefts)]
     kinds = bytes((chr(code) in lefts) + 2 * (chr(code) in rights) for code in range(256))
     marked = np.frombuffer(data.translate(kinds), np.uint8)
     return np.flatnonzero((marked[:-1] == 1) & (marked[1:] == 2)) + 1
@@ -78,18 +82,19 @@ def distinct_spans(data: bytes, starts: IntArray, sizes: IntArray) -> tuple[IntA
     """One span for each distinct content, and for every span the place of its own among those."""
     padded = data + bytes(_HASHED_BYTES)
     eights: NDArray[np.uint64] = np.ndarray(len(data) + 8, "<u8", padded, strides=(1,))
-    low = eights[starts] & _MASKS[sizes.clip(max=8)]
-    high = eights[starts + 8] & _MASKS[(sizes - 8).clip(0, 7)] | sizes.astype(np.uint64) << 56
-    twins = np.arange(len(starts))
-    open_spans, multiplier = np.flatnonzero(sizes < _HASHED_BYTES), _ODD
-    table = np.empty(2**_TABLE_BITS, np.int64)
+    capped = np.minimum(sizes, _HASHED_BYTES)
+    low = eights[starts] & _LOW_MASKS[capped]
+    high = eights[starts + 8] & _HIGH_MASKS[capped] | _LENGTH_TAGS[capped]
+    twins, table = np.empty(len(starts), np.int64), np.empty(2**_TABLE_BITS, np.int32)
+    open_spans, a, b = np.arange(len(starts)), low, high
+    hashes = (low * HASH_MULTIPLIER ^ low >> 29) + high
     while len(open_spans):  # those that lose their slot to other content try again
-        a, b, odd = low[open_spans], high[open_spans], np.uint64(multiplier)
-        slots = (((a * odd ^ a >> 29) + b) * odd >> 64 - _TABLE_BITS).view(np.int64)
+        hashes *= HASH_MULTIPLIER
+        slots = (hashes >> 64 - _TABLE_BITS).view(np.int64)
         table[slots] = open_spans
         twins[open_spans] = holders = table[slots]
-        open_spans = open_spans[(low[holders] != a) | (high[holders] != b)]
-        multiplier = multiplier * _ODD % 2**64
+        lost = np.flatnonzero((low[holders] != a) | (high[holders] != b))
+        open_spans, a, b, hashes = open_spans[lost], a[lost], b[lost], hashes[lost]
     long = np.flatnonzero(sizes >= _HASHED_BYTES)
     contents = list(
         map(data.__getitem__, map(slice, starts[long].tolist(), (starts + sizes)[long].tolist()))

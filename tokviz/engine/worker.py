@@ -4,6 +4,7 @@ Messages are pickles, each behind its length, on standard input and output. The 
 soon as its input closes, so it cannot outlive the window.
 """
 
+import io
 import os
 import pickle
 import signal
@@ -14,13 +15,15 @@ from threading import Thread
 from typing import Any, BinaryIO
 
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.packing import Packer
 
 HEADER = Struct("<Q")
 
 
 def pack(message: object) -> bytes:
-    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-    return HEADER.pack(len(data)) + data
+    output = io.BytesIO()
+    Packer(output, pickle.HIGHEST_PROTOCOL).dump(message)
+    return HEADER.pack(output.tell()) + output.getvalue()
 
 
 def _listen(source: BinaryIO, requests: SimpleQueue[bytes]) -> None:

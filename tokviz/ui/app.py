@@ -64,7 +64,7 @@ def wait_until_closed(window: MainWindow) -> None:
     wait_until(lambda: window not in _open_windows)
 
 
-def run_as_program(window: MainWindow) -> None:
+def report_exceptions(window: MainWindow) -> None:
     """An unexpected exception becomes a message, and the work stays open."""
 
     def report(
@@ -78,6 +78,10 @@ def run_as_program(window: MainWindow) -> None:
         )
 
     sys.excepthook = report
+
+
+def run_as_program(window: MainWindow) -> None:
+    report_exceptions(window)
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
     wait_until_closed(window)
 

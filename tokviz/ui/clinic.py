@@ -1,42 +1,21 @@
 """Keeps the doctor's findings in step with the input, whichever view is showing."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
 from tokviz.engine.doctor.diagnosis import slow_findings
-from tokviz.engine.doctor.examination import Examination, Rows, examine
+from tokviz.engine.doctor.examination import Examination, examine
 from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.prompts.batch import BatchOptions
-from tokviz.engine.prompts.chat import Chat
+from tokviz.engine.prompts.inputs import Inputs
 from tokviz.engine.prompts.received import Case
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.jobs import Job, Jobs
 from tokviz.ui.live_document import LiveDocument
 
-Kind = Literal["text", "chat", "completion", "batch"]
 MOST_EXAMINED = 50_000  # characters of the text
 _AFTER_TYPING = 120  # milliseconds
-_SAMPLE_CHAT = (
-    {"role": "user", "content": "What is a token?"},
-    {"role": "assistant", "content": "A piece of text that has an id."},
-)
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """What the four kinds of input hold, besides the text that all views share."""
-
-    kind: Kind = "text"
-    pair: str = ""
-    prompt_template: str = ""
-    completion: str = " It depends."
-    max_length: int | None = None
-    chat: Chat = Chat(_SAMPLE_CHAT)  # noqa: RUF009 - it is frozen
-    rows: Rows = Rows("A short row.\nThis row is somewhat longer.", BatchOptions())  # noqa: RUF009
-    all_policies: bool = False
 
 
 class Clinic(QObject):

@@ -6,7 +6,7 @@ Long work runs in a process and not a thread, as a busy Python thread makes the 
 import os
 import pickle
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -142,6 +142,19 @@ class Jobs(QObject):
         timer = QTimer(self, singleShot=True, interval=milliseconds)
         timer.timeout.connect(work)
         return timer
+
+    def in_turns(self, work: Iterator[object], then: Callable[[], None]) -> None:
+        """Takes one step of the work between each two rounds of events."""
+
+        def step() -> None:
+            if next(work, StopIteration) is StopIteration:
+                timer.deleteLater()
+                then()
+            else:
+                timer.start()
+
+        timer = self.later(1, step)
+        timer.start()
 
     @property
     def busy(self) -> bool:

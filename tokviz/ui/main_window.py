@@ -9,10 +9,11 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from tokviz.engine.formats.loading import looks_like_text
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.ui import text_files
+from tokviz.ui import about, text_files
 from tokviz.ui.banner import Banner
 from tokviz.ui.guide import Guide
 from tokviz.ui.menus import build_menus
+from tokviz.ui.session import SUFFIX, Session
 from tokviz.ui.status_bar import StatusBar
 from tokviz.ui.tokenizer_files import TokenizerFiles
 from tokviz.ui.top_bar import TopBar
@@ -48,6 +49,8 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(content)
         self.setStatusBar(self.status)
         self.setMinimumSize(_SMALLEST)  # or zooming would make the window grow
+        self.session = Session(self)
+        self.setWindowIcon(about.icon())
         build_menus(self)
         self._other_train_view: View | None = None
         self.guide.toggled.connect(self._swap_train_views)
@@ -60,6 +63,10 @@ class MainWindow(QMainWindow):
         for tokenizer in workspace.tokenizers[::-1]:
             self.files.tell_about(tokenizer)
 
+    @property
+    def view_name(self) -> str:
+        return VIEWS[self.top_bar.tabs.currentIndex()]
+
     def show_view(self, name: str) -> View:
         self.top_bar.tabs.setCurrentIndex(VIEWS.index(name))
         self.views[name].setFocus()
@@ -69,13 +76,14 @@ class MainWindow(QMainWindow):
         if name not in self.views:
             self.views[name] = build_view(name, self.workspace)
             self._pages.addWidget(self.views[name])
+            self.session.restore_layout(name)
         return self.views[name]
 
     def _swap_train_views(self) -> None:
         """Lessons train in a view of their own, so that the user's settings and replay stay."""
         other, self._other_train_view = self._other_train_view, self.views.pop("train", None)
         self.views |= {"train": other} if other else {}
-        self._turn_to(VIEWS[self.top_bar.tabs.currentIndex()])
+        self._turn_to(self.view_name)
 
     def _turn_to(self, name: str) -> None:
         self._pages.setCurrentWidget(self.view_named(name))
@@ -99,7 +107,9 @@ class MainWindow(QMainWindow):
         for path in (
             Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()
         ):
-            if looks_like_text(path):
+            if path.name.endswith(SUFFIX):
+                self.session.open(path)
+            elif looks_like_text(path):
                 text_files.open_text(self, self.workspace, path)
             else:
                 self.files.open(path)
@@ -110,11 +120,13 @@ class MainWindow(QMainWindow):
         question = (
             f"Not saved: {', '.join(each.meta.name for each in unsaved)}. Close all the same?"
         )
-        answer = ask(self, question, "Save…", "Discard and close") if unsaved else "close"
+        answer = ask(self, question, "Save…", "Close without saving") if unsaved else "close"
         if answer in (None, "Save…"):
             event.ignore()
             if answer:
                 workspace.save_wanted.emit(unsaved[-1])
             return
+        self.guide.end()
         workspace.jobs.shut_down()
+        self.session.finish()
         self.closed.emit()

@@ -8,7 +8,7 @@ from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu
 
 from tokviz.engine.formats import exporting
-from tokviz.ui import text_files
+from tokviz.ui import about, text_files
 from tokviz.ui.lessons import LESSONS
 from tokviz.ui.theme import SCHEMES
 from tokviz.ui.top_bar import add_presets
@@ -28,6 +28,9 @@ def build_menus(window: "MainWindow") -> None:
     learn = bar.addMenu("&Learn")
     for number, title in enumerate(LESSONS, 1):
         add_action(learn, f"{number}. {title}", partial(window.guide.begin, title))
+    more = bar.addMenu("&Help")
+    add_action(more, "Keyboard shortcuts", partial(about.show_shortcuts, window), "F1")
+    add_action(more, "About tokviz", partial(about.show_about, window))
 
 
 def _file(menu: QMenu, window: "MainWindow") -> None:
@@ -51,6 +54,10 @@ def _file(menu: QMenu, window: "MainWindow") -> None:
     for name, target in exporting.FORMATS.items():
         add_action(formats, f"{target.label}…", partial(files.choose_export, name))
     add_action(menu, "Close tokenizer", window.top_bar.close_current, "Ctrl+W")
+    menu.addSeparator()
+    add_action(menu, "Open workspace…", window.session.choose_open)
+    add_action(menu, "Save workspace…", window.session.choose_save, "Ctrl+Shift+S")
+    add_action(menu, "Reopen the previous session", window.session.open_previous)
     menu.addSeparator()
     add_action(menu, "Quit", window.close, "Ctrl+Q")
 

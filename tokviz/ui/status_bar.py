@@ -1,7 +1,7 @@
 """The counts, the round trip, and the check against the format's own library."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QStatusBar, QWidget
+from PySide6.QtWidgets import QStatusBar, QWidget
 
 from tokviz.engine.analysis import losses
 from tokviz.engine.analysis.labels import Phrase, label_of_text
@@ -9,14 +9,13 @@ from tokviz.engine.errors import TokvizError, counted
 from tokviz.engine.formats.reference import Verdict, cross_check
 from tokviz.ui.jobs import Job
 from tokviz.ui.widgets.plain import (
-    Card,
     ShortLabel,
     button,
-    column,
     label,
     literal,
     restyle,
     row,
+    show_dialog,
     tip,
 )
 from tokviz.ui.widgets.table import Column, Table
@@ -130,15 +129,10 @@ class StatusBar(QStatusBar):
             Column("The text has", lambda at: shown(found[at].original), 0),
             Column("It decodes as", lambda at: shown(found[at].decoded), 0),
         ]
-        dialog, table = QDialog(self), Table(self._workspace.theme, "Differences", columns)
+        table = Table(self._workspace.theme, "Differences", columns)
         table.set_count(len(found))
         starts = [difference.start for difference in found]
         table.rows_selected.connect(
             lambda rows: self._go_to(document.covering(starts[rows[0]], starts[rows[0]] + 1))
         )
-        card = Card("The first places where the decoded ids differ from the text", table)
-        dialog.setLayout(column(card, row(None, button("Close", dialog.accept)), margin=10))
-        dialog.setWindowTitle("Differences")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.resize(680, 420)
-        dialog.open()
+        show_dialog(self, "The first places where the decoded text differs", table, (680, 420))

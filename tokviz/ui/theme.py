@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from PySide6.QtCore import QObject, QSettings, Qt, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
 
 from tokviz.engine.analysis.colours import PALETTES, Palette
+from tokviz.ui import settings
 
 SCHEMES = ("system", "light", "dark")
 ZOOMS = (0.8, 0.9, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0, 2.5, 3.0)
@@ -153,7 +154,7 @@ class Theme(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._settings = QSettings("tokviz", "tokviz", self)
+        self._settings = settings.store()
         self.look = self._stored_look()
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._update)
 

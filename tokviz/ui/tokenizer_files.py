@@ -12,6 +12,7 @@ from tokviz.engine.formats import editing, exporting, loading
 from tokviz.engine.pipeline import splits
 from tokviz.engine.progress import Progress
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.ui import settings
 from tokviz.ui.jobs import Job
 from tokviz.ui.widgets import saving
 from tokviz.ui.widgets.plain import ask
@@ -39,6 +40,22 @@ class TokenizerFiles:
         if not self._worker.busy:
             self._workspace.notify(None)
             self._next()
+
+    def run(
+        self,
+        title: str,
+        function: Callable[..., object],
+        arguments: tuple[object, ...],
+        then: Callable[..., None],
+        *,
+        reports: bool = False,
+    ) -> None:
+        """After whatever is being opened or saved already."""
+        handlers = self._then_next(then), self._then_next(self._workspace.report)
+        self._enqueue(
+            title,
+            Job(function, arguments, *handlers, self.progress.show_progress if reports else None),
+        )
 
     def _next(self) -> None:
         if self._queue:
@@ -72,17 +89,21 @@ class TokenizerFiles:
             self.open(name.strip())
 
     def open(self, source: str | Path) -> None:
-        handlers = self._then_next(self._opened), self._then_next(self._workspace.report)
-        job = Job(loading.load, (source,), *handlers, self.progress.show_progress)
-        self._enqueue(f"Opening {Path(source).name}", job)
+        self.run(
+            f"Opening {Path(source).name}", loading.load, (source,), self._opened, reports=True
+        )
 
     def _opened(self, tokenizer: Tokenizer) -> None:
+        self._workspace.jobs.in_turns(tokenizer.warm_up(), partial(self._add, tokenizer))
+
+    def _add(self, tokenizer: Tokenizer) -> None:
         """A file that is open already is replaced, as it may have changed."""
         same = (
             each
             for each in self._workspace.tokenizers
             if each.meta.path == tokenizer.meta.path and not each.meta.edited
         )
+        settings.remember_source(tokenizer.meta.source)
         self.tell_about(self._workspace.add(tokenizer, instead_of=next(same, None)))
 
     def tell_about(self, tokenizer: Tokenizer) -> None:
@@ -117,11 +138,8 @@ class TokenizerFiles:
         elif chosen := QFileDialog.getExistingDirectory(
             self._parent, "Save the copy in a new or empty folder"
         ):
-            saved, failed = partial(self._saved, tokenizer, Path(chosen)), self._workspace.report
-            handlers = self._then_next(saved), self._then_next(failed)
-            self._enqueue(
-                "Saving the copy", Job(editing.save_folder, (tokenizer, Path(chosen)), *handlers)
-            )
+            saved = partial(self._saved, tokenizer, Path(chosen))
+            self.run("Saving the copy", editing.save_folder, (tokenizer, Path(chosen)), saved)
 
     def _saved(self, tokenizer: Tokenizer | None, path: Path, notes: list[str]) -> None:
         if tokenizer:

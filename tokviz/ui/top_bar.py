@@ -6,13 +6,24 @@ from PySide6.QtWidgets import QFrame, QMenu, QTabBar
 
 from tokviz.engine.errors import counted
 from tokviz.engine.formats import presets
+from tokviz.ui import settings
 from tokviz.ui.tokenizer_files import TokenizerFiles
 from tokviz.ui.views.registry import VIEWS
 from tokviz.ui.widgets.plain import MenuButton, ShortLabel, add_action, ask, row, tip
 from tokviz.ui.workspace import Workspace
 
 
+def _list_recent(menu: QMenu, files: TokenizerFiles) -> None:
+    menu.clear()
+    for source in settings.recent_sources():
+        add_action(menu, source, partial(files.open, source))
+    if menu.isEmpty():
+        menu.addAction("Nothing yet").setEnabled(False)
+
+
 def add_presets(menu: QMenu, files: TokenizerFiles) -> None:
+    recent = menu.addMenu("Recent")
+    recent.aboutToShow.connect(partial(_list_recent, recent, files))
     submenu = menu.addMenu("Presets")
     for group in (["starter"], presets.HUB, presets.OPENAI):
         submenu.addSeparator()

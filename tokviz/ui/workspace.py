@@ -154,6 +154,16 @@ class Workspace(QObject):
         self._set_encoder(replace(self.encoder, tokenizer=tokenizer))
         self.tokenizers_changed.emit()
 
+    def replace_all(self, tokenizers: list[Tokenizer], unsaved: list[str], current: str) -> None:
+        """What has not been saved stays open beside them."""
+        kept = [each for each in self.tokenizers if each in self.unsaved]
+        self.tokenizers, self.unsaved = [], set()
+        for tokenizer in (*tokenizers, *kept) or [self.tokenizer]:
+            self.tokenizers.append(self._with_free_name(tokenizer))
+            if tokenizer in kept or tokenizer.meta.name in unsaved:
+                self.unsaved.add(self.tokenizers[-1])
+        self.use(next((t for t in self.tokenizers if t.meta.name == current), self.tokenizers[0]))
+
     def close(self, tokenizer: Tokenizer) -> None:
         self.tokenizers.remove(tokenizer)
         self.unsaved.discard(tokenizer)

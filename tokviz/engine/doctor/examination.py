@@ -1,34 +1,19 @@
 """Everything that the Specials view shows for one input, worked out in one go."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal, get_args
+from typing import get_args
 
 from tokviz.engine.arrays import IntArray
 from tokviz.engine.doctor.diagnosis import from_input, quick_findings
 from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.pipeline.added_tokens import Specials
-from tokviz.engine.prompts.batch import Arrays, BatchOptions, MaskBy, make_batch
+from tokviz.engine.prompts.batch import Arrays, make_batch
+from tokviz.engine.prompts.inputs import Rows
 from tokviz.engine.prompts.received import Case, Received, receive, receive_apart
 from tokviz.engine.tokenizer import Tokenizer
 
-Labels = Literal["none", "causal", "targets"]
 _DIAGNOSED_ROWS = 50
-
-
-@dataclass(frozen=True)
-class Rows:
-    """A batch as it is typed: one row a line, with a tab before its pair or its target."""
-
-    lines: str
-    options: BatchOptions
-    labels: Labels = "none"
-    mask_by: MaskBy = "position"
-
-    def columns(self) -> tuple[list[str], list[str] | None]:
-        rows = [line.removesuffix("\r").partition("\t") for line in self.lines.split("\n") if line]
-        paired = self.labels == "targets" or any(tab for _, tab, _ in rows)
-        return [row[0] for row in rows], [row[2] for row in rows] if paired else None
 
 
 @dataclass

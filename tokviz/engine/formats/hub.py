@@ -48,7 +48,7 @@ def fetch(repo_id: str, revision: str | None, report: Report) -> Path:
             for name in names
         ]
     except Exception as error:  # the Hub's client raises errors of several libraries
-        if folder := _cached(repo_id, revision):
+        if folder := cached(repo_id, revision):
             return folder
         raise TokvizError(_explain(error, repo_id, revision)) from None
     if not paths:
@@ -70,7 +70,7 @@ def _wanted(available: Collection[str]) -> list[str]:
     return [name for name in (*configs.FILE_NAMES, *templates, *group[::-1]) if name in available]
 
 
-def _cached(repo_id: str, revision: str | None) -> Path | None:
+def cached(repo_id: str, revision: str | None) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
     for name, *_ in VOCABULARY_FILES:

@@ -1,5 +1,6 @@
 """From whatever names a tokenizer (a file, a folder, a preset, a Hub id) to the tokenizer."""
 
+import hashlib
 import os
 from contextlib import suppress
 from dataclasses import replace
@@ -18,13 +19,35 @@ from tokviz.engine.tokenizer import Tokenizer
 Source = str | os.PathLike[str]
 
 STANDARD_NAMES = {name for group in hub.VOCABULARY_FILES for name in group}
+_HASHED_BYTES = 2**26
 _TEXT_SUFFIXES = (".txt", ".md", ".rst", ".tex", ".csv", ".tsv", ".log", ".py", ".js", ".c", ".rs")
 _SUFFIXES = (".gguf", ".tiktoken", ".model", ".json", ".txt", ".bpe")
 
 
-def load(source: Source | None, pattern: str | None = None, report: Report = silent) -> Tokenizer:
+class NotDownloaded(TokvizError):
+    def __str__(self) -> str:
+        return f"{self.args[0]} is not on this computer, and was not downloaded."
+
+
+def exists(source: Source) -> bool:
+    """pathlib raises for names that are too long, and for the homes of unknown users."""
+    return os.path.exists(os.path.expanduser(source))  # noqa: PTH110, PTH111
+
+
+def load(
+    source: Source | None,
+    pattern: str | None = None,
+    report: Report = silent,
+    *,
+    download: bool = True,
+) -> Tokenizer:
     """`pattern` replaces a split pattern that would have been guessed."""
-    tokenizer = _find("starter" if source is None else source, report)
+    source = "starter" if source is None else source
+    if exists(source):
+        path = Path(source).expanduser().absolute()
+        tokenizer = _open_path(path).described(source=str(path))
+    else:
+        tokenizer = _find(source, report, download).described(source=source)
     if pattern is not None:
         return with_pattern(tokenizer, pattern)
     return tokenizer
@@ -44,24 +67,31 @@ def with_pattern(tokenizer: Tokenizer, pattern: str) -> Tokenizer:
     drops = tokenizer.meta.format == rank_files.FORMAT
     stages = bytes_split_by(chosen_pattern(pattern), drop_unmatched=drops)
     return replace(
-        tokenizer, pre_tokenizers=stages, meta=replace(tokenizer.meta, guessed_split=None)
+        tokenizer,
+        pre_tokenizers=stages,
+        meta=replace(tokenizer.meta, guessed_split=None, pattern=pattern),
     )
 
 
-def _find(source: Source, report: Report) -> Tokenizer:
+def _find(source: Source, report: Report, download: bool) -> Tokenizer:
     name = os.fspath(source)
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's version raises for ~nobody
-    if name and os.path.exists(path):  # noqa: PTH110 - Path's version raises for long names
-        return _open_path(path.absolute())
     if isinstance(source, str):
         if name == "starter":
             return _open_path(resource("starter")).named(name)
         if name in presets.OPENAI:
-            return _open_file(presets.fetch_ranks(name, report), beside=False)
+            path = presets.fetch_ranks(name, report) if download else presets.cached_ranks(name)
+            if path is None:
+                raise NotDownloaded(name)
+            return _open_file(path, beside=False)
         repository = hub.parse_id(name)
         if repository and not name.endswith(_SUFFIXES):
             repo_id, revision = repository
-            folder = hub.fetch(presets.HUB.get(repo_id, repo_id), revision, report)
+            full_id = presets.HUB.get(repo_id, repo_id)
+            folder = (
+                hub.fetch(full_id, revision, report) if download else hub.cached(full_id, revision)
+            )
+            if folder is None:
+                raise NotDownloaded(name)
             label = repo_id.rpartition("/")[2]
             return _open_path(folder).named(f"{label}@{revision}" if revision else label)
     raise TokvizError(
@@ -107,5 +137,9 @@ def _open_file(path: Path, *, beside: bool) -> Tokenizer:
     name = tokenizer.meta.name
     if name == Metadata.name:
         name = path.parent.resolve().name if path.name in STANDARD_NAMES else path.stem
-    meta = replace(tokenizer.meta, name=name or path.name, path=tokenizer.meta.path or path)
-    return roles.guess(replace(tokenizer, meta=meta), declared=declared)
+    path = tokenizer.meta.path or path
+    with reading(path), path.open("rb") as file:
+        digest = hashlib.sha256(file.read(_HASHED_BYTES)).hexdigest()
+    return roles.guess(
+        tokenizer.described(name=name or path.name, path=path, sha256=digest), declared=declared
+    )

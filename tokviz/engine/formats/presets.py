@@ -34,16 +34,25 @@ _MAX_DOWNLOAD = 2**24
 _TIMEOUT_SECONDS = 30
 
 
-def fetch_ranks(name: str, report: Report) -> Path:
-    """The rank file from our cache or tiktoken's, or else from its published address."""
+def _in_own_cache(name: str) -> Path:
+    """tiktoken's cache is a temporary folder by default, so ours keeps what must open offline."""
     from platformdirs import user_cache_path
 
-    address = ADDRESS.format(name)
-    # tiktoken's cache is a temporary folder by default, so ours keeps what must open offline.
-    ours = user_cache_path("tokviz") / f"{name}.tiktoken"
-    for path in (ours, _in_tiktoken_cache(address)):
-        if os.access(path, os.R_OK) and _is_intact(path.read_bytes(), name):
-            return path
+    return user_cache_path("tokviz") / f"{name}.tiktoken"
+
+
+def cached_ranks(name: str) -> Path | None:
+    paths = (_in_own_cache(name), _in_tiktoken_cache(ADDRESS.format(name)))
+    return next(
+        (p for p in paths if os.access(p, os.R_OK) and _is_intact(p.read_bytes(), name)), None
+    )
+
+
+def fetch_ranks(name: str, report: Report) -> Path:
+    """The rank file from our cache or tiktoken's, or else from its published address."""
+    if cached := cached_ranks(name):
+        return cached
+    address, ours = ADDRESS.format(name), _in_own_cache(name)
     data = _download(address, name, report)
     if not _is_intact(data, name):
         raise TokvizError(

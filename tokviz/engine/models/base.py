@@ -20,6 +20,19 @@ class Vocabulary:
         self.ids = ids
         self.spellings = spellings or dict(zip(ids.values(), ids, strict=True))
 
+    def __getstate__(self) -> Mapping[str, object]:
+        """One list crosses between processes far sooner than two dicts, which come on demand."""
+        if len(self.ids) != len(self.spellings):
+            return {"ids": self.ids, "spellings": self.spellings}
+        return {"_entries": (list(self.ids), list(self.ids.values()))}
+
+    def __getattr__(self, name: str) -> object:
+        if name not in ("ids", "spellings"):
+            raise AttributeError(name)
+        entries = vars(self)["_entries"]
+        vars(self)[name] = dict(zip(*entries[:: 1 if name == "ids" else -1], strict=True))
+        return vars(self)[name]
+
     @staticmethod
     def numbered(spellings: Iterable[str]) -> "Vocabulary":
         by_id = dict(enumerate(spellings))

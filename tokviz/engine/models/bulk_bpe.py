@@ -4,11 +4,11 @@ In each round, every piece that is not finished makes its one best merge.
 """
 
 from collections.abc import Sequence
-from itertools import chain, compress, repeat
+from itertools import chain, compress, pairwise, repeat
 
 import numpy as np
 
-from tokviz.engine.arrays import IntArray, code_points, lengths, runs, starts_of
+from tokviz.engine.arrays import HASH_MULTIPLIER, IntArray, code_points, lengths, runs, starts_of
 from tokviz.engine.models.base import Model
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.ranking import NO_RANK, Ranking
@@ -16,7 +16,11 @@ from tokviz.engine.models.sentencepiece_bpe import SentencePieceBPE
 
 FEWEST_PIECES = 1000  # below this, the plain loop and its cache are quicker
 _LONGEST_PIECE = 200  # a piece takes a round for each merge
-_PLACE_BITS = 31
+_LOW_BITS = 31  # hold an id or a place, below a rank
+_LOW = 2**_LOW_BITS - 1
+_NO_JOIN = NO_RANK << _LOW_BITS
+_CACHE_BITS = 19
+_SYMBOLS_AT_ONCE = 2**17  # so that a round's arrays stay in the processor's cache
 
 Table = tuple[IntArray, IntArray]  # rows of (id, start, end), and how many each piece has
 
@@ -70,45 +74,68 @@ def _symbols(model: BPE, text: str) -> IntArray:
     ids = np.full(int(codes.max(initial=0)) + 1, -1)
     barred = model.reserved if isinstance(model, SentencePieceBPE) else ()
     for code in np.flatnonzero(np.bincount(codes)).tolist():
-        if (token_id := model.vocab.ids.get(chr(code), -1)) not in barred:
+        token_id = model.vocab.ids.get(chr(code), -1)
+        # As a line feed is in Llama 2. SentencePiece itself falls back only after merging.
+        if token_id < 0 and code < 128 and model.byte_fallback and type(model) is BPE:
+            token_id = (model.vocab.fallback_ids(chr(code)) or [-1])[0]
+        if token_id not in barred:
             ids[code] = token_id
     return ids[codes]
 
 
-def _look_up(ranking: Ranking, lefts: IntArray, rights: IntArray) -> tuple[IntArray, IntArray]:
-    """Each distinct pair is asked about once."""
-    pairs, which = np.unique(lefts << 32 | rights, return_inverse=True)
-    ranks, results = ranking.join_all(pairs >> 32, pairs & 0xFFFFFFFF)
-    return ranks[which], results[which]
+class _Pairs:
+    """The ranks and results of pairs, behind a cache with one slot for each hash."""
+
+    def __init__(self, ranking: Ranking) -> None:
+        self._ranking = ranking
+        self._keys, self._answers = np.full(2**_CACHE_BITS, -1), np.zeros(2**_CACHE_BITS, np.int64)
+
+    def look_up(self, lefts: IntArray, rights: IntArray) -> IntArray:
+        """Each pair's rank in the high bits, and its result in the low ones."""
+        keys = lefts << 32 | rights
+        slots = (keys.view(np.uint64) * HASH_MULTIPLIER >> 64 - _CACHE_BITS).view(np.int64)
+        answers, missed = self._answers[slots], np.flatnonzero(self._keys[slots] != keys)
+        new, which = np.unique(keys[missed], return_inverse=True)
+        ranks, results = self._ranking.join_all(new >> 32, new & _LOW)
+        answers[missed] = (ranks << _LOW_BITS | results & _LOW)[which]
+        self._keys[slots[missed]], self._answers[slots[missed]] = keys[missed], answers[missed]
+        return answers
 
 
 def _merge_all(ranking: Ranking, symbols: IntArray, sizes: IntArray) -> Table:
-    """`ranks[i]` and `results[i]` are for the pair that begins at symbol i."""
-    total, piece_starts = len(symbols), starts_of(sizes)
-    places = np.arange(total)  # of each symbol's first character
-    final = np.full(total, -1)
-    ranks, results = _look_up(ranking, symbols, np.roll(symbols, -1))
-    left = sizes
-    ranks[piece_starts + sizes - 1] = NO_RANK
-    while len(left):
-        starts = starts_of(left)
-        # The place is in the low bits, so the leftmost of equal ranks wins.
-        best = np.minimum.reduceat(ranks << _PLACE_BITS | np.arange(len(ranks)), starts)
-        going = best >> _PLACE_BITS != NO_RANK
-        at, first = best[going] & (1 << _PLACE_BITS) - 1, starts[going]
-        keep = np.repeat(going, left)
-        final[places[~keep]] = symbols[~keep]
-        left = left[going] - 1
-        symbols[at], ranks[at], keep[at + 1] = results[at], NO_RANK, False
-        before, after = at[at > first] - 1, at[at + 1 < first + left]
-        changed = np.concatenate([before, after])
-        partners = np.concatenate([before + 1, after + 2])
-        ranks[changed], results[changed] = _look_up(ranking, symbols[changed], symbols[partners])
-        kept = np.flatnonzero(keep)
-        symbols, ranks, results, places = symbols[kept], ranks[kept], results[kept], places[kept]
+    pairs, edges = _Pairs(ranking), np.append(starts_of(sizes), len(symbols))
+    cuts = np.unique([0, *edges.searchsorted(range(0, len(symbols), _SYMBOLS_AT_ONCE)), len(sizes)])
+    final = np.concatenate(
+        [
+            symbols[:0],
+            *(_run(pairs, symbols[edges[a] : edges[b]], sizes[a:b]) for a, b in pairwise(cuts)),
+        ]
+    )
     begins = np.flatnonzero(final >= 0)
-    counts = np.diff(begins.searchsorted(np.append(piece_starts, total)))
-    base = np.repeat(piece_starts, counts)
-    return np.column_stack(
-        [final[begins], begins - base, np.append(begins[1:], total)[: len(begins)] - base]
-    ), counts
+    counts = np.diff(begins.searchsorted(edges))
+    base, ends = np.repeat(edges[:-1], counts), np.append(begins, len(final))[1:]
+    return np.column_stack([final[begins], begins - base, ends - base]), counts
+
+
+def _run(pairs: _Pairs, symbols: IntArray, sizes: IntArray) -> IntArray:
+    """Each token's id at the place of its first character, and -1 at the others."""
+    final, places = np.full(len(symbols), -1), np.arange(len(symbols))
+    joins = pairs.look_up(symbols, np.roll(symbols, -1))  # of the pair that begins at each symbol
+    joins[np.cumsum(sizes) - 1] = _NO_JOIN
+    while len(sizes):
+        starts = starts_of(sizes)
+        # With the place in the low bits, the leftmost of equal ranks wins.
+        best = np.minimum.reduceat(joins & ~_LOW | np.arange(len(joins)), starts)
+        going = best < _NO_JOIN
+        done = runs(starts[~going], sizes[~going])
+        final[places[done]] = symbols[done]
+        at, first, sizes = best[going] & _LOW, starts[going], sizes[going] - 1
+        symbols[at], joins[at] = joins[at] & _LOW, _NO_JOIN
+        before, after = at[at > first] - 1, at[at + 1 < first + sizes]
+        changed, partners = np.append(before, after), np.append(before + 1, after + 2)
+        joins[changed] = pairs.look_up(symbols[changed], symbols[partners])
+        keep = np.ones(len(symbols), bool)
+        keep[done] = keep[at + 1] = False
+        kept = np.flatnonzero(keep)
+        symbols, joins, places = symbols[kept], joins[kept], places[kept]
+    return final

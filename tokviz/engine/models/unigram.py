@@ -1,6 +1,5 @@
 """Unigram: of all the ways to cover a piece with tokens, take the one whose scores sum highest."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -43,36 +42,38 @@ class Unigram(Model):
         """Viterbi. A tie goes to the path found first, whose last token is the longer."""
         totals = [0.0] * (len(piece) + 1)
         arrivals: list[Token | None] = [None] * (len(piece) + 1)
+        narrow, beginnings = isinstance(self, SentencePieceUnigram), self._beginnings
         for start in range(len(piece)):
-            self._rebase(totals, start)
-            for token_id, end, score in self._edges(piece, start):
-                total = self._rounded(totals[start] + score)
+            if narrow:
+                self._rebase(totals, start)
+            for end in range(start + 1, len(piece) + 1):
+                token = beginnings.get(piece[start:end])
+                if not token and end == start + 1:
+                    token_id, score = _UNKNOWN, self._unknown_score
+                elif token:
+                    token_id, score = token
+                elif token is None:
+                    break
+                else:
+                    continue
+                total = self._rounded(totals[start] + score) if narrow else totals[start] + score
                 best = arrivals[end] is None or total > totals[end]
                 if best:
                     totals[end], arrivals[end] = total, (token_id, start, end)
                 if trace:
                     trace.steps.append(Edge(start, end, token_id, score, total, best))
         path: list[Token] = []
-        while token := arrivals[path[-1][1] if path else -1]:
-            path.append(token)
+        while arrival := arrivals[path[-1][1] if path else -1]:
+            path.append(arrival)
         return path[::-1]
 
-    def _edges(self, piece: str, start: int) -> Iterator[tuple[int, int, float]]:
-        prefixes = self._prefixes
-        if prefixes.get(piece[start]) is None:
-            yield _UNKNOWN, start + 1, self._unknown_score
-        for end in range(start + 1, len(piece) + 1):
-            text = piece[start:end]
-            if text not in prefixes:
-                return
-            if (token_id := prefixes[text]) is not None:
-                yield token_id, end, self.scores[token_id]
-
     @cached_property
-    def _prefixes(self) -> dict[str, int | None]:
-        """Every beginning of a token, with an id where it is a token itself."""
-        tokens = {text: i for text, i in self.vocab.ids.items() if i in self.scores}
-        return {text[:end]: None for text in tokens for end in range(1, len(text))} | tokens
+    def _beginnings(self) -> dict[str, tuple[int, float] | tuple[()]]:
+        """Every beginning of a token, with its id and score where it is a token itself."""
+        tokens = {
+            text: (i, self.scores[i]) for text, i in self.vocab.ids.items() if i in self.scores
+        }
+        return {text[:end]: () for text in tokens for end in range(1, len(text))} | tokens
 
     @cached_property
     def _unknown_score(self) -> float:
@@ -94,7 +95,7 @@ class SentencePieceUnigram(Unigram):
 
     @cached_property
     def _longest(self) -> int:
-        return max(map(len, self._prefixes), default=0)
+        return max(map(len, self._beginnings), default=0)
 
     def _rounded(self, total: float) -> float:
         rounded: float = _FLOAT32.unpack(_FLOAT32.pack(total))[0]

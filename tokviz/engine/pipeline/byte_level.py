@@ -1,5 +1,6 @@
 """GPT-2's way to spell any byte as one visible character: a space is `Ġ`."""
 
+import codecs
 import re
 from itertools import count
 
@@ -17,7 +18,7 @@ _FALLBACK = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 
 
 def spell(data: bytes) -> str:
-    return data.decode("latin-1").translate(ALPHABET)
+    return codecs.charmap_decode(data, "strict", ALPHABET)[0]
 
 
 def is_spelling(token: str) -> bool:

@@ -14,6 +14,7 @@ from tokviz.engine.pipeline.added_tokens import longest_first
 from tokviz.engine.pipeline.steps import Rewrite, sources_by_weight
 
 _GRAPHEME = regex.compile(r"\X")
+_NOT_PLAIN = re.compile("([ -~]?(?:[^ -~]+[ -~]?)+)")  # with the neighbours that may join it
 
 
 class CharacterMap:
@@ -67,17 +68,40 @@ class Precompiled(Rewrite):
             return [(grapheme, rule[1])]
         return [(char, next(self._map.matches(char), (0, char))[1]) for char in grapheme]
 
+    @cached_property
+    def _keeps_ascii(self) -> bool:
+        return all(self._edits(chr(code)) == [(chr(code), chr(code))] for code in range(32, 127))
+
+    def _units(self, text: str) -> list[str]:
+        """Graphemes, but plain ASCII stays in one run if no rule touches it."""
+        if not self._keeps_ascii:
+            return _GRAPHEME.findall(text)
+        parts = _NOT_PLAIN.split(text)
+        return [
+            u
+            for n, part in enumerate(parts)
+            for u in (_GRAPHEME.findall(part) if n % 2 else [part])
+        ]
+
+    def _all_edits(self, units: list[str]) -> dict[str, list[tuple[str, str]]]:
+        plain = (
+            {u for u in units if u.isascii() and u.isprintable()} if self._keeps_ascii else set()
+        )
+        return {unit: [(unit, unit)] if unit in plain else self._edits(unit) for unit in set(units)}
+
     def rewrite(self, text: str) -> str:
-        graphemes = _GRAPHEME.findall(text)
-        results = {g: "".join(new for _, new in self._edits(g)) for g in set(graphemes)}
-        return "".join(map(results.__getitem__, graphemes))
+        units = self._units(text)
+        results = {
+            u: "".join(new for _, new in edits) for u, edits in self._all_edits(units).items()
+        }
+        return "".join(map(results.__getitem__, units))
 
     def sources(self, text: str) -> IntArray:
-        graphemes = _GRAPHEME.findall(text)
-        edits = {grapheme: self._edits(grapheme) for grapheme in set(graphemes)}
+        units = self._units(text)
+        edits = self._all_edits(units)
         weights: list[int] = []
-        for grapheme in graphemes:
-            for old, new in edits[grapheme]:
+        for unit in units:
+            for old, new in edits[unit]:
                 growth = len(new) - len(old)
                 weights += [1] * min(len(old), len(new)) + [0] * growth
                 if growth < 0 and weights:  # tokenizers loses count of a deletion at the start

@@ -50,7 +50,9 @@ class Nmt(CharRewrite):
 
 @dataclass(frozen=True)
 class ByteLevel(Rewrite):
-    context_free = True
+    @property
+    def context_free(self) -> bool:
+        return True
 
     def rewrite(self, text: str) -> str:
         return byte_level.spell(text.encode())
@@ -63,6 +65,7 @@ class ByteLevel(Rewrite):
 @dataclass(frozen=True)
 class Prepend(Rewrite):
     prepend: str
+    only_prepends = True
 
     def rewrite(self, text: str) -> str:
         return self.prepend + text
@@ -91,6 +94,10 @@ class Replace(Rewrite):
     pattern: Pattern
     content: str
 
+    @property
+    def context_free(self) -> bool:
+        return self.pattern.syntax == "literal" and len(self.pattern.source) == 1
+
     def rewrite(self, text: str) -> str:
         return self.pattern.replace(text, self.content)
 
@@ -98,7 +105,7 @@ class Replace(Rewrite):
         """The content takes the place of the last character that was matched."""
         copies = np.ones(len(text) + 1, np.int64)  # shifted by one, to make room for NOWHERE
         copies[0] = 0
-        if self.pattern.syntax == "literal" and len(self.pattern.source) == 1:
+        if self.context_free:
             copies[1:][code_points(text) == ord(self.pattern.source)] = len(self.content)
         else:
             for start, end in self.pattern.spans(text):

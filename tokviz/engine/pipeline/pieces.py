@@ -62,6 +62,11 @@ class Pieces:
             return Pieces(texts, self.found, self.origins)
         if step.context_free:
             return Pieces(texts, self.found, self.origins[step.sources("".join(self.texts))])
+        if step.only_prepends:
+            old = lengths(self.texts)
+            copies = np.ones(len(self.origins), np.int64)
+            copies[starts_of(old)[old > 0]] += (lengths(texts) - old)[old > 0]
+            return Pieces(texts, self.found, self.origins.repeat(copies, axis=0))
         unique, which = distinct(self.texts)
         sources = [step.sources(text) if text else np.zeros(0, np.int64) for text in unique]
         sizes = lengths(sources)

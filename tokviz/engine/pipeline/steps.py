@@ -26,7 +26,12 @@ class Stage(ABC):
 
 class Step(Stage):
     opening_only = False  # applies only where the original text begins
-    context_free = False  # treats each character alone, so pieces can be aligned in one go
+    only_prepends = False
+
+    @property
+    def context_free(self) -> bool:
+        """True if it treats each character alone, so that all pieces can be aligned in one go."""
+        return False
 
     @property
     def steps(self) -> Sequence["Step"]:
@@ -69,7 +74,9 @@ class _Memo(dict[int, str]):
 class CharRewrite(Rewrite):
     """Replaces each character, whatever its neighbours, by any number of others."""
 
-    context_free = True
+    @property
+    def context_free(self) -> bool:
+        return True
 
     @abstractmethod
     def convert(self, char: str) -> str: ...

@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
+    QDialog,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -267,3 +268,14 @@ def number_field(name: str, least: int, most: int, value: int, empty: str = "") 
     field.setFixedHeight(field.fontMetrics().height() + 10)
     field.setAccessibleName(name)
     return field
+
+
+def show_dialog(parent: QWidget, title: str, content: QWidget, size: tuple[int, int]) -> None:
+    dialog = QDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setLayout(
+        column(Card(title, content), row(None, button("Close", dialog.accept)), margin=10)
+    )
+    dialog.resize(*size)
+    dialog.open()

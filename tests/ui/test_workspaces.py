@@ -1,0 +1,156 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QDialog
+
+import tokviz
+from tests.support import compare, data, servers
+from tokviz.ui import app as program
+from tokviz.ui.widgets.table import Table
+
+
+def names(workspace):
+    return [each.meta.name for each in workspace.tokenizers]
+
+
+def test_version_1_opens_whole(app):
+    app.drop(data.REPOSITORY / "tests/saved/version-1.tokviz")
+    workspace, inputs = app.workspace, app.workspace.clinic.inputs
+    assert (workspace.text, names(workspace)) == ("aaabdaaabac\r\n😎<e>", ["starter", "mine"])
+    assert app.ids[:5] == [258, 100, 258, 97, 99]
+    assert (app.window.view_name, workspace.encoder.specials) == ("specials", "plain")
+    assert (inputs.kind, inputs.chat.messages[0]["content"], inputs.rows.options.skip) == (
+        "chat",
+        "Hi",
+        (",",),
+    )
+    assert (workspace.tokenizer.meta.roles["eos"].id, workspace.unsaved) == (
+        259,
+        {workspace.tokenizer},
+    )
+
+
+def save(app, path):
+    app.files_are(path)
+    app.menu("Save workspace")
+    app.settle()
+
+
+def test_missing_changed_and_moved_files(app, made, tmp_path):
+    (tmp_path / "class").mkdir()
+    for name in ("bytes.json", "unigram.json", "bpe.model"):
+        app.drop(shutil.copy(made / name, tmp_path))
+    save(app, tmp_path / "class/a.tokviz")
+    (tmp_path / "bytes.json").unlink()
+    shutil.copy(made / "wordpiece.json", tmp_path / "unigram.json")
+    shutil.move(tmp_path / "bpe.model", tmp_path / "class")
+    app.drop(tmp_path / "class/a.tokviz")
+    assert names(app.workspace) == ["starter", "unigram", "bpe"]
+    assert "bytes is left out" in app.notice
+    assert "unigram has changed" in app.notice
+
+
+def test_nothing_is_downloaded_without_asking(app, made, tmp_path, monkeypatch):
+    entry = {"name": "model", "source": "owner/model"}
+    document = {"format": "tokviz workspace", "version": 1, "text": "hi", "tokenizers": [entry]}
+    (tmp_path / "a.tokviz").write_text(json.dumps(document))
+    files = {"tokenizer.json": (made / "bytes.json").read_bytes()}
+    with servers.serving(servers.hub({("owner/model", "main"): files})) as (address, asked):
+        for name, value in servers.hub_environment(address, tmp_path).items():
+            monkeypatch.setenv(name, value)
+        app.drop(tmp_path / "a.tokviz")
+        assert (asked, app.workspace.text) == ([], "hi")
+        app.click(app.window.banner.action)
+        app.settle()
+    assert app.ids == compare.theirs_from(made / "bytes.json").encode("hi").ids
+
+
+def test_a_newer_version_is_refused_and_the_work_stays(app, tmp_path):
+    (tmp_path / "a.tokviz").write_text('{"format": "tokviz workspace", "version": 99}')
+    before = app.workspace.text
+    app.drop(tmp_path / "a.tokviz")
+    assert ("Update tokviz" in app.notice, app.workspace.text) == (True, before)
+
+
+def test_the_work_comes_back_after_a_crash(app, tmp_path, monkeypatch):
+    monkeypatch.setattr("platformdirs.user_state_path", lambda _: tmp_path)
+    app.window.session.keep(resume=True)
+    app.retype("one one two two")
+    app.click(app.tab("train").start)
+    app.settle()
+    kept = tmp_path / "last.tokviz"
+    app.qtbot.waitUntil(lambda: kept.exists() and b"embedded" in kept.read_bytes(), timeout=30_000)
+    second = tokviz.show(block=False)  # while the first has never closed
+    second.session.keep(resume=True)
+    app.qtbot.waitUntil(lambda: not second.workspace.jobs.busy, timeout=30_000)
+    assert (second.workspace.document.ids.tolist(), second.view_name) == (app.ids, "train")
+    assert names(second.workspace) == ["starter", "trained"]
+    second.workspace.unsaved.clear()
+    second.resize(1100, 650)
+    second.close()
+    app.window.session.keep(resume=False)
+    assert app.window.height() == 650
+
+
+def test_recent_files_shortcuts_and_about(app, made):
+    app.drop(made / "bytes.json")
+    app.menu("Close tokenizer")
+    recent = next(
+        each.menu()
+        for each in app.window.top_bar.opener.entries.actions()
+        if each.text() == "Recent"
+    )
+    recent.aboutToShow.emit()
+    recent.actions()[0].trigger()
+    app.settle()
+    assert names(app.workspace) == ["starter", "bytes"]
+    app.menu("Keyboard shortcuts")
+    dialog = QApplication.activeModalWidget()
+    assert dialog.findChild(Table).model().index(0, 0).data() == "Open tokenizer"
+    dialog.accept()
+    app.menu("About")
+    assert isinstance(QApplication.activeModalWidget(), QDialog)
+    QApplication.activeModalWidget().accept()
+
+
+@pytest.mark.qt_no_exception_capture
+def test_an_unexpected_exception_becomes_a_message(app, monkeypatch):
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+    program.report_exceptions(app.window)
+    QTimer.singleShot(0, lambda: 1 / 0)
+    app.qtbot.waitUntil(lambda: "still open" in app.notice)
+    app.click(app.window.banner.copy)
+    assert "ZeroDivisionError" in QApplication.clipboard().text()
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc"), reason="looks for processes in /proc")  # noqa: PTH112
+def test_killing_the_window_during_a_measure_leaves_no_process(qtbot, tmp_path):
+    (tmp_path / "a.txt").write_text("many different words 123 " * 2_000_000)
+    code = (
+        "import sys, tokviz, pathlib; from tokviz.ui import app\n"
+        "window = tokviz.show(view='compression', block=False)\n"
+        "window.views['compression'].corpus.choose_paths([pathlib.Path(sys.argv[1])] * 50)\n"
+        "app.wait_until_closed(window)"
+    )
+    environment = os.environ | {"TOKVIZ_MARK": str(tmp_path)}
+    window = subprocess.Popen([sys.executable, "-c", code, tmp_path], env=environment)
+
+    def family():
+        found = subprocess.run(
+            f"grep -lsF TOKVIZ_MARK={tmp_path} /proc/[0-9]*/environ",
+            shell=True,
+            capture_output=True,
+        )
+        return len(found.stdout.split())
+
+    try:
+        qtbot.waitUntil(lambda: family() >= 6, timeout=60_000)
+    finally:
+        window.kill()
+        window.wait()
+    qtbot.waitUntil(lambda: not family(), timeout=30_000)

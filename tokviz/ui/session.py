@@ -1,0 +1,158 @@
+"""Saves and opens workspaces, and keeps the present one for the next launch."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QByteArray, QTimer
+from PySide6.QtWidgets import QFileDialog, QSplitter
+
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.saved_work import Choices, Work, read_work, write_with, write_work
+from tokviz.ui import settings
+from tokviz.ui.jobs import Job
+from tokviz.ui.views.registry import VIEWS
+from tokviz.ui.widgets import saving
+from tokviz.ui.workspace import Notice
+
+if TYPE_CHECKING:
+    from tokviz.ui.main_window import MainWindow
+
+SUFFIX = ".tokviz"
+_KEEP_EVERY = 2000  # milliseconds, at most
+
+
+def _kept(name: str) -> Path:
+    from platformdirs import user_state_path
+
+    return user_state_path("tokviz") / f"{name}{SUFFIX}"
+
+
+class Session:
+    def __init__(self, window: "MainWindow") -> None:
+        self._window, self._workspace = window, window.workspace
+        self._keeping = False  # only the program does; a window that a script opened does not
+        self._worker = self._workspace.jobs.worker(stays=True)
+        self._timer = QTimer(window, singleShot=True, interval=_KEEP_EVERY)
+        self._timer.timeout.connect(self._keep_now)
+
+    def work(self) -> Work:
+        workspace, encoder = self._workspace, self._workspace.encoder
+        switches = (encoder.add_special_tokens, encoder.specials, workspace.clinic.inputs)
+        choices = Choices(
+            workspace.text, self._window.view_name, encoder.tokenizer.meta.name, *switches
+        )
+        return Work(
+            choices, list(workspace.tokenizers), [each.meta.name for each in workspace.unsaved]
+        )
+
+    def choose_save(self) -> None:
+        if target := saving.choose_target(self._window, "workspace", SUFFIX[1:]):
+            done = partial(self._workspace.notify_all, success=f"Saved {target[0]}.")
+            self._window.files.run(
+                "Saving the workspace", write_work, (self.work(), target[0]), done
+            )
+
+    def choose_open(self) -> None:
+        filters = f"Workspaces (*{SUFFIX});;All files (*)"
+        if chosen := QFileDialog.getOpenFileName(self._window, "Open a workspace", "", filters)[0]:
+            self.open(Path(chosen))
+
+    def open_previous(self) -> None:
+        if _kept("previous").exists():
+            self.open(_kept("previous"))
+        else:
+            self._workspace.notify(Notice("There is no earlier session to reopen.", "info"))
+
+    def open(self, path: Path, view: str | None = None) -> None:
+        self._window.files.run(
+            "Opening the workspace", read_work, (path,), partial(self.show, view=view), reports=True
+        )
+
+    def show(self, work: Work, view: str | None = None) -> None:
+        window, workspace, choices = self._window, self._workspace, work.choices
+        window.guide.end()
+        workspace.set_text(choices.text)
+        workspace.set_add_special_tokens(choices.add_special_tokens)
+        workspace.set_specials(choices.specials)
+        workspace.replace_all(work.tokenizers, work.unsaved, choices.current)
+        workspace.clinic.change(**vars(choices.inputs))
+        window.show_view(view or (choices.view if choices.view in VIEWS else VIEWS[0]))
+
+        def download() -> None:
+            for source in work.downloadable:
+                window.files.open(source)
+
+        if work.notes:
+            workspace.notify(
+                Notice(
+                    "\n".join(work.notes),
+                    action=("Download", download) if work.downloadable else None,
+                )
+            )
+
+    # From one launch to the next
+
+    def keep(self, *, resume: bool, view: str | None = None) -> None:
+        """The last session becomes the previous one, so that it outlives a launch with files."""
+        window, workspace = self._window, self._workspace
+        self._keeping = True
+        if isinstance(geometry := settings.store().value("layout/window"), QByteArray):
+            window.restoreGeometry(geometry)
+        for name in window.views:
+            self.restore_layout(name)
+        with suppress(OSError):
+            _kept("last").replace(_kept("previous"))
+        if resume and _kept("previous").exists():
+            self.open(_kept("previous"), view)
+        changes = (
+            workspace.document_changed,
+            workspace.tokenizers_changed,
+            workspace.clinic.inputs_changed,
+        )
+        for signal in (*changes, window.top_bar.tabs.currentChanged):
+            signal.connect(self._keep_soon)
+
+    def _keep_soon(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _keep_now(self) -> None:
+        if self._window.guide.isVisible():  # the user's own work is put aside during a lesson
+            return
+        work = self.work()
+        arguments = (replace(work, tokenizers=[]), _kept("last"))
+        self._worker.run(
+            Job(
+                write_with,
+                arguments,
+                lambda _: None,
+                self._workspace.report,
+                held=(work.tokenizers,),
+            )
+        )
+
+    def _splitters(self, view: str) -> dict[str, QSplitter]:
+        found = self._window.views[view].findChildren(QSplitter)
+        return {f"layout/{view}-{number}": each for number, each in enumerate(found)}
+
+    def restore_layout(self, view: str) -> None:
+        for key, splitter in self._splitters(view).items() if self._keeping else ():
+            if isinstance(state := settings.store().value(key), QByteArray):
+                splitter.restoreState(state)
+
+    def finish(self) -> None:
+        self._timer.stop()
+        if not self._keeping:
+            return
+        store = settings.store()
+        store.setValue("layout/window", self._window.saveGeometry())
+        for key, splitter in (
+            entry for view in self._window.views for entry in self._splitters(view).items()
+        ):
+            store.setValue(key, splitter.saveState())
+        if self._window.files.progress.isHidden():  # not if the last session was still opening
+            with suppress(TokvizError):
+                write_work(self.work(), _kept("last"))
