@@ -37,6 +37,12 @@ def test_text_comes_exactly(encoding, zipped, tmp_path):
     assert read(tmp_path / "a")[0] == [TEXT]
 
 
+@pytest.mark.parametrize("text", ["é\0\nand a second line\n", "a\0", "words " * 20 + "\0"])
+def test_a_stray_nul_does_not_make_it_utf_16(text, tmp_path):
+    (tmp_path / "a").write_bytes(text.encode())
+    assert read(tmp_path / "a") == ([text], "")
+
+
 def test_json_lines(tmp_path):
     records = [{"text": TEXT, "meta": {"title": "one"}}, {"text": "b", "meta": {"title": "two"}}]
     content = "\r\n\r\n".join(json.dumps(each, ensure_ascii=False) for each in records)

@@ -106,6 +106,11 @@ def test_files_as_people_save_them(name, change, made, tmp_path):
     assert all_ids(load_quietly(odd)) == all_ids(load_quietly(clean))
 
 
+def test_vocab_txt_with_trailing_spaces(tmp_path):
+    (tmp_path / "vocab.txt").write_text("[UNK] \na \n##b \n")
+    assert ids(load_quietly(tmp_path), "ab") == [1, 2]
+
+
 def test_tokens_may_begin_with_a_mark_or_hold_a_carriage_return(tmp_path):
     (tmp_path / "vocab.txt").write_bytes("[UNK]\n\ufeffa\nb\rc\n".encode())
     assert list(map(load_quietly(tmp_path).token_to_id, ["\ufeffa", "b\rc"])) == [1, 2]

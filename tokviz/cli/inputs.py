@@ -1,7 +1,9 @@
 """The arguments that several commands share."""
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
 
 from tokviz.cli import terminal
@@ -65,6 +67,9 @@ def text(arguments: Namespace) -> str:
 
 
 def typed(argument: str) -> str:
+    if replace_surrogates(argument)[1]:  # as UTF-8 arrives under an ASCII locale
+        with suppress(UnicodeError):
+            argument = os.fsencode(argument).decode(errors="surrogateescape")
     cleaned, replaced = replace_surrogates(argument)
     terminal.notes(["Bytes of the text that are not UTF-8 became U+FFFD."] * bool(replaced))
     return cleaned

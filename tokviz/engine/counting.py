@@ -17,6 +17,7 @@ _STRETCH = 2**19  # characters
 _LONGEST_UNCUT = 50_000_000
 _MOST_WORDS = 500_000
 _SPACE_AFTER_SPACE = re.compile(f" (?<=[{unicode.WHITESPACE}] )")
+_LINE_AFTER_LETTER = re.compile("\n(?<=[a-z]\n)")
 _KEPT_SPACE = "\ud800"  # no text holds a lone surrogate
 
 
@@ -48,7 +49,7 @@ def _cuts_before_spaces(step: Step) -> bool:
 
 
 class PieceCounter:
-    """Where it can, it counts words first and splits each distinct word once: 5 times faster."""
+    """Where it can, it counts words first and splits each distinct word only once."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
@@ -86,6 +87,9 @@ class PieceCounter:
 
     def _take_words(self, text: str) -> list[str]:
         """Counts the inner words, and gives the pieces of the first and the last."""
+        # A dummy word at each line's end keeps "end\nStart" from being one rare word.
+        text, dummies = _LINE_AFTER_LETTER.subn(" a\n", text)
+        self._cut[" a"] -= dummies
         first, *words = _SPACE_AFTER_SPACE.sub(_KEPT_SPACE, text).split(" ")
         ends = [first, *([f" {words.pop()}"] if words else [])]
         self._words.update(words)

@@ -80,15 +80,15 @@ def detect_encoding(data: bytes, name: str, *, whole: bool = True) -> tuple[str,
     if marked := marked_encoding(data):
         return marked, False
     utf8 = _decoded(data, "utf-8", whole)
-    if utf8 is not None and _is_plausible(utf8) and b"\0" not in data[:_JUDGED]:
+    if utf8 is not None and _is_plausible(utf8):
         return "utf-8", False
     # UTF-16 without a mark shows itself by its ASCII, if only spaces and line ends.
     wide = {each: _decoded(data, each, whole) or "" for each in ("utf-16-le", "utf-16-be")}
     ascii_share = {each: len(text.encode("ascii", "ignore")) for each, text in wide.items()}
     best = max(wide, key=ascii_share.__getitem__)
-    if 200 * ascii_share[best] > len(data) and _is_plausible(wide[best]):
+    if ascii_share[best] > max(len(data) // 200, 1) and _is_plausible(wide[best]):
         return best, True
-    if utf8 is not None and (_is_plausible(utf8) or len(data) < 200):
+    if utf8 is not None and len(data) < 200:  # too short to judge
         return "utf-8", False
     from charset_normalizer import from_bytes
 

@@ -101,7 +101,9 @@ def _read_lines(path: Path, lines: list[str], configs: Configs) -> Tokenizer:
         return pair_files.read_minbpe(lines)
     if head and _RANK_LINE.fullmatch(head[0]) and "=" in "".join(head[:3]):
         return rank_files.read(lines)
-    if lines[0].startswith("#version") or mostly(sum(line.count(" ") == 1 for line in head)):
+    if lines[0].startswith("#version") or mostly(
+        sum(line.strip(" ").count(" ") == 1 for line in head)
+    ):
         return vocab_files.read_bpe(vocab_files.partner(path), path, configs)
     has_unknown = any(line.rstrip() in ("[UNK]", "<unk>") for line in lines)
     if mostly(sum(" " not in line.strip() for line in head)) and (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -65,12 +66,13 @@ class Log:
     def unused(self) -> BoolArray:
         """For each merge, whether later merges used up every occurrence of its token."""
         left, right, saved = (
-            np.array([(m.left, m.right, m.saved) for m in self.merges]).reshape(-1, 3).T
+            np.fromiter(map(attrgetter(name), self.merges), np.int64)
+            for name in ("left", "right", "saved")
         )
         remaining = saved.copy()
         for halves in (left, right):
             new = halves >= self.first_id
-            np.subtract.at(remaining, (halves[new] - self.first_id).astype(np.int64), saved[new])
+            np.subtract.at(remaining, halves[new] - self.first_id, saved[new])
         return np.array(remaining == 0)
 
 
@@ -79,10 +81,13 @@ class Replay:
 
     def __init__(self, log: Log) -> None:
         self._log = log
-        self._ranks = {(each.left, each.right): n for n, each in enumerate(log.merges)}
+        self._ranks: dict[Pair, int] = {}
         self._pieces = log.start.split(log.sample)
 
     def sample_ids(self, steps: int) -> list[int]:
+        known = len(self._ranks)  # the log grows while a run goes on
+        self._ranks |= {(m.left, m.right): n for n, m in enumerate(self._log.merges[known:], known)}
+
         def join(left: int, right: int) -> tuple[int, int] | None:
             rank = self._ranks.get((left, right), steps)
             return (rank, self._log.first_id + rank) if rank < steps else None

@@ -35,22 +35,22 @@ class Trainer:
         for pair, slots in self._slots.items():
             if _NOTHING not in pair:
                 self.counts[pair] = sum(map(self._weights.__getitem__, slots))
-        self._heap = [(-count, pair) for pair, count in self.counts.items()]
+        self._heap = [(-count, *pair) for pair, count in self.counts.items()]
         heapify(self._heap)
 
     def commonest(self, number: int, allowed: Callable[[Pair], bool]) -> list[tuple[Pair, int]]:
         """The most frequent pairs and their counts. A tie goes to the lowest (left, right) ids."""
         found: list[tuple[Pair, int]] = []
         while self._heap and len(found) < number:
-            stored, pair = heappop(self._heap)
-            count = self.counts[pair]
-            if count == -stored and allowed(pair):
-                found.append((pair, count))
+            stored, left, right = heappop(self._heap)
+            count = self.counts[left, right]
+            if count == -stored and allowed((left, right)):
+                found.append(((left, right), count))
             elif 0 < count < -stored:
                 # Once made, a pair only gets rarer. So its entry can wait until it reaches the top.
-                heappush(self._heap, (-count, pair))
+                heappush(self._heap, (-count, left, right))
         for pair, count in found:
-            heappush(self._heap, (-count, pair))
+            heappush(self._heap, (-count, *pair))
         return found
 
     def merge(self, pair: Pair, new_id: int) -> int:
@@ -77,7 +77,7 @@ class Trainer:
             saved += weight
         counts[pair] = 0
         for new_pair, slots in made.items():
-            if counts[new_pair]:
+            if count := counts[new_pair]:
                 self._slots[new_pair] = array("i", slots)
-                heappush(self._heap, (-counts[new_pair], new_pair))
+                heappush(self._heap, (-count, *new_pair))
         return saved

@@ -57,11 +57,17 @@ class CompressionView(View):
         self.extra.changed.connect(self._show)
         self.relative_to.chosen.connect(self._show)
         self.chart.pointed.connect(self._go_to_passage)
-        self.corpus.changed.connect(lambda: self._measure(again=True))
-        self.parallel.changed.connect(lambda: self._measure_extra(again=True))
+        # Sending the tokenizers takes a while, so each study is asked for in a turn of its own.
+        self._soon = [
+            workspace.jobs.later(20, self._measure),
+            workspace.jobs.later(20, self._measure_extra),
+        ]
+        for choice, studying in ((self.corpus, self.main), (self.parallel, self.extra)):
+            choice.changed.connect(studying.forget)
+            choice.changed.connect(self._soon[0].start)
         WhenVisible(
             self,
-            self._measure,
+            self._soon[0].start,
             workspace.tokenizers_changed,
             workspace.document_changed,
             self.kind.chosen,
@@ -93,15 +99,15 @@ class CompressionView(View):
             ),
         ]
 
-    def _measure(self, *, again: bool = False) -> None:
-        self.main.request(study_corpus, Corpus(self.corpus.sources()), again=again)
-        self._measure_extra(again=again)
+    def _measure(self) -> None:
+        self.main.request(study_corpus, Corpus(self.corpus.sources()))
+        self._soon[1].start()
 
-    def _measure_extra(self, *, again: bool) -> None:
+    def _measure_extra(self) -> None:
         if self.kind.value == "language":
-            self.extra.request(study_languages, Corpus(self.parallel.sources()), again=again)
+            self.extra.request(study_languages, Corpus(self.parallel.sources()))
         elif self.kind.value == "along":
-            self.extra.request(study_along, Corpus(self.corpus.sources()), again=again)
+            self.extra.request(study_along, Corpus(self.corpus.sources()))
         self._show()
 
     def _show(self) -> None:

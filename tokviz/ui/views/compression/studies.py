@@ -28,11 +28,9 @@ class Studying(QObject):
         self.numbers: tuple[int, ...] = ()
         self._asked: tuple[Callable[..., Study], list[Tokenizer], Corpus] | None = None
 
-    def request(
-        self, function: Callable[..., Study], corpus: Corpus, *, again: bool = False
-    ) -> None:
+    def request(self, function: Callable[..., Study], corpus: Corpus) -> None:
         tokenizers = list(self._workspace.tokenizers)
-        if again or self._asked != (function, tokenizers, corpus):
+        if self._asked != (function, tokenizers, corpus):
             self._asked, self.numbers = (
                 (function, tokenizers, corpus),
                 tuple(map(self._workspace.number_of, tokenizers)),
@@ -48,6 +46,10 @@ class Studying(QObject):
                     self.progress.show_progress,
                 )
             )
+
+    def forget(self) -> None:
+        """So that the same files are read again."""
+        self._asked = None
 
     def _fail(self, error: TokvizError) -> None:
         self._end(None, str(error))

@@ -31,6 +31,7 @@ class ReplayPanel(QWidget):
         self.log: Log | None = None
         self.earlier: NDArray[np.float64] | None = None  # the curve of the run that was branched
         self._replay: Replay | None = None
+        self._labels: dict[int, Label] = {}
         self._unused = np.zeros(0, bool)
         self._curves: dict[str, NDArray[np.float64]] = {}
         self._steps, self._can_branch = 0, False
@@ -69,7 +70,9 @@ class ReplayPanel(QWidget):
 
     def show_log(self, log: Log, *, planned: int | None = None, step: int | None = None) -> None:
         """`planned` is the number of merges that a run which is still going aims at."""
-        self.log, self._replay, running = log, Replay(log), planned is not None
+        if log is not self.log:
+            self.log, self._replay, self._labels = log, Replay(log), {}
+        running = planned is not None
         self._unused = np.zeros(0, bool) if running else log.unused()
         self._curves = {"training text": log.bytes_per_token()}
         if log.held_out.bytes:
@@ -88,11 +91,9 @@ class ReplayPanel(QWidget):
 
     def _label(self, token_id: int) -> Label:
         labels, place = labels_of(self._log.start), token_id - self._log.first_id
-        return (
-            labels.of_token(self._log.merges[place].spelling, token_id)
-            if place >= 0
-            else labels[token_id]
-        )
+        if place >= 0 and token_id not in self._labels:
+            self._labels[token_id] = labels.of_token(self._log.merges[place].spelling, token_id)
+        return self._labels[token_id] if place >= 0 else labels[token_id]
 
     def _pair_phrase(self, pair: Pair) -> Phrase:
         return [self._label(pair[0]), " + ", self._label(pair[1])]
