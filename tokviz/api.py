@@ -4,7 +4,6 @@ import operator
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsIndex
@@ -16,7 +15,7 @@ from tokviz.engine.corpus import Corpus
 from tokviz.engine.errors import TokvizError, TokvizWarning
 from tokviz.engine.formats import editing, exporting, loading, roles
 from tokviz.engine.metadata import ROLES
-from tokviz.engine.pipeline.added_tokens import AddedToken, Specials
+from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.prompts import batch as batching
 from tokviz.engine.prompts.chat import Chat, render_chat
 from tokviz.engine.prompts.received import case_of
@@ -113,8 +112,7 @@ class Tokenizer:
         """A copy in which these are special. One that has no id yet gets the next free one."""
         inner = self._inner
         for text in map(_checked, _several(tokens)):
-            known = next((t for t in inner.added_tokens if t.content == text), AddedToken(0, text))
-            inner = editing.with_token(inner, replace(known, special=True))
+            inner = editing.with_token(inner, inner.as_special(text))
         return Tokenizer(inner)
 
     def truncated(self, vocab_size: int) -> "Tokenizer":

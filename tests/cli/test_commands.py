@@ -161,3 +161,13 @@ def test_diff(made):
     assert (status, json.loads(output)["same"]) == (0, True)
     status, output, _ = run("diff", made / "bytes.json", "starter", "--json")
     assert (status, len(json.loads(output)["example"])) == (1, 1)
+
+
+def test_the_window_never_imports_matplotlib():
+    code = (
+        "import sys, tokviz; from tokviz.ui import app\n"
+        "window = tokviz.show(view='compression', block=False)\n"
+        "app.wait_until(lambda: window.views['compression'].by_size.chart.picture)\n"
+        "window.close(); print('matplotlib' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -73,9 +73,13 @@ class Tokenizer:
     def with_special_tokens(self, spellings: Iterable[str]) -> "Tokenizer":
         result = self
         for text in spellings:
-            known = next((t for t in result.added_tokens if t.content == text), AddedToken(0, text))
-            result = result.with_added_token(replace(known, special=True))
+            result = result.with_added_token(result.as_special(text))
         return result
+
+    def as_special(self, text: str) -> AddedToken:
+        """The entry that makes this spelling special. One that is added already keeps its flags."""
+        known = next((t for t in self.added_tokens if t.content == text), AddedToken(0, text))
+        return replace(known, special=True)
 
     # The vocabulary
 

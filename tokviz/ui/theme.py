@@ -95,7 +95,8 @@ QScrollBar::handle:horizontal {{ min-width: 24px; }}
 QScrollBar::handle:hover {{ background: {muted}; }}
 QScrollBar::handle:disabled {{ background: transparent; }}
 QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
-QScrollBar::add-page, QScrollBar::sub-page, QAbstractScrollArea::corner {{ background: none; }}
+QScrollBar::add-page, QScrollBar::sub-page, QAbstractScrollArea::corner {{
+    background: none; border: none; }}
 """
 
 

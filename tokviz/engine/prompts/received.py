@@ -43,7 +43,6 @@ class Received:
     text: str  # a pair follows after a line feed, which is not encoded
     tokens: list[Seen]
     own_spans: dict[str, Span] = field(default_factory=dict)  # the user's parts, by name
-    prompt_length: int = 0
 
     @property
     def ids(self) -> list[int]:
@@ -100,7 +99,7 @@ def receive(tokenizer: Tokenizer, case: Case) -> Received:
         learned = any(a < end and start < b for a, b in trained)
         crosses = case.completion is not None and start < join < end
         tokens.append(Seen(token_id, (start, end), origin, piece == ADDED, learned, crosses))
-    return Received(text, tokens, own, join)
+    return Received(text, tokens, own)
 
 
 def receive_apart(tokenizer: Tokenizer, case: Case) -> Received:
@@ -113,7 +112,7 @@ def receive_apart(tokenizer: Tokenizer, case: Case) -> Received:
     later = [
         replace(t, span=(t.span[0] + shift, t.span[1] + shift), trained=True) for t in rest.tokens
     ]
-    return Received(prompt.text + rest.text, prompt.tokens + later, prompt.own_spans, shift)
+    return Received(prompt.text + rest.text, prompt.tokens + later, prompt.own_spans)
 
 
 def case_of(

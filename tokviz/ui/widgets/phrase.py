@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from PySide6.QtCore import QPointF, QRectF, QSize, Signal
-from PySide6.QtGui import QFontMetricsF, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtCore import QPointF, QRectF, QSize
+from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from tokviz.engine.analysis.labels import Label, Phrase, plain
@@ -51,8 +51,6 @@ def paint_phrase(painter: QPainter, placed: list[Placed], look: Look, pixels: fl
 
 
 class PhraseView(QWidget):
-    token_clicked = Signal(int)
-
     def __init__(self, theme: Theme, pixels: float = 13, *, centred: bool = False) -> None:
         super().__init__()
         self._theme, self._pixels, self._centred = theme, pixels, centred
@@ -92,8 +90,3 @@ class PhraseView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             paint_phrase(painter, self._placed(self.width()), self._theme.look, self._pixels)
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        for word, area in self._placed(self.width()):
-            if not isinstance(word, str) and area.contains(event.position()):
-                self.token_clicked.emit(word.id)

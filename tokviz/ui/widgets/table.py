@@ -31,7 +31,7 @@ Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _PIXELS = 13
 _SMALLEST_SCALE = 0.7
-_NARROWEST_STRETCH = 130
+_NARROWEST_STRETCH = 80
 
 
 @dataclass(frozen=True)
@@ -200,9 +200,7 @@ class Table(QTableView):
         share = (self.viewport().width() - sum(widths)) // max(widths.count(0), 1)
         self.verticalHeader().setDefaultSectionSize(chips_for(look, _PIXELS).height + 4)
         for place, width in enumerate(widths):
-            header.resizeSection(
-                place, width or max(share, round(_NARROWEST_STRETCH * look.zoom**0.5))
-            )
+            header.resizeSection(place, width or max(share, round(_NARROWEST_STRETCH * look.zoom)))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._measure()

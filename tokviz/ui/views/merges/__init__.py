@@ -41,9 +41,9 @@ class MergesView(View):
         self.guess = switch("Let me guess", self._set_guessing, "Click the pair that joins next.")
         self.picture = PictureCard(workspace)
         columns = [
-            Column("", lambda row: str(row + 1), 44, numeric=True),
+            Column("", lambda row: str(row + 1), 38, numeric=True),
             Column("Step", lambda row: self._summary(row)[0], 0),
-            Column("Rank", lambda row: self._summary(row)[1], 70, numeric=True),
+            Column("Rank", lambda row: self._summary(row)[1], 84, numeric=True),
         ]
         self.steps = Table(self.theme, "Steps", columns)
         self.steps.horizontalHeader().hide()

@@ -22,6 +22,11 @@ class Lattice:
             self._bars.append((span, lane))
         self.size = QSizeF(self._column * len(characters), (len(ends) + 1) * (self._height + 4))
 
+    @property
+    def focus(self) -> float | None:
+        """The x of the step's own bar."""
+        return next((span.end * self._column for span, _ in self._bars if span.current), None)
+
     def paint(self, painter: QPainter, visible: QRectF | None = None) -> None:
         look, chips, column = self._look, self._chips, self._column
         for at, label in enumerate(self._characters):

@@ -45,6 +45,8 @@ class PictureCard(Card):
         if isinstance(walk, Walkthrough) and kind in _TITLES:
             characters = list(map(labels_of(walk.tokenizer).of_spelling, walk.piece))
             self.view.show_drawing(partial(Lattice, characters, walk.spans(index)))
+            if isinstance(lattice := self.view.drawing, Lattice) and (x := lattice.focus):
+                self._area.ensureVisible(round(x * self.view.scale), 0, 120, 0)
         else:
             self.view.show_drawing(partial(Forest, [] if walk is None else walk.trees(index)))
 

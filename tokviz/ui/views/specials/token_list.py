@@ -21,7 +21,7 @@ class TokenList(Card):
         self.entries: list[Entry] = []
         self._chosen = ""
         columns = [
-            Column("Role", lambda row: self.entries[row].roles, 165),
+            Column("Role", lambda row: self.entries[row].roles, 180),
             Column(
                 "Token", lambda row: [labels_of(self._tokenizer)[self.entries[row].token.id]], 190
             ),
@@ -74,10 +74,7 @@ class TokenList(Card):
         question = "The spelling of a new special token, or of a token to register as special:"
         text, accepted = QInputDialog.getText(self, "Add a special token", question)
         if accepted and text:
-            known = (entry.token for entry in self.entries if entry.token.content == text)
-            self._put(
-                replace(next(known, AddedToken(0, self._workspace.cleaned(text))), special=True)
-            )
+            self._put(self._tokenizer.as_special(self._workspace.cleaned(text)))
 
     def _put(self, token: AddedToken) -> None:
         self._chosen = token.content
