@@ -154,6 +154,18 @@ def test_batches_equal_tokenizers(made, draws):
     assert batch.token_type_ids.tolist() == [each.type_ids for each in rows]
 
 
+@pytest.mark.usefixtures("real")
+def test_wrapping_adds_the_end_that_llama_3_lacks():
+    assert data.load("hf/llama3").batch(["a"], wrap=True).input_ids.tolist() == [
+        [128000, 64, 128009]
+    ]
+
+
+def test_a_template_name_that_does_not_exist():
+    with pytest.raises(tokviz.TokvizError, match="no chat template called chatml"):
+        tokviz.load().render_chat([USER], chat_template="chatml")
+
+
 def test_batch_refusals(made):
     bert = tokviz.load(made / "wordpiece.json")
     with pytest.raises(tokviz.TokvizError, match="minimum is 3"):

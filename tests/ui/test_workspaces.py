@@ -97,6 +97,16 @@ def test_the_work_comes_back_after_a_crash(app, tmp_path, monkeypatch):
     assert app.window.height() == 650
 
 
+def test_an_untouched_launch_keeps_the_last_session(app, tmp_path, monkeypatch):
+    monkeypatch.setattr("platformdirs.user_state_path", lambda _: tmp_path)
+    shutil.copy(data.REPOSITORY / "tests/saved/version-1.tokviz", tmp_path / "last.tokviz")
+    app.window.session.keep(resume=False)
+    app.window.session.finish()
+    app.menu("Reopen the previous")
+    app.settle()
+    assert names(app.workspace) == ["starter", "mine"]
+
+
 def test_recent_files_shortcuts_and_about(app, made):
     app.drop(made / "bytes.json")
     app.menu("Close tokenizer")

@@ -20,7 +20,7 @@ _MARKERS = "osD^vP"
 _DASHES = ("solid", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (8, 2)))
 _DOTS_PER_INCH = 96
 _MOST_POINTS = 500
-_ANNOTATED = (0, 1, 3, 9, 29, 99)  # ranks whose token is named in the chart
+_ANNOTATED = (0, 3, 11, 39, 149)  # ranks whose token is named in the chart
 
 
 @cache
@@ -91,7 +91,7 @@ def _scale(axes: Axes, request: Request) -> None:
         axis.set_minor_formatter(NullFormatter())
         if logarithmic and not plot.logarithmic[1]:
             axis.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=12))
-    if plot.categories and plot.logarithmic[0]:
+    if plot.across.startswith("Tokens relative"):
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.3g}×"))
 
 

@@ -1,6 +1,6 @@
 """Measure how well tokenizers compress a corpus."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from tokviz.charts.request import KINDS, Request, content
@@ -20,7 +20,10 @@ _CHARTS = ("size", "language", "file", "along", "lengths", "ranks")
 
 
 def sizes(text: str) -> list[int]:
-    return [int(word) for word in text.split(",")]
+    try:
+        return [int(word) for word in text.split(",")]
+    except ValueError:
+        raise ArgumentTypeError("give whole numbers with commas between, as in 1000,8000") from None
 
 
 def add_arguments(parser: ArgumentParser) -> None:

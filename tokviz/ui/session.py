@@ -1,5 +1,6 @@
 """Saves and opens workspaces, and keeps the present one for the next launch."""
 
+import shutil
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -34,6 +35,7 @@ class Session:
     def __init__(self, window: "MainWindow") -> None:
         self._window, self._workspace = window, window.workspace
         self._keeping = False  # only the program does; a window that a script opened does not
+        self._fresh: object = None  # the work as it was launched, until it has changed
         self._worker = self._workspace.jobs.worker(stays=True)
         self._timer = QTimer(window, singleShot=True, interval=_KEEP_EVERY)
         self._timer.timeout.connect(self._keep_now)
@@ -61,8 +63,8 @@ class Session:
             self.open(Path(chosen))
 
     def open_previous(self) -> None:
-        if _kept("previous").exists():
-            self.open(_kept("previous"))
+        if (path := _kept("previous" if self._fresh is None else "last")).exists():
+            self.open(path)
         else:
             self._workspace.notify(Notice("There is no earlier session to reopen.", "info"))
 
@@ -96,17 +98,16 @@ class Session:
     # From one launch to the next
 
     def keep(self, *, resume: bool, view: str | None = None) -> None:
-        """The last session becomes the previous one, so that it outlives a launch with files."""
+
         window, workspace = self._window, self._workspace
         self._keeping = True
         if isinstance(geometry := settings.store().value("layout/window"), QByteArray):
             window.restoreGeometry(geometry)
         for name in window.views:
             self.restore_layout(name)
-        with suppress(OSError):
-            _kept("last").replace(_kept("previous"))
-        if resume and _kept("previous").exists():
-            self.open(_kept("previous"), view)
+        self._fresh = self._essence()
+        if resume and _kept("last").exists():
+            self.open(_kept("last"), view)
         changes = (
             workspace.document_changed,
             workspace.tokenizers_changed,
@@ -115,12 +116,24 @@ class Session:
         for signal in (*changes, window.top_bar.tabs.currentChanged):
             signal.connect(self._keep_soon)
 
+    def _essence(self) -> object:
+        return self._workspace.text, list(self._workspace.tokenizers), self._workspace.clinic.inputs
+
+    def _worth_keeping(self) -> bool:
+        """Not until the work has changed. Then the last session becomes the previous one."""
+        if self._fresh is not None and self._fresh != self._essence():
+            self._fresh = None
+            with suppress(OSError):
+                shutil.copyfile(_kept("last"), _kept("previous"))
+        return self._fresh is None
+
     def _keep_soon(self) -> None:
         if not self._timer.isActive():
             self._timer.start()
 
     def _keep_now(self) -> None:
-        if self._window.guide.isVisible():  # the user's own work is put aside during a lesson
+        # During a lesson, the user's own work is put aside.
+        if self._window.guide.isVisible() or not self._worth_keeping():
             return
         work = self.work()
         arguments = (replace(work, tokenizers=[]), _kept("last"))
@@ -153,6 +166,6 @@ class Session:
             entry for view in self._window.views for entry in self._splitters(view).items()
         ):
             store.setValue(key, splitter.saveState())
-        if self._window.files.progress.isHidden():  # not if the last session was still opening
+        if self._worth_keeping():
             with suppress(TokvizError):
                 write_work(self.work(), _kept("last"))

@@ -135,9 +135,9 @@ class TokenizerFiles:
         """An edited copy goes to a folder, as its changes may lie in the configs."""
         if not tokenizer.meta.edited:
             self.choose_export("tokenizer.json", tokenizer)
-        elif chosen := QFileDialog.getExistingDirectory(
-            self._parent, "Save the copy in a new or empty folder"
-        ):
+        elif chosen := QFileDialog.getSaveFileName(
+            self._parent, "Name a new folder for the copy", tokenizer.meta.name
+        )[0]:
             saved = partial(self._saved, tokenizer, Path(chosen))
             self.run("Saving the copy", editing.save_folder, (tokenizer, Path(chosen)), saved)
 

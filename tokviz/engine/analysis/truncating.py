@@ -67,8 +67,8 @@ class Cutter:
             or not self.smallest <= size <= tokenizer.vocab_size
         ):
             raise TokvizError(
-                f"{name} cannot be cut to {quoted(size)} tokens. Its alphabet and added tokens "
-                f"always stay, so choose a size from {self.smallest} to {tokenizer.vocab_size}."
+                f"{name} cannot be cut to {quoted(size)} tokens. Choose a whole number from "
+                f"{self.smallest}, its alphabet and added tokens, to {tokenizer.vocab_size}."
             )
         if model.alphabet:
             raise TokvizError(

@@ -75,7 +75,11 @@ def _examine_rows(tokenizer: Tokenizer, rows: Rows, result: Examination) -> list
         case = replace(
             case, add_special_tokens=options.add_special_tokens, specials=options.specials
         )
-        for each in from_input(tokenizer, case, receive(tokenizer, case)):
+        received = receive(tokenizer, case)
+        last = len(received.tokens) - 1
+        for each in from_input(tokenizer, case, received):
+            if each.rule == "special-in-text" and each.tokens == (last,):  # a row's own end token
+                continue
             where = f"row {number + 1}: {each.where}"
             findings.setdefault(each.rule, replace(each, where=where, tokens=(), remedy=None))
     return list(findings.values())

@@ -65,7 +65,7 @@ def turn_end_not_stop(tokenizer: Tokenizer) -> Iterator[Finding]:
         f"The template ends the assistant's turn with {named(tokenizer, end)}, but generation "
         f"stops on {stopping}, so the model will run on."
         + f" There is no {_GENERATION} to say otherwise."
-        * (not sure),
+        * (not sure and not own),
         f"List {end} in `eos_token_id`.",
         f"{_GENERATION}: eos_token_id",
         remedy=editing(with_config, _GENERATION, "eos_token_id", [*stops, end]),
@@ -116,7 +116,7 @@ def _padded_row(tokenizer: Tokenizer) -> Received:
     """As a collator that masks by id would have it."""
     roles, row = tokenizer.meta.roles, receive(tokenizer, Case("Hello", add_special_tokens=False))
     pads = [Seen(roles["pad"].id, (0, 0), "padding")] * 2
-    tokens = [*row.tokens, Seen(roles["eos"].id, (0, 0), "template"), *pads]
+    tokens = [*row.tokens, Seen(roles["eos"].id, (5, 5), "text"), *pads]
     return replace(row, tokens=[replace(t, trained=t.id != roles["pad"].id) for t in tokens])
 
 
@@ -165,9 +165,9 @@ def ends(tokenizer: Tokenizer) -> Iterator[Finding]:
             "eos-not-appended",
             "note",
             "no end token is appended",
-            f"Encoding does not add {named(tokenizer, roles['eos'].id)}, as is usual for causal "
-            "models.",
-            "Append it yourself to training text.",
+            f"Like that of most causal models, this tokenizer leaves "
+            f"{named(tokenizer, roles['eos'].id)} out.",
+            "Make sure that training text ends in it. Chat templates usually write it.",
             f"{file_of(tokenizer)}: post_processor",
         )
 

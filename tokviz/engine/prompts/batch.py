@@ -131,8 +131,8 @@ def make_batch(
 
 def _wrapping(tokenizer: Tokenizer) -> Tokenizer:
     """GPT-2 and Qwen have no start token of their own, so the end token serves for both."""
-    roles = tokenizer.meta.roles
-    if tokenizer.wrap([]):
+    roles, (before, after) = tokenizer.meta.roles, tokenizer.surroundings() or ([], [])
+    if after:
         return tokenizer
     if "eos" not in roles:
         raise TokvizError(
@@ -140,7 +140,10 @@ def _wrapping(tokenizer: Tokenizer) -> Tokenizer:
         )
     start = roles.get("bos") or roles.get("turn_start") or roles["eos"]
     return replace(
-        tokenizer, post_processors=(TemplateProcessing.around((start.id,), (roles["eos"].id,)),)
+        tokenizer,
+        post_processors=(
+            TemplateProcessing.around(tuple(before or [start.id]), (roles["eos"].id,)),
+        ),
     )
 
 

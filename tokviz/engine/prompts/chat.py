@@ -65,6 +65,11 @@ class Rendered:
 def template_of(tokenizer: Tokenizer, chat: Chat) -> str:
     templates = tokenizer.meta.chat_templates
     if chat.template is not None:
+        if chat.template not in templates and re.fullmatch(r"[\w.-]+", chat.template):
+            known = f"Choose one of {', '.join(templates)}, or give" if templates else "Give"
+            raise TokvizError(
+                f"There is no chat template called {chat.template}. {known} its source."
+            )
         return templates.get(chat.template, chat.template)
     if chat.variables.get("tools") is not None and "tool_use" in templates:
         return templates["tool_use"]
@@ -72,7 +77,7 @@ def template_of(tokenizer: Tokenizer, chat: Chat) -> str:
         remedy = (
             f"Choose one of {', '.join(templates)}."
             if templates
-            else "Open its model's folder, or give one."
+            else "Open the folder of a chat model, or put a chat_template.jinja beside this one."
         )
         raise TokvizError(f"{tokenizer.meta.name} has no default chat template. {remedy}")
     return templates["default"]

@@ -13,15 +13,18 @@ from tokviz.engine.analysis.compression.metrics import warning
 from tokviz.engine.analysis.compression.tally import Tally
 from tokviz.engine.analysis.document import whole_document
 from tokviz.engine.analysis.labels import labels_of
+from tokviz.engine.analysis.losses import drops
 from tokviz.engine.arrays import code_points
-from tokviz.engine.corpus import Corpus, CorpusReader
+from tokviz.engine.corpus import Corpus, CorpusReader, Named
 from tokviz.engine.errors import TokvizError, quoted
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.unicode import WHITESPACE
 
 Values = NDArray[np.float64] | NDArray[np.int64]
 MOST_ALONG = 2_000_000  # characters
 _COMMONEST = 1000
 _PASSAGES = 120
+_LOSES = " (loses text)"
 _BYTES_PER_TOKEN = "Bytes per token (higher is better)"
 _NAMES = (
     "am Amharic ar Arabic bn Bengali de German el Greek en English es Spanish fa Persian fi "
@@ -62,7 +65,7 @@ class Plot:
 
 
 def _name(measure: Measure) -> str:
-    return measure.tokenizer + " (loses text)" * bool(warning(measure, measure.total))
+    return measure.tokenizer + _LOSES * bool(warning(measure, measure.total))
 
 
 def by_size(measures: Sequence[Measure]) -> Plot:
@@ -88,7 +91,8 @@ def _by_category(
         Series(_name(m), np.array(row)[order], np.arange(len(files)))
         for m, row in zip(measures, values, strict=True)
     ]
-    return Plot(across, up, series, (relative, False), [names[at] for at in order])
+    spread = np.min(values) > 0 and np.max(values) > 10 * np.min(values)
+    return Plot(across, up, series, (relative or bool(spread), False), [names[at] for at in order])
 
 
 def _bytes_per_token(tally: Tally) -> float:
@@ -145,28 +149,36 @@ def rank_frequency(measures: Sequence[Measure], tokenizers: Sequence[Tokenizer])
     return Plot("Rank (1 is the commonest token)", "Occurrences", series, (True, True))
 
 
-def first_text(corpus: Corpus) -> str:
+def first_text(corpus: Corpus) -> Named:
     """As much of the corpus's first text as the chart along it takes."""
-    text = ""
-    for _, chunks in CorpusReader(corpus).texts():
+    for name, chunks in CorpusReader(corpus).texts():
+        text = ""
         for chunk in chunks:
             if len(text := text + chunk) >= MOST_ALONG:
                 break
-        break
-    return text[:MOST_ALONG]
+        return Named(name, text[:MOST_ALONG])
+    return Named("", "")
 
 
-def along(tokenizers: Sequence[Tokenizer], text: str) -> Plot:
+def along(tokenizers: Sequence[Tokenizer], source: Named) -> Plot:
     """Passages of equal length, each placed at its start."""
+    name, text = source
     edges = np.linspace(0, len(text), max(min(len(text) // 30, _PASSAGES), 1) + 1).astype(np.int64)
     widths = 1 + np.searchsorted([0x7F, 0x7FF, 0xFFFF], code_points(text))
     sizes = np.diff(np.append(0, np.cumsum(widths))[edges])
-    series = []
+    series, visible = [], set(text) - set(WHITESPACE)
     for tokenizer in tokenizers:
         document = whole_document(Encoder(tokenizer, False, block_length=200_000), text)
         starts = np.concatenate(
             [block.columns.offsets[:, 0] + at for block, at in document.placed_blocks()]
         )
         tokens = np.diff(starts.searchsorted(edges))
-        series.append(Series(tokenizer.meta.name, edges[:-1], sizes / np.maximum(tokens, 1)))
-    return Plot("Place in the text (characters)", "Bytes per token (dips are costly)", series)
+        loses = tokenizer.model.unk_id in document.ids or any(drops(tokenizer, c) for c in visible)
+        series.append(
+            Series(tokenizer.meta.name + _LOSES * loses, edges[:-1], sizes / np.maximum(tokens, 1))
+        )
+    return Plot(
+        f"Place in {'the text' if name == 'text' else name} (characters)",
+        "Bytes per token (dips are costly)",
+        series,
+    )

@@ -149,7 +149,7 @@ class CompressionView(View):
             if path != workspace.text_path:
                 text_files.open_text(self, workspace, path)
         elif self.corpus.name == _SAMPLES:
-            workspace.set_text(plots.first_text(Corpus(self.corpus.sources())))
+            workspace.set_text(plots.first_text(Corpus(self.corpus.sources())).text)
         workspace.view_wanted.emit("inspect")
         workspace.select_characters(start, start + length, self)
 

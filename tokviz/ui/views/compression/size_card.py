@@ -64,9 +64,9 @@ class SizeCard(Card):
         self.preview.show_cells(ListedCells([labels_of(tokenizer)[token_id] for token_id in ids]))
         self.keep.setEnabled(size < tokenizer.vocab_size)
         whose = "Your text" if len(text) == len(self._workspace.text) else "Your text's start"
-        advice = " Drag the dashed line." * (cuts and self.size_chosen is None)
+        advice = "Drag the dashed line. " * (cuts and self.size_chosen is None)
         self.caption.setText(
-            f"{whose}: {counted(len(ids), 'token')} with {size:,} of {tokenizer.meta.name}.{advice}"
+            f"{advice}{whose}: {counted(len(ids), 'token')} with {size:,} of {tokenizer.meta.name}."
         )
 
     def _keep(self) -> None:

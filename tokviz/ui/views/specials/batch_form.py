@@ -54,7 +54,7 @@ class BatchForm(QWidget):
         self.wrap = switch(
             "Wrap",
             lambda on: self._change("wrap", on),
-            "Put start and end tokens around each row, where the post-processor adds none.",
+            "Put start and end tokens around each row, if the post-processor adds no end token.",
         )
         self.punctuation = switch(
             "Punctuation",

@@ -25,7 +25,7 @@ class FindingsCard(Card):
     def __init__(self, workspace: Workspace) -> None:
         self.page = QTextBrowser(openLinks=False)
         self.page.setAccessibleName("Findings")
-        self.copy = button("Copy as Markdown", self._copy)
+        self.copy = button("Copy", self._copy, hint="As Markdown, for a bug report.")
         super().__init__("Findings", self.page, controls=[self.copy])
         self.setMinimumWidth(280)
         self._workspace, self._clinic = workspace, workspace.clinic
@@ -41,12 +41,14 @@ class FindingsCard(Card):
         )
         self.page.setFont(self._workspace.theme.look.prose())
         entries = "".join(self._entry(number, each) for number, each in enumerate(self.listed))
+        if self._clinic.examination.problem:
+            entries = f"<p>The input gives no tokens, so only the files were examined.</p>{entries}"
         self.page.setHtml(entries or "No findings for this tokenizer and this input.")
         self.page.verticalScrollBar().setValue(place)
 
     def _entry(self, number: int, finding: Finding) -> str:
         look = self._workspace.theme.look
-        font = f"font-family:'{look.mono().families()[0]}';background:{look.names['neutral']}"
+        font = f"white-space:pre;font-family:'{look.mono().families()[0]}';background:{look.names['neutral']}"
 
         def prose(text: str) -> str:
             return _CODE.sub(
@@ -77,4 +79,4 @@ class FindingsCard(Card):
 
     def _copy(self) -> None:
         clipboard.copy(as_markdown(self._clinic.tokenizer, self.listed))
-        self.note.setText("copied")
+        self.note.setText("copied as Markdown")

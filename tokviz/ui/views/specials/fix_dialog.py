@@ -23,6 +23,7 @@ class FixDialog(QDialog):
             workspace.clinic.case(),
         )
         self.trial: Trial | None = None
+        self._on_example = finding.example is not None
         self.before, self.after = Strip(workspace.theme), Strip(workspace.theme)
         self.key, self.verdict = label(role="muted", wraps=True), label("Trying it…", wraps=True)
         self.keep = button("Keep the fix", self._keep, "primary")
@@ -52,7 +53,9 @@ class FixDialog(QDialog):
 
     def _show(self, trial: Trial) -> None:
         self.trial = trial
-        self.before.show_tokens("Before", self._tokenizer, trial.before)
+        self.before.show_tokens(
+            "Before" + ", on an example" * self._on_example, self._tokenizer, trial.before
+        )
         self.after.show_tokens("After", trial.tokenizer or self._tokenizer, trial.after)
         self.key.setText(legend(trial.before, trial.after))
         outcome = "The finding is gone." if trial.cured else "The finding is still there."
@@ -70,6 +73,7 @@ class FixDialog(QDialog):
         assert self.trial
         workspace, old, new = self._workspace, self._case, self.trial.case
         self.accept()
+        workspace.notify(None)
         if new.text != old.text:
             workspace.set_text(new.text + workspace.text[len(old.text) :])
         workspace.set_add_special_tokens(new.add_special_tokens)

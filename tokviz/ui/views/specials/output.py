@@ -87,7 +87,7 @@ class OutputCard(Card):
             ids = batch.cut[number] if name != "labels" else []
             return [f"{len(ids):,}: ", *(labels[token_id] for token_id in ids[:12])] if ids else []
 
-        width = 124 if name in _ID_GRIDS else 40
+        width = 104 if name in _ID_GRIDS else 40
         columns = [
             Column(str(n), partial(cell, n), width)
             for n in range(min(array.shape[1], _MOST_COLUMNS))
