@@ -48,7 +48,8 @@ class FindingsCard(Card):
 
     def _entry(self, number: int, finding: Finding) -> str:
         look = self._workspace.theme.look
-        font = f"white-space:pre;font-family:'{look.mono().families()[0]}';background:{look.names['neutral']}"
+        font = f"white-space:pre;font-family:'{look.mono().families()[0]}';"
+        font += f"background:{look.names['neutral']}"
 
         def prose(text: str) -> str:
             return _CODE.sub(
