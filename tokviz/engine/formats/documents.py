@@ -73,7 +73,9 @@ class Node:
             if "\\ud" in text or "\\uD" in text:
                 json.dumps(value, ensure_ascii=False).encode()
         except json.JSONDecodeError as error:
-            cut_off = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
+            rest = text[error.pos :].strip()  # of a cut-off escape or word, a few characters remain
+            near_end = len(rest) < 8 and not rest.endswith(("}", "]"))
+            cut_off = near_end or error.msg.startswith("Unterminated")
             cause = "is cut off" if cut_off else f"is broken ({error.msg})"
             raise Damaged(
                 f"the JSON {cause} at line {error.lineno}, column {error.colno}"
