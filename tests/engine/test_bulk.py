@@ -9,7 +9,7 @@ from tests.support import compare, data, small
 from tests.support.pipelines import draw_both, flag, one
 from tests.support.texts import AWKWARD, any_text
 from tokviz.engine import words
-from tokviz.engine.models import bulk_bpe
+from tokviz.engine.models import bulk
 
 wordy = st.lists(
     any_text | one(" the", ", a", ". B", " it's\n", "!x ", "1 2", "? <s>a"), max_size=40
@@ -20,7 +20,7 @@ wordy = st.lists(
 def always_in_bulk(monkeypatch):
     monkeypatch.setattr(words, "SHORTEST_TEXT", 0)
     monkeypatch.setattr(words, "_TABLE_BITS", 4)
-    monkeypatch.setattr(bulk_bpe, "FEWEST_PIECES", 0)
+    monkeypatch.setattr(bulk, "FEWEST_PIECES", 0)
 
 
 def check(tokenizer, text, add=True, specials="parse"):
@@ -36,13 +36,16 @@ def test_random_pipelines(kind, made, draws):
     check(ours, "".join(draw(wordy)) + small.LINES[0], draw(flag), draw(one("parse", "plain")))
 
 
-@pytest.mark.parametrize("name", ["bytes.json", "fallback.json", "small.tiktoken", "llama.model"])
-def test_spans_of_merged_pieces(name, made):
+@pytest.mark.parametrize(
+    "name", ["bytes.json", "fallback.json", "unigram.json", "small.tiktoken", "llama.model"]
+)
+def test_spans_of_tokens(name, made):
     model = compare.load_quietly(made / name)._inner.model
 
-    @given(st.lists(any_text | st.text("aet▁Ġh", max_size=30)))
+    @given(st.lists(any_text | st.text("aet▁Ġh", max_size=30) | one("a<unk>", "<unk><unk>")))
     def same(pieces):
-        table, counts = bulk_bpe.tokenize_all(model, pieces)
+        *columns, counts = bulk.tokenize_all(model, pieces, locate=True)
+        table = np.column_stack(columns)
         expected = [model.tokenize(piece) if piece else [(0, 0, 0)] for piece in pieces]
         assert counts.tolist() == list(map(len, expected))
         assert table.tolist() == [list(token) for tokens in expected for token in tokens]

@@ -31,5 +31,14 @@ def distinct(texts: Sequence[AnyStr]) -> tuple[list[AnyStr], IntArray]:
     return list(places), np.fromiter(map(places.__getitem__, texts), np.int64, len(texts))
 
 
+def distinct_characters(text: str) -> str:
+    """As `set(text)`, which makes an object for each character and so is slow on a long text."""
+    if len(text) < 10_000:
+        return "".join(set(text))
+    present = np.zeros(0x110000, bool)
+    present[code_points(text)] = True
+    return "".join(map(chr, np.flatnonzero(present).tolist()))
+
+
 def code_points(text: str) -> NDArray[np.uint32]:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)

@@ -1,5 +1,6 @@
 """A tokenizer: five stages on the way to ids, and decoders for the way back."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
@@ -13,7 +14,7 @@ from tokviz.engine.arrays import distinct, lengths, runs, starts_of
 from tokviz.engine.errors import TokvizError, quoted
 from tokviz.engine.metadata import Metadata
 from tokviz.engine.models.base import Model
-from tokviz.engine.models.bulk_bpe import tokenize_all
+from tokviz.engine.models.bulk import tokenize_all
 from tokviz.engine.models.unigram import Unigram
 from tokviz.engine.pipeline import normalizers as normalizing
 from tokviz.engine.pipeline.added_tokens import AddedToken, Matcher, Specials
@@ -198,8 +199,8 @@ class Tokenizer:
         within: Sequence[Span] | None = None,
     ) -> Pieces:
         """The pieces that the model is given."""
-        for _, pieces in self.stages(text, specials, locate=locate, within=within):  # noqa: B007
-            pass
+        stages = self.stages(text, specials, locate=locate, within=within)
+        _, pieces = deque(stages, maxlen=1).pop()
         return pieces
 
     def stages(
@@ -239,9 +240,10 @@ class Tokenizer:
     def tokenize(self, pieces: Pieces, type_id: int = 0) -> Columns:
         """Runs the model once on each distinct piece, and copies its tokens to the repeats."""
         texts, which = distinct(pieces.texts)
-        table, sizes = tokenize_all(self.model, texts)
+        ids, starts, ends, sizes = tokenize_all(
+            self.model, texts, locate=pieces.origins is not None
+        )
         counts = sizes[which]
-        ids, starts, ends = table.T
         rows = runs(starts_of(sizes)[which], counts)
         ids, opens = ids[rows], np.full(len(rows), CONTINUES)
         firsts = starts_of(counts)

@@ -5,6 +5,7 @@
 
 import json
 import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cache
@@ -38,6 +39,14 @@ def categories() -> list[str]:
 
 def contains(name: str, char: str) -> bool:
     return bisect_right(_flips(name), ord(char)) % 2 == 1
+
+
+def category(char: str) -> str:
+    """Python's own tables differ for few characters, so their answer is tried first."""
+    likely = unicodedata.category(char)
+    if likely in _tables() and contains(likely, char):
+        return likely
+    return next((name for name in categories() if contains(name, char)), "Cs")
 
 
 @cache

@@ -8,7 +8,14 @@ Tests hold the result equal to encoding the text as it stands.
 import numpy as np
 from numpy.typing import NDArray
 
-from tokviz.engine.arrays import HASH_MULTIPLIER, IntArray, distinct, runs, starts_of
+from tokviz.engine.arrays import (
+    HASH_MULTIPLIER,
+    IntArray,
+    distinct,
+    distinct_characters,
+    runs,
+    starts_of,
+)
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.pipeline.character_map import Precompiled
 from tokviz.engine.pipeline.columns import Columns
@@ -59,7 +66,9 @@ def _ids(tokenizer: Tokenizer, text: str, specials: Specials) -> IntArray:
 def _offsets_slip(tokenizer: Tokenizer, text: str) -> bool:
     """As in tokenizers, they may after a character map deletes a character."""
     maps = [step for step in tokenizer.steps if isinstance(step, Precompiled)]
-    return bool(maps) and any(not each.rewrite(char) for char in set(text) for each in maps)
+    return bool(maps) and any(
+        not each.rewrite(char) for char in distinct_characters(text) for each in maps
+    )
 
 
 def _cuts(tokenizer: Tokenizer, data: bytes) -> IntArray:

@@ -1,86 +1,44 @@
-"""BPE on many pieces at once, in numpy. Tests hold it equal to the plain loop in `bpe.py`.
+"""BPE on many pieces at once. In each round, every unfinished piece makes its one best merge."""
 
-In each round, every piece that is not finished makes its one best merge.
-"""
-
-from collections.abc import Sequence
-from itertools import chain, compress, pairwise, repeat
+from itertools import pairwise
 
 import numpy as np
 
-from tokviz.engine.arrays import HASH_MULTIPLIER, IntArray, code_points, lengths, runs, starts_of
-from tokviz.engine.models.base import Model
+from tokviz.engine.arrays import HASH_MULTIPLIER, IntArray, runs, starts_of
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.ranking import NO_RANK, Ranking
 from tokviz.engine.models.sentencepiece_bpe import SentencePieceBPE
 
-FEWEST_PIECES = 1000  # below this, the plain loop and its cache are quicker
-_LONGEST_PIECE = 200  # a piece takes a round for each merge
 _LOW_BITS = 31  # hold an id or a place, below a rank
 _LOW = 2**_LOW_BITS - 1
 _NO_JOIN = NO_RANK << _LOW_BITS
 _CACHE_BITS = 19
 _SYMBOLS_AT_ONCE = 2**17  # so that a round's arrays stay in the processor's cache
 
-Table = tuple[IntArray, IntArray]  # rows of (id, start, end), and how many each piece has
 
-
-def tokenize_all(model: Model, pieces: Sequence[str]) -> Table:
-    """An empty piece gets one row of zeros, as a place for an added token."""
-    if len(pieces) < FEWEST_PIECES or not isinstance(model, BPE) or not _is_simple(model):
-        return _one_by_one(model, pieces)
-    sizes = lengths(pieces)
-    whole = np.full(len(pieces), -1)
-    if model.ignore_merges:
-        whole = np.fromiter(map(model.vocab.ids.get, pieces, repeat(-1)), np.int64, len(pieces))
-    merging = (whole < 0) & (sizes > 0) & (sizes <= _LONGEST_PIECE)
-    symbols = _symbols(model, "".join(compress(pieces, merging.tolist())))
-    owners = np.repeat(np.flatnonzero(merging), sizes[merging])
-    merging[owners[symbols < 0]] = False  # an unknown character needs the plain loop
-    found = (whole >= 0) & (sizes > 0)
-    rest = ~merging & ~found
-    parts = (
-        (merging, _merge_all(model.ranking, symbols[merging[owners]], sizes[merging])),
-        (
-            found,
-            (np.column_stack([whole, 0 * whole, sizes])[found], np.ones(found.sum(), np.int64)),
-        ),
-        (rest, _one_by_one(model, list(compress(pieces, rest.tolist())))),
-    )
-    counts = np.zeros(len(pieces), np.int64)
-    for chosen, (_, own_counts) in parts:
-        counts[chosen] = own_counts
-    table = np.empty((counts.sum(), 3), np.int64)
-    for chosen, (rows, own_counts) in parts:
-        table[runs(starts_of(counts)[chosen], own_counts)] = rows
-    return table, counts
-
-
-def _is_simple(model: BPE) -> bool:
+def suits(model: BPE) -> bool:
     if isinstance(model, SentencePieceBPE) and (model.user_defined or model.unused):
         return False
     return not (model.continuing_subword_prefix or model.end_of_word_suffix or model.alphabet)
 
 
-def _one_by_one(model: Model, pieces: Sequence[str]) -> Table:
-    results = [model.cached(piece) if piece else [(0, 0, 0)] for piece in pieces]
-    rows = np.fromiter(chain.from_iterable(chain.from_iterable(results)), np.int64)
-    return rows.reshape(-1, 3), lengths(results)
+def symbol(model: BPE, char: str) -> int:
+    token_id = model.vocab.ids.get(char, -1)
+    if isinstance(model, SentencePieceBPE):  # it falls back to bytes only after merging
+        return -1 if token_id in model.reserved else token_id
+    if token_id < 0 and char.isascii() and model.byte_fallback:  # as a line feed does in Llama 2
+        return (model.vocab.fallback_ids(char) or [-1])[0]
+    return token_id
 
 
-def _symbols(model: BPE, text: str) -> IntArray:
-    """Each character's id, or -1."""
-    codes = code_points(text)
-    ids = np.full(int(codes.max(initial=0)) + 1, -1)
-    barred = model.reserved if isinstance(model, SentencePieceBPE) else ()
-    for code in np.flatnonzero(np.bincount(codes)).tolist():
-        token_id = model.vocab.ids.get(chr(code), -1)
-        # As a line feed is in Llama 2. SentencePiece itself falls back only after merging.
-        if token_id < 0 and code < 128 and model.byte_fallback and type(model) is BPE:
-            token_id = (model.vocab.fallback_ids(chr(code)) or [-1])[0]
-        if token_id not in barred:
-            ids[code] = token_id
-    return ids[codes]
+def merge_all(model: BPE, symbols: IntArray, sizes: IntArray) -> IntArray:
+    """Works in place."""
+    pairs, edges = _Pairs(model.ranking), np.append(starts_of(sizes), len(symbols))
+    cuts = np.unique([0, *edges.searchsorted(range(0, len(symbols), _SYMBOLS_AT_ONCE)), len(sizes)])
+    for first, stop in pairwise(cuts):
+        batch = slice(edges[first], edges[stop])
+        symbols[batch] = _run(pairs, symbols[batch], sizes[first:stop])
+    return symbols
 
 
 class _Pairs:
@@ -100,21 +58,6 @@ class _Pairs:
         answers[missed] = (ranks << _LOW_BITS | results & _LOW)[which]
         self._keys[slots[missed]], self._answers[slots[missed]] = keys[missed], answers[missed]
         return answers
-
-
-def _merge_all(ranking: Ranking, symbols: IntArray, sizes: IntArray) -> Table:
-    pairs, edges = _Pairs(ranking), np.append(starts_of(sizes), len(symbols))
-    cuts = np.unique([0, *edges.searchsorted(range(0, len(symbols), _SYMBOLS_AT_ONCE)), len(sizes)])
-    final = np.concatenate(
-        [
-            symbols[:0],
-            *(_run(pairs, symbols[edges[a] : edges[b]], sizes[a:b]) for a, b in pairwise(cuts)),
-        ]
-    )
-    begins = np.flatnonzero(final >= 0)
-    counts = np.diff(begins.searchsorted(edges))
-    base, ends = np.repeat(edges[:-1], counts), np.append(begins, len(final))[1:]
-    return np.column_stack([final[begins], begins - base, ends - base]), counts
 
 
 def _run(pairs: _Pairs, symbols: IntArray, sizes: IntArray) -> IntArray:

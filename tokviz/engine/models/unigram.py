@@ -25,11 +25,14 @@ class Unigram(Model):
     byte_fallback: bool = False
 
     kind = "Unigram"
+    narrow_floats = False
 
     def tokenize(self, piece: str, trace: Trace | None = None) -> list[Token]:
+        path, unknown_ids = self.best_path(piece, trace), {_UNKNOWN, self.unk_id}
+        if unknown_ids.isdisjoint([token[0] for token in path]):
+            return path
         tokens: list[Token] = []
-        path = self.best_path(piece, trace)
-        for unknown, group in groupby(path, lambda token: token[0] in (_UNKNOWN, self.unk_id)):
+        for unknown, group in groupby(path, lambda token: token[0] in unknown_ids):
             run = list(group)
             if unknown:
                 start, end = run[0][1], run[-1][2]
@@ -42,7 +45,7 @@ class Unigram(Model):
         """Viterbi. A tie goes to the path found first, whose last token is the longer."""
         totals = [0.0] * (len(piece) + 1)
         arrivals: list[Token | None] = [None] * (len(piece) + 1)
-        narrow, beginnings = isinstance(self, SentencePieceUnigram), self._beginnings
+        narrow, beginnings = self.narrow_floats, self.beginnings
         for start in range(len(piece)):
             if narrow:
                 self._rebase(totals, start)
@@ -68,7 +71,7 @@ class Unigram(Model):
         return path[::-1]
 
     @cached_property
-    def _beginnings(self) -> dict[str, tuple[int, float] | tuple[()]]:
+    def beginnings(self) -> dict[str, tuple[int, float] | tuple[()]]:
         """Every beginning of a token, with its id and score where it is a token itself."""
         tokens = {
             text: (i, self.scores[i]) for text, i in self.vocab.ids.items() if i in self.scores
@@ -90,12 +93,14 @@ class Unigram(Model):
 class SentencePieceUnigram(Unigram):
     """As SentencePiece runs it. Its 32-bit sums settle near-ties such as `nooooo` differently."""
 
+    narrow_floats = True
+
     def tokenize(self, piece: str, trace: Trace | None = None) -> list[Token]:
         return resolve_unknowns(self, piece, self.best_path(piece, trace), trace)
 
     @cached_property
     def _longest(self) -> int:
-        return max(map(len, self._beginnings), default=0)
+        return max(map(len, self.beginnings), default=0)
 
     def _rounded(self, total: float) -> float:
         rounded: float = _FLOAT32.unpack(_FLOAT32.pack(total))[0]

@@ -57,6 +57,14 @@ class ByteLevel(Rewrite):
     def rewrite(self, text: str) -> str:
         return byte_level.spell(text.encode())
 
+    def apply_to_all(self, texts: list[str]) -> list[str]:
+        """In one call, with NUL between the texts, unless they hold that themselves."""
+        unique = dict.fromkeys(texts)
+        spelled = self.rewrite("\0".join(unique)).split(self.rewrite("\0"))
+        if len(spelled) != len(unique):
+            return super().apply_to_all(texts)
+        return list(map(dict(zip(unique, spelled, strict=True)).__getitem__, texts))
+
     def sources(self, text: str) -> IntArray:
         begins_character = np.frombuffer(text.encode(), np.uint8) & 0xC0 != 0x80
         return np.cumsum(begins_character, dtype=np.int64) - 1

@@ -9,6 +9,7 @@ from functools import cache
 import regex
 
 from tokviz.engine import unicode
+from tokviz.engine.arrays import distinct_characters
 from tokviz.engine.errors import Unsupported
 
 _LONG_NAMES = {
@@ -61,10 +62,10 @@ def _category_test(name: str) -> regex.Pattern[str]:
 
 def versions_agree(text: str) -> bool:
     """Whether `regex` classes every character of the text as the references do."""
-    if text.isascii() or _agreed.issuperset(text):
+    if text.isascii():
         return True
-    for char in set(text) - _agreed:
-        category = next((c for c in unicode.categories() if unicode.contains(c, char)), "Cs")
+    for char in set(distinct_characters(text)) - _agreed:
+        category = unicode.category(char)
         alphabetic = bool(_category_test("Alphabetic").match(char))
         if not _category_test(category).match(char):
             return False

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
@@ -53,11 +52,9 @@ class Pieces:
         return pieces
 
     def _apply(self, step: Step) -> "Pieces":
-        """Runs the step once for each distinct piece, as most pieces of a long text repeat."""
         if step.opening_only:
             return self._apply_at_opening(step)
-        results = {text: step.apply(text) if text else [""] for text in dict.fromkeys(self.texts)}
-        texts = list(chain.from_iterable(map(results.__getitem__, self.texts)))
+        texts = step.apply_to_all(self.texts)
         if self.origins is None or step.keeps_characters or not self.texts:
             return Pieces(texts, self.found, self.origins)
         if step.context_free:

@@ -69,6 +69,9 @@ class Split(Cut):
         return self.behavior == "Isolated" or (self.behavior == "Removed" and self.invert)
 
     def apply(self, text: str) -> list[str]:
+        before_marks = self.behavior == "MergedWithNext" and self.pattern.syntax == "literal"
+        if before_marks and len(mark := self.pattern.source) == 1 and mark not in text[1:]:
+            return [text]  # as for every word that reaches Metaspace by itself
         return (self.keeps_matches and self.pattern.tiles(text)) or super().apply(text)
 
 

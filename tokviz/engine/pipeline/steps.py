@@ -7,6 +7,7 @@ from. Those sources, followed through all the steps, become the tokens' offsets.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -40,6 +41,11 @@ class Step(Stage):
     @abstractmethod
     def apply(self, text: str) -> list[str]:
         """The pieces that the text becomes. None of them is empty."""
+
+    def apply_to_all(self, texts: list[str]) -> list[str]:
+        """Once for each distinct text, as most pieces of a long text repeat. Empty ones stay."""
+        results = {text: self.apply(text) if text else [""] for text in dict.fromkeys(texts)}
+        return list(chain.from_iterable(map(results.__getitem__, texts)))
 
     @abstractmethod
     def sources(self, text: str) -> IntArray:
