@@ -57,9 +57,9 @@ def _x_server_answers() -> bool:
     xcb = ctypes.CDLL("libxcb.so.1")
     xcb.xcb_connect.restype = ctypes.c_void_p
     connection = ctypes.c_void_p(xcb.xcb_connect(None, None))
-    failed = xcb.xcb_connection_has_error(connection)
-    xcb.xcb_disconnect(connection)
-    return not failed
+    # It stays open: a server with no other client, as under xvfb-run, restarts when the last one
+    # leaves, and Qt would abort on finding it gone.
+    return not xcb.xcb_connection_has_error(connection)
 
 
 def check_libraries() -> None:
