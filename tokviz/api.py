@@ -1,4 +1,9 @@
-"""The public interface: a small, stable face on the engine."""
+"""The public interface: a small, stable face on the engine.
+
+Most of the engine is imported by the function that needs it, which keeps the launch quick.
+"""
+
+from __future__ import annotations
 
 import operator
 import os
@@ -9,24 +14,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from tokviz.engine import tokenizer as engine
-from tokviz.engine.analysis.explanation import Explanation, explain
-from tokviz.engine.analysis.truncating import Cutter
-from tokviz.engine.corpus import Corpus
 from tokviz.engine.errors import TokvizError, TokvizWarning
-from tokviz.engine.formats import editing, exporting, loading, roles
+from tokviz.engine.formats import loading, roles
+from tokviz.engine.garbage import collection_paused
 from tokviz.engine.metadata import ROLES
 from tokviz.engine.pipeline.added_tokens import Specials
-from tokviz.engine.prompts import batch as batching
-from tokviz.engine.prompts.chat import Chat, render_chat
-from tokviz.engine.prompts.received import case_of
-from tokviz.engine.training import run
-from tokviz.engine.training.options import Alphabet, Options
 from tokviz.engine.unicode import replace_surrogates
-from tokviz.engine.words import encode_ids
 from tokviz.results import Batch, Encoding, Finding
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QMainWindow
+
+    from tokviz.engine.analysis.explanation import Explanation
+    from tokviz.engine.prompts.batch import Padding, Side, Truncation
+    from tokviz.engine.training.options import Alphabet
 
 
 def _warn(notes: Iterable[str], depth: int = 3) -> None:
@@ -84,6 +85,8 @@ class Tokenizer:
         specials: Specials = "parse",
     ) -> Encoding:
         """`specials` says what a special token's spelling becomes: its id, text or an error."""
+        from tokviz.engine.words import encode_ids
+
         first, second = _checked(text), None if pair is None else _checked(pair)
         inner, add = self._inner, bool(add_special_tokens)
         located = partial(
@@ -106,17 +109,23 @@ class Tokenizer:
 
     def explain(self, text: str) -> Explanation:
         """What each stage makes of the text, and the model's steps on each piece."""
+        from tokviz.engine.analysis.explanation import explain
+
         return explain(self._inner, _checked(text))
 
-    def with_special_tokens(self, tokens: Iterable[str]) -> "Tokenizer":
+    def with_special_tokens(self, tokens: Iterable[str]) -> Tokenizer:
         """A copy in which these are special. One that has no id yet gets the next free one."""
+        from tokviz.engine.formats import editing
+
         inner = self._inner
         for text in map(_checked, _several(tokens)):
             inner = editing.with_token(inner, inner.as_special(text))
         return Tokenizer(inner)
 
-    def truncated(self, vocab_size: int) -> "Tokenizer":
+    def truncated(self, vocab_size: int) -> Tokenizer:
         """A BPE vocabulary without its last-learned tokens, and with no gaps in its ids."""
+        from tokviz.engine.analysis.truncating import Cutter
+
         return Tokenizer(Cutter(self._inner).truncated(vocab_size))
 
     def render_chat(
@@ -126,6 +135,8 @@ class Tokenizer:
         **variables: Any,
     ) -> str:
         """As transformers' `apply_chat_template`. `chat_template=` names or gives a template."""
+        from tokviz.engine.prompts.chat import Chat, render_chat
+
         template = variables.pop("chat_template", None)
         chat = Chat(Chat.of(messages).messages, add_generation_prompt, template, variables)
         return render_chat(self._inner, chat)
@@ -135,31 +146,44 @@ class Tokenizer:
         texts: Iterable[str],
         pairs: Iterable[str] | None = None,
         max_length: int | None = None,
-        padding: batching.Padding = "longest",
+        padding: Padding = "longest",
         pad_token: str | int | None = None,
         stride: int | None = None,
         *,
-        padding_side: batching.Side = "right",
-        truncation_side: batching.Side = "right",
-        truncation: batching.Truncation = "longest_first",
+        padding_side: Side = "right",
+        truncation_side: Side = "right",
+        truncation: Truncation = "longest_first",
         add_special_tokens: bool = True,
         specials: Specials = "parse",
         wrap: bool = False,
         skip: Iterable[str] = (),
     ) -> Batch:
         """Padded and truncated rows. `max_length` includes the special tokens."""
-        options = batching.BatchOptions(
-            *(max_length, padding, pad_token, stride, padding_side, truncation_side, truncation),
-            *(add_special_tokens, specials, wrap, tuple(skip)),
+        from tokviz.engine.prompts.batch import BatchOptions, make_batch
+
+        options = BatchOptions(
+            max_length=max_length,
+            padding=padding,
+            pad_token=pad_token,
+            stride=stride,
+            padding_side=padding_side,
+            truncation_side=truncation_side,
+            truncation=truncation,
+            add_special_tokens=add_special_tokens,
+            specials=specials,
+            wrap=wrap,
+            skip=tuple(skip),
         )
         first = list(map(_checked, _several(texts)))
         second = None if pairs is None else list(map(_checked, _several(pairs)))
-        return Batch(batching.make_batch(self._inner, first, second, options))
+        return Batch(make_batch(self._inner, first, second, options))
 
     def save(
         self, path: str | os.PathLike[str], format: str = "tokenizer.json", *, force: bool = False
     ) -> None:
         """Warns of what the format cannot hold. Refuses if ids would change, unless forced."""
+        from tokviz.engine.formats import exporting
+
         _warn(exporting.save(self._inner, Path(path), format, force=force))
 
 
@@ -193,6 +217,10 @@ def train(
     `split` is "gpt2", "gpt4", a regular expression or None. With `base`, training continues
     from that tokenizer and keeps its pipeline and ids.
     """
+    from tokviz.engine.corpus import Corpus
+    from tokviz.engine.training import run
+    from tokviz.engine.training.options import Options
+
     given = [texts] if isinstance(texts, str | os.PathLike) else texts
     if isinstance(given, Sequence) and any(map(_names_a_file, given[:1])):
         _warn(["A str is taken as the text itself. To train on a file, give a pathlib.Path."])
@@ -235,6 +263,8 @@ def diagnose(
 ) -> list[Finding]:
     """The mistakes in the tokenizer's files, and in any input. Errors come first."""
     from tokviz.engine.doctor import diagnosis
+    from tokviz.engine.prompts.chat import Chat
+    from tokviz.engine.prompts.received import case_of
 
     text, completion = (None if each is None else _checked(each) for each in (text, completion))
     case = case_of(text, None if messages is None else Chat.of(messages), completion, max_length)
@@ -243,16 +273,16 @@ def diagnose(
 
 def show(
     tok: Tokenizer | None = None, text: str | None = None, view: str = "inspect", block: bool = True
-) -> "QMainWindow":
+) -> QMainWindow:
     """Open the window and return it. With `block`, return only when it has been closed."""
     from tokviz.ui.display import check_libraries
 
     check_libraries()
-    from tokviz.ui.app import open_window, wait_until_closed
+    tokenizers = [] if tok is None else [_inner_of(tok)]
+    with collection_paused():
+        from tokviz.ui.app import open_window, wait_until_closed
 
-    window = open_window(
-        [] if tok is None else [_inner_of(tok)], None if text is None else _checked(text), view
-    )
+        window = open_window(tokenizers, None if text is None else _checked(text), view)
     if block:
         wait_until_closed(window)
     return window

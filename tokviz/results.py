@@ -1,18 +1,21 @@
 """What the public interface gives back."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tokviz.engine import tokenizer as engine
-from tokviz.engine.analysis.colours import PALETTES
-from tokviz.engine.analysis.markup import html_fragment
 from tokviz.engine.arrays import IntArray
 from tokviz.engine.files import write_files
 from tokviz.engine.pipeline.columns import Columns
-from tokviz.engine.prompts.batch import Arrays, MaskBy, file_content
+
+if TYPE_CHECKING:
+    from tokviz.engine.prompts.batch import Arrays, MaskBy
 
 _NOTEBOOK_TOKENS = 5000
 
@@ -54,6 +57,9 @@ class Encoding:
 
     def _repr_html_(self) -> str:
         """Notebooks show this."""
+        from tokviz.engine.analysis.colours import PALETTES
+        from tokviz.engine.analysis.markup import html_fragment
+
         shown = self.ids[:_NOTEBOOK_TOKENS].tolist()
         chips = html_fragment(self._tokenizer, shown, PALETTES[False, False])
         rest = len(self) - len(shown)
@@ -82,6 +88,8 @@ class Batch:
 
     def save(self, path: str | os.PathLike[str], **more: IntArray) -> None:
         """As .json or .npz, with any further arrays, such as `labels=`."""
+        from tokviz.engine.prompts.batch import file_content
+
         target = Path(path)
         write_files({target: file_content(self._arrays.named() | more, target.suffix[1:].lower())})
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QEvent, QMimeData, QPointF, QProcess, Qt, QTimer, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QKeyEvent
-from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QMenu, QPlainTextEdit, QWidget
 
 import tokviz
 from tokviz.ui.views.registry import VIEWS
@@ -84,7 +84,7 @@ class Driver:
 
     def choose(self, owner: QWidget, text):
         """The entry of a menu, or of a button's menu, whose text begins so."""
-        if menu := getattr(owner, "entries", None):
+        for menu in owner.findChildren(QMenu):
             menu.aboutToShow.emit()
         next(a for a in owner.findChildren(QAction) if a.text().startswith(text)).trigger()
 

@@ -127,6 +127,7 @@ def start_long_training(app):
 def test_stopping_keeps_the_merges_so_far(app):
     train = start_long_training(app)
     app.click(train.progress.cancel)
+    app.settle()
     assert "stopped" in train.outcome.text()
     assert 257 < app.workspace.tokenizer.vocab_size == 257 + len(train.run.log.merges) < 200_000
 

@@ -4,35 +4,16 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from difflib import get_close_matches
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import NoReturn
 
 import tokviz
-from tokviz.cli import (
-    convert,
-    decode,
-    diff,
-    doctor,
-    encode,
-    explain,
-    stats,
-    terminal,
-    train,
-    window,
-)
+from tokviz.cli import terminal
 from tokviz.engine.errors import TokvizError
 
-_COMMANDS = {
-    "encode": encode,
-    "decode": decode,
-    "explain": explain,
-    "train": train,
-    "convert": convert,
-    "stats": stats,
-    "diff": diff,
-    "doctor": doctor,
-}
+_COMMANDS = ("encode", "decode", "explain", "train", "convert", "stats", "diff", "doctor")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -42,36 +23,39 @@ class _Parser(argparse.ArgumentParser):
         raise TokvizError(f"{message}.{hint} See `{self.prog} --help`.")
 
 
+class _WindowParser(_Parser):
+    def format_help(self) -> str:
+        listing = "".join(f"  {name:9}{_module(name).__doc__}\n" for name in _COMMANDS)
+        return f"{super().format_help()}\ncommands, each with its own --help:\n{listing}"
+
+
+def _module(name: str) -> ModuleType:
+    """Only the one that runs is imported, as together they bring in the whole engine."""
+    return import_module(f"{__name__}.{name}")
+
+
 def _refuse_misspelled_command(word: str) -> None:
     """It would otherwise be taken for a Hub id."""
-    if (
-        word.isalpha()
-        and not Path(word).exists()
-        and (near := get_close_matches(word, _COMMANDS, 1, 0.75))
-    ):
+    from difflib import get_close_matches
+
+    near = get_close_matches(word, _COMMANDS, 1, 0.75)
+    if near and word.isalpha() and not Path(word).exists():
         raise TokvizError(f"There is no command or file {word}. Did you mean `{near[0]}`?")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    if words and words[0] in _COMMANDS:
-        name = words.pop(0)
-        command = _COMMANDS[name]
-        parser = _Parser(prog=f"tokviz {name}", description=command.__doc__)
-    else:
-        command = window
-        listing = "\n".join(f"  {name:9}{module.__doc__}" for name, module in _COMMANDS.items())
-        parser = _Parser(
-            prog="tokviz",
-            description=window.__doc__,
-            epilog=f"commands, each with its own --help:\n{listing}",
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-        )
+    name = words.pop(0) if words and words[0] in _COMMANDS else "window"
+    command = _module(name)
+    if name == "window":
+        parser: _Parser = _WindowParser(prog="tokviz", description=command.__doc__)
         parser.add_argument("--version", action="version", version=f"tokviz {tokviz.__version__}")
+    else:
+        parser = _Parser(prog=f"tokviz {name}", description=command.__doc__)
     command.add_arguments(parser)
     status = None
     try:
-        if command is window and words:
+        if name == "window" and words:
             _refuse_misspelled_command(words[0])
         status = command.run(parser.parse_intermixed_args(words))
         sys.stdout.flush()

@@ -10,7 +10,7 @@ from select import select
 from tokviz.cli import inputs
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.files import WINDOW_BYTES, read_text
-from tokviz.engine.saved_work import read_work
+from tokviz.engine.garbage import collection_paused
 from tokviz.ui import display
 from tokviz.ui.views.registry import VIEWS
 
@@ -50,7 +50,11 @@ def run(arguments: Namespace) -> None:
     sources = [source for source in arguments.sources if not source.endswith(".tokviz")]
     if saved and (len(arguments.sources) > 1 or arguments.text is not None or arguments.file):
         raise TokvizError("A workspace brings its own text and tokenizers. Give it by itself.")
-    work = read_work(saved[0]) if saved else None
+    work = None
+    if saved:
+        from tokviz.engine.saved_work import read_work
+
+        work = read_work(saved[0])
     tokenizers = inputs.tokenizers(sources, arguments.pattern)
     file, text = None, None
     if arguments.file not in (None, "-"):
@@ -62,9 +66,10 @@ def run(arguments: Namespace) -> None:
             else _piped_text()
         )
 
-    from tokviz.ui import app, text_files
+    with collection_paused():
+        from tokviz.ui import app, text_files
 
-    window = app.open_window(tokenizers, text, arguments.view or "inspect")
+        window = app.open_window(tokenizers, text, arguments.view or "inspect")
     if work:
         window.session.show(work, arguments.view)
     if file:

@@ -1,6 +1,5 @@
 """The bundled sample texts. They are model-written."""
 
-from tokviz.engine.corpus import Named, Source
 from tokviz.engine.resources import resource
 
 
@@ -11,7 +10,3 @@ def examples() -> dict[str, str]:
         path.stem.partition("-")[2].capitalize().replace("Json", "JSON"): path.read_bytes().decode()
         for path in paths
     }
-
-
-def named_examples() -> list[Source]:
-    return [Named(*entry) for entry in examples().items()]

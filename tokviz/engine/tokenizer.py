@@ -47,8 +47,7 @@ class Tokenizer:
 
     def warm_up(self) -> Iterator[object]:
         """Builds the tables that encoding needs, one for each turn, so that a caller can pause."""
-        yield self.model.vocab.ids
-        yield self.model.vocab.spellings
+        yield from self.model.warm_up()
         yield self.spellings, self.highest_id
         with suppress(TokvizError):
             yield self.plain_ids("ab", "plain", False)

@@ -4,7 +4,6 @@ Messages are pickles, each behind its length, on standard input and output. The 
 soon as its input closes, so it cannot outlive the window.
 """
 
-import io
 import os
 import pickle
 import signal
@@ -12,6 +11,7 @@ import traceback
 from queue import SimpleQueue
 from struct import Struct
 from threading import Thread
+from types import SimpleNamespace
 from typing import Any, BinaryIO
 
 from tokviz.engine.errors import TokvizError
@@ -20,10 +20,12 @@ from tokviz.engine.packing import Packer
 HEADER = Struct("<Q")
 
 
-def pack(message: object) -> bytes:
-    output = io.BytesIO()
-    Packer(output, pickle.HIGHEST_PROTOCOL).dump(message)
-    return HEADER.pack(output.tell()) + output.getvalue()
+def pack(message: object) -> list[bytes]:
+    """In parts, so that a packed model among them is not copied."""
+    parts: list[bytes] = []
+    Packer(SimpleNamespace(write=parts.append), pickle.HIGHEST_PROTOCOL).dump(message)
+    parts = list(map(bytes, parts))
+    return [HEADER.pack(sum(map(len, parts))), *parts]
 
 
 def _listen(source: BinaryIO, requests: SimpleQueue[bytes]) -> None:
@@ -41,7 +43,7 @@ def serve() -> None:
     Thread(target=_listen, args=(source, requests), daemon=True).start()
 
     def send(kind: str, content: object) -> None:
-        output.write(pack((kind, content)))
+        output.writelines(pack((kind, content)))
         output.flush()
 
     held: tuple[Any, ...] = ()

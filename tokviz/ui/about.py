@@ -8,7 +8,6 @@ from PySide6.QtGui import QAction, QColor, QIcon, QKeySequence, QPainter, QPixma
 
 from tokviz.engine.analysis.colours import PALETTES
 from tokviz.ui.widgets.plain import label, show_dialog
-from tokviz.ui.widgets.table import Column, Table
 
 if TYPE_CHECKING:
     from tokviz.ui.main_window import MainWindow
@@ -55,6 +54,8 @@ def show_about(window: "MainWindow") -> None:
 
 
 def show_shortcuts(window: "MainWindow") -> None:
+    from tokviz.ui.widgets.table import Column, Table
+
     native = QKeySequence.SequenceFormat.NativeText
     actions = (
         each for each in window.menuBar().findChildren(QAction) if not each.shortcut().isEmpty()

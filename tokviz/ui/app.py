@@ -1,5 +1,6 @@
 """Starts the window, inside a running QApplication if there is one."""
 
+import gc
 import signal
 import sys
 import traceback
@@ -81,6 +82,7 @@ def report_exceptions(window: MainWindow) -> None:
 
 
 def run_as_program(window: MainWindow) -> None:
+    gc.freeze()  # what is here now stays, and scanning it would pause the window for 30 ms
     report_exceptions(window)
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
     wait_until_closed(window)

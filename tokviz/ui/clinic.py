@@ -1,18 +1,26 @@
-"""Keeps the doctor's findings in step with the input, whichever view is showing."""
+"""Keeps the doctor's findings in step with the input, whichever view is showing.
+
+The doctor is imported at the first examination, which comes after the first paint.
+"""
+
+from __future__ import annotations
 
 from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from tokviz.engine.doctor.diagnosis import slow_findings
-from tokviz.engine.doctor.examination import Examination, examine
-from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.prompts.inputs import Inputs
-from tokviz.engine.prompts.received import Case
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.jobs import Job, Jobs
 from tokviz.ui.live_document import LiveDocument
+
+if TYPE_CHECKING:
+    from tokviz.engine.doctor.examination import Examination
+    from tokviz.engine.doctor.findings import Finding
+    from tokviz.engine.prompts.inputs import Inputs
+    from tokviz.engine.prompts.received import Case
 
 MOST_EXAMINED = 50_000  # characters of the text
 _AFTER_TYPING = 120  # milliseconds
@@ -25,7 +33,6 @@ class Clinic(QObject):
     def __init__(self, jobs: Jobs, live: LiveDocument) -> None:
         super().__init__(jobs)
         self._live = live
-        self.inputs, self.examination = Inputs(), Examination()
         self.tokenizer = live.draft.tokenizer  # the one that the examination is of
         self._slow: dict[Tokenizer, list[Finding]] = {}
         self._worker, self._slow_worker = jobs.worker(stays=True), jobs.worker()
@@ -33,6 +40,18 @@ class Clinic(QObject):
         self._soon = jobs.later(_AFTER_TYPING, self._examine)
         live.changed.connect(self._soon.start)
         self._soon.start()
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        from tokviz.engine.prompts.inputs import Inputs
+
+        return Inputs()
+
+    @cached_property
+    def examination(self) -> Examination:
+        from tokviz.engine.doctor.examination import Examination
+
+        return Examination()
 
     @property
     def findings(self) -> list[Finding]:
@@ -47,6 +66,8 @@ class Clinic(QObject):
         self._soon.start()
 
     def case(self) -> Case:
+        from tokviz.engine.prompts.received import Case
+
         inputs, encoder = self.inputs, self._live.draft.encoder
         case = Case(
             max_length=inputs.max_length,
@@ -63,6 +84,8 @@ class Clinic(QObject):
         return replace(case, pair=inputs.pair or None)
 
     def _examine(self) -> None:
+        from tokviz.engine.doctor.examination import Examination, examine
+
         tokenizer, case, rows = self._live.draft.tokenizer, self.case(), self.inputs.rows
         options = replace(
             rows.options, add_special_tokens=case.add_special_tokens, specials=case.specials
@@ -82,6 +105,8 @@ class Clinic(QObject):
 
     def run_slow_rules(self) -> None:
         """They give only notes, so they wait until someone looks."""
+        from tokviz.engine.doctor.diagnosis import slow_findings
+
         tokenizer = self.tokenizer
 
         def keep(findings: list[Finding]) -> None:

@@ -7,11 +7,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.analysis.blocks import Encoder
-from tokviz.engine.corpus import Corpus
 from tokviz.engine.examples import examples
 from tokviz.engine.formats import loading
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.training.options import Options
 from tokviz.ui.lessons import LESSONS, Step, Training
 from tokviz.ui.views.base import View
 from tokviz.ui.views.inspect import InspectView
@@ -107,6 +105,9 @@ class Guide(QWidget):
             self._own.append(workspace.add(loading.load(None)))
 
     def _train(self, training: Training, text: str) -> None:
+        from tokviz.engine.corpus import Corpus
+        from tokviz.engine.training.options import Options
+
         view = cast("TrainView", self._view_named("train"))
 
         def trained() -> None:

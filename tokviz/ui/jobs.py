@@ -14,7 +14,10 @@ from PySide6.QtCore import QObject, QProcess, QProcessEnvironment, QTimer
 
 from tokviz.engine import worker
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.garbage import collection_paused
 from tokviz.engine.progress import Report
+
+_SENT_AT_ONCE = 2**18  # bytes
 
 
 class Crash(TokvizError):
@@ -46,6 +49,7 @@ class Worker(QObject):
         self._waiting: Job | None = None
         self._held: tuple[object, ...] = ()
         self._received = bytearray()
+        self._unsent: Iterator[bytes] = iter(())
 
     @property
     def busy(self) -> bool:
@@ -58,10 +62,23 @@ class Worker(QObject):
         if self._running:
             self.cancel()
         self._running = job
-        process = self._process or self._start()
+        self._process = self._process or self._start()
         held = None if job.held == self._held else job.held
         self._held = job.held
-        process.write(worker.pack((job.function, job.arguments, held, bool(job.on_progress))))
+        parts = worker.pack((job.function, job.arguments, held, bool(job.on_progress)))
+        self._unsent = (
+            part[at : at + _SENT_AT_ONCE]
+            for part in parts
+            for at in range(0, len(part), _SENT_AT_ONCE)
+        )
+        self._send_more()
+
+    def _send_more(self) -> None:
+        """A part at a time, as copying a few large vocabularies at once would make a pause."""
+        while self._process and self._process.bytesToWrite() < _SENT_AT_ONCE:
+            if not (part := next(self._unsent, None)):
+                return
+            self._process.write(part)
 
     def cancel(self) -> None:
         process, self._process = self._process, None
@@ -69,18 +86,24 @@ class Worker(QObject):
         self._held = ()
         self._received = bytearray()
         if process:
-            process.blockSignals(True)
+            # Not waited for, as the system takes a while to free a large process's memory.
+            process.readyReadStandardOutput.disconnect()
+            process.bytesWritten.disconnect()
+            process.errorOccurred.disconnect()
+            process.finished.disconnect()
+            process.finished.connect(process.deleteLater)
             process.kill()
-            process.waitForFinished(3000)
-            process.deleteLater()
+            if process.state() == QProcess.ProcessState.NotRunning:
+                process.deleteLater()
 
     def _start(self) -> QProcess:
-        process = self._process = QProcess(self)
+        process = self._process = QProcess(self.parent())
         environment = QProcessEnvironment()
         for name, value in (os.environ | {"PYTHONPATH": _import_path()}).items():
             environment.insert(name, value)
         process.setProcessEnvironment(environment)
         process.readyReadStandardOutput.connect(self._read)
+        process.bytesWritten.connect(self._send_more)
         process.finished.connect(self._died)
         process.errorOccurred.connect(self._died)
         # -P, or a folder called `tokenizers` in the working directory would be imported.
@@ -94,7 +117,8 @@ class Worker(QObject):
             end = worker.HEADER.size + worker.HEADER.unpack_from(self._received)[0]
             if len(self._received) < end:
                 return
-            message = pickle.loads(self._received[worker.HEADER.size : end])
+            with collection_paused():
+                message = pickle.loads(memoryview(self._received)[worker.HEADER.size : end])
             del self._received[:end]
             self._deliver(*message)
 
@@ -143,13 +167,12 @@ class Jobs(QObject):
         timer.timeout.connect(work)
         return timer
 
-    def in_turns(self, work: Iterator[object], then: Callable[[], None]) -> None:
+    def in_turns(self, work: Iterator[object]) -> None:
         """Takes one step of the work between each two rounds of events."""
 
         def step() -> None:
             if next(work, StopIteration) is StopIteration:
                 timer.deleteLater()
-                then()
             else:
                 timer.start()
 
@@ -166,3 +189,5 @@ class Jobs(QObject):
             timer.stop()
         for each in self.findChildren(Worker):
             each.cancel()
+        for process in self.findChildren(QProcess):
+            process.waitForFinished(3000)

@@ -10,9 +10,9 @@ from tokviz.engine.analysis.document import Document
 from tokviz.engine.errors import TokvizError
 from tokviz.ui.jobs import Job, Jobs
 
-_SLICE_SECONDS = 0.006
+_SLICE_SECONDS = 0.002
 _FIRST_SLICE_SECONDS = 0.03
-_SHOW_EVERY_SECONDS = 0.2
+_SHOW_EVERY_SECONDS = 0.4
 
 
 class LiveDocument(QObject):

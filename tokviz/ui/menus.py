@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu
 
-from tokviz.engine.formats import exporting
 from tokviz.ui import about, text_files
 from tokviz.ui.lessons import LESSONS
 from tokviz.ui.theme import SCHEMES
@@ -51,8 +50,7 @@ def _file(menu: QMenu, window: "MainWindow") -> None:
     menu.addSeparator()
     add_action(menu, "Save tokenizer…", lambda: files.choose_save(workspace.tokenizer), "Ctrl+S")
     formats = menu.addMenu("Export tokenizer as")
-    for name, target in exporting.FORMATS.items():
-        add_action(formats, f"{target.label}…", partial(files.choose_export, name))
+    formats.aboutToShow.connect(partial(files.list_exports, formats))
     add_action(menu, "Close tokenizer", window.top_bar.close_current, "Ctrl+W")
     menu.addSeparator()
     add_action(menu, "Open workspace…", window.session.choose_open)

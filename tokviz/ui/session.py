@@ -1,5 +1,7 @@
 """Saves and opens workspaces, and keeps the present one for the next launch."""
 
+from __future__ import annotations
+
 import shutil
 from contextlib import suppress
 from dataclasses import replace
@@ -11,7 +13,6 @@ from PySide6.QtCore import QByteArray, QTimer
 from PySide6.QtWidgets import QFileDialog, QSplitter
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.saved_work import Choices, Work, read_work, write_with, write_work
 from tokviz.ui import settings
 from tokviz.ui.jobs import Job
 from tokviz.ui.views.registry import VIEWS
@@ -19,6 +20,7 @@ from tokviz.ui.widgets import saving
 from tokviz.ui.workspace import Notice
 
 if TYPE_CHECKING:
+    from tokviz.engine.saved_work import Work
     from tokviz.ui.main_window import MainWindow
 
 SUFFIX = ".tokviz"
@@ -32,7 +34,7 @@ def _kept(name: str) -> Path:
 
 
 class Session:
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: MainWindow) -> None:
         self._window, self._workspace = window, window.workspace
         self._keeping = False  # only the program does; a window that a script opened does not
         self._fresh: object = None  # the work as it was launched, until it has changed
@@ -41,6 +43,8 @@ class Session:
         self._timer.timeout.connect(self._keep_now)
 
     def work(self) -> Work:
+        from tokviz.engine.saved_work import Choices, Work
+
         workspace, encoder = self._workspace, self._workspace.encoder
         switches = (encoder.add_special_tokens, encoder.specials, workspace.clinic.inputs)
         choices = Choices(
@@ -51,6 +55,8 @@ class Session:
         )
 
     def choose_save(self) -> None:
+        from tokviz.engine.saved_work import write_work
+
         if target := saving.choose_target(self._window, "workspace", SUFFIX[1:]):
             done = partial(self._workspace.notify_all, success=f"Saved {target[0]}.")
             self._window.files.run(
@@ -69,6 +75,8 @@ class Session:
             self._workspace.notify(Notice("There is no earlier session to reopen.", "info"))
 
     def open(self, path: Path, view: str | None = None) -> None:
+        from tokviz.engine.saved_work import read_work
+
         self._window.files.run(
             "Opening the workspace", read_work, (path,), partial(self.show, view=view), reports=True
         )
@@ -132,6 +140,8 @@ class Session:
             self._timer.start()
 
     def _keep_now(self) -> None:
+        from tokviz.engine.saved_work import write_with
+
         # During a lesson, the user's own work is put aside.
         if self._window.guide.isVisible() or not self._worth_keeping():
             return
@@ -157,6 +167,8 @@ class Session:
                 splitter.restoreState(state)
 
     def finish(self) -> None:
+        from tokviz.engine.saved_work import write_work
+
         self._timer.stop()
         if not self._keeping:
             return

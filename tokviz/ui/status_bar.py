@@ -1,12 +1,15 @@
 """The counts, the round trip, and the check against the format's own library."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStatusBar, QWidget
 
 from tokviz.engine.analysis import losses
 from tokviz.engine.analysis.labels import Phrase, label_of_text
 from tokviz.engine.errors import TokvizError, counted
-from tokviz.engine.formats.reference import Verdict, cross_check
 from tokviz.ui.jobs import Job
 from tokviz.ui.widgets.plain import (
     ShortLabel,
@@ -18,8 +21,10 @@ from tokviz.ui.widgets.plain import (
     show_dialog,
     tip,
 )
-from tokviz.ui.widgets.table import Column, Table
 from tokviz.ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from tokviz.engine.formats.reference import Verdict
 
 _CHECK_AFTER = 400  # milliseconds without a change
 _MOST_CHECKED = 500_000  # characters; tokenizers needs a second and 150 MB for each million
@@ -71,6 +76,8 @@ class StatusBar(QStatusBar):
             self._check_soon.start()
 
     def _start_check(self) -> None:
+        from tokviz.engine.formats.reference import Verdict, cross_check
+
         document = self._workspace.document
         if not self._workspace.live.settled:
             return
@@ -114,6 +121,8 @@ class StatusBar(QStatusBar):
         self._workspace.select(tokens, self)
 
     def _show_differences(self) -> None:
+        from tokviz.ui.widgets.table import Column, Table
+
         document = self._workspace.document
         found = losses.differences(document)
 

@@ -1,21 +1,21 @@
 """Opens and exports tokenizers, in the background."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QWidget
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats import editing, exporting, loading
+from tokviz.engine.formats import loading
 from tokviz.engine.pipeline import splits
 from tokviz.engine.progress import Progress
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui import settings
 from tokviz.ui.jobs import Job
 from tokviz.ui.widgets import saving
-from tokviz.ui.widgets.plain import ask
+from tokviz.ui.widgets.plain import add_action, ask
 from tokviz.ui.widgets.progress import ProgressLine
 from tokviz.ui.workspace import Notice, Workspace
 
@@ -94,10 +94,11 @@ class TokenizerFiles:
         )
 
     def _opened(self, tokenizer: Tokenizer) -> None:
-        self._workspace.jobs.in_turns(tokenizer.warm_up(), partial(self._add, tokenizer))
+        self._workspace.jobs.in_turns(self._add(tokenizer))
 
-    def _add(self, tokenizer: Tokenizer) -> None:
+    def _add(self, tokenizer: Tokenizer) -> Iterator[object]:
         """A file that is open already is replaced, as it may have changed."""
+        yield from tokenizer.warm_up()
         same = (
             each
             for each in self._workspace.tokenizers
@@ -131,8 +132,17 @@ class TokenizerFiles:
 
     # Exporting
 
+    def list_exports(self, menu: QMenu) -> None:
+        from tokviz.engine.formats import exporting
+
+        if menu.isEmpty():
+            for name, target in exporting.FORMATS.items():
+                add_action(menu, f"{target.label}…", partial(self.choose_export, name))
+
     def choose_save(self, tokenizer: Tokenizer) -> None:
         """An edited copy goes to a folder, as its changes may lie in the configs."""
+        from tokviz.engine.formats import editing
+
         if not tokenizer.meta.edited:
             self.choose_export("tokenizer.json", tokenizer)
         elif chosen := QFileDialog.getSaveFileName(
@@ -147,6 +157,8 @@ class TokenizerFiles:
         self._workspace.notify_all(notes, f"Saved {path}.")
 
     def choose_export(self, format_name: str, tokenizer: Tokenizer | None = None) -> None:
+        from tokviz.engine.formats import exporting
+
         tokenizer, names = (
             tokenizer or self._workspace.tokenizer,
             exporting.FORMATS[format_name].writers,
@@ -174,6 +186,8 @@ class TokenizerFiles:
     def export(
         self, tokenizer: Tokenizer, path: Path, format_name: str, *, force: bool = False
     ) -> None:
+        from tokviz.engine.formats import exporting
+
         workspace = self._workspace
 
         done = partial(self._saved, None if force else tokenizer, path)

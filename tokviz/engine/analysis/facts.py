@@ -1,7 +1,7 @@
 """What there is to say about one token."""
 
 import unicodedata
-from functools import lru_cache
+from collections.abc import Mapping
 
 from tokviz.engine.analysis.document import Document
 from tokviz.engine.analysis.labels import labels_of, printable
@@ -30,25 +30,37 @@ def kind_of(tokenizer: Tokenizer, token_id: int) -> str:
     return "byte" if len(label.data) == 1 and is_partial(label.data) else "ordinary"
 
 
-@lru_cache(maxsize=4)
-def ranks_or_scores(tokenizer: Tokenizer) -> tuple[str, dict[int, int] | dict[int, float]]:
-    """What the model orders its tokens by, and that figure for each token that has one."""
+def figure_title(tokenizer: Tokenizer) -> str:
+    """What the model orders its tokens by."""
     model = tokenizer.model
-    if isinstance(model, Unigram):
-        return "Score", model.scores
+    ranking = model.ranking if isinstance(model, BPE) else None
+    if isinstance(model, Unigram) or isinstance(ranking, Scores):
+        return "Score"
+    return "Merge" if isinstance(ranking, MergeList) else "Rank"
+
+
+def all_figures(tokenizer: Tokenizer) -> Mapping[int, float]:
+    """The rank or the score of each token that has one."""
+    model = tokenizer.model
     if not isinstance(model, BPE):
-        return "Rank", {}
+        return model.scores if isinstance(model, Unigram) else {}
     ranking = model.ranking
     if isinstance(ranking, Scores):
-        return "Score", {i: ranking.scores_by_rank[rank] for i, rank in ranking.ranks.items()}
-    ranks = ranking.first_ranks()
-    if not isinstance(ranking, MergeList):
-        return "Rank", ranks
-    return "First merge" if len(ranking.merges) > len(ranks) else "Merge", ranks
+        return {i: ranking.scores_by_rank[rank] for i, rank in ranking.ranks.items()}
+    return ranking.first_ranks()
 
 
-def figure_text(value: float) -> str:
-    return f"#{value}" if isinstance(value, int) else f"{value:g}"
+def figure_text(tokenizer: Tokenizer, token_id: int) -> str:
+    """One of those, without the cost of them all. Several merges may lead to one token."""
+    model = tokenizer.model
+    if not isinstance(model, BPE):
+        score = all_figures(tokenizer).get(token_id)
+        return "" if score is None else f"{score:g}"
+    ranking = model.ranking
+    if isinstance(ranking, Scores):
+        return ranking.label(ranking.ranks[token_id]) if token_id in ranking.ranks else ""
+    ranks = ranking.ranks_making(token_id)
+    return ", ".join([*map(ranking.label, ranks[:3]), *("…" for _ in ranks[3:4])])
 
 
 def _code_points(text: str) -> str:
@@ -66,14 +78,13 @@ def roles_text(tokenizer: Tokenizer, token_id: int) -> str:
 
 def token_facts(tokenizer: Tokenizer, token_id: int) -> Facts:
     data = labels_of(tokenizer)[token_id].data
-    title, figures = ranks_or_scores(tokenizer)
     facts = {
         "Id": str(token_id),
         "Spelling": printable(tokenizer.spell(token_id)[:120]).replace("\n", "\\n"),
         "Bytes": data[:48].hex(" ").upper() + " …" * (len(data) > 48),
         "Kind": kind_of(tokenizer, token_id) + ", part of a character" * is_partial(data),
         "Role": roles_text(tokenizer, token_id),
-        title: figure_text(figures[token_id]) if token_id in figures else "",
+        figure_title(tokenizer): figure_text(tokenizer, token_id),
         "Code points": _code_points(data.decode(errors="ignore")),
     }
     return {name: value for name, value in facts.items() if value}

@@ -1,7 +1,6 @@
 """What a text loses on its way to ids and back."""
 
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from functools import lru_cache
 from os.path import commonprefix
 
@@ -28,6 +27,8 @@ def decodes_exactly(document: Document) -> bool:
 
 def differences(document: Document, limit: int = 200) -> list[Difference]:
     """The first places where the decoded text departs from the text."""
+    from difflib import SequenceMatcher
+
     found: list[Difference] = []
     for block, start in document.placed_blocks():
         if block.decoded is not None and len(found) < limit:

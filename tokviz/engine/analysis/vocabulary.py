@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cache
+from itertools import repeat
 from time import monotonic
 from typing import Literal
 
@@ -11,7 +12,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from tokviz.engine.analysis.facts import is_partial, ranks_or_scores
+from tokviz.engine.analysis.facts import all_figures, is_partial
 from tokviz.engine.analysis.labels import labels_of
 from tokviz.engine.arrays import BoolArray, IntArray, lengths
 from tokviz.engine.errors import TokvizError, quoted
@@ -105,7 +106,9 @@ class VocabularyIndex:
             raise TokvizError(f"{quoted(search)} is not a regular expression: {error}.") from None
         # A time limit on each call is dear, and only repeats within repeats can run away.
         if not re.search(r"\)[*+{]", search) and len(re.findall(r"[*+{?]", search)) <= 3:
-            return np.fromiter(map(bool, map(pattern.search, self.texts)), bool, len(self.texts))
+            # The last argument keeps the interpreter's lock, whose release costs a third.
+            matches = map(pattern.search, self.texts, repeat(None), repeat(None), repeat(False))
+            return np.fromiter(map(bool, matches), bool, len(self.texts))
         deadline = monotonic() + _SEARCH_SECONDS
         try:
             found = [
@@ -151,7 +154,7 @@ def index_vocabulary(tokenizer: Tokenizer) -> VocabularyIndex:
     for token_id in {*tokenizer.added_by_id, tokenizer.model.unk_id}:
         if token_id is not None and labels[token_id].kind != "normal":
             kinds[ids.index(token_id)] = KINDS.index(labels[token_id].kind)
-    figures = ranks_or_scores(tokenizer)[1]
+    figures = all_figures(tokenizer)
     return VocabularyIndex(
         np.array(ids, np.int64),
         texts,

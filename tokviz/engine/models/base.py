@@ -1,11 +1,13 @@
 """What all models share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import ClassVar
 
 from tokviz.engine.errors import TokvizError, quoted
 from tokviz.engine.models.trace import Trace
+from tokviz.engine.models.travel import TravelsLight
 
 Token = tuple[int, int, int]  # an id, and its span among the piece's characters
 
@@ -13,25 +15,14 @@ _CACHED_PIECES = 200_000
 _CACHED_LENGTH = 256
 
 
-class Vocabulary:
+class Vocabulary(TravelsLight):
     """Spellings and ids. Some files give two ids one spelling, so neither map is the other's."""
+
+    tables = ("ids", "spellings")
 
     def __init__(self, ids: dict[str, int], spellings: dict[int, str] | None = None) -> None:
         self.ids = ids
         self.spellings = spellings or dict(zip(ids.values(), ids, strict=True))
-
-    def __getstate__(self) -> Mapping[str, object]:
-        """One list crosses between processes far sooner than two dicts, which come on demand."""
-        if len(self.ids) != len(self.spellings):
-            return {"ids": self.ids, "spellings": self.spellings}
-        return {"_entries": (list(self.ids), list(self.ids.values()))}
-
-    def __getattr__(self, name: str) -> object:
-        if name not in ("ids", "spellings"):
-            raise AttributeError(name)
-        entries = vars(self)["_entries"]
-        vars(self)[name] = dict(zip(*entries[:: 1 if name == "ids" else -1], strict=True))
-        return vars(self)[name]
 
     @staticmethod
     def numbered(spellings: Iterable[str]) -> "Vocabulary":
@@ -49,13 +40,14 @@ class Vocabulary:
             return None
 
 
-class Model(ABC):
+class Model(TravelsLight, ABC):
     vocab: Vocabulary
     kind: str
     unk_token: str | None = None
     byte_fallback = False
     continuing_subword_prefix = ""
     end_of_word_suffix = ""
+    left_behind: ClassVar[tuple[str, ...]] = ("_cache",)
 
     @abstractmethod
     def tokenize(self, piece: str, trace: Trace | None = None) -> list[Token]:
@@ -65,8 +57,9 @@ class Model(ABC):
     def _cache(self) -> dict[str, list[Token]]:
         return {}
 
-    def __getstate__(self) -> Mapping[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "_cache"}
+    def warm_up(self) -> Iterator[object]:
+        yield from self.vocab.warm_up()
+        yield from super().warm_up()
 
     def cached(self, piece: str) -> list[Token]:
         tokens = self._cache.get(piece)

@@ -1,7 +1,7 @@
 """Byte-pair encoding: join the best-ranked pair of neighbours until no pair has a rank."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import heappop, heappush
@@ -122,6 +122,10 @@ class BPE(Model):
         if "▁" not in self.vocab.ids or marks_ends or self.ignore_merges or self.unk_id is None:
             return None
         return None if any("▁" in token.lstrip("▁") for token in self.vocab.ids) else "▁"
+
+    def warm_up(self) -> Iterator[object]:
+        yield from super().warm_up()
+        yield from self.ranking.warm_up()
 
     def _recorder(self, symbols: list[Token], trace: Trace) -> Recorder:
         trace.symbols = [symbol[0] for symbol in symbols]

@@ -1,23 +1,27 @@
 """The three ways in which BPE vocabularies rank a pair. The lowest rank joins first."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from array import array
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import count, repeat
 from operator import add
 
 import numpy as np
 
 from tokviz.engine.arrays import IntArray
 from tokviz.engine.models.base import Vocabulary
+from tokviz.engine.models.travel import TravelsLight
 
 Join = Callable[[int, int], tuple[int, int] | None]  # a pair's rank and the id that it makes
 
 
 NO_RANK = 2**31
+_MERGES_A_TURN = 40_000
 
 
-class Ranking(ABC):
+class Ranking(TravelsLight, ABC):
     @abstractmethod
     def join_all(self, lefts: IntArray, rights: IntArray) -> tuple[IntArray, IntArray]:
         """`join` for many pairs: their ranks or NO_RANK, and their results."""
@@ -30,6 +34,10 @@ class Ranking(ABC):
         """For each learned token, the lowest rank that makes it."""
 
     @abstractmethod
+    def ranks_making(self, token: int) -> list[int]:
+        """The ranks of the merges whose result is this token, from the lowest."""
+
+    @abstractmethod
     def extended(self, vocab: Vocabulary, merges: IntArray) -> "Ranking":
         """With these merges ranked after all others. `vocab` has their tokens already."""
 
@@ -40,18 +48,25 @@ class Ranking(ABC):
 class MergeList(Ranking):
     """A pair's rank is its place in a list, as in `tokenizer.json`."""
 
+    left_behind = ("_table",)
+
     def __init__(self, merges: IntArray) -> None:
-        self.merges = merges.reshape(-1, 3)  # left, right, result
+        self.merges = merges.astype(np.int64, copy=False).reshape(-1, 3)  # left, right, result
+
+    def warm_up(self) -> Iterator[object]:
+        ranks: dict[int, int] = {}
+        keys = self.merges[:, 0] << 32 | self.merges[:, 1]
+        for start in range(0, len(keys), _MERGES_A_TURN):
+            # A repeated pair keeps its last rank.
+            ranks.update(zip(keys[start : start + _MERGES_A_TURN].tolist(), count(start)))
+            yield start
+        self._table = ranks, array("q", self.merges[:, 2].tobytes())
 
     @cached_property
-    def _table(self) -> tuple[dict[int, int], list[int]]:
-        left, right, results = self.merges.T
-        # A repeated pair keeps its last rank.
-        ranks = dict(zip((left << 32 | right).tolist(), range(len(left)), strict=True))
-        return ranks, results.tolist()
-
-    def __getstate__(self) -> Mapping[str, object]:
-        return {"merges": self.merges}
+    def _table(self) -> tuple[dict[int, int], Sequence[int]]:
+        """The rank of each pair, and the result of each rank."""
+        deque(self.warm_up(), maxlen=0)
+        return self._table
 
     def join(self, left: int, right: int) -> tuple[int, int] | None:
         ranks, results = self._table
@@ -64,8 +79,13 @@ class MergeList(Ranking):
         return ranks, self.merges[:, 2].take(ranks, mode="clip") if len(self.merges) else ranks
 
     def first_ranks(self) -> dict[int, int]:
-        ranks, results = self._table
-        return {results[rank]: rank for rank in sorted(ranks.values(), reverse=True)}
+        ranks = np.sort(np.fromiter(self._table[0].values(), np.int64))
+        tokens, firsts = np.unique(self.merges[ranks, 2], return_index=True)
+        return dict(zip(tokens.tolist(), ranks[firsts].tolist(), strict=True))
+
+    def ranks_making(self, token: int) -> list[int]:
+        left, right, _ = self.merges[self.merges[:, 2] == token].T
+        return sorted(set(self.join_all(left, right)[0].tolist()))
 
     def extended(self, vocab: Vocabulary, merges: IntArray) -> Ranking:
         return MergeList(np.concatenate([self.merges, merges]))
@@ -73,6 +93,8 @@ class MergeList(Ranking):
 
 class JoinedRanks(Ranking):
     """A pair has the rank of the token that its joined text spells, as in tiktoken."""
+
+    tables = ("ranks",)
 
     def __init__(self, vocab: Vocabulary, ranks: dict[int, int]) -> None:
         self.vocab, self.ranks = vocab, ranks
@@ -96,6 +118,9 @@ class JoinedRanks(Ranking):
     def first_ranks(self) -> dict[int, int]:
         spellings = self.vocab.spellings
         return {token: rank for token, rank in self.ranks.items() if len(spellings[token]) > 1}
+
+    def ranks_making(self, token: int) -> list[int]:
+        return [self.ranks[token]] if token in self.ranks and len(self.spelling(token)) > 1 else []
 
     def extended(self, vocab: Vocabulary, merges: IntArray) -> Ranking:
         # No rank is above its token's id, so the new ids can serve as ranks.

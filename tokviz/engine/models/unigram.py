@@ -1,5 +1,7 @@
 """Unigram: of all the ways to cover a piece with tokens, take the one whose scores sum highest."""
 
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -9,7 +11,10 @@ from tokviz.engine.models.base import Model, Token, Vocabulary
 from tokviz.engine.models.sentencepiece_bpe import resolve_unknowns
 from tokviz.engine.models.trace import Edge, Trace
 
+Beginning = tuple[int, float] | tuple[()]
+
 _UNKNOWN = -1
+_TOKENS_A_TURN = 10_000
 _UNKNOWN_PENALTY = 10.0
 _FLOAT32 = Struct("f")
 _REBASE_BEYOND = 100_000.0
@@ -26,6 +31,8 @@ class Unigram(Model):
 
     kind = "Unigram"
     narrow_floats = False
+    tables = ("scores",)
+    left_behind = ("_cache", "beginnings")
 
     def tokenize(self, piece: str, trace: Trace | None = None) -> list[Token]:
         path, unknown_ids = self.best_path(piece, trace), {_UNKNOWN, self.unk_id}
@@ -71,12 +78,22 @@ class Unigram(Model):
         return path[::-1]
 
     @cached_property
-    def beginnings(self) -> dict[str, tuple[int, float] | tuple[()]]:
+    def beginnings(self) -> dict[str, Beginning]:
         """Every beginning of a token, with its id and score where it is a token itself."""
-        tokens = {
-            text: (i, self.scores[i]) for text, i in self.vocab.ids.items() if i in self.scores
-        }
-        return {text[:end]: () for text in tokens for end in range(1, len(text))} | tokens
+        deque(self.warm_up(), maxlen=0)
+        return self.beginnings
+
+    def warm_up(self) -> Iterator[object]:
+        yield from super().warm_up()
+        beginnings: dict[str, Beginning] = {}
+        for done, (text, token_id) in enumerate(self.vocab.ids.items()):
+            if token_id in self.scores:
+                beginnings[text] = (token_id, self.scores[token_id])
+                while (text := text[:-1]) and text not in beginnings:
+                    beginnings[text] = ()
+            if done % _TOKENS_A_TURN == 0:
+                yield done
+        vars(self)["beginnings"] = beginnings
 
     @cached_property
     def _unknown_score(self) -> float:

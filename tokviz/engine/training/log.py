@@ -22,7 +22,14 @@ class Learned(NamedTuple):
     times: int  # that the pair occurs
     saved: int  # tokens of the corpus; fewer than `times` where the pair overlaps itself
     held_out_saved: int = 0
-    leaders: tuple[tuple[Pair, int], ...] = ()  # the commonest pairs before this merge, if recorded
+    # Left, right and count of each of the `leaders`. Nested tuples would burden the collector.
+    leader_numbers: tuple[int, ...] = ()
+
+    @property
+    def leaders(self) -> list[tuple[Pair, int]]:
+        """The commonest pairs before this merge, if they were recorded."""
+        lefts, rights, counts = (self.leader_numbers[start::3] for start in range(3))
+        return list(zip(zip(lefts, rights, strict=True), counts, strict=True))
 
 
 class Size(NamedTuple):

@@ -1,9 +1,7 @@
 """One training run, from a corpus to its log."""
 
-import gc
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from time import monotonic
@@ -11,6 +9,7 @@ from time import monotonic
 from tokviz.engine.corpus import Corpus, CorpusReader
 from tokviz.engine.counting import PieceCounter, stretches
 from tokviz.engine.errors import TokvizError, counted
+from tokviz.engine.garbage import collection_paused
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.sentencepiece_bpe import SentencePieceBPE
 from tokviz.engine.pipeline import byte_level
@@ -51,7 +50,7 @@ def learn(corpus: Corpus, options: Options, extras: Extras, report: Report = sil
     reader = CorpusReader(corpus, report)
     splitter = options.untrained().with_special_tokens(options.special_tokens)
     counters = (PieceCounter(splitter), PieceCounter(splitter))
-    with _without_garbage_collection():
+    with collection_paused():
         sample = _read(reader, splitter, counters, extras)
         report(Progress("Counting pairs"))
         pieces = [counter.pieces() for counter in counters]
@@ -73,18 +72,6 @@ def learn(corpus: Corpus, options: Options, extras: Extras, report: Report = sil
         report(Progress("Learning merges", detail=replace(log, merges=[])))
         _merge_all(log, trainer, held_out, options, extras, report)
     return log
-
-
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """The trainer makes millions of tuples and no cycles, so scanning them is wasted time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _read(
@@ -158,13 +145,17 @@ def _merge_all(
             trainer.merge(pair, new_id),
             held_out.merge(pair, new_id) if log.held_out.bytes else 0,
         )
-        recorded = tuple(leaders) if extras.records_leaders else ()
+        recorded = _flattened(leaders) if extras.records_leaders else ()
         log.merges.append(Learned(*pair, spellings[new_id], times, *saved, recorded))
         if monotonic() - reported_at > _REPORT_SECONDS:
             report(Progress("Learning merges", len(log.merges), wanted, log.merges[reported:]))
             reported, reported_at = len(log.merges), monotonic()
     report(Progress("Learning merges", len(log.merges), max(wanted, 0), log.merges[reported:]))
     log.notes += _shortfall(log, options)
+
+
+def _flattened(leaders: list[tuple[Pair, int]]) -> tuple[int, ...]:
+    return tuple(number for pair, count in leaders for number in (*pair, count))
 
 
 def _rule(

@@ -22,7 +22,7 @@ from tokviz.ui.workspace import Workspace
 
 _LONGEST_EDITABLE_LINE = 20_000  # Qt lays out a whole line again for each key
 _SHOWN_LINE = 2000
-_LOADED_AT_ONCE = 60_000
+_LOADED_AT_ONCE = 10_000
 _UNDOABLE = 300_000
 
 

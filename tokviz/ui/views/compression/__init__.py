@@ -6,8 +6,8 @@ from tokviz.engine.analysis.colours import series_colour
 from tokviz.engine.analysis.compression import metrics, plots
 from tokviz.engine.analysis.compression.study import study_along, study_corpus, study_languages
 from tokviz.engine.analysis.markup import csv_text
-from tokviz.engine.corpus import Corpus, files_in
-from tokviz.engine.examples import named_examples
+from tokviz.engine.corpus import Corpus, Named, files_in
+from tokviz.engine.examples import examples
 from tokviz.engine.resources import resource
 from tokviz.ui import text_files
 from tokviz.ui.views.base import View, WhenVisible
@@ -15,7 +15,7 @@ from tokviz.ui.views.compression.size_card import SizeCard
 from tokviz.ui.views.compression.studies import Studying
 from tokviz.ui.widgets import saving
 from tokviz.ui.widgets.chart import Chart
-from tokviz.ui.widgets.corpus_choice import CorpusChoice
+from tokviz.ui.widgets.corpus_choice import CorpusChoice, Sources
 from tokviz.ui.widgets.plain import Card, Choice, button, row, splitter
 from tokviz.ui.widgets.table import Column, Table
 from tokviz.ui.workspace import Workspace
@@ -34,8 +34,11 @@ class CompressionView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.main, self.extra = Studying(workspace), Studying(workspace)
-        ready = {"the current text": lambda: [workspace.text], _SAMPLES: named_examples}
-        self.corpus = CorpusChoice("Corpus: ", ready)  # type: ignore[arg-type]
+        ready: dict[str, Sources] = {
+            "the current text": lambda: [workspace.text],
+            _SAMPLES: lambda: [Named(*entry) for entry in examples().items()],
+        }
+        self.corpus = CorpusChoice("Corpus: ", ready)
         self.parallel = CorpusChoice(
             "Parallel text: ", {"model-written": lambda: [resource("parallel")]}
         )

@@ -1,22 +1,19 @@
 """The tokens, in four ways, with the switches that bear on them."""
 
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 
 from PySide6.QtCore import QSizeF
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tokviz.engine.analysis.markup import html_page
 from tokviz.engine.errors import TokvizError, counted
 from tokviz.ui.views.base import WhenVisible, link
 from tokviz.ui.views.inspect.find_bar import FindBar
-from tokviz.ui.views.inspect.stages import Stages
-from tokviz.ui.views.inspect.token_table import TokenTable
 from tokviz.ui.widgets import saving
-from tokviz.ui.widgets.canvas import Canvas
+from tokviz.ui.widgets.canvas import Arrangement, Canvas
 from tokviz.ui.widgets.cells import TokenCells
-from tokviz.ui.widgets.flowing import FlowingRows
 from tokviz.ui.widgets.plain import Card, Segments, button, label, row, switch
 from tokviz.ui.widgets.rows import ChipRows
 from tokviz.ui.widgets.switches import EncodingSwitches
@@ -29,9 +26,7 @@ _MOST_PICTURE_ROWS = 500
 class TokensCard(Card):
     def __init__(self, workspace: Workspace) -> None:
         self.canvas, self.pages = Canvas(workspace.theme, "Tokens"), QStackedWidget()
-        self.table, self.stages = TokenTable(workspace), Stages(workspace)
-        for page in (self.canvas, self.table, self.stages):
-            self.pages.addWidget(page)
+        self.pages.addWidget(self.canvas)
         self.modes, self.find_bar = Segments(MODES), FindBar(workspace)
         self.show_ids = switch("Show ids", lambda _: self._refresh())
         self.switches = EncodingSwitches(workspace)
@@ -49,18 +44,39 @@ class TokensCard(Card):
         workspace.selection_changed.connect(self._show_selected_count)
         WhenVisible(self, self._refresh, workspace.document_changed)
 
+    # The other ways to see the tokens are imported and built when they are first chosen.
+
+    @cached_property
+    def table(self) -> QWidget:
+        from tokviz.ui.views.inspect.token_table import TokenTable
+
+        self.pages.addWidget(page := TokenTable(self._workspace))
+        return page
+
+    @cached_property
+    def stages(self) -> QWidget:
+        from tokviz.ui.views.inspect.stages import Stages
+
+        self.pages.addWidget(page := Stages(self._workspace))
+        return page
+
+    def _arrangement(self, mode: str) -> Arrangement:
+        if mode != "Flowing":
+            return partial(ChipRows, with_ids=self.show_ids.isChecked())
+        from tokviz.ui.widgets.flowing import FlowingRows
+
+        return FlowingRows
+
     def _refresh(self) -> None:
         workspace, mode = self._workspace, MODES[self.modes.current]
-        self.pages.setCurrentIndex(max(self.modes.current - 1, 0))
+        page = self.table if mode == "Table" else self.stages if mode == "Stages" else self.canvas
+        self.pages.setCurrentWidget(page)
         self.show_ids.setVisible(mode == "Chips")
         self.problem.setText(workspace.live.problem or "")
         self.problem.setVisible(bool(workspace.live.problem))
         waiting = not workspace.live.settled and not workspace.live.problem
         self.canvas.hint = "Encoding…" if waiting else "Tokens appear here as you type."
-        chips = partial(ChipRows, with_ids=self.show_ids.isChecked())
-        self.canvas.show_cells(
-            TokenCells(workspace.document), FlowingRows if mode == "Flowing" else chips
-        )
+        self.canvas.show_cells(TokenCells(workspace.document), self._arrangement(mode))
         self._show_selected_count()
 
     def _show_selected_count(self) -> None:

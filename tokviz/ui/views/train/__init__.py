@@ -1,6 +1,6 @@
 """Train: learn a vocabulary, watch it grow, and replay how."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
@@ -11,6 +11,7 @@ from tokviz.engine.errors import TokvizError, counted
 from tokviz.engine.formats import roles
 from tokviz.engine.progress import Progress
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.training.log import Log
 from tokviz.engine.training.options import Options
 from tokviz.engine.training.run import Extras
 from tokviz.engine.training.trainer import Pair
@@ -123,7 +124,7 @@ class TrainView(View):
             self.replay.show_log(self.run.log, planned=progress.total)
 
     def _end(self, error: TokvizError | None) -> None:
-        log, then, self._then = self.run.log, self._then, None
+        log = self.run.log
         self.start.setEnabled(True)
         if self.progress.cancel.hasFocus():
             self.start.setFocus()
@@ -137,16 +138,25 @@ class TrainView(View):
         if not log.merges and (error or log.notes):
             self._say(" ".join(log.notes), "caution")
             return
+        self.workspace.jobs.in_turns(self._open_result(log, failed=bool(error)))
+
+    def _open_result(self, log: Log, *, failed: bool) -> Iterator[object]:
+        """In turns, as each step takes a while with a large vocabulary."""
+        tokenizer = log.tokenizer()
+        yield from tokenizer.warm_up()
+        if log is not self.run.log:  # another run has begun, or its lesson has ended
+            return
         if self._branched_at is None:
-            self.result, self._picked = self._add(log.tokenizer()), None
+            self.result, self._picked = self._add(tokenizer), None
         else:  # picks take each other's place, and the first result stays
-            varied = log.tokenizer().named(f"{log.start.meta.name}-picked")
+            varied = tokenizer.named(f"{log.start.meta.name}-picked")
             self.result = self._picked = self._add(varied, self._picked)
         merges = counted(len(log.merges), "merge")
         summary = f"Learned {merges}, and opened the result as “{self.result.meta.name}”."
-        self._say(" ".join([summary, *log.notes]), "caution" if log.notes or error else "good")
+        self._say(" ".join([summary, *log.notes]), "caution" if log.notes or failed else "good")
         self._show_result()
-        if then:
+        if then := self._then:
+            self._then = None
             then()
 
     def _add(self, tokenizer: Tokenizer, instead_of: Tokenizer | None = None) -> Tokenizer:

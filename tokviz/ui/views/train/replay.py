@@ -106,10 +106,10 @@ class ReplayPanel(QWidget):
             self._label(self._log.first_id + row),
         ]
 
-    def _leaders(self) -> tuple[tuple[Pair, int], ...]:
+    def _leaders(self) -> list[tuple[Pair, int]]:
         """After the last merge, those that it was chosen from."""
         merges = self._log.merges
-        return merges[self._choice].leaders if merges else ()
+        return merges[self._choice].leaders if merges else []
 
     @property
     def _choice(self) -> int:

@@ -1,13 +1,14 @@
 """The table of all entries, with its search and filters."""
 
 from collections.abc import Callable
+from math import isnan
 from typing import Any, get_args
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit
 
-from tokviz.engine.analysis.facts import figure_text, ranks_or_scores
+from tokviz.engine.analysis.facts import figure_title
 from tokviz.engine.analysis.labels import labels_of, printable
 from tokviz.engine.analysis.lineage import Lineage
 from tokviz.engine.analysis.vocabulary import KINDS, SCRIPTS, Mode, Query, VocabularyIndex
@@ -89,14 +90,16 @@ class Entries(Card):
         self.table.select_rows(range(places[0], places[0] + 1) if places else range(0))
 
     def _columns(self, index: VocabularyIndex) -> list[Column]:
-        labels, (title, figures) = labels_of(self._tokenizer), ranks_or_scores(self._tokenizer)
+        labels, title = labels_of(self._tokenizer), figure_title(self._tokenizer)
 
         def by_row(show: Callable[[int], Any]) -> Callable[[int], Any]:
             return lambda place: show(int(self.rows[place]))
 
         def figure(at: int) -> str:
-            value = figures.get(int(index.ids[at]))
-            return "" if value is None else figure_text(value)
+            value = float(index.figures[at])
+            if isnan(value):
+                return ""
+            return f"{value:g}" if title == "Score" else f"#{value:.0f}"
 
         return [
             Column("Id", by_row(lambda at: str(index.ids[at])), 72, numeric=True),
