@@ -50,6 +50,12 @@ def median_of_fresh(function, *arguments):
     return statistics.median(fresh(function, *arguments) for _ in range(3))
 
 
+def medians_of_fresh(function):
+    """For a function that gives several figures."""
+    runs = [fresh(function) for _ in range(3)]
+    return list(map(statistics.median, zip(*runs, strict=True)))
+
+
 def seconds(work):
     start = time.perf_counter()
     work()

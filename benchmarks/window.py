@@ -16,6 +16,7 @@ from benchmarks.measure import (
     english,
     english_files,
     fresh,
+    medians_of_fresh,
     peak_megabytes,
     seconds,
     tiktoken_encoding,
@@ -159,7 +160,7 @@ def _vocabulary():
     sort = entries.table.horizontalHeader().setSortIndicator
     sorts = [timed(partial(sort, column, Qt.DescendingOrder)) for column in range(8)]
     close(window)
-    return max(searches), max(filters), max(sorts)
+    return {"search": searches, "filter": filters, "sort": sorts}
 
 
 def _replay():
@@ -211,30 +212,41 @@ def _window_memory():
     return peak_megabytes()
 
 
-_BARE = (
-    "import numpy; from PySide6.QtWidgets import *; a = QApplication(); w = QLabel('a'); w.show()"
-)
-_OURS = "import tokviz; from PySide6.QtWidgets import *; w = tokviz.show(block=False)"
+_PAINTED = "QApplication.processEvents(); import os; os._exit(0)"
+_BARE = f"""
+import numpy
+from PySide6.QtWidgets import QApplication, QLabel, QMainWindow
+application, window = QApplication(), QMainWindow()
+window.setCentralWidget(QLabel("Text"))
+window.resize(1280, 800)
+window.show()
+{_PAINTED}
+"""
+_OURS = f"""
+import tokviz
+tokviz.show(block=False)
+from PySide6.QtWidgets import QApplication
+{_PAINTED}
+"""
 
 
 def _launch(code):
-    ending = "; QApplication.processEvents(); w.grab(); import os; os._exit(0)"
     environment = os.environ | {"QT_QPA_PLATFORM": "offscreen", "PYTHONDONTWRITEBYTECODE": ""}
-    run = partial(
-        subprocess.run, [sys.executable, "-c", code + ending], env=environment, check=True
+    command = [sys.executable, "-c", code]
+    return seconds(
+        lambda: subprocess.run(command, env=environment, check=True, stderr=subprocess.DEVNULL)
     )
-    return statistics.median(seconds(partial(run, stderr=subprocess.DEVNULL)) for _ in range(9))
 
 
 def launch():
-    yield Row(
-        "Launch to painted tokens", _launch(_OURS), "a bare Qt window with numpy", _launch(_BARE), 2
-    )
+    runs = [(_launch(_OURS), _launch(_BARE)) for _ in range(15)]
+    ours, bare = map(statistics.median, zip(*runs, strict=True))
+    yield Row("Launch to painted tokens", ours, "a bare Qt window with numpy", bare, 2)
 
 
 def gaps():
     for work, gap in zip(
-        ("opening Llama 3", "training", "charting"), fresh(_longest_gaps), strict=True
+        ("opening Llama 3", "training", "charting"), medians_of_fresh(_longest_gaps), strict=True
     ):
         yield Row(f"Longest gap in the event loop, {work}", gap, "budget", 0.1)
 
@@ -266,13 +278,15 @@ def large_text():
         what = f"{size // 10**6} MB{' in one line' * one_line}, {name}"
         first, loading, loaded = fresh(_large_text, name, size, one_line)
         yield Row(f"First screen, {what}", first, "budget", 1)
-        yield Row(f"Scroll step while encoding, {what}", loading, "a frame", FRAME, None)
+        yield Row(f"Scroll step while encoding, {what}", loading, "a frame", FRAME)
         yield Row(f"Scroll step afterwards, {what}", loaded, "a frame", FRAME)
 
 
 def vocabulary():
-    for work, time_taken in zip(("search", "filter", "sort"), fresh(_vocabulary), strict=True):
-        yield Row(f"Slowest {work} of 250,000 entries", time_taken, "budget", 0.15)
+    runs = [fresh(_vocabulary) for _ in range(3)]
+    for work in runs[0]:
+        slowest = max(map(statistics.median, zip(*(run[work] for run in runs), strict=True)))
+        yield Row(f"Slowest {work} of 250,000 entries", slowest, "budget", 0.15)
 
 
 def replay():
