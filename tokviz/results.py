@@ -63,7 +63,7 @@ class Encoding:
         shown = self.ids[:_NOTEBOOK_TOKENS].tolist()
         chips = html_fragment(self._tokenizer, shown, PALETTES[False, False])
         rest = len(self) - len(shown)
-        return chips + f"<p>and {rest:,} more tokens</p>" * bool(rest)
+        return chips + (f"<p>and {rest:,} more tokens</p>" if rest else "")
 
 
 class Batch:

@@ -73,10 +73,8 @@ def test_a_corpus_finds_what_the_probes_miss(made):
 
 
 def test_overlap():
-    first, second = (
-        both(bpe(["a", "b", "▁c", "d"]))[0],
-        both(bpe(["a", " c", "e"]) | {"normalizer": {"type": "NFC"}})[0],
-    )
+    first = both(bpe(["a", "b", "▁c", "d"]))[0]
+    second = both(bpe(["a", " c", "e"]) | {"normalizer": {"type": "NFC"}})[0]
     found = overlap(first._inner, second._inner)
     groups = {key: rows.tolist() for key, rows in found.groups.items()}
     assert groups["shared"] == [[0, 0]]  # with no mark for spaces in use, `▁` is only a character

@@ -40,7 +40,8 @@ def count_when_cut(document, size, texts):
     for left, right in pairs:
         if left + right in dropped:
             break
-        merges += [[left, right]] * (left in vocab and right in vocab)
+        if left in vocab and right in vocab:
+            merges.append([left, right])
     cut = document | {"model": model | {"vocab": vocab, "merges": merges}}
     theirs = tokenizers.Tokenizer.from_str(json.dumps(cut))
     return sum(len(theirs.encode(text, add_special_tokens=False)) for text in texts)

@@ -200,7 +200,7 @@ def test_two_tokenizers_in_one_folder(other, shift, severity, made, tmp_path):
         for f in tokviz.diagnose(compare.load_quietly(tmp_path))
         if f.rule == "files-disagree"
     ]
-    assert found == [severity] * bool(severity)
+    assert found == ([severity] if severity else [])
 
 
 def test_table_marks_disagreements(tmp_path):

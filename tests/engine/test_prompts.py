@@ -16,10 +16,8 @@ from tokviz.engine.prompts import sandbox
 from tokviz.engine.prompts.chat import Chat
 from tokviz.engine.prompts.received import Case, receive, receive_apart
 
-USER, ANSWER = (
-    {"role": "user", "content": " <b>é & 'x'\n"},
-    {"role": "assistant", "content": "Yes. "},
-)
+USER = {"role": "user", "content": " <b>é & 'x'\n"}
+ANSWER = {"role": "assistant", "content": "Yes. "}
 CALL = {"type": "function", "function": {"name": "add", "arguments": {"a": "<é>"}}}
 CHATS = [
     [USER],
@@ -122,10 +120,8 @@ def test_a_token_that_crosses_the_join_is_marked():
 @given(draws=st.data())
 def test_batches_equal_tokenizers(made, draws):
     draw, row = draws.draw, st.text("abc", min_size=1, max_size=9).map(" ".join)
-    ours, theirs = (
-        tokviz.load(made / "wordpiece.json"),
-        compare.theirs_from(made / "wordpiece.json"),
-    )
+    ours = tokviz.load(made / "wordpiece.json")
+    theirs = compare.theirs_from(made / "wordpiece.json")
     texts = draw(st.lists(row, min_size=1, max_size=3))
     pairs = draw(st.none() | st.lists(row, min_size=len(texts), max_size=len(texts)))
     length, stride, fixed = draw(st.integers(7, 12)), draw(one(None, 0, 1)), draw(flag)

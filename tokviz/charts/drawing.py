@@ -91,7 +91,7 @@ def _scale(axes: Axes, request: Request) -> None:
         axis.set_minor_formatter(NullFormatter())
         if logarithmic and not plot.logarithmic[1]:
             axis.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=12))
-    if plot.across.startswith("Tokens relative"):
+    if plot.relative:
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.3g}×"))
 
 

@@ -19,7 +19,7 @@ _COMMANDS = ("encode", "decode", "explain", "train", "convert", "stats", "diff",
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         takes_text = message.startswith("unrecognized") and "--text" in self.format_usage()
-        hint = " A text goes after --text." * takes_text
+        hint = " A text goes after --text." if takes_text else ""
         raise TokvizError(f"{message}.{hint} See `{self.prog} --help`.")
 
 

@@ -18,14 +18,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     tokenizer = inputs.tokenizer(arguments)
     ids = parse_ids(" ".join(arguments.ids) if arguments.ids else inputs.file_text("-"))
-    terminal.notes(
-        [f"The label {IGNORED_LABEL} is no token, and was left out."] * (IGNORED_LABEL in ids)
-    )
+    if IGNORED_LABEL in ids:
+        terminal.notes([f"The label {IGNORED_LABEL} is no token, and was left out."])
     ids = [token_id for token_id in ids if token_id != IGNORED_LABEL]
     exact = tokenizer.decode(ids, lossless=True)
     if sys.stdout.isatty():
         terminal.write(printable(exact) + "\n")
         return
     text = tokenizer.decode(ids)
-    terminal.notes(["The ids hold part of a character, which became U+FFFD."] * (text != exact))
+    if text != exact:
+        terminal.notes(["The ids hold part of a character, which became U+FFFD."])
     terminal.write(text)

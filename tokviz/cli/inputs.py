@@ -71,7 +71,8 @@ def typed(argument: str) -> str:
         with suppress(UnicodeError):
             argument = os.fsencode(argument).decode(errors="surrogateescape")
     cleaned, replaced = replace_surrogates(argument)
-    terminal.notes(["Bytes of the text that are not UTF-8 became U+FFFD."] * bool(replaced))
+    if replaced:
+        terminal.notes(["Bytes of the text that are not UTF-8 became U+FFFD."])
     return cleaned
 
 

@@ -64,7 +64,7 @@ def run(arguments: Namespace) -> None:
         require_writable(target, *arguments.corpus)
     tokenizers = inputs.tokenizers(arguments.sources, arguments.pattern)
     variants = [each for tokenizer in tokenizers for each in _at_sizes(tokenizer, arguments.sizes)]
-    wanted = list(dict.fromkeys([*variants, *tokenizers * bool(target)]))
+    wanted = list(dict.fromkeys(variants + tokenizers if target else variants))
     with terminal.progress() as report:
         by_line = arguments.by_line or arguments.chart == "language"
         measures, notes = measure(wanted, corpus, by_line, report)

@@ -57,7 +57,7 @@ def chips(labels: list[Label], *, break_lines: bool = False) -> "Text":
         else:
             style = f"bold {palette.on_special} on {palette.special}"
         text.append(f"{label}" if coloured else f"[{label}]", style)
-        text.append("\n" * (break_lines and label.ends_line))
+        text.append("\n" if break_lines and label.ends_line else "")
     return text
 
 

@@ -12,7 +12,7 @@ from io import BufferedIOBase, BufferedReader
 from pathlib import Path
 from typing import NamedTuple
 
-from tokviz.engine.errors import Damaged, TokvizError, counted, quoted, reading
+from tokviz.engine.errors import Damaged, TokvizError, counted, first_few, quoted, reading
 from tokviz.engine.files import TextFile, detect_encoding
 from tokviz.engine.progress import Progress, Report, silent
 from tokviz.engine.unicode import replace_surrogates
@@ -57,9 +57,9 @@ class CorpusReader:
 
     @property
     def notes(self) -> list[str]:
-        names = ", ".join(self.skipped[:8]) + ", …" * (len(self.skipped) > 8)
+        names = first_few(self.skipped, 8)
         skipped = f"Skipped {counted(len(self.skipped), 'file')}, not readable as text: {names}."
-        return self._notes[:5] + [skipped] * bool(self.skipped)
+        return self._notes[:5] + ([skipped] if self.skipped else [])
 
     def texts(self) -> Iterator[tuple[str, Chunks]]:
         """Each text, with the name of its file. Use one up before asking for the next."""

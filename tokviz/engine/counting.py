@@ -1,8 +1,9 @@
 """Counts the distinct pieces of a corpus, in memory that follows their number."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from tokviz.engine import unicode
 from tokviz.engine.corpus import Chunks
@@ -75,10 +76,9 @@ class PieceCounter:
 
     def _count(self, text: str, sign: int) -> None:
         tokenizer = self._tokenizer
+        stages = tokenizer.stages(text, "parse", locate=False)
         before_cuts = len(tokenizer.route) - len(tokenizer.pre_tokenizers)
-        for done, (_, pieces) in enumerate(tokenizer.stages(text, "parse", locate=False), 1):  # noqa: B007
-            if self._steps and done == before_cuts:
-                break
+        _, pieces = deque(islice(stages, before_cuts if self._steps else None), maxlen=1)[0]
         self.added.update(found.token.id for found in pieces.found)
         texts: Iterable[str] = filter(None, pieces.texts)
         if self._steps:

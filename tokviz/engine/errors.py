@@ -1,6 +1,6 @@
 """Refusals, and the wording that they share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -49,7 +49,12 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def first_few(items: Sequence[str], most: int, between: str = ", ") -> str:
+    """`first_few("abc", 2)` is "a, b, …"."""
+    return between.join([*items[:most], "…"] if len(items) > most else items)
 
 
 def quoted(value: object, limit: int = 60) -> str:

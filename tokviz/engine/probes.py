@@ -4,20 +4,12 @@ from tokviz.engine.examples import examples
 from tokviz.engine.tokenizer import Tokenizer
 
 AWKWARD = (
-    *("", " ", "  two  spaces  ", "\ttab\n\n line\r\nend \n ", " hello", "a" * 67, " " * 37 + "x"),
-    *(
-        "I'm, we'LL; don't! (x != y)/\n",
-        "1234567 3.14159 ٣٤٥ x²",
-        "camelCase HTTPServer snake_case",
-    ),
-    *("cafe\u0301 café Å \u212b", "ΟΔΟΣ İstanbul ß", "ﬁ ｆｕｌｌ ① ㎏ ｶﾞ", "nooooo !!!!!!! ......"),
-    *(
-        "👩\u200d👩\u200d👧 🇫🇷 😎",
-        "a\u00a0b\u2028c\u3000d\u0085e\ufefff",
-        "\x00\x01\x1c\x7f",
-        "▁x Ġy ##z",
-    ),
-)
+    "", " ", "  two  spaces  ", "\ttab\n\n line\r\nend \n ", " hello", "a" * 67, " " * 37 + "x",
+    "I'm, we'LL; don't! (x != y)/\n", "1234567 3.14159 ٣٤٥ x²",
+    "camelCase HTTPServer snake_case", "cafe\u0301 café Å \u212b", "ΟΔΟΣ İstanbul ß",
+    "ﬁ ｆｕｌｌ ① ㎏ ｶﾞ", "nooooo !!!!!!! ......", "👩\u200d👩\u200d👧 🇫🇷 😎",
+    "a\u00a0b\u2028c\u3000d\u0085e\ufefff", "\x00\x01\x1c\x7f", "▁x Ġy ##z",
+)  # fmt: skip
 _VOCABULARY_SAMPLES = 1500
 
 

@@ -101,7 +101,8 @@ def read_work(path: Path, report: Report = silent) -> Work:
         try:
             with reading(path):
                 tokenizer = _embedded(entry) if entry["embedded"] else _named(entry, path, work)
-                work.unsaved.extend([name] * entry["unsaved"].of(bool, False))
+                if entry["unsaved"].of(bool, False):
+                    work.unsaved.append(name)
             work.tokenizers.append(tokenizer.named(name))
         except loading.NotDownloaded as error:
             work.notes.append(str(error))
@@ -156,10 +157,8 @@ def _value(default: object, kind: Any, node: Node) -> object:
     if isinstance(default, Chat):
         messages = tuple(each.of(dict) for each in node["messages"] if each["role"].of(str))
         template = node["template"].of(str) if node["template"] else None
-        prompt, variables = (
-            node["add_generation_prompt"].of(bool, False),
-            node["variables"].of(dict, {}),
-        )
+        prompt = node["add_generation_prompt"].of(bool, False)
+        variables = node["variables"].of(dict, {})
         return Chat(messages or default.messages, prompt, template, variables)
     if is_dataclass(default):
         return _filled(default, node)

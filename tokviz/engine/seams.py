@@ -80,7 +80,7 @@ def _rewritten(step: Step, left: str, right: str) -> list[tuple[str, str]] | Non
                 return None
             if right not in targets:
                 return [(left, right)]
-            return [(left, content[0]), *[(left, right)] * (len(targets) > 1)]
+            return [(left, content[0]), *([(left, right)] if len(targets) > 1 else [])]
         case UnicodeForm() | Precompiled() if step.rewrite(left) != left:
             return None
         case Rewrite() if step.context_free or isinstance(step, UnicodeForm | Precompiled):

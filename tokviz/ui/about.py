@@ -7,7 +7,8 @@ from PySide6.QtCore import QRectF, Qt, qVersion
 from PySide6.QtGui import QAction, QColor, QIcon, QKeySequence, QPainter, QPixmap
 
 from tokviz.engine.analysis.colours import PALETTES
-from tokviz.ui.widgets.plain import label, show_dialog
+from tokviz.ui.widgets.dialogs import show_dialog
+from tokviz.ui.widgets.plain import label
 
 if TYPE_CHECKING:
     from tokviz.ui.main_window import MainWindow

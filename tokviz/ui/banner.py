@@ -4,7 +4,9 @@ from PySide6.QtWidgets import QFrame
 
 from tokviz.engine.analysis.labels import printable
 from tokviz.ui.widgets import clipboard
-from tokviz.ui.widgets.plain import button, label, literal, restyle, row
+from tokviz.ui.widgets.controls import button
+from tokviz.ui.widgets.layout import row
+from tokviz.ui.widgets.plain import label, literal, restyle
 from tokviz.ui.workspace import Notice
 
 _LONGEST = 1200

@@ -14,7 +14,9 @@ from tokviz.ui.lessons import LESSONS, Step, Training
 from tokviz.ui.views.base import View
 from tokviz.ui.views.inspect import InspectView
 from tokviz.ui.views.inspect.tokens_card import MODES
-from tokviz.ui.widgets.plain import Card, button, column, label
+from tokviz.ui.widgets.controls import button
+from tokviz.ui.widgets.layout import Card, column
+from tokviz.ui.widgets.plain import label
 from tokviz.ui.workspace import Workspace
 
 if TYPE_CHECKING:

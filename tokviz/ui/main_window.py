@@ -20,7 +20,8 @@ from tokviz.ui.top_bar import TopBar
 from tokviz.ui.views.base import View
 from tokviz.ui.views.inspect import InspectView
 from tokviz.ui.views.registry import VIEWS, build_view
-from tokviz.ui.widgets.plain import ask, column
+from tokviz.ui.widgets.dialogs import ask
+from tokviz.ui.widgets.layout import column
 from tokviz.ui.workspace import Workspace
 
 _SMALLEST = QSize(1000, 620)

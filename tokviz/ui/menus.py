@@ -13,7 +13,7 @@ from tokviz.ui.theme import SCHEMES
 from tokviz.ui.top_bar import add_presets
 from tokviz.ui.views.inspect.tokens_card import MODES
 from tokviz.ui.views.registry import VIEWS
-from tokviz.ui.widgets.plain import add_action
+from tokviz.ui.widgets.controls import add_action
 
 if TYPE_CHECKING:
     from tokviz.ui.main_window import MainWindow

@@ -11,16 +11,10 @@ from tokviz.engine.analysis import losses
 from tokviz.engine.analysis.labels import Phrase, label_of_text
 from tokviz.engine.errors import TokvizError, counted
 from tokviz.ui.jobs import Job
-from tokviz.ui.widgets.plain import (
-    ShortLabel,
-    button,
-    label,
-    literal,
-    restyle,
-    row,
-    show_dialog,
-    tip,
-)
+from tokviz.ui.widgets.controls import button
+from tokviz.ui.widgets.dialogs import show_dialog
+from tokviz.ui.widgets.layout import row
+from tokviz.ui.widgets.plain import ShortLabel, label, literal, restyle, tip
 from tokviz.ui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -57,10 +51,10 @@ class StatusBar(QStatusBar):
             share = live.draft.encoded_length / max(len(live.draft.text), 1)
             count += " before the error" if live.problem else f" so far, at {share:.0%}"
         parts = [counted(len(document.text), "character")]
-        parts += [counted(size, "byte")] * document.complete
-        parts += [f"{size / max(len(document), 1):.2f} bytes per token"] * bool(
-            size and len(document)
-        )
+        if document.complete:
+            parts.append(counted(size, "byte"))
+        if size and len(document):
+            parts.append(f"{size / len(document):.2f} bytes per token")
         self.count.setText(count)
         self.sizes.setText("     ".join(parts))
         exact = losses.decodes_exactly(document)

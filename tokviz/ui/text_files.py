@@ -11,9 +11,9 @@ from tokviz.ui.workspace import Notice, Workspace
 
 _AGAIN = "Choose the encoding…"
 _ENCODINGS = (
-    *("utf-8", "utf-16-le", "utf-16-be", "cp1252", "latin-1", "cp1250", "cp1251", "koi8-r"),
-    *("cp1253", "cp1256", "shift_jis", "euc-jp", "gb18030", "big5", "euc-kr", "mac-roman"),
-)
+    "utf-8", "utf-16-le", "utf-16-be", "cp1252", "latin-1", "cp1250", "cp1251", "koi8-r",
+    "cp1253", "cp1256", "shift_jis", "euc-jp", "gb18030", "big5", "euc-kr", "mac-roman",
+)  # fmt: skip
 
 
 def choose(parent: QWidget, workspace: Workspace) -> None:

@@ -15,7 +15,8 @@ from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui import settings
 from tokviz.ui.jobs import Job
 from tokviz.ui.widgets import saving
-from tokviz.ui.widgets.plain import add_action, ask
+from tokviz.ui.widgets.controls import add_action
+from tokviz.ui.widgets.dialogs import ask
 from tokviz.ui.widgets.progress import ProgressLine
 from tokviz.ui.workspace import Notice, Workspace
 
@@ -159,10 +160,8 @@ class TokenizerFiles:
     def choose_export(self, format_name: str, tokenizer: Tokenizer | None = None) -> None:
         from tokviz.engine.formats import exporting
 
-        tokenizer, names = (
-            tokenizer or self._workspace.tokenizer,
-            exporting.FORMATS[format_name].writers,
-        )
+        tokenizer = tokenizer or self._workspace.tokenizer
+        names = exporting.FORMATS[format_name].writers
         title = f"Save {tokenizer.meta.name} as {format_name}"
         if len(names) == 1:
             suggested = tokenizer.meta.name + Path(next(iter(names))).suffix

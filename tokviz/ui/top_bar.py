@@ -9,7 +9,10 @@ from tokviz.engine.formats import presets
 from tokviz.ui import settings
 from tokviz.ui.tokenizer_files import TokenizerFiles
 from tokviz.ui.views.registry import VIEWS
-from tokviz.ui.widgets.plain import MenuButton, ShortLabel, add_action, ask, row, tip
+from tokviz.ui.widgets.controls import MenuButton, add_action
+from tokviz.ui.widgets.dialogs import ask
+from tokviz.ui.widgets.layout import row
+from tokviz.ui.widgets.plain import ShortLabel, tip
 from tokviz.ui.workspace import Workspace
 
 
@@ -60,9 +63,11 @@ class TopBar(QFrame):
 
     def _refresh(self) -> None:
         workspace, tokenizer = self._workspace, self._workspace.tokenizer
-        self.picker.set_title(tokenizer.meta.name + " •" * (tokenizer in workspace.unsaved))
-        marks = [" · not saved"] * (tokenizer in workspace.unsaved)
-        marks += [" · pattern guessed"] * bool(tokenizer.meta.guessed_split)
+        name, unsaved = tokenizer.meta.name, tokenizer in workspace.unsaved
+        self.picker.set_title(f"{name} •" if unsaved else name)
+        marks = [" · not saved"] if unsaved else []
+        if tokenizer.meta.guessed_split:
+            marks.append(" · pattern guessed")
         self.summary.setText(tokenizer.summary + "".join(marks))
         self.summary.setToolTip(tip("\n".join([tokenizer.meta.format, *tokenizer.meta.warnings])))
 
@@ -70,7 +75,7 @@ class TopBar(QFrame):
         workspace, menu, current = self._workspace, self.picker.entries, self._workspace.tokenizer
         menu.clear()
         for each in workspace.tokenizers:
-            name = each.meta.name + " (not saved)" * (each in workspace.unsaved)
+            name = each.meta.name + (" (not saved)" if each in workspace.unsaved else "")
             add_action(menu, name, partial(workspace.use, each), checked=each is current)
         menu.addSeparator()
         add_presets(menu, self._files)
@@ -97,10 +102,8 @@ class TopBar(QFrame):
 
     def show_findings(self) -> None:
         errors, warnings = map(self._workspace.clinic.count, ("error", "warning"))
-        place, marks = (
-            VIEWS.index("specials"),
-            f"  ✕{errors}" * bool(errors) + f"  !{warnings}" * bool(warnings),
-        )
+        place = VIEWS.index("specials")
+        marks = (f"  ✕{errors}" if errors else "") + (f"  !{warnings}" if warnings else "")
         self.tabs.setTabText(place, f"Specials{marks}")
         self.tabs.setTabToolTip(
             place, f"{counted(errors, 'error')} and {counted(warnings, 'warning')}"

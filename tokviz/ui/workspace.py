@@ -137,7 +137,8 @@ class Workspace(QObject):
             self.unsaved.discard(self.tokenizers.pop(place))
         tokenizer = self._with_free_name(tokenizer)
         self.tokenizers.insert(place, tokenizer)
-        self.unsaved.update([tokenizer] * unsaved)
+        if unsaved:
+            self.unsaved.add(tokenizer)
         self.use(tokenizer)
         return tokenizer
 
@@ -194,7 +195,7 @@ class Workspace(QObject):
 
     def notify_all(self, notes: Iterable[str], success: str = "") -> None:
         lines = list(notes)
-        text = "\n".join([success] * bool(success) + lines)
+        text = "\n".join([success, *lines] if success else lines)
         self.notify(Notice(text, "caution" if lines else "info") if text else None)
 
     def report(self, error: TokvizError) -> None:

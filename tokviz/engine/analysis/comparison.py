@@ -13,7 +13,7 @@ from tokviz.engine.analysis.overview import stage_names
 from tokviz.engine.arrays import IntArray
 from tokviz.engine.corpus import Corpus, CorpusReader, lines_in
 from tokviz.engine.difference import Rivals
-from tokviz.engine.errors import TokvizError, counted
+from tokviz.engine.errors import TokvizError, counted, first_few
 from tokviz.engine.metadata import ROLES
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.progress import Progress, Report, silent
@@ -43,9 +43,8 @@ def _by_meaning(tokenizer: Tokenizer) -> dict[tuple[bytes, bool], int]:
             byte_level.fallback_byte(spelling) is not None
             and data.decode("latin-1") in model.vocab.ids
         )
-        found[b" " * opens_word + data + b" " * bool(suffix), is_spare and data.isascii()] = (
-            token_id
-        )
+        spaced = (b" " if opens_word else b"") + data + (b" " if suffix else b"")
+        found[spaced, is_spare and data.isascii()] = token_id
     return found
 
 
@@ -96,10 +95,8 @@ def _differences(first: Tokenizer, second: Tokenizer) -> Facts:
     }
     for title, texts in specials.items():
         if texts:
-            facts[title] = (
-                f"{len(texts):,}: "
-                f"{' '.join(str(label_of_text(t)) for t in texts[:4])}{' …' * (len(texts) > 4)}"
-            )
+            shown = [str(label_of_text(text)) for text in texts[:5]]
+            facts[title] = f"{len(texts):,}: {first_few(shown, 4, ' ')}"
     return facts
 
 

@@ -74,7 +74,7 @@ class Document:
     @cached_property
     def _parts(self) -> tuple[Block, ...]:
         before, after = self.encoder.surroundings()
-        return (before, *self.blocks, *[after] * self.complete)
+        return (before, *self.blocks, *([after] if self.complete else []))
 
     @cached_property
     def _first_tokens(self) -> IntArray:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from tokviz.engine.analysis.document import Document
 from tokviz.engine.analysis.labels import labels_of, printable
 from tokviz.engine.analysis.losses import collides
+from tokviz.engine.errors import first_few
 from tokviz.engine.metadata import GUESS
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.ranking import MergeList, Scores
@@ -59,8 +60,7 @@ def figure_text(tokenizer: Tokenizer, token_id: int) -> str:
     ranking = model.ranking
     if isinstance(ranking, Scores):
         return ranking.label(ranking.ranks[token_id]) if token_id in ranking.ranks else ""
-    ranks = ranking.ranks_making(token_id)
-    return ", ".join([*map(ranking.label, ranks[:3]), *("…" for _ in ranks[3:4])])
+    return first_few(list(map(ranking.label, ranking.ranks_making(token_id))), 3)
 
 
 def _code_points(text: str) -> str:
@@ -68,21 +68,23 @@ def _code_points(text: str) -> str:
         return unicodedata.name(char, _CONTROL_NAMES.get(char, "unnamed")).lower()
 
     lines = [f"U+{ord(char):04X} {name(char)}" for char in text[:_LISTED]]
-    return "\n".join(lines + [f"and {len(text) - _LISTED:,} more"] * (len(text) > _LISTED))
+    return "\n".join(lines + ([f"and {len(text) - _LISTED:,} more"] if len(text) > _LISTED else []))
 
 
 def roles_text(tokenizer: Tokenizer, token_id: int) -> str:
     roles = {name: role for name, role in tokenizer.meta.roles.items() if role.id == token_id}
-    return ", ".join(name + " (a guess)" * (role.source == GUESS) for name, role in roles.items())
+    return ", ".join(
+        name + (" (a guess)" if role.source == GUESS else "") for name, role in roles.items()
+    )
 
 
 def token_facts(tokenizer: Tokenizer, token_id: int) -> Facts:
-    data = labels_of(tokenizer)[token_id].data
+    data, kind = labels_of(tokenizer)[token_id].data, kind_of(tokenizer, token_id)
     facts = {
         "Id": str(token_id),
         "Spelling": printable(tokenizer.spell(token_id)[:120]).replace("\n", "\\n"),
-        "Bytes": data[:48].hex(" ").upper() + " …" * (len(data) > 48),
-        "Kind": kind_of(tokenizer, token_id) + ", part of a character" * is_partial(data),
+        "Bytes": data[:48].hex(" ").upper() + (" …" if len(data) > 48 else ""),
+        "Kind": f"{kind}, part of a character" if is_partial(data) else kind,
         "Role": roles_text(tokenizer, token_id),
         figure_title(tokenizer): figure_text(tokenizer, token_id),
         "Code points": _code_points(data.decode(errors="ignore")),

@@ -50,7 +50,8 @@ def _part(char: str, first: bool) -> tuple[str, Style]:
 def label_of_bytes(data: bytes, kind: Kind = "normal", token_id: int = 0) -> Label:
     text = data[: 4 * _MAX_CHARACTERS + 4].decode(errors="surrogateescape")
     singles = [_part(char, place == 0) for place, char in enumerate(text[:_MAX_CHARACTERS])]
-    singles += [("…", "faint")] * (len(text) > _MAX_CHARACTERS)
+    if len(text) > _MAX_CHARACTERS:
+        singles.append(("…", "faint"))
     parts: list[tuple[str, Style]] = []
     for style, group in groupby(singles, lambda part: part[1]):
         run = list(group)

@@ -55,7 +55,8 @@ def html_fragment(tokenizer: Tokenizer, ids: Sequence[int], palette: Palette) ->
     labels, slots = labels_of(tokenizer), colour_slots(np.array(ids, np.int64)).tolist()
     keys = list(zip(ids, slots, strict=True))
     chips = {
-        (i, slot): _chip(labels[i], palette.fills[slot], palette) + "<br>" * labels[i].ends_line
+        (i, slot): _chip(labels[i], palette.fills[slot], palette)
+        + ("<br>" if labels[i].ends_line else "")
         for i, slot in set(keys)
     }
     style = f"font-family:monospace;padding:8px;color:{palette.text};background:{palette.paper}"

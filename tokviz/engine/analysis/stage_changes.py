@@ -92,7 +92,7 @@ def stage_changes(encoder: Encoder, text: str) -> list[StageChanges]:
             summary = f"{len(after.found) - len(before.found) or 'none'} found"
         else:
             summary = _summary(
-                pieces, [counted(len(after.texts), "piece")] * (title != "normalizer")
+                pieces, [counted(len(after.texts), "piece")] if title != "normalizer" else []
             )
         results.append(StageChanges(title, name, summary, pieces))
         before = after

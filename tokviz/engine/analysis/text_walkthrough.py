@@ -51,7 +51,7 @@ class TextWalkthrough:
         walk, times = self._walks[piece], len(self._groups[index])
         assert walk is not None
         phrase, rank = walk.summary(at)
-        return [*phrase, f"  × {times}" * (times > 1)], rank
+        return [*phrase, f"  × {times}" if times > 1 else ""], rank
 
     def _progress(self, index: int) -> dict[int, int]:
         """How many of its own steps each piece has taken."""
@@ -91,9 +91,9 @@ class TextWalkthrough:
         assert walk is not None
         # Equal pairs all join in this step, so they are no tie.
         others = [rank for rank in ranks if rank != step.rank]
-        sentence = walk.why_merge(step, [step.rank, *others]) + [
-            f" It does so in {times} places."
-        ] * (times > 1)
+        sentence = walk.why_merge(step, [step.rank, *others]) + (
+            [f" It does so in {times} places."] if times > 1 else []
+        )
         whole = sum(isinstance(s, LookUp) for w in self._walks if w is not None for s in w.steps)
         opening = f"The look-up found {counted(whole, 'piece')} whole, with no merging. "
         return [opening, *sentence] if whole and not index else sentence

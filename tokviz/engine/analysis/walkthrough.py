@@ -129,7 +129,9 @@ class Walkthrough:
                 result: Phrase = [labels[i] for i in ids[:8]] or ["dropped"]
                 return [labels.of_spelling(text), " → ", *result], ""
             case Edge() as edge:
-                return [self._edge_label(edge)], f"{edge.total:.2f}{' best' * edge.best}"
+                return [self._edge_label(edge)], f"{edge.total:.2f}" + (
+                    " best" if edge.best else ""
+                )
 
     def frame(self, index: int) -> Frame:
         if index == len(self.steps):
@@ -187,7 +189,7 @@ class Walkthrough:
             best, figure = "was learned first", f"merge {rank}"
         if len(ranks) - ranks.count(None) == 1:
             return [*self._pair(step), f" is the only pair that can merge ({figure}), so it joins."]
-        tie = " Among equals, the leftmost goes first." * (ranks.count(step.rank) > 1)
+        tie = " Among equals, the leftmost goes first." if ranks.count(step.rank) > 1 else ""
         ending = f" {best} ({figure}), so it joins next.{tie}"
         return ["Of the neighbouring pairs, ", *self._pair(step), ending]
 

@@ -73,7 +73,7 @@ def and_more(number: int) -> str:
 def as_markdown(tokenizer: Tokenizer, findings: Iterable[Finding]) -> str:
     entries = [
         f"- **{each.severity.capitalize()}: {each.title}** (`{each.rule}`, {each.where})\n"
-        f"  {each.message}" + f"\n  Fix: {each.fix}" * bool(each.fix)
+        f"  {each.message}" + (f"\n  Fix: {each.fix}" if each.fix else "")
         for each in findings
     ]
     return "\n".join(

@@ -64,8 +64,7 @@ def turn_end_not_stop(tokenizer: Tokenizer) -> Iterator[Finding]:
         "generation does not stop at the end of a turn",
         f"The template ends the assistant's turn with {named(tokenizer, end)}, but generation "
         f"stops on {stopping}, so the model will run on."
-        + f" There is no {_GENERATION} to say otherwise."
-        * (not sure and not own),
+        + (f" There is no {_GENERATION} to say otherwise." if not sure and not own else ""),
         f"List {end} in `eos_token_id`.",
         f"{_GENERATION}: eos_token_id",
         remedy=editing(with_config, _GENERATION, "eos_token_id", [*stops, end]),
@@ -147,7 +146,7 @@ def ends(tokenizer: Tokenizer) -> Iterator[Finding]:
     for name, ids in sides.items():
         flag = tokenizer.meta.configs.get(TOKENIZER_CONFIG, {}).get(f"add_{name}_token")
         if name in roles and isinstance(flag, bool) and flag != (roles[name].id in ids):
-            wanted = sides | {name: (roles[name].id,) * flag}
+            wanted = sides | {name: (roles[name].id,) if flag else ()}
             yield Finding(
                 "flag-ignored",
                 "warning",
@@ -248,10 +247,8 @@ def files_disagree(tokenizer: Tokenizer) -> Iterator[Finding]:
 def _vocabularies_disagree(
     tokenizer: Tokenizer, other: Tokenizer, preferred: str
 ) -> Iterator[Finding]:
-    rivals, names = (
-        Rivals(tokenizer, other, False, "plain"),
-        f"{file_of(tokenizer)} and {file_of(other)}",
-    )
+    rivals = Rivals(tokenizer, other, False, "plain")
+    names = f"{file_of(tokenizer)} and {file_of(other)}"
     everyday = probes.ordinary()
     if (text := rivals.first_difference([*everyday, *probes.rare(tokenizer, 300)])) is None:
         return

@@ -58,14 +58,16 @@ def doubled(tokenizer: Tokenizer, case: Case, received: Received) -> Iterator[Fi
     for rule, (added, written) in _doubles(tokenizer, received).items():
         token = received.tokens[written]
         writer = "text" if token.origin == "text" else "chat template" if case.chat else "template"
+        fix = "Encode with `add_special_tokens=False`."
+        if token.origin != "text":
+            fix += " Leave the template as it is, or other callers get none."
         yield Finding(
             rule,
             "error",
             f"the {'start' if rule == 'double-bos' else 'end'} token appears twice",
             f"The {writer} writes {named(tokenizer, token.id)}, and the post-processor adds "
             "another. The model was not trained on two.",
-            "Encode with `add_special_tokens=False`."
-            + " Leave the template as it is, or other callers get none." * (token.origin != "text"),
+            fix,
             place_of(received, (written,)),
             tuple(sorted((added, written))),
             changing_input(add_special_tokens=False),
@@ -150,7 +152,9 @@ def look_alike(tokenizer: Tokenizer, case: Case, received: Received) -> Iterator
             )
 
         has, needs = only_in(typed, token.content), only_in(token.content, typed)
-        detail = f" It has {has}." * bool(has) + f" The real one has {needs}." * bool(needs)
+        detail = f" It has {has}." if has else ""
+        if needs:
+            detail += f" The real one has {needs}."
         yield Finding(
             "look-alike",
             "warning",

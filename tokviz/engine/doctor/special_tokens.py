@@ -58,7 +58,8 @@ def special_entries(tokenizer: Tokenizer) -> list[Entry]:
     )
     for name, role in meta.roles.items():
         content = tokens[role.id].content
-        sources[content] += [role.source] * (role.source != GUESS)
+        if role.source != GUESS:
+            sources[content].append(role.source)
         if (other := mapped.role_tokens().get(name, (None, ""))[0]) not in (None, content):
             quarrels[content].append(f"{SPECIAL_TOKENS_MAP} says {name} is {other}")
     return [

@@ -10,6 +10,7 @@ from tokviz.engine.analysis.facts import is_partial
 from tokviz.engine.analysis.labels import labels_of
 from tokviz.engine.doctor.findings import Finding, and_more, changing_input, code, named
 from tokviz.engine.doctor.marker_rules import place_of
+from tokviz.engine.errors import first_few
 from tokviz.engine.prompts.received import Case, Received, receive
 from tokviz.engine.tokenizer import Tokenizer
 
@@ -106,7 +107,7 @@ def text_lost(tokenizer: Tokenizer, case: Case, received: Received) -> Iterator[
             "text-lost",
             "warning",
             "some text is lost",
-            f"The model cannot see {', '.join(map(code, lost[:6]))}{', …' * (len(lost) > 6)}: "
+            f"The model cannot see {first_few(list(map(code, lost[:7])), 6)}: "
             "it is unknown or dropped.",
             "Add tokens for it, or choose a tokenizer that falls back to bytes.",
             f"{received.owner(spans[0]) or 'the template'}, character {spans[0][0]:,}",

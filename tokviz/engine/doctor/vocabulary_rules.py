@@ -137,7 +137,7 @@ def special_not_matched(tokenizer: Tokenizer) -> Iterator[Finding]:
 def byte_id_collision(tokenizer: Tokenizer) -> Iterator[Finding]:
     if isinstance(tokenizer.model, BPE) and tokenizer.model.alphabet:
         decoded = tokenizer.decode(tokenizer.encode("café").ids.tolist())
-        example = f" `café` decodes as {code(decoded)}." * (decoded != "café")
+        example = f" `café` decodes as {code(decoded)}." if decoded != "café" else ""
         yield Finding(
             "byte-id-collision",
             "error",

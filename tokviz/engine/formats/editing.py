@@ -15,7 +15,7 @@ from tokviz.engine.tokenizer import Tokenizer
 
 
 def edited(tokenizer: Tokenizer, **stages: Any) -> Tokenizer:
-    name = tokenizer.meta.name + "-edited" * (not tokenizer.meta.edited)
+    name = tokenizer.meta.name + ("-edited" if not tokenizer.meta.edited else "")
     return replace(tokenizer, **stages).described(name=name, edited=True, notes=())
 
 

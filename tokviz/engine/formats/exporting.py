@@ -90,12 +90,15 @@ def _differs_by_nature(tokenizer: Tokenizer) -> bool:
 def _losses(tokenizer: Tokenizer, format_name: str) -> list[str]:
     target, lost, notes = FORMATS[format_name], [], []
     if not target.holds_pipeline:
-        lost += ["the normalizer"] * bool(tokenizer.normalizers)
-        lost += ["the tokens put around each text"] * bool(len(tokenizer.encode("")))
+        if tokenizer.normalizers:
+            lost.append("the normalizer")
+        if len(tokenizer.encode("")):
+            lost.append("the tokens put around each text")
     if tokenizer.added_tokens and not target.holds_added_tokens:
         what = "the marking of" if format_name == "vocab-merges" else "the"
         lost.append(f"{what} special and added tokens ({len(tokenizer.added_tokens):,})")
-    lost += ["the chat template"] * bool(tokenizer.meta.chat_templates)
+    if tokenizer.meta.chat_templates:
+        lost.append("the chat template")
     if lost:
         notes.append(f"The format cannot hold {'; '.join(lost)}.")
     if format_name == "tiktoken":

@@ -36,8 +36,12 @@ _GROUPS: dict[str, tuple[str, ...]] = {
     "viking": (_BLOOM, _DIGIT),
     "deepseek-coder": (r"[\r\n]", r"\s?\p{L}+", r"\s?\p{P}+", _CJK, _DIGIT),
     "deepseek-llm": (
-        *(r"[\r\n]", _CASED, r"\s?[!-/:-~！-／：-～‘-‟\x{3000}-。]+", r"(?<!\s)\s+\z"),
-        *(_CJK, _DIGITS),
+        r"[\r\n]",
+        _CASED,
+        r"\s?[!-/:-~！-／：-～‘-‟\x{3000}-。]+",
+        r"(?<!\s)\s+\z",
+        _CJK,
+        _DIGITS,
     ),
     "deepseek-v3 hunyuan-dense joyai-llm": (r"\p{N}{1,3}", _KANJI_KANA, _DEEPSEEK_3),
 }

@@ -35,10 +35,10 @@ def _numbered(first: int, names: list[str]) -> dict[str, int]:
 
 
 _LLAMA3_NAMES = [
-    *("begin_of_text", "end_of_text", "reserved_special_token_0", "reserved_special_token_1"),
-    *("finetune_right_pad_id", "step_id", "start_header_id", "end_header_id", "eom_id", "eot_id"),
-    *("python_tag", "image", *(f"reserved_special_token_{n}" for n in range(2, 246))),
-]
+    "begin_of_text", "end_of_text", "reserved_special_token_0", "reserved_special_token_1",
+    "finetune_right_pad_id", "step_id", "start_header_id", "end_header_id", "eom_id", "eot_id",
+    "python_tag", "image", *(f"reserved_special_token_{n}" for n in range(2, 246)),
+]  # fmt: skip
 PUBLISHED = {
     "r50k_base": Published(
         "306cd27f03c1a714eca7108e03d66b7dc042abe8c258b44c199a7ed9838dd930",
@@ -74,11 +74,11 @@ PUBLISHED = {
 }
 # Early tekken files do not list their special tokens.
 _TEKKEN_SPECIALS = (
-    *("<unk>", "<s>", "</s>", "[INST]", "[/INST]", "[AVAILABLE_TOOLS]", "[/AVAILABLE_TOOLS]"),
-    *("[TOOL_RESULTS]", "[/TOOL_RESULTS]", "[TOOL_CALLS]", "[IMG]", "<pad>", "[IMG_BREAK]"),
-    *("[IMG_END]", "[PREFIX]", "[MIDDLE]", "[SUFFIX]", "[SYSTEM_PROMPT]", "[/SYSTEM_PROMPT]"),
+    "<unk>", "<s>", "</s>", "[INST]", "[/INST]", "[AVAILABLE_TOOLS]", "[/AVAILABLE_TOOLS]",
+    "[TOOL_RESULTS]", "[/TOOL_RESULTS]", "[TOOL_CALLS]", "[IMG]", "<pad>", "[IMG_BREAK]",
+    "[IMG_END]", "[PREFIX]", "[MIDDLE]", "[SUFFIX]", "[SYSTEM_PROMPT]", "[/SYSTEM_PROMPT]",
     "[TOOL_CONTENT]",
-)
+)  # fmt: skip
 
 
 def _spell_base64(text: str) -> str:

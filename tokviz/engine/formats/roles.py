@@ -9,8 +9,12 @@ from tokviz.engine.tokenizer import Tokenizer
 _USUAL_SPELLINGS = {
     "bos": ("<|begin_of_text|>", "<|startoftext|>", "<｜begin▁of▁sentence｜>", "<s>", "<bos>"),
     "eos": (
-        *("<|im_end|>", "<|end_of_text|>", "<｜end▁of▁sentence｜>", "<|endoftext|>"),
-        *("</s>", "<eos>"),
+        "<|im_end|>",
+        "<|end_of_text|>",
+        "<｜end▁of▁sentence｜>",
+        "<|endoftext|>",
+        "</s>",
+        "<eos>",
     ),
     "pad": ("<pad>", "[PAD]", "<|pad|>", "<|padding|>", "<|endoftext|>"),
     "unk": ("<unk>", "[UNK]"),

@@ -32,6 +32,10 @@ class Vocabulary(TravelsLight):
     def __len__(self) -> int:
         return max(len(self.ids), len(self.spellings))
 
+    def spelling(self, symbol: int) -> str:
+        """A negative symbol is a character with no token, which may still be part of one."""
+        return self.spellings[symbol] if symbol >= 0 else chr(~symbol)
+
     def fallback_ids(self, text: str) -> list[int] | None:
         """The tokens `<0x..>` for the text's bytes, if they all exist."""
         try:

@@ -112,9 +112,6 @@ class BPE(Model):
 
         return held_back
 
-    def spelling(self, symbol: int) -> str:
-        return self.vocab.spellings[symbol]
-
     @cached_property
     def word_mark(self) -> str | None:
         """Llama 2 has no pre-tokenizer, but none of its tokens runs on into the next `▁`."""
@@ -134,7 +131,9 @@ class BPE(Model):
         def record(partner: int, left: int, right: int, rank: int, joined: int) -> None:
             place = bisect_left(slots, partner)
             del slots[place]
-            step = Merge(place - 1, self.spelling(left), self.spelling(right), rank, joined)
+            step = Merge(
+                place - 1, self.vocab.spelling(left), self.vocab.spelling(right), rank, joined
+            )
             trace.steps.append(step)
 
         return record

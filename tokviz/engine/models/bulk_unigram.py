@@ -52,18 +52,14 @@ def best_paths(model: Unigram, codes: IntArray, sizes: IntArray) -> IntArray:
             total = before + trie.scores[nodes]
             best = (trie.ids[nodes] >= 0) & (total > totals[last])
             won = last[best]
-            totals[won], ids[won], starts[won] = (
-                total[best],
-                trie.ids[nodes[best]],
-                won - length + 1,
-            )
+            totals[won] = total[best]
+            ids[won] = trie.ids[nodes[best]]
+            starts[won] = won - length + 1
             longer = (nodes > 0) & (last + 1 < stop)
-            last, stop, before, nodes = (
-                last[longer] + 1,
-                stop[longer],
-                before[longer],
-                nodes[longer],
-            )
+            last = last[longer] + 1
+            stop = stop[longer]
+            before = before[longer]
+            nodes = nodes[longer]
             length += 1
     return _walk_back(ids, starts, firsts, firsts + sizes - 1)
 

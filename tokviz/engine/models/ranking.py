@@ -100,7 +100,8 @@ class JoinedRanks(Ranking):
         self.vocab, self.ranks = vocab, ranks
 
     def join(self, left: int, right: int) -> tuple[int, int] | None:
-        joined = self.vocab.ids.get(self.spelling(left) + self.spelling(right), -1)
+        vocab = self.vocab
+        joined = vocab.ids.get(vocab.spelling(left) + vocab.spelling(right), -1)
         rank = self.ranks.get(joined)
         return None if rank is None else (rank, joined)
 
@@ -111,16 +112,13 @@ class JoinedRanks(Ranking):
         ranks = np.fromiter(map(self.ranks.get, results, repeat(NO_RANK)), np.int64, len(results))
         return ranks, np.array(results, np.int64)
 
-    def spelling(self, symbol: int) -> str:
-        """A negative symbol is a character with no token, which may still be part of one."""
-        return self.vocab.spellings[symbol] if symbol >= 0 else chr(~symbol)
-
     def first_ranks(self) -> dict[int, int]:
         spellings = self.vocab.spellings
         return {token: rank for token, rank in self.ranks.items() if len(spellings[token]) > 1}
 
     def ranks_making(self, token: int) -> list[int]:
-        return [self.ranks[token]] if token in self.ranks and len(self.spelling(token)) > 1 else []
+        learned = token in self.ranks and len(self.vocab.spellings[token]) > 1
+        return [self.ranks[token]] if learned else []
 
     def extended(self, vocab: Vocabulary, merges: IntArray) -> Ranking:
         # No rank is above its token's id, so the new ids can serve as ranks.

@@ -57,9 +57,6 @@ class SentencePieceBPE(BPE):
             symbols.append((symbol, *match.span()))
         return symbols
 
-    def spelling(self, symbol: int) -> str:
-        return self.vocab.spellings[symbol] if symbol >= 0 else chr(~symbol)
-
     @property
     def join(self) -> Join:
         return self._join_unless_frozen if self.user_defined else self.ranking.join

@@ -89,7 +89,7 @@ def _read(
         if cut < len(text):
             counters[1].add_stretch("", text[cut:])
         if len(sample) < _SAMPLE_LENGTH:
-            sample += "\n" * bool(sample) + text[: min(cut, _SAMPLE_LENGTH - len(sample))]
+            sample += ("\n" if sample else "") + text[: min(cut, _SAMPLE_LENGTH - len(sample))]
     for _, chunks in CorpusReader(extras.held_out or Corpus([])).texts():
         counters[1].add(chunks)
     return sample
@@ -181,8 +181,9 @@ def _shortfall(log: Log, options: Options) -> list[str]:
     if size >= options.vocab_size:
         return []
     limited = options.min_count > 1 or options.max_token_length
+    within = " within the limits" if limited else ""
     return [
-        f"The text ran out of pairs{' within the limits' * bool(limited)} after "
+        f"The text ran out of pairs{within} after "
         f"{counted(len(log.merges), 'merge')}, so the vocabulary has {size:,} tokens and not "
         f"{options.vocab_size:,}. More text gives more."
     ]

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QObject, SignalInstance
 from PySide6.QtWidgets import QWidget
 
 from tokviz.ui.widgets.canvas import Canvas
-from tokviz.ui.widgets.plain import column
+from tokviz.ui.widgets.layout import column
 from tokviz.ui.workspace import Workspace
 
 

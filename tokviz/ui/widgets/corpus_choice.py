@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QFileDialog
 
 from tokviz.engine.corpus import Source
 from tokviz.engine.errors import counted
-from tokviz.ui.widgets.plain import MenuButton, tip
+from tokviz.ui.widgets.controls import MenuButton
+from tokviz.ui.widgets.plain import tip
 
 Sources = Callable[[], list[Source]]
 

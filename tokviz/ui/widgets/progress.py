@@ -5,7 +5,9 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from tokviz.engine.progress import Progress
-from tokviz.ui.widgets.plain import ShortLabel, button, row
+from tokviz.ui.widgets.controls import button
+from tokviz.ui.widgets.layout import row
+from tokviz.ui.widgets.plain import ShortLabel
 
 _STEPS = 1000  # the bar counts in 32 bits, and bytes may not fit
 

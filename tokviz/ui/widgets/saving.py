@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.files import write_files
 from tokviz.ui.theme import Look
-from tokviz.ui.widgets.plain import ask
+from tokviz.ui.widgets.dialogs import ask
 from tokviz.ui.workspace import Notice, Workspace
 
 Paint = Callable[[QPainter], None]

@@ -3,7 +3,8 @@
 from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.pipeline.added_tokens import Specials
-from tokviz.ui.widgets.plain import Choice, row, switch
+from tokviz.ui.widgets.controls import Choice, switch
+from tokviz.ui.widgets.layout import row
 from tokviz.ui.workspace import Workspace
 
 _POLICIES: dict[str, Specials] = {

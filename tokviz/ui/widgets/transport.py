@@ -4,7 +4,8 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QSlider, QWidget
 
-from tokviz.ui.widgets.plain import Choice, button, row
+from tokviz.ui.widgets.controls import Choice, button
+from tokviz.ui.widgets.layout import row
 
 _SPEEDS = {"1×": 1.0, "0.5×": 0.5, "2×": 2.0, "4×": 4.0, "16×": 16.0}
 _STEP_MILLISECONDS = 1200

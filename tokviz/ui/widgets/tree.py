@@ -13,7 +13,8 @@ from tokviz.engine.analysis.merge_tree import Node, built_from
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.theme import Look, Theme
 from tokviz.ui.widgets.chips import chips_for
-from tokviz.ui.widgets.plain import Card, label
+from tokviz.ui.widgets.layout import Card
+from tokviz.ui.widgets.plain import label
 
 _SMALLEST_SCALE = 0.85
 

@@ -26,15 +26,16 @@ _COMMONEST = 1000
 _PASSAGES = 120
 _LOSES = " (loses text)"
 _BYTES_PER_TOKEN = "Bytes per token (higher is better)"
-_NAMES = (
-    "am Amharic ar Arabic bn Bengali de German el Greek en English es Spanish fa Persian fi "
-    "Finnish "
-    "fr French he Hebrew hi Hindi hy Armenian id Indonesian it Italian ja Japanese ka Georgian "
-    "km Khmer ko Korean my Burmese nl Dutch pl Polish pt Portuguese ru Russian sv Swedish "
-    "sw Swahili ta Tamil te Telugu th Thai tr Turkish uk Ukrainian ur Urdu vi Vietnamese yo Yoruba "
-    "zh Chinese zh-Hans Chinese eng_Latn English eng English"
-)
-_LANGUAGES = dict(zip(_NAMES.split()[::2], _NAMES.split()[1::2], strict=True))
+_LANGUAGES = {
+    "am": "Amharic", "ar": "Arabic", "bn": "Bengali", "de": "German", "el": "Greek",
+    "en": "English", "es": "Spanish", "fa": "Persian", "fi": "Finnish", "fr": "French",
+    "he": "Hebrew", "hi": "Hindi", "hy": "Armenian", "id": "Indonesian", "it": "Italian",
+    "ja": "Japanese", "ka": "Georgian", "km": "Khmer", "ko": "Korean", "my": "Burmese",
+    "nl": "Dutch", "pl": "Polish", "pt": "Portuguese", "ru": "Russian", "sv": "Swedish",
+    "sw": "Swahili", "ta": "Tamil", "te": "Telugu", "th": "Thai", "tr": "Turkish",
+    "uk": "Ukrainian", "ur": "Urdu", "vi": "Vietnamese", "yo": "Yoruba", "zh": "Chinese",
+    "zh-Hans": "Chinese", "eng_Latn": "English", "eng": "English",
+}  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,7 @@ class Plot:
     series: list[Series]
     logarithmic: tuple[bool, bool] = (False, False)
     categories: list[str] = field(default_factory=list)  # if given, y counts among these
+    relative: bool = False  # whether x is a multiple of something
 
     def describe(self, series: Series, at: int) -> list[object]:
         """One point, in the order of `table`'s headings."""
@@ -60,12 +62,13 @@ class Plot:
 
     def table(self) -> list[list[object]]:
         headings: list[object] = ["Tokenizer", self.across, self.up]
-        headings += ["Token"] * any(each.remarks for each in self.series)
+        if any(each.remarks for each in self.series):
+            headings.append("Token")
         return [headings, *(self.describe(s, at) for s in self.series for at in range(len(s.x)))]
 
 
 def _name(measure: Measure) -> str:
-    return measure.tokenizer + _LOSES * bool(warning(measure, measure.total))
+    return measure.tokenizer + (_LOSES if warning(measure, measure.total) else "")
 
 
 def by_size(measures: Sequence[Measure]) -> Plot:
@@ -92,7 +95,8 @@ def _by_category(
         for m, row in zip(measures, values, strict=True)
     ]
     spread = np.min(values) > 0 and np.max(values) > 10 * np.min(values)
-    return Plot(across, up, series, (relative or bool(spread), False), [names[at] for at in order])
+    logarithmic = (relative or bool(spread), False)
+    return Plot(across, up, series, logarithmic, [names[at] for at in order], relative)
 
 
 def _bytes_per_token(tally: Tally) -> float:

@@ -46,5 +46,6 @@ def study_languages(
 
 def study_along(tokenizers: Sequence[Tokenizer], corpus: Corpus, report: Report = silent) -> Study:
     text = plots.first_text(corpus)
-    notes = [f"The first {plots.MOST_ALONG:,} characters."] * (len(text.text) == plots.MOST_ALONG)
+    shortened = len(text.text) == plots.MOST_ALONG
+    notes = [f"The first {plots.MOST_ALONG:,} characters."] if shortened else []
     return Study([], {"along": plots.along(tokenizers, text)}, notes)

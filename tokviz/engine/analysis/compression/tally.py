@@ -70,11 +70,9 @@ class Tallier:
 
     def tally(self, parts: list[tuple[str, str]]) -> Tally:
         """Each part is a text, behind the character before it if it follows a seam."""
-        counter, words, text = (
-            PieceCounter(self._tokenizer),
-            Counter[str](),
-            "".join(t for _, t in parts),
-        )
+        counter = PieceCounter(self._tokenizer)
+        words = Counter[str]()
+        text = "".join(t for _, t in parts)
         for lead, part in parts:
             counter.add_stretch(lead, part)
             # `str.split` is far quicker, but also cuts at U+001C to U+001F.

@@ -10,7 +10,9 @@ from tokviz.ui.views.compare.lanes import LaneRows, SegmentCells
 from tokviz.ui.views.compare.pair import PairPanel
 from tokviz.ui.widgets.canvas import Canvas
 from tokviz.ui.widgets.cells import ListedCells
-from tokviz.ui.widgets.plain import Card, button, label, splitter
+from tokviz.ui.widgets.controls import button
+from tokviz.ui.widgets.layout import Card, splitter
+from tokviz.ui.widgets.plain import label
 from tokviz.ui.widgets.rows import ChipRows
 from tokviz.ui.workspace import Workspace
 
@@ -24,10 +26,8 @@ class CompareView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.alignment: Alignment | None = None
-        self.lanes, self.counts = (
-            Canvas(self.theme, "The text under each tokenizer"),
-            label(wraps=True),
-        )
+        self.lanes = Canvas(self.theme, "The text under each tokenizer")
+        self.counts = label(wraps=True)
         self.previous = button("Previous", lambda: self.step(backwards=True), hint="P")
         self.next = button("Next difference", self.step, hint="N")
         self._card = Card(
@@ -82,7 +82,9 @@ class CompareView(View):
         )
         self.counts.setText("      ".join(counts))
         places = int(alignment.differs.sum())
-        part = f", in the first {_LONGEST:,} characters" * (len(self.workspace.text) > _LONGEST)
+        part = (
+            f", in the first {_LONGEST:,} characters" if len(self.workspace.text) > _LONGEST else ""
+        )
         self._card.note.setText(
             f"The boundaries differ in {counted(places, 'place')}{part}. No special tokens are "
             "added."

@@ -32,7 +32,7 @@ class SegmentCells(Cells):
             starts_line = bool(own.strip()) and (
                 "\n" in own.rstrip() or "\n" in earlier[len(earlier.rstrip()) :]
             )
-            remark = "The boundaries differ here." * bool(self.alignment.differs[at])
+            remark = "The boundaries differ here." if self.alignment.differs[at] else ""
             cells.append(Cell(at, at + 1, label_of_text(own), NEUTRAL, starts_line, remark=remark))
         return cells
 

@@ -12,20 +12,12 @@ from tokviz.engine.progress import Progress
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.jobs import Job
 from tokviz.ui.views.base import WhenVisible
+from tokviz.ui.widgets.controls import Choice, button
 from tokviz.ui.widgets.corpus_choice import CorpusChoice
 from tokviz.ui.widgets.facts import FactList
+from tokviz.ui.widgets.layout import Card, column, row, scrolling, splitter
 from tokviz.ui.widgets.phrase import PhraseView
-from tokviz.ui.widgets.plain import (
-    Card,
-    Choice,
-    button,
-    column,
-    label,
-    restyle,
-    row,
-    scrolling,
-    splitter,
-)
+from tokviz.ui.widgets.plain import label, restyle
 from tokviz.ui.widgets.progress import ProgressLine
 from tokviz.ui.widgets.table import Column, Table
 from tokviz.ui.workspace import Workspace
@@ -57,10 +49,8 @@ class PairPanel(QWidget):
         self.corpus = CorpusChoice(
             "Also try: ", {"nothing more": list, "the current text": lambda: [workspace.text]}
         )
-        self.progress, self.verdict = (
-            ProgressLine(lambda: self._fail(TokvizError("Cancelled."))),
-            label(wraps=True),
-        )
+        self.progress = ProgressLine(lambda: self._fail(TokvizError("Cancelled.")))
+        self.verdict = label(wraps=True)
         self.examples = [PhraseView(theme) for _ in range(2)]
         self.use = button("Use it as the text", self._use_example, "link")
         body = (self.progress, self.verdict, *self.examples, row(self.corpus, self.use, None), None)
@@ -85,10 +75,8 @@ class PairPanel(QWidget):
 
     def _refresh(self) -> None:
         """A choice stays while it is open, but a newly opened tokenizer becomes the second."""
-        tokenizers, options = (
-            self._workspace.tokenizers,
-            {t.meta.name: t for t in self._workspace.tokenizers},
-        )
+        tokenizers = self._workspace.tokenizers
+        options = {t.meta.name: t for t in self._workspace.tokenizers}
         chosen = (self.first.value, self.second.value)
         fresh = len(options) > len(self.first.entries.actions())
         pair = chosen if set(chosen) <= set(tokenizers) and not fresh else tuple(tokenizers[-2:])

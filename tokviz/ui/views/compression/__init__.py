@@ -15,8 +15,9 @@ from tokviz.ui.views.compression.size_card import SizeCard
 from tokviz.ui.views.compression.studies import Studying
 from tokviz.ui.widgets import saving
 from tokviz.ui.widgets.chart import Chart
+from tokviz.ui.widgets.controls import Choice, button
 from tokviz.ui.widgets.corpus_choice import CorpusChoice, Sources
-from tokviz.ui.widgets.plain import Card, Choice, button, row, splitter
+from tokviz.ui.widgets.layout import Card, row, splitter
 from tokviz.ui.widgets.table import Column, Table
 from tokviz.ui.workspace import Workspace
 
@@ -131,13 +132,13 @@ class CompressionView(View):
             kind = chosen if chosen in found else ""
             self.relative_to.show_value(kind)
         self.chart.show_plot(found.get(kind), source.numbers, source.hint)
-        notes = {
-            "along": ["Click to see a passage."],
-            "file": [f"Try the {_SAMPLES}."]
-            * (len(self.corpus.sources()) == 1 and not self.corpus.paths),
-        }
-        own = self.extra.study.notes if source is self.extra and self.extra.study else []
-        self._card.note.setText(" ".join([*own, *notes.get(self.kind.value, [])]))
+        notes = self.extra.study.notes if source is self.extra and self.extra.study else []
+        self._card.note.setText(" ".join([*notes, self._advice()]).strip())
+
+    def _advice(self) -> str:
+        if self.kind.value == "file" and not self.corpus.paths and self.corpus.name != _SAMPLES:
+            return f"Try the {_SAMPLES}."
+        return "Click to see a passage." if self.kind.value == "along" else ""
 
     def _go_to_passage(self, position: float) -> None:
         workspace, plot = self.workspace, self.chart.plot

@@ -9,8 +9,10 @@ from tokviz.ui.views.base import WhenVisible
 from tokviz.ui.widgets.canvas import Canvas
 from tokviz.ui.widgets.cells import ListedCells
 from tokviz.ui.widgets.chart import Chart
+from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.corpus_choice import CorpusChoice
-from tokviz.ui.widgets.plain import Card, ShortLabel, button, row
+from tokviz.ui.widgets.layout import Card, row
+from tokviz.ui.widgets.plain import ShortLabel
 from tokviz.ui.widgets.progress import ProgressLine
 from tokviz.ui.workspace import Workspace
 
@@ -19,10 +21,8 @@ _PREVIEW_LENGTH = 1000
 
 class SizeCard(Card):
     def __init__(self, workspace: Workspace, corpus: CorpusChoice, progress: ProgressLine) -> None:
-        self.chart, self.caption = (
-            Chart(workspace, "Bytes per token by vocabulary size"),
-            ShortLabel(),
-        )
+        self.chart = Chart(workspace, "Bytes per token by vocabulary size")
+        self.caption = ShortLabel()
         self.preview = Canvas(workspace.theme, "The text at that size")
         self.preview.setFixedHeight(61)
         self.keep = button(
@@ -64,7 +64,7 @@ class SizeCard(Card):
         self.preview.show_cells(ListedCells([labels_of(tokenizer)[token_id] for token_id in ids]))
         self.keep.setEnabled(size < tokenizer.vocab_size)
         whose = "Your text" if len(text) == len(self._workspace.text) else "Your text's start"
-        advice = "Drag the dashed line. " * (cuts and self.size_chosen is None)
+        advice = "Drag the dashed line. " if cuts and self.size_chosen is None else ""
         self.caption.setText(
             f"{advice}{whose}: {counted(len(ids), 'token')} with {size:,} of {tokenizer.meta.name}."
         )

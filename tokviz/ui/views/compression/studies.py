@@ -31,10 +31,8 @@ class Studying(QObject):
     def request(self, function: Callable[..., Study], corpus: Corpus) -> None:
         tokenizers = list(self._workspace.tokenizers)
         if self._asked != (function, tokenizers, corpus):
-            self._asked, self.numbers = (
-                (function, tokenizers, corpus),
-                tuple(map(self._workspace.number_of, tokenizers)),
-            )
+            self._asked = (function, tokenizers, corpus)
+            self.numbers = tuple(map(self._workspace.number_of, tokenizers))
             self._end(None, "Measuring…")
             self.progress.show_progress(Progress("Measuring"))
             self._worker.run(

@@ -7,7 +7,7 @@ from tokviz.ui.views.inspect.details import Details
 from tokviz.ui.views.inspect.ids_card import IdsCard
 from tokviz.ui.views.inspect.text_card import TextCard
 from tokviz.ui.views.inspect.tokens_card import TokensCard
-from tokviz.ui.widgets.plain import splitter
+from tokviz.ui.widgets.layout import splitter
 from tokviz.ui.workspace import Workspace
 
 

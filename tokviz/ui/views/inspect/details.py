@@ -5,9 +5,11 @@ from PySide6.QtWidgets import QWidget
 from tokviz.engine.analysis.facts import occurrence_facts
 from tokviz.engine.analysis.labels import labels_of
 from tokviz.ui.views.base import WhenVisible
+from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.facts import FactList
+from tokviz.ui.widgets.layout import Card, column, row, scrolling
 from tokviz.ui.widgets.phrase import PhraseView
-from tokviz.ui.widgets.plain import Card, button, column, label, row, scrolling
+from tokviz.ui.widgets.plain import label
 from tokviz.ui.widgets.tree import TokenTree
 from tokviz.ui.workspace import Workspace
 

@@ -5,7 +5,9 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tokviz.engine.analysis.finding import find_id, find_text
-from tokviz.ui.widgets.plain import Segments, button, label, row
+from tokviz.ui.widgets.controls import Segments, button
+from tokviz.ui.widgets.layout import row
+from tokviz.ui.widgets.plain import label
 from tokviz.ui.workspace import Workspace
 
 

@@ -9,7 +9,8 @@ from tokviz.ui.views.base import WhenVisible, link
 from tokviz.ui.widgets import clipboard
 from tokviz.ui.widgets.canvas import Canvas
 from tokviz.ui.widgets.cells import IdCells
-from tokviz.ui.widgets.plain import Card, MenuButton
+from tokviz.ui.widgets.controls import MenuButton
+from tokviz.ui.widgets.layout import Card
 from tokviz.ui.widgets.rows import IdRows
 from tokviz.ui.workspace import Workspace
 
@@ -41,4 +42,5 @@ class IdsCard(Card):
         values = ids if what == "id" else list(map(document.tokenizer.spell, ids))
         clipboard.copy(listed(values, what, notation))
         ending = "" if part or document.complete else ", all that there are so far"
-        self.note.setText(f"Copied {counted(len(ids), 'selected ' * part + what)}{ending}.")
+        copied = counted(len(ids), f"selected {what}" if part else what)
+        self.note.setText(f"Copied {copied}{ending}.")

@@ -5,10 +5,12 @@ from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from tokviz.engine.analysis.id_lists import IdReport, parse_ids, review_ids
 from tokviz.engine.analysis.labels import Label, labels_of
-from tokviz.engine.errors import TokvizError, counted
+from tokviz.engine.errors import TokvizError, counted, first_few
 from tokviz.ui.widgets.canvas import Canvas
 from tokviz.ui.widgets.cells import ListedCells
-from tokviz.ui.widgets.plain import Card, button, column, label, restyle, row
+from tokviz.ui.widgets.controls import button
+from tokviz.ui.widgets.layout import Card, column, row
+from tokviz.ui.widgets.plain import label, restyle
 from tokviz.ui.widgets.rows import ChipRows
 from tokviz.ui.workspace import Workspace
 
@@ -86,7 +88,7 @@ def _verdict(ids: list[int], report: IdReport) -> tuple[str, str]:
     else:
         parts.append("Encoding their text again gives the same ids.")
     if report.invalid:
-        listed = ", ".join(str(ids[at]) for at in report.invalid[:5])
-        parts.append(f"Not in this vocabulary: {listed}{', …' * (len(report.invalid) > 5)}.")
+        listed = first_few([str(ids[at]) for at in report.invalid], 5)
+        parts.append(f"Not in this vocabulary: {listed}.")
         tone = "error"
     return " ".join(parts), tone

@@ -7,7 +7,9 @@ from PySide6.QtGui import QTextCharFormat
 from tokviz.engine.analysis import losses
 from tokviz.engine.examples import examples
 from tokviz.ui import text_files
-from tokviz.ui.widgets.plain import Card, MenuButton, button, tip
+from tokviz.ui.widgets.controls import MenuButton, button
+from tokviz.ui.widgets.layout import Card
+from tokviz.ui.widgets.plain import tip
 from tokviz.ui.widgets.text_input import TextInput
 from tokviz.ui.workspace import Workspace
 

@@ -12,10 +12,13 @@ from tokviz.engine.errors import TokvizError, counted
 from tokviz.ui.views.base import WhenVisible, link
 from tokviz.ui.views.inspect.find_bar import FindBar
 from tokviz.ui.widgets import saving
-from tokviz.ui.widgets.canvas import Arrangement, Canvas
+from tokviz.ui.widgets.canvas import Canvas
 from tokviz.ui.widgets.cells import TokenCells
-from tokviz.ui.widgets.plain import Card, Segments, button, label, row, switch
+from tokviz.ui.widgets.controls import Segments, button, switch
+from tokviz.ui.widgets.layout import Card, row
+from tokviz.ui.widgets.plain import label
 from tokviz.ui.widgets.rows import ChipRows
+from tokviz.ui.widgets.surface import Arrangement
 from tokviz.ui.widgets.switches import EncodingSwitches
 from tokviz.ui.workspace import Workspace
 

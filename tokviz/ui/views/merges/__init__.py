@@ -14,8 +14,9 @@ from tokviz.ui.views.merges.picture_card import PictureCard
 from tokviz.ui.views.merges.stage import Stage
 from tokviz.ui.widgets.canvas import Canvas
 from tokviz.ui.widgets.cells import PieceCells
+from tokviz.ui.widgets.controls import Segments, switch
+from tokviz.ui.widgets.layout import Card, splitter
 from tokviz.ui.widgets.phrase import PhraseView
-from tokviz.ui.widgets.plain import Card, Segments, splitter, switch
 from tokviz.ui.widgets.table import Column, Table
 from tokviz.ui.widgets.transport import Transport
 from tokviz.ui.workspace import Workspace
@@ -30,10 +31,8 @@ class MergesView(View):
         self.walk: Walkthrough | TextWalkthrough | None = None
         self._subject: object = None
         self._index = 0
-        self.pieces, self.scope = (
-            Canvas(self.theme, "Pieces"),
-            Segments(["One piece", "Whole text"]),
-        )
+        self.pieces = Canvas(self.theme, "Pieces")
+        self.scope = Segments(["One piece", "Whole text"])
         self.pieces.hint = "Type some text in Inspect, and its pieces appear here."
         self.stage, self.transport = Stage(self.theme), Transport()
         self.sentence = PhraseView(self.theme, 14, centred=True)
@@ -87,12 +86,11 @@ class MergesView(View):
             long = len(document.text) > _LONGEST_TEXT
             start = document[document.piece_around(token).start].start if long and token else 0
             subject = document.text[start : start + _LONGEST_TEXT]
-            note = f"{_LONGEST_TEXT} characters, from the chosen piece on" * long
+            note = f"{_LONGEST_TEXT} characters, from the chosen piece on" if long else ""
         elif token is not None:
             subject = piece_near(document, token)[0][:_LONGEST_PIECE]
-            note = "The piece is long: this is a part of it." * (
-                subject != document.piece_text(token)
-            )
+            if subject != document.piece_text(token):
+                note = "The piece is long: this is a part of it."
             self.pieces.set_selection(document.piece_around(token), reveal=False)
         self._picker.note.setText(note)
         if self._subject != (wanted := (document.encoder, self.scope.current, subject)):
@@ -116,7 +114,7 @@ class MergesView(View):
         if walk is None:
             selected = bool(self.workspace.selection)
             frame = Frame(
-                [], ["This token is not made by the model. Pick another piece."] * selected
+                [], ["This token is not made by the model. Pick another piece."] if selected else []
             )
         else:
             frame = walk.frame(index)

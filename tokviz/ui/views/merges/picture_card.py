@@ -11,7 +11,8 @@ from tokviz.engine.analysis.text_walkthrough import TextWalkthrough
 from tokviz.engine.analysis.walkthrough import Walkthrough
 from tokviz.ui.views.merges.lattice import Lattice
 from tokviz.ui.widgets import saving
-from tokviz.ui.widgets.plain import Card, button
+from tokviz.ui.widgets.controls import button
+from tokviz.ui.widgets.layout import Card
 from tokviz.ui.widgets.tree import DrawingView, Forest
 from tokviz.ui.workspace import Workspace
 

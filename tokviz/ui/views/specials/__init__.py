@@ -9,7 +9,7 @@ from tokviz.ui.views.specials.fix_dialog import FixDialog
 from tokviz.ui.views.specials.inputs import InputCard
 from tokviz.ui.views.specials.output import OutputCard
 from tokviz.ui.views.specials.token_list import TokenList
-from tokviz.ui.widgets.plain import splitter
+from tokviz.ui.widgets.layout import splitter
 from tokviz.ui.workspace import Notice, Workspace
 
 

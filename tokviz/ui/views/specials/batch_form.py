@@ -7,8 +7,10 @@ from typing import Any
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tokviz.ui.views.base import WhenVisible
+from tokviz.ui.widgets.controls import Choice, number_field, switch
 from tokviz.ui.widgets.exact_text import Field
-from tokviz.ui.widgets.plain import Choice, column, label, number_field, row, switch, tip
+from tokviz.ui.widgets.layout import column, row
+from tokviz.ui.widgets.plain import label, tip
 from tokviz.ui.workspace import Workspace
 
 _CHOICES: dict[str, dict[str, str]] = {
@@ -42,10 +44,8 @@ class BatchForm(QWidget):
         self.stride.setToolTip(
             tip("Makes a long text into several rows that share so many tokens.")
         )
-        self.pad_token, self.skip = (
-            QLineEdit(placeholderText="its own pad token"),
-            QLineEdit(placeholderText="Skip list"),
-        )
+        self.pad_token = QLineEdit(placeholderText="its own pad token")
+        self.skip = QLineEdit(placeholderText="Skip list")
         self.pad_token.setAccessibleName("Pad token")
         self.skip.setAccessibleName("Skip list")
         self.skip.setToolTip(

@@ -5,15 +5,16 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QTextCursor
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.prompts.chat import Chat, Message, template_of
-from tokviz.engine.prompts.sandbox import TemplateFailure
 from tokviz.ui.views.base import WhenVisible
+from tokviz.ui.views.specials.text_dialog import TemplateDialog, TextDialog
+from tokviz.ui.widgets.controls import Choice, button, switch
 from tokviz.ui.widgets.exact_text import Field
-from tokviz.ui.widgets.plain import Choice, button, column, label, restyle, row, scrolling, switch
+from tokviz.ui.widgets.layout import column, row, scrolling
+from tokviz.ui.widgets.plain import label
 from tokviz.ui.workspace import Workspace
 
 _ROLES = ("user", "assistant", "system", "tool")
@@ -24,10 +25,8 @@ class MessageRow(QWidget):
     def __init__(self, workspace: Workspace, change: Callable[[Message | None], None]) -> None:
         super().__init__()
         self.message: Message = {}
-        self.role, self.content = (
-            Choice("", {role: role for role in _ROLES}),
-            Field(workspace.theme, "Message"),
-        )
+        self.role = Choice("", {role: role for role in _ROLES})
+        self.content = Field(workspace.theme, "Message")
         self.role.setFixedWidth(92)
         self.content.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.remove = button("✕", lambda: change(None), "quiet", "Remove this message")
@@ -52,60 +51,6 @@ class MessageRow(QWidget):
         self.content.setFixedHeight(round(lines * self.content.fontMetrics().lineSpacing()) + 17)
 
 
-class TextDialog(QDialog):
-    """A larger editor whose every change takes effect at once."""
-
-    def __init__(
-        self,
-        parent: QWidget,
-        workspace: Workspace,
-        title: str,
-        text: str,
-        apply: Callable[[str], None],
-    ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(title)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._workspace, self._apply = workspace, apply
-        self.field, self.problem = Field(workspace.theme, title), label(wraps=True)
-        self.field.show_text(text)
-        restyle(self.problem, "tone", "error")
-        self.go_to_line = button("Go to that line", self._go_to_line)
-        buttons = row(self.go_to_line, None, button("Done", self.accept, "primary"))
-        self.setLayout(column(self.field, self.problem, buttons, margin=10))
-        self.resize(720, 440)
-        self._unread = ""
-        self.field.edited.connect(self._read)
-        workspace.clinic.examined.connect(self._show_problem)
-        self._show_problem()
-
-    def _read(self) -> None:
-        try:
-            self._apply(self.field.exact)
-            self._unread = ""
-        except TokvizError as error:
-            self._unread = str(error)
-        self._show_problem()
-
-    def _line(self) -> int | None:
-        problem = self._workspace.clinic.examination.problem
-        return (
-            problem.args[1]
-            if isinstance(problem, TemplateFailure) and self.windowTitle() == "Chat template"
-            else None
-        )
-
-    def _show_problem(self) -> None:
-        self.problem.setText(self._unread or str(self._workspace.clinic.examination.problem or ""))
-        self.go_to_line.setVisible(bool(self._line()))
-
-    def _go_to_line(self) -> None:
-        cursor = QTextCursor(self.field.document().findBlockByNumber((self._line() or 1) - 1))
-        cursor.movePosition(QTextCursor.MoveOperation.EndOfBlock, QTextCursor.MoveMode.KeepAnchor)
-        self.field.setTextCursor(cursor)
-        self.field.setFocus()
-
-
 class ChatEditor(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -117,10 +62,8 @@ class ChatEditor(QWidget):
         self.add = button("+ Add message", self._add, "link")
         self.prompt = switch("Generation prompt", lambda on: self._change(add_generation_prompt=on))
         self.templates = Choice[str | None]("Template: ", {"default": None})
-        self.as_json, self.edit_template = (
-            button("JSON…", self._edit_json),
-            button("Edit template…", self._edit_template),
-        )
+        self.as_json = button("JSON…", self._edit_json)
+        self.edit_template = button("Edit template…", self._edit_template)
         controls = row(
             self.add, None, self.prompt, self.as_json, self.templates, self.edit_template
         )
@@ -148,8 +91,10 @@ class ChatEditor(QWidget):
             each.remove.setEnabled(len(chat.messages) > 1)
             if number < len(chat.messages):
                 each.show_message(chat.messages[number])
-        hidden = ["more messages"] * (len(chat.messages) > _MOST_ROWS) + list(chat.variables)
-        self._more.setText(f"In the JSON: {', '.join(hidden)}" * bool(hidden))
+        hidden = list(chat.variables)
+        if len(chat.messages) > _MOST_ROWS:
+            hidden.insert(0, "more messages")
+        self._more.setText(f"In the JSON: {', '.join(hidden)}" if hidden else "")
         self._more.setVisible(bool(hidden))
         self.prompt.setChecked(chat.add_generation_prompt)
         options: dict[str, str | None] = {
@@ -187,10 +132,8 @@ class ChatEditor(QWidget):
             source = template_of(self._workspace.tokenizer, self._chat)
         except TokvizError:
             source = ""
-        TextDialog(
-            self,
-            self._workspace,
-            "Chat template",
-            source,
-            lambda text: self._change(template=text or None),
-        ).open()
+
+        def apply(text: str) -> None:
+            self._change(template=text or None)
+
+        TemplateDialog(self, self._workspace, "Chat template", source, apply).open()

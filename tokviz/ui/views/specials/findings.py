@@ -11,7 +11,8 @@ from tokviz.engine.doctor.findings import Finding, as_markdown
 from tokviz.engine.errors import counted
 from tokviz.ui.views.base import WhenVisible
 from tokviz.ui.widgets import clipboard
-from tokviz.ui.widgets.plain import Card, button
+from tokviz.ui.widgets.controls import button
+from tokviz.ui.widgets.layout import Card
 from tokviz.ui.workspace import Workspace
 
 _COLOURS = {"error": "error", "warning": "amber", "note": "border"}

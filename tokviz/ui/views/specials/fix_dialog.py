@@ -8,7 +8,9 @@ from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.errors import TokvizError
 from tokviz.ui.jobs import Job
 from tokviz.ui.views.specials.strip import Strip, legend
-from tokviz.ui.widgets.plain import Card, button, column, label, restyle, row
+from tokviz.ui.widgets.controls import button
+from tokviz.ui.widgets.layout import Card, column, row
+from tokviz.ui.widgets.plain import label, restyle
 from tokviz.ui.workspace import Workspace
 
 
@@ -17,11 +19,9 @@ class FixDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Try the fix")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._workspace, self._tokenizer, self._case = (
-            workspace,
-            workspace.clinic.tokenizer,
-            workspace.clinic.case(),
-        )
+        self._workspace = workspace
+        self._tokenizer = workspace.clinic.tokenizer
+        self._case = workspace.clinic.case()
         self.trial: Trial | None = None
         self._on_example = finding.example is not None
         self.before, self.after = Strip(workspace.theme), Strip(workspace.theme)
@@ -54,12 +54,14 @@ class FixDialog(QDialog):
     def _show(self, trial: Trial) -> None:
         self.trial = trial
         self.before.show_tokens(
-            "Before" + ", on an example" * self._on_example, self._tokenizer, trial.before
+            "Before" + (", on an example" if self._on_example else ""),
+            self._tokenizer,
+            trial.before,
         )
         self.after.show_tokens("After", trial.tokenizer or self._tokenizer, trial.after)
         self.key.setText(legend(trial.before, trial.after))
         outcome = "The finding is gone." if trial.cured else "The finding is still there."
-        same = ["The ids stay the same."] * (trial.before.ids == trial.after.ids)
+        same = ["The ids stay the same."] if trial.before.ids == trial.after.ids else []
         self.verdict.setText(" ".join([outcome, *same, *trial.changes]).replace("`", ""))
         restyle(self.verdict, "tone", "good" if trial.cured else "caution")
         self.keep.setEnabled(True)

@@ -10,8 +10,10 @@ from tokviz.ui.clinic import MOST_EXAMINED
 from tokviz.ui.views.base import WhenVisible
 from tokviz.ui.views.specials.batch_form import BatchForm
 from tokviz.ui.views.specials.chat_editor import ChatEditor
+from tokviz.ui.widgets.controls import Segments, number_field
 from tokviz.ui.widgets.exact_text import Field
-from tokviz.ui.widgets.plain import Card, Segments, column, label, number_field, row
+from tokviz.ui.widgets.layout import Card, column, row
+from tokviz.ui.widgets.plain import label
 from tokviz.ui.widgets.switches import EncodingSwitches
 from tokviz.ui.workspace import Workspace
 
@@ -22,10 +24,8 @@ class InputCard(Card):
     def __init__(self, workspace: Workspace) -> None:
         theme, clinic = workspace.theme, workspace.clinic
         self.kinds = Segments(["Text", "Chat", "Prompt + completion", "Batch"])
-        self.text, self.pair = (
-            Field(theme, "Text", "The text"),
-            Field(theme, "Second text", "A second text, if it is a pair"),
-        )
+        self.text = Field(theme, "Text", "The text")
+        self.pair = Field(theme, "Second text", "A second text, if it is a pair")
         self.completion = Field(theme, "Completion", "The completion")
         self.template = Field(
             theme, "Prompt template", f"A prompt template, such as query: {PLACEHOLDER}"
@@ -58,7 +58,9 @@ class InputCard(Card):
         self._pages.setCurrentIndex({"chat": 1, "batch": 2}.get(inputs.kind, 0))
         long = len(text) > MOST_EXAMINED
         self.note.setText(
-            f"the first {MOST_EXAMINED:,} characters" * (long and not self._pages.currentIndex())
+            f"the first {MOST_EXAMINED:,} characters"
+            if long and not self._pages.currentIndex()
+            else ""
         )
         self.text.setReadOnly(long)
         self.text.show_text(text[:MOST_EXAMINED])

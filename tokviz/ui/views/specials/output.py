@@ -11,7 +11,9 @@ from tokviz.engine.prompts.received import Received
 from tokviz.ui.views.base import WhenVisible
 from tokviz.ui.views.specials.strip import Strip, legend
 from tokviz.ui.widgets import saving
-from tokviz.ui.widgets.plain import Card, Choice, button, label, restyle, row, switch
+from tokviz.ui.widgets.controls import Choice, button, switch
+from tokviz.ui.widgets.layout import Card, row
+from tokviz.ui.widgets.plain import label, restyle
 from tokviz.ui.widgets.table import Column, Table
 from tokviz.ui.workspace import Workspace
 
@@ -102,7 +104,7 @@ class OutputCard(Card):
                     True,
                     "Without padding.",
                 ),
-                *[Column("Cut off", cut, 170)] * any(batch.cut),
+                *([Column("Cut off", cut, 170)] if any(batch.cut) else []),
             ]
         self.grid.set_columns(columns)
         self.grid.set_count(len(array))

@@ -12,7 +12,8 @@ from tokviz.ui.theme import Theme
 from tokviz.ui.widgets.canvas import Canvas
 from tokviz.ui.widgets.cells import Cell, ListedCells
 from tokviz.ui.widgets.chips import Mark
-from tokviz.ui.widgets.plain import ShortLabel, column
+from tokviz.ui.widgets.layout import column
+from tokviz.ui.widgets.plain import ShortLabel
 from tokviz.ui.widgets.rows import ChipRows
 
 _MARKS: dict[str, Mark] = {"post-processor": "inserted", "padding": "padding"}
@@ -34,7 +35,7 @@ class ReceivedCells(ListedCells):
                 "wrong" if token.crosses else "typed" if typed else _MARKS.get(token.origin, "")
             )
             source = self._received.owner(token.span) or f"the {token.origin}"
-            remark = f"id {token.id}, from {source}" + ", trained on" * token.trained
+            remark = f"id {token.id}, from {source}" + (", trained on" if token.trained else "")
             cells[at] = cell._replace(mark=mark, underlined=token.trained, remark=remark)
         return cells
 
@@ -56,10 +57,8 @@ def legend(*strips: Received) -> str:
 class Strip(QWidget):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
-        self.title, self.canvas = (
-            ShortLabel(),
-            Canvas(theme, "Tokens received", partial(ChipRows, with_ids=True)),
-        )
+        self.title = ShortLabel()
+        self.canvas = Canvas(theme, "Tokens received", partial(ChipRows, with_ids=True))
         self.setLayout(column(self.title, self.canvas, spacing=2))
 
     def show_tokens(self, title: str, tokenizer: Tokenizer, received: Received | str) -> None:
@@ -67,7 +66,7 @@ class Strip(QWidget):
         failed = isinstance(received, str)
         self.canvas.hint = received if isinstance(received, str) else "No tokens."
         cells = ListedCells([]) if isinstance(received, str) else ReceivedCells(tokenizer, received)
-        self.title.setText(title + f" · {counted(cells.count, 'token')}" * (not failed))
+        self.title.setText(title + (f" · {counted(cells.count, 'token')}" if not failed else ""))
         self.title.setVisible(bool(title))
         self.canvas.set_selection(range(0), reveal=False)
         self.canvas.show_cells(cells)

@@ -10,7 +10,8 @@ from tokviz.engine.doctor.special_tokens import FLAGS, Entry, special_entries
 from tokviz.engine.formats.editing import with_token
 from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.ui.views.base import WhenVisible
-from tokviz.ui.widgets.plain import Card, MenuButton, add_action, button
+from tokviz.ui.widgets.controls import MenuButton, add_action, button
+from tokviz.ui.widgets.layout import Card
 from tokviz.ui.widgets.table import Column, Table
 from tokviz.ui.workspace import Workspace
 
@@ -50,7 +51,7 @@ class TokenList(Card):
         quarrels = sum(bool(entry.disagreements) for entry in self.entries)
         self.note.setText(
             f"{len(self.entries):,}"
-            + f", and the files disagree on {quarrels:,} (≠)" * bool(quarrels)
+            + (f", and the files disagree on {quarrels:,} (≠)" if quarrels else "")
         )
         self.save.setVisible(self._tokenizer.meta.edited)
         rows = [n for n, entry in enumerate(self.entries) if entry.token.content == self._chosen]

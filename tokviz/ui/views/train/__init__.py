@@ -21,7 +21,9 @@ from tokviz.ui.views.train.replay import ReplayPanel
 from tokviz.ui.views.train.run import Run
 from tokviz.ui.widgets.canvas import Canvas
 from tokviz.ui.widgets.cells import ListedCells
-from tokviz.ui.widgets.plain import Card, button, column, label, restyle, row, scrolling, splitter
+from tokviz.ui.widgets.controls import button
+from tokviz.ui.widgets.layout import Card, column, row, scrolling, splitter
+from tokviz.ui.widgets.plain import label, restyle
 from tokviz.ui.widgets.progress import ProgressLine
 from tokviz.ui.workspace import Workspace
 

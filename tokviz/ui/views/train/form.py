@@ -11,8 +11,10 @@ from tokviz.engine.models.bpe import BPE
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.training.options import NORMALIZERS, Alphabet, Options
 from tokviz.engine.training.run import Extras
+from tokviz.ui.widgets.controls import Choice, number_field, switch
 from tokviz.ui.widgets.corpus_choice import CorpusChoice
-from tokviz.ui.widgets.plain import Choice, column, label, number_field, row, switch
+from tokviz.ui.widgets.layout import column, row
+from tokviz.ui.widgets.plain import label
 from tokviz.ui.workspace import Workspace
 
 _OWN, _TENTH = "own", "A tenth of the corpus"
@@ -63,14 +65,17 @@ class Form(QWidget):
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
         for name, widget in (
-            *(("Corpus", self.corpus), ("JSON field", self.field), ("Hold out", self.held_out)),
-            *(
-                ("Start from", self.base),
-                ("Size", self.vocab_size),
-                ("Special tokens", self.special_tokens),
-            ),
-            *(("Splitting", self.split), ("Pattern", self.pattern), ("Alphabet", self.alphabet)),
-            *(("Normalizers", self._normalizing), ("Minimum count", self.min_count)),
+            ("Corpus", self.corpus),
+            ("JSON field", self.field),
+            ("Hold out", self.held_out),
+            ("Start from", self.base),
+            ("Size", self.vocab_size),
+            ("Special tokens", self.special_tokens),
+            ("Splitting", self.split),
+            ("Pattern", self.pattern),
+            ("Alphabet", self.alphabet),
+            ("Normalizers", self._normalizing),
+            ("Minimum count", self.min_count),
             ("Longest token", self.max_length),
         ):
             widget.setAccessibleName(name)

@@ -15,7 +15,8 @@ from tokviz.ui.theme import Theme
 from tokviz.ui.views.train.plots import Bar, Bars, Curves
 from tokviz.ui.widgets.canvas import Canvas
 from tokviz.ui.widgets.cells import ListedCells
-from tokviz.ui.widgets.plain import Card, MenuButton, add_action, button, column, splitter
+from tokviz.ui.widgets.controls import MenuButton, add_action, button
+from tokviz.ui.widgets.layout import Card, column, splitter
 from tokviz.ui.widgets.table import Column, Table
 from tokviz.ui.widgets.transport import Transport
 
@@ -44,7 +45,7 @@ class ReplayPanel(QWidget):
             Column("Count", lambda row: f"{self._log.merges[row].times:,}", 70, numeric=True),
             Column(
                 "Later",
-                lambda row: "unused" * bool(self._unused[row : row + 1].any()),
+                lambda row: "unused" if self._unused[row : row + 1].any() else "",
                 62,
                 hint=unused,
             ),
@@ -129,12 +130,12 @@ class ReplayPanel(QWidget):
         ties = sum(times == leaders[0][1] for _, times in leaders) > 1
         bars = []
         for number, (pair, times) in enumerate(leaders):
-            remark = "tie" * (ties and times == leaders[0][1])
+            remark = "tie" if ties and times == leaders[0][1] else ""
             if pair == merged:
                 remark = "your pick" if number else "wins on lowest ids" if ties else "wins"
             bars.append(Bar(self._pair_phrase(pair), times, remark, pair == merged))
         self.bars.show_bars(bars)
-        self._pairs_card.note.setText(f"for token {log.first_id + self._choice}" * bool(leaders))
+        self._pairs_card.note.setText(f"for token {log.first_id + self._choice}" if leaders else "")
         self.pick.setVisible(self._can_branch and len(leaders) > 1)
         self.table.faded_from = step + 1
         self.table.select_rows(range(max(self._choice, 0), self._choice + 1))

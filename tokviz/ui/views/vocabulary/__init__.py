@@ -11,7 +11,7 @@ from tokviz.ui.views.base import View, WhenVisible
 from tokviz.ui.views.vocabulary.entries import Entries
 from tokviz.ui.views.vocabulary.entry import Entry
 from tokviz.ui.widgets.facts import FactList
-from tokviz.ui.widgets.plain import Card, scrolling, splitter
+from tokviz.ui.widgets.layout import Card, scrolling, splitter
 from tokviz.ui.workspace import Workspace
 
 

@@ -13,16 +13,9 @@ from tokviz.engine.analysis.labels import labels_of, printable
 from tokviz.engine.analysis.lineage import Lineage
 from tokviz.engine.analysis.vocabulary import KINDS, SCRIPTS, Mode, Query, VocabularyIndex
 from tokviz.engine.errors import TokvizError
-from tokviz.ui.widgets.plain import (
-    Card,
-    Choice,
-    Segments,
-    label,
-    number_field,
-    restyle,
-    row,
-    switch,
-)
+from tokviz.ui.widgets.controls import Choice, Segments, number_field, switch
+from tokviz.ui.widgets.layout import Card, row
+from tokviz.ui.widgets.plain import label, restyle
 from tokviz.ui.widgets.table import Column, Table
 from tokviz.ui.workspace import Workspace
 
@@ -111,7 +104,7 @@ class Entries(Card):
             Column(title, by_row(figure), 90, numeric=True),
             Column(
                 "Uses",
-                by_row(lambda at: f"{self._counts[at]:,}" * bool(self._counts[at])),
+                by_row(lambda at: f"{self._counts[at]:,}" if self._counts[at] else ""),
                 62,
                 True,
                 "In this text.",

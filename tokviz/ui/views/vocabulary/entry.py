@@ -9,8 +9,9 @@ from tokviz.engine.analysis.vocabulary import VocabularyIndex
 from tokviz.ui.widgets.canvas import Canvas
 from tokviz.ui.widgets.cells import ListedCells
 from tokviz.ui.widgets.facts import FactList
+from tokviz.ui.widgets.layout import Card
 from tokviz.ui.widgets.phrase import PhraseView
-from tokviz.ui.widgets.plain import Card, label
+from tokviz.ui.widgets.plain import label
 from tokviz.ui.widgets.tree import TokenTree
 from tokviz.ui.workspace import Workspace
 
@@ -59,7 +60,8 @@ class Entry(Card):
                         strict=False,
                     )
                 )
-                facts["Kind"] += ", unreachable" * (token_id in lineage.unreachable)
+                if token_id in lineage.unreachable:
+                    facts["Kind"] += ", unreachable"
             if index and (row := index.row_of(token_id)) is not None:
                 related[_RELATIONS[2]] = index.twins(row)
         self.hint.setVisible(token_id is None)
