@@ -155,7 +155,7 @@ def _vocabulary():
     ]
     filters += [
         timed(lambda: entries.script.choose("Han")),
-        timed(lambda: entries.script.choose(None)),
+        timed(lambda: entries.script.choose("")),
     ]
     sort = entries.table.horizontalHeader().setSortIndicator
     sorts = [timed(partial(sort, column, Qt.DescendingOrder)) for column in range(8)]

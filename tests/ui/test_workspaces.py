@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QDialog
 import tokviz
 from tests.support import compare, data, servers
 from tokviz.ui import app as program
+from tokviz.ui.views.registry import VIEWS
 from tokviz.ui.widgets.table import Table
 
 
@@ -33,6 +34,29 @@ def test_version_1_opens_whole(app):
         259,
         {workspace.tokenizer},
     )
+
+
+def test_version_1_gives_every_view_its_options(app):
+    path = data.REPOSITORY / "tests/saved/version-1.tokviz"
+    app.tab("train")  # one view is built before, and the others after
+    app.drop(path)
+    for view in VIEWS:
+        app.tab(view)
+    assert app.window.view_options.values() == json.loads(path.read_bytes())["options"]
+
+
+def test_options_that_make_no_sense_are_passed_over(app, tmp_path):
+    options = {
+        "inspect": {"mode": 17, "show_ids": True},
+        "train": {"vocab_size": 10**30, "split": ["x"], "alphabet": "runes", "min_count": 4},
+        "unheard-of": {"a": 1},
+    }
+    document = {"format": "tokviz workspace", "version": 1, "options": options}
+    (tmp_path / "a.tokviz").write_text(json.dumps(document))
+    app.drop(tmp_path / "a.tokviz")
+    tokens, chosen = app.inspect.tokens, app.tab("train").form.options()
+    assert (tokens.modes.current, tokens.show_ids.isChecked()) == (0, True)
+    assert (chosen.vocab_size, chosen.alphabet, chosen.min_count) == (1000, "bytes", 4)
 
 
 def save(app, path):
@@ -85,11 +109,14 @@ def test_the_work_comes_back_after_a_crash(app, tmp_path, monkeypatch):
     app.settle()
     kept = tmp_path / "last.tokviz"
     app.qtbot.waitUntil(lambda: kept.exists() and b"embedded" in kept.read_bytes(), timeout=30_000)
+    app.retype("777", app.tab("train").form.vocab_size)
+    app.qtbot.waitUntil(lambda: b": 777" in kept.read_bytes(), timeout=30_000)
     second = tokviz.show(block=False)  # while the first has never closed
     second.session.keep(resume=True)
     app.qtbot.waitUntil(lambda: not second.workspace.jobs.busy, timeout=30_000)
     assert (second.workspace.document.ids.tolist(), second.view_name) == (app.ids, "train")
     assert names(second.workspace) == ["starter", "trained"]
+    assert second.views["train"].form.options().vocab_size == 777
     second.workspace.unsaved.clear()
     second.resize(1100, 650)
     second.close()

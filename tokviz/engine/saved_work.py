@@ -31,6 +31,7 @@ class Choices:
     add_special_tokens: bool = True
     specials: Specials = "parse"
     inputs: Inputs = field(default_factory=Inputs)
+    options: dict[str, dict[str, Any]] = field(default_factory=dict)  # by view, then by name
 
 
 @dataclass(frozen=True)
@@ -164,6 +165,8 @@ def _value(default: object, kind: Any, node: Node) -> object:
         return _filled(default, node)
     if get_origin(kind) is tuple:
         return tuple(each.of(str) for each in node)
+    if get_origin(kind) is dict:
+        return {view: options.of(dict) for view, options in node.items()}
     if get_origin(kind) is Literal:
         if node.value not in get_args(kind):
             raise node.wrong(f"one of {quoted(get_args(kind), 200)}")

@@ -17,6 +17,7 @@ from tokviz.ui.session import SUFFIX, Session
 from tokviz.ui.status_bar import StatusBar
 from tokviz.ui.tokenizer_files import TokenizerFiles
 from tokviz.ui.top_bar import TopBar
+from tokviz.ui.view_options import ViewOptions
 from tokviz.ui.views.base import View
 from tokviz.ui.views.inspect import InspectView
 from tokviz.ui.views.registry import VIEWS, build_view
@@ -42,6 +43,8 @@ class MainWindow(QMainWindow):
         self.inspect = InspectView(workspace)
         self.views: dict[str, View] = {"inspect": self.inspect}
         self._pages.addWidget(self.inspect)
+        self.view_options = ViewOptions(self, self.views)
+        self.view_options.adopt("inspect")
         self.guide = Guide(workspace, self.view_named)
         content = QWidget()
         layout = column(self.top_bar, self.banner, self._pages, self.guide, spacing=0)
@@ -78,6 +81,7 @@ class MainWindow(QMainWindow):
             self.views[name] = build_view(name, self.workspace)
             self._pages.addWidget(self.views[name])
             self.session.restore_layout(name)
+            self.view_options.adopt(name)
         return self.views[name]
 
     def _swap_train_views(self) -> None:

@@ -46,9 +46,14 @@ class Session:
         from tokviz.engine.saved_work import Choices, Work
 
         workspace, encoder = self._workspace, self._workspace.encoder
-        switches = (encoder.add_special_tokens, encoder.specials, workspace.clinic.inputs)
         choices = Choices(
-            workspace.text, self._window.view_name, encoder.tokenizer.meta.name, *switches
+            text=workspace.text,
+            view=self._window.view_name,
+            current=encoder.tokenizer.meta.name,
+            add_special_tokens=encoder.add_special_tokens,
+            specials=encoder.specials,
+            inputs=workspace.clinic.inputs,
+            options=self._window.view_options.values(),
         )
         return Work(
             choices, list(workspace.tokenizers), [each.meta.name for each in workspace.unsaved]
@@ -89,6 +94,7 @@ class Session:
         workspace.set_specials(choices.specials)
         workspace.replace_all(work.tokenizers, work.unsaved, choices.current)
         workspace.clinic.change(**vars(choices.inputs))
+        window.view_options.restore(choices.options)
         window.show_view(view or (choices.view if choices.view in VIEWS else VIEWS[0]))
 
         def download() -> None:
@@ -106,7 +112,6 @@ class Session:
     # From one launch to the next
 
     def keep(self, *, resume: bool, view: str | None = None) -> None:
-
         window, workspace = self._window, self._workspace
         self._keeping = True
         if isinstance(geometry := settings.store().value("layout/window"), QByteArray):
@@ -120,8 +125,10 @@ class Session:
             workspace.document_changed,
             workspace.tokenizers_changed,
             workspace.clinic.inputs_changed,
+            window.view_options.changed,
+            window.top_bar.tabs.currentChanged,
         )
-        for signal in (*changes, window.top_bar.tabs.currentChanged):
+        for signal in changes:
             signal.connect(self._keep_soon)
 
     def _essence(self) -> object:

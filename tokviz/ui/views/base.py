@@ -1,13 +1,17 @@
 """What every tab shares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, SignalInstance
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLineEdit, QPushButton, QSpinBox, QWidget
 
 from tokviz.ui.widgets.canvas import Canvas
+from tokviz.ui.widgets.controls import Choice, Segments
 from tokviz.ui.widgets.layout import column
 from tokviz.ui.workspace import Workspace
+
+Control = Choice[Any] | Segments | QPushButton | QSpinBox | QLineEdit
 
 
 class WhenVisible(QObject):
@@ -37,6 +41,8 @@ class View(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace, self.theme = workspace, workspace.theme
+        # Kept in workspace files, so a name must stay. They are restored in this order.
+        self.options: Mapping[str, Control] = {}
 
     def fill_with(self, content: QWidget) -> None:
         self.setLayout(column(content, margin=10))

@@ -96,6 +96,9 @@ class Choice(MenuButton, Generic[T]):
             add_action(self.entries, name, lambda value=value: self.choose(value), checked=False)  # type: ignore[misc]
         self.show_value(next(iter(options.values())))
 
+    def offers(self, value: object) -> bool:
+        return value in self._options.values()
+
     def show_value(self, value: T) -> None:
         self.value = value
         for (name, option), entry in zip(

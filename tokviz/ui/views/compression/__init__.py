@@ -57,6 +57,7 @@ class CompressionView(View):
         charts = splitter({self.by_size: 50, self._card: 50}, across=True)
         self.fill_with(splitter({charts: 71, self._figures: 29}))
         self.setFocusProxy(self.by_size.chart)
+        self.options = {"chart": self.kind}
         self.main.changed.connect(self._show)
         self.extra.changed.connect(self._show)
         self.relative_to.chosen.connect(self._show)

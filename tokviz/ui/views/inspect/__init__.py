@@ -19,3 +19,4 @@ class InspectView(View):
         shares: dict[QWidget, int] = {self.text: 29, self.tokens: 52, self.ids: 19}
         self.fill_with(splitter({splitter(shares): 71, self.details: 29}, across=True))
         self.setFocusProxy(self.text.editor)
+        self.options = {"mode": self.tokens.modes, "show_ids": self.tokens.show_ids}

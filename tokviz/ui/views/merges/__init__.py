@@ -53,6 +53,7 @@ class MergesView(View):
         shares: dict[QWidget, int] = {self._picker: 17, self.step_card: 39, self.picture: 44}
         self.fill_with(splitter({splitter(shares): 76, Card("Steps", self.steps): 24}, across=True))
         self.setFocusProxy(self.transport)
+        self.options = {"scope": self.scope, "guess": self.guess, "speed": self.transport.speed}
         link(self.pieces, workspace)
         self.pieces.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # after a click, the keys still step
         self.pieces.activated.connect(self.transport.setFocus)

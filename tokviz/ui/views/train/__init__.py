@@ -60,6 +60,7 @@ class TrainView(View):
         left.setMinimumWidth(300)
         self.fill_with(splitter({left: 26, right: 74}, across=True))
         self.setFocusProxy(self.start)
+        self.options = self.form.controls()
         self.run.progressed.connect(self._show_progress)
         self.run.ended.connect(self._end)
         self.replay.picked.connect(lambda choice: self._branch(*choice))

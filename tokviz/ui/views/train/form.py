@@ -11,6 +11,7 @@ from tokviz.engine.models.bpe import BPE
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.training.options import NORMALIZERS, Alphabet, Options
 from tokviz.engine.training.run import Extras
+from tokviz.ui.views.base import Control
 from tokviz.ui.widgets.controls import Choice, number_field, switch
 from tokviz.ui.widgets.corpus_choice import CorpusChoice
 from tokviz.ui.widgets.layout import column, row
@@ -46,7 +47,7 @@ class Form(QWidget):
         )
         self.held_out = CorpusChoice("", {"Nothing": list, _TENTH: list})
         self.field = QLineEdit(placeholderText="text")
-        self.base = Choice[Tokenizer | None]("", {"Nothing": None})
+        self.base = Choice("", {"Nothing": ""})  # a tokenizer's name
         self.vocab_size = number_field("Size", 1, 10**7, 1000)
         self.special_tokens = QLineEdit("<|endoftext|>", placeholderText="with spaces between")
         self.split, self.alphabet = Choice("", _SPLITS), Choice("", _ALPHABETS)
@@ -91,21 +92,38 @@ class Form(QWidget):
         workspace.tokenizers_changed.connect(self._list_bases)
         self._list_bases()
 
+    def controls(self) -> dict[str, Control]:
+        return {
+            "field": self.field,
+            "base": self.base,  # before the size and the special tokens, which it changes
+            "vocab_size": self.vocab_size,
+            "special_tokens": self.special_tokens,
+            "split": self.split,
+            "pattern": self.pattern,
+            "alphabet": self.alphabet,
+            **self.normalizers,
+            "min_count": self.min_count,
+            "max_token_length": self.max_length,
+        }
+
+    def _chosen_base(self) -> Tokenizer | None:
+        return next((t for t in self._workspace.tokenizers if t.meta.name == self.base.value), None)
+
     def _list_bases(self) -> None:
         chosen = self.base.value
-        bases = {t.meta.name: t for t in self._workspace.tokenizers if isinstance(t.model, BPE)}
-        self.base.set_options({"Nothing – a new vocabulary": None, **bases})
-        self.base.show_value(chosen if chosen in bases.values() else None)
+        names = [t.meta.name for t in self._workspace.tokenizers if isinstance(t.model, BPE)]
+        self.base.set_options({"Nothing – a new vocabulary": ""} | {name: name for name in names})
+        self.base.show_value(chosen if chosen in names else "")
         self._update()
 
     def _follow_base(self) -> None:
-        if base := self.base.value:
+        if base := self._chosen_base():
             self.vocab_size.setValue(base.vocab_size + 1000)
             self.special_tokens.clear()
         self._update()
 
     def _update(self) -> None:
-        new = self.base.value is None
+        new = not self.base.value
         for widget in (self.split, self.alphabet, self._normalizing):
             self._form.setRowVisible(widget, new)
         self._form.setRowVisible(self.pattern, new and self.split.value == _OWN)
@@ -113,15 +131,19 @@ class Form(QWidget):
         self.splitting_changed.emit()
 
     def show_options(self, corpus: Corpus, options: Options) -> None:
-        """For a lesson's run, whose options are the plain ones but for size and splitting."""
+        """For a lesson's run."""
         own_text = corpus.sources == [self._workspace.text]
         self.corpus.choose("The current text" if own_text else "The bundled samples")
-        self.base.choose(None)
+        self.base.choose("")
         self.vocab_size.setValue(options.vocab_size)
         self.special_tokens.clear()
         self.split.choose(options.split or "none")
         self.alphabet.choose(options.alphabet)
         self.held_out.choose("Nothing")
+        self.min_count.setValue(options.min_count)
+        self.max_length.setValue(options.max_token_length or 0)
+        for key, control in self.normalizers.items():
+            control.setChecked(key in options.normalize)
 
     def chosen_corpus(self) -> Corpus:
         return Corpus(self.corpus.sources(), self.field.text().strip() or None)
@@ -133,7 +155,7 @@ class Form(QWidget):
     def options(self) -> Options:
         options = Options(
             self.vocab_size.value(),
-            base=self.base.value,
+            base=self._chosen_base(),
             special_tokens=tuple(self.special_tokens.text().split()),
             min_count=self.min_count.value(),
             max_token_length=self.max_length.value() or None,

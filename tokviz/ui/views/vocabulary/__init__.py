@@ -22,6 +22,7 @@ class VocabularyView(View):
         side = scrolling(self.entry, self.entry.tree, Card("Tokenizer", self.summary, None))
         self.fill_with(splitter({self.entries: 68, side: 32}, across=True))
         self.setFocusProxy(self.entries.search)
+        self.options = self.entries.controls()
         self._indexes: WeakKeyDictionary[Tokenizer, VocabularyIndex] = WeakKeyDictionary()
         self._lineages: WeakKeyDictionary[Tokenizer, Lineage] = WeakKeyDictionary()
         self._worker, self._asked = workspace.jobs.worker(), tuple[object, ...]()

@@ -13,6 +13,7 @@ from tokviz.engine.analysis.labels import labels_of, printable
 from tokviz.engine.analysis.lineage import Lineage
 from tokviz.engine.analysis.vocabulary import KINDS, SCRIPTS, Mode, Query, VocabularyIndex
 from tokviz.engine.errors import TokvizError
+from tokviz.ui.views.base import Control
 from tokviz.ui.widgets.controls import Choice, Segments, number_field, switch
 from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.plain import label, restyle
@@ -30,8 +31,8 @@ class Entries(Card):
         self.search = QLineEdit(placeholderText=_EXAMPLES[0], clearButtonEnabled=True)
         self.search.setAccessibleName("Search the vocabulary")
         self.mode = Segments(mode.capitalize() for mode in _MODES)
-        self.kind = Choice[str | None]("", {"Any kind": None} | {k.capitalize(): k for k in KINDS})
-        self.script = Choice[str | None]("", {"Any script": None} | {s: s for s in SCRIPTS})
+        self.kind = Choice("", {"Any kind": ""} | {k.capitalize(): k for k in KINDS})
+        self.script = Choice("", {"Any script": ""} | {s: s for s in SCRIPTS})
         self.shortest = number_field("Fewest bytes", 0, 99_999, 0, empty="any")
         self.longest = number_field("Most bytes", 0, 99_999, 0, empty="any")
         self.partial = switch(
@@ -65,6 +66,19 @@ class Entries(Card):
             signal.connect(self._filter)
         header.sortIndicatorChanged.connect(self._filter)
         self.table.rows_selected.connect(self._report)
+
+    def controls(self) -> dict[str, Control]:
+        return {
+            "search_by": self.mode,
+            "search": self.search,
+            "kind": self.kind,
+            "script": self.script,
+            "fewest_bytes": self.shortest,
+            "most_bytes": self.longest,
+            "partial": self.partial,
+            "unreachable": self.unreachable,
+            "used": self.used,
+        }
 
     def show_index(self, index: VocabularyIndex | None, lineage: Lineage | None) -> None:
         self._tokenizer, self._lineage, self._orders = self._workspace.tokenizer, lineage, {}
@@ -131,9 +145,8 @@ class Entries(Card):
     def _wanted(self, index: VocabularyIndex) -> Any:
         search = (self.search.text(), _MODES[self.mode.current])
         lengths = (self.shortest.value(), self.longest.value() or None)
-        query = Query(
-            *search, self.kind.value, self.script.value, *lengths, self.partial.isChecked()
-        )
+        groups = (self.kind.value or None, self.script.value or None)
+        query = Query(*search, *groups, *lengths, self.partial.isChecked())
         wanted = index.matching(query)
         if self.used.isChecked():
             wanted &= self._counts > 0
