@@ -222,24 +222,30 @@ window.resize(1280, 800)
 window.show()
 {_PAINTED}
 """
+# The command itself, stopped where its event loop would begin.
 _OURS = f"""
-import tokviz
-tokviz.show(block=False)
-from PySide6.QtWidgets import QApplication
-{_PAINTED}
+from tokviz import cli
+from tokviz.engine.garbage import building_to_last
+with building_to_last():
+    from tokviz.ui import app
+    from PySide6.QtWidgets import QApplication
+def stop(window):
+    assert window.inspect.tokens.canvas.cells.count
+    {_PAINTED}
+app.wait_until_closed = stop
+cli.main([])
 """
 
 
 def _launch(code):
     environment = os.environ | {"QT_QPA_PLATFORM": "offscreen", "PYTHONDONTWRITEBYTECODE": ""}
     command = [sys.executable, "-c", code]
-    return seconds(
-        lambda: subprocess.run(command, env=environment, check=True, stderr=subprocess.DEVNULL)
-    )
+    quiet = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    return seconds(lambda: subprocess.run(command, env=environment, check=True, **quiet))
 
 
 def launch():
-    runs = [(_launch(_OURS), _launch(_BARE)) for _ in range(15)]
+    runs = [(_launch(_OURS), _launch(_BARE)) for _ in range(31)]
     ours, bare = map(statistics.median, zip(*runs, strict=True))
     yield Row("Launch to painted tokens", ours, "a bare Qt window with numpy", bare, 2)
 

@@ -4,7 +4,6 @@ import hashlib
 import os
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
 
@@ -17,7 +16,7 @@ from tokviz.engine.formats import loading, presets, rank_files
 def ranks(made, monkeypatch, tmp_path):
     """The small rank file, standing in for r50k_base."""
     content = (made / "small.tiktoken").read_bytes()
-    known = replace(rank_files.PUBLISHED["r50k_base"], sha256=hashlib.sha256(content).hexdigest())
+    known = rank_files.PUBLISHED["r50k_base"]._replace(sha256=hashlib.sha256(content).hexdigest())
     monkeypatch.setitem(rank_files.PUBLISHED, "r50k_base", known)
     monkeypatch.setattr("platformdirs.user_cache_path", lambda _: tmp_path / "cache")
     monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path))

@@ -40,7 +40,7 @@ def replay(tokenizer, piece):
         symbols = list(walk.trace.symbols)
         for step in (step for step in piece.steps if step.kind == "merge"):
             pair = slice(step.position, step.position + 2)
-            assert list(map(walk.model.spelling, symbols[pair])) == [step.left, step.right]
+            assert list(map(walk.model.vocab.spelling, symbols[pair])) == [step.left, step.right]
             symbols[pair] = [step.id]
     if not walk.steps or len(walk.steps) < 40:
         assert all(plain(walk.frame(index).sentence) for index in range(len(walk.steps) + 1))

@@ -104,6 +104,7 @@ def test_a_newer_version_is_refused_and_the_work_stays(app, tmp_path):
 def test_the_work_comes_back_after_a_crash(app, tmp_path, monkeypatch):
     monkeypatch.setattr("platformdirs.user_state_path", lambda _: tmp_path)
     app.window.session.keep(resume=True)
+    app.settle()
     app.retype("one one two two")
     app.click(app.tab("train").start)
     app.settle()

@@ -6,11 +6,10 @@ import re
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from uuid import uuid4
 
 from tokviz.engine.errors import TokvizError, reading
+from tokviz.engine.record import Record
 
 WINDOW_BYTES = 100 * 2**20  # the largest text file that the window opens
 _CONTROL = re.compile("[\0-\x08\x0e-\x1a]")
@@ -24,8 +23,7 @@ _MARKS = (
 )
 
 
-@dataclass(frozen=True)
-class TextFile:
+class TextFile(Record):
     name: str
     text: str  # exactly as stored, less any byte-order mark
     encoding: str
@@ -117,7 +115,7 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
         for path, data in contents.items():
             target = path.resolve()
             target.parent.mkdir(parents=True, exist_ok=True)
-            temporary[path] = target.with_name(f".tokviz-{uuid4().hex}.tmp")
+            temporary[path] = target.with_name(f".tokviz-{os.urandom(16).hex()}.tmp")
             with temporary[path].open("xb") as file:
                 file.write(data)
                 file.flush()

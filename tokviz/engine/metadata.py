@@ -3,20 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from tokviz.engine.record import Record
 
 ROLES = ("bos", "eos", "pad", "unk", "mask", "cls", "sep", "turn_start")
 GUESS = "guess"
 
 
-@dataclass(frozen=True)
-class Role:
+class Role(NamedTuple):
     id: int
     source: str  # the file that says so, or GUESS
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(Record):
     """What `tokenizer.json` says a token's id is, which need not be what loading gives it."""
 
     key: str  # "added_tokens", "post_processor" or "padding"

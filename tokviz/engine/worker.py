@@ -9,23 +9,11 @@ import pickle
 import signal
 import traceback
 from queue import SimpleQueue
-from struct import Struct
 from threading import Thread
-from types import SimpleNamespace
 from typing import Any, BinaryIO
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.packing import Packer
-
-HEADER = Struct("<Q")
-
-
-def pack(message: object) -> list[bytes]:
-    """In parts, so that a packed model among them is not copied."""
-    parts: list[bytes] = []
-    Packer(SimpleNamespace(write=parts.append), pickle.HIGHEST_PROTOCOL).dump(message)
-    parts = list(map(bytes, parts))
-    return [HEADER.pack(sum(map(len, parts))), *parts]
+from tokviz.engine.packing import HEADER, pack
 
 
 def _listen(source: BinaryIO, requests: SimpleQueue[bytes]) -> None:

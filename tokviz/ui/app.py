@@ -30,7 +30,7 @@ def open_window(tokenizers: Sequence[Tokenizer], text: str | None, view: str) ->
         raise TokvizError(f"There is no view {quoted(view)}. Choose from {', '.join(VIEWS)}.")
     if QApplication.instance() is None:
         display.check_display()
-        QApplication(["tokviz"]).setStyle("Fusion")
+        QApplication(["tokviz", "-style", "Fusion"])
         qInstallMessageHandler(_print_unless_noise)
     sample = next(iter(examples().values()))
     window = MainWindow(tokenizers or [loading.load(None)], sample if text is None else text)
@@ -44,6 +44,7 @@ def open_window(tokenizers: Sequence[Tokenizer], text: str | None, view: str) ->
         window.workspace.select(document.covering(at, at + 1))
     window.show()
     window.show_view(view)
+    window.workspace.jobs.postpone()  # building the window may have outlasted the timers
     return window
 
 

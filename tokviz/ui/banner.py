@@ -15,7 +15,7 @@ _LONGEST = 1200
 class Banner(QFrame):
     def __init__(self) -> None:
         super().__init__()
-        self.notice = Notice("")
+        self.notice: Notice | None = None
         self.message = label(wraps=True)
         self.action = button("", self._act)
         self.copy = button("Copy details", self._copy)
@@ -36,8 +36,9 @@ class Banner(QFrame):
             restyle(self, "level", notice.level)
 
     def _act(self) -> None:
-        if self.notice.action:
+        if self.notice and self.notice.action:
             self.notice.action[1]()
 
     def _copy(self) -> None:
+        assert self.notice
         clipboard.copy(f"{self.notice.text}\n\n{self.notice.details}")

@@ -7,17 +7,18 @@ import os
 import pickle
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QObject, QProcess, QProcessEnvironment, QTimer
 
-from tokviz.engine import worker
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.garbage import collection_paused
+from tokviz.engine.packing import HEADER, pack
 from tokviz.engine.progress import Report
+from tokviz.engine.record import Record
 
 _SENT_AT_ONCE = 2**18  # bytes
+_FIRST_PAINT_MILLISECONDS = 30
 
 
 class Crash(TokvizError):
@@ -27,8 +28,7 @@ class Crash(TokvizError):
         return str(self.args[0])
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(Record):
     function: Callable[..., object]
     arguments: tuple[object, ...]
     on_done: Callable[[Any], object]
@@ -65,7 +65,7 @@ class Worker(QObject):
         self._process = self._process or self._start()
         held = None if job.held == self._held else job.held
         self._held = job.held
-        parts = worker.pack((job.function, job.arguments, held, bool(job.on_progress)))
+        parts = pack((job.function, job.arguments, held, bool(job.on_progress)))
         self._unsent = (
             part[at : at + _SENT_AT_ONCE]
             for part in parts
@@ -107,18 +107,18 @@ class Worker(QObject):
         process.finished.connect(self._died)
         process.errorOccurred.connect(self._died)
         # -P, or a folder called `tokenizers` in the working directory would be imported.
-        process.start(sys.executable, ["-P", "-m", worker.__name__])
+        process.start(sys.executable, ["-P", "-m", "tokviz.engine.worker"])
         return process
 
     def _read(self) -> None:
         assert self._process
         self._received += self._process.readAllStandardOutput().data()
-        while len(self._received) >= worker.HEADER.size:
-            end = worker.HEADER.size + worker.HEADER.unpack_from(self._received)[0]
+        while len(self._received) >= HEADER.size:
+            end = HEADER.size + HEADER.unpack_from(self._received)[0]
             if len(self._received) < end:
                 return
             with collection_paused():
-                message = pickle.loads(memoryview(self._received)[worker.HEADER.size : end])
+                message = pickle.loads(memoryview(self._received)[HEADER.size : end])
             del self._received[:end]
             self._deliver(*message)
 
@@ -166,6 +166,16 @@ class Jobs(QObject):
         timer = QTimer(self, singleShot=True, interval=milliseconds)
         timer.timeout.connect(work)
         return timer
+
+    def after_first_paint(self, work: Callable[[], None]) -> None:
+        """For what a launch can do without."""
+        self.later(_FIRST_PAINT_MILLISECONDS, work).start()
+
+    def postpone(self) -> None:
+        """Makes all work that is due wait its full time again."""
+        for timer in self.findChildren(QTimer):
+            if timer.isActive():
+                timer.start()
 
     def in_turns(self, work: Iterator[object]) -> None:
         """Takes one step of the work between each two rounds of events."""

@@ -1,20 +1,17 @@
 """Short guided lessons. Each step says something, and sets the real views up to show it."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tokviz.engine.pipeline.added_tokens import Specials
 
 
-@dataclass(frozen=True)
-class Training:
+class Training(NamedTuple):
     vocab_size: int
     split: Literal["gpt4", "none"]
     on_samples: bool = False
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     """Text and training carry over from earlier steps, until a step gives others."""
 
     words: str

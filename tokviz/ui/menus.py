@@ -62,7 +62,7 @@ def _file(menu: QMenu, window: "MainWindow") -> None:
 
 def _tokens(menu: QMenu, window: "MainWindow") -> None:
     inspect = window.inspect
-    find_bar = inspect.tokens.find_bar
+    tokens = inspect.tokens
 
     def add(text: str, action: Callable[[], object], keys: str = "") -> None:
         def in_inspect() -> None:
@@ -72,15 +72,15 @@ def _tokens(menu: QMenu, window: "MainWindow") -> None:
         add_action(menu, text, in_inspect, keys)
 
     for number, mode in enumerate(MODES):
-        add(f"As {mode.lower()}", partial(inspect.tokens.modes.choose, number), f"F{number + 5}")
+        add(f"As {mode.lower()}", partial(tokens.modes.choose, number), f"F{number + 5}")
     menu.addSeparator()
-    add("Find…", find_bar.begin, "Ctrl+F")
-    add("Find next", find_bar.step, "F3 Ctrl+G")
-    add("Find previous", partial(find_bar.step, backwards=True), "Shift+F3 Ctrl+Shift+G")
+    add("Find…", lambda: tokens.find_bar.begin(), "Ctrl+F")
+    add("Find next", lambda: tokens.find_bar.step(), "F3 Ctrl+G")
+    add("Find previous", lambda: tokens.find_bar.step(backwards=True), "Shift+F3 Ctrl+Shift+G")
     menu.addSeparator()
     add("Copy ids", partial(inspect.ids.copy, "id", "Python list"), "Ctrl+Shift+C")
     add("Paste ids…", inspect.text.paste_ids, "Ctrl+Shift+V")
-    add("Save view…", inspect.tokens.save_view)
+    add("Save view…", tokens.save_view)
 
 
 def _view(menu: QMenu, window: "MainWindow") -> None:

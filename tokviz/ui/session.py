@@ -37,7 +37,8 @@ class Session:
     def __init__(self, window: MainWindow) -> None:
         self._window, self._workspace = window, window.workspace
         self._keeping = False  # only the program does; a window that a script opened does not
-        self._fresh: object = None  # the work as it was launched, until it has changed
+        # The work as it was launched: empty until the first paint, and None once it has changed.
+        self._fresh: tuple[object, ...] | None = None
         self._worker = self._workspace.jobs.worker(stays=True)
         self._timer = QTimer(window, singleShot=True, interval=_KEEP_EVERY)
         self._timer.timeout.connect(self._keep_now)
@@ -118,6 +119,11 @@ class Session:
             window.restoreGeometry(geometry)
         for name in window.views:
             self.restore_layout(name)
+        self._fresh = ()
+        workspace.jobs.after_first_paint(partial(self._begin_keeping, resume, view))
+
+    def _begin_keeping(self, resume: bool, view: str | None) -> None:
+        window, workspace = self._window, self._workspace
         self._fresh = self._essence()
         if resume and _kept("last").exists():
             self.open(_kept("last"), view)
@@ -131,12 +137,12 @@ class Session:
         for signal in changes:
             signal.connect(self._keep_soon)
 
-    def _essence(self) -> object:
+    def _essence(self) -> tuple[object, ...]:
         return self._workspace.text, list(self._workspace.tokenizers), self._workspace.clinic.inputs
 
     def _worth_keeping(self) -> bool:
         """Not until the work has changed. Then the last session becomes the previous one."""
-        if self._fresh is not None and self._fresh != self._essence():
+        if self._fresh and self._fresh != self._essence():
             self._fresh = None
             with suppress(OSError):
                 shutil.copyfile(_kept("last"), _kept("previous"))

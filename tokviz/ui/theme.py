@@ -119,7 +119,7 @@ class Look:
     @cached_property
     def names(self) -> dict[str, str]:
         """Every colour by its use."""
-        shared = {name: value for name, value in vars(self.palette).items() if name != "fills"}
+        shared = {name: value for name, value in self.palette._asdict().items() if name != "fills"}
         return shared | {name: pair[self.dark] for name, pair in _COLOURS.items()}
 
     def colour(self, name: str, alpha: int = 255) -> QColor:

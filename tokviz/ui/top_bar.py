@@ -24,14 +24,19 @@ def _list_recent(menu: QMenu, files: TokenizerFiles) -> None:
         menu.addAction("Nothing yet").setEnabled(False)
 
 
+def _list_presets(menu: QMenu, files: TokenizerFiles) -> None:
+    menu.clear()
+    for group in (["starter"], presets.HUB, presets.OPENAI):
+        menu.addSeparator()
+        for name in group:
+            add_action(menu, name, partial(files.open, name))
+
+
 def add_presets(menu: QMenu, files: TokenizerFiles) -> None:
     recent = menu.addMenu("Recent")
     recent.aboutToShow.connect(partial(_list_recent, recent, files))
-    submenu = menu.addMenu("Presets")
-    for group in (["starter"], presets.HUB, presets.OPENAI):
-        submenu.addSeparator()
-        for name in group:
-            add_action(submenu, name, partial(files.open, name))
+    named = menu.addMenu("Presets")
+    named.aboutToShow.connect(partial(_list_presets, named, files))
 
 
 class TopBar(QFrame):

@@ -1,7 +1,7 @@
 """What all views share: the exact text, the open tokenizers, and the selection."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Literal
@@ -12,6 +12,7 @@ from tokviz.engine.analysis.blocks import Encoder
 from tokviz.engine.analysis.document import Document
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.pipeline.added_tokens import Specials
+from tokviz.engine.record import Record
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.unicode import replace_surrogates
 from tokviz.ui.clinic import Clinic
@@ -20,8 +21,7 @@ from tokviz.ui.live_document import LiveDocument
 from tokviz.ui.theme import Theme
 
 
-@dataclass(frozen=True)
-class Notice:
+class Notice(Record):
     text: str
     level: Literal["info", "caution", "error"] = "caution"
     action: tuple[str, Callable[[], object]] | None = None

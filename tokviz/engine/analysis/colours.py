@@ -1,6 +1,6 @@
 """Token colours, shared by the window, the terminal and saved pictures."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,8 +9,7 @@ from tokviz.engine.arrays import IntArray
 SLOTS = 7
 
 
-@dataclass(frozen=True)
-class Palette:
+class Palette(NamedTuple):
     fills: tuple[str, ...]
     text: str
     faint: str

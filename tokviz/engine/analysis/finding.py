@@ -1,14 +1,12 @@
 """Finding tokens in a document, by text or by id."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from tokviz.engine.analysis.document import Document
+from tokviz.engine.record import Record
 
 
-@dataclass(frozen=True)
-class Hit:
+class Hit(Record):
     tokens: range
     number: int  # from 1
     total: int

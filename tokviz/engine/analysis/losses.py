@@ -1,6 +1,5 @@
 """What a text loses on its way to ids and back."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from os.path import commonprefix
 
@@ -9,13 +8,13 @@ from tokviz.engine.analysis.document import Document, Token
 from tokviz.engine.analysis.labels import labels_of
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.trace import Fallback, Trace
+from tokviz.engine.record import Record
 from tokviz.engine.tokenizer import Tokenizer
 
 _COMPARED_LENGTH = 3000  # difflib is quadratic
 
 
-@dataclass(frozen=True)
-class Difference:
+class Difference(Record):
     start: int
     original: str
     decoded: str

@@ -3,7 +3,8 @@
 import binascii
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from tokviz.engine.errors import Damaged, quoted
 from tokviz.engine.formats.documents import MAX_ID, Node, at
@@ -21,8 +22,7 @@ FORMAT = "tiktoken"
 TEKKEN_FORMAT = "tekken.json"
 
 
-@dataclass(frozen=True)
-class Published:
+class Published(NamedTuple):
     """What a rank file leaves out, and its makers' code supplies."""
 
     sha256: str

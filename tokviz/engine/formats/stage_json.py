@@ -3,8 +3,8 @@
 import base64
 import binascii
 from collections.abc import Callable, Sequence
-from dataclasses import MISSING, dataclass, fields
-from typing import Any, Literal, get_args, get_origin
+from dataclasses import MISSING, fields
+from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from tokviz.engine.errors import Unsupported, quoted
 from tokviz.engine.formats.documents import Node, at
@@ -19,8 +19,7 @@ Json = dict[str, Any]
 _SINGLE_CHARACTERS = {"replacement", "delimiter"}
 
 
-@dataclass(frozen=True)
-class Family:
+class Family(NamedTuple):
     """One kind of stage, and the classes that its `type` tags name."""
 
     noun: str
@@ -123,7 +122,7 @@ DECODERS = Family(
 
 def _read_fields(cls: type[Any], node: Node) -> Json:
     values = {}
-    for field in fields(cls):
+    for field in cls.declared_fields():
         child = node[field.name]
         if child or field.default is MISSING:
             values[field.name] = _read_value(field.type, child)

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+from tokviz.engine.record import Record
 
-@dataclass(frozen=True)
-class Merge:
+
+class Merge(Record):
     """BPE joins the symbols at `position` and `position + 1`."""
 
     kind: ClassVar[str] = "merge"
@@ -16,8 +17,7 @@ class Merge:
     id: int
 
 
-@dataclass(frozen=True)
-class LookUp:
+class LookUp(Record):
     """The whole piece is looked up in the vocabulary. `id` is None if it is not there."""
 
     kind: ClassVar[str] = "look-up"
@@ -25,8 +25,7 @@ class LookUp:
     id: int | None
 
 
-@dataclass(frozen=True)
-class Fallback:
+class Fallback(Record):
     """Text with no token of its own becomes bytes, the unknown token, or nothing."""
 
     kind: ClassVar[str] = "fallback"
@@ -34,8 +33,7 @@ class Fallback:
     ids: tuple[int, ...]
 
 
-@dataclass(frozen=True)
-class Attempt:
+class Attempt(Record):
     """WordPiece tries the characters from `start` to `end`. `id` is None if they are no token."""
 
     kind: ClassVar[str] = "attempt"
@@ -45,8 +43,7 @@ class Attempt:
     id: int | None
 
 
-@dataclass(frozen=True)
-class Edge:
+class Edge(Record):
     """Unigram weighs one token. `best` says that no earlier way to reach `end` scored as well."""
 
     kind: ClassVar[str] = "edge"

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -50,7 +49,6 @@ class CharacterMap:
         return (unit >> 10) << ((unit & 0x200) >> 6)
 
 
-@dataclass(frozen=True)
 class Precompiled(Rewrite):
     """tokenizers' way: a short grapheme is replaced whole by the first rule that fits its start."""
 
@@ -109,7 +107,6 @@ class Precompiled(Rewrite):
         return sources_by_weight(weights)
 
 
-@dataclass(frozen=True)
 class SentencePieceNormalizer(Rewrite):
     """SentencePiece's way: the longest rule that fits, then its treatment of spaces."""
 

@@ -1,7 +1,6 @@
 """Normalizers. Public classes and their fields are named as in `tokenizer.json`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -26,7 +25,6 @@ _IDEOGRAPHS = (
 )
 
 
-@dataclass(frozen=True)
 class Lowercase(CharRewrite):
     """One character at a time, so a final Σ becomes σ where `str.lower` gives ς."""
 
@@ -34,13 +32,11 @@ class Lowercase(CharRewrite):
         return unicode.lowercase().get(char, char)
 
 
-@dataclass(frozen=True)
 class StripAccents(CharRewrite):
     def convert(self, char: str) -> str:
         return "" if unicode.contains("accent", char) else char
 
 
-@dataclass(frozen=True)
 class Nmt(CharRewrite):
     def convert(self, char: str) -> str:
         if ord(char) in _NMT_DROPS:
@@ -48,7 +44,6 @@ class Nmt(CharRewrite):
         return " " if char in _NMT_SPACES else char
 
 
-@dataclass(frozen=True)
 class ByteLevel(Rewrite):
     @property
     def context_free(self) -> bool:
@@ -70,7 +65,6 @@ class ByteLevel(Rewrite):
         return np.cumsum(begins_character, dtype=np.int64) - 1
 
 
-@dataclass(frozen=True)
 class Prepend(Rewrite):
     prepend: str
     only_prepends = True
@@ -83,7 +77,6 @@ class Prepend(Rewrite):
         return np.arange(-added, len(text)).clip(0)
 
 
-@dataclass(frozen=True)
 class Strip(Rewrite):
     strip_left: bool = True
     strip_right: bool = True
@@ -97,7 +90,6 @@ class Strip(Rewrite):
         return np.arange(len(self.rewrite(text))) + skipped
 
 
-@dataclass(frozen=True)
 class Replace(Rewrite):
     pattern: Pattern
     content: str
@@ -139,7 +131,6 @@ class _BertStripAccents(CharRewrite):
         return "" if unicode.contains("bert_accent", char) else char
 
 
-@dataclass(frozen=True)
 class BertNormalizer(Stage):
     clean_text: bool = True
     handle_chinese_chars: bool = True

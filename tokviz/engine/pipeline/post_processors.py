@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -10,18 +10,18 @@ import numpy as np
 from tokviz.engine import unicode
 from tokviz.engine.errors import Damaged
 from tokviz.engine.pipeline.columns import Columns
+from tokviz.engine.record import Record
 
 _BLANKS = unicode.WHITESPACE + "Ġ"
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Record):
     add_special_tokens: bool
     # Gives an id's spelling. None if the offsets are not wanted, so that trimming can be skipped.
     spell: Callable[[int], str] | None
 
 
-class PostProcessor(ABC):
+class PostProcessor(Record, ABC):
     @abstractmethod
     def process(self, parts: list[Columns], request: Request) -> list[Columns]: ...
 
@@ -40,7 +40,6 @@ def _margins(text: str) -> tuple[int, int]:
     return len(text) - len(text.lstrip(_BLANKS)), len(text) - len(text.rstrip(_BLANKS))
 
 
-@dataclass(frozen=True)
 class ByteLevel(PostProcessor):
     """Takes the spaces at a token's ends out of its offsets."""
 
@@ -67,7 +66,6 @@ class ByteLevel(PostProcessor):
         return replace(part, offsets=np.column_stack([starts, ends]))
 
 
-@dataclass(frozen=True)
 class BertProcessing(PostProcessor):
     sep: tuple[str, int]
     cls: tuple[str, int]
@@ -79,7 +77,6 @@ class BertProcessing(PostProcessor):
         return [first, *(_wrapped([], part, [self.sep[1]], 1) for part in parts[1:])]
 
 
-@dataclass(frozen=True)
 class RobertaProcessing(PostProcessor):
     sep: tuple[str, int]
     cls: tuple[str, int]
@@ -97,15 +94,13 @@ class RobertaProcessing(PostProcessor):
         ]
 
 
-@dataclass(frozen=True)
-class Slot:
+class Slot(Record):
     """One entry of a template: the first text, the second, or ids to insert."""
 
     content: Literal["A", "B"] | tuple[int, ...]
     type_id: int = 0
 
 
-@dataclass(frozen=True)
 class TemplateProcessing(PostProcessor):
     single: tuple[Slot, ...]
     pair: tuple[Slot, ...]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import pairwise
 from typing import Literal
@@ -50,7 +49,6 @@ def _cut_at(matches: Iterable[Span], size: int, behavior: Behavior, invert: bool
     return _join_neighbours(parts, behavior)
 
 
-@dataclass(frozen=True)
 class Split(Cut):
     pattern: Pattern
     behavior: Behavior = "Isolated"
@@ -75,7 +73,6 @@ class Split(Cut):
         return (self.keeps_matches and self.pattern.tiles(text)) or super().apply(text)
 
 
-@dataclass(frozen=True)
 class CutAtClass(Cut):
     """Cuts at each character of one of the Unicode tables."""
 
@@ -96,7 +93,6 @@ _in_table = cache(unicode.contains)
 _NOT_SPACE = regex.compile(r"\S+")
 
 
-@dataclass(frozen=True)
 class WhitespaceSplit(Cut):
     def spans(self, text: str) -> list[Span]:
         return [match.span() for match in _NOT_SPACE.finditer(text)]
@@ -105,14 +101,12 @@ class WhitespaceSplit(Cut):
         return _NOT_SPACE.findall(text)
 
 
-@dataclass(frozen=True)
 class Whitespace(Stage):
     @property
     def steps(self) -> Sequence[Step]:
         return (Split(Pattern(WORDS_OR_SYMBOLS, "fancy_regex"), "Removed", invert=True),)
 
 
-@dataclass(frozen=True)
 class Punctuation(Stage):
     behavior: Behavior = "Isolated"
 
@@ -121,7 +115,6 @@ class Punctuation(Stage):
         return (CutAtClass("punctuation", self.behavior),)
 
 
-@dataclass(frozen=True)
 class Digits(Stage):
     individual_digits: bool = False
 
@@ -130,14 +123,12 @@ class Digits(Stage):
         return (CutAtClass("numeric", "Isolated" if self.individual_digits else "Contiguous"),)
 
 
-@dataclass(frozen=True)
 class BertPreTokenizer(Stage):
     @property
     def steps(self) -> Sequence[Step]:
         return (WhitespaceSplit(), *Punctuation().steps)
 
 
-@dataclass(frozen=True)
 class CharDelimiterSplit(Stage):
     delimiter: str
 
@@ -146,7 +137,6 @@ class CharDelimiterSplit(Stage):
         return (Split(Pattern(self.delimiter, "literal"), "Removed"),)
 
 
-@dataclass(frozen=True)
 class FixedLength(Cut):
     length: int = 5
 
@@ -158,7 +148,6 @@ class FixedLength(Cut):
         return list(pairwise([*range(0, len(text), self.length), len(text)]))
 
 
-@dataclass(frozen=True)
 class UnicodeScripts(Cut):
     def spans(self, text: str) -> list[Span]:
         """As in tokenizers, what comes before the first character with a script is lost."""
@@ -179,7 +168,6 @@ class _EnsureOpeningPrefix(EnsurePrefix):
     opening_only = True
 
 
-@dataclass(frozen=True)
 class ByteLevel(Stage):
     add_prefix_space: bool = True
     trim_offsets: bool = True  # stored in the files, and read only by the post-processor
@@ -192,7 +180,6 @@ class ByteLevel(Stage):
         return (*prefix, *cut, normalizers.ByteLevel())
 
 
-@dataclass(frozen=True)
 class Metaspace(Stage):
     replacement: str = "▁"
     prepend_scheme: PrependScheme = "always"
@@ -209,7 +196,6 @@ class Metaspace(Stage):
         return steps
 
 
-@dataclass(frozen=True)
 class JoinWords(Stage):
     """Version 2.0's Metaspace for any whitespace: each gap between words becomes one mark."""
 
@@ -227,7 +213,6 @@ class JoinWords(Stage):
         )
 
 
-@dataclass(frozen=True)
 class MarkedWords(Split):
     """Not from any file: cuts where the model could never merge, so that words can be cached."""
 

@@ -13,11 +13,12 @@ import numpy as np
 
 from tokviz.engine.arrays import IntArray, code_points, lengths, runs, starts_of
 from tokviz.engine.pipeline.patterns import Span
+from tokviz.engine.record import Record
 
 NOWHERE = -1  # the source of text that is inserted before the first character
 
 
-class Stage(ABC):
+class Stage(Record, ABC):
     """One entry of a tokenizer's normalizers or pre-tokenizers."""
 
     @property

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import groupby
 from typing import ClassVar, Literal
@@ -58,7 +57,6 @@ def _weights(text: str, form: Form) -> list[int]:
     return [weight for _, weight in (_compose(parts) if form.endswith("C") else parts)]
 
 
-@dataclass(frozen=True)
 class UnicodeForm(Rewrite):
     form: ClassVar[Form]
 

@@ -21,7 +21,7 @@ def tip(text: str) -> str:
 
 
 def restyle(widget: QWidget, name: str, value: str) -> None:
-    if widget.property(name) != value:
+    if (widget.property(name) or "") != value:
         widget.setProperty(name, value)
         widget.style().unpolish(widget)
         widget.style().polish(widget)

@@ -9,7 +9,7 @@ from PySide6.QtGui import (
     QPaintEvent,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider
+from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QWidget
 
 from tokviz.ui.theme import Look, Theme
 from tokviz.ui.widgets.cells import Cells, ListedCells
@@ -27,6 +27,8 @@ class Surface(QAbstractScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setMinimumHeight(34)
+        # To wrap the viewport that Qt made, PySide would load every widget class, in 10 ms.
+        self.setViewport(QWidget())
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self._theme, self._arrangement = theme, arrangement
         self.cells: Cells = ListedCells([])
@@ -132,7 +134,8 @@ class Surface(QAbstractScrollArea):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
-            painter.fillRect(event.rect(), self.look.colour("paper"))
+            painter.setBackground(self.look.colour("paper"))
+            painter.eraseRect(event.rect())
             if not self.cells.count:
                 painter.setPen(self.look.colour("muted"))
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap

@@ -42,7 +42,7 @@ class TextInput(QPlainTextEdit):
         self.setObjectName("text-input")
         self.setAccessibleName("Text")
         self.setPlaceholderText("Type or paste some text.")
-        self.viewport().setMouseTracking(True)
+        self.setMouseTracking(True)
         self._workspace, self._quiet = workspace, False
         self._units, self._breaks = Utf16(""), list[int]()
         self._pending: Iterator[str] | None = None

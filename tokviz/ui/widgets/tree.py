@@ -1,7 +1,6 @@
 """Merge trees: each token above the two that it was made from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
 
@@ -10,6 +9,7 @@ from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.analysis.merge_tree import Node, built_from
+from tokviz.engine.record import Record
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.theme import Look, Theme
 from tokviz.ui.widgets.chips import chips_for
@@ -19,8 +19,7 @@ from tokviz.ui.widgets.plain import label
 _SMALLEST_SCALE = 0.85
 
 
-@dataclass(frozen=True)
-class _Placed:
+class _Placed(Record):
     node: Node
     left: float
     width: float

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
+from tokviz.engine.analysis.boundaries import explain_boundary
 from tokviz.engine.analysis.facts import occurrence_facts
 from tokviz.engine.analysis.labels import labels_of
 from tokviz.ui.views.base import WhenVisible
@@ -39,14 +40,11 @@ class Details(QWidget):
         points_card = Card("Code points", self.code_points, None)
         self._only_with_token = (self.chip, self.facts, self._why_card, look_up, points_card)
         self.setLayout(column(scrolling(self._token_card, self._why_card, self.tree, points_card)))
-        for widget in self._only_with_token:
-            widget.hide()
         soon = workspace.jobs.later(_AFTER_TYPING, self._refresh)
         WhenVisible(self, soon.start, workspace.document_changed, workspace.selection_changed)
+        self._refresh()
 
     def _refresh(self) -> None:
-        from tokviz.engine.analysis.boundaries import explain_boundary
-
         document, selection = self._workspace.document, self._workspace.selection
         self.hint.setVisible(not selection)
         for widget in self._only_with_token:

@@ -1,7 +1,10 @@
 """The tokens, in four ways, with the switches that bear on them."""
 
+from __future__ import annotations
+
 from functools import cached_property, partial
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSizeF
 from PySide6.QtGui import QPainter
@@ -10,7 +13,6 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from tokviz.engine.analysis.markup import html_page
 from tokviz.engine.errors import TokvizError, counted
 from tokviz.ui.views.base import WhenVisible, link
-from tokviz.ui.views.inspect.find_bar import FindBar
 from tokviz.ui.widgets import saving
 from tokviz.ui.widgets.canvas import Canvas
 from tokviz.ui.widgets.cells import TokenCells
@@ -22,6 +24,9 @@ from tokviz.ui.widgets.surface import Arrangement
 from tokviz.ui.widgets.switches import EncodingSwitches
 from tokviz.ui.workspace import Workspace
 
+if TYPE_CHECKING:
+    from tokviz.ui.views.inspect.find_bar import FindBar
+
 MODES = ("Chips", "Flowing", "Table", "Stages")
 _MOST_PICTURE_ROWS = 500
 
@@ -30,14 +35,17 @@ class TokensCard(Card):
     def __init__(self, workspace: Workspace) -> None:
         self.canvas, self.pages = Canvas(workspace.theme, "Tokens"), QStackedWidget()
         self.pages.addWidget(self.canvas)
-        self.modes, self.find_bar = Segments(MODES), FindBar(workspace)
+        self.modes = Segments(MODES)
         self.show_ids = switch("Show ids", lambda _: self._refresh())
         self.switches = EncodingSwitches(workspace)
         self.problem = label(wraps=True)
         self.problem.setProperty("tone", "error")
-        tools = (button("Find", self.find_bar.begin), button("Save view…", self.save_view))
+        tools = (
+            button("Find", lambda: self.find_bar.begin()),
+            button("Save view…", self.save_view),
+        )
         footer = row(self.switches, None, self.show_ids, *tools)
-        body = (self.find_bar, self.problem, self.pages, footer)
+        body = (self.problem, self.pages, footer)
         super().__init__("Tokens", *body, controls=[self.modes])
         self.body.setStretchFactor(self.pages, 1)
         self._workspace = workspace
@@ -47,7 +55,14 @@ class TokensCard(Card):
         workspace.selection_changed.connect(self._show_selected_count)
         WhenVisible(self, self._refresh, workspace.document_changed)
 
-    # The other ways to see the tokens are imported and built when they are first chosen.
+    # These parts are imported and built when they are first wanted.
+
+    @cached_property
+    def find_bar(self) -> FindBar:
+        from tokviz.ui.views.inspect.find_bar import FindBar
+
+        self.body.insertWidget(1, bar := FindBar(self._workspace))
+        return bar
 
     @cached_property
     def table(self) -> QWidget:
