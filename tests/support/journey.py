@@ -133,6 +133,9 @@ def journey(data, folder, saved):
 
     me.answer_file_dialog(lambda: me.xdotool("key", "ctrl+o"), data / "hf/gpt2/tokenizer.json")
     assert workspace.tokenizer.meta.name == "gpt2"
+    over_text = editor.viewport().mapToGlobal(editor.cursorRect().center())
+    me.xdotool("mousemove", over_text.x() + 5, over_text.y())
+    me.until(lambda: workspace.hover is not None)
     me.click(chips.viewport(), chips.area_of(3).center().toPoint())
     me.screenshot("inspect")
 

@@ -7,6 +7,9 @@ from tokviz.charts.drawing import figure_of
 from tokviz.charts.request import Request
 from tokviz.engine.analysis.labels import plain
 from tokviz.ui.lessons import LESSONS
+from tokviz.ui.views.registry import VIEWS
+from tokviz.ui.widgets.canvas import Canvas
+from tokviz.ui.widgets.table import Table
 
 Key = Qt.Key
 
@@ -175,3 +178,13 @@ def test_lesson_drives_the_views_and_restores_the_work(app, title, made):
         app.click(guide.next)
     assert (app.workspace.text, app.workspace.tokenizers) == ("my work", before)
     assert app.workspace.tokenizer is before[-1]
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_every_empty_panel_has_a_hint(app, view):
+    app.retype("")
+    shown = app.tab(view)
+    app.settle()
+    empty = [each for each in shown.findChildren(Canvas) if not each.cells.count]
+    empty += [each for each in shown.findChildren(Table) if not each.count]
+    assert [each.accessibleName() for each in empty if each.isVisible() and not each.hint] == []

@@ -17,6 +17,7 @@ _COLOURS = {
     "window": ("#f2f4f8", "#14171d"),
     "border": ("#d9dee8", "#343b49"),
     "muted": ("#5b6577", "#9da8bb"),
+    "disabled": ("#a9b0be", "#636c7e"),
     "accent": ("#2f5fd0", "#84a9ff"),
     "on_accent": ("#ffffff", "#10182b"),
     "tint": ("#e6edfc", "#283553"),
@@ -59,7 +60,7 @@ QPushButton:checked, QPushButton[role="primary"] {{
 QPushButton:checked:focus, QPushButton[role="primary"]:focus {{ border-color: {text}; }}
 QPushButton[role="switch"]:checked {{ background: {tint}; color: {text}; border-color: {border}; }}
 QPushButton[role="switch"]:checked:focus {{ border-color: {accent}; }}
-QPushButton:disabled {{ background: {paper}; color: {border}; border-color: {border}; }}
+QPushButton:disabled {{ background: {paper}; color: {disabled}; border-color: {border}; }}
 QPushButton[role="picker"] {{ color: {text}; font-weight: 600; }}
 QPushButton[role="link"], QPushButton[role="quiet"] {{
     background: transparent; border-color: transparent; padding: 1px 2px; text-align: left; }}

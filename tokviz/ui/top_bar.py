@@ -44,14 +44,17 @@ class TopBar(QFrame):
         super().__init__()
         self.setObjectName("top-bar")
         self._workspace, self._files = workspace, files
-        self.picker, self.summary = MenuButton("", {}, "picker"), ShortLabel()
+        self.picker, self.summary = (
+            MenuButton("", {}, "picker", "Switch between the open tokenizers."),
+            ShortLabel(),
+        )
         self.picker.setAccessibleName("Tokenizer")
         sources = {
             "File…": files.choose_file,
             "Model folder…": files.choose_folder,
             "From the Hub…": files.choose_hub_id,
         }
-        self.opener = MenuButton("Open", sources)
+        self.opener = MenuButton("Open", sources, hint="Open another tokenizer, or drop one here.")
         add_presets(self.opener.entries, files)
         self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         self.tabs.setAccessibleName("Views")

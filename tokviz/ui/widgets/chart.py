@@ -23,7 +23,7 @@ from tokviz.charts.request import KINDS, Limits, Picture, Request, content, draw
 from tokviz.engine.analysis.compression.plots import Plot, Values
 from tokviz.ui.jobs import Job
 from tokviz.ui.widgets import saving
-from tokviz.ui.widgets.plain import tip
+from tokviz.ui.widgets.plain import paint_hint, tip
 from tokviz.ui.workspace import Workspace
 
 _NEAR = 30  # pixels
@@ -165,9 +165,8 @@ class Chart(QWidget):
         look = self._workspace.theme.look
         with QPainter(self) as painter:
             if not self.picture:
-                painter.setPen(look.colour("muted"))
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.rect(), flags, "Drawing…" if self.plot else self.hint)
+                hint = "Drawing…" if self.plot else self.hint
+                paint_hint(painter, self.rect(), hint, look.colour("muted"))
                 return
             painter.drawImage(self.rect(), self._image)
             frame = self._frame()

@@ -1,6 +1,6 @@
 """Buttons, switches, menus and choices."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import Qt, Signal
@@ -57,9 +57,10 @@ def add_action(
 
 class MenuButton(QPushButton):
     def __init__(
-        self, text: str, entries: Mapping[str, Callable[[], object]], role: str = ""
+        self, text: str, entries: Mapping[str, Callable[[], object]], role: str = "", hint: str = ""
     ) -> None:
         super().__init__(autoDefault=False)
+        self.setToolTip(tip(hint))
         self.setProperty("role", role)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.entries = QMenu(self)
@@ -79,8 +80,7 @@ class Choice(MenuButton, Generic[T]):
     chosen = Signal(object)
 
     def __init__(self, title: str, options: Mapping[str, T], hint: str = "") -> None:
-        super().__init__("", {})
-        self.setToolTip(tip(hint))
+        super().__init__("", {}, hint=hint)
         self._title = title
         self._options: Mapping[str, T] = {}
         self.set_options(options)
@@ -118,11 +118,11 @@ class Segments(QWidget):
 
     chosen = Signal(int)
 
-    def __init__(self, names: Iterable[str]) -> None:
+    def __init__(self, hints_by_name: Mapping[str, str]) -> None:
         super().__init__()
         self.group = QButtonGroup(self)
-        for number, name in enumerate(names):
-            segment = button(name, lambda: None)
+        for number, (name, hint) in enumerate(hints_by_name.items()):
+            segment = button(name, lambda: None, hint=hint)
             segment.setCheckable(True)
             segment.setChecked(not number)
             self.group.addButton(segment, number)

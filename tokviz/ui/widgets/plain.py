@@ -2,8 +2,8 @@
 
 from html import escape
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QLabel,
     QWidget,
@@ -18,6 +18,12 @@ def literal(text: str) -> str:
 def tip(text: str) -> str:
     """Tooltips guess at HTML, so they are given HTML that spells the text."""
     return f'<p style="white-space:pre-wrap">{escape(text)}</p>' if text else ""
+
+
+def paint_hint(painter: QPainter, area: QRect, hint: str, colour: QColor) -> None:
+    """What a panel says while it is empty."""
+    painter.setPen(colour)
+    painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, hint)
 
 
 def restyle(widget: QWidget, name: str, value: str) -> None:

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QWidget
 
 from tokviz.ui.theme import Look, Theme
 from tokviz.ui.widgets.cells import Cells, ListedCells
+from tokviz.ui.widgets.plain import paint_hint
 from tokviz.ui.widgets.rows import MARGIN, ChipRows, Row, Rows
 
 Arrangement = Callable[..., Rows]  # called with the cells, the look and the width
@@ -137,9 +138,7 @@ class Surface(QAbstractScrollArea):
             painter.setBackground(self.look.colour("paper"))
             painter.eraseRect(event.rect())
             if not self.cells.count:
-                painter.setPen(self.look.colour("muted"))
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.viewport().rect(), flags, self.hint)
+                paint_hint(painter, self.viewport().rect(), self.hint, self.look.colour("muted"))
             shown = self.visible_rows()
             for row, y in shown:
                 self.rows.paint(painter, row, y)

@@ -12,7 +12,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QPainter, QResizeEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -25,7 +25,7 @@ from tokviz.engine.analysis.labels import Phrase, plain
 from tokviz.ui.theme import Theme
 from tokviz.ui.widgets.chips import chips_for
 from tokviz.ui.widgets.phrase import paint_phrase, place_phrase
-from tokviz.ui.widgets.plain import tip
+from tokviz.ui.widgets.plain import paint_hint, tip
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -137,9 +137,10 @@ class _Delegate(QStyledItemDelegate):
 class Table(QTableView):
     rows_selected = Signal(object)  # a range; sent only when the user selects
 
-    def __init__(self, theme: Theme, name: str, columns: Sequence[Column]) -> None:
+    def __init__(self, theme: Theme, name: str, columns: Sequence[Column], hint: str = "") -> None:
         super().__init__()
         self.theme, self.hover = theme, -1
+        self.hint = hint  # shown while there are no rows
         self.faded_from: int | None = None
         self._model, self._quiet = _Model(self), False
         self.setAccessibleName(name)
@@ -201,6 +202,13 @@ class Table(QTableView):
         self.verticalHeader().setDefaultSectionSize(chips_for(look, _PIXELS).height + 4)
         for place, width in enumerate(widths):
             header.resizeSection(place, width or max(share, round(_NARROWEST_STRETCH * look.zoom)))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.count:
+            viewport = self.viewport()
+            with QPainter(viewport) as painter:
+                paint_hint(painter, viewport.rect(), self.hint, self.theme.look.colour("muted"))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._measure()

@@ -14,7 +14,7 @@ from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.theme import Look, Theme
 from tokviz.ui.widgets.chips import chips_for
 from tokviz.ui.widgets.layout import Card
-from tokviz.ui.widgets.plain import label
+from tokviz.ui.widgets.plain import label, paint_hint
 
 _SMALLEST_SCALE = 0.85
 
@@ -84,6 +84,7 @@ class DrawingView(QWidget):
         self.setAccessibleName("Merge tree")
         self._theme = theme
         self._draw: Callable[[Look], Drawing] = partial(Forest, [])
+        self.hint = ""  # shown while the drawing is empty
         self.zoom: float | None = None
         self.room: QSize | None = None  # the space to fit into, if not the widget's own width
         self.drawing: Drawing = Forest([], theme.look)
@@ -111,6 +112,8 @@ class DrawingView(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
+            if not self.drawing.size.width():
+                paint_hint(painter, self.rect(), self.hint, self._theme.look.colour("muted"))
             painter.translate(round((self.width() - self.drawing.size.width() * self.scale) / 2), 0)
             painter.scale(self.scale, self.scale)
             self.drawing.paint(

@@ -45,7 +45,7 @@ class PairPanel(QWidget):
                 for n, t in enumerate(("First id", "Second id"))
             ),
         ]
-        self.table = Table(theme, "Tokens of the two", columns)
+        self.table = Table(theme, "Tokens of the two", columns, "There are none in this group.")
         self.corpus = CorpusChoice(
             "Also try: ", {"nothing more": list, "the current text": lambda: [workspace.text]}
         )

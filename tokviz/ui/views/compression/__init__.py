@@ -49,10 +49,14 @@ class CompressionView(View):
         self._language_row = QWidget()
         self._language_row.setLayout(row(self.parallel, self.relative_to, None))
         body = (self.extra.progress, self.chart, self._language_row)
-        self._card = Card("", *body, controls=[button("Save…", self.chart.save)])
+        self._card = Card(
+            "", *body, controls=[button("Save…", self.chart.save, hint="As PNG, SVG, PDF or CSV")]
+        )
         self._card.head.insertWidget(0, self.kind)
         self._card.body.setStretchFactor(self.chart, 1)
-        self.table = Table(self.theme, "Figures", self._columns())
+        self.table = Table(
+            self.theme, "Figures", self._columns(), "Each open tokenizer gets a row here."
+        )
         self._figures = Card("Figures", self.table, controls=[button("Export CSV…", self._export)])
         charts = splitter({self.by_size: 50, self._card: 50}, across=True)
         self.fill_with(splitter({charts: 71, self._figures: 29}))

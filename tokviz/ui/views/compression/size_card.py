@@ -25,12 +25,13 @@ class SizeCard(Card):
         self.caption = ShortLabel()
         self.preview = Canvas(workspace.theme, "The text at that size")
         self.preview.setFixedHeight(61)
+        self.preview.hint = "Your text appears here, as the vocabulary of that size cuts it."
         self.keep = button(
             "Keep this size", self._keep, hint="Open the tokenizer as cut to this size."
         )
         caption = row(self.caption, self.keep)
         caption.setStretchFactor(self.caption, 1)
-        controls = (corpus, button("Save…", self.chart.save))
+        controls = (corpus, button("Save…", self.chart.save, hint="As PNG, SVG, PDF or CSV"))
         super().__init__(
             "By vocabulary size", progress, self.chart, caption, self.preview, controls=controls
         )

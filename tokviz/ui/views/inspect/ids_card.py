@@ -18,12 +18,13 @@ from tokviz.ui.workspace import Workspace
 class IdsCard(Card):
     def __init__(self, workspace: Workspace) -> None:
         self.canvas = Canvas(workspace.theme, "Ids", IdRows)
+        self.canvas.hint = "The ids that the model receives appear here."
         entries = {
             f"{what.capitalize()}s as {notation}": partial(self.copy, what, notation)
             for what in ("id", "token")
             for notation in get_args(Notation)
         }
-        self.copy_button = MenuButton("Copy", entries)
+        self.copy_button = MenuButton("Copy", entries, hint="The selected tokens, or else all")
         super().__init__("Ids", self.canvas, controls=[self.copy_button])
         self._workspace = workspace
         self._refresh()

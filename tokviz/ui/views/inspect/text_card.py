@@ -21,9 +21,9 @@ class TextCard(Card):
         self.editor = TextInput(workspace)
         samples = {title: partial(workspace.set_text, text) for title, text in examples().items()}
         controls = (
-            MenuButton("Examples", samples),
+            MenuButton("Examples", samples, hint="Replace the text with a sample."),
             button("Open text…", lambda: text_files.choose(self, workspace)),
-            button("Paste ids…", self.paste_ids),
+            button("Paste ids…", self.paste_ids, hint="See the tokens of ids from a log."),
         )
         super().__init__("Text", self.editor, controls=controls)
         self._workspace = workspace

@@ -25,7 +25,7 @@ class TokenTable(Table):
             Column("Span", lambda row: "{}–{}".format(*self._document.reported_span(row)), 100),
             Column("Bytes", lambda row: self._label(row).data[:64].hex(" ").upper(), 0),
         ]
-        super().__init__(workspace.theme, "Tokens", columns)
+        super().__init__(workspace.theme, "Tokens", columns, "Tokens appear here as you type.")
         self.setSelectionMode(self.SelectionMode.ContiguousSelection)
         self.setMouseTracking(True)
         self.entered.connect(lambda index: workspace.set_hover(index.row()))

@@ -27,7 +27,13 @@ from tokviz.ui.workspace import Workspace
 if TYPE_CHECKING:
     from tokviz.ui.views.inspect.find_bar import FindBar
 
-MODES = ("Chips", "Flowing", "Table", "Stages")
+_MODE_HINTS = {
+    "Chips": "Each token in a box of its own (F5)",
+    "Flowing": "The text as it is normally set, with the colours behind it (F6)",
+    "Table": "One row for each token (F7)",
+    "Stages": "What each stage of the tokenizer does to the text (F8)",
+}
+MODES = tuple(_MODE_HINTS)
 _MOST_PICTURE_ROWS = 500
 
 
@@ -35,14 +41,16 @@ class TokensCard(Card):
     def __init__(self, workspace: Workspace) -> None:
         self.canvas, self.pages = Canvas(workspace.theme, "Tokens"), QStackedWidget()
         self.pages.addWidget(self.canvas)
-        self.modes = Segments(MODES)
-        self.show_ids = switch("Show ids", lambda _: self._refresh())
+        self.modes = Segments(_MODE_HINTS)
+        self.show_ids = switch(
+            "Show ids", lambda _: self._refresh(), "Write each id under its token."
+        )
         self.switches = EncodingSwitches(workspace)
         self.problem = label(wraps=True)
         self.problem.setProperty("tone", "error")
         tools = (
-            button("Find", lambda: self.find_bar.begin()),
-            button("Save view…", self.save_view),
+            button("Find", lambda: self.find_bar.begin(), hint="By text or by id (Ctrl+F)"),
+            button("Save view…", self.save_view, hint="As PNG, SVG or HTML"),
         )
         footer = row(self.switches, None, self.show_ids, *tools)
         body = (self.problem, self.pages, footer)

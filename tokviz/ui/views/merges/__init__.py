@@ -23,6 +23,11 @@ from tokviz.ui.workspace import Workspace
 
 _LONGEST_TEXT = 400  # characters; more symbols than that cannot be followed
 _LONGEST_PIECE = 600
+_NOT_FROM_MODEL = "This token is not made by the model. Pick another piece."
+_SCOPES = {
+    "One piece": "Follow the piece that you click. Merges never cross from one piece to the next.",
+    "Whole text": "Follow all pieces together, in the order of the merges' ranks.",
+}
 
 
 class MergesView(View):
@@ -32,7 +37,7 @@ class MergesView(View):
         self._subject: object = None
         self._index = 0
         self.pieces = Canvas(self.theme, "Pieces")
-        self.scope = Segments(["One piece", "Whole text"])
+        self.scope = Segments(_SCOPES)
         self.pieces.hint = "Type some text in Inspect, and its pieces appear here."
         self.stage, self.transport = Stage(self.theme), Transport()
         self.sentence = PhraseView(self.theme, 14, centred=True)
@@ -44,7 +49,7 @@ class MergesView(View):
             Column("Step", lambda row: self._summary(row)[0], 0),
             Column("Rank", lambda row: self._summary(row)[1], 84, numeric=True),
         ]
-        self.steps = Table(self.theme, "Steps", columns)
+        self.steps = Table(self.theme, "Steps", columns, "Each step is listed here.")
         self.steps.horizontalHeader().hide()
         self._picker = Card("Pick a piece", self.pieces, controls=[self.scope])
         body = (self.stage, self.sentence, self.remark, self.transport)
@@ -113,10 +118,8 @@ class MergesView(View):
     def _show_step(self, index: int) -> None:
         walk, guessing = self.walk, self.guess.isChecked()
         if walk is None:
-            selected = bool(self.workspace.selection)
-            frame = Frame(
-                [], ["This token is not made by the model. Pick another piece."] if selected else []
-            )
+            idle = "Pick a piece to see how it becomes tokens."
+            frame = Frame([], [_NOT_FROM_MODEL if self.workspace.selection else idle])
         else:
             frame = walk.frame(index)
         total, forward = 0 if walk is None else len(walk), index == self._index + 1

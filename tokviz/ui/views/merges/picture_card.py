@@ -27,6 +27,7 @@ class PictureCard(Card):
     def __init__(self, workspace: Workspace) -> None:
         self.view, self._area = DrawingView(workspace.theme), QScrollArea(widgetResizable=True)
         self._area.setWidget(self.view)
+        self.view.hint = "A picture of the steps grows here."
         self.zoom_out = button("−", partial(self._zoom, 0.8), hint="Zoom out")
         self.zoom_in = button("+", partial(self._zoom, 1.25), hint="Zoom in")
         self.zoom_out.setAccessibleName("Zoom out")
@@ -35,7 +36,12 @@ class PictureCard(Card):
             "Save picture…",
             lambda: saving.save_as(self, workspace, "merges", "png svg", self.rendered),
         )
-        controls = (self.zoom_out, button("Fit", partial(self._zoom, 0)), self.zoom_in, save)
+        controls = (
+            self.zoom_out,
+            button("Fit", partial(self._zoom, 0), hint="Fit the picture to the panel"),
+            self.zoom_in,
+            save,
+        )
         super().__init__("Merge tree", self._area, controls=controls)
         self._workspace = workspace
 

@@ -58,7 +58,7 @@ class BatchForm(QWidget):
         )
         self.punctuation = switch(
             "Punctuation",
-            lambda on: self.skip.setText(" ".join(punctuation) * on),
+            lambda on: self.skip.setText(" ".join(punctuation) if on else ""),
             "Skip ColBERT's 32 ASCII marks.",
         )
         padding, side, cut, cut_side, labels, mask_by = self.choices.values()

@@ -60,9 +60,13 @@ class ChatEditor(QWidget):
         content = QWidget()
         content.setLayout(column(self._list, self._more, None))
         self.add = button("+ Add message", self._add, "link")
-        self.prompt = switch("Generation prompt", lambda on: self._change(add_generation_prompt=on))
+        self.prompt = switch(
+            "Generation prompt",
+            lambda on: self._change(add_generation_prompt=on),
+            "End with the opening of the assistant's turn.",
+        )
         self.templates = Choice[str | None]("Template: ", {"default": None})
-        self.as_json = button("JSON…", self._edit_json)
+        self.as_json = button("JSON…", self._edit_json, hint="Paste messages and tools as JSON.")
         self.edit_template = button("Edit template…", self._edit_template)
         controls = row(
             self.add, None, self.prompt, self.as_json, self.templates, self.edit_template

@@ -13,17 +13,23 @@ from tokviz.ui.views.specials.chat_editor import ChatEditor
 from tokviz.ui.widgets.controls import Segments, number_field
 from tokviz.ui.widgets.exact_text import Field
 from tokviz.ui.widgets.layout import Card, column, row
-from tokviz.ui.widgets.plain import label
+from tokviz.ui.widgets.plain import label, tip
 from tokviz.ui.widgets.switches import EncodingSwitches
 from tokviz.ui.workspace import Workspace
 
 _KINDS: tuple[Kind, ...] = get_args(Kind)
+_KIND_HINTS = {
+    "Text": "One text, or a pair",
+    "Chat": "Messages, put through the chat template",
+    "Prompt + completion": "The two encoded apart and together, with the loss mask",
+    "Batch": "Several rows, padded and cut to one length",
+}
 
 
 class InputCard(Card):
     def __init__(self, workspace: Workspace) -> None:
         theme, clinic = workspace.theme, workspace.clinic
-        self.kinds = Segments(["Text", "Chat", "Prompt + completion", "Batch"])
+        self.kinds = Segments(_KIND_HINTS)
         self.text = Field(theme, "Text", "The text")
         self.pair = Field(theme, "Second text", "A second text, if it is a pair")
         self.completion = Field(theme, "Completion", "The completion")
@@ -34,6 +40,9 @@ class InputCard(Card):
         self.chat, self.batch = ChatEditor(workspace), BatchForm(workspace)
         self.max_length = number_field("Maximum length", 0, 10**7, 0, empty="none")
         self._limit, texts, self._pages = QWidget(), QWidget(), QStackedWidget()
+        self._limit.setToolTip(
+            tip("The most tokens that the model takes, special tokens included.")
+        )
         self._limit.setLayout(row(label("Max length", "muted"), self.max_length))
         texts.setLayout(column(row(self.text, self.pair, self.completion), self.template))
         for page in (texts, self.chat, self.batch):

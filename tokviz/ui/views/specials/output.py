@@ -24,15 +24,22 @@ _MOST_COLUMNS = 2048
 class OutputCard(Card):
     def __init__(self, workspace: Workspace) -> None:
         clinic, theme = workspace.clinic, workspace.theme
-        self.strips, self.grid = [Strip(theme) for _ in range(3)], Table(theme, "Batch", [])
+        self.strips, self.grid = (
+            [Strip(theme) for _ in range(3)],
+            Table(theme, "Batch", [], "Each row of the batch appears here."),
+        )
         self._pages, side_by_side = QStackedWidget(), QWidget()
         side_by_side.setLayout(row(*self.strips))
         self._pages.addWidget(side_by_side)
         self._pages.addWidget(self.grid)
         self.footer = label(wraps=True)
-        self.policies = switch("All three policies", lambda on: clinic.change(all_policies=on))
+        self.policies = switch(
+            "All three policies",
+            lambda on: clinic.change(all_policies=on),
+            "See parse, plain and raise side by side.",
+        )
         self.array = Choice("", {"input_ids": "input_ids"})
-        self.export = button("Export…", self._export)
+        self.export = button("Export…", self._export, hint="As JSON or .npz")
         controls = (self.policies, self.array, self.export)
         super().__init__("What the model receives", self._pages, self.footer, controls=controls)
         self.body.setStretchFactor(self._pages, 1)

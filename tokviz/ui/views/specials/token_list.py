@@ -30,8 +30,13 @@ class TokenList(Card):
             Column("Flags", lambda row: self.entries[row].flags, 130),
             Column("Declared in", self._declared, 0),
         ]
-        self.table = Table(workspace.theme, "Special tokens", columns)
-        self.flags, self.add = MenuButton("Flags", {}), button("Add…", self._ask)
+        self.table = Table(
+            workspace.theme, "Special tokens", columns, "There are none. Press Add to make one."
+        )
+        self.flags = MenuButton(
+            "Flags", {}, hint="Change how the selected token matches, in a copy."
+        )
+        self.add = button("Add…", self._ask, hint="Make a text or a token special, in a copy.")
         self.save = button(
             "Save the copy…", lambda: workspace.save_wanted.emit(workspace.tokenizer)
         )

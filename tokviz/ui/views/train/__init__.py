@@ -108,7 +108,8 @@ class TrainView(View):
         try:
             tokenizer = self.form.options().untrained()
             texts = piece_texts(tokenizer.split(self.workspace.text[:_PREVIEW_LENGTH], "plain"))
-            pieces, self.preview.hint = list(map(labels_of(tokenizer).of_spelling, texts)), ""
+            pieces = list(map(labels_of(tokenizer).of_spelling, texts))
+            self.preview.hint = "Type some text in Inspect, and its pieces appear here."
         except TokvizError as error:
             pieces, self.preview.hint = [], str(error)
         self.preview.show_cells(ListedCells(pieces))

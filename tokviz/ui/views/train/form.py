@@ -15,7 +15,7 @@ from tokviz.ui.views.base import Control
 from tokviz.ui.widgets.controls import Choice, number_field, switch
 from tokviz.ui.widgets.corpus_choice import CorpusChoice
 from tokviz.ui.widgets.layout import column, row
-from tokviz.ui.widgets.plain import label
+from tokviz.ui.widgets.plain import label, tip
 from tokviz.ui.workspace import Workspace
 
 _OWN, _TENTH = "own", "A tenth of the corpus"
@@ -30,6 +30,19 @@ _ALPHABETS: dict[str, Alphabet] = {
     "Characters – words end in </w>, as in the textbooks": "characters",
 }
 _NORMALIZER_NAMES = ("NFC", "NFKC", "Lower case", "Collapse spaces")
+_HINTS = {
+    "JSON field": "The key that holds the text in each line of a JSON Lines file.",
+    "Hold out": "Text that is measured and not trained on, to show how the merges carry over.",
+    "Start from": "Keep all the ids of an open BPE vocabulary, and add new tokens after them.",
+    "Size": "All tokens: the alphabet, the merges and the special tokens.",
+    "Special tokens": "They get the last ids, and are never merged.",
+    "Splitting": "Cuts the text into pieces first. No merge crosses a cut.",
+    "Pattern": "A regular expression, each match of which is one piece.",
+    "Alphabet": "The tokens that there are before any merge.",
+    "Normalizers": "They change the text before it is split, so it may not decode back exactly.",
+    "Minimum count": "Stop when no pair occurs this often.",
+    "Longest token": "Pass over any pair that would make a longer token.",
+}
 
 
 class Form(QWidget):
@@ -80,7 +93,9 @@ class Form(QWidget):
             ("Longest token", self.max_length),
         ):
             widget.setAccessibleName(name)
-            self._form.addRow(label(name, "muted"), widget)
+            self._form.addRow(title := label(name, "muted"), widget)
+            for each in (title, widget):
+                each.setToolTip(tip(_HINTS.get(name, "")))
         self.base.chosen.connect(self._follow_base)
         for signal in (
             self.split.chosen,

@@ -50,9 +50,15 @@ class ReplayPanel(QWidget):
                 hint=unused,
             ),
         ]
-        self.table = Table(theme, "Merges", columns)
-        self.pick = MenuButton("Pick another", {})
-        self.take = button("Use this step's vocabulary", lambda: self.taken.emit())
+        self.table = Table(theme, "Merges", columns, "Each merge is listed here as it is learned.")
+        self.pick = MenuButton(
+            "Pick another", {}, hint="Merge this pair instead, and train on from it."
+        )
+        self.take = button(
+            "Use this step's vocabulary",
+            lambda: self.taken.emit(),
+            hint="Open the merges before this one as a tokenizer.",
+        )
         self._pairs_card = Card("Most frequent pairs", self.bars, controls=[self.pick])
         self._merges_card = Card("Merges", self.table)
         self.step_card = Card("", self.sample, self.transport, controls=[self.take])

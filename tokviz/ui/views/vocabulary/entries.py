@@ -21,6 +21,12 @@ from tokviz.ui.widgets.table import Column, Table
 from tokviz.ui.workspace import Workspace
 
 _MODES: tuple[Mode, ...] = get_args(Mode)
+_MODE_HINTS = {
+    "Text": "Tokens that contain this text",
+    "Regex": "Tokens in which this regular expression matches",
+    "Id": "These ids, or ranges of ids",
+    "Bytes": "Tokens that contain these bytes, in hex",
+}
 _EXAMPLES = ("Search, as in: ization", r"As in: ^ \d+$", "As in: 13, 256-300", "As in: F0 9F")
 
 
@@ -30,7 +36,7 @@ class Entries(Card):
     def __init__(self, workspace: Workspace) -> None:
         self.search = QLineEdit(placeholderText=_EXAMPLES[0], clearButtonEnabled=True)
         self.search.setAccessibleName("Search the vocabulary")
-        self.mode = Segments(mode.capitalize() for mode in _MODES)
+        self.mode = Segments(_MODE_HINTS)
         self.kind = Choice("", {"Any kind": ""} | {k.capitalize(): k for k in KINDS})
         self.script = Choice("", {"Any script": ""} | {s: s for s in SCRIPTS})
         self.shortest = number_field("Fewest bytes", 0, 99_999, 0, empty="any")
@@ -43,7 +49,7 @@ class Entries(Card):
             self._filter,
             "Tokens that the model does not produce, even from their own text.",
         )
-        self.used = switch("In this text", self._filter)
+        self.used = switch("In this text", self._filter, "Tokens that the current text uses.")
         self.table = Table(workspace.theme, "Vocabulary", [])
         lengths = (label("Bytes", "muted"), self.shortest, label("to", "muted"), self.longest)
         filters = row(self.kind, self.script, *lengths, None)
@@ -140,6 +146,7 @@ class Entries(Card):
         waiting = not index or (self.unreachable.isChecked() and not self._lineage)
         count = "Working…" if waiting or not index else f"{len(self.rows):,} of {len(index.ids):,}"
         self.note.setText(problem or count)
+        self.table.hint = "" if waiting else "No entry passes the search and the filters."
         restyle(self.note, "tone", "error" if problem else "")
 
     def _wanted(self, index: VocabularyIndex) -> Any:

@@ -77,4 +77,4 @@ class Entry(Card):
             canvas.set_selection(range(0), reveal=False)
             canvas.show_cells(ListedCells([labels[i] for i in ids], breaks_lines=False))
             canvas.rewind()
-            canvas.setFixedHeight(canvas.rows.height * min(1 + len(ids) // 5, 3) + 4)
+            canvas.setFixedHeight(canvas.rows.height * min(1 + len(ids) // 3, 3) + 4)
