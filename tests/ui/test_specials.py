@@ -55,6 +55,10 @@ def test_doubled_start_of_a_llama_3_chat(app, real):
     assert "`double-bos`" in QApplication.clipboard().text()
     dialog = follow(app, view, "try", "double-bos")
     assert ids(dialog.after) == ids(dialog.before)[1:]
+    assert (dialog.before.canvas.selection, dialog.after.canvas.selection) == (
+        range(1, 2),
+        range(0),
+    )
     app.click(dialog.keep)
     app.settle()
     assert (ids(strip)[:2], "double-bos" in rules(view)) == ([128000, 128006], False)

@@ -42,6 +42,7 @@ def test_version_1_gives_every_view_its_options(app):
     app.drop(path)
     for view in VIEWS:
         app.tab(view)
+        app.settle()
     assert app.window.view_options.values() == json.loads(path.read_bytes())["options"]
 
 
@@ -103,7 +104,7 @@ def test_a_newer_version_is_refused_and_the_work_stays(app, tmp_path):
 
 def test_the_work_comes_back_after_a_crash(app, tmp_path, monkeypatch):
     monkeypatch.setattr("platformdirs.user_state_path", lambda _: tmp_path)
-    app.window.session.keep(resume=True)
+    app.window.keeper.start(resume=True)
     app.settle()
     app.retype("one one two two")
     app.click(app.tab("train").start)
@@ -113,7 +114,7 @@ def test_the_work_comes_back_after_a_crash(app, tmp_path, monkeypatch):
     app.retype("777", app.tab("train").form.vocab_size)
     app.qtbot.waitUntil(lambda: b": 777" in kept.read_bytes(), timeout=30_000)
     second = tokviz.show(block=False)  # while the first has never closed
-    second.session.keep(resume=True)
+    second.keeper.start(resume=True)
     app.qtbot.waitUntil(lambda: not second.workspace.jobs.busy, timeout=30_000)
     assert (second.workspace.document.ids.tolist(), second.view_name) == (app.ids, "train")
     assert names(second.workspace) == ["starter", "trained"]
@@ -121,18 +122,96 @@ def test_the_work_comes_back_after_a_crash(app, tmp_path, monkeypatch):
     second.workspace.unsaved.clear()
     second.resize(1100, 650)
     second.close()
-    app.window.session.keep(resume=False)
+    app.window.keeper.start(resume=False)
     assert app.window.height() == 650
 
 
 def test_an_untouched_launch_keeps_the_last_session(app, tmp_path, monkeypatch):
     monkeypatch.setattr("platformdirs.user_state_path", lambda _: tmp_path)
     shutil.copy(data.REPOSITORY / "tests/saved/version-1.tokviz", tmp_path / "last.tokviz")
-    app.window.session.keep(resume=False)
-    app.window.session.finish()
+    app.window.keeper.start(resume=False)
+    app.window.keeper.finish()
     app.menu("Reopen the previous")
     app.settle()
     assert names(app.workspace) == ["starter", "mine"]
+
+
+@pytest.fixture
+def kept(tmp_path, monkeypatch):
+    """Writes a kept session with this text, or reads its text."""
+    monkeypatch.setattr("platformdirs.user_state_path", lambda _: tmp_path)
+
+    def text_of(name, text=None):
+        path = tmp_path / f"{name}.tokviz"
+        if text:
+            path.write_text(json.dumps({"format": "tokviz workspace", "version": 1, "text": text}))
+        return json.loads(path.read_bytes())["text"]
+
+    text_of("previous", "older")
+    text_of("last", "newer")
+    return text_of
+
+
+@pytest.mark.parametrize(("resume", "set_aside"), [(True, "older"), (False, "newer")])
+def test_only_a_fresh_start_displaces_the_previous_session(app, kept, resume, set_aside):
+    app.window.keeper.start(resume=resume)
+    app.settle()
+    app.retype("typed")
+    app.window.keeper.finish()
+    assert (kept("last"), kept("previous")) == ("typed", set_aside)
+
+
+def test_the_previous_session_changes_places_with_the_present_one(app, kept):
+    app.window.keeper.start(resume=True)
+    app.settle()
+    app.menu("Reopen the previous")
+    app.settle()
+    assert (app.workspace.text, kept("previous")) == ("older", "newer")
+
+
+def test_what_is_typed_while_the_tokenizers_come_back_stays(app, kept, tmp_path):
+    shutil.copy(data.REPOSITORY / "tests/saved/version-1.tokviz", tmp_path / "last.tokviz")
+    typed = []
+
+    def type_once():
+        if not typed:
+            typed.append(names(app.workspace))
+            app.window.inspect.text.editor.insertPlainText("typed ")
+
+    app.workspace.clinic.inputs_changed.connect(type_once)
+    app.window.keeper.start(resume=True)
+    app.settle()
+    assert (typed, names(app.workspace)) == ([["starter"]], ["starter", "mine"])
+    assert app.workspace.text.startswith("typed aaab")
+
+
+def test_a_damaged_session_is_set_aside(app, kept, tmp_path):
+    (tmp_path / "last.tokviz").write_text('{"format": "tokviz wor')
+    app.window.keeper.start(resume=True)
+    app.settle()
+    assert "unreadable.tokviz" in app.notice
+    app.retype("typed")
+    app.window.keeper.finish()
+    assert (kept("last"), kept("previous")) == ("typed", "older")
+    assert (tmp_path / "unreadable.tokviz").read_text().endswith("wor")
+
+
+def test_the_work_is_kept_before_a_lesson_puts_it_aside(app, kept):
+    app.window.keeper.start(resume=False)
+    app.settle()
+    app.retype("typed")
+    app.menu("1. ")
+    app.settle()
+    assert kept("last") == "typed"
+
+
+def test_a_vocabulary_in_a_workspace_file_counts_as_saved(app, tmp_path):
+    app.click(app.tab("train").start)
+    app.settle()
+    save(app, tmp_path / "class.tokviz")
+    app.menu(str(tmp_path / "class.tokviz"))  # under Recent
+    app.settle()
+    assert (names(app.workspace), app.workspace.unsaved) == (["starter", "trained"], set())
 
 
 def test_recent_files_shortcuts_and_about(app, made):

@@ -77,5 +77,5 @@ def run(arguments: Namespace) -> None:
     if arguments.screenshot:
         app.save_screenshot(window, arguments.screenshot)
     else:
-        window.session.keep(resume=not arguments.sources and text is None, view=arguments.view)
+        window.keeper.start(resume=not arguments.sources and text is None, view=arguments.view)
         app.run_as_program(window)

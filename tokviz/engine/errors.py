@@ -29,14 +29,12 @@ class Unsupported(TokvizError):
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: Path, if_damaged: str = "Download or export the file again.") -> Iterator[None]:
     """Turn whatever goes wrong with a file into a message with its name and a remedy."""
     try:
         yield
     except Damaged as error:
-        raise TokvizError(
-            f"Cannot read {path}: {error}. Download or export the file again."
-        ) from None
+        raise TokvizError(f"Cannot read {path}: {error}. {if_damaged}") from None
     except Unsupported as error:
         raise TokvizError(
             f"Cannot read {path}: {error}, and leaving it out could give wrong ids. "

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from types import UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
@@ -21,6 +21,7 @@ from tokviz.engine.tokenizer import Tokenizer
 
 T = TypeVar("T")
 FORMAT, VERSION = "tokviz workspace", 1
+_DAMAGED = "Mend it in a text editor, or open another copy."
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def _entry(tokenizer: Tokenizer) -> dict[str, Any]:
 
 def read_work(path: Path, report: Report = silent) -> Work:
     """Downloads nothing. A tokenizer that cannot be opened is noted, and the rest opens."""
-    with reading(path):
+    with reading(path, _DAMAGED):
         root = Node.parse(text_of(read_bytes(path)))
         if not isinstance(root.value, dict) or root["format"].value != FORMAT:
             raise TokvizError(
@@ -97,10 +98,11 @@ def read_work(path: Path, report: Report = silent) -> Work:
             )
         work = Work(_filled(Choices(), root), [])
         entries = [(entry["name"].of(str), entry) for entry in root["tokenizers"]]
+    report(Progress("Opening the workspace", detail=work.choices))
     for name, entry in entries:
         report(Progress(f"Opening {name}"))
         try:
-            with reading(path):
+            with reading(path, _DAMAGED):
                 tokenizer = _embedded(entry) if entry["embedded"] else _named(entry, path, work)
                 if entry["unsaved"].of(bool, False):
                     work.unsaved.append(name)
@@ -119,9 +121,10 @@ def _embedded(entry: Node) -> Tokenizer:
         match role.value:
             case [int(token_id), str(source)]:
                 tokenizer = roles.declare(tokenizer, {name: token_id}, source)
+    edited = entry["edited"].of(bool, False)
     return tokenizer.described(
-        format=Metadata.format,
-        edited=entry["edited"].of(bool, False),
+        format=tokenizer.meta.format if edited else Metadata.format,
+        edited=edited,
         stop_ids=tuple(each.id() for each in entry["stop_ids"]),
         configs={
             name: each.of(dict) for name, each in entry["configs"].items() if name in FILE_NAMES
@@ -136,6 +139,12 @@ def _named(entry: Node, path: Path, work: Work) -> Tokenizer:
     parts = source.replace("\\", "/").split("/")
     nearby = (path.parent.joinpath(*parts[-size:]) for size in (2, 1) if len(parts) > size)
     moved = None if loading.exists(source) else next(filter(loading.exists, nearby), None)
+    absolute = PurePosixPath(source).is_absolute() or PureWindowsPath(source).is_absolute()
+    if absolute and not moved and not loading.exists(source):
+        raise TokvizError(
+            f"{quoted(source, 300)} is missing. Put it beside the workspace file, and open that "
+            "again."
+        )
     tokenizer = loading.load(moved or source, entry["pattern"].of(str, "") or None, download=False)
     if tokenizer.meta.sha256 != entry["sha256"].of(str, ""):
         work.notes.append(

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 
 class Guide(QWidget):
+    about_to_begin = Signal()
     toggled = Signal()  # a lesson began or ended
 
     def __init__(self, workspace: Workspace, view_named: Callable[[str], View]) -> None:
@@ -50,6 +51,7 @@ class Guide(QWidget):
 
     def begin(self, title: str) -> None:
         self.end()
+        self.about_to_begin.emit()
         self._before = (self._workspace.text, self._workspace.encoder)
         self.steps = LESSONS[title]
         self.toggled.emit()

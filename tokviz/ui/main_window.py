@@ -12,6 +12,7 @@ from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui import about, text_files
 from tokviz.ui.banner import Banner
 from tokviz.ui.guide import Guide
+from tokviz.ui.keeper import Keeper
 from tokviz.ui.menus import build_menus
 from tokviz.ui.session import SUFFIX, Session
 from tokviz.ui.status_bar import StatusBar
@@ -53,7 +54,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(content)
         self.setStatusBar(self.status)
         self.setMinimumSize(_SMALLEST)  # or zooming would make the window grow
-        self.session = Session(self)
+        self.session, self.keeper = Session(self), Keeper(self)
         self.setWindowIcon(about.icon())
         build_menus(self)
         self._other_train_view: View | None = None
@@ -61,6 +62,7 @@ class MainWindow(QMainWindow):
         workspace.clinic.examined.connect(self.top_bar.show_findings)
         self.top_bar.tabs.currentChanged.connect(lambda number: self._turn_to(VIEWS[number]))
         workspace.view_wanted.connect(self.show_view)
+        workspace.open_wanted.connect(self._open)
         workspace.save_wanted.connect(self.files.choose_save)
         workspace.noticed.connect(self.banner.show_notice)
         workspace.theme.changed.connect(self._restyle)
@@ -80,7 +82,7 @@ class MainWindow(QMainWindow):
         if name not in self.views:
             self.views[name] = build_view(name, self.workspace)
             self._pages.addWidget(self.views[name])
-            self.session.restore_layout(name)
+            self.keeper.restore_layout(name)
             self.view_options.adopt(name)
         return self.views[name]
 
@@ -109,15 +111,17 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        for path in (
-            Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()
-        ):
-            if path.name.endswith(SUFFIX):
-                self.session.open(path)
-            elif looks_like_text(path):
-                text_files.open_text(self, self.workspace, path)
-            else:
-                self.files.open(path)
+        for url in event.mimeData().urls():
+            if url.isLocalFile():
+                self._open(Path(url.toLocalFile()))
+
+    def _open(self, source: str | Path) -> None:
+        if (path := Path(source)).name.endswith(SUFFIX):
+            self.session.open(path)
+        elif looks_like_text(path):
+            text_files.open_text(self, self.workspace, path)
+        else:
+            self.files.open(source)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         workspace = self.workspace
@@ -133,5 +137,5 @@ class MainWindow(QMainWindow):
             return
         self.guide.end()
         workspace.jobs.shut_down()
-        self.session.finish()
+        self.keeper.finish()
         self.closed.emit()

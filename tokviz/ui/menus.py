@@ -37,7 +37,7 @@ def _file(menu: QMenu, window: "MainWindow") -> None:
     add_action(menu, "Open tokenizer…", files.choose_file, "Ctrl+O")
     add_action(menu, "Open model folder…", files.choose_folder, "Ctrl+Shift+O")
     add_action(menu, "Open from the Hub…", files.choose_hub_id, "Ctrl+L")
-    add_presets(menu, files)
+    add_presets(menu, workspace)
     menu.addSeparator()
     add_action(menu, "Open text…", lambda: text_files.choose(window, workspace), "Ctrl+T")
 
@@ -55,7 +55,7 @@ def _file(menu: QMenu, window: "MainWindow") -> None:
     menu.addSeparator()
     add_action(menu, "Open workspace…", window.session.choose_open)
     add_action(menu, "Save workspace…", window.session.choose_save, "Ctrl+Shift+S")
-    add_action(menu, "Reopen the previous session", window.session.open_previous)
+    add_action(menu, "Reopen the previous session", window.keeper.open_previous)
     menu.addSeparator()
     add_action(menu, "Quit", window.close, "Ctrl+Q")
 

@@ -7,6 +7,8 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.files import WINDOW_BYTES, TextFile, read_text
+from tokviz.engine.formats.loading import looks_like_text
+from tokviz.ui import settings
 from tokviz.ui.workspace import Notice, Workspace
 
 _AGAIN = "Choose the encoding…"
@@ -32,6 +34,8 @@ def open_text(
     else:
         workspace.notify(None)
         show_text(parent, workspace, file)
+        if looks_like_text(path):  # or it would be reopened as a tokenizer
+            settings.remember_source(str(path.absolute()))
 
 
 def show_text(parent: QWidget, workspace: Workspace, file: TextFile) -> None:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QWidget
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.formats import loading
 from tokviz.engine.pipeline import splits
-from tokviz.engine.progress import Progress
+from tokviz.engine.progress import Progress, Report
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui import settings
 from tokviz.ui.jobs import Job
@@ -31,6 +31,10 @@ class TokenizerFiles:
         self.progress = ProgressLine(self.cancel)
         self.progress.bar.setFixedWidth(110)
 
+    @property
+    def busy(self) -> bool:
+        return self._worker.busy
+
     def cancel(self) -> None:
         self._queue.clear()
         self._worker.cancel()
@@ -49,14 +53,12 @@ class TokenizerFiles:
         arguments: tuple[object, ...],
         then: Callable[..., None],
         *,
-        reports: bool = False,
+        on_progress: Report | None = None,
+        on_error: Callable[[TokvizError], None] | None = None,
     ) -> None:
         """After whatever is being opened or saved already."""
-        handlers = self._then_next(then), self._then_next(self._workspace.report)
-        self._enqueue(
-            title,
-            Job(function, arguments, *handlers, self.progress.show_progress if reports else None),
-        )
+        handlers = self._then_next(then), self._then_next(on_error or self._workspace.report)
+        self._enqueue(title, Job(function, arguments, *handlers, on_progress))
 
     def _next(self) -> None:
         if self._queue:
@@ -91,7 +93,11 @@ class TokenizerFiles:
 
     def open(self, source: str | Path) -> None:
         self.run(
-            f"Opening {Path(source).name}", loading.load, (source,), self._opened, reports=True
+            f"Opening {Path(source).name}",
+            loading.load,
+            (source,),
+            self._opened,
+            on_progress=self.progress.show_progress,
         )
 
     def _opened(self, tokenizer: Tokenizer) -> None:
@@ -188,7 +194,6 @@ class TokenizerFiles:
         from tokviz.engine.formats import exporting
 
         workspace = self._workspace
-
         done = partial(self._saved, None if force else tokenizer, path)
 
         def failed(error: TokvizError) -> None:
@@ -199,5 +204,4 @@ class TokenizerFiles:
                 workspace.report(error)
 
         save, arguments = partial(exporting.save, force=force), (tokenizer, path, format_name)
-        job = Job(save, arguments, self._then_next(done), self._then_next(failed))
-        self._enqueue(f"Saving and checking {path.name}", job)
+        self.run(f"Saving and checking {path.name}", save, arguments, done, on_error=failed)

@@ -16,27 +16,29 @@ from tokviz.ui.widgets.plain import ShortLabel, tip
 from tokviz.ui.workspace import Workspace
 
 
-def _list_recent(menu: QMenu, files: TokenizerFiles) -> None:
+def _list_recent(menu: QMenu, workspace: Workspace) -> None:
     menu.clear()
     for source in settings.recent_sources():
-        add_action(menu, source, partial(files.open, source))
+        add_action(menu, source, partial(workspace.open_wanted.emit, source))
     if menu.isEmpty():
         menu.addAction("Nothing yet").setEnabled(False)
 
 
-def _list_presets(menu: QMenu, files: TokenizerFiles) -> None:
+def _list_presets(menu: QMenu, workspace: Workspace) -> None:
     menu.clear()
-    for group in (["starter"], presets.HUB, presets.OPENAI):
+    add_action(menu, "starter", partial(workspace.open_wanted.emit, "starter"))
+    for origin, group in (("the Hub", presets.HUB), ("OpenAI", presets.OPENAI)):
         menu.addSeparator()
+        menu.addAction(f"Downloaded once from {origin}:").setEnabled(False)
         for name in group:
-            add_action(menu, name, partial(files.open, name))
+            add_action(menu, name, partial(workspace.open_wanted.emit, name))
 
 
-def add_presets(menu: QMenu, files: TokenizerFiles) -> None:
+def add_presets(menu: QMenu, workspace: Workspace) -> None:
     recent = menu.addMenu("Recent")
-    recent.aboutToShow.connect(partial(_list_recent, recent, files))
+    recent.aboutToShow.connect(partial(_list_recent, recent, workspace))
     named = menu.addMenu("Presets")
-    named.aboutToShow.connect(partial(_list_presets, named, files))
+    named.aboutToShow.connect(partial(_list_presets, named, workspace))
 
 
 class TopBar(QFrame):
@@ -55,7 +57,7 @@ class TopBar(QFrame):
             "From the Hub…": files.choose_hub_id,
         }
         self.opener = MenuButton("Open", sources, hint="Open another tokenizer, or drop one here.")
-        add_presets(self.opener.entries, files)
+        add_presets(self.opener.entries, workspace)
         self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         self.tabs.setAccessibleName("Views")
         for name in VIEWS:
@@ -86,7 +88,7 @@ class TopBar(QFrame):
             name = each.meta.name + (" (not saved)" if each in workspace.unsaved else "")
             add_action(menu, name, partial(workspace.use, each), checked=each is current)
         menu.addSeparator()
-        add_presets(menu, self._files)
+        add_presets(menu, workspace)
         if current.meta.guessed_split:
             add_action(menu, "Choose the pattern…", partial(self._files.choose_pattern, current))
         if len(workspace.tokenizers) > 1:

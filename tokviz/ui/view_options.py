@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QSpinBox
 
 from tokviz.ui.views.base import Control, View
 from tokviz.ui.widgets.controls import Choice, Segments
+from tokviz.ui.widgets.corpus_choice import CorpusChoice
 
 Values = dict[str, dict[str, Any]]  # by view, and then by option
 
@@ -51,6 +52,8 @@ def _value_of(control: Control) -> object:
     match control:
         case Choice():
             return control.value
+        case CorpusChoice():
+            return 0 if control.paths else list(control.ready).index(control.name)
         case Segments():
             return control.current
         case QSpinBox():
@@ -64,8 +67,10 @@ def _set(control: Control, value: Any) -> None:
     """A value that the control does not offer is passed over."""
     match control:
         case Choice():
-            if control.offers(value):
-                control.choose(value)
+            control.prefer(value)
+        case CorpusChoice():
+            if value in range(len(control.ready)):
+                control.choose(list(control.ready)[value])
         case Segments():
             if value in range(len(control.group.buttons())):
                 control.choose(value)
@@ -81,4 +86,6 @@ def _set(control: Control, value: Any) -> None:
 def _signal_of(control: Control) -> SignalInstance:
     if isinstance(control, Choice | Segments):
         return control.chosen
+    if isinstance(control, CorpusChoice):
+        return control.changed
     return control.textChanged if isinstance(control, QSpinBox | QLineEdit) else control.toggled

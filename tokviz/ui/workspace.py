@@ -37,6 +37,7 @@ class Workspace(QObject):
     hover_changed = Signal()
     noticed = Signal(object)
     view_wanted = Signal(object)  # its name
+    open_wanted = Signal(object)  # a tokenizer's source, or the path of a text or a workspace
     save_wanted = Signal(object)  # a tokenizer
 
     def __init__(self, parent: QObject, tokenizers: Sequence[Tokenizer], text: str) -> None:

@@ -59,3 +59,15 @@ def align(tokenizers: Sequence[Tokenizer], text: str, specials: Specials) -> Ali
         odd = np.setxor1d(ends[lane], ends[0])
         differs[edges.searchsorted(odd[odd > 0]) - 1] = True
     return Alignment(text, edges, ids, firsts, differs)
+
+
+def changed_parts(before: list[int], after: list[int]) -> tuple[range, range]:
+    """What is left of each list without the start and the end that they share."""
+
+    def shared(first: list[int], second: list[int]) -> int:
+        unequal = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+        return next(unequal, min(len(first), len(second)))
+
+    start = shared(before, after)
+    end = shared(before[start:][::-1], after[start:][::-1])
+    return range(start, len(before) - end), range(start, len(after) - end)

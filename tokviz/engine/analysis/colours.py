@@ -39,8 +39,17 @@ PALETTES = {
 
 
 def series_colour(number: int) -> str:
-    """The nth open tokenizer's colour, from Okabe and Ito's colour-blind-safe set."""
-    colours = ("#1f83c4", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8c8c8c")
+    """The nth open tokenizer's colour. Seven follow Okabe and Ito's colour-blind-safe set."""
+    colours: tuple[str, ...] = (
+        "#1f83c4",
+        "#e69f00",
+        "#009e73",
+        "#cc79a7",
+        "#d55e00",
+        "#56b4e9",
+        "#8c8c8c",
+    )
+    colours += ("#8465d6", "#999933", "#c23b63", "#9c6b45", "#3fc1b0", "#d6c520")
     return colours[number % len(colours)]
 
 

@@ -164,8 +164,8 @@ def ends(tokenizer: Tokenizer) -> Iterator[Finding]:
             "eos-not-appended",
             "note",
             "no end token is appended",
-            f"Like that of most causal models, this tokenizer leaves "
-            f"{named(tokenizer, roles['eos'].id)} out.",
+            f"This tokenizer does not add {named(tokenizer, roles['eos'].id)} to a text, which is "
+            "usual for causal models.",
             "Make sure that training text ends in it. Chat templates usually write it.",
             f"{file_of(tokenizer)}: post_processor",
         )
@@ -196,7 +196,7 @@ def loader_options(tokenizer: Tokenizer) -> Iterator[Finding]:
             "warning",
             "decoding may remove spaces",
             f"With `{key}`, some versions of transformers decode `x != y` as `x!= y`.",
-            "Set it to false.",
+            f"Set it to false in {TOKENIZER_CONFIG}.",
             f"{TOKENIZER_CONFIG}: {key}",
             remedy=editing(with_config, TOKENIZER_CONFIG, key, False),
         )

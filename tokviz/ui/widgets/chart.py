@@ -6,7 +6,7 @@ matplotlib draws it in another process: importing it takes a second, and a chart
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QImage,
     QKeyEvent,
@@ -28,6 +28,7 @@ from tokviz.ui.workspace import Workspace
 
 _NEAR = 30  # pixels
 _ZOOM_STEP = 0.75
+_ROOMY = QSize(420, 300)
 
 
 class Chart(QWidget):
@@ -77,7 +78,9 @@ class Chart(QWidget):
 
     @property
     def _zoom(self) -> float:
-        return min(self._workspace.theme.look.zoom, 1.5)
+        """No more than leaves room for the legend and the labels."""
+        room = min(self.width() / _ROOMY.width(), self.height() / _ROOMY.height())
+        return min(self._workspace.theme.look.zoom, max(room, 1))
 
     def _redraw(self) -> None:
         plot = self.plot

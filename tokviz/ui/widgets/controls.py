@@ -82,6 +82,7 @@ class Choice(MenuButton, Generic[T]):
     def __init__(self, title: str, options: Mapping[str, T], hint: str = "") -> None:
         super().__init__("", {}, hint=hint)
         self._title = title
+        self._preferred: T | None = None
         self._options: Mapping[str, T] = {}
         self.set_options(options)
 
@@ -96,8 +97,14 @@ class Choice(MenuButton, Generic[T]):
             add_action(self.entries, name, lambda value=value: self.choose(value), checked=False)  # type: ignore[misc]
         self.show_value(next(iter(options.values())))
 
-    def offers(self, value: object) -> bool:
-        return value in self._options.values()
+    def prefer(self, value: T) -> None:
+        """Chooses it now if it is on offer, or else at the next `choose_preferred`."""
+        self._preferred = value
+        self.choose_preferred()
+
+    def choose_preferred(self) -> None:
+        if self._preferred is not None and self._preferred in self._options.values():
+            self.choose(self._preferred)
 
     def show_value(self, value: T) -> None:
         self.value = value
@@ -109,6 +116,7 @@ class Choice(MenuButton, Generic[T]):
                 self.set_title(self._title + name.partition(" – ")[0])
 
     def choose(self, value: T) -> None:
+        self._preferred = None
         self.show_value(value)
         self.chosen.emit(value)
 

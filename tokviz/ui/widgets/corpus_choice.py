@@ -3,16 +3,19 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog
 
-from tokviz.engine.corpus import Source
 from tokviz.engine.errors import counted
 from tokviz.ui.widgets.controls import MenuButton
 from tokviz.ui.widgets.plain import tip
 
-Sources = Callable[[], list[Source]]
+if TYPE_CHECKING:
+    from tokviz.engine.corpus import Source
+
+Sources = Callable[[], list["Source"]]
 
 
 class CorpusChoice(MenuButton):
@@ -25,13 +28,13 @@ class CorpusChoice(MenuButton):
         super().__init__(
             "", {**entries, "Files…": self._ask_for_files, "Folder…": self._ask_for_folder}
         )
-        self._title, self._ready = title, ready
+        self._title, self.ready = title, ready
         self.paths: list[Path] = []
         self.name = ""
         self.choose(next(iter(ready)))
 
-    def sources(self) -> list[Source]:
-        return list(self.paths) or self._ready[self.name]()
+    def sources(self) -> list["Source"]:
+        return list(self.paths) or self.ready[self.name]()
 
     def choose(self, name: str) -> None:
         self._set(name, [])

@@ -1,7 +1,7 @@
 """A table whose cells are made when they are looked at."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PySide6.QtCore import (
     QAbstractTableModel,
@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
 )
 
 from tokviz.engine.analysis.labels import Phrase, plain
-from tokviz.ui.theme import Theme
+from tokviz.ui.theme import ZOOMS, Theme
 from tokviz.ui.widgets.chips import chips_for
 from tokviz.ui.widgets.phrase import paint_phrase, place_phrase
 from tokviz.ui.widgets.plain import paint_hint, tip
@@ -32,6 +32,7 @@ _ROOT = QModelIndex()
 _PIXELS = 13
 _SMALLEST_SCALE = 0.7
 _NARROWEST_STRETCH = 80
+_COMFORTABLE_STRETCH = 130
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ class _Delegate(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         table, row = self._table, index.row()
-        look, column, area = table.theme.look, table.columns[index.column()], option.rect
+        look, column, area = table.look, table.columns[index.column()], option.rect
         painter.save()
         painter.setClipRect(area)
         if table.selectionModel().isSelected(index):
@@ -140,6 +141,7 @@ class Table(QTableView):
     def __init__(self, theme: Theme, name: str, columns: Sequence[Column], hint: str = "") -> None:
         super().__init__()
         self.theme, self.hover = theme, -1
+        self.look = theme.look
         self.hint = hint  # shown while there are no rows
         self.faded_from: int | None = None
         self._model, self._quiet = _Model(self), False
@@ -195,8 +197,15 @@ class Table(QTableView):
             self.clearSelection()
         self._quiet = False
 
+    def _fitting_zoom(self) -> float:
+        """A table is enlarged only so far as its columns stay in view."""
+        needed = sum(column.width or _COMFORTABLE_STRETCH for column in self.columns)
+        fitting = [zoom for zoom in ZOOMS if zoom <= 1 or zoom * needed <= self.width()]
+        return min(self.theme.look.zoom, fitting[-1])
+
     def _measure(self) -> None:
-        look, header = self.theme.look, self.horizontalHeader()
+        self.look = look = replace(self.theme.look, zoom=self._fitting_zoom())
+        header = self.horizontalHeader()
         widths = [round(column.width * look.zoom) for column in self.columns]
         share = (self.viewport().width() - sum(widths)) // max(widths.count(0), 1)
         self.verticalHeader().setDefaultSectionSize(chips_for(look, _PIXELS).height + 4)

@@ -38,6 +38,11 @@ class CompareView(View):
         self.pair.setVisible(len(workspace.tokenizers) > 1)
         self.fill_with(splitter({self._card: 56, self.pair: 44}))
         self.setFocusProxy(self.lanes)
+        self.options = {
+            "first": self.pair.first,
+            "second": self.pair.second,
+            "group": self.pair.group,
+        }
         QShortcut(QKeySequence("N"), self, self.step)
         QShortcut(QKeySequence("P"), self, lambda: self.step(backwards=True))
         self._worker, self._asked = workspace.jobs.worker(), tuple[object, ...]()

@@ -34,10 +34,13 @@ class PairPanel(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, theme = workspace, workspace.theme
-        self.first, self.second = (Choice("", {"": workspace.tokenizer}) for _ in range(2))
+        self.first, self.second = (Choice("", {"": ""}) for _ in range(2))  # tokenizers' names
         self.overlap: Overlap | None = None
         self.search: Search | None = None
-        self.group, self.facts = Choice("", {_GROUPS["shared"]: "shared"}), FactList()
+        self.group, self.facts = (
+            Choice("", {title: key for key, title in _GROUPS.items()}),
+            FactList(),
+        )
         columns = [
             Column("Token", self._token, 0),
             *(
@@ -45,7 +48,7 @@ class PairPanel(QWidget):
                 for n, t in enumerate(("First id", "Second id"))
             ),
         ]
-        self.table = Table(theme, "Tokens of the two", columns, "There are none in this group.")
+        self.table = Table(theme, "Tokens of the two", columns)
         self.corpus = CorpusChoice(
             "Also try: ", {"nothing more": list, "the current text": lambda: [workspace.text]}
         )
@@ -75,14 +78,18 @@ class PairPanel(QWidget):
 
     def _refresh(self) -> None:
         """A choice stays while it is open, but a newly opened tokenizer becomes the second."""
-        tokenizers = self._workspace.tokenizers
-        options = {t.meta.name: t for t in self._workspace.tokenizers}
-        chosen = (self.first.value, self.second.value)
-        fresh = len(options) > len(self.first.entries.actions())
-        pair = chosen if set(chosen) <= set(tokenizers) and not fresh else tuple(tokenizers[-2:])
-        for choice, tokenizer in zip((self.first, self.second), pair, strict=True):
-            choice.set_options(options)
-            choice.show_value(tokenizer)
+        by_name = {each.meta.name: each for each in self._workspace.tokenizers}
+        if len(by_name) < 2:
+            return
+        choices, names = (self.first, self.second), [self.first.value, self.second.value]
+        if len(by_name) > len(self.first.entries.actions()) or not set(names) <= set(by_name):
+            names = list(by_name)[-2:]
+        for choice, name in zip(choices, names, strict=True):
+            choice.set_options({each: each for each in by_name})
+            choice.show_value(name)
+        for choice in choices:
+            choice.choose_preferred()
+        pair = tuple(by_name[choice.value] for choice in choices)
         if pair != self._pair:
             self._pair = pair
             self._show_overlap(None)
@@ -91,11 +98,9 @@ class PairPanel(QWidget):
 
     def _show_overlap(self, found: Overlap | None) -> None:
         self.overlap, chosen = found, self.group.value
-        self.facts.show_facts(
-            found.differences or {"Nothing": "Their stages and special tokens are the same."}
-            if found
-            else {}
-        )
+        same = {"Nothing": "Their stages and special tokens are the same."}
+        self.facts.show_facts((found.differences or same) if found else {})
+        self.table.hint = "There are none in this group." if found else "Comparing…"
         if found:
             self.group.set_options(
                 {f"{_GROUPS[key]}: {len(rows):,}": key for key, rows in found.groups.items()}

@@ -61,7 +61,7 @@ class CompressionView(View):
         charts = splitter({self.by_size: 50, self._card: 50}, across=True)
         self.fill_with(splitter({charts: 71, self._figures: 29}))
         self.setFocusProxy(self.by_size.chart)
-        self.options = {"chart": self.kind}
+        self.options = {"corpus": self.corpus, "chart": self.kind, "relative_to": self.relative_to}
         self.main.changed.connect(self._show)
         self.extra.changed.connect(self._show)
         self.relative_to.chosen.connect(self._show)
@@ -139,6 +139,7 @@ class CompressionView(View):
         self.chart.show_plot(found.get(kind), source.numbers, source.hint)
         notes = self.extra.study.notes if source is self.extra and self.extra.study else []
         self._card.note.setText(" ".join([*notes, self._advice()]).strip())
+        self.relative_to.choose_preferred()
 
     def _advice(self) -> str:
         if self.kind.value == "file" and not self.corpus.paths and self.corpus.name != _SAMPLES:

@@ -65,7 +65,7 @@ class SizeCard(Card):
         self.preview.show_cells(ListedCells([labels_of(tokenizer)[token_id] for token_id in ids]))
         self.keep.setEnabled(size < tokenizer.vocab_size)
         whose = "Your text" if len(text) == len(self._workspace.text) else "Your text's start"
-        advice = "Drag the dashed line. " if cuts and self.size_chosen is None else ""
+        advice = "Drag the dashed line. " if cuts and ids and self.size_chosen is None else ""
         self.caption.setText(
             f"{advice}{whose}: {counted(len(ids), 'token')} with {size:,} of {tokenizer.meta.name}."
         )

@@ -47,14 +47,14 @@ class Details(QWidget):
     def _refresh(self) -> None:
         document, selection = self._workspace.document, self._workspace.selection
         self.hint.setVisible(not selection)
+        self._token_card.title.setText(
+            "First selected token" if len(selection) > 1 else "Selected token"
+        )
         for widget in self._only_with_token:
             widget.setVisible(bool(selection))
         if selection:
             index, tokenizer = selection[0], document.tokenizer
             token_id = document[index].id
-            self._token_card.title.setText(
-                "Selected token" if len(selection) == 1 else "First selected token"
-            )
             self.chip.show_phrase([labels_of(tokenizer)[token_id]])
             facts = occurrence_facts(document, index)
             self.code_points.setText(facts.pop("Code points", "None."))

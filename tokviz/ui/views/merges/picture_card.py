@@ -27,6 +27,7 @@ class PictureCard(Card):
     def __init__(self, workspace: Workspace) -> None:
         self.view, self._area = DrawingView(workspace.theme), QScrollArea(widgetResizable=True)
         self._area.setWidget(self.view)
+        self._area.setMinimumHeight(1)  # in a small, zoomed window, the sentences come first
         self.view.hint = "A picture of the steps grows here."
         self.zoom_out = button("−", partial(self._zoom, 0.8), hint="Zoom out")
         self.zoom_in = button("+", partial(self._zoom, 1.25), hint="Zoom in")

@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
+from tokviz.engine.analysis.alignment import changed_parts
 from tokviz.engine.doctor.diagnosis import Trial, try_fix
 from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.errors import TokvizError
@@ -59,6 +60,9 @@ class FixDialog(QDialog):
             trial.before,
         )
         self.after.show_tokens("After", trial.tokenizer or self._tokenizer, trial.after)
+        changed = changed_parts(trial.before.ids, trial.after.ids)
+        for strip, tokens in zip((self.before, self.after), changed, strict=True):
+            strip.canvas.set_selection(tokens, reveal=True)
         self.key.setText(legend(trial.before, trial.after))
         outcome = "The finding is gone." if trial.cured else "The finding is still there."
         same = ["The ids stay the same."] if trial.before.ids == trial.after.ids else []

@@ -109,6 +109,8 @@ class Form(QWidget):
 
     def controls(self) -> dict[str, Control]:
         return {
+            "corpus": self.corpus,
+            "held_out": self.held_out,
             "field": self.field,
             "base": self.base,  # before the size and the special tokens, which it changes
             "vocab_size": self.vocab_size,
