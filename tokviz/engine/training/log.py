@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokviz.engine.arrays import BoolArray
+from tokviz.engine.arrays import BoolArray, IntArray
 from tokviz.engine.models.base import Vocabulary
 from tokviz.engine.models.bpe import BPE, merge
 from tokviz.engine.tokenizer import Tokenizer
@@ -30,6 +30,10 @@ class Learned(NamedTuple):
         """The commonest pairs before this merge, if they were recorded."""
         lefts, rights, counts = (self.leader_numbers[start::3] for start in range(3))
         return list(zip(zip(lefts, rights, strict=True), counts, strict=True))
+
+
+def _column(merges: list[Learned], name: str) -> IntArray:
+    return np.fromiter(map(attrgetter(name), merges), np.int64)
 
 
 class Size(NamedTuple):
@@ -59,23 +63,20 @@ class Log:
         new = dict(enumerate((each.spelling for each in merges), self.first_id))
         ids = model.vocab.ids | {spelling: token_id for token_id, spelling in new.items()}
         vocab = Vocabulary(ids, model.vocab.spellings | new)
-        rows = [(each.left, each.right, i) for i, each in enumerate(merges, self.first_id)]
-        ranking = model.ranking.extended(vocab, np.array(rows, np.int64).reshape(-1, 3))
+        rows = np.c_[_column(merges, "left"), _column(merges, "right"), np.fromiter(new, np.int64)]
+        ranking = model.ranking.extended(vocab, rows)
         grown = replace(self.start, model=replace(model, vocab=vocab, ranking=ranking))
         return grown.with_special_tokens(self.special_tokens)
 
     def bytes_per_token(self, *, held_out: bool = False) -> NDArray[np.float64]:
         """Before the first merge, and after each."""
         size = self.held_out if held_out else self.corpus
-        saved = [each.held_out_saved if held_out else each.saved for each in self.merges]
-        return np.array(size.bytes / np.maximum(size.tokens - np.cumsum([0, *saved]), 1))
+        saved = _column(self.merges, "held_out_saved" if held_out else "saved")
+        return np.array(size.bytes / np.maximum(size.tokens - np.r_[0, saved.cumsum()], 1))
 
     def unused(self) -> BoolArray:
         """For each merge, whether later merges used up every occurrence of its token."""
-        left, right, saved = (
-            np.fromiter(map(attrgetter(name), self.merges), np.int64)
-            for name in ("left", "right", "saved")
-        )
+        left, right, saved = (_column(self.merges, name) for name in ("left", "right", "saved"))
         remaining = saved.copy()
         for halves in (left, right):
             new = halves >= self.first_id
