@@ -245,7 +245,7 @@ def _launch(code):
 
 
 def launch():
-    runs = [(_launch(_OURS), _launch(_BARE)) for _ in range(31)]
+    runs = [(_launch(_OURS), _launch(_BARE)) for _ in range(101)]
     ours, bare = map(statistics.median, zip(*runs, strict=True))
     yield Row("Launch to painted tokens", ours, "a bare Qt window with numpy", bare, 2)
 

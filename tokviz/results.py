@@ -58,7 +58,7 @@ class Encoding:
     def _repr_html_(self) -> str:
         """Notebooks show this."""
         from tokviz.engine.analysis.colours import PALETTES
-        from tokviz.engine.analysis.markup import html_fragment
+        from tokviz.engine.analysis.html_view import html_fragment
 
         shown = self.ids[:_NOTEBOOK_TOKENS].tolist()
         chips = html_fragment(self._tokenizer, shown, PALETTES[False, False])

@@ -17,7 +17,7 @@ class Driver:
         self.qtbot, self.monkeypatch = qtbot, monkeypatch
         self.window = tokviz.show(block=False)
         self.window.activateWindow()
-        qtbot.waitUntil(self.window.isActiveWindow)
+        qtbot.waitUntil(lambda: self.window.isActiveWindow() and bool(self.window.windowIcon()))
         self.workspace, self.inspect = self.window.workspace, self.window.inspect
         self.editor = self.window.findChild(QPlainTextEdit, "text-input")
         self.chips = self.inspect.tokens.canvas

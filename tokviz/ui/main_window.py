@@ -1,7 +1,11 @@
 """The window, which only places the parts and connects them."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QWheelEvent
@@ -9,11 +13,9 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from tokviz.engine.formats.loading import looks_like_text
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.ui import about, text_files
+from tokviz.ui import text_files
 from tokviz.ui.banner import Banner
-from tokviz.ui.guide import Guide
 from tokviz.ui.keeper import Keeper
-from tokviz.ui.menus import build_menus
 from tokviz.ui.session import SUFFIX, Session
 from tokviz.ui.status_bar import StatusBar
 from tokviz.ui.tokenizer_files import TokenizerFiles
@@ -26,7 +28,11 @@ from tokviz.ui.widgets.dialogs import ask
 from tokviz.ui.widgets.layout import column
 from tokviz.ui.workspace import Workspace
 
+if TYPE_CHECKING:
+    from tokviz.ui.guide import Guide
+
 _SMALLEST = QSize(1000, 620)
+_MENUS = ("&File", "T&okens", "&View", "&Learn", "&Help")
 
 
 class MainWindow(QMainWindow):
@@ -46,19 +52,17 @@ class MainWindow(QMainWindow):
         self._pages.addWidget(self.inspect)
         self.view_options = ViewOptions(self, self.views)
         self.view_options.adopt("inspect")
-        self.guide = Guide(workspace, self.view_named)
         content = QWidget()
-        layout = column(self.top_bar, self.banner, self._pages, self.guide, spacing=0)
-        layout.setStretchFactor(self._pages, 1)
-        content.setLayout(layout)
+        self._layout = column(self.top_bar, self.banner, self._pages, spacing=0)
+        self._layout.setStretchFactor(self._pages, 1)
+        content.setLayout(self._layout)
         self.setCentralWidget(content)
         self.setStatusBar(self.status)
         self.setMinimumSize(_SMALLEST)  # or zooming would make the window grow
         self.session, self.keeper = Session(self), Keeper(self)
-        self.setWindowIcon(about.icon())
-        build_menus(self)
+        self._menus = [self.menuBar().addMenu(title) for title in _MENUS]
+        workspace.jobs.after_first_paint(self._complete)
         self._other_train_view: View | None = None
-        self.guide.toggled.connect(self._swap_train_views)
         workspace.clinic.examined.connect(self.top_bar.show_findings)
         self.top_bar.tabs.currentChanged.connect(lambda number: self._turn_to(VIEWS[number]))
         workspace.view_wanted.connect(self.show_view)
@@ -68,6 +72,20 @@ class MainWindow(QMainWindow):
         workspace.theme.changed.connect(self._restyle)
         for tokenizer in workspace.tokenizers[::-1]:
             self.files.tell_about(tokenizer)
+
+    def _complete(self) -> None:
+        from tokviz.ui import about, menus
+
+        self.setWindowIcon(about.icon())
+        menus.fill(self, *self._menus)
+
+    @cached_property
+    def guide(self) -> Guide:
+        from tokviz.ui.guide import Guide
+
+        self._layout.addWidget(guide := Guide(self.workspace, self.view_named))
+        guide.toggled.connect(self._swap_train_views)
+        return guide
 
     @property
     def view_name(self) -> str:

@@ -19,15 +19,14 @@ if TYPE_CHECKING:
     from tokviz.ui.main_window import MainWindow
 
 
-def build_menus(window: "MainWindow") -> None:
-    bar = window.menuBar()
-    _file(bar.addMenu("&File"), window)
-    _tokens(bar.addMenu("T&okens"), window)
-    _view(bar.addMenu("&View"), window)
-    learn = bar.addMenu("&Learn")
+def fill(
+    window: "MainWindow", file: QMenu, tokens: QMenu, view: QMenu, learn: QMenu, more: QMenu
+) -> None:
+    _file(file, window)
+    _tokens(tokens, window)
+    _view(view, window)
     for number, title in enumerate(LESSONS, 1):
         add_action(learn, f"{number}. {title}", partial(window.guide.begin, title))
-    more = bar.addMenu("&Help")
     add_action(more, "Keyboard shortcuts", partial(about.show_shortcuts, window), "F1")
     add_action(more, "About tokviz", partial(about.show_about, window))
 

@@ -10,7 +10,6 @@ from PySide6.QtCore import QSizeF
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from tokviz.engine.analysis.markup import html_page
 from tokviz.engine.errors import TokvizError, counted
 from tokviz.ui.views.base import WhenVisible, link
 from tokviz.ui.widgets import saving
@@ -123,6 +122,8 @@ class TokensCard(Card):
         document, look = workspace.document, workspace.theme.look
         tokens = workspace.selection if len(workspace.selection) > 1 else range(len(document))
         if kind == "html":
+            from tokviz.engine.analysis.html_view import html_page
+
             ids = document.ids[tokens.start : tokens.stop].tolist()
             return html_page(document.tokenizer, ids, look.palette).encode()
         shown = [
