@@ -225,8 +225,8 @@ window.show()
 # The command itself, stopped where its event loop would begin.
 _OURS = f"""
 from tokviz import cli
-from tokviz.engine.garbage import building_to_last
-with building_to_last():
+from tokviz.ui.launching import launching
+with launching():
     from tokviz.ui import app
     from PySide6.QtWidgets import QApplication
 def stop(window):

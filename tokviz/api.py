@@ -16,7 +16,6 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 from tokviz.engine import tokenizer as engine
 from tokviz.engine.errors import TokvizError, TokvizWarning
 from tokviz.engine.formats import loading, roles
-from tokviz.engine.garbage import building_to_last
 from tokviz.engine.metadata import ROLES
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.unicode import replace_surrogates
@@ -276,10 +275,11 @@ def show(
 ) -> QMainWindow:
     """Open the window and return it. With `block`, return only when it has been closed."""
     from tokviz.ui.display import check_libraries
+    from tokviz.ui.launching import launching
 
     check_libraries()
     tokenizers = [] if tok is None else [_inner_of(tok)]
-    with building_to_last():
+    with launching():
         from tokviz.ui.app import open_window, wait_until_closed
 
         window = open_window(tokenizers, None if text is None else _checked(text), view)

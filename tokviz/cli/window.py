@@ -10,8 +10,8 @@ from select import select
 from tokviz.cli import inputs
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.files import WINDOW_BYTES, read_text
-from tokviz.engine.garbage import building_to_last
 from tokviz.ui import display
+from tokviz.ui.launching import launching
 from tokviz.ui.views.registry import VIEWS
 
 _PIPE_SECONDS = 2
@@ -66,7 +66,7 @@ def run(arguments: Namespace) -> None:
             else _piped_text()
         )
 
-    with building_to_last():
+    with launching():
         from tokviz.ui import app, text_files
 
         window = app.open_window(tokenizers, text, arguments.view or "inspect")

@@ -70,7 +70,7 @@ def _entry(tokenizer: Tokenizer) -> dict[str, Any]:
         return {
             "name": meta.name,
             "source": meta.source,
-            "sha256": meta.sha256,
+            "sha256": _checksum(meta),
             "pattern": meta.pattern,
         }
     return {
@@ -82,6 +82,11 @@ def _entry(tokenizer: Tokenizer) -> dict[str, Any]:
         "configs": meta.configs,
         "chat_templates": meta.chat_templates,
     }
+
+
+def _checksum(meta: Metadata) -> str:
+    """The starter's is not taken when it is opened."""
+    return meta.sha256 or (loading.checksum(meta.path) if meta.path else "")
 
 
 def read_work(path: Path, report: Report = silent) -> Work:
@@ -146,7 +151,7 @@ def _named(entry: Node, path: Path, work: Work) -> Tokenizer:
             "again."
         )
     tokenizer = loading.load(moved or source, entry["pattern"].of(str, "") or None, download=False)
-    if tokenizer.meta.sha256 != entry["sha256"].of(str, ""):
+    if _checksum(tokenizer.meta) != entry["sha256"].of(str, ""):
         work.notes.append(
             f"{name} has changed since the workspace was saved, so its ids may differ."
         )

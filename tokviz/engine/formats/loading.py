@@ -1,6 +1,5 @@
 """From whatever names a tokenizer (a file, a folder, a preset, a Hub id) to the tokenizer."""
 
-import hashlib
 import os
 from contextlib import suppress
 from dataclasses import replace
@@ -51,6 +50,13 @@ def load(
     if pattern is not None:
         return with_pattern(tokenizer, pattern)
     return tokenizer
+
+
+def checksum(path: Path) -> str:
+    import hashlib
+
+    with reading(path), path.open("rb") as file:
+        return hashlib.sha256(file.read(_HASHED_BYTES)).hexdigest()
 
 
 def looks_like_text(path: Path) -> bool:
@@ -138,8 +144,7 @@ def _open_file(path: Path, *, beside: bool) -> Tokenizer:
     if name == Metadata.name:
         name = path.parent.resolve().name if path.name in STANDARD_NAMES else path.stem
     path = tokenizer.meta.path or path
-    with reading(path), path.open("rb") as file:
-        digest = hashlib.sha256(file.read(_HASHED_BYTES)).hexdigest()
+    digest = "" if path.parent == resource("starter") else checksum(path)  # spares the launch 4 ms
     return roles.guess(
         tokenizer.described(name=name or path.name, path=path, sha256=digest), declared=declared
     )

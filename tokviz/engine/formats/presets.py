@@ -1,6 +1,5 @@
 """Tokenizers that open by name."""
 
-import hashlib
 import os
 import tempfile
 from pathlib import Path
@@ -66,10 +65,14 @@ def fetch_ranks(name: str, report: Report) -> Path:
 def _in_tiktoken_cache(address: str) -> Path:
     chosen = os.environ.get("TIKTOKEN_CACHE_DIR") or os.environ.get("DATA_GYM_CACHE_DIR")
     folder = Path(chosen) if chosen else Path(tempfile.gettempdir(), "data-gym-cache")
+    import hashlib
+
     return folder / hashlib.sha1(address.encode(), usedforsecurity=False).hexdigest()
 
 
 def _is_intact(data: bytes, name: str) -> bool:
+    import hashlib
+
     return hashlib.sha256(data).hexdigest() == PUBLISHED[name].sha256
 
 
