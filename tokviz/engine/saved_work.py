@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from types import UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin
@@ -143,14 +144,14 @@ def _named(entry: Node, path: Path, work: Work) -> Tokenizer:
     source, name = entry["source"].of(str), entry["name"].value
     parts = source.replace("\\", "/").split("/")
     nearby = (path.parent.joinpath(*parts[-size:]) for size in (2, 1) if len(parts) > size)
-    moved = None if loading.exists(source) else next(filter(loading.exists, nearby), None)
+    found = next(filter(loading.exists, chain([source], map(str, nearby))), None)
     absolute = PurePosixPath(source).is_absolute() or PureWindowsPath(source).is_absolute()
-    if absolute and not moved and not loading.exists(source):
+    if absolute and not found:
         raise TokvizError(
             f"{quoted(source, 300)} is missing. Put it beside the workspace file, and open that "
             "again."
         )
-    tokenizer = loading.load(moved or source, entry["pattern"].of(str, "") or None, download=False)
+    tokenizer = loading.load(found or source, entry["pattern"].of(str, "") or None, download=False)
     if _checksum(tokenizer.meta) != entry["sha256"].of(str, ""):
         work.notes.append(
             f"{name} has changed since the workspace was saved, so its ids may differ."

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -13,6 +12,7 @@ from PySide6.QtCore import QByteArray, QTimer
 from PySide6.QtWidgets import QSplitter
 
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.files import write_files
 from tokviz.engine.progress import Progress
 from tokviz.ui import settings
 from tokviz.ui.jobs import Job
@@ -33,9 +33,8 @@ def _kept(name: str) -> Path:
 
 
 def _copy_last_as(name: str) -> None:
-    with suppress(OSError):
-        shutil.copyfile(_kept("last"), part := _kept(f".{name}"))
-        part.replace(_kept(name))
+    with suppress(OSError, TokvizError):
+        write_files({_kept(name): _kept("last").read_bytes()})
 
 
 class Keeper:

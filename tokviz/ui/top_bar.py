@@ -46,10 +46,8 @@ class TopBar(QFrame):
         super().__init__()
         self.setObjectName("top-bar")
         self._workspace, self._files = workspace, files
-        self.picker, self.summary = (
-            MenuButton("", {}, "picker", "Switch between the open tokenizers."),
-            ShortLabel(),
-        )
+        self.picker = MenuButton("", {}, "picker", "Switch between the open tokenizers.")
+        self.summary = ShortLabel()
         self.picker.setAccessibleName("Tokenizer")
         sources = {
             "File…": files.choose_file,

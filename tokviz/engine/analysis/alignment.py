@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
+from os.path import commonprefix
 
 import numpy as np
 
@@ -63,11 +64,6 @@ def align(tokenizers: Sequence[Tokenizer], text: str, specials: Specials) -> Ali
 
 def changed_parts(before: list[int], after: list[int]) -> tuple[range, range]:
     """What is left of each list without the start and the end that they share."""
-
-    def shared(first: list[int], second: list[int]) -> int:
-        unequal = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-        return next(unequal, min(len(first), len(second)))
-
-    start = shared(before, after)
-    end = shared(before[start:][::-1], after[start:][::-1])
+    start = len(commonprefix([before, after]))  # noqa: RUF071 - not paths
+    end = len(commonprefix([before[start:][::-1], after[start:][::-1]]))  # noqa: RUF071 - not paths
     return range(start, len(before) - end), range(start, len(after) - end)

@@ -38,19 +38,16 @@ PALETTES = {
 }
 
 
+# The first seven follow Okabe and Ito's colour-blind-safe set.
+_SERIES = (
+    "#1f83c4", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8c8c8c",
+    "#8465d6", "#999933", "#c23b63", "#9c6b45", "#3fc1b0", "#d6c520",
+)  # fmt: skip
+
+
 def series_colour(number: int) -> str:
-    """The nth open tokenizer's colour. Seven follow Okabe and Ito's colour-blind-safe set."""
-    colours: tuple[str, ...] = (
-        "#1f83c4",
-        "#e69f00",
-        "#009e73",
-        "#cc79a7",
-        "#d55e00",
-        "#56b4e9",
-        "#8c8c8c",
-    )
-    colours += ("#8465d6", "#999933", "#c23b63", "#9c6b45", "#3fc1b0", "#d6c520")
-    return colours[number % len(colours)]
+    """The nth open tokenizer's colour."""
+    return _SERIES[number % len(_SERIES)]
 
 
 def own_slot(token_id: int) -> int:

@@ -37,10 +37,8 @@ class PairPanel(QWidget):
         self.first, self.second = (Choice("", {"": ""}) for _ in range(2))  # tokenizers' names
         self.overlap: Overlap | None = None
         self.search: Search | None = None
-        self.group, self.facts = (
-            Choice("", {title: key for key, title in _GROUPS.items()}),
-            FactList(),
-        )
+        self.group = Choice("", {title: key for key, title in _GROUPS.items()})
+        self.facts = FactList()
         columns = [
             Column("Token", self._token, 0),
             *(

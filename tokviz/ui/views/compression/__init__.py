@@ -67,16 +67,14 @@ class CompressionView(View):
         self.relative_to.chosen.connect(self._show)
         self.chart.pointed.connect(self._go_to_passage)
         # Sending the tokenizers takes a while, so each study is asked for in a turn of its own.
-        self._soon = [
-            workspace.jobs.later(20, self._measure),
-            workspace.jobs.later(20, self._measure_extra),
-        ]
+        measure_soon = workspace.jobs.later(20, self._measure)
+        self._extra_soon = workspace.jobs.later(20, self._measure_extra)
         for choice, studying in ((self.corpus, self.main), (self.parallel, self.extra)):
             choice.changed.connect(studying.forget)
-            choice.changed.connect(self._soon[0].start)
+            choice.changed.connect(measure_soon.start)
         WhenVisible(
             self,
-            self._soon[0].start,
+            measure_soon.start,
             workspace.tokenizers_changed,
             workspace.document_changed,
             self.kind.chosen,
@@ -110,7 +108,7 @@ class CompressionView(View):
 
     def _measure(self) -> None:
         self.main.request(study_corpus, Corpus(self.corpus.sources()))
-        self._soon[1].start()
+        self._extra_soon.start()
 
     def _measure_extra(self) -> None:
         if self.kind.value == "language":

@@ -15,10 +15,8 @@ class FindBar(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self.field, self.by = (
-            QLineEdit(placeholderText="Find"),
-            Segments({"Text": "Find characters in the text", "Id": "Find a token by its id"}),
-        )
+        self.field = QLineEdit(placeholderText="Find")
+        self.by = Segments({"Text": "Find characters in the text", "Id": "Find a token by its id"})
         self.field.setAccessibleName("Find")
         self.result = label(role="muted")
         back = button("Previous", lambda: self.step(backwards=True))

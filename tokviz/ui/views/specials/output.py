@@ -24,10 +24,8 @@ _MOST_COLUMNS = 2048
 class OutputCard(Card):
     def __init__(self, workspace: Workspace) -> None:
         clinic, theme = workspace.clinic, workspace.theme
-        self.strips, self.grid = (
-            [Strip(theme) for _ in range(3)],
-            Table(theme, "Batch", [], "Each row of the batch appears here."),
-        )
+        self.strips = [Strip(theme) for _ in range(3)]
+        self.grid = Table(theme, "Batch", [], "Each row of the batch appears here.")
         self._pages, side_by_side = QStackedWidget(), QWidget()
         side_by_side.setLayout(row(*self.strips))
         self._pages.addWidget(side_by_side)
