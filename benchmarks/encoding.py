@@ -82,9 +82,9 @@ def _cost(size):
 def _stream(copies):
     import resource
 
-    from tokviz.engine.analysis.compression.measuring import measure
-    from tokviz.engine.corpus import Corpus
-    from tokviz.engine.formats.loading import load
+    from tokviz.engine.compression.measuring import measure
+    from tokviz.engine.sources.loading import load
+    from tokviz.engine.text.corpus import Corpus
 
     with tempfile.TemporaryDirectory() as folder:
         path, content = Path(folder, "corpus.txt"), english(10**7).encode()

@@ -9,7 +9,7 @@ import pytest
 
 import tokviz
 from tests.support.data import REPOSITORY
-from tokviz.engine.analysis.compression.metrics import METRICS
+from tokviz.engine.compression.metrics import METRICS
 
 PAGES = {
     path: path.read_text("utf-8")

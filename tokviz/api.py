@@ -15,16 +15,17 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from tokviz.engine import tokenizer as engine
 from tokviz.engine.errors import TokvizError, TokvizWarning
-from tokviz.engine.formats import loading, roles
+from tokviz.engine.formats import roles
 from tokviz.engine.metadata import ROLES
 from tokviz.engine.pipeline.added_tokens import Specials
-from tokviz.engine.unicode import replace_surrogates
+from tokviz.engine.sources import loading
+from tokviz.engine.text.unicode import replace_surrogates
 from tokviz.results import Batch, Encoding, Finding
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QMainWindow
 
-    from tokviz.engine.analysis.explanation import Explanation
+    from tokviz.engine.explain.explanation import Explanation
     from tokviz.engine.prompts.batch import Padding, Side, Truncation
     from tokviz.engine.training.options import Alphabet
 
@@ -84,7 +85,7 @@ class Tokenizer:
         specials: Specials = "parse",
     ) -> Encoding:
         """`specials` says what a special token's spelling becomes: its id, text or an error."""
-        from tokviz.engine.words import encode_ids
+        from tokviz.engine.bulk.words import encode_ids
 
         first, second = _checked(text), None if pair is None else _checked(pair)
         inner, add = self._inner, bool(add_special_tokens)
@@ -108,13 +109,13 @@ class Tokenizer:
 
     def explain(self, text: str) -> Explanation:
         """What each stage makes of the text, and the model's steps on each piece."""
-        from tokviz.engine.analysis.explanation import explain
+        from tokviz.engine.explain.explanation import explain
 
         return explain(self._inner, _checked(text))
 
     def with_special_tokens(self, tokens: Iterable[str]) -> Tokenizer:
         """A copy in which these are special. One that has no id yet gets the next free one."""
-        from tokviz.engine.formats import editing
+        from tokviz.engine.editing import edits as editing
 
         inner = self._inner
         for text in map(_checked, _several(tokens)):
@@ -123,7 +124,7 @@ class Tokenizer:
 
     def truncated(self, vocab_size: int) -> Tokenizer:
         """A BPE vocabulary without its last-learned tokens, and with no gaps in its ids."""
-        from tokviz.engine.analysis.truncating import Cutter
+        from tokviz.engine.editing.truncation import Cutter
 
         return Tokenizer(Cutter(self._inner).truncated(vocab_size))
 
@@ -216,7 +217,7 @@ def train(
     `split` is "gpt2", "gpt4", a regular expression or None. With `base`, training continues
     from that tokenizer and keeps its pipeline and ids.
     """
-    from tokviz.engine.corpus import Corpus
+    from tokviz.engine.text.corpus import Corpus
     from tokviz.engine.training import run
     from tokviz.engine.training.options import Options
 
@@ -263,7 +264,7 @@ def diagnose(
     """The mistakes in the tokenizer's files, and in any input. Errors come first."""
     from tokviz.engine.doctor import diagnosis
     from tokviz.engine.prompts.chat import Chat
-    from tokviz.engine.prompts.received import case_of
+    from tokviz.engine.prompts.prompt import case_of
 
     text, completion = (None if each is None else _checked(each) for each in (text, completion))
     case = case_of(text, None if messages is None else Chat.of(messages), completion, max_length)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from tokviz.engine import tokenizer as engine
 from tokviz.engine.arrays import IntArray
-from tokviz.engine.files import write_files
 from tokviz.engine.pipeline.columns import Columns
+from tokviz.engine.text.files import write_files
 
 if TYPE_CHECKING:
     from tokviz.engine.prompts.batch import Arrays, MaskBy
@@ -57,8 +57,8 @@ class Encoding:
 
     def _repr_html_(self) -> str:
         """Notebooks show this."""
-        from tokviz.engine.analysis.colours import PALETTES
-        from tokviz.engine.analysis.html_view import html_fragment
+        from tokviz.present.colours import PALETTES
+        from tokviz.present.html import html_fragment
 
         shown = self.ids[:_NOTEBOOK_TOKENS].tolist()
         chips = html_fragment(self._tokenizer, shown, PALETTES[False, False])

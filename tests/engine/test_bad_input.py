@@ -12,12 +12,12 @@ import pytest
 
 import tokviz
 from tests.support import compare, data, gguf, pipelines, servers, small
-from tokviz.engine.analysis.id_lists import parse_ids
-from tokviz.engine.corpus import Corpus, CorpusReader
-from tokviz.engine.formats import presets
 from tokviz.engine.pipeline.patterns import Pattern
 from tokviz.engine.prompts.chat import Chat
-from tokviz.engine.saved_work import read_work
+from tokviz.engine.sources import presets
+from tokviz.engine.text.corpus import Corpus, CorpusReader
+from tokviz.engine.text.id_lists import parse_ids
+from tokviz.workspace_file.file import read_work
 
 pytestmark = pytest.mark.filterwarnings("ignore::tokviz.TokvizWarning")
 RUNS = 4 * int(os.environ.get("TOKVIZ_EXAMPLES", "60"))

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.support import compare, data, small
 from tests.support.pipelines import draw_both, flag, one
 from tests.support.texts import AWKWARD, any_text
-from tokviz.engine import words
+from tokviz.engine.bulk import words
 from tokviz.engine.models import bulk
 
 wordy = st.lists(

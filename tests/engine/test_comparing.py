@@ -7,9 +7,9 @@ import tokviz
 from tests.support import compare, data
 from tests.support.compare import both, bpe
 from tests.support.texts import any_text
-from tokviz.engine.analysis.alignment import align
-from tokviz.engine.analysis.comparison import overlap, search_difference
-from tokviz.engine.corpus import Corpus
+from tokviz.engine.compare.alignment import align
+from tokviz.engine.compare.comparison import overlap, search_difference
+from tokviz.engine.text.corpus import Corpus
 
 
 def search(first, second, *texts):

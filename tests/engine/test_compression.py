@@ -11,12 +11,13 @@ import tokenizers
 import tokviz
 from tests.support import compare, data, small
 from tests.support.texts import AWKWARD
-from tokviz.engine import counting
-from tokviz.engine.analysis.compression import measuring, plots
-from tokviz.engine.analysis.compression.metrics import figures
-from tokviz.engine.analysis.truncating import Cutter
-from tokviz.engine.corpus import Corpus
+from tokviz.engine.bulk import counting
+from tokviz.engine.compression import measuring
+from tokviz.engine.compression.metrics import figures
+from tokviz.engine.editing.truncation import Cutter
 from tokviz.engine.resources import resource
+from tokviz.engine.text.corpus import Corpus
+from tokviz.present import plots
 
 
 def measured(tokenizer, *sources, by_line=False):

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 import tokviz
 from tests.support import compare, small
 from tests.support.texts import any_text
-from tokviz.engine import corpus, counting
-from tokviz.engine.corpus import Corpus, CorpusReader
+from tokviz.engine.bulk import counting
 from tokviz.engine.pipeline import splits
+from tokviz.engine.text import corpus
+from tokviz.engine.text.corpus import Corpus, CorpusReader
 
 TEXT = "café\r\n語 😎\u2028 end\r\n" * 40
 

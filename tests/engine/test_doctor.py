@@ -10,8 +10,8 @@ from tests.support import compare, data, gguf, small
 from tests.support.compare import added, bpe
 from tokviz.engine.doctor.diagnosis import diagnose, quick_findings, try_fix
 from tokviz.engine.doctor.special_tokens import special_entries
-from tokviz.engine.formats.editing import save_folder
-from tokviz.engine.prompts.received import Case
+from tokviz.engine.editing.edits import save_folder
+from tokviz.engine.prompts.prompt import Case
 
 TEMPLATE = "{% for m in messages %}<s>{{ m.role }}\n{{ m.content }}</s>{% endfor %}"
 PROMPT = "{% if add_generation_prompt %}<s>assistant\n{% endif %}"

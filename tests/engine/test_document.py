@@ -8,10 +8,10 @@ import tokviz
 from tests.support import compare, data, small
 from tests.support.pipelines import draw_both, flag, one
 from tests.support.texts import AWKWARD, any_text
-from tokviz.engine.analysis import losses
-from tokviz.engine.analysis.blocks import Encoder
-from tokviz.engine.analysis.document import Document, whole_document
-from tokviz.engine.analysis.finding import find_id, find_text
+from tokviz.engine.document import losses
+from tokviz.engine.document.blocks import Encoder
+from tokviz.engine.document.document import Document, whole_document
+from tokviz.engine.document.find import find_id, find_text
 
 wordy = st.lists(any_text | one("the text", " a b", "x, y", "e\n", "1 2", "好，"), max_size=6)
 wordy = wordy.map("".join)

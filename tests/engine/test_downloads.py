@@ -9,7 +9,8 @@ import pytest
 
 import tokviz
 from tests.support import compare, servers
-from tokviz.engine.formats import loading, presets, rank_files
+from tokviz.engine.formats import rank_files
+from tokviz.engine.sources import loading, presets
 
 
 @pytest.fixture

@@ -9,14 +9,14 @@ import tokviz
 from tests.support import compare, data, small
 from tests.support.compare import added, both, bpe
 from tests.support.texts import AWKWARD, any_text
-from tokviz.engine.analysis.blocks import Encoder
-from tokviz.engine.analysis.boundaries import explain_boundary
-from tokviz.engine.analysis.document import whole_document
-from tokviz.engine.analysis.facts import occurrence_facts
-from tokviz.engine.analysis.labels import plain
-from tokviz.engine.analysis.stage_changes import stage_changes
-from tokviz.engine.analysis.text_walkthrough import TextWalkthrough
-from tokviz.engine.analysis.walkthrough import Walkthrough, judge_guess
+from tokviz.engine.document.blocks import Encoder
+from tokviz.engine.document.document import whole_document
+from tokviz.engine.explain.boundaries import explain_boundary
+from tokviz.engine.explain.stage_changes import stage_changes
+from tokviz.engine.explain.text_walkthrough import TextWalkthrough
+from tokviz.engine.explain.walkthrough import Walkthrough, judge_guess
+from tokviz.engine.labels import plain
+from tokviz.present.token_facts import occurrence_facts
 
 
 def boundary(tokenizer, text, index):

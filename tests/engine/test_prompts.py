@@ -14,7 +14,7 @@ from tests.support import compare, data
 from tests.support.pipelines import flag, one
 from tokviz.engine.prompts import sandbox
 from tokviz.engine.prompts.chat import Chat
-from tokviz.engine.prompts.received import Case, receive, receive_apart
+from tokviz.engine.prompts.prompt import Case, receive, receive_apart
 
 USER = {"role": "user", "content": " <b>é & 'x'\n"}
 ANSWER = {"role": "assistant", "content": "Yes. "}

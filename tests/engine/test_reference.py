@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from tests.support import compare, small
-from tokviz.engine.formats.reference import Reference
+from tokviz.engine.sources.cross_check import Reference
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import tokviz
 from tests.support import compare, data, small
 from tests.support.texts import AWKWARD, any_text
-from tokviz.engine.corpus import Corpus
 from tokviz.engine.pipeline import splits
+from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.training.log import Replay
 from tokviz.engine.training.options import Options
 from tokviz.engine.training.run import Extras, learn

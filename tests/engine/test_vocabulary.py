@@ -3,10 +3,10 @@ import pytest
 import tokviz
 from tests.support import compare, data
 from tests.support.compare import added, bpe
-from tokviz.engine.analysis.id_lists import parse_ids, review_ids
-from tokviz.engine.analysis.lineage import trace_lineage
-from tokviz.engine.analysis.markup import listed
-from tokviz.engine.analysis.vocabulary import Query, index_vocabulary
+from tokviz.engine.text.id_lists import parse_ids, review_ids
+from tokviz.engine.vocabulary.lineage import trace_lineage
+from tokviz.engine.vocabulary.search import Query, index_vocabulary
+from tokviz.present.tables import listed
 
 TOKENS = ["a", "b", "c", "ab", "bc", "abc", " ab", "AB", "я", "<0xE2>"]
 

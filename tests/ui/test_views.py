@@ -3,9 +3,9 @@ from PySide6.QtCore import QPoint, Qt, QVariantAnimation
 from PySide6.QtGui import QImage
 
 import tokviz
-from tokviz.charts.drawing import figure_of
-from tokviz.charts.request import Request
-from tokviz.engine.analysis.labels import plain
+from tokviz.engine.labels import plain
+from tokviz.present.chart_drawing import figure_of
+from tokviz.present.chart_request import Request
 from tokviz.ui.lessons import LESSONS
 from tokviz.ui.views.registry import VIEWS
 from tokviz.ui.widgets.canvas import Canvas

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from tokviz.cli import inputs, terminal
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.files import require_writable
 from tokviz.engine.formats import exporting
+from tokviz.engine.text.files import require_writable
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -4,8 +4,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from tokviz.cli import inputs, terminal
-from tokviz.engine.analysis.id_lists import IGNORED_LABEL, parse_ids
-from tokviz.engine.analysis.labels import printable
+from tokviz.engine.labels import printable
+from tokviz.engine.text.id_lists import IGNORED_LABEL, parse_ids
 
 
 def add_arguments(parser: ArgumentParser) -> None:

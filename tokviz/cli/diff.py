@@ -4,10 +4,10 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tokviz.cli import inputs, terminal
-from tokviz.engine.analysis.comparison import search_difference
-from tokviz.engine.analysis.labels import labels_of, printable
-from tokviz.engine.corpus import Corpus
+from tokviz.engine.compare.comparison import search_difference
 from tokviz.engine.errors import reading
+from tokviz.engine.labels import labels_of, printable
+from tokviz.engine.text.corpus import Corpus
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -3,10 +3,10 @@
 from argparse import ArgumentParser, Namespace
 
 from tokviz.cli import inputs, terminal
-from tokviz.engine.analysis.labels import printable
 from tokviz.engine.doctor.diagnosis import diagnose
+from tokviz.engine.labels import printable
 from tokviz.engine.prompts.chat import Chat
-from tokviz.engine.prompts.received import case_of
+from tokviz.engine.prompts.prompt import case_of
 
 _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold"}
 

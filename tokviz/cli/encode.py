@@ -5,10 +5,10 @@ from argparse import ArgumentParser, Namespace
 from typing import get_args
 
 from tokviz.cli import inputs, terminal
-from tokviz.engine.analysis.labels import labels_of
+from tokviz.engine.bulk.words import encode_ids
 from tokviz.engine.errors import counted
+from tokviz.engine.labels import labels_of
 from tokviz.engine.pipeline.added_tokens import Specials
-from tokviz.engine.words import encode_ids
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 from tokviz.cli import inputs, terminal
-from tokviz.engine.analysis.explanation import explain
-from tokviz.engine.analysis.labels import label_of_bytes, labels_of
-from tokviz.engine.analysis.walkthrough import Walkthrough
+from tokviz.engine.explain.explanation import explain
+from tokviz.engine.explain.walkthrough import Walkthrough
+from tokviz.engine.labels import label_of_bytes, labels_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:

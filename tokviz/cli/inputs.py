@@ -8,11 +8,11 @@ from pathlib import Path
 
 from tokviz.cli import terminal
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.files import decode_text, read_text
-from tokviz.engine.formats import loading
 from tokviz.engine.pipeline import splits
+from tokviz.engine.sources import loading
+from tokviz.engine.text.files import decode_text, read_text
+from tokviz.engine.text.unicode import replace_surrogates
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.unicode import replace_surrogates
 
 SOURCE_HELP = "a tokenizer file, a model folder, a Hub id such as owner/name@revision, or a preset"
 

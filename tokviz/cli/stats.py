@@ -3,18 +3,19 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from tokviz.charts.request import KINDS, Request, content
 from tokviz.cli import inputs, terminal
-from tokviz.engine.analysis.compression import metrics, plots, study
-from tokviz.engine.analysis.compression.measuring import Measure, measure
-from tokviz.engine.analysis.labels import printable
-from tokviz.engine.analysis.markup import csv_text
-from tokviz.engine.analysis.truncating import Cutter
-from tokviz.engine.corpus import Corpus
+from tokviz.engine.compression import metrics
+from tokviz.engine.compression.measuring import Measure, measure
+from tokviz.engine.editing.truncation import Cutter
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.files import require_writable, write_files
+from tokviz.engine.labels import printable
 from tokviz.engine.models.bpe import BPE
+from tokviz.engine.text.corpus import Corpus
+from tokviz.engine.text.files import require_writable, write_files
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.present import plots, study
+from tokviz.present.chart_request import KINDS, Request, content
+from tokviz.present.tables import csv_text
 
 _CHARTS = ("size", "language", "file", "along", "lengths", "ranks")
 

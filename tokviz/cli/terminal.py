@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tokviz.engine.analysis.colours import PALETTES, colour_slots
-from tokviz.engine.analysis.labels import Label, printable
+from tokviz.engine.labels import Label, printable
 from tokviz.engine.progress import Progress, Report, silent
+from tokviz.present.colours import PALETTES, colour_slots
 
 if TYPE_CHECKING:
     from rich.console import Console

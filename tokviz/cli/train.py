@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import get_args
 
 from tokviz.cli import inputs, terminal
-from tokviz.engine.corpus import Corpus
-from tokviz.engine.files import require_writable
-from tokviz.engine.formats import exporting, loading
+from tokviz.engine.formats import exporting
+from tokviz.engine.sources import loading
+from tokviz.engine.text.corpus import Corpus
+from tokviz.engine.text.files import require_writable
 from tokviz.engine.training.options import NORMALIZERS, Alphabet, Options
 from tokviz.engine.training.run import train
 

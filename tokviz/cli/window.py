@@ -9,7 +9,7 @@ from select import select
 
 from tokviz.cli import inputs
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.files import WINDOW_BYTES, read_text
+from tokviz.engine.text.files import WINDOW_BYTES, read_text
 from tokviz.ui import display
 from tokviz.ui.launching import launching
 from tokviz.ui.views.registry import VIEWS
@@ -52,7 +52,7 @@ def run(arguments: Namespace) -> None:
         raise TokvizError("A workspace brings its own text and tokenizers. Give it by itself.")
     work = None
     if saved:
-        from tokviz.engine.saved_work import read_work
+        from tokviz.workspace_file.file import read_work
 
         work = read_work(saved[0])
     tokenizers = inputs.tokenizers(sources, arguments.pattern)

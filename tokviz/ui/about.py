@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QRectF, Qt, qVersion
 from PySide6.QtGui import QAction, QColor, QIcon, QKeySequence, QPainter, QPixmap
 
-from tokviz.engine.analysis.colours import PALETTES
+from tokviz.present.colours import PALETTES
 from tokviz.ui.widgets.dialogs import show_dialog
 from tokviz.ui.widgets.plain import label
 

@@ -12,9 +12,9 @@ from PySide6.QtCore import QBuffer, QEventLoop, QSize, QTimer, qInstallMessageHa
 from PySide6.QtWidgets import QApplication
 
 from tokviz.engine.errors import TokvizError, quoted
-from tokviz.engine.examples import examples
-from tokviz.engine.files import write_files
-from tokviz.engine.formats import loading
+from tokviz.engine.sources import loading
+from tokviz.engine.text.examples import examples
+from tokviz.engine.text.files import write_files
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui import display
 from tokviz.ui.main_window import MainWindow

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QFrame
 
-from tokviz.engine.analysis.labels import printable
+from tokviz.engine.labels import printable
 from tokviz.ui.widgets import clipboard
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import row

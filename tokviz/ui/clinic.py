@@ -17,10 +17,10 @@ from tokviz.ui.jobs import Job, Jobs
 from tokviz.ui.live_document import LiveDocument
 
 if TYPE_CHECKING:
-    from tokviz.engine.doctor.examination import Examination
     from tokviz.engine.doctor.findings import Finding
     from tokviz.engine.prompts.inputs import Inputs
-    from tokviz.engine.prompts.received import Case
+    from tokviz.engine.prompts.prompt import Case
+    from tokviz.present.examination import Examination
 
 MOST_EXAMINED = 50_000  # characters of the text
 _AFTER_TYPING = 120  # milliseconds
@@ -49,7 +49,7 @@ class Clinic(QObject):
 
     @cached_property
     def examination(self) -> Examination:
-        from tokviz.engine.doctor.examination import Examination
+        from tokviz.present.examination import Examination
 
         return Examination()
 
@@ -66,7 +66,7 @@ class Clinic(QObject):
         self._soon.start()
 
     def case(self) -> Case:
-        from tokviz.engine.prompts.received import Case
+        from tokviz.engine.prompts.prompt import Case
 
         inputs, encoder = self.inputs, self._live.draft.encoder
         case = Case(
@@ -84,7 +84,7 @@ class Clinic(QObject):
         return replace(case, pair=inputs.pair or None)
 
     def _examine(self) -> None:
-        from tokviz.engine.doctor.examination import Examination, examine
+        from tokviz.present.examination import Examination, examine
 
         tokenizer, case, rows = self._live.draft.tokenizer, self.case(), self.inputs.rows
         options = replace(

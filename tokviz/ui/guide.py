@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, cast
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.analysis.blocks import Encoder
-from tokviz.engine.examples import examples
-from tokviz.engine.formats import loading
+from tokviz.engine.document.blocks import Encoder
+from tokviz.engine.sources import loading
+from tokviz.engine.text.examples import examples
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.lessons import LESSONS, Step, Training
 from tokviz.ui.views.base import View
@@ -109,7 +109,7 @@ class Guide(QWidget):
             self._own.append(workspace.add(loading.load(None)))
 
     def _train(self, training: Training, text: str) -> None:
-        from tokviz.engine.corpus import Corpus
+        from tokviz.engine.text.corpus import Corpus
         from tokviz.engine.training.options import Options
 
         view = cast("TrainView", self._view_named("train"))

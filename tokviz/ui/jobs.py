@@ -13,9 +13,9 @@ from PySide6.QtCore import QObject, QProcess, QProcessEnvironment, QTimer
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.garbage import collection_paused
-from tokviz.engine.packing import HEADER, pack
 from tokviz.engine.progress import Report
 from tokviz.engine.record import Record
+from tokviz.processes.messages import HEADER, pack
 
 _SENT_AT_ONCE = 2**18  # bytes
 _FIRST_PAINT_MILLISECONDS = 30
@@ -107,7 +107,7 @@ class Worker(QObject):
         process.finished.connect(self._died)
         process.errorOccurred.connect(self._died)
         # -P, or a folder called `tokenizers` in the working directory would be imported.
-        process.start(sys.executable, ["-P", "-m", "tokviz.engine.worker"])
+        process.start(sys.executable, ["-P", "-m", "tokviz.processes.worker"])
         return process
 
     def _read(self) -> None:

@@ -12,16 +12,16 @@ from PySide6.QtCore import QByteArray, QTimer
 from PySide6.QtWidgets import QSplitter
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.files import write_files
 from tokviz.engine.progress import Progress
+from tokviz.engine.text.files import write_files
 from tokviz.ui import settings
 from tokviz.ui.jobs import Job
 from tokviz.ui.session import SUFFIX
 from tokviz.ui.workspace import Notice
 
 if TYPE_CHECKING:
-    from tokviz.engine.saved_work import Work
     from tokviz.ui.main_window import MainWindow
+    from tokviz.workspace_file.file import Work
 
 _KEEP_EVERY = 2000  # milliseconds, at most
 
@@ -77,7 +77,7 @@ class Keeper:
 
     def _resume(self, view: str | None) -> None:
         """The text comes back first, as the tokenizers may take seconds."""
-        from tokviz.engine.saved_work import Choices, read_work
+        from tokviz.workspace_file.file import Choices, read_work
 
         window = self._window
 
@@ -138,7 +138,7 @@ class Keeper:
             self._timer.start()
 
     def _keep_now(self) -> None:
-        from tokviz.engine.saved_work import write_with
+        from tokviz.workspace_file.file import write_with
 
         window = self._window
         if self._resuming and window.files.busy:
@@ -152,7 +152,7 @@ class Keeper:
             )
 
     def _write(self, name: str) -> None:
-        from tokviz.engine.saved_work import write_work
+        from tokviz.workspace_file.file import write_work
 
         with suppress(TokvizError):
             write_work(self._window.session.work(), _kept(name))

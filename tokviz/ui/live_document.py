@@ -5,8 +5,8 @@ from time import perf_counter
 
 from PySide6.QtCore import QObject, Signal
 
-from tokviz.engine.analysis.blocks import Block, Encoder
-from tokviz.engine.analysis.document import Document
+from tokviz.engine.document.blocks import Block, Encoder
+from tokviz.engine.document.document import Document
 from tokviz.engine.errors import TokvizError
 from tokviz.ui.jobs import Job, Jobs
 

@@ -11,7 +11,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QWheelEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
-from tokviz.engine.formats.loading import looks_like_text
+from tokviz.engine.sources.loading import looks_like_text
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui import text_files
 from tokviz.ui.banner import Banner

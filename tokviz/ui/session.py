@@ -15,8 +15,8 @@ from tokviz.ui.widgets import saving
 from tokviz.ui.workspace import Notice
 
 if TYPE_CHECKING:
-    from tokviz.engine.saved_work import Choices, Work
     from tokviz.ui.main_window import MainWindow
+    from tokviz.workspace_file.file import Choices, Work
 
 SUFFIX = ".tokviz"
 
@@ -26,7 +26,7 @@ class Session:
         self._window, self._workspace = window, window.workspace
 
     def work(self) -> Work:
-        from tokviz.engine.saved_work import Choices, Work
+        from tokviz.workspace_file.file import Choices, Work
 
         workspace, encoder = self._workspace, self._workspace.encoder
         choices = Choices(
@@ -43,7 +43,7 @@ class Session:
         )
 
     def choose_save(self) -> None:
-        from tokviz.engine.saved_work import write_work
+        from tokviz.workspace_file.file import write_work
 
         if not (target := saving.choose_target(self._window, "workspace", SUFFIX[1:])):
             return
@@ -70,7 +70,7 @@ class Session:
         self.read(path, opened)
 
     def read(self, path: Path, then: Callable[[Work], None]) -> None:
-        from tokviz.engine.saved_work import read_work
+        from tokviz.workspace_file.file import read_work
 
         files = self._window.files
         files.run(

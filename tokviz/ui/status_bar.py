@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStatusBar, QWidget
 
-from tokviz.engine.analysis import losses
-from tokviz.engine.analysis.labels import Phrase, label_of_text
+from tokviz.engine.document import losses
 from tokviz.engine.errors import TokvizError, counted
+from tokviz.engine.labels import Phrase, label_of_text
 from tokviz.ui.jobs import Job
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.dialogs import show_dialog
@@ -18,7 +18,7 @@ from tokviz.ui.widgets.plain import ShortLabel, label, literal, restyle, tip
 from tokviz.ui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from tokviz.engine.formats.reference import Verdict
+    from tokviz.engine.sources.cross_check import Verdict
 
 _CHECK_AFTER = 400  # milliseconds without a change
 _MOST_CHECKED = 500_000  # characters; tokenizers needs a second and 150 MB for each million
@@ -70,7 +70,7 @@ class StatusBar(QStatusBar):
             self._check_soon.start()
 
     def _start_check(self) -> None:
-        from tokviz.engine.formats.reference import Verdict, cross_check
+        from tokviz.engine.sources.cross_check import Verdict, cross_check
 
         document = self._workspace.document
         if not self._workspace.live.settled:

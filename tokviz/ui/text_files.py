@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.files import WINDOW_BYTES, TextFile, read_text
-from tokviz.engine.formats.loading import looks_like_text
+from tokviz.engine.sources.loading import looks_like_text
+from tokviz.engine.text.files import WINDOW_BYTES, TextFile, read_text
 from tokviz.ui import settings
 from tokviz.ui.workspace import Notice, Workspace
 

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
 
-from tokviz.engine.analysis.colours import PALETTES, Palette
+from tokviz.present.colours import PALETTES, Palette
 from tokviz.ui import settings
 
 SCHEMES = ("system", "light", "dark")

@@ -8,9 +8,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QWidget
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats import loading
 from tokviz.engine.pipeline import splits
 from tokviz.engine.progress import Progress, Report
+from tokviz.engine.sources import loading
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui import settings
 from tokviz.ui.jobs import Job
@@ -148,7 +148,7 @@ class TokenizerFiles:
 
     def choose_save(self, tokenizer: Tokenizer) -> None:
         """An edited copy goes to a folder, as its changes may lie in the configs."""
-        from tokviz.engine.formats import editing
+        from tokviz.engine.editing import edits as editing
 
         if not tokenizer.meta.edited:
             self.choose_export("tokenizer.json", tokenizer)

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QFrame, QMenu, QTabBar
 
 from tokviz.engine.errors import counted
-from tokviz.engine.formats import presets
+from tokviz.engine.sources import presets
 from tokviz.ui import settings
 from tokviz.ui.tokenizer_files import TokenizerFiles
 from tokviz.ui.views.registry import VIEWS

@@ -8,13 +8,13 @@ from typing import Literal
 
 from PySide6.QtCore import QObject, Signal
 
-from tokviz.engine.analysis.blocks import Encoder
-from tokviz.engine.analysis.document import Document
+from tokviz.engine.document.blocks import Encoder
+from tokviz.engine.document.document import Document
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.record import Record
+from tokviz.engine.text.unicode import replace_surrogates
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.unicode import replace_surrogates
 from tokviz.ui.clinic import Clinic
 from tokviz.ui.jobs import Crash, Jobs
 from tokviz.ui.live_document import LiveDocument

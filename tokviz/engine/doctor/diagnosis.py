@@ -6,7 +6,7 @@ from typing import get_args
 
 from tokviz.engine.doctor import folder_rules, marker_rules, text_rules, vocabulary_rules
 from tokviz.engine.doctor.findings import Finding, Severity, named
-from tokviz.engine.prompts.received import Case, Received, receive
+from tokviz.engine.prompts.prompt import Case, Received, receive
 from tokviz.engine.tokenizer import Tokenizer
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
-from tokviz.engine.analysis.labels import label_of_text, labels_of
-from tokviz.engine.prompts.received import Case, Received
+from tokviz.engine.labels import label_of_text, labels_of
+from tokviz.engine.prompts.prompt import Case, Received
 from tokviz.engine.tokenizer import Tokenizer
 
 Severity = Literal["error", "warning", "note"]

@@ -6,19 +6,19 @@ from dataclasses import replace
 from functools import partial
 from os.path import commonprefix
 
-from tokviz.engine import probes
-from tokviz.engine.difference import Rivals
-from tokviz.engine.doctor import repairs
+from tokviz.engine.difference import probes
+from tokviz.engine.difference.pair import Rivals
 from tokviz.engine.doctor.findings import Finding, code, editing, named
 from tokviz.engine.doctor.vocabulary_rules import file_of
+from tokviz.engine.editing import repairs
+from tokviz.engine.editing.edits import with_config
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats import hub, loading
 from tokviz.engine.formats.configs import MODEL_CONFIGS, TOKENIZER_CONFIG, Configs
-from tokviz.engine.formats.editing import with_config
 from tokviz.engine.metadata import GUESS, ROLES
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.prompts.chat import Chat, render_chat
-from tokviz.engine.prompts.received import Case, Received, Seen, receive
+from tokviz.engine.prompts.prompt import Case, Received, Seen, receive
+from tokviz.engine.sources import hub, loading
 from tokviz.engine.tokenizer import Tokenizer
 
 _GENERATION = "generation_config.json"

@@ -7,14 +7,14 @@ from functools import lru_cache, partial
 
 import regex
 
-from tokviz.engine.analysis.labels import labels_of
 from tokviz.engine.doctor.findings import Finding, and_more, changing_input, code, editing, named
-from tokviz.engine.doctor.repairs import RESERVED
+from tokviz.engine.editing.edits import with_token
+from tokviz.engine.editing.repairs import RESERVED
 from tokviz.engine.errors import counted
-from tokviz.engine.formats.editing import with_token
+from tokviz.engine.labels import labels_of
 from tokviz.engine.pipeline.added_tokens import AddedToken, longest_first
 from tokviz.engine.prompts.chat import template_of
-from tokviz.engine.prompts.received import Case, Received
+from tokviz.engine.prompts.prompt import Case, Received
 from tokviz.engine.tokenizer import Tokenizer
 
 _FOLDED_AWAY = regex.compile(r"[\s_▁\p{Cf}\p{Default_Ignorable_Code_Point}]")

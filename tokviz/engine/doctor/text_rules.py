@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tokviz.engine.analysis import losses
-from tokviz.engine.analysis.blocks import Encoder
-from tokviz.engine.analysis.document import whole_document
-from tokviz.engine.analysis.facts import is_partial
-from tokviz.engine.analysis.labels import labels_of
 from tokviz.engine.doctor.findings import Finding, and_more, changing_input, code, named
 from tokviz.engine.doctor.marker_rules import place_of
+from tokviz.engine.document import losses
+from tokviz.engine.document.blocks import Encoder
+from tokviz.engine.document.document import whole_document
 from tokviz.engine.errors import first_few
-from tokviz.engine.prompts.received import Case, Received, receive
+from tokviz.engine.labels import labels_of
+from tokviz.engine.prompts.prompt import Case, Received, receive
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.present.token_facts import is_partial
 
 
 def truncation_drops_eos(tokenizer: Tokenizer, case: Case, received: Received) -> Iterator[Finding]:

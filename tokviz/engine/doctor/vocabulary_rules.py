@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
-from tokviz.engine.analysis.lineage import trace_lineage
-from tokviz.engine.doctor import repairs
 from tokviz.engine.doctor.findings import Finding, and_more, code, editing, named
+from tokviz.engine.editing import repairs
 from tokviz.engine.errors import counted
 from tokviz.engine.formats import gguf, tokenizer_json
 from tokviz.engine.formats.configs import Configs
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.pipeline import byte_level, decoders
-from tokviz.engine.prompts.received import Case, receive
+from tokviz.engine.prompts.prompt import Case, receive
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.vocabulary.lineage import trace_lineage
 
 _LONGEST_GAP = 100_000
 _TRIED_TOKENS = 300

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tokviz.engine.errors import quoted, reading
 from tokviz.engine.formats import roles, tokenizer_json
-from tokviz.engine.formats.documents import Node, read_bytes, text_of
+from tokviz.engine.formats.json_nodes import Node, read_bytes, text_of
 from tokviz.engine.metadata import ROLES
 from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.engine.pipeline.post_processors import RobertaProcessing, TemplateProcessing

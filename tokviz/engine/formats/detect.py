@@ -6,7 +6,7 @@ from pathlib import Path
 from tokviz.engine.errors import TokvizError, reading
 from tokviz.engine.formats import gguf_header, rank_files, tokenizer_json
 from tokviz.engine.formats.configs import Configs
-from tokviz.engine.formats.documents import Node, lines_of, read_bytes, text_of
+from tokviz.engine.formats.json_nodes import Node, lines_of, read_bytes, text_of
 from tokviz.engine.tokenizer import Tokenizer
 
 # The first piece of a SentencePiece model: two nested length-prefixed fields, both numbered 1.

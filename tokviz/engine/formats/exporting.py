@@ -5,10 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tokviz.engine import probes
-from tokviz.engine.difference import Rivals
+from tokviz.engine.difference import probes
+from tokviz.engine.difference.pair import Rivals
 from tokviz.engine.errors import TokvizError, Unsupported, quoted
-from tokviz.engine.files import write_files
 from tokviz.engine.formats import tokenizer_json_writer, writers
 from tokviz.engine.formats.configs import Configs
 from tokviz.engine.formats.detect import read_file
@@ -16,6 +15,7 @@ from tokviz.engine.models.unigram import SentencePieceUnigram
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.pipeline.character_map import SentencePieceNormalizer
 from tokviz.engine.pipeline.pre_tokenizers import bytes_split_by
+from tokviz.engine.text.files import write_files
 from tokviz.engine.tokenizer import Tokenizer
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from tokviz.engine.errors import Damaged, TokvizError, Unsupported, quoted
 from tokviz.engine.formats import gguf_splits
-from tokviz.engine.formats.documents import Node
+from tokviz.engine.formats.json_nodes import Node
 from tokviz.engine.formats.roles import declare
 from tokviz.engine.formats.sentencepiece_model import Kind, Piece, bpe_model, unigram_model
 from tokviz.engine.models.base import Vocabulary

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from tokviz.engine.errors import Damaged, Unsupported, quoted
-from tokviz.engine.formats.documents import MAX_BYTES
+from tokviz.engine.formats.json_nodes import MAX_BYTES
 
 MAGIC = b"GGUF"
 _NUMBERS = {

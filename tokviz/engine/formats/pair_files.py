@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tokviz.engine.errors import Damaged, quoted
-from tokviz.engine.formats.documents import MAX_ID, Node, at
+from tokviz.engine.formats.json_nodes import MAX_ID, Node, at
 from tokviz.engine.metadata import Metadata
 from tokviz.engine.models.base import Vocabulary
 from tokviz.engine.models.bpe import BPE

@@ -7,7 +7,7 @@ from dataclasses import MISSING, fields
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from tokviz.engine.errors import Unsupported, quoted
-from tokviz.engine.formats.documents import Node, at
+from tokviz.engine.formats.json_nodes import Node, at
 from tokviz.engine.pipeline import character_map, unicode_forms
 from tokviz.engine.pipeline import decoders as dec
 from tokviz.engine.pipeline import normalizers as norm

@@ -6,7 +6,7 @@ from math import isfinite
 
 from tokviz.engine.errors import Damaged, Unsupported, quoted
 from tokviz.engine.formats import stage_json
-from tokviz.engine.formats.documents import Node, at
+from tokviz.engine.formats.json_nodes import Node, at
 from tokviz.engine.formats.merge_lists import read_merges
 from tokviz.engine.formats.roles import declare
 from tokviz.engine.metadata import Claim, Metadata

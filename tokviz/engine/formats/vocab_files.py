@@ -3,10 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from tokviz.engine import unicode
 from tokviz.engine.errors import TokvizError, reading
 from tokviz.engine.formats.configs import Configs
-from tokviz.engine.formats.documents import Node, lines_of, read_bytes, text_of
+from tokviz.engine.formats.json_nodes import Node, lines_of, read_bytes, text_of
 from tokviz.engine.formats.merge_lists import read_merges
 from tokviz.engine.formats.roles import USUAL_SPECIALS
 from tokviz.engine.metadata import Metadata
@@ -20,6 +19,7 @@ from tokviz.engine.pipeline.patterns import Pattern
 from tokviz.engine.pipeline.post_processors import BertProcessing, RobertaProcessing
 from tokviz.engine.pipeline.steps import Stage
 from tokviz.engine.pipeline.unicode_forms import NFC
+from tokviz.engine.text import unicode
 from tokviz.engine.tokenizer import Tokenizer
 
 BPE_FORMAT = "vocab.json + merges.txt"

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import ClassVar
 
 from tokviz.engine.errors import TokvizError, quoted
+from tokviz.engine.models.lazy_tables import TravelsLight
 from tokviz.engine.models.trace import Trace
-from tokviz.engine.models.travel import TravelsLight
 
 Token = tuple[int, int, int]  # an id, and its span among the piece's characters
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from tokviz.engine.arrays import IntArray
 from tokviz.engine.models.base import Vocabulary
-from tokviz.engine.models.travel import TravelsLight
+from tokviz.engine.models.lazy_tables import TravelsLight
 
 Join = Callable[[int, int], tuple[int, int] | None]  # a pair's rank and the id that it makes
 

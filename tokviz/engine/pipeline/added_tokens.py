@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from tokviz.engine import unicode
 from tokviz.engine.errors import TokvizError, quoted
 from tokviz.engine.pipeline.patterns import Pattern
+from tokviz.engine.text import unicode
 
 Specials = Literal["parse", "plain", "raise"]
 _WORD = Pattern(r"\w", "fancy_regex")

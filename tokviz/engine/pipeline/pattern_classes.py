@@ -8,9 +8,9 @@ from functools import cache
 
 import regex
 
-from tokviz.engine import unicode
 from tokviz.engine.arrays import distinct_characters
 from tokviz.engine.errors import Unsupported
+from tokviz.engine.text import unicode
 
 _LONG_NAMES = {
     "letter": "l",

@@ -7,10 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from tokviz.engine import unicode
 from tokviz.engine.errors import Damaged
 from tokviz.engine.pipeline.columns import Columns
 from tokviz.engine.record import Record
+from tokviz.engine.text import unicode
 
 _BLANKS = unicode.WHITESPACE + "Ġ"
 

@@ -8,11 +8,11 @@ from typing import Literal
 
 import regex
 
-from tokviz.engine import unicode
 from tokviz.engine.errors import Damaged, TokvizError, Unsupported, quoted
 from tokviz.engine.pipeline import normalizers, splits
 from tokviz.engine.pipeline.patterns import Pattern, Span
 from tokviz.engine.pipeline.steps import Cut, Stage, Step
+from tokviz.engine.text import unicode
 
 Behavior = Literal["Removed", "Isolated", "MergedWithPrevious", "MergedWithNext", "Contiguous"]
 PrependScheme = Literal["always", "first", "never"]

@@ -11,8 +11,8 @@ from tokviz.engine.errors import TokvizError
 from tokviz.engine.pipeline.added_tokens import longest_first
 from tokviz.engine.pipeline.patterns import Span
 from tokviz.engine.prompts import sandbox
+from tokviz.engine.text.unicode import replace_surrogates
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.unicode import replace_surrogates
 
 Message = Mapping[str, Any]
 _REASONING = ("reasoning_content", "thinking", "reasoning")

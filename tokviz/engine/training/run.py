@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from time import monotonic
 
-from tokviz.engine.corpus import Corpus, CorpusReader
-from tokviz.engine.counting import PieceCounter, stretches
+from tokviz.engine.bulk.counting import PieceCounter, stretches
 from tokviz.engine.errors import TokvizError, counted
 from tokviz.engine.garbage import collection_paused
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.sentencepiece_bpe import SentencePieceBPE
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.progress import Progress, Report, silent
+from tokviz.engine.text.corpus import Corpus, CorpusReader
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.training.log import Learned, Log, Size
 from tokviz.engine.training.options import Options

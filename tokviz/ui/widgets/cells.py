@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokviz.engine.analysis import losses
-from tokviz.engine.analysis.colours import colour_slots
-from tokviz.engine.analysis.document import Document
-from tokviz.engine.analysis.labels import Label, label_of_text, labels_of
+from tokviz.engine.document import losses
+from tokviz.engine.document.document import Document
+from tokviz.engine.labels import Label, label_of_text, labels_of
 from tokviz.engine.pipeline.columns import CONTINUES
+from tokviz.present.colours import colour_slots
 from tokviz.ui.widgets.chips import NEUTRAL, Mark
 
 _CHUNK = 128

@@ -19,8 +19,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from tokviz.charts.request import KINDS, Limits, Picture, Request, content, draw
-from tokviz.engine.analysis.compression.plots import Plot, Values
+from tokviz.present.chart_request import KINDS, Limits, Picture, Request, content, draw
+from tokviz.present.plots import Plot, Values
 from tokviz.ui.jobs import Job
 from tokviz.ui.widgets import saving
 from tokviz.ui.widgets.plain import paint_hint, tip

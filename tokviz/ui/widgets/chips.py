@@ -7,8 +7,8 @@ from typing import Literal
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen, QPixmap
 
-from tokviz.engine.analysis.colours import own_slot
-from tokviz.engine.analysis.labels import Label
+from tokviz.engine.labels import Label
+from tokviz.present.colours import own_slot
 from tokviz.ui.theme import Look
 
 NEUTRAL = -1  # the colour slot of things that are not tokens

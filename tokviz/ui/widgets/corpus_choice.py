@@ -13,7 +13,7 @@ from tokviz.ui.widgets.controls import MenuButton
 from tokviz.ui.widgets.plain import tip
 
 if TYPE_CHECKING:
-    from tokviz.engine.corpus import Source
+    from tokviz.engine.text.corpus import Source
 
 Sources = Callable[[], list["Source"]]
 

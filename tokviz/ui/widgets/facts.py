@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
-from tokviz.engine.analysis.facts import Facts
+from tokviz.present.token_facts import Facts
 from tokviz.ui.widgets.plain import label
 
 

@@ -11,8 +11,8 @@ import regex
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter, QPen, QTextLayout, QTextLine, QTextOption
 
-from tokviz.engine.analysis import losses
-from tokviz.engine.analysis.document import Token
+from tokviz.engine.document import losses
+from tokviz.engine.document.document import Token
 from tokviz.engine.pipeline.columns import INSERTED
 from tokviz.ui.theme import Look
 from tokviz.ui.widgets.cells import Cell, TokenCells

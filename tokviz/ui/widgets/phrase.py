@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from tokviz.engine.analysis.labels import Label, Phrase, plain
+from tokviz.engine.labels import Label, Phrase, plain
 from tokviz.ui.theme import Look, Theme
 from tokviz.ui.widgets.chips import chips_for
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.files import write_files
+from tokviz.engine.text.files import write_files
 from tokviz.ui.theme import Look
 from tokviz.ui.widgets.dialogs import ask
 from tokviz.ui.workspace import Notice, Workspace

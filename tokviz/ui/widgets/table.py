@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from tokviz.engine.analysis.labels import Phrase, plain
+from tokviz.engine.labels import Phrase, plain
 from tokviz.ui.theme import ZOOMS, Theme
 from tokviz.ui.widgets.chips import chips_for
 from tokviz.ui.widgets.phrase import paint_phrase, place_phrase

@@ -8,7 +8,7 @@ from PySide6.QtCore import QLineF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.analysis.merge_tree import Node, built_from
+from tokviz.engine.explain.merge_tree import Node, built_from
 from tokviz.engine.record import Record
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.theme import Look, Theme

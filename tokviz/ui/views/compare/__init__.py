@@ -2,7 +2,7 @@
 
 from PySide6.QtGui import QKeySequence, QShortcut
 
-from tokviz.engine.analysis.alignment import Alignment, align
+from tokviz.engine.compare.alignment import Alignment, align
 from tokviz.engine.errors import TokvizError, counted
 from tokviz.ui.jobs import Job
 from tokviz.ui.views.base import View, WhenVisible

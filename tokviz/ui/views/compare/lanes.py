@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from tokviz.engine.analysis.alignment import Alignment
-from tokviz.engine.analysis.colours import series_colour
-from tokviz.engine.analysis.labels import Label, label_of_text, labels_of
+from tokviz.engine.compare.alignment import Alignment
+from tokviz.engine.labels import Label, label_of_text, labels_of
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.present.colours import series_colour
 from tokviz.ui.theme import Look
 from tokviz.ui.widgets.cells import Cell, Cells
 from tokviz.ui.widgets.chips import NEUTRAL

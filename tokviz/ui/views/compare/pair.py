@@ -4,11 +4,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.analysis.comparison import Overlap, Search, overlap, search_difference
-from tokviz.engine.analysis.labels import Phrase, labels_of
-from tokviz.engine.corpus import Corpus
+from tokviz.engine.compare.comparison import Overlap, Search, overlap, search_difference
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.labels import Phrase, labels_of
 from tokviz.engine.progress import Progress
+from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.jobs import Job
 from tokviz.ui.views.base import WhenVisible

@@ -2,13 +2,14 @@
 
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.analysis.colours import series_colour
-from tokviz.engine.analysis.compression import metrics, plots
-from tokviz.engine.analysis.compression.study import study_along, study_corpus, study_languages
-from tokviz.engine.analysis.markup import csv_text
-from tokviz.engine.corpus import Corpus, Named, files_in
-from tokviz.engine.examples import examples
+from tokviz.engine.compression import metrics
 from tokviz.engine.resources import resource
+from tokviz.engine.text.corpus import Corpus, Named, files_in
+from tokviz.engine.text.examples import examples
+from tokviz.present import plots
+from tokviz.present.colours import series_colour
+from tokviz.present.study import study_along, study_corpus, study_languages
+from tokviz.present.tables import csv_text
 from tokviz.ui import text_files
 from tokviz.ui.views.base import View, WhenVisible
 from tokviz.ui.views.compression.size_card import SizeCard

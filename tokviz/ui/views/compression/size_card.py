@@ -1,8 +1,8 @@
 """The curves, and the user's own text at the size under the marker."""
 
-from tokviz.engine.analysis.labels import labels_of
-from tokviz.engine.analysis.truncating import Cutter
+from tokviz.engine.editing.truncation import Cutter
 from tokviz.engine.errors import TokvizError, counted
+from tokviz.engine.labels import labels_of
 from tokviz.engine.models.bpe import BPE
 from tokviz.ui.jobs import Job
 from tokviz.ui.views.base import WhenVisible

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Signal
 
-from tokviz.engine.analysis.compression.study import Study
-from tokviz.engine.corpus import Corpus
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.progress import Progress
+from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.present.study import Study
 from tokviz.ui.jobs import Job
 from tokviz.ui.widgets.progress import ProgressLine
 from tokviz.ui.workspace import Workspace

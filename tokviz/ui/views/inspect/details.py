@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.analysis.boundaries import explain_boundary
-from tokviz.engine.analysis.facts import occurrence_facts
-from tokviz.engine.analysis.labels import labels_of
+from tokviz.engine.explain.boundaries import explain_boundary
+from tokviz.engine.labels import labels_of
+from tokviz.present.token_facts import occurrence_facts
 from tokviz.ui.views.base import WhenVisible
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.facts import FactList

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from tokviz.engine.analysis.finding import find_id, find_text
+from tokviz.engine.document.find import find_id, find_text
 from tokviz.ui.widgets.controls import Segments, button
 from tokviz.ui.widgets.layout import row
 from tokviz.ui.widgets.plain import label

@@ -3,8 +3,8 @@
 from functools import partial
 from typing import get_args
 
-from tokviz.engine.analysis.markup import Notation, listed
 from tokviz.engine.errors import counted
+from tokviz.present.tables import Notation, listed
 from tokviz.ui.views.base import WhenVisible, link
 from tokviz.ui.widgets import clipboard
 from tokviz.ui.widgets.canvas import Canvas

@@ -3,9 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
-from tokviz.engine.analysis.id_lists import IdReport, parse_ids, review_ids
-from tokviz.engine.analysis.labels import Label, labels_of
 from tokviz.engine.errors import TokvizError, counted, first_few
+from tokviz.engine.labels import Label, labels_of
+from tokviz.engine.text.id_lists import IdReport, parse_ids, review_ids
 from tokviz.ui.widgets.canvas import Canvas
 from tokviz.ui.widgets.cells import ListedCells
 from tokviz.ui.widgets.controls import button

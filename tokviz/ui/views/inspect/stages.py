@@ -4,9 +4,9 @@ from html import escape
 
 from PySide6.QtWidgets import QTextBrowser
 
-from tokviz.engine.analysis.labels import label_of_text
-from tokviz.engine.analysis.stage_changes import Run, StageChanges, stage_changes
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.explain.stage_changes import Run, StageChanges, stage_changes
+from tokviz.engine.labels import label_of_text
 from tokviz.ui.views.base import WhenVisible
 from tokviz.ui.workspace import Workspace
 

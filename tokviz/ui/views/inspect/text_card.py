@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtGui import QTextCharFormat
 
-from tokviz.engine.analysis import losses
-from tokviz.engine.examples import examples
+from tokviz.engine.document import losses
+from tokviz.engine.text.examples import examples
 from tokviz.ui import text_files
 from tokviz.ui.widgets.controls import MenuButton, button
 from tokviz.ui.widgets.layout import Card

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from tokviz.engine.analysis.facts import kind_of
-from tokviz.engine.analysis.labels import Label, labels_of, printable
+from tokviz.engine.labels import Label, labels_of, printable
+from tokviz.present.token_facts import kind_of
 from tokviz.ui.views.base import WhenVisible
 from tokviz.ui.widgets.table import Column, Table
 from tokviz.ui.workspace import Workspace

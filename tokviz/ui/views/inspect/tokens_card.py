@@ -122,7 +122,7 @@ class TokensCard(Card):
         document, look = workspace.document, workspace.theme.look
         tokens = workspace.selection if len(workspace.selection) > 1 else range(len(document))
         if kind == "html":
-            from tokviz.engine.analysis.html_view import html_page
+            from tokviz.present.html import html_page
 
             ids = document.ids[tokens.start : tokens.stop].tolist()
             return html_page(document.tokenizer, ids, look.palette).encode()

@@ -3,11 +3,11 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.analysis.boundaries import piece_near
-from tokviz.engine.analysis.labels import Phrase
-from tokviz.engine.analysis.text_walkthrough import TextWalkthrough
-from tokviz.engine.analysis.walkthrough import Frame, Walkthrough, judge_guess
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.explain.boundaries import piece_near
+from tokviz.engine.explain.text_walkthrough import TextWalkthrough
+from tokviz.engine.explain.walkthrough import Frame, Walkthrough, judge_guess
+from tokviz.engine.labels import Phrase
 from tokviz.engine.models.bpe import BPE
 from tokviz.ui.views.base import View, WhenVisible, link
 from tokviz.ui.views.merges.picture_card import PictureCard

@@ -3,8 +3,8 @@
 from PySide6.QtCore import QRectF, QSizeF, Qt
 from PySide6.QtGui import QPainter, QPen
 
-from tokviz.engine.analysis.labels import Label
-from tokviz.engine.analysis.walkthrough import Span
+from tokviz.engine.explain.walkthrough import Span
+from tokviz.engine.labels import Label
 from tokviz.ui.theme import Look
 from tokviz.ui.widgets.chips import NEUTRAL, chips_for
 

@@ -6,9 +6,9 @@ from PySide6.QtCore import QMargins
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QScrollArea
 
-from tokviz.engine.analysis.labels import labels_of
-from tokviz.engine.analysis.text_walkthrough import TextWalkthrough
-from tokviz.engine.analysis.walkthrough import Walkthrough
+from tokviz.engine.explain.text_walkthrough import TextWalkthrough
+from tokviz.engine.explain.walkthrough import Walkthrough
+from tokviz.engine.labels import labels_of
 from tokviz.ui.views.merges.lattice import Lattice
 from tokviz.ui.widgets import saving
 from tokviz.ui.widgets.controls import button

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEasingCurve, QPointF, QRectF, Qt, QVariantAnimation,
 from PySide6.QtGui import QFontMetricsF, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.analysis.walkthrough import Frame
+from tokviz.engine.explain.walkthrough import Frame
 from tokviz.ui.theme import Theme
 from tokviz.ui.widgets.chips import Chips, chips_for
 

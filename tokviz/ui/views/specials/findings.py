@@ -6,9 +6,9 @@ from html import escape
 from PySide6.QtCore import QUrl, Signal
 from PySide6.QtWidgets import QTextBrowser
 
-from tokviz.engine.analysis.labels import printable
 from tokviz.engine.doctor.findings import Finding, as_markdown
 from tokviz.engine.errors import counted
+from tokviz.engine.labels import printable
 from tokviz.ui.views.base import WhenVisible
 from tokviz.ui.widgets import clipboard
 from tokviz.ui.widgets.controls import button

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
-from tokviz.engine.analysis.alignment import changed_parts
+from tokviz.engine.compare.alignment import changed_parts
 from tokviz.engine.doctor.diagnosis import Trial, try_fix
 from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.errors import TokvizError

@@ -5,7 +5,7 @@ from typing import get_args
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tokviz.engine.prompts.inputs import Kind
-from tokviz.engine.prompts.received import PLACEHOLDER
+from tokviz.engine.prompts.prompt import PLACEHOLDER
 from tokviz.ui.clinic import MOST_EXAMINED
 from tokviz.ui.views.base import WhenVisible
 from tokviz.ui.views.specials.batch_form import BatchForm

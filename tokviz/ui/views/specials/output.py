@@ -4,10 +4,10 @@ from functools import partial
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from tokviz.engine.analysis.labels import Label, Phrase, labels_of
 from tokviz.engine.errors import counted
+from tokviz.engine.labels import Label, Phrase, labels_of
 from tokviz.engine.prompts.batch import IGNORED, file_content
-from tokviz.engine.prompts.received import Received
+from tokviz.engine.prompts.prompt import Received
 from tokviz.ui.views.base import WhenVisible
 from tokviz.ui.views.specials.strip import Strip, legend
 from tokviz.ui.widgets import saving

@@ -4,9 +4,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.analysis.labels import labels_of
 from tokviz.engine.errors import counted
-from tokviz.engine.prompts.received import Received
+from tokviz.engine.labels import labels_of
+from tokviz.engine.prompts.prompt import Received
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.theme import Theme
 from tokviz.ui.widgets.canvas import Canvas

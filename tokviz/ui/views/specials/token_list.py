@@ -5,9 +5,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QInputDialog
 
-from tokviz.engine.analysis.labels import labels_of
 from tokviz.engine.doctor.special_tokens import FLAGS, Entry, special_entries
-from tokviz.engine.formats.editing import with_token
+from tokviz.engine.editing.edits import with_token
+from tokviz.engine.labels import labels_of
 from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.ui.views.base import WhenVisible
 from tokviz.ui.widgets.controls import MenuButton, add_action, button

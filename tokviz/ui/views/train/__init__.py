@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from tokviz.engine.analysis.explanation import piece_texts
-from tokviz.engine.analysis.labels import labels_of
-from tokviz.engine.corpus import Corpus
 from tokviz.engine.errors import TokvizError, counted
+from tokviz.engine.explain.explanation import piece_texts
 from tokviz.engine.formats import roles
+from tokviz.engine.labels import labels_of
 from tokviz.engine.progress import Progress
+from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.training.log import Log
 from tokviz.engine.training.options import Options

@@ -5,9 +5,9 @@ from dataclasses import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
-from tokviz.engine.corpus import Corpus
-from tokviz.engine.examples import examples
 from tokviz.engine.models.bpe import BPE
+from tokviz.engine.text.corpus import Corpus
+from tokviz.engine.text.examples import examples
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.training.options import NORMALIZERS, Alphabet, Options
 from tokviz.engine.training.run import Extras

@@ -9,7 +9,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.analysis.labels import Phrase, plain
+from tokviz.engine.labels import Phrase, plain
 from tokviz.ui.theme import Theme
 from tokviz.ui.widgets.phrase import paint_phrase, place_phrase
 

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.analysis.labels import Label, Phrase, labels_of, plain
 from tokviz.engine.errors import counted
+from tokviz.engine.labels import Label, Phrase, labels_of, plain
 from tokviz.engine.training.log import Log, Replay
 from tokviz.engine.training.trainer import Pair
 from tokviz.ui.theme import Theme

@@ -5,9 +5,9 @@ from time import monotonic
 
 from PySide6.QtCore import QObject, Signal
 
-from tokviz.engine.corpus import Corpus
 from tokviz.engine.errors import counted
 from tokviz.engine.progress import Progress
+from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.training.log import Log
 from tokviz.engine.training.options import Options
 from tokviz.engine.training.run import Extras, watched

@@ -2,10 +2,10 @@
 
 from weakref import WeakKeyDictionary
 
-from tokviz.engine.analysis.lineage import Lineage, trace_lineage
-from tokviz.engine.analysis.overview import overview
-from tokviz.engine.analysis.vocabulary import VocabularyIndex, index_vocabulary
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.vocabulary.lineage import Lineage, trace_lineage
+from tokviz.engine.vocabulary.search import VocabularyIndex, index_vocabulary
+from tokviz.present.overview import overview
 from tokviz.ui.jobs import Job
 from tokviz.ui.views.base import View, WhenVisible
 from tokviz.ui.views.vocabulary.entries import Entries

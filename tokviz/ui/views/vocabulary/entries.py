@@ -8,11 +8,11 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit
 
-from tokviz.engine.analysis.facts import figure_title
-from tokviz.engine.analysis.labels import labels_of, printable
-from tokviz.engine.analysis.lineage import Lineage
-from tokviz.engine.analysis.vocabulary import KINDS, SCRIPTS, Mode, Query, VocabularyIndex
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.labels import labels_of, printable
+from tokviz.engine.vocabulary.lineage import Lineage
+from tokviz.engine.vocabulary.search import KINDS, SCRIPTS, Mode, Query, VocabularyIndex
+from tokviz.present.token_facts import figure_title
 from tokviz.ui.views.base import Control
 from tokviz.ui.widgets.controls import Choice, Segments, number_field, switch
 from tokviz.ui.widgets.layout import Card, row

@@ -2,10 +2,10 @@
 
 from PySide6.QtCore import Signal
 
-from tokviz.engine.analysis.facts import occurrences_text, token_facts
-from tokviz.engine.analysis.labels import Phrase, labels_of
-from tokviz.engine.analysis.lineage import Lineage
-from tokviz.engine.analysis.vocabulary import VocabularyIndex
+from tokviz.engine.labels import Phrase, labels_of
+from tokviz.engine.vocabulary.lineage import Lineage
+from tokviz.engine.vocabulary.search import VocabularyIndex
+from tokviz.present.token_facts import occurrences_text, token_facts
 from tokviz.ui.widgets.canvas import Canvas
 from tokviz.ui.widgets.cells import ListedCells
 from tokviz.ui.widgets.facts import FactList

@@ -1,1 +1,0 @@
-"""Charts of the engine's plots. Only `drawing` imports matplotlib, which takes a second."""

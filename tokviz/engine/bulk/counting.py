@@ -1,0 +1,117 @@
+"""Counts the distinct pieces of a corpus, in memory that follows their number."""
+
+import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from tokviz.engine.bulk.safe_cuts import seams_of
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.pipeline import splits
+from tokviz.engine.pipeline.pre_tokenizers import Split
+from tokviz.engine.pipeline.steps import Step
+from tokviz.engine.text import unicode
+from tokviz.engine.text.corpus import Chunks
+from tokviz.engine.tokenizer import Tokenizer
+
+_STRETCH = 2**19  # characters
+_LONGEST_UNCUT = 50_000_000
+_MOST_WORDS = 500_000
+_SPACE_AFTER_SPACE = re.compile(f" (?<=[{unicode.WHITESPACE}] )")
+_LINE_AFTER_LETTER = re.compile("\n(?<=[a-z]\n)")
+_KEPT_SPACE = "\ud800"  # no text holds a lone surrogate
+
+
+def stretches(tokenizer: Tokenizer, chunks: Chunks) -> Iterator[tuple[str, str]]:
+    """A text cut at seams: each stretch behind the character before it, if there is one.
+
+    Where the tokenizer has no seams, the text comes whole.
+    """
+    seams, lead = seams_of(tokenizer), ""
+    text, searched = "", 0
+    for chunk in chunks:
+        text, start = text + chunk, 0
+        while seam := seams.next(text, max(start + _STRETCH, searched), len(text)):
+            yield lead, text[start:seam]
+            lead, start, searched = text[seam - 1], seam, 0
+        text = text[start:]
+        searched = len(text)
+        if len(text) > _LONGEST_UNCUT:
+            raise TokvizError(
+                f"{tokenizer.meta.name} has no safe place to cut a text within {_LONGEST_UNCUT:,} "
+                "characters, so it cannot be streamed. Divide the text into smaller files."
+            )
+    yield lead, text
+
+
+def _cuts_before_spaces(step: Step) -> bool:
+    """The well-known patterns always cut between a visible character and a space."""
+    return isinstance(step, Split) and step.pattern.source in splits.LINEAR and step.keeps_matches
+
+
+class PieceCounter:
+    """Where it can, it counts words first and splits each distinct word only once."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
+        steps = [step for stage in tokenizer.pre_tokenizers for step in stage.steps]
+        quick = steps and _cuts_before_spaces(steps[0]) and not any(s.opening_only for s in steps)
+        self._steps = steps if quick else []
+        self._words: Counter[str] = Counter()
+        self._cut: Counter[str] = Counter()  # by the first step, if `_steps` has any
+        self.added: Counter[int] = Counter()
+        self.text_bytes = 0
+
+    def add(self, chunks: Chunks) -> None:
+        for lead, text in stretches(self._tokenizer, chunks):
+            self.add_stretch(lead, text)
+
+    def add_stretch(self, lead: str, text: str) -> None:
+        self.text_bytes += len(text.encode())
+        self._count(lead + text, 1)
+        if lead:
+            self._count(lead, -1)
+        if len(self._words) > _MOST_WORDS:
+            self._cut_words()
+
+    def _count(self, text: str, sign: int) -> None:
+        tokenizer = self._tokenizer
+        stages = tokenizer.stages(text, "parse", locate=False)
+        before_cuts = len(tokenizer.route) - len(tokenizer.pre_tokenizers)
+        _, pieces = deque(islice(stages, before_cuts if self._steps else None), maxlen=1)[0]
+        self.added.update(found.token.id for found in pieces.found)
+        texts: Iterable[str] = filter(None, pieces.texts)
+        if self._steps:
+            texts = [piece for each in texts for piece in self._take_words(each)]
+        (self._cut.update if sign > 0 else self._cut.subtract)(texts)
+
+    def _take_words(self, text: str) -> list[str]:
+        """Counts the inner words, and gives the pieces of the first and the last."""
+        # A dummy word at each line's end keeps "end\nStart" from being one rare word.
+        text, dummies = _LINE_AFTER_LETTER.subn(" a\n", text)
+        self._cut[" a"] -= dummies
+        first, *words = _SPACE_AFTER_SPACE.sub(_KEPT_SPACE, text).split(" ")
+        ends = [first, *([f" {words.pop()}"] if words else [])]
+        self._words.update(words)
+        cut = self._steps[0].apply
+        return [piece for end in ends if end for piece in cut(end.replace(_KEPT_SPACE, " "))]
+
+    def _cut_words(self) -> None:
+        by_count = defaultdict(list)
+        for word, count in self._words.items():
+            by_count[count].append(word)
+        self._words.clear()
+        for count, words in by_count.items():
+            text = " ".join(["", *words]).replace(_KEPT_SPACE, " ")
+            for piece, times in Counter(self._steps[0].apply(text)).items():
+                self._cut[piece] += times * count
+
+    def pieces(self) -> Counter[str]:
+        self._cut_words()
+        counts = +self._cut
+        for step in self._steps[1:]:
+            earlier, counts = counts, Counter()
+            for text, count in earlier.items():
+                for piece in step.apply(text):
+                    counts[piece] += count
+        return counts

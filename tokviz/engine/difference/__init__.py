@@ -1,0 +1,1 @@
+"""Probe texts, and shrinking one on which two tokenizers differ."""

@@ -1,0 +1,1 @@
+"""A long text and its tokens, under edits."""

@@ -1,0 +1,84 @@
+"""The tokens of a stretch of text between two seams."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tokviz.engine.arrays import BoolArray, IntArray, code_points
+from tokviz.engine.bulk.safe_cuts import seams_of
+from tokviz.engine.pipeline.added_tokens import Specials
+from tokviz.engine.pipeline.columns import Columns
+from tokviz.engine.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    length: int  # in characters
+    byte_length: int
+    columns: Columns  # offsets count from the block's start, and are not trimmed
+    starts_line: BoolArray
+    decoded: str | None = None  # what the ids decode to, if that is not the text
+
+    @staticmethod
+    def inserted(ids: list[int]) -> "Block":
+        return Block(0, 0, Columns.inserted(ids, 0), np.zeros(len(ids), bool))
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """A tokenizer and the two switches that bear on its ids."""
+
+    tokenizer: Tokenizer
+    add_special_tokens: bool = True
+    specials: Specials = "parse"
+    block_length: int = 1000  # a key press encodes about this much again
+
+    @cached_property
+    def _around(self) -> tuple[list[int], list[int]] | None:
+        """None for a template that repeats the text, which `encode` then applies to all of it."""
+        return self.tokenizer.surroundings(self.add_special_tokens)
+
+    def surroundings(self) -> tuple[Block, Block]:
+        """What the post-processors put before the text and after it."""
+        before, after = self._around or ([], [])
+        return Block.inserted(before), Block.inserted(after)
+
+    def block_end(self, text: str, start: int, end: int, longest: int) -> int | None:
+        """Where the block from `start` ends, by `end` at the latest. None if it is too long."""
+        if self._around:
+            stop = min(end - self.block_length // 2, start + longest)
+            earliest = start + self.block_length
+            if earliest < stop and (seam := seams_of(self.tokenizer).next(text, earliest, stop)):
+                return seam
+        return end if end - start <= longest else None
+
+    def next_block(self, text: str, start: int) -> Block:
+        """The block from `start`, however long it is."""
+        return self.encode(text, start, self.block_end(text, start, len(text), len(text)) or 0)
+
+    def encode(self, text: str, start: int, end: int) -> Block:
+        tokenizer, lead, own = self.tokenizer, min(start, 1), text[start:end]
+        pieces = tokenizer.split(text[start - lead : end], self.specials, locate=True)
+        columns = tokenizer.tokenize(pieces)
+        ids, skipped = columns.ids.tolist(), int(np.count_nonzero(columns.offsets[:, 0] < lead))
+        decoded = tokenizer.decode(ids, lossless=True)
+        decoded = decoded.removeprefix(tokenizer.decode(ids[:skipped], lossless=True))
+        columns = columns.sliced(skipped, shift=-lead)
+        if not self._around:
+            add = self.add_special_tokens
+            columns = tokenizer.post_process([columns], add_special_tokens=add, locate=False)
+        starts_line = _starts_line(own, columns.offsets)
+        return Block(
+            len(own), len(own.encode()), columns, starts_line, None if decoded == own else decoded
+        )
+
+
+def _starts_line(text: str, offsets: IntArray) -> BoolArray:
+    """A token belongs to the line of its first visible character. Tokens may lack the break."""
+    codes = code_points(text)
+    visible = np.append(np.flatnonzero(codes > 32), len(text))
+    starts, ends = offsets.T
+    first = visible[visible.searchsorted(starts)]
+    lines = np.flatnonzero(codes == 10).searchsorted(np.where(first < ends, first, starts))
+    return np.array(np.diff(lines, prepend=0), bool)

@@ -1,0 +1,94 @@
+"""What a text loses on its way to ids and back."""
+
+from functools import lru_cache
+from os.path import commonprefix
+
+from tokviz.engine.document.document import Document, Token
+from tokviz.engine.labels import labels_of
+from tokviz.engine.models.bpe import BPE
+from tokviz.engine.models.trace import Fallback, Trace
+from tokviz.engine.record import Record
+from tokviz.engine.text import unicode
+from tokviz.engine.tokenizer import Tokenizer
+
+_COMPARED_LENGTH = 3000  # difflib is quadratic
+
+
+class Difference(Record):
+    start: int
+    original: str
+    decoded: str
+
+
+def decodes_exactly(document: Document) -> bool:
+    return all(block.decoded is None for block in document.blocks)
+
+
+def differences(document: Document, limit: int = 200) -> list[Difference]:
+    """The first places where the decoded text departs from the text."""
+    from difflib import SequenceMatcher
+
+    found: list[Difference] = []
+    for block, start in document.placed_blocks():
+        if block.decoded is not None and len(found) < limit:
+            text, decoded = document.text[start : start + block.length], block.decoded
+            same = len(commonprefix([text, decoded]))  # noqa: RUF071 - these are not paths
+            cut_short = max(len(text), len(decoded)) > same + _COMPARED_LENGTH
+            text, decoded = (each[same : same + _COMPARED_LENGTH] for each in (text, decoded))
+            edits = SequenceMatcher(None, text, decoded, autojunk=False).get_opcodes()
+            found += [
+                Difference(start + same + a, text[a:b], decoded[c:d])
+                for tag, a, b, c, d in edits[: max(len(edits) - cut_short, 1)]
+                if tag != "equal"
+            ]
+    return found[:limit]
+
+
+@lru_cache(maxsize=20_000)
+def drops(tokenizer: Tokenizer, char: str) -> bool:
+    """Tried after a letter, as an accent that is composed with one is not lost."""
+    pieces, trace = tokenizer.split(f"a{char}").texts, Trace()
+    if pieces == tokenizer.split("a").texts:
+        return True
+    if isinstance(tokenizer.model, BPE):
+        for piece in filter(None, tokenizer.split(char).texts):
+            tokenizer.model.symbols(piece, trace)
+    return any(isinstance(step, Fallback) and not step.ids for step in trace.steps)
+
+
+def dropped_characters(document: Document, start: int, end: int) -> list[int]:
+    """The positions of characters, other than whitespace, that no token stands for."""
+    if decodes_exactly(document):
+        return []
+    tokenizer, positions = document.tokenizer, set(range(start, min(end, len(document.text))))
+    tokens = document.covering(start, end)
+    # A BPE model that drops characters lets the offsets slip, so they prove nothing there.
+    if not isinstance(tokenizer.model, BPE) or tokenizer.model.unk_id is not None:
+        for token in document.tokens(tokens.start, tokens.stop):
+            # A token's span also takes in what was dropped from its middle, which is no letter.
+            inside = range(token.start, token.end)
+            positions.difference_update(at for at in inside if document.text[at].isalnum())
+    return [
+        at
+        for at in sorted(positions)
+        if document.text[at] not in unicode.WHITESPACE and drops(tokenizer, document.text[at])
+    ]
+
+
+def collides(document: Document, token: Token) -> bool:
+    """True where a byte was given an id that the vocabulary also uses for a merge."""
+    model = document.tokenizer.model
+    if not isinstance(model, BPE) or not model.alphabet or token.start == token.end:
+        return False
+    data = labels_of(document.tokenizer)[token.id].data
+    return data not in document.text[token.start : token.end].encode()
+
+
+def lost_spans(document: Document, start: int, end: int) -> list[tuple[int, int]]:
+    """The stretches that are dropped, unknown, or given a colliding id."""
+    labels, tokens = labels_of(document.tokenizer), document.covering(start, end)
+    return [(at, at + 1) for at in dropped_characters(document, start, end)] + [
+        (token.start, token.end)
+        for token in document.tokens(tokens.start, tokens.stop)
+        if labels[token.id].kind == "unknown" or collides(document, token)
+    ]

@@ -1,0 +1,97 @@
+"""Changes to a tokenizer's copy in memory, and saving such a copy as a model folder."""
+
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from tokviz.engine.errors import TokvizError, quoted
+from tokviz.engine.formats import configs, exporting
+from tokviz.engine.formats.configs import ADDED_TOKENS, TOKENIZER_CONFIG, Configs
+from tokviz.engine.metadata import Claim
+from tokviz.engine.pipeline.added_tokens import AddedToken
+from tokviz.engine.text.files import write_files
+from tokviz.engine.tokenizer import Tokenizer
+
+
+def edited(tokenizer: Tokenizer, **stages: Any) -> Tokenizer:
+    name = tokenizer.meta.name + ("-edited" if not tokenizer.meta.edited else "")
+    return replace(tokenizer, **stages).described(name=name, edited=True, notes=())
+
+
+def with_config(tokenizer: Tokenizer, file: str, key: str, value: object) -> Tokenizer:
+    documents = tokenizer.meta.configs
+    changed = tokenizer.described(
+        configs={**documents, file: {**documents.get(file, {}), key: value}}
+    )
+    return edited(Configs.of(changed).with_roles(changed))
+
+
+def with_token(tokenizer: Tokenizer, token: AddedToken) -> Tokenizer:
+    """Adds it or changes its flags, in the configs too."""
+    if not token.content:
+        raise TokvizError("A token cannot be empty. Type its spelling.")
+    changed = tokenizer.with_added_token(token)
+    new = next(each for each in changed.added_tokens if each.content == token.content)
+    claims = [c for c in changed.meta.claims if (c.key, c.content) != ("added_tokens", new.content)]
+    changed = edited(
+        changed.described(claims=(*claims, Claim("added_tokens", new.content, new.id)))
+    )
+    listed = tokenizer.meta.configs.get(TOKENIZER_CONFIG, {}).get("added_tokens_decoder")
+    if not listed:
+        return changed
+    entry = {key: value for key, value in asdict(new).items() if key != "id"}
+    return with_config(
+        changed, TOKENIZER_CONFIG, "added_tokens_decoder", {**listed, str(new.id): entry}
+    )
+
+
+def with_role(tokenizer: Tokenizer, role: str, content: str) -> Tokenizer:
+    changed = with_config(tokenizer, TOKENIZER_CONFIG, f"{role}_token", content)
+    for file in (configs.SPECIAL_TOKENS_MAP, *configs.MODEL_CONFIGS):
+        for key, value in (
+            (f"{role}_token", content),
+            (f"{role}_token_id", changed.token_to_id(content)),
+        ):
+            if key in changed.meta.configs.get(file, {}):
+                changed = with_config(changed, file, key, value)
+    return changed
+
+
+def save_folder(tokenizer: Tokenizer, folder: Path) -> list[str]:
+    """`tokenizer.json`, the configs and the chat templates. No file is ever replaced."""
+    meta = tokenizer.meta
+    documents = {
+        name: dict(each)
+        for name, each in meta.configs.items()
+        if name not in (ADDED_TOKENS, "chat_template.json")
+    }
+    own = documents.setdefault(TOKENIZER_CONFIG, {})
+    own.pop("chat_template", None)
+    for name, role in meta.roles.items():
+        if name != "turn_start" and (token := tokenizer.added_by_id.get(role.id)):
+            own.setdefault(f"{name}_token", token.content)
+    files = {
+        folder / name: json.dumps(each, ensure_ascii=False, indent=2).encode()
+        for name, each in documents.items()
+    }
+    for name, source in meta.chat_templates.items():
+        if not name.replace("_", "").replace("-", "").isalnum():
+            raise TokvizError(
+                f"The chat template {quoted(name)} cannot be a file's name. Rename it."
+            )
+        relative = (
+            "chat_template.jinja"
+            if name == "default"
+            else f"{configs.TEMPLATE_FOLDER}/{name}.jinja"
+        )
+        files[folder / relative] = source.encode()
+    if taken := next((path for path in (folder / "tokenizer.json", *files) if path.exists()), None):
+        raise TokvizError(
+            f"{taken} exists, and a copy replaces nothing. Choose a new or empty folder."
+        )
+    notes = exporting.save(
+        tokenizer.described(chat_templates={}), folder / "tokenizer.json", "tokenizer.json"
+    )
+    write_files(files)
+    return notes

@@ -1,0 +1,92 @@
+"""The fixes that can be tried on a copy of a tokenizer."""
+
+import re
+from dataclasses import replace
+
+from tokviz.engine.editing.edits import edited, with_role, with_token
+from tokviz.engine.formats import pair_files, tokenizer_json
+from tokviz.engine.models.bpe import BPE
+from tokviz.engine.models.ranking import MergeList
+from tokviz.engine.pipeline import post_processors as post
+from tokviz.engine.pipeline.added_tokens import AddedToken
+from tokviz.engine.tokenizer import Tokenizer
+
+RESERVED = re.compile(
+    r"reserved|unused|placeholder|<\|extra_\d|SPECIAL_\d|\[control_\d", re.IGNORECASE
+)
+
+
+def with_own_pad(tokenizer: Tokenizer) -> Tokenizer:
+    """A token that is there already needs no larger embedding table."""
+    spare = sorted(
+        (
+            t
+            for t in tokenizer.added_tokens
+            if RESERVED.search(t.content) or "pad" in t.content.lower()
+        ),
+        key=lambda token: "pad" not in token.content.lower(),
+    )
+    taken = {role.id for role in tokenizer.meta.roles.values()}
+    content = next((token.content for token in spare if token.id not in taken), "<|pad|>")
+    if tokenizer.token_to_id(content) is None:
+        tokenizer = with_token(tokenizer, AddedToken(0, content, special=True))
+    return with_role(tokenizer, "pad", content)
+
+
+def with_gaps_filled(tokenizer: Tokenizer) -> Tokenizer:
+    declared = {c.content: c.id for c in tokenizer.meta.claims if c.key == "added_tokens"}
+    tokens = [
+        replace(token, id=declared.get(token.content, token.id)) for token in tokenizer.added_tokens
+    ]
+    ids = {token.id for token in tokens}
+    gaps = (i for i in range(len(tokenizer.model.vocab), max(ids)) if i not in ids)
+    tokens += (AddedToken(i, f"<|reserved_{i}|>", special=True) for i in gaps)
+    return edited(tokenizer, added_tokens=tuple(tokens))
+
+
+def with_processor_ids(tokenizer: Tokenizer, ids: dict[int, int]) -> Tokenizer:
+    meta = tokenizer.meta
+    claims = tuple(
+        c if c.key == "added_tokens" else replace(c, id=ids.get(c.id, c.id)) for c in meta.claims
+    )
+    stored = dict(meta.stored)
+    if isinstance(padding := stored.get("padding"), dict) and padding.get("pad_id") in ids:
+        stored["padding"] = padding | {"pad_id": ids[padding["pad_id"]]}
+    processors = tuple(post.renumbered(each, ids) for each in tokenizer.post_processors)
+    return edited(tokenizer, post_processors=processors).described(claims=claims, stored=stored)
+
+
+def with_plain_matching(tokenizer: Tokenizer, tokens: list[AddedToken]) -> Tokenizer:
+    for token in tokens:
+        tokenizer = with_token(tokenizer, replace(token, normalized=False, single_word=False))
+    return tokenizer
+
+
+def with_ends(tokenizer: Tokenizer, before: tuple[int, ...], after: tuple[int, ...]) -> Tokenizer:
+    trimming = tuple(each for each in tokenizer.post_processors if isinstance(each, post.ByteLevel))
+    return edited(
+        tokenizer, post_processors=(*trimming, post.TemplateProcessing.around(before, after))
+    )
+
+
+def renumbered_from_256(tokenizer: Tokenizer) -> Tokenizer:
+    assert isinstance(tokenizer.model, BPE)
+    assert isinstance(tokenizer.model.ranking, MergeList)
+    new: dict[int, int] = {}
+    pairs = {}
+    for token_id, (left, right, old) in enumerate(tokenizer.model.ranking.merges.tolist(), 256):
+        pairs[token_id] = (new.get(left, left), new.get(right, right))
+        new[old] = token_id
+    specials = {
+        token.content: n for n, token in enumerate(tokenizer.added_tokens, 256 + len(pairs))
+    }
+    return edited(pair_files.from_pairs(pairs, None, specials, "pairs").named(tokenizer.meta.name))
+
+
+def without_stored_lengths(tokenizer: Tokenizer) -> Tokenizer:
+    claims = tuple(claim for claim in tokenizer.meta.claims if claim.key != "padding")
+    return edited(tokenizer).described(stored={}, claims=claims)
+
+
+def as_version_1(tokenizer: Tokenizer) -> Tokenizer:
+    return edited(tokenizer).described(format=tokenizer_json.FORMAT)

@@ -1,0 +1,43 @@
+"""Trees of merges: what a piece has become so far, or what a token is built from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tokviz.engine.labels import Label, labels_of
+from tokviz.engine.models.bpe import BPE
+from tokviz.engine.models.trace import Merge, ModelStep, Trace
+from tokviz.engine.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    label: Label
+    rank: str = ""
+    halves: tuple["Node", ...] = ()
+
+
+def forest(tokenizer: Tokenizer, symbols: Iterable[int], steps: Iterable[ModelStep]) -> list[Node]:
+    """One tree for each symbol that is left after these steps."""
+    labels, model = labels_of(tokenizer), tokenizer.model
+    nodes = [Node(labels.of_symbol(symbol)) for symbol in symbols]
+    for step in steps:
+        if isinstance(step, Merge) and isinstance(model, BPE):
+            pair = slice(step.position, step.position + 2)
+            nodes[pair] = [
+                Node(labels[step.id], model.ranking.label(step.rank), tuple(nodes[pair]))
+            ]
+    return nodes
+
+
+def built_from(tokenizer: Tokenizer, token_id: int) -> list[Node]:
+    """The merges on the token's own text. Several trees mean that merges never reach it."""
+    model = tokenizer.model
+    spelling = model.vocab.spellings.get(token_id)
+    label = labels_of(tokenizer)[token_id]
+    if not isinstance(model, BPE) or not spelling or label.kind != "normal":
+        return []
+    if len(label.data) == 1:
+        return [Node(label)]
+    trace = Trace()
+    model.run(model.symbols_of_token(spelling), trace)
+    return forest(tokenizer, trace.symbols, trace.steps)

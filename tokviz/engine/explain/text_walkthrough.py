@@ -1,0 +1,111 @@
+"""BPE on a whole text in rank order: each step is one merge, wherever it applies."""
+
+from collections import Counter
+from heapq import merge as interleave
+from itertools import groupby
+
+from tokviz.engine.document.blocks import Encoder
+from tokviz.engine.errors import counted
+from tokviz.engine.explain.merge_tree import Node, forest
+from tokviz.engine.explain.walkthrough import (
+    Frame,
+    Span,
+    Walkthrough,
+    rank_labels,
+    ranked_pairs,
+    rivals_of,
+)
+from tokviz.engine.labels import Phrase, labels_of
+from tokviz.engine.models.bpe import BPE
+from tokviz.engine.models.trace import LookUp, Merge
+
+
+class TextWalkthrough:
+    """Pieces do not affect each other, so their recorded steps only need to be interleaved."""
+
+    def __init__(self, encoder: Encoder, text: str) -> None:
+        self.tokenizer = tokenizer = encoder.tokenizer
+        assert isinstance(tokenizer.model, BPE)
+        self.model, self._labels = tokenizer.model, labels_of(tokenizer)
+        pieces = tokenizer.split(text, encoder.specials)
+        found = iter(pieces.found)
+        self._walks = [Walkthrough(tokenizer, piece) if piece else None for piece in pieces.texts]
+        self._results = [
+            [t[0] for t in w.tokens] if w is not None else [next(found).token.id]
+            for w in self._walks
+        ]
+        queues = [
+            [(step, piece, at) for at, step in enumerate(walk.steps) if isinstance(step, Merge)]
+            for piece, walk in enumerate(self._walks)
+            if walk is not None
+        ]
+        ordered = interleave(*queues, key=lambda entry: entry[0].rank)
+        same_pair = groupby(ordered, lambda entry: (entry[0].left, entry[0].right))
+        self._groups = [list(group) for _, group in same_pair]
+
+    def __len__(self) -> int:
+        return len(self._groups)
+
+    def summary(self, index: int) -> tuple[Phrase, str]:
+        _, piece, at = self._groups[index][0]
+        walk, times = self._walks[piece], len(self._groups[index])
+        assert walk is not None
+        phrase, rank = walk.summary(at)
+        return [*phrase, f"  × {times}" if times > 1 else ""], rank
+
+    def _progress(self, index: int) -> dict[int, int]:
+        """How many of its own steps each piece has taken."""
+        return {piece: at + 1 for group in self._groups[:index] for _, piece, at in group}
+
+    def frame(self, index: int) -> Frame:
+        done, last = self._progress(index), index == len(self)
+        symbols: list[int] = []
+        ranks: list[int | None] = []
+        gaps: list[str] = []
+        firsts = []
+        for piece, walk in enumerate(self._walks):
+            own = self._results[piece]
+            if walk is not None and walk.trace.symbols and not last:
+                own = walk.symbols_before(done.get(piece, 0))
+            own_ranks = ranked_pairs(self.model, own) if not last else [None] * (len(own) - 1)
+            firsts.append(len(symbols))
+            symbols += own
+            ranks += [*own_ranks, None] if own else []
+            gaps += [*rank_labels(self.model, own_ranks), ""] if own else []
+        labels = list(map(self._labels.of_symbol, symbols))
+        if last:
+            result = counted(len(labels), "token")
+            ending = f"No pair inside a piece has a merge, so the text is {result}."
+            return Frame(labels, [ending], gaps=gaps[:-1])
+        joins, earlier = [], Counter[int]()
+        for step, piece, _ in self._groups[index]:  # each join shifts the later ones of its piece
+            joins.append(firsts[piece] + step.position + earlier[piece])
+            earlier[piece] += 1
+        active = {at + half for at in joins for half in (0, 1)}
+        rivals = rivals_of(self.model, labels, ranks, joins[0])
+        return Frame(labels, self._sentence(index, ranks), active, gaps[:-1], joins, rivals)
+
+    def _sentence(self, index: int, ranks: list[int | None]) -> Phrase:
+        (step, piece, _), times = self._groups[index][0], len(self._groups[index])
+        walk = self._walks[piece]
+        assert walk is not None
+        # Equal pairs all join in this step, so they are no tie.
+        others = [rank for rank in ranks if rank != step.rank]
+        sentence = walk.why_merge(step, [step.rank, *others]) + (
+            [f" It does so in {times} places."] if times > 1 else []
+        )
+        whole = sum(isinstance(s, LookUp) for w in self._walks if w is not None for s in w.steps)
+        opening = f"The look-up found {counted(whole, 'piece')} whole, with no merging. "
+        return [opening, *sentence] if whole and not index else sentence
+
+    def trees(self, index: int) -> list[Node]:
+        done, trees = self._progress(index), []
+        for piece, walk in enumerate(self._walks):
+            if walk is not None and walk.trace.symbols:
+                trees += walk.trees(done.get(piece, 0))
+            else:
+                trees += forest(self.tokenizer, self._results[piece], ())
+        return trees
+
+    def spans(self, index: int) -> list[Span]:
+        return []

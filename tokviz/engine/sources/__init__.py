@@ -1,0 +1,1 @@
+"""From a path, a preset or a Hub id to a tokenizer."""

@@ -1,0 +1,176 @@
+"""Asks a format's own library for the ids, if it is installed, to check ours against them."""
+
+import base64
+import importlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.formats import (
+    rank_files,
+    sentencepiece_model,
+    tokenizer_json,
+    tokenizer_json_writer,
+    vocab_files,
+)
+from tokviz.engine.formats.json_nodes import lines_of, text_of
+from tokviz.engine.formats.writers import split_pattern
+from tokviz.engine.metadata import Metadata
+from tokviz.engine.pipeline.added_tokens import Specials
+from tokviz.engine.tokenizer import Tokenizer
+
+Encode = Callable[[str, bool, bool], list[int]]  # text, add special tokens, parse special tokens
+
+_LIBRARIES = {
+    tokenizer_json.FORMAT: "tokenizers",
+    tokenizer_json.FORMAT_2: "tokenizers",
+    vocab_files.BPE_FORMAT: "tokenizers",
+    vocab_files.WORDPIECE_FORMAT: "tokenizers",
+    Metadata.format: "tokenizers",
+    rank_files.FORMAT: "tiktoken",
+    rank_files.TEKKEN_FORMAT: "tiktoken",
+    sentencepiece_model.FORMAT: "sentencepiece",
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    message: str
+    same: bool | None  # None if there was nothing to compare with
+    detail: str = ""
+    position: int | None = None  # of the first token that differs
+
+
+class Reference:
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.tokenizer = tokenizer
+        self.library = _LIBRARIES.get(tokenizer.meta.format, "")
+        if tokenizer.meta.edited and any(token.normalized for token in tokenizer.added_tokens):
+            self.library = "tokenizers"  # the only one that knows such tokens
+        self.detail = ""
+        self._encode: Encode | None = None
+
+    def check(
+        self, text: str, add_special_tokens: bool, specials: Specials, ours: list[int] | None = None
+    ) -> Verdict:
+        """`ours` are the ids to check. By default the text is encoded afresh."""
+        if not self.library:
+            return Verdict(f"no library to check {self.tokenizer.meta.format} against", None)
+        try:
+            module = importlib.import_module(self.library)
+        except ImportError:
+            hint = "Install tokviz with its `reference` extra to have the ids checked."
+            return Verdict(f"not checked: {self.library} is not installed", None, hint)
+        name = f"{self.library} {module.__version__}"
+        options = (add_special_tokens, specials != "plain")
+        try:
+            self._encode = self._encode or getattr(self, f"_{self.library}")(module)
+            theirs = self._encode(text, *options)
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # a panic in Rust is not an Exception
+            return Verdict(f"not checked: {name} fails on this", None, str(error)[:500])
+        ours = self._ours(text, add_special_tokens, specials) if ours is None else ours
+        if ours == theirs:
+            return Verdict(f"same ids as {name}", True, self.detail)
+        pairs = zip([*ours, "nothing"], [*theirs, "nothing"], strict=False)
+        at, (mine, other) = next((n, pair) for n, pair in enumerate(pairs) if pair[0] != pair[1])
+        message = f"{name} differs at token {at + 1:,}: it gives {other}, not {mine}"
+        return Verdict(message, False, self.detail, at)
+
+    def _ours(self, text: str, add_special_tokens: bool, specials: Specials) -> list[int]:
+        encoded = self.tokenizer.encode(
+            text, add_special_tokens=add_special_tokens, specials=specials
+        )
+        ids: list[int] = encoded.ids.tolist()
+        return ids
+
+    def _file(self) -> bytes:
+        path: Path | None = self.tokenizer.meta.path
+        if path is None:
+            raise TokvizError("The tokenizer has no file.")
+        return path.read_bytes()
+
+    def _tokenizers(self, module: Any) -> Encode:
+        compiles = hasattr(module.Tokenizer, "compile")
+        kind = "" if self.tokenizer.meta.edited else self.tokenizer.meta.format
+        if kind == tokenizer_json.FORMAT or (kind == tokenizer_json.FORMAT_2 and compiles):
+            document = json.loads(text_of(self._file()))
+            document["padding"] = document["truncation"] = None
+        else:
+            document = json.loads(tokenizer_json_writer.write(self.tokenizer))
+            self.detail = "The library was given this tokenizer as tokviz exports it."
+        if document["model"].get("dropout"):
+            document["model"]["dropout"] = None
+        theirs = module.Tokenizer.from_str(json.dumps(document))
+        listed = {token["content"] for token in document.get("added_tokens") or ()}
+        for token in sorted(self.tokenizer.added_tokens, key=lambda token: token.id):
+            if token.content not in listed:  # it came from the folder's configs
+                flags = {k: v for k, v in vars(token).items() if k not in ("id", "content")}
+                theirs.add_tokens([module.AddedToken(token.content, **flags)])
+        compiled = theirs.compile() if compiles else None
+
+        def encode(text: str, add: bool, parse: bool) -> list[int]:
+            if compiled:
+                found = compiled.encode(
+                    text, add_special_tokens=add, encode_special_tokens=not parse
+                )
+            else:
+                theirs.encode_special_tokens = not parse
+                found = theirs.encode(text, add_special_tokens=add)
+            return list(map(int, found.ids))
+
+        return encode
+
+    def _tiktoken(self, module: Any) -> Encode:
+        text = text_of(self._file())
+        if self.tokenizer.meta.format == rank_files.TEKKEN_FORMAT:
+            document = json.loads(text)
+            config = document["config"]
+            offset = config["default_num_special_tokens"]
+            entries = document["vocab"][: config["default_vocab_size"] - offset]
+            rows = [(entry["token_bytes"], entry["rank"] + offset) for entry in entries]
+        else:
+            rows = [(line.split()[0], int(line.split()[1])) for line in lines_of(text) if line]
+        pattern = split_pattern(self.tokenizer)
+        self.detail = "The library was given the file's ranks and the pattern that tokviz uses."
+        theirs = module.Encoding(
+            "reference",
+            pat_str=pattern.source if pattern else r"[\s\S]+",
+            mergeable_ranks={base64.b64decode(token): rank for token, rank in rows},
+            special_tokens={},
+        )
+        return self._between_added_tokens(theirs.encode_ordinary)
+
+    def _sentencepiece(self, module: Any) -> Encode:
+        return self._between_added_tokens(
+            module.SentencePieceProcessor(model_proto=self._file()).encode
+        )
+
+    def _between_added_tokens(self, encode_plain: Callable[[str], list[int]]) -> Encode:
+        """These files say nothing of how special tokens are matched, so that part is ours."""
+
+        def encode(text: str, add: bool, parse: bool) -> list[int]:
+            _, pieces = next(
+                self.tokenizer.stages(text, "parse" if parse else "plain", locate=False)
+            )
+            found = iter(pieces.found)
+            ids = [
+                i for t in pieces.texts for i in (encode_plain(t) if t else [next(found).token.id])
+            ]
+            return self.tokenizer.wrap(ids) if add else ids
+
+        return encode
+
+
+_reference_of = lru_cache(maxsize=1)(Reference)
+
+
+def cross_check(
+    tokenizer: Tokenizer, text: str, add: bool, specials: Specials, ours: list[int] | None
+) -> Verdict:
+    return _reference_of(tokenizer).check(text, add, specials, ours)

@@ -1,0 +1,1 @@
+"""Text before any tokenizer sees it: Unicode tables, text files and corpora."""

@@ -1,0 +1,1 @@
+"""Results as colours, HTML, tables and charts. Nothing here imports Qt."""

@@ -1,0 +1,85 @@
+"""Everything that the Specials view shows for one input, worked out in one go."""
+
+from dataclasses import dataclass, field, replace
+from typing import get_args
+
+from tokviz.engine.arrays import IntArray
+from tokviz.engine.doctor.diagnosis import from_input, quick_findings
+from tokviz.engine.doctor.findings import Finding
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.pipeline.added_tokens import Specials
+from tokviz.engine.prompts.batch import Arrays, make_batch
+from tokviz.engine.prompts.inputs import Rows
+from tokviz.engine.prompts.prompt import Case, Received, receive, receive_apart
+from tokviz.engine.tokenizer import Tokenizer
+
+_DIAGNOSED_ROWS = 50
+
+
+@dataclass
+class Examination:
+    findings: list[Finding] = field(default_factory=list)
+    # By title: the tokens, or why there are none. The findings' positions refer to the first.
+    strips: dict[str, Received | str] = field(default_factory=dict)
+    batch: Arrays | None = None
+    grids: dict[str, IntArray] = field(default_factory=dict)
+    problem: TokvizError | None = None
+
+
+def examine(tokenizer: Tokenizer, given: Case | Rows, all_policies: bool = False) -> Examination:
+    result, of_input = Examination(), list[Finding]()
+    try:
+        if isinstance(given, Rows):
+            of_input = _examine_rows(tokenizer, given, result)
+        else:
+            received = result.strips[""] = receive(tokenizer, given)
+            of_input = from_input(tokenizer, given, received)
+            if given.completion is not None:
+                apart = receive_apart(tokenizer, given)
+                result.strips = {"Encoded together": received, "Encoded apart": apart}
+    except TokvizError as error:
+        result.problem = error
+    if all_policies and isinstance(given, Case):
+        policies = dict.fromkeys((given.specials, *get_args(Specials)))
+        result.strips = {f"Specials: {each}": _under(tokenizer, given, each) for each in policies}
+    result.findings = quick_findings(tokenizer, of_input)
+    return result
+
+
+def _under(tokenizer: Tokenizer, case: Case, policy: Specials) -> Received | str:
+    try:
+        return receive(tokenizer, replace(case, specials=policy))
+    except TokvizError as error:
+        return str(error)
+
+
+def _examine_rows(tokenizer: Tokenizer, rows: Rows, result: Examination) -> list[Finding]:
+    (texts, seconds), options = rows.columns(), rows.options
+    pairs = None if rows.labels == "targets" else seconds
+    batch = result.batch = make_batch(tokenizer, texts, pairs, options)
+    result.grids = batch.named()
+    if rows.labels == "causal":
+        result.grids["inputs"], result.grids["targets"] = batch.shifted(rows.mask_by)
+    elif rows.labels == "targets":
+        result.grids["labels"] = make_batch(tokenizer, seconds or [], None, options).labels(
+            rows.mask_by
+        )
+    findings: dict[str, Finding] = {}
+    limit = (
+        options.max_length
+        if options.stride is None and options.truncation_side == "right"
+        else None
+    )
+    for number, text in enumerate(texts[:_DIAGNOSED_ROWS]):
+        case = Case(text, pairs[number] if pairs else None, max_length=limit)
+        case = replace(
+            case, add_special_tokens=options.add_special_tokens, specials=options.specials
+        )
+        received = receive(tokenizer, case)
+        last = len(received.tokens) - 1
+        for each in from_input(tokenizer, case, received):
+            if each.rule == "special-in-text" and each.tokens == (last,):  # a row's own end token
+                continue
+            where = f"row {number + 1}: {each.where}"
+            findings.setdefault(each.rule, replace(each, where=where, tokens=(), remedy=None))
+    return list(findings.values())

@@ -1,0 +1,1 @@
+"""The window's worker processes, and their messages."""

@@ -1,0 +1,1 @@
+"""Reads, migrates and writes `.tokviz` files. docs/workspaces.md gives the format."""
