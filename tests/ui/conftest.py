@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QSettings
 
 from tests.support.driver import Driver
-from tokviz.ui import settings
+from tokviz.ui.state import settings
 
 
 @pytest.fixture

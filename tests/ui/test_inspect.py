@@ -11,9 +11,9 @@ import tokviz
 from tests.support import compare, small
 from tests.support.driver import CTRL, SHIFT
 from tests.support.texts import AWKWARD
+from tokviz.ui.tokens.table import Table
 from tokviz.ui.views.inspect.paste_ids import PasteIds
 from tokviz.ui.widgets.plain import literal, tip
-from tokviz.ui.widgets.table import Table
 
 Key = Qt.Key
 FRAGILE = "\ufeffa\r\nb\rc\u00a0d\u2028e\u2029f\0g ␍⏎ 😎\ufdd0\ufffc\n"

@@ -6,10 +6,10 @@ import tokviz
 from tokviz.engine.labels import plain
 from tokviz.present.chart_drawing import figure_of
 from tokviz.present.chart_request import Request
-from tokviz.ui.lessons import LESSONS
+from tokviz.ui.lessons.script import LESSONS
+from tokviz.ui.tokens.canvas import Canvas
+from tokviz.ui.tokens.table import Table
 from tokviz.ui.views.registry import VIEWS
-from tokviz.ui.widgets.canvas import Canvas
-from tokviz.ui.widgets.table import Table
 
 Key = Qt.Key
 

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QApplication, QDialog
 import tokviz
 from tests.support import compare, data, servers
 from tokviz.ui import app as program
+from tokviz.ui.tokens.table import Table
 from tokviz.ui.views.registry import VIEWS
-from tokviz.ui.widgets.table import Table
 
 
 def names(workspace):

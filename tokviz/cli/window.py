@@ -67,7 +67,8 @@ def run(arguments: Namespace) -> None:
         )
 
     with launching():
-        from tokviz.ui import app, text_files
+        from tokviz.ui import app
+        from tokviz.ui.views.shared import text_files
 
         window = app.open_window(tokenizers, text, arguments.view or "inspect")
     if work:

@@ -17,9 +17,9 @@ from tokviz.engine.text.examples import examples
 from tokviz.engine.text.files import write_files
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui import display
-from tokviz.ui.main_window import MainWindow
+from tokviz.ui.state.workspace import Notice
 from tokviz.ui.views.registry import VIEWS
-from tokviz.ui.workspace import Notice
+from tokviz.ui.window.main_window import MainWindow
 
 _SIZE = QSize(1280, 800)
 _open_windows: set[MainWindow] = set()  # a window that nobody holds would be destroyed

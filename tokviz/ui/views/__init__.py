@@ -1,1 +1,1 @@
-"""One module or package for each tab."""
+"""One package for each tab, with its class in `view.py`."""

@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tokviz.ui.views.base import View
-    from tokviz.ui.workspace import Workspace
+    from tokviz.ui.state.workspace import Workspace
+    from tokviz.ui.views.shared.view import View
 
 VIEWS = ("inspect", "merges", "train", "compression", "compare", "specials", "vocabulary")
 
 
 def build_view(name: str, workspace: "Workspace") -> "View":
-    module = import_module(f"tokviz.ui.views.{name}")
+    module = import_module(f"tokviz.ui.views.{name}.view")
     view: View = getattr(module, f"{name.capitalize()}View")(workspace)
     return view

@@ -1,1 +1,1 @@
-"""Parts that several views share."""
+"""Plain Qt helpers, which know nothing of tokens."""

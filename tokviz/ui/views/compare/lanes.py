@@ -9,10 +9,10 @@ from tokviz.engine.compare.alignment import Alignment
 from tokviz.engine.labels import Label, label_of_text, labels_of
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.present.colours import series_colour
-from tokviz.ui.theme import Look
-from tokviz.ui.widgets.cells import Cell, Cells
-from tokviz.ui.widgets.chips import NEUTRAL
-from tokviz.ui.widgets.rows import MARGIN, Box, Row, Rows
+from tokviz.ui.state.theme import Look
+from tokviz.ui.tokens.cells import Cell, Cells
+from tokviz.ui.tokens.chips import NEUTRAL
+from tokviz.ui.tokens.rows import MARGIN, Box, Row, Rows
 
 
 class SegmentCells(Cells):

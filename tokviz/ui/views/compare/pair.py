@@ -10,17 +10,17 @@ from tokviz.engine.labels import Phrase, labels_of
 from tokviz.engine.progress import Progress
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.ui.jobs import Job
-from tokviz.ui.views.base import WhenVisible
+from tokviz.ui.state.jobs import Job
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.tokens.phrase import PhraseView
+from tokviz.ui.tokens.table import Column, Table
+from tokviz.ui.views.shared.corpus_choice import CorpusChoice
+from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.widgets.controls import Choice, button
-from tokviz.ui.widgets.corpus_choice import CorpusChoice
 from tokviz.ui.widgets.facts import FactList
 from tokviz.ui.widgets.layout import Card, column, row, scrolling, splitter
-from tokviz.ui.widgets.phrase import PhraseView
 from tokviz.ui.widgets.plain import label, restyle
 from tokviz.ui.widgets.progress import ProgressLine
-from tokviz.ui.widgets.table import Column, Table
-from tokviz.ui.workspace import Workspace
 
 _GROUPS = {
     "shared": "Shared",

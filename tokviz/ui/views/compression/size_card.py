@@ -4,17 +4,17 @@ from tokviz.engine.editing.truncation import Cutter
 from tokviz.engine.errors import TokvizError, counted
 from tokviz.engine.labels import labels_of
 from tokviz.engine.models.bpe import BPE
-from tokviz.ui.jobs import Job
-from tokviz.ui.views.base import WhenVisible
-from tokviz.ui.widgets.canvas import Canvas
-from tokviz.ui.widgets.cells import ListedCells
-from tokviz.ui.widgets.chart import Chart
+from tokviz.ui.state.jobs import Job
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.tokens.canvas import Canvas
+from tokviz.ui.tokens.cells import ListedCells
+from tokviz.ui.views.shared.chart import Chart
+from tokviz.ui.views.shared.corpus_choice import CorpusChoice
+from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.widgets.controls import button
-from tokviz.ui.widgets.corpus_choice import CorpusChoice
 from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.plain import ShortLabel
 from tokviz.ui.widgets.progress import ProgressLine
-from tokviz.ui.workspace import Workspace
 
 _PREVIEW_LENGTH = 1000
 

@@ -9,9 +9,9 @@ from tokviz.engine.progress import Progress
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.present.study import Study
-from tokviz.ui.jobs import Job
+from tokviz.ui.state.jobs import Job
+from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.widgets.progress import ProgressLine
-from tokviz.ui.workspace import Workspace
 
 
 class Studying(QObject):

@@ -5,14 +5,14 @@ from PySide6.QtWidgets import QWidget
 from tokviz.engine.explain.boundaries import explain_boundary
 from tokviz.engine.labels import labels_of
 from tokviz.present.token_facts import occurrence_facts
-from tokviz.ui.views.base import WhenVisible
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.tokens.phrase import PhraseView
+from tokviz.ui.tokens.tree import TokenTree
+from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.facts import FactList
 from tokviz.ui.widgets.layout import Card, column, row, scrolling
-from tokviz.ui.widgets.phrase import PhraseView
 from tokviz.ui.widgets.plain import label
-from tokviz.ui.widgets.tree import TokenTree
-from tokviz.ui.workspace import Workspace
 
 _AFTER_TYPING = 30  # milliseconds, so that the tokens are painted first
 

@@ -5,10 +5,10 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tokviz.engine.document.find import find_id, find_text
+from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.widgets.controls import Segments, button
 from tokviz.ui.widgets.layout import row
 from tokviz.ui.widgets.plain import label
-from tokviz.ui.workspace import Workspace
 
 
 class FindBar(QWidget):

@@ -5,14 +5,14 @@ from typing import get_args
 
 from tokviz.engine.errors import counted
 from tokviz.present.tables import Notation, listed
-from tokviz.ui.views.base import WhenVisible, link
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.tokens.canvas import Canvas
+from tokviz.ui.tokens.cells import IdCells
+from tokviz.ui.tokens.rows import IdRows
+from tokviz.ui.views.shared.view import WhenVisible, link
 from tokviz.ui.widgets import clipboard
-from tokviz.ui.widgets.canvas import Canvas
-from tokviz.ui.widgets.cells import IdCells
 from tokviz.ui.widgets.controls import MenuButton
 from tokviz.ui.widgets.layout import Card
-from tokviz.ui.widgets.rows import IdRows
-from tokviz.ui.workspace import Workspace
 
 
 class IdsCard(Card):

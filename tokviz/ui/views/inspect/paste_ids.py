@@ -6,13 +6,13 @@ from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 from tokviz.engine.errors import TokvizError, counted, first_few
 from tokviz.engine.labels import Label, labels_of
 from tokviz.engine.text.id_lists import IdReport, parse_ids, review_ids
-from tokviz.ui.widgets.canvas import Canvas
-from tokviz.ui.widgets.cells import ListedCells
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.tokens.canvas import Canvas
+from tokviz.ui.tokens.cells import ListedCells
+from tokviz.ui.tokens.rows import ChipRows
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card, column, row
 from tokviz.ui.widgets.plain import label, restyle
-from tokviz.ui.widgets.rows import ChipRows
-from tokviz.ui.workspace import Workspace
 
 
 class PasteIds(QDialog):

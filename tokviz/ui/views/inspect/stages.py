@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QTextBrowser
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.explain.stage_changes import Run, StageChanges, stage_changes
 from tokviz.engine.labels import label_of_text
-from tokviz.ui.views.base import WhenVisible
-from tokviz.ui.workspace import Workspace
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.shared.view import WhenVisible
 
 _LONGEST = 600  # characters; more than that cannot be taken in once for every stage
 _LOOKS = {

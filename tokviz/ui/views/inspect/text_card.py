@@ -6,12 +6,12 @@ from PySide6.QtGui import QTextCharFormat
 
 from tokviz.engine.document import losses
 from tokviz.engine.text.examples import examples
-from tokviz.ui import text_files
+from tokviz.ui.editor.text_input import TextInput
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.shared import text_files
 from tokviz.ui.widgets.controls import MenuButton, button
 from tokviz.ui.widgets.layout import Card
 from tokviz.ui.widgets.plain import tip
-from tokviz.ui.widgets.text_input import TextInput
-from tokviz.ui.workspace import Workspace
 
 _MOST_MARKED = 4000  # characters
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from tokviz.engine.labels import Label, labels_of, printable
 from tokviz.present.token_facts import kind_of
-from tokviz.ui.views.base import WhenVisible
-from tokviz.ui.widgets.table import Column, Table
-from tokviz.ui.workspace import Workspace
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.tokens.table import Column, Table
+from tokviz.ui.views.shared.view import WhenVisible
 
 
 class TokenTable(Table):

@@ -11,17 +11,17 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tokviz.engine.errors import TokvizError, counted
-from tokviz.ui.views.base import WhenVisible, link
-from tokviz.ui.widgets import saving
-from tokviz.ui.widgets.canvas import Canvas
-from tokviz.ui.widgets.cells import TokenCells
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.tokens.canvas import Canvas
+from tokviz.ui.tokens.cells import TokenCells
+from tokviz.ui.tokens.rows import ChipRows
+from tokviz.ui.tokens.surface import Arrangement
+from tokviz.ui.views.shared import saving
+from tokviz.ui.views.shared.switches import EncodingSwitches
+from tokviz.ui.views.shared.view import WhenVisible, link
 from tokviz.ui.widgets.controls import Segments, button, switch
 from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.plain import label
-from tokviz.ui.widgets.rows import ChipRows
-from tokviz.ui.widgets.surface import Arrangement
-from tokviz.ui.widgets.switches import EncodingSwitches
-from tokviz.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from tokviz.ui.views.inspect.find_bar import FindBar
@@ -88,7 +88,7 @@ class TokensCard(Card):
     def _arrangement(self, mode: str) -> Arrangement:
         if mode != "Flowing":
             return partial(ChipRows, with_ids=self.show_ids.isChecked())
-        from tokviz.ui.widgets.flowing import FlowingRows
+        from tokviz.ui.tokens.flowing import FlowingRows
 
         return FlowingRows
 

@@ -5,8 +5,8 @@ from PySide6.QtGui import QPainter, QPen
 
 from tokviz.engine.explain.walkthrough import Span
 from tokviz.engine.labels import Label
-from tokviz.ui.theme import Look
-from tokviz.ui.widgets.chips import NEUTRAL, chips_for
+from tokviz.ui.state.theme import Look
+from tokviz.ui.tokens.chips import NEUTRAL, chips_for
 
 
 class Lattice:

@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QScrollArea
 from tokviz.engine.explain.text_walkthrough import TextWalkthrough
 from tokviz.engine.explain.walkthrough import Walkthrough
 from tokviz.engine.labels import labels_of
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.tokens.tree import DrawingView, Forest
 from tokviz.ui.views.merges.lattice import Lattice
-from tokviz.ui.widgets import saving
+from tokviz.ui.views.shared import saving
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card
-from tokviz.ui.widgets.tree import DrawingView, Forest
-from tokviz.ui.workspace import Workspace
 
 _TITLES = {"Unigram": "Lattice", "WordPiece": "Attempts"}
 _HINTS = {

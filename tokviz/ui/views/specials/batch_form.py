@@ -6,12 +6,12 @@ from typing import Any
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from tokviz.ui.views.base import WhenVisible
+from tokviz.ui.editor.exact_text import Field
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.widgets.controls import Choice, number_field, switch
-from tokviz.ui.widgets.exact_text import Field
 from tokviz.ui.widgets.layout import column, row
 from tokviz.ui.widgets.plain import label, tip
-from tokviz.ui.workspace import Workspace
 
 _CHOICES: dict[str, dict[str, str]] = {
     "padding": {"Pad to longest": "longest", "Pad to max length": "max_length"},

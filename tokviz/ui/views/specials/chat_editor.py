@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.prompts.chat import Chat, Message, template_of
-from tokviz.ui.views.base import WhenVisible
+from tokviz.ui.editor.exact_text import Field
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.views.specials.text_dialog import TemplateDialog, TextDialog
 from tokviz.ui.widgets.controls import Choice, button, switch
-from tokviz.ui.widgets.exact_text import Field
 from tokviz.ui.widgets.layout import column, row, scrolling
 from tokviz.ui.widgets.plain import label
-from tokviz.ui.workspace import Workspace
 
 _ROLES = ("user", "assistant", "system", "tool")
 _MOST_ROWS = 60

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QTextBrowser
 from tokviz.engine.doctor.findings import Finding, as_markdown
 from tokviz.engine.errors import counted
 from tokviz.engine.labels import printable
-from tokviz.ui.views.base import WhenVisible
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.widgets import clipboard
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card
-from tokviz.ui.workspace import Workspace
 
 _COLOURS = {"error": "error", "warning": "amber", "note": "border"}
 _CODE = re.compile("`` (.+?) ``|`([^`]+)`")

@@ -7,12 +7,12 @@ from tokviz.engine.compare.alignment import changed_parts
 from tokviz.engine.doctor.diagnosis import Trial, try_fix
 from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.errors import TokvizError
-from tokviz.ui.jobs import Job
+from tokviz.ui.state.jobs import Job
+from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.specials.strip import Strip, legend
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card, column, row
 from tokviz.ui.widgets.plain import label, restyle
-from tokviz.ui.workspace import Workspace
 
 
 class FixDialog(QDialog):

@@ -6,16 +6,16 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tokviz.engine.prompts.inputs import Kind
 from tokviz.engine.prompts.prompt import PLACEHOLDER
-from tokviz.ui.clinic import MOST_EXAMINED
-from tokviz.ui.views.base import WhenVisible
+from tokviz.ui.editor.exact_text import Field
+from tokviz.ui.state.live_diagnosis import MOST_EXAMINED
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.shared.switches import EncodingSwitches
+from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.views.specials.batch_form import BatchForm
 from tokviz.ui.views.specials.chat_editor import ChatEditor
 from tokviz.ui.widgets.controls import Segments, number_field
-from tokviz.ui.widgets.exact_text import Field
 from tokviz.ui.widgets.layout import Card, column, row
 from tokviz.ui.widgets.plain import label, tip
-from tokviz.ui.widgets.switches import EncodingSwitches
-from tokviz.ui.workspace import Workspace
 
 _KINDS: tuple[Kind, ...] = get_args(Kind)
 _KIND_HINTS = {

@@ -8,14 +8,14 @@ from tokviz.engine.errors import counted
 from tokviz.engine.labels import Label, Phrase, labels_of
 from tokviz.engine.prompts.batch import IGNORED, file_content
 from tokviz.engine.prompts.prompt import Received
-from tokviz.ui.views.base import WhenVisible
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.tokens.table import Column, Table
+from tokviz.ui.views.shared import saving
+from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.views.specials.strip import Strip, legend
-from tokviz.ui.widgets import saving
 from tokviz.ui.widgets.controls import Choice, button, switch
 from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.plain import label, restyle
-from tokviz.ui.widgets.table import Column, Table
-from tokviz.ui.workspace import Workspace
 
 _ID_GRIDS = ("input_ids", "inputs", "targets", "labels")
 _MOST_COLUMNS = 2048

@@ -8,13 +8,13 @@ from tokviz.engine.errors import counted
 from tokviz.engine.labels import labels_of
 from tokviz.engine.prompts.prompt import Received
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.ui.theme import Theme
-from tokviz.ui.widgets.canvas import Canvas
-from tokviz.ui.widgets.cells import Cell, ListedCells
-from tokviz.ui.widgets.chips import Mark
+from tokviz.ui.state.theme import Theme
+from tokviz.ui.tokens.canvas import Canvas
+from tokviz.ui.tokens.cells import Cell, ListedCells
+from tokviz.ui.tokens.chips import Mark
+from tokviz.ui.tokens.rows import ChipRows
 from tokviz.ui.widgets.layout import column
 from tokviz.ui.widgets.plain import ShortLabel
-from tokviz.ui.widgets.rows import ChipRows
 
 _MARKS: dict[str, Mark] = {"post-processor": "inserted", "padding": "padding"}
 

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.prompts.sandbox import TemplateFailure
+from tokviz.ui.editor.exact_text import Field
+from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.widgets.controls import button
-from tokviz.ui.widgets.exact_text import Field
 from tokviz.ui.widgets.layout import column, row
 from tokviz.ui.widgets.plain import label, restyle
-from tokviz.ui.workspace import Workspace
 
 
 class TextDialog(QDialog):

@@ -9,11 +9,11 @@ from tokviz.engine.doctor.special_tokens import FLAGS, Entry, special_entries
 from tokviz.engine.editing.edits import with_token
 from tokviz.engine.labels import labels_of
 from tokviz.engine.pipeline.added_tokens import AddedToken
-from tokviz.ui.views.base import WhenVisible
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.tokens.table import Column, Table
+from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.widgets.controls import MenuButton, add_action, button
 from tokviz.ui.widgets.layout import Card
-from tokviz.ui.widgets.table import Column, Table
-from tokviz.ui.workspace import Workspace
 
 
 class TokenList(Card):

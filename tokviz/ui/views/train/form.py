@@ -11,12 +11,12 @@ from tokviz.engine.text.examples import examples
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.training.options import NORMALIZERS, Alphabet, Options
 from tokviz.engine.training.run import Extras
-from tokviz.ui.views.base import Control
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.shared.corpus_choice import CorpusChoice
+from tokviz.ui.views.shared.view import Control
 from tokviz.ui.widgets.controls import Choice, number_field, switch
-from tokviz.ui.widgets.corpus_choice import CorpusChoice
 from tokviz.ui.widgets.layout import column, row
 from tokviz.ui.widgets.plain import label, tip
-from tokviz.ui.workspace import Workspace
 
 _OWN, _TENTH = "own", "A tenth of the corpus"
 _SPLITS = {

@@ -10,8 +10,8 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.labels import Phrase, plain
-from tokviz.ui.theme import Theme
-from tokviz.ui.widgets.phrase import paint_phrase, place_phrase
+from tokviz.ui.state.theme import Theme
+from tokviz.ui.tokens.phrase import paint_phrase, place_phrase
 
 _PENS = {
     "training text": ("accent", Qt.PenStyle.SolidLine),

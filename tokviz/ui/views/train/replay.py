@@ -11,13 +11,13 @@ from tokviz.engine.errors import counted
 from tokviz.engine.labels import Label, Phrase, labels_of, plain
 from tokviz.engine.training.log import Log, Replay
 from tokviz.engine.training.trainer import Pair
-from tokviz.ui.theme import Theme
+from tokviz.ui.state.theme import Theme
+from tokviz.ui.tokens.canvas import Canvas
+from tokviz.ui.tokens.cells import ListedCells
+from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.train.plots import Bar, Bars, Curves
-from tokviz.ui.widgets.canvas import Canvas
-from tokviz.ui.widgets.cells import ListedCells
 from tokviz.ui.widgets.controls import MenuButton, add_action, button
 from tokviz.ui.widgets.layout import Card, column, splitter
-from tokviz.ui.widgets.table import Column, Table
 from tokviz.ui.widgets.transport import Transport
 
 _MOST_BYTES_TO_BRANCH = 1_000_000  # each pick trains again

@@ -12,8 +12,8 @@ from tokviz.engine.training.log import Log
 from tokviz.engine.training.options import Options
 from tokviz.engine.training.run import Extras, watched
 from tokviz.engine.training.trainer import Pair
-from tokviz.ui.jobs import Job
-from tokviz.ui.workspace import Workspace
+from tokviz.ui.state.jobs import Job
+from tokviz.ui.state.workspace import Workspace
 
 
 class Run(QObject):

@@ -13,12 +13,12 @@ from tokviz.engine.labels import labels_of, printable
 from tokviz.engine.vocabulary.lineage import Lineage
 from tokviz.engine.vocabulary.search import KINDS, SCRIPTS, Mode, Query, VocabularyIndex
 from tokviz.present.token_facts import figure_title
-from tokviz.ui.views.base import Control
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.tokens.table import Column, Table
+from tokviz.ui.views.shared.view import Control
 from tokviz.ui.widgets.controls import Choice, Segments, number_field, switch
 from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.plain import label, restyle
-from tokviz.ui.widgets.table import Column, Table
-from tokviz.ui.workspace import Workspace
 
 _MODES: tuple[Mode, ...] = get_args(Mode)
 _MODE_HINTS = {

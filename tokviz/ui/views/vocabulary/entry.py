@@ -6,14 +6,14 @@ from tokviz.engine.labels import Phrase, labels_of
 from tokviz.engine.vocabulary.lineage import Lineage
 from tokviz.engine.vocabulary.search import VocabularyIndex
 from tokviz.present.token_facts import occurrences_text, token_facts
-from tokviz.ui.widgets.canvas import Canvas
-from tokviz.ui.widgets.cells import ListedCells
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.tokens.canvas import Canvas
+from tokviz.ui.tokens.cells import ListedCells
+from tokviz.ui.tokens.phrase import PhraseView
+from tokviz.ui.tokens.tree import TokenTree
 from tokviz.ui.widgets.facts import FactList
 from tokviz.ui.widgets.layout import Card
-from tokviz.ui.widgets.phrase import PhraseView
 from tokviz.ui.widgets.plain import label
-from tokviz.ui.widgets.tree import TokenTree
-from tokviz.ui.workspace import Workspace
 
 _RELATIONS = ("Parents", "Built from it", "Twins in case or leading space")
 

@@ -1,0 +1,1 @@
+"""Editors that keep their text exact."""

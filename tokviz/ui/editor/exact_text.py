@@ -1,0 +1,81 @@
+"""Gets text into a Qt editor and out again unchanged."""
+
+import re
+from collections.abc import Iterator
+
+from PySide6.QtCore import QMimeData, Signal
+from PySide6.QtGui import QTextCharFormat, QTextCursor, QTextDocument, QTextFormat
+from PySide6.QtWidgets import QPlainTextEdit
+
+from tokviz.engine.text.unicode import replace_surrogates
+from tokviz.ui.state.theme import Theme
+from tokviz.ui.widgets.clipboard import text_of
+from tokviz.ui.widgets.utf16 import Utf16
+
+# Characters that Qt would drop or turn into line breaks, and the ones that it is shown instead.
+_REAL, _STAND_INS = "\r\0\u2028\u2029\ufeff\ufffe\ufdd0\ufdd1", "␍␀⏎⁋⌧⍂⍰⍁"
+_SHOW = str.maketrans(_REAL, _STAND_INS)
+_RESTORE = str.maketrans(_STAND_INS + "\u2029", _REAL + "\n")
+STAND_IN = re.compile(f"([{_STAND_INS}]+)")
+_LITERAL = QTextFormat.Property.UserProperty  # set on a stand-in that is itself in the text
+
+
+def insert_exact(cursor: QTextCursor, text: str) -> None:
+    literal = QTextCharFormat()
+    literal.setProperty(_LITERAL, True)
+    cursor.beginEditBlock()
+    cursor.removeSelectedText()
+    for number, part in enumerate(STAND_IN.split(text)):
+        cursor.insertText(part.translate(_SHOW), literal if number % 2 else QTextCharFormat())
+    cursor.endEditBlock()
+
+
+def read_exact(document: QTextDocument, first: int, last: int) -> Iterator[str]:
+    cursor = QTextCursor(document)
+    cursor.setPosition(first)
+    cursor.setPosition(last, QTextCursor.MoveMode.KeepAnchor)
+    shown, done = cursor.selectedText(), 0
+    units = Utf16(shown)
+    for match in re.finditer(f"[{_STAND_INS}]", shown):
+        cursor.setPosition(first + units.units(match.end()))
+        if cursor.charFormat().boolProperty(_LITERAL):
+            yield shown[done : match.start()].translate(_RESTORE) + match[0]
+            done = match.end()
+    yield shown[done:].translate(_RESTORE)
+
+
+class Field(QPlainTextEdit):
+    """A small editor for other texts, which keeps their characters as exactly."""
+
+    edited = Signal()
+
+    def __init__(self, theme: Theme, name: str, hint: str = "") -> None:
+        super().__init__(placeholderText=hint, tabChangesFocus=True)
+        self.setAccessibleName(name)
+        self.setProperty("role", "field")
+        self.setMinimumHeight(30)
+        self._theme = theme
+        self.textChanged.connect(self.edited)
+        theme.changed.connect(self._restyle)
+        self._restyle()
+
+    @property
+    def exact(self) -> str:
+        document = self.document()
+        return replace_surrogates("".join(read_exact(document, 0, document.characterCount() - 1)))[
+            0
+        ]
+
+    def show_text(self, text: str) -> None:
+        if text != self.exact:
+            self.blockSignals(True)
+            self.selectAll()
+            insert_exact(self.textCursor(), text)
+            self.moveCursor(QTextCursor.MoveOperation.Start)
+            self.blockSignals(False)
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        insert_exact(self.textCursor(), text_of(source))
+
+    def _restyle(self) -> None:
+        self.setFont(self._theme.look.mono(13))

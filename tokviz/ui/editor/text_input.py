@@ -1,0 +1,211 @@
+"""The editor. Qt rewrites some characters, so the exact text lives outside and gets the edits."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, Signal
+from PySide6.QtGui import (
+    QGuiApplication,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QTextCharFormat,
+    QTextCursor,
+)
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
+
+from tokviz.engine.arrays import code_points
+from tokviz.ui.editor.exact_text import STAND_IN, insert_exact, read_exact
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.widgets.clipboard import mime_data, text_of
+from tokviz.ui.widgets.utf16 import Utf16
+
+_LONGEST_EDITABLE_LINE = 20_000  # Qt lays out a whole line again for each key
+_SHOWN_LINE = 2000
+_LOADED_AT_ONCE = 10_000
+_UNDOABLE = 300_000
+
+
+def _breaks_for_long_lines(text: str) -> list[int]:
+    edges = np.r_[-1, np.flatnonzero(code_points(text) == 10), len(text)]
+    long = np.flatnonzero(np.diff(edges) > _LONGEST_EDITABLE_LINE + 1).tolist()
+    return [at for n in long for at in range(edges[n] + _SHOWN_LINE, edges[n + 1] - 1, _SHOWN_LINE)]
+
+
+class TextInput(QPlainTextEdit):
+    caret_moved = Signal()
+    hovered = Signal(object)  # the position of a character, or None
+    state_changed = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.setObjectName("text-input")
+        self.setAccessibleName("Text")
+        self.setPlaceholderText("Type or paste some text.")
+        self.setMouseTracking(True)
+        self._workspace, self._quiet = workspace, False
+        self._units, self._breaks = Utf16(""), list[int]()
+        self._pending: Iterator[str] | None = None
+        self._load_more = workspace.jobs.later(0, self._load_next)
+        self.document().contentsChange.connect(self._apply_edit)
+        self.cursorPositionChanged.connect(self._report_caret)
+        self.selectionChanged.connect(self._report_caret)
+        workspace.text_replaced.connect(self._load)
+        workspace.theme.changed.connect(self._restyle)
+        self._restyle()
+        self._load()
+        self.document().clearUndoRedoStacks()
+
+    # Scripts that drive the window get and give the exact text.
+
+    def toPlainText(self) -> str:
+        return self._workspace.text
+
+    def setPlainText(self, text: str) -> None:
+        self._workspace.set_text(text)
+
+    def insertPlainText(self, text: str) -> None:
+        text, (start, end) = self._workspace.cleaned(text), self.caret_span()
+        if len(text) > _UNDOABLE or _breaks_for_long_lines(text):
+            whole = self._workspace.text
+            self._workspace.set_text(whole[:start] + text + whole[end:])
+        else:
+            insert_exact(self.textCursor(), text)
+            self.ensureCursorVisible()
+
+    @property
+    def read_only_reason(self) -> str:
+        if self._breaks:
+            return "Read-only, as a line is too long to edit quickly. Paste to replace the text."
+        return "Loading…" if self._pending else ""
+
+    def caret_span(self) -> tuple[int, int]:
+        cursor, position = self.textCursor(), self._units.position
+        return position(cursor.selectionStart()), position(cursor.selectionEnd())
+
+    def visible_span(self) -> tuple[int, int]:
+        corners = (QPoint(0, 0), self.viewport().rect().bottomRight())
+        start, end = (self._units.position(self.cursorForPosition(c).position()) for c in corners)
+        return start, end + 1
+
+    def mark(self, marks: list[tuple[int, int, QTextCharFormat]]) -> None:
+        selections = []
+        for start, end, look in marks:
+            selection = QTextEdit.ExtraSelection()
+            selection.cursor, selection.format = self._cursor(start, end), look
+            selections.append(selection)
+        self.setExtraSelections(selections)
+
+    def reveal(self, position: int) -> None:
+        self._quietly(lambda: self.setTextCursor(self._cursor(position, position)))
+
+    def _cursor(self, start: int, end: int) -> QTextCursor:
+        cursor, last = QTextCursor(self.document()), self.document().characterCount() - 1
+        cursor.setPosition(min(self._units.units(start), last))
+        cursor.setPosition(min(self._units.units(end), last), QTextCursor.MoveMode.KeepAnchor)
+        return cursor
+
+    def _quietly(self, change: Callable[[], None]) -> None:
+        self._quiet = True
+        try:
+            change()
+        finally:
+            self._quiet = False
+
+    def _restyle(self) -> None:
+        self.setFont(self._workspace.theme.look.mono())
+        self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
+
+    # From the workspace to the widget
+
+    def _load(self) -> None:
+        text = self._workspace.text
+        was_editable = not self.read_only_reason and self.document().characterCount() < _UNDOABLE
+        self._breaks = _breaks_for_long_lines(text)
+        self._units, self._pending = Utf16(text, self._breaks), None
+        self._load_more.stop()
+        if was_editable and len(text) < _UNDOABLE and not self._breaks:
+            everything = QTextCursor(self.document())
+            everything.select(QTextCursor.SelectionType.Document)
+            self._quietly(lambda: insert_exact(everything, text))
+            self._show_state()
+        else:
+            edges = [0, *(at + 1 for at in self._breaks), len(text)]
+            shown = "\n".join(map(text.__getitem__, map(slice, edges, edges[1:])))
+            steps = range(0, len(shown), _LOADED_AT_ONCE)
+            self._pending = (shown[at : at + _LOADED_AT_ONCE] for at in steps)
+            self.setUndoRedoEnabled(False)
+            self._quietly(self.document().clear)
+            self._load_next()
+        self.reveal(0)
+
+    def _load_next(self) -> None:
+        if part := next(self._pending or iter(()), None):
+            end = QTextCursor(self.document())
+            end.movePosition(QTextCursor.MoveOperation.End)
+            self._quietly(lambda: insert_exact(end, part))
+            self._load_more.start()
+        else:
+            self._pending = None
+            self.setUndoRedoEnabled(True)
+        self._show_state()
+
+    def _show_state(self) -> None:
+        if self.isReadOnly() != bool(self.read_only_reason):
+            self.setReadOnly(bool(self.read_only_reason))
+        self.state_changed.emit()
+
+    # From the widget to the workspace
+
+    def _apply_edit(self, first: int, _removed: int, added: int) -> None:
+        """Qt's counts can take in the document's closing mark, so they are worked out again."""
+        if self._quiet or self.isReadOnly():
+            return
+        text, total = self._workspace.text, self.document().characterCount() - 1
+        last = min(first + added, total)
+        old_last = last - total + self._units.units(len(text))
+        start, end = self._units.position(first), self._units.position(old_last)
+        inserted = self._workspace.cleaned("".join(read_exact(self.document(), first, last)))
+        if inserted != text[start:end]:
+            self._units.edit(start, end, inserted)
+            self._workspace.live.edit(start, end, inserted)
+
+    def _report_caret(self) -> None:
+        if not self._quiet:
+            self.caret_moved.emit()
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        return source.hasText() and not any(url.isLocalFile() for url in source.urls())
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        self.insertPlainText(text_of(source))
+
+    def createMimeDataFromSelection(self) -> QMimeData:
+        return mime_data(self._workspace.text[slice(*self.caret_span())])
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self._breaks and event.matches(QKeySequence.StandardKey.Paste):
+            self._workspace.set_text(text_of(QGuiApplication.clipboard().mimeData()))
+        elif event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_Backtab):  # Tab itself types a tab
+            QWidget.focusNextPrevChild(self, event.key() == Qt.Key.Key_Escape)
+        elif self.isReadOnly():
+            super().keyPressEvent(event)
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):  # with Shift, Qt types U+2028
+            self.textCursor().insertText("\n")
+            self.ensureCursorVisible()
+        elif STAND_IN.search(event.text()):
+            self.insertPlainText(event.text())
+        else:
+            super().keyPressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        point = event.position().toPoint()
+        cursor = self.cursorForPosition(point)
+        caret = self.cursorRect(cursor)
+        position = self._units.position(cursor.position()) - (point.x() < caret.x())
+        near = (point - caret.center()).manhattanLength() <= caret.height()
+        self.hovered.emit(position if near else None)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.hovered.emit(None)

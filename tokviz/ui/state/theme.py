@@ -1,0 +1,195 @@
+"""Colours, fonts and zoom. Light or dark follows the system unless one is chosen."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
+
+from tokviz.present.colours import PALETTES, Palette
+from tokviz.ui.state import settings
+
+SCHEMES = ("system", "light", "dark")
+ZOOMS = (0.8, 0.9, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0, 2.5, 3.0)
+_MONOSPACED = ("SF Mono", "Menlo", "Cascadia Mono", "Consolas", "DejaVu Sans Mono")
+# Light, dark.
+_COLOURS = {
+    "window": ("#f2f4f8", "#14171d"),
+    "border": ("#d9dee8", "#343b49"),
+    "muted": ("#5b6577", "#9da8bb"),
+    "disabled": ("#a9b0be", "#636c7e"),
+    "accent": ("#2f5fd0", "#84a9ff"),
+    "on_accent": ("#ffffff", "#10182b"),
+    "tint": ("#e6edfc", "#283553"),
+    "neutral": ("#edf0f6", "#303745"),
+    "good": ("#17753a", "#6fd592"),
+    "caution": ("#8a5a00", "#f0c060"),
+    "amber": ("#e69f00", "#f0c060"),
+    "caution_fill": ("#fff5dc", "#3d3316"),
+    "error_fill": ("#fdeae8", "#472321"),
+}
+_STYLE = """
+QWidget {{ color: {text}; }}
+QMainWindow, QDialog {{ background: {window}; }}
+QMenuBar, QStatusBar, #top-bar {{ background: {paper}; }}
+#top-bar {{ border-bottom: 1px solid {border}; }}
+QStatusBar {{ border-top: 1px solid {border}; }}
+QStatusBar::item {{ border: none; }}
+QMenu, QToolTip {{ background: {paper}; color: {text}; border: 1px solid {border}; padding: 4px; }}
+QMenu::item {{ padding: 4px 24px 4px 10px; }}
+QMenu::item:selected, QMenuBar::item:selected {{ background: {tint}; }}
+Card {{ background: {paper}; border: 1px solid {border}; border-radius: 8px; }}
+QAbstractScrollArea {{ border: none; background: {paper}; }}
+QSplitter::handle, QScrollArea, QScrollArea > QWidget > QWidget {{ background: transparent; }}
+QAbstractItemView, QTextEdit, QLabel {{
+    selection-background-color: {tint}; selection-color: {text}; }}
+QPlainTextEdit, QLineEdit, QSpinBox {{
+    selection-background-color: {accent}; selection-color: {on_accent}; }}
+QHeaderView, QHeaderView::section {{ background: {paper}; color: {muted}; border: none; }}
+QHeaderView::up-arrow, QHeaderView::down-arrow {{ image: none; width: 0; }}
+QHeaderView::section {{ border-bottom: 1px solid {border}; padding: 3px 6px; }}
+QLineEdit, QSpinBox, QComboBox, [role="field"] {{
+    background: {paper}; border: 1px solid {border}; border-radius: 6px; padding: 3px 6px; }}
+QPushButton {{ background: {paper}; color: {muted}; border: 1px solid {border};
+    border-radius: 6px; padding: 4px 9px; outline: none; }}
+QPushButton::menu-indicator {{ width: 0; }}
+QPushButton:hover {{ background: {tint}; }}
+QPushButton:focus, QLineEdit:focus, QSpinBox:focus {{ border-color: {accent}; }}
+QPushButton:checked, QPushButton[role="primary"] {{
+    background: {accent}; color: {on_accent}; border-color: {accent}; }}
+QPushButton:checked:focus, QPushButton[role="primary"]:focus {{ border-color: {text}; }}
+QPushButton[role="switch"]:checked {{ background: {tint}; color: {text}; border-color: {border}; }}
+QPushButton[role="switch"]:checked:focus {{ border-color: {accent}; }}
+QPushButton:disabled {{ background: {paper}; color: {disabled}; border-color: {border}; }}
+QPushButton[role="picker"] {{ color: {text}; font-weight: 600; }}
+QPushButton[role="link"], QPushButton[role="quiet"] {{
+    background: transparent; border-color: transparent; padding: 1px 2px; text-align: left; }}
+QPushButton[role="link"] {{ color: {accent}; }}
+QPushButton[role="link"]:focus, QPushButton[role="quiet"]:focus {{ border-color: {accent}; }}
+QTabBar {{ outline: none; }}
+QTabBar::tab {{ color: {muted}; padding: 5px 10px; border: 1px solid transparent;
+    border-radius: 6px; }}
+QTabBar::tab:selected {{ color: {accent}; background: {tint}; }}
+QTabBar::tab:selected:focus {{ border-color: {accent}; }}
+[role="title"] {{ color: {muted}; font-weight: 600; }}
+[role="muted"], [tone="muted"], QMenu::item:disabled {{ color: {muted}; }}
+[role="strong"] {{ font-weight: 600; }}
+[tone="good"] {{ color: {good}; }}
+[tone="caution"] {{ color: {caution}; }}
+[tone="error"] {{ color: {error}; }}
+Banner {{ background: {caution_fill}; border-bottom: 1px solid {border}; }}
+Banner[level="error"] {{ background: {error_fill}; }}
+Banner[level="info"] {{ background: {tint}; }}
+QProgressBar {{ background: {neutral}; border: none; border-radius: 3px; max-height: 6px; }}
+QProgressBar::chunk {{ background: {accent}; border-radius: 3px; }}
+QSlider::groove {{ background: {border}; height: 6px; border-radius: 3px; }}
+QSlider::sub-page {{ background: {accent}; border-radius: 3px; }}
+QSlider::handle {{ background: {accent}; width: 16px; margin: -5px 0; border-radius: 8px; }}
+QSlider::handle:focus {{ background: {text}; }}
+QSlider::handle:disabled, QSlider::sub-page:disabled {{ background: {border}; }}
+QScrollBar {{ background: transparent; border: none; }}
+QScrollBar:vertical {{ width: 10px; }}
+QScrollBar:horizontal {{ height: 10px; }}
+QScrollBar::handle {{ background: {border}; border-radius: 3px; margin: 2px; }}
+QScrollBar::handle:vertical {{ min-height: 24px; }}
+QScrollBar::handle:horizontal {{ min-width: 24px; }}
+QScrollBar::handle:hover {{ background: {muted}; }}
+QScrollBar::handle:disabled {{ background: transparent; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
+QScrollBar::add-page, QScrollBar::sub-page, QAbstractScrollArea::corner {{
+    background: none; border: none; }}
+"""
+
+
+@cache
+def _monospaced_families() -> list[str]:
+    system = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
+    return [*filter(QFontDatabase.hasFamily, _MONOSPACED), system]
+
+
+@dataclass(frozen=True)
+class Look:
+    dark: bool = False
+    colour_blind_safe: bool = False
+    zoom: float = 1.0
+
+    @property
+    def palette(self) -> Palette:
+        return PALETTES[self.dark, self.colour_blind_safe]
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """Every colour by its use."""
+        shared = {name: value for name, value in self.palette._asdict().items() if name != "fills"}
+        return shared | {name: pair[self.dark] for name, pair in _COLOURS.items()}
+
+    def colour(self, name: str, alpha: int = 255) -> QColor:
+        colour = QColor(self.names[name])
+        colour.setAlpha(alpha)
+        return colour
+
+    def mono(self, pixels: float = 14) -> QFont:
+        font = QFont(_monospaced_families())
+        font.setStyleHint(QFont.StyleHint.Monospace)
+        font.setPixelSize(round(pixels * self.zoom))
+        return font
+
+    def prose(self, pixels: float = 13) -> QFont:
+        font = QGuiApplication.font()
+        font.setPixelSize(round(pixels * self.zoom))
+        return font
+
+    def style_sheet(self) -> str:
+        return _STYLE.format(**self.names)
+
+    def qt_palette(self) -> QPalette:
+        """For what the style sheet leaves to Qt, such as its own dialogs."""
+        palette = QPalette(self.colour("paper"), self.colour("window"))
+        palette.setColor(QPalette.ColorRole.Base, self.colour("paper"))
+        palette.setColor(QPalette.ColorRole.PlaceholderText, self.colour("muted"))
+        palette.setColor(QPalette.ColorRole.Link, self.colour("accent"))
+        return palette
+
+
+class Theme(QObject):
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._settings = settings.store()
+        self.look = self._stored_look()
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._update)
+
+    @property
+    def scheme(self) -> str:
+        stored = self._settings.value("look/scheme")
+        return str(stored) if stored in SCHEMES else "system"
+
+    def set_scheme(self, scheme: str) -> None:
+        self._store("scheme", scheme)
+
+    def set_colour_blind_safe(self, wanted: bool) -> None:
+        self._store("palette", "colour-blind-safe" if wanted else "default")
+
+    def step_zoom(self, steps: int) -> None:
+        """No steps mean the normal size."""
+        place = min(max(ZOOMS.index(self.look.zoom) + steps, 0), len(ZOOMS) - 1)
+        self._store("zoom", str(ZOOMS[place] if steps else 1.0))
+
+    def _store(self, key: str, value: str) -> None:
+        self._settings.setValue(f"look/{key}", value)
+        self._update()
+
+    def _stored_look(self) -> Look:
+        system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        zoom = str(self._settings.value("look/zoom"))
+        return Look(
+            system_is_dark if self.scheme == "system" else self.scheme == "dark",
+            self._settings.value("look/palette") == "colour-blind-safe",
+            next((each for each in ZOOMS if str(each) == zoom), 1.0),
+        )
+
+    def _update(self) -> None:
+        if (look := self._stored_look()) != self.look:
+            self.look = look
+            self.changed.emit()

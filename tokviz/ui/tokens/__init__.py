@@ -1,0 +1,1 @@
+"""Whatever paints tokens."""

@@ -1,0 +1,138 @@
+"""A surface of cells that answers the mouse and the keys."""
+
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import (
+    QFocusEvent,
+    QHelpEvent,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QToolTip
+
+from tokviz.ui.state.theme import Theme
+from tokviz.ui.tokens.cells import Cell
+from tokviz.ui.tokens.rows import MARGIN, ChipRows, Row
+from tokviz.ui.tokens.surface import Arrangement, Surface
+from tokviz.ui.widgets.plain import tip
+
+_WHEEL_UNITS_PER_ROW = 40
+
+
+class Canvas(Surface):
+    selected = Signal(object)  # a range of tokens
+    hovered = Signal(object)  # a token, or None
+    activated = Signal()
+
+    def __init__(self, theme: Theme, name: str, arrangement: Arrangement = ChipRows) -> None:
+        super().__init__(theme, name, arrangement)
+        self.viewport().setMouseTracking(True)
+        self._anchor = self._focus = self._wheel = 0
+
+    def set_selection(self, tokens: range, *, reveal: bool) -> None:
+        if reveal and tokens:
+            self._anchor, self._focus = tokens[0], tokens[-1]
+        super().set_selection(tokens, reveal=reveal)
+
+    def rewind(self) -> None:
+        self._anchor = self._focus = 0
+        super().rewind()
+
+    def _cell_at(self, point: QPointF, *, nearest: bool) -> Cell | None:
+        rows = self.visible_rows()
+        number = int(point.y() - MARGIN) // self.rows.height
+        if not rows or not (nearest or 0 <= number < len(rows)):
+            return None
+        return _nearest(rows[min(max(number, 0), len(rows) - 1)][0], point.x(), nearest)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            event.ignore()
+            return
+        self._wheel -= event.angleDelta().y()
+        steps = int(self._wheel / _WHEEL_UNITS_PER_ROW)
+        self._wheel -= steps * _WHEEL_UNITS_PER_ROW
+        self._scroll_rows(steps)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Leave:
+            self.hovered.emit(None)
+        if isinstance(event, QHelpEvent):
+            cell = self._cell_at(QPointF(event.pos()), nearest=False)
+            QToolTip.showText(event.globalPos(), tip(_describe(cell) if cell else ""), self)
+            return True
+        return super().viewportEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if cell := self._cell_at(event.position(), nearest=True):
+            self._go(cell.start, extend=bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+        self.activated.emit()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        dragging = bool(event.buttons() & Qt.MouseButton.LeftButton)
+        if dragging and event.position().y() < 0:
+            self._scroll_rows(-1)
+        cell = self._cell_at(event.position(), nearest=dragging)
+        if dragging and cell and cell.start != self._focus:
+            self._go(cell.start, extend=True)
+        self.hovered.emit(cell.start if cell else None)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        by_keyboard = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
+        if event.reason() in by_keyboard and self.cells.count and not self.selection:
+            self._go(self._top, extend=False)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not self.cells.count:
+            event.ignore()
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.activated.emit()
+        elif event.matches(QKeySequence.StandardKey.SelectAll):
+            self._anchor = 0
+            self._go(self.cells.count - 1, extend=True)
+        elif (target := self._target(event.key())) is not None:
+            self._go(target, extend=bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
+        else:
+            event.ignore()
+
+    def _target(self, key: int) -> int | None:
+        keys, last = Qt.Key, self.cells.count - 1
+        cell = next(self.cells.backwards(min(self._focus, last)))
+        page = self._page
+        by_rows: dict[int, int] = {keys.Key_Up: -1, keys.Key_Down: 1}
+        by_rows |= {keys.Key_PageUp: -page, keys.Key_PageDown: page}
+        if key in by_rows:
+            row = self.rows.holding(cell.start)
+            x = next(
+                (box.x + box.width / 2 for box in row.boxes if box.cell.start == cell.start), 0
+            )
+            other = self.rows.at(self.rows.moved(row.start, by_rows[key]))
+            return found.start if (found := _nearest(other, x, True)) else other.start
+        targets: dict[int, int] = {keys.Key_Home: 0, keys.Key_End: last}
+        targets |= {keys.Key_Left: max(cell.start - 1, 0), keys.Key_Right: min(cell.stop, last)}
+        return targets.get(key) if self.selection or key != keys.Key_Right else cell.start
+
+    def _go(self, index: int, *, extend: bool) -> None:
+        self._focus = self._wanted = index
+        self._anchor = min(self._anchor, self.cells.count - 1) if extend else index
+        first, last = (next(self.cells.backwards(at)) for at in sorted((self._anchor, index)))
+        self.selection = range(first.start, last.stop)
+        self.setAccessibleDescription(_describe(next(self.cells.backwards(index))))
+        self.viewport().update()
+        self.selected.emit(self.selection)
+
+
+def _nearest(row: Row, x: float, anywhere: bool) -> Cell | None:
+    distances = [max(box.x - x, x - box.x - box.width, 0) for box in row.boxes]
+    if not distances or not (anywhere or min(distances) <= 2):
+        return None
+    return row.boxes[distances.index(min(distances))].cell
+
+
+def _describe(cell: Cell) -> str:
+    notes = ["Characters were dropped here."] if cell.after_loss else []
+    return "\n".join(filter(None, [f"{cell.label}", cell.remark, *notes]))

@@ -1,0 +1,163 @@
+"""Scrolls and paints rows of cells. It costs what is on screen, however long the text is."""
+
+from collections.abc import Callable
+from itertools import islice
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import (
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+)
+from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QWidget
+
+from tokviz.ui.state.theme import Look, Theme
+from tokviz.ui.tokens.cells import Cells, ListedCells
+from tokviz.ui.tokens.rows import MARGIN, ChipRows, Row, Rows
+from tokviz.ui.widgets.plain import paint_hint
+
+Arrangement = Callable[..., Rows]  # called with the cells, the look and the width
+
+
+class Surface(QAbstractScrollArea):
+    """The scroll bar counts tokens, as nobody knows how many rows there are."""
+
+    def __init__(self, theme: Theme, name: str, arrangement: Arrangement = ChipRows) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.setMinimumHeight(34)
+        # To wrap the viewport that Qt made, PySide would load every widget class, in 10 ms.
+        self.setViewport(QWidget())
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self._theme, self._arrangement = theme, arrangement
+        self.cells: Cells = ListedCells([])
+        self.hint = ""  # shown while there are no cells
+        self.selection, self._hover = range(0), -1
+        self._top = 0
+        self._rows: Rows | None = None
+        self._wanted: int | None = None  # a token to bring into view when next painted
+        theme.changed.connect(self._forget_layout)
+        self.verticalScrollBar().valueChanged.connect(self._scroll_to)
+        self.verticalScrollBar().actionTriggered.connect(self._step_by_rows)
+
+    @property
+    def look(self) -> Look:
+        return self._theme.look
+
+    def show_cells(self, cells: Cells, arrangement: Arrangement | None = None) -> None:
+        self.cells, self._arrangement = cells, arrangement or self._arrangement
+        self._forget_layout()
+
+    def set_selection(self, tokens: range, *, reveal: bool) -> None:
+        self.selection = tokens
+        if reveal and tokens:
+            self._wanted = tokens[0]
+        self.viewport().update()
+
+    def set_hover(self, index: int | None) -> None:
+        self._hover = -1 if index is None else index
+        self.viewport().update()
+
+    def rewind(self) -> None:
+        self._top = 0
+        self._forget_layout()
+
+    # Layout
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._forget_layout()
+
+    def _forget_layout(self) -> None:
+        self._rows = None
+        self.viewport().update()
+
+    @property
+    def rows(self) -> Rows:
+        if self._rows is None:
+            self._rows = self._arrangement(self.cells, self.look, self.viewport().width())
+        return self._rows
+
+    @property
+    def _page(self) -> int:
+        return max((self.viewport().height() - MARGIN) // self.rows.height, 1)
+
+    def visible_rows(self) -> list[tuple[Row, int]]:
+        """Each with its y. Settles the top row and the scroll bar on the way."""
+        rows, count, page, bar = self.rows, self.cells.count, self._page, self.verticalScrollBar()
+        self._top = rows.holding(min(self._top, count - 1)).start if count else 0
+        shown = list(islice(rows.onwards(self._top), page))
+        wanted, self._wanted = self._wanted, None
+        if wanted is not None and wanted < count and not self._top <= wanted < shown[-1].stop:
+            start = rows.holding(wanted).start
+            self._top = start if wanted < self._top else rows.moved(start, 1 - page)
+        on_page = shown[-1].stop - shown[0].start if shown else 1
+        last_top = count - on_page
+        if count and count - self._top < 3 * on_page:
+            last_top = rows.moved(rows.holding(count - 1).start, 1 - page)
+            self._top = min(self._top, last_top)
+        bar.blockSignals(True)
+        bar.setRange(0, max(last_top, 0))
+        bar.setEnabled(last_top > 0)
+        if not bar.isSliderDown():
+            bar.setPageStep(on_page)
+            bar.setValue(self._top)
+        bar.blockSignals(False)
+        numbered = enumerate(islice(rows.onwards(self._top), page + 1))
+        return [(row, MARGIN + number * rows.height) for number, row in numbered]
+
+    def area_of(self, index: int) -> QRectF | None:
+        """Where a token is on screen, if it is."""
+        for row, y in self.visible_rows():
+            for cell, x, width in row.boxes:
+                if cell.start <= index < cell.stop:
+                    return QRectF(x, y, width, self.rows.box_height)
+        return None
+
+    def _scroll_to(self, value: int) -> None:
+        at_end = value == self.verticalScrollBar().maximum()
+        self._top = self.cells.count if at_end else value
+        self.viewport().update()
+
+    def _scroll_rows(self, steps: int) -> None:
+        if self.visible_rows():
+            self._top = self.rows.moved(self._top, steps)
+            self.viewport().update()
+
+    def _step_by_rows(self, action: int) -> None:
+        kinds = QAbstractSlider.SliderAction
+        steps = {kinds.SliderSingleStepAdd.value: 1, kinds.SliderSingleStepSub.value: -1}
+        if action in steps and self.cells.count:
+            self.verticalScrollBar().setSliderPosition(self.rows.moved(self._top, steps[action]))
+
+    # Painting
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            painter.setBackground(self.look.colour("paper"))
+            painter.eraseRect(event.rect())
+            if not self.cells.count:
+                paint_hint(painter, self.viewport().rect(), self.hint, self.look.colour("muted"))
+            shown = self.visible_rows()
+            for row, y in shown:
+                self.rows.paint(painter, row, y)
+            for row, y in shown:
+                self._paint_marks(painter, row, y)
+
+    def _paint_marks(self, painter: QPainter, row: Row, y: int) -> None:
+        start, stop, rows = self.selection.start, self.selection.stop, self.rows
+        if not (row.start <= self._hover < row.stop or (start < row.stop and stop > row.start)):
+            return
+        run = QRectF()
+        for cell, x, width in row.boxes:
+            area = QRectF(x, y, width, rows.box_height)
+            if start < stop and cell.start < stop and cell.stop > start:
+                run = run.united(area)
+            elif not run.isNull():
+                rows.chips.outline(painter, run)
+                run = QRectF()
+            if cell.start <= self._hover < cell.stop:
+                rows.chips.outline(painter, area, strong=False)
+        if not run.isNull():
+            rows.chips.outline(painter, run)

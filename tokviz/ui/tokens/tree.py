@@ -1,0 +1,137 @@
+"""Merge trees: each token above the two that it was made from."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Protocol
+
+from PySide6.QtCore import QLineF, QRectF, QSize, QSizeF, Qt
+from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from tokviz.engine.explain.merge_tree import Node, built_from
+from tokviz.engine.record import Record
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.ui.state.theme import Look, Theme
+from tokviz.ui.tokens.chips import chips_for
+from tokviz.ui.widgets.layout import Card
+from tokviz.ui.widgets.plain import label, paint_hint
+
+_SMALLEST_SCALE = 0.85
+
+
+class _Placed(Record):
+    node: Node
+    left: float
+    width: float
+    depth: int
+
+
+class Drawing(Protocol):
+    size: QSizeF
+
+    def paint(self, painter: QPainter, visible: QRectF | None = None) -> None: ...
+
+
+class Forest:
+    """No recursion, as a chain of merges can be as deep as a piece is long."""
+
+    def __init__(self, trees: list[Node], look: Look) -> None:
+        self._look, self._chips = look, chips_for(look)
+        self._font = look.prose(10)
+        self._level = round(self._chips.height * 1.8)
+        order = list(trees)
+        for node in order:
+            order += node.halves
+        metrics, widths = QFontMetricsF(self._font), dict[Node, float]()
+        for node in reversed(order):
+            own = max(self._chips.width(node.label), metrics.horizontalAdvance(node.rank)) + 4
+            widths[node] = max(own, sum(widths[half] for half in node.halves))
+        self._placed: list[_Placed] = []
+        total = sum(widths[tree] for tree in trees)
+        pending: list[tuple[list[Node], float, int]] = [(trees, total / 2, 0)]
+        for nodes, middle, depth in pending:
+            left = middle - sum(widths[node] for node in nodes) / 2
+            for node in nodes:
+                self._placed.append(_Placed(node, left, widths[node], depth))
+                pending.append((list(node.halves), left + widths[node] / 2, depth + 1))
+                left += widths[node]
+        deepest = max((placed.depth for placed in self._placed), default=0)
+        self.size = QSizeF(total, deepest * self._level + self._chips.height + 2)
+
+    def paint(self, painter: QPainter, visible: QRectF | None = None) -> None:
+        for placed in self._placed:
+            node, left, right = placed.node, placed.left, placed.left + placed.width
+            if visible and (right < visible.left() or left > visible.right()):
+                continue
+            top = placed.depth * self._level + 1
+            x = round((left + right - self._chips.width(node.label)) / 2)
+            bottom = self._chips.paint(painter, x, top, node.label).bottom()
+            if node.halves:
+                line = top + self._level - 3.5
+                painter.setPen(self._look.colour("muted", 130))
+                painter.drawLine(QLineF(left + 2, line, right - 2, line))
+                painter.setPen(self._look.colour("muted"))
+                painter.setFont(self._font)
+                place = QRectF(left, bottom, placed.width, line - bottom)
+                painter.drawText(place, Qt.AlignmentFlag.AlignCenter, node.rank)
+
+
+class DrawingView(QWidget):
+    """Shrinks a little to fit its width, unless it has been zoomed."""
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.setAccessibleName("Merge tree")
+        self._theme = theme
+        self._draw: Callable[[Look], Drawing] = partial(Forest, [])
+        self.hint = ""  # shown while the drawing is empty
+        self.zoom: float | None = None
+        self.room: QSize | None = None  # the space to fit into, if not the widget's own width
+        self.drawing: Drawing = Forest([], theme.look)
+        theme.changed.connect(self.refit)
+
+    def show_drawing(self, draw: Callable[[Look], Drawing]) -> None:
+        self._draw = draw
+        self.refit()
+
+    @property
+    def scale(self) -> float:
+        size, room = self.drawing.size, self.room
+        if self.zoom or size.isEmpty():
+            return self.zoom or 1.0
+        if room is None:
+            return min(1.0, self.width() / size.width())
+        fitting = min(room.width() / size.width(), room.height() / size.height())
+        return min(1.0, max(fitting, _SMALLEST_SCALE))
+
+    def refit(self) -> None:
+        self.drawing = self._draw(self._theme.look)
+        size = self.drawing.size * self.scale
+        self.setMinimumSize(0 if self.room is None else int(size.width()), int(size.height()))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            if not self.drawing.size.width():
+                paint_hint(painter, self.rect(), self.hint, self._theme.look.colour("muted"))
+            painter.translate(round((self.width() - self.drawing.size.width() * self.scale) / 2), 0)
+            painter.scale(self.scale, self.scale)
+            self.drawing.paint(
+                painter, painter.transform().inverted()[0].mapRect(QRectF(event.rect()))
+            )
+
+
+class TokenTree(Card):
+    """What one token is built from."""
+
+    def __init__(self, theme: Theme) -> None:
+        self.view, self._remark = DrawingView(theme), label(role="muted", wraps=True)
+        super().__init__("Built from", self._remark, self.view, None)
+
+    def show_token(self, tokenizer: Tokenizer, token_id: int | None) -> None:
+        trees = [] if token_id is None else built_from(tokenizer, token_id)
+        remarks = {0: "This token is not made by merging.", 1: ""}
+        remark = remarks.get(len(trees), "Merges stop short of this token, at these:")
+        self._remark.setText("A token's merges appear here." if token_id is None else remark)
+        self._remark.setVisible(len(trees) != 1)
+        self.view.show_drawing(partial(Forest, trees))

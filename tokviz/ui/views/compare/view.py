@@ -1,0 +1,120 @@
+"""Compare: where the open tokenizers part, on this text and on any."""
+
+from PySide6.QtGui import QKeySequence, QShortcut
+
+from tokviz.engine.compare.alignment import Alignment, align
+from tokviz.engine.errors import TokvizError, counted
+from tokviz.ui.state.jobs import Job
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.tokens.canvas import Canvas
+from tokviz.ui.tokens.cells import ListedCells
+from tokviz.ui.tokens.rows import ChipRows
+from tokviz.ui.views.compare.lanes import LaneRows, SegmentCells
+from tokviz.ui.views.compare.pair import PairPanel
+from tokviz.ui.views.shared.view import View, WhenVisible
+from tokviz.ui.widgets.controls import button
+from tokviz.ui.widgets.layout import Card, splitter
+from tokviz.ui.widgets.plain import label
+
+_LONGEST = 1_000_000  # characters
+_ALONE = (
+    "Open a second tokenizer, and the text appears here under each, with the differences marked."
+)
+
+
+class CompareView(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.alignment: Alignment | None = None
+        self.lanes = Canvas(self.theme, "The text under each tokenizer")
+        self.counts = label(wraps=True)
+        self.previous = button("Previous", lambda: self.step(backwards=True), hint="P")
+        self.next = button("Next difference", self.step, hint="N")
+        self._card = Card(
+            "The same text", self.counts, self.lanes, controls=[self.previous, self.next]
+        )
+        self._card.body.setStretchFactor(self.lanes, 1)
+        self.pair = PairPanel(workspace)
+        self.pair.setVisible(len(workspace.tokenizers) > 1)
+        self.fill_with(splitter({self._card: 56, self.pair: 44}))
+        self.setFocusProxy(self.lanes)
+        self.options = {
+            "first": self.pair.first,
+            "second": self.pair.second,
+            "group": self.pair.group,
+        }
+        QShortcut(QKeySequence("N"), self, self.step)
+        QShortcut(QKeySequence("P"), self, lambda: self.step(backwards=True))
+        self._worker, self._asked = workspace.jobs.worker(), tuple[object, ...]()
+        self.lanes.selected.connect(self._share_selection)
+        workspace.tokenizers_changed.connect(
+            lambda: self.pair.setVisible(len(workspace.tokenizers) > 1)
+        )
+        WhenVisible(self, self._refresh, workspace.tokenizers_changed, workspace.document_changed)
+        workspace.selection_changed.connect(self._follow_selection)
+
+    def _refresh(self) -> None:
+        workspace = self.workspace
+        asked = (list(workspace.tokenizers), workspace.text[:_LONGEST], workspace.encoder.specials)
+        if asked != self._asked:
+            self._asked = asked
+            self._clear("Encoding…" if len(asked[0]) > 1 else _ALONE)
+            if len(asked[0]) > 1:
+                self._worker.run(Job(align, asked, self._show, self._fail))
+
+    def _clear(self, hint: str) -> None:
+        self._worker.cancel()
+        self.alignment, self.lanes.hint = None, hint
+        self.lanes.show_cells(ListedCells([]), ChipRows)
+        self.counts.clear()
+        self._card.note.clear()
+        for control in (self.previous, self.next):
+            control.setEnabled(False)
+
+    def _fail(self, error: TokvizError) -> None:
+        self._clear(str(error))
+
+    def _show(self, alignment: Alignment) -> None:
+        tokenizers = list(self.workspace.tokenizers)
+        if tokenizers != self._asked[0]:  # changed while the view was hidden
+            return
+        self.alignment, self.lanes.hint = alignment, "Type some text in Inspect."
+        numbers = list(map(self.workspace.number_of, tokenizers))
+        self.lanes.show_cells(SegmentCells(alignment, tokenizers, numbers), LaneRows)
+        counts = (
+            f"{t.meta.name}: {counted(len(ids), 'token')}"
+            for t, ids in zip(tokenizers, alignment.ids, strict=True)
+        )
+        self.counts.setText("      ".join(counts))
+        places = int(alignment.differs.sum())
+        part = (
+            f", in the first {_LONGEST:,} characters" if len(self.workspace.text) > _LONGEST else ""
+        )
+        self._card.note.setText(
+            f"The boundaries differ in {counted(places, 'place')}{part}. No special tokens are "
+            "added."
+        )
+        for control in (self.previous, self.next):
+            control.setEnabled(places > 0)
+        self._follow_selection(None)
+
+    def step(self, *, backwards: bool = False) -> None:
+        here = self.lanes.selection.start if self.lanes.selection else -1
+        if (
+            self.alignment
+            and (at := self.alignment.next_difference(here, backwards=backwards)) is not None
+        ):
+            self.lanes.set_selection(range(at, at + 1), reveal=True)
+            self._share_selection(self.lanes.selection)
+
+    def _share_selection(self, segments: range) -> None:
+        assert self.alignment
+        start, end = self.alignment.edges[[segments.start, segments.stop]].tolist()
+        self.workspace.select(self.workspace.document.covering(start, end), self)
+
+    def _follow_selection(self, source: object) -> None:
+        if source is not self and self.alignment and (selection := self.workspace.selection):
+            start, end = self.workspace.document.span(selection)
+            edges = self.alignment.edges
+            first, stop = int(edges.searchsorted(start, "right")) - 1, int(edges.searchsorted(end))
+            self.lanes.set_selection(range(first, min(stop, len(self.alignment))), reveal=True)

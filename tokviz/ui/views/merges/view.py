@@ -1,0 +1,154 @@
+"""Merges: a piece, or the whole text, one step at a time."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.explain.boundaries import piece_near
+from tokviz.engine.explain.text_walkthrough import TextWalkthrough
+from tokviz.engine.explain.walkthrough import Frame, Walkthrough, judge_guess
+from tokviz.engine.labels import Phrase
+from tokviz.engine.models.bpe import BPE
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.tokens.canvas import Canvas
+from tokviz.ui.tokens.cells import PieceCells
+from tokviz.ui.tokens.phrase import PhraseView
+from tokviz.ui.tokens.table import Column, Table
+from tokviz.ui.views.merges.picture_card import PictureCard
+from tokviz.ui.views.merges.symbols import Stage
+from tokviz.ui.views.shared.view import View, WhenVisible, link
+from tokviz.ui.widgets.controls import Segments, switch
+from tokviz.ui.widgets.layout import Card, splitter
+from tokviz.ui.widgets.transport import Transport
+
+_LONGEST_TEXT = 400  # characters; more symbols than that cannot be followed
+_LONGEST_PIECE = 600
+_NOT_FROM_MODEL = "This token is not made by the model. Pick another piece."
+_SCOPES = {
+    "One piece": "Follow the piece that you click. Merges never cross from one piece to the next.",
+    "Whole text": "Follow all pieces together, in the order of the merges' ranks.",
+}
+
+
+class MergesView(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.walk: Walkthrough | TextWalkthrough | None = None
+        self._subject: object = None
+        self._index = 0
+        self.pieces = Canvas(self.theme, "Pieces")
+        self.scope = Segments(_SCOPES)
+        self.pieces.hint = "Type some text in Inspect, and its pieces appear here."
+        self.stage, self.transport = Stage(self.theme), Transport()
+        self.sentence = PhraseView(self.theme, 14, centred=True)
+        self.remark = PhraseView(self.theme, 12, centred=True)
+        self.guess = switch("Let me guess", self._set_guessing, "Click the pair that joins next.")
+        self.picture = PictureCard(workspace)
+        columns = [
+            Column("", lambda row: str(row + 1), 38, numeric=True),
+            Column("Step", lambda row: self._summary(row)[0], 0),
+            Column("Rank", lambda row: self._summary(row)[1], 84, numeric=True),
+        ]
+        self.steps = Table(self.theme, "Steps", columns, "Each step is listed here.")
+        self.steps.horizontalHeader().hide()
+        self._picker = Card("Pick a piece", self.pieces, controls=[self.scope])
+        body = (self.stage, self.sentence, self.remark, self.transport)
+        self.step_card = Card("", *body, controls=[self.guess])
+        self.step_card.body.setStretchFactor(self.stage, 1)
+        shares: dict[QWidget, int] = {self._picker: 17, self.step_card: 39, self.picture: 44}
+        self.fill_with(splitter({splitter(shares): 76, Card("Steps", self.steps): 24}, across=True))
+        self.setFocusProxy(self.transport)
+        self.options = {"scope": self.scope, "guess": self.guess, "speed": self.transport.speed}
+        link(self.pieces, workspace)
+        self.pieces.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # after a click, the keys still step
+        self.pieces.activated.connect(self.transport.setFocus)
+        self.transport.moved.connect(self._show_step)
+        self.steps.rows_selected.connect(lambda rows: self.transport.go(rows[0]))
+        self.stage.pair_chosen.connect(self._judge)
+        self.scope.chosen.connect(self._choose_subject)
+        WhenVisible(self, self._refresh, workspace.document_changed)
+        WhenVisible(self, self._choose_subject, workspace.selection_changed)
+
+    def _refresh(self) -> None:
+        self.pieces.show_cells(PieceCells(self.workspace.document))
+        merges = isinstance(self.workspace.tokenizer.model, BPE)
+        for control in (self.scope, self.guess):
+            control.setVisible(merges)
+        if not merges:
+            self.guess.setChecked(False)
+            self.scope.choose(0)
+        self._choose_subject()
+
+    def _chosen_token(self) -> int | None:
+        """The selected token, or failing that the first that the model made."""
+        document, selection = self.workspace.document, self.workspace.selection
+        candidates = selection or range(len(document))
+        return next((at for at in candidates[:50] if document.piece_text(at) is not None), None)
+
+    def _choose_subject(self) -> None:
+        document, token, note = self.workspace.document, self._chosen_token(), ""
+        subject = ""
+        if self.scope.current:
+            long = len(document.text) > _LONGEST_TEXT
+            start = document[document.piece_around(token).start].start if long and token else 0
+            subject = document.text[start : start + _LONGEST_TEXT]
+            note = f"{_LONGEST_TEXT} characters, from the chosen piece on" if long else ""
+        elif token is not None:
+            subject = piece_near(document, token)[0][:_LONGEST_PIECE]
+            if subject != document.piece_text(token):
+                note = "The piece is long: this is a part of it."
+            self.pieces.set_selection(document.piece_around(token), reveal=False)
+        self._picker.note.setText(note)
+        if self._subject != (wanted := (document.encoder, self.scope.current, subject)):
+            self._subject, self.walk = wanted, None
+            try:
+                if subject and self.scope.current:
+                    self.walk = TextWalkthrough(document.encoder, subject)
+                elif subject:
+                    self.walk = Walkthrough(document.tokenizer, subject)
+            except TokvizError as error:
+                self._picker.note.setText(str(error))
+            self.steps.set_count(0)
+            self.transport.reset(0 if self.walk is None else len(self.walk))
+
+    def _summary(self, row: int) -> tuple[Phrase, str]:
+        assert self.walk is not None
+        return self.walk.summary(row)
+
+    def _show_step(self, index: int) -> None:
+        walk, guessing = self.walk, self.guess.isChecked()
+        if walk is None:
+            idle = "Pick a piece to see how it becomes tokens."
+            frame = Frame([], [_NOT_FROM_MODEL if self.workspace.selection else idle])
+        else:
+            frame = walk.frame(index)
+        total, forward = 0 if walk is None else len(walk), index == self._index + 1
+        self._index = index
+        self.stage.show_frame(frame, self.transport.step_milliseconds // 2 if forward else 0)
+        asks = guessing and bool(frame.joins)
+        self.step_card.title.setText(
+            f"Step {index + 1:,} of {total:,}" if index < total else "Result"
+        )
+        self.sentence.show_phrase(["Which pair joins next? Click it."] if asks else frame.sentence)
+        self.remark.show_phrase([" "] if asks or not frame.rivals else frame.rivals)
+        self.picture.show_step(walk, index)
+        if self.steps.count != (listed := index if guessing else total):
+            self.steps.set_count(listed)
+        self.steps.faded_from = index + 1
+        self.steps.select_rows(range(index, min(index + 1, listed)))
+        self.steps.viewport().update()
+
+    def _set_guessing(self, guessing: bool) -> None:
+        self.stage.set_guessing(guessing)
+        self.transport.pause()
+        self._show_step(self.transport.position)
+        if guessing:
+            self.stage.setFocus()
+
+    def _judge(self, gap: int) -> None:
+        assert self.walk is not None
+        assert isinstance(self.walk.model, BPE)
+        right, verdict = judge_guess(self.walk.model, self.stage.frame, gap)
+        if right:
+            self.transport.go(self._index + 1)
+        self.remark.show_phrase(verdict)

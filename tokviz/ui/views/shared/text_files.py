@@ -1,0 +1,53 @@
+"""Opens a text file in the window."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
+
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.sources.loading import looks_like_text
+from tokviz.engine.text.files import WINDOW_BYTES, TextFile, read_text
+from tokviz.ui.state import settings
+from tokviz.ui.state.workspace import Notice, Workspace
+
+_AGAIN = "Choose the encoding…"
+_ENCODINGS = (
+    "utf-8", "utf-16-le", "utf-16-be", "cp1252", "latin-1", "cp1250", "cp1251", "koi8-r",
+    "cp1253", "cp1256", "shift_jis", "euc-jp", "gb18030", "big5", "euc-kr", "mac-roman",
+)  # fmt: skip
+
+
+def choose(parent: QWidget, workspace: Workspace) -> None:
+    if chosen := QFileDialog.getOpenFileName(parent, "Open text")[0]:
+        open_text(parent, workspace, Path(chosen))
+
+
+def open_text(
+    parent: QWidget, workspace: Workspace, path: Path, encoding: str | None = None
+) -> None:
+    try:
+        file = read_text(path, encoding, WINDOW_BYTES)
+    except TokvizError as error:
+        again = (_AGAIN, partial(choose_encoding, parent, workspace, path))
+        workspace.notify(Notice(str(error), "error", again if encoding else None))
+    else:
+        workspace.notify(None)
+        show_text(parent, workspace, file)
+        if looks_like_text(path):  # or it would be reopened as a tokenizer
+            settings.remember_source(str(path.absolute()))
+
+
+def show_text(parent: QWidget, workspace: Workspace, file: TextFile) -> None:
+    path = Path(file.name)
+    workspace.set_text(file.text, path)
+    if file.note:
+        again = (_AGAIN, partial(choose_encoding, parent, workspace, path))
+        workspace.notify(Notice(file.note, action=again))
+
+
+def choose_encoding(parent: QWidget, workspace: Workspace, path: Path) -> None:
+    question = "Read the file as (choose or type a name):"
+    encoding, accepted = QInputDialog.getItem(parent, "Text encoding", question, _ENCODINGS)
+    if accepted:
+        open_text(parent, workspace, path, encoding.strip())

@@ -1,0 +1,65 @@
+"""What every tab shares."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from PySide6.QtCore import QEvent, QObject, SignalInstance
+from PySide6.QtWidgets import QLineEdit, QPushButton, QSpinBox, QWidget
+
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.tokens.canvas import Canvas
+from tokviz.ui.widgets.controls import Choice, Segments
+from tokviz.ui.widgets.layout import column
+
+Control = Choice[Any] | Segments | QPushButton | QSpinBox | QLineEdit
+
+
+class WhenVisible(QObject):
+    """Refreshes a widget on these signals, or if it is hidden, when it is next shown."""
+
+    def __init__(
+        self, widget: QWidget, refresh: Callable[[], None], *signals: SignalInstance
+    ) -> None:
+        super().__init__(widget)
+        self._widget, self._refresh, self._stale = widget, refresh, True
+        widget.installEventFilter(self)
+        for signal in signals:
+            signal.connect(self.request)
+
+    def request(self) -> None:
+        self._stale = not self._widget.isVisible()
+        if not self._stale:
+            self._refresh()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Show and self._stale:
+            self.request()
+        return False
+
+
+class View(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace, self.theme = workspace, workspace.theme
+        # Kept in workspace files, so a name must stay. They are restored in this order.
+        self.options: Mapping[str, Control] = {}
+
+    def fill_with(self, content: QWidget) -> None:
+        self.setLayout(column(content, margin=10))
+
+
+def link(canvas: Canvas, workspace: Workspace) -> None:
+    """One selection and one hover, shared with every other view of the tokens."""
+
+    def follow(source: object) -> None:
+        canvas.set_selection(workspace.selection, reveal=source is not canvas)
+
+    canvas.selected.connect(lambda tokens: workspace.select(tokens, canvas))
+    canvas.hovered.connect(workspace.set_hover)
+    workspace.selection_changed.connect(follow)
+    workspace.document_changed.connect(
+        lambda: canvas.set_selection(workspace.selection, reveal=False)
+    )
+    workspace.hover_changed.connect(lambda: canvas.set_hover(workspace.hover))
+    workspace.text_replaced.connect(canvas.rewind)
+    follow(None)

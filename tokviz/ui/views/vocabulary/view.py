@@ -1,0 +1,68 @@
+"""Vocabulary: every entry, its relatives, and the tokenizer as a whole."""
+
+from weakref import WeakKeyDictionary
+
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.vocabulary.lineage import Lineage, trace_lineage
+from tokviz.engine.vocabulary.search import VocabularyIndex, index_vocabulary
+from tokviz.present.overview import overview
+from tokviz.ui.state.jobs import Job
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.shared.view import View, WhenVisible
+from tokviz.ui.views.vocabulary.entries import Entries
+from tokviz.ui.views.vocabulary.entry import Entry
+from tokviz.ui.widgets.facts import FactList
+from tokviz.ui.widgets.layout import Card, scrolling, splitter
+
+
+class VocabularyView(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.entries, self.entry, self.summary = Entries(workspace), Entry(workspace), FactList()
+        side = scrolling(self.entry, self.entry.tree, Card("Tokenizer", self.summary, None))
+        self.fill_with(splitter({self.entries: 68, side: 32}, across=True))
+        self.setFocusProxy(self.entries.search)
+        self.options = self.entries.controls()
+        self._indexes: WeakKeyDictionary[Tokenizer, VocabularyIndex] = WeakKeyDictionary()
+        self._lineages: WeakKeyDictionary[Tokenizer, Lineage] = WeakKeyDictionary()
+        self._worker, self._asked = workspace.jobs.worker(), tuple[object, ...]()
+        self._token_id: int | None = None
+        self.entries.chosen.connect(self._show_entry)
+        self.entry.chosen.connect(self._go_to)
+        WhenVisible(self, self._refresh, workspace.tokenizers_changed, workspace.document_changed)
+        WhenVisible(
+            self, self._follow_selection, workspace.selection_changed, workspace.tokenizers_changed
+        )
+
+    def _refresh(self) -> None:
+        tokenizer = self.workspace.tokenizer
+        index, lineage = self._indexes.get(tokenizer), self._lineages.get(tokenizer)
+        self.entries.show_index(index, lineage)
+        self.summary.show_facts(overview(tokenizer, index))
+        self._show_entry(self._token_id)
+        function, store = (
+            (trace_lineage, self._lineages) if index else (index_vocabulary, self._indexes)
+        )
+        if lineage is None and self._asked != (function, tokenizer):
+
+            def keep(result: object) -> None:
+                store[tokenizer] = result  # type: ignore[assignment]
+                self._refresh()
+
+            self._asked = (function, tokenizer)
+            self._worker.run(Job(function, (tokenizer,), keep, self.workspace.report))
+
+    def _follow_selection(self) -> None:
+        selection = self.workspace.selection
+        self._go_to(self.workspace.document[selection[0]].id if selection else None)
+
+    def _go_to(self, token_id: int | None) -> None:
+        self.entries.select(token_id)
+        self._show_entry(token_id)
+
+    def _show_entry(self, token_id: int | None) -> None:
+        tokenizer = self.workspace.tokenizer
+        self._token_id = token_id if token_id is not None and tokenizer.has_id(token_id) else None
+        self.entry.show_token(
+            self._token_id, self._indexes.get(tokenizer), self._lineages.get(tokenizer)
+        )

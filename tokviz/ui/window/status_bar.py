@@ -1,0 +1,141 @@
+"""The counts, the round trip, and the check against the format's own library."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QStatusBar, QWidget
+
+from tokviz.engine.document import losses
+from tokviz.engine.errors import TokvizError, counted
+from tokviz.engine.labels import Phrase, label_of_text
+from tokviz.ui.state.jobs import Job
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.widgets.controls import button
+from tokviz.ui.widgets.dialogs import show_dialog
+from tokviz.ui.widgets.layout import row
+from tokviz.ui.widgets.plain import ShortLabel, label, literal, restyle, tip
+
+if TYPE_CHECKING:
+    from tokviz.engine.sources.cross_check import Verdict
+
+_CHECK_AFTER = 400  # milliseconds without a change
+_MOST_CHECKED = 500_000  # characters; tokenizers needs a second and 150 MB for each million
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.setSizeGripEnabled(False)
+        self._workspace = workspace
+        self.count, self.sizes = label(role="strong"), ShortLabel()
+        self.count.setObjectName("token-count")
+        self.round_trip = button("", self._show_differences, "quiet")
+        self.check = button("", self._explain_check, "quiet")
+        self.verdict: Verdict | None = None
+        content = QWidget()
+        layout = row(self.count, self.sizes, self.round_trip, None, self.check, spacing=20)
+        layout.setContentsMargins(12, 1, 10, 1)
+        content.setLayout(layout)
+        self.addPermanentWidget(content, 1)
+        self._worker = workspace.jobs.worker(stays=True)
+        self._check_soon = workspace.jobs.later(_CHECK_AFTER, self._start_check)
+        workspace.document_changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        live, document = self._workspace.live, self._workspace.document
+        count, size = counted(len(document), "token"), document.byte_length
+        if not live.settled:
+            share = live.draft.encoded_length / max(len(live.draft.text), 1)
+            count += " before the error" if live.problem else f" so far, at {share:.0%}"
+        parts = [counted(len(document.text), "character")]
+        if document.complete:
+            parts.append(counted(size, "byte"))
+        if size and len(document):
+            parts.append(f"{size / len(document):.2f} bytes per token")
+        self.count.setText(count)
+        self.sizes.setText("     ".join(parts))
+        exact = losses.decodes_exactly(document)
+        self.round_trip.setText(
+            "✓ decodes back exactly" if exact else "≠ decodes differently: show"
+        )
+        self.round_trip.setVisible(document.complete or not exact)
+        self.round_trip.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, exact)
+        self.round_trip.setFocusPolicy(Qt.FocusPolicy.NoFocus if exact else Qt.FocusPolicy.TabFocus)
+        restyle(self.round_trip, "tone", "" if exact else "caution")
+        self._show_verdict(None)
+        if live.settled:
+            self._check_soon.start()
+
+    def _start_check(self) -> None:
+        from tokviz.engine.sources.cross_check import Verdict, cross_check
+
+        document = self._workspace.document
+        if not self._workspace.live.settled:
+            return
+        encoder, whole = document.encoder, len(document.text) <= _MOST_CHECKED
+
+        def show(verdict: Verdict) -> None:
+            if self._workspace.document is document:
+                self._show_verdict(
+                    verdict, "" if whole or not verdict.same else " on the first part"
+                )
+
+        def fail(error: TokvizError) -> None:
+            show(Verdict("not checked", None, str(error)))
+
+        options = (
+            encoder.add_special_tokens,
+            encoder.specials,
+            document.ids.tolist() if whole else None,
+        )
+        arguments = (document.text[:_MOST_CHECKED], *options)
+        self._worker.run(Job(cross_check, arguments, show, fail, held=(encoder.tokenizer,)))
+
+    def _show_verdict(self, verdict: Verdict | None, ending: str = "") -> None:
+        self.verdict = verdict
+        sign, tone = {True: ("✓ ", "good"), False: ("✗ ", "error"), None: ("", "")}[
+            verdict.same if verdict else None
+        ]
+        self.check.setText(literal(f"{sign}{verdict.message}{ending}") if verdict else "")
+        self.check.setToolTip(tip(verdict.detail if verdict else ""))
+        restyle(self.check, "tone", tone)
+
+    def _explain_check(self) -> None:
+        if self.verdict and (at := self.verdict.position) is not None:
+            self._go_to(range(at, at + 1))
+        elif self.verdict:
+            how = "tokviz gives the same text to the format's own library, and compares the ids."
+            self._workspace.notify_all([], f"{how} {self.verdict.detail}")
+
+    def _go_to(self, tokens: range) -> None:
+        self._workspace.view_wanted.emit("inspect")
+        self._workspace.select(tokens, self)
+
+    def _show_differences(self) -> None:
+        from tokviz.ui.tokens.table import Column, Table
+
+        document = self._workspace.document
+        found = losses.differences(document)
+
+        def shown(text: str) -> Phrase:
+            return [label_of_text(text)] if text else ["nothing"]
+
+        def before(at: int) -> str:
+            return str(label_of_text(document.text[max(found[at].start - 16, 0) : found[at].start]))
+
+        columns = [
+            Column("Character", lambda at: f"{found[at].start:,}", 90, numeric=True),
+            Column("After", before, 150),
+            Column("The text has", lambda at: shown(found[at].original), 0),
+            Column("It decodes as", lambda at: shown(found[at].decoded), 0),
+        ]
+        table = Table(self._workspace.theme, "Differences", columns)
+        table.set_count(len(found))
+        starts = [difference.start for difference in found]
+        table.rows_selected.connect(
+            lambda rows: self._go_to(document.covering(starts[rows[0]], starts[rows[0]] + 1))
+        )
+        show_dialog(self, "The first places where the decoded text differs", table, (680, 420))
