@@ -225,10 +225,8 @@ window.show()
 # The command itself, stopped where its event loop would begin.
 _OURS = f"""
 from tokviz import cli
-from tokviz.ui.launching import launching
-with launching():
-    from tokviz.ui import app
-    from PySide6.QtWidgets import QApplication
+from tokviz.ui import app
+from PySide6.QtWidgets import QApplication
 def stop(window):
     assert window.inspect.tokens.canvas.cells.count
     {_PAINTED}

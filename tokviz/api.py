@@ -15,19 +15,18 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from tokviz.engine import tokenizer as engine
 from tokviz.engine.errors import TokvizError, TokvizWarning
+from tokviz.engine.explain.explanation import Explanation
 from tokviz.engine.formats import roles
 from tokviz.engine.metadata import ROLES
 from tokviz.engine.pipeline.added_tokens import Specials
+from tokviz.engine.prompts.batch import Padding, Side, Truncation
 from tokviz.engine.sources import loading
 from tokviz.engine.text.unicode import replace_surrogates
+from tokviz.engine.training.options import Alphabet
 from tokviz.results import Batch, Encoding, Finding
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QMainWindow
-
-    from tokviz.engine.explain.explanation import Explanation
-    from tokviz.engine.prompts.batch import Padding, Side, Truncation
-    from tokviz.engine.training.options import Alphabet
 
 
 def _warn(notes: Iterable[str], depth: int = 3) -> None:
@@ -276,14 +275,12 @@ def show(
 ) -> QMainWindow:
     """Open the window and return it. With `block`, return only when it has been closed."""
     from tokviz.ui.display import check_libraries
-    from tokviz.ui.launching import launching
 
     check_libraries()
     tokenizers = [] if tok is None else [_inner_of(tok)]
-    with launching():
-        from tokviz.ui.app import open_window, wait_until_closed
+    from tokviz.ui.app import open_window, wait_until_closed
 
-        window = open_window(tokenizers, None if text is None else _checked(text), view)
+    window = open_window(tokenizers, None if text is None else _checked(text), view)
     if block:
         wait_until_closed(window)
     return window

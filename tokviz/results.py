@@ -1,21 +1,18 @@
 """What the public interface gives back."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tokviz.engine import tokenizer as engine
 from tokviz.engine.arrays import IntArray
 from tokviz.engine.pipeline.columns import Columns
+from tokviz.engine.prompts.batch import Arrays, MaskBy, file_content
 from tokviz.engine.text.files import write_files
-
-if TYPE_CHECKING:
-    from tokviz.engine.prompts.batch import Arrays, MaskBy
+from tokviz.present.colours import PALETTES
+from tokviz.present.html import html_fragment
 
 _NOTEBOOK_TOKENS = 5000
 
@@ -57,8 +54,6 @@ class Encoding:
 
     def _repr_html_(self) -> str:
         """Notebooks show this."""
-        from tokviz.present.colours import PALETTES
-        from tokviz.present.html import html_fragment
 
         shown = self.ids[:_NOTEBOOK_TOKENS].tolist()
         chips = html_fragment(self._tokenizer, shown, PALETTES[False, False])
@@ -88,7 +83,6 @@ class Batch:
 
     def save(self, path: str | os.PathLike[str], **more: IntArray) -> None:
         """As .json or .npz, with any further arrays, such as `labels=`."""
-        from tokviz.engine.prompts.batch import file_content
 
         target = Path(path)
         write_files({target: file_content(self._arrays.named() | more, target.suffix[1:].lower())})

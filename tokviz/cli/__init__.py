@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -36,7 +37,6 @@ def _module(name: str) -> ModuleType:
 
 def _refuse_misspelled_command(word: str) -> None:
     """It would otherwise be taken for a Hub id."""
-    from difflib import get_close_matches
 
     near = get_close_matches(word, _COMMANDS, 1, 0.75)
     if near and word.isalpha() and not Path(word).exists():

@@ -11,8 +11,8 @@ from tokviz.cli import inputs
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.text.files import WINDOW_BYTES, read_text
 from tokviz.ui import display
-from tokviz.ui.launching import launching
 from tokviz.ui.views.registry import VIEWS
+from tokviz.workspace_file.file import read_work
 
 _PIPE_SECONDS = 2
 
@@ -52,8 +52,6 @@ def run(arguments: Namespace) -> None:
         raise TokvizError("A workspace brings its own text and tokenizers. Give it by itself.")
     work = None
     if saved:
-        from tokviz.workspace_file.file import read_work
-
         work = read_work(saved[0])
     tokenizers = inputs.tokenizers(sources, arguments.pattern)
     file, text = None, None
@@ -66,11 +64,10 @@ def run(arguments: Namespace) -> None:
             else _piped_text()
         )
 
-    with launching():
-        from tokviz.ui import app
-        from tokviz.ui.views.shared import text_files
+    from tokviz.ui import app
+    from tokviz.ui.views.shared import text_files
 
-        window = app.open_window(tokenizers, text, arguments.view or "inspect")
+    window = app.open_window(tokenizers, text, arguments.view or "inspect")
     if work:
         window.session.show(work, arguments.view)
     if file:

@@ -15,13 +15,3 @@ def collection_paused() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
-
-
-@contextmanager
-def building_to_last() -> Iterator[None]:
-    """For a launch. What it makes counts as old at once, which saves a scan of 10 ms."""
-    with collection_paused():
-        yield
-        if not gc.get_freeze_count():  # else the caller has frozen objects, which must stay so
-            gc.freeze()
-            gc.unfreeze()

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tokviz.engine.record import Record
-
 ROLES = ("bos", "eos", "pad", "unk", "mask", "cls", "sep", "turn_start")
 GUESS = "guess"
 
@@ -16,7 +14,8 @@ class Role(NamedTuple):
     source: str  # the file that says so, or GUESS
 
 
-class Claim(Record):
+@dataclass(frozen=True)
+class Claim:
     """What `tokenizer.json` says a token's id is, which need not be what loading gives it."""
 
     key: str  # "added_tokens", "post_processor" or "padding"

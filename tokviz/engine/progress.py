@@ -1,11 +1,11 @@
 """How long work tells its caller where it stands."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
-from tokviz.engine.record import Record
 
-
-class Progress(Record):
+@dataclass(frozen=True)
+class Progress:
     label: str
     done: int = 0
     total: int = 0  # 0 while it is unknown

@@ -72,7 +72,7 @@ def _entry(tokenizer: Tokenizer) -> dict[str, Any]:
         return {
             "name": meta.name,
             "source": meta.source,
-            "sha256": _checksum(meta),
+            "sha256": meta.sha256,
             "pattern": meta.pattern,
         }
     return {
@@ -84,11 +84,6 @@ def _entry(tokenizer: Tokenizer) -> dict[str, Any]:
         "configs": meta.configs,
         "chat_templates": meta.chat_templates,
     }
-
-
-def _checksum(meta: Metadata) -> str:
-    """The starter's is not taken when it is opened."""
-    return meta.sha256 or (loading.checksum(meta.path) if meta.path else "")
 
 
 def read_work(path: Path, report: Report = silent) -> Work:
@@ -153,7 +148,7 @@ def _named(entry: Node, path: Path, work: Work) -> Tokenizer:
             "again."
         )
     tokenizer = loading.load(found or source, entry["pattern"].of(str, "") or None, download=False)
-    if _checksum(tokenizer.meta) != entry["sha256"].of(str, ""):
+    if tokenizer.meta.sha256 != entry["sha256"].of(str, ""):
         work.notes.append(
             f"{name} has changed since the workspace was saved, so its ids may differ."
         )

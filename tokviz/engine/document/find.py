@@ -1,12 +1,14 @@
 """Finding tokens in a document, by text or by id."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from tokviz.engine.document.document import Document
-from tokviz.engine.record import Record
 
 
-class Hit(Record):
+@dataclass(frozen=True)
+class Hit:
     tokens: range
     number: int  # from 1
     total: int

@@ -1,5 +1,7 @@
 """What a text loses on its way to ids and back."""
 
+from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import lru_cache
 from os.path import commonprefix
 
@@ -7,14 +9,14 @@ from tokviz.engine.document.document import Document, Token
 from tokviz.engine.labels import labels_of
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.trace import Fallback, Trace
-from tokviz.engine.record import Record
 from tokviz.engine.text import unicode
 from tokviz.engine.tokenizer import Tokenizer
 
 _COMPARED_LENGTH = 3000  # difflib is quadratic
 
 
-class Difference(Record):
+@dataclass(frozen=True)
+class Difference:
     start: int
     original: str
     decoded: str
@@ -26,7 +28,6 @@ def decodes_exactly(document: Document) -> bool:
 
 def differences(document: Document, limit: int = 200) -> list[Difference]:
     """The first places where the decoded text departs from the text."""
-    from difflib import SequenceMatcher
 
     found: list[Difference] = []
     for block, start in document.placed_blocks():

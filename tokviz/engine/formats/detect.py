@@ -4,7 +4,15 @@ import re
 from pathlib import Path
 
 from tokviz.engine.errors import TokvizError, reading
-from tokviz.engine.formats import gguf_header, rank_files, tokenizer_json
+from tokviz.engine.formats import (
+    gguf,
+    gguf_header,
+    pair_files,
+    rank_files,
+    sentencepiece_model,
+    tokenizer_json,
+    vocab_files,
+)
 from tokviz.engine.formats.configs import Configs
 from tokviz.engine.formats.json_nodes import Node, lines_of, read_bytes, text_of
 from tokviz.engine.tokenizer import Tokenizer
@@ -31,14 +39,10 @@ def read_file(path: Path, configs: Configs) -> Tokenizer:
     with reading(path):
         with path.open("rb") as file:
             if file.read(4) == gguf_header.MAGIC:
-                from tokviz.engine.formats import gguf
-
                 file.seek(0)
                 return gguf.read(gguf_header.read_header(file))
         data = read_bytes(path)
         if _SENTENCEPIECE.match(data):
-            from tokviz.engine.formats import sentencepiece_model
-
             return sentencepiece_model.read(data)
         if b"\0" in data[:4096] and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
             raise NotATokenizer(path)
@@ -70,7 +74,6 @@ def _refuse_stand_ins(path: Path, text: str) -> None:
 def _read_json(path: Path, root: Node, configs: Configs) -> Tokenizer:
     if isinstance(root["model"].value, dict):
         return tokenizer_json.read(root)
-    from tokviz.engine.formats import pair_files, vocab_files
 
     if isinstance(root["config"].value, dict):
         if root["encoder"]:
@@ -90,7 +93,6 @@ def _read_json(path: Path, root: Node, configs: Configs) -> Tokenizer:
 
 
 def _read_lines(path: Path, lines: list[str], configs: Configs) -> Tokenizer:
-    from tokviz.engine.formats import pair_files, vocab_files
 
     head = [line for line in lines[:200] if line.strip()]
 

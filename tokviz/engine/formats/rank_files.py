@@ -1,6 +1,7 @@
 """Reads tiktoken's rank files and Mistral's `tekken.json`."""
 
 import binascii
+import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -103,7 +104,6 @@ def parse_ranks(lines: list[str]) -> dict[str, int]:
 
 def read(lines: list[str]) -> Tokenizer:
     ranks = parse_ranks(lines)
-    import hashlib
 
     digest = hashlib.sha256("".join(f"{line}\n" for line in lines).encode()).hexdigest()
     for name, known in PUBLISHED.items():

@@ -122,7 +122,7 @@ DECODERS = Family(
 
 def _read_fields(cls: type[Any], node: Node) -> Json:
     values = {}
-    for field in cls.declared_fields():
+    for field in fields(cls):
         child = node[field.name]
         if child or field.default is MISSING:
             values[field.name] = _read_value(field.type, child)

@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from tokviz.engine.record import Record
 
-
-class Merge(Record):
+@dataclass(frozen=True)
+class Merge:
     """BPE joins the symbols at `position` and `position + 1`."""
 
     kind: ClassVar[str] = "merge"
@@ -17,7 +16,8 @@ class Merge(Record):
     id: int
 
 
-class LookUp(Record):
+@dataclass(frozen=True)
+class LookUp:
     """The whole piece is looked up in the vocabulary. `id` is None if it is not there."""
 
     kind: ClassVar[str] = "look-up"
@@ -25,7 +25,8 @@ class LookUp(Record):
     id: int | None
 
 
-class Fallback(Record):
+@dataclass(frozen=True)
+class Fallback:
     """Text with no token of its own becomes bytes, the unknown token, or nothing."""
 
     kind: ClassVar[str] = "fallback"
@@ -33,7 +34,8 @@ class Fallback(Record):
     ids: tuple[int, ...]
 
 
-class Attempt(Record):
+@dataclass(frozen=True)
+class Attempt:
     """WordPiece tries the characters from `start` to `end`. `id` is None if they are no token."""
 
     kind: ClassVar[str] = "attempt"
@@ -43,7 +45,8 @@ class Attempt(Record):
     id: int | None
 
 
-class Edge(Record):
+@dataclass(frozen=True)
+class Edge:
     """Unigram weighs one token. `best` says that no earlier way to reach `end` scored as well."""
 
     kind: ClassVar[str] = "edge"

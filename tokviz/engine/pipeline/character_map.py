@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -49,6 +50,7 @@ class CharacterMap:
         return (unit >> 10) << ((unit & 0x200) >> 6)
 
 
+@dataclass(frozen=True)
 class Precompiled(Rewrite):
     """tokenizers' way: a short grapheme is replaced whole by the first rule that fits its start."""
 
@@ -107,6 +109,7 @@ class Precompiled(Rewrite):
         return sources_by_weight(weights)
 
 
+@dataclass(frozen=True)
 class SentencePieceNormalizer(Rewrite):
     """SentencePiece's way: the longest rule that fits, then its treatment of spaces."""
 

@@ -2,19 +2,20 @@
 
 import re
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from itertools import groupby
 
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.pipeline.character_map import SentencePieceNormalizer
 from tokviz.engine.pipeline.patterns import Pattern
 from tokviz.engine.pipeline.pre_tokenizers import PrependScheme
-from tokviz.engine.record import Record
 
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 _TIDY = (" .", " ?", " !", " ,", " ' ", " n't", " 'm", " do not", " 's", " 've", " 're")
 
 
-class Decoder(Record, ABC):
+@dataclass(frozen=True)
+class Decoder(ABC):
     @abstractmethod
     def decode(self, tokens: list[str], *, lossless: bool) -> list[str]:
         """With `lossless`, bytes that are not UTF-8 become surrogate escapes and not U+FFFD."""
@@ -35,6 +36,7 @@ def _group_fallback(tokens: list[str]) -> list[str | bytes]:
     return result
 
 
+@dataclass(frozen=True)
 class ByteLevel(Decoder):
     # tokenizers insists on these in the file, and decodes alike whatever they hold.
     add_prefix_space: bool = True
@@ -62,6 +64,7 @@ class Fuse(Decoder):
         return ["".join(tokens)]
 
 
+@dataclass(frozen=True)
 class Replace(Decoder):
     pattern: Pattern
     content: str
@@ -70,6 +73,7 @@ class Replace(Decoder):
         return [self.pattern.replace(token, self.content) for token in tokens]
 
 
+@dataclass(frozen=True)
 class Strip(Decoder):
     content: str
     start: int = 0
@@ -84,6 +88,7 @@ class Strip(Decoder):
         return token[left : len(token) - right]
 
 
+@dataclass(frozen=True)
 class Metaspace(Decoder):
     replacement: str = "▁"
     prepend_scheme: PrependScheme = "always"
@@ -97,6 +102,7 @@ class Metaspace(Decoder):
         ]
 
 
+@dataclass(frozen=True)
 class WordPiece(Decoder):
     prefix: str = "##"
     cleanup: bool = True
@@ -109,6 +115,7 @@ class WordPiece(Decoder):
         return list(map(_tidy, spaced)) if self.cleanup else spaced
 
 
+@dataclass(frozen=True)
 class BPEDecoder(Decoder):
     suffix: str = "</w>"
 
@@ -119,6 +126,7 @@ class BPEDecoder(Decoder):
         ]
 
 
+@dataclass(frozen=True)
 class CTC(Decoder):
     pad_token: str = "<pad>"
     word_delimiter_token: str = "|"
@@ -131,6 +139,7 @@ class CTC(Decoder):
         return list(filter(None, kept))
 
 
+@dataclass(frozen=True)
 class SentencePieceDecoder(Decoder):
     add_dummy_prefix: bool
     remove_extra_whitespaces: bool

@@ -1,6 +1,7 @@
 """Normalizers. Public classes and their fields are named as in `tokenizer.json`."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -65,6 +66,7 @@ class ByteLevel(Rewrite):
         return np.cumsum(begins_character, dtype=np.int64) - 1
 
 
+@dataclass(frozen=True)
 class Prepend(Rewrite):
     prepend: str
     only_prepends = True
@@ -77,6 +79,7 @@ class Prepend(Rewrite):
         return np.arange(-added, len(text)).clip(0)
 
 
+@dataclass(frozen=True)
 class Strip(Rewrite):
     strip_left: bool = True
     strip_right: bool = True
@@ -90,6 +93,7 @@ class Strip(Rewrite):
         return np.arange(len(self.rewrite(text))) + skipped
 
 
+@dataclass(frozen=True)
 class Replace(Rewrite):
     pattern: Pattern
     content: str
@@ -131,6 +135,7 @@ class _BertStripAccents(CharRewrite):
         return "" if unicode.contains("bert_accent", char) else char
 
 
+@dataclass(frozen=True)
 class BertNormalizer(Stage):
     clean_text: bool = True
     handle_chinese_chars: bool = True

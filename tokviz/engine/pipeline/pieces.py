@@ -9,10 +9,10 @@ from tokviz.engine.arrays import IntArray, distinct, lengths, runs, starts_of
 from tokviz.engine.pipeline.added_tokens import AddedToken, Matcher, Specials
 from tokviz.engine.pipeline.patterns import Span
 from tokviz.engine.pipeline.steps import NOWHERE, Stage, Step
-from tokviz.engine.record import Record
 
 
-class Found(Record):
+@dataclass(frozen=True)
+class Found:
     """An added token in the text."""
 
     token: AddedToken

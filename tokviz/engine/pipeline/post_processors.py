@@ -2,26 +2,27 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from tokviz.engine.errors import Damaged
 from tokviz.engine.pipeline.columns import Columns
-from tokviz.engine.record import Record
 from tokviz.engine.text import unicode
 
 _BLANKS = unicode.WHITESPACE + "Ġ"
 
 
-class Request(Record):
+@dataclass(frozen=True)
+class Request:
     add_special_tokens: bool
     # Gives an id's spelling. None if the offsets are not wanted, so that trimming can be skipped.
     spell: Callable[[int], str] | None
 
 
-class PostProcessor(Record, ABC):
+@dataclass(frozen=True)
+class PostProcessor(ABC):
     @abstractmethod
     def process(self, parts: list[Columns], request: Request) -> list[Columns]: ...
 
@@ -40,6 +41,7 @@ def _margins(text: str) -> tuple[int, int]:
     return len(text) - len(text.lstrip(_BLANKS)), len(text) - len(text.rstrip(_BLANKS))
 
 
+@dataclass(frozen=True)
 class ByteLevel(PostProcessor):
     """Takes the spaces at a token's ends out of its offsets."""
 
@@ -66,6 +68,7 @@ class ByteLevel(PostProcessor):
         return replace(part, offsets=np.column_stack([starts, ends]))
 
 
+@dataclass(frozen=True)
 class BertProcessing(PostProcessor):
     sep: tuple[str, int]
     cls: tuple[str, int]
@@ -77,6 +80,7 @@ class BertProcessing(PostProcessor):
         return [first, *(_wrapped([], part, [self.sep[1]], 1) for part in parts[1:])]
 
 
+@dataclass(frozen=True)
 class RobertaProcessing(PostProcessor):
     sep: tuple[str, int]
     cls: tuple[str, int]
@@ -94,13 +98,15 @@ class RobertaProcessing(PostProcessor):
         ]
 
 
-class Slot(Record):
+@dataclass(frozen=True)
+class Slot:
     """One entry of a template: the first text, the second, or ids to insert."""
 
     content: Literal["A", "B"] | tuple[int, ...]
     type_id: int = 0
 
 
+@dataclass(frozen=True)
 class TemplateProcessing(PostProcessor):
     single: tuple[Slot, ...]
     pair: tuple[Slot, ...]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import pairwise
 from typing import Literal
@@ -49,6 +50,7 @@ def _cut_at(matches: Iterable[Span], size: int, behavior: Behavior, invert: bool
     return _join_neighbours(parts, behavior)
 
 
+@dataclass(frozen=True)
 class Split(Cut):
     pattern: Pattern
     behavior: Behavior = "Isolated"
@@ -73,6 +75,7 @@ class Split(Cut):
         return (self.keeps_matches and self.pattern.tiles(text)) or super().apply(text)
 
 
+@dataclass(frozen=True)
 class CutAtClass(Cut):
     """Cuts at each character of one of the Unicode tables."""
 
@@ -107,6 +110,7 @@ class Whitespace(Stage):
         return (Split(Pattern(WORDS_OR_SYMBOLS, "fancy_regex"), "Removed", invert=True),)
 
 
+@dataclass(frozen=True)
 class Punctuation(Stage):
     behavior: Behavior = "Isolated"
 
@@ -115,6 +119,7 @@ class Punctuation(Stage):
         return (CutAtClass("punctuation", self.behavior),)
 
 
+@dataclass(frozen=True)
 class Digits(Stage):
     individual_digits: bool = False
 
@@ -129,6 +134,7 @@ class BertPreTokenizer(Stage):
         return (WhitespaceSplit(), *Punctuation().steps)
 
 
+@dataclass(frozen=True)
 class CharDelimiterSplit(Stage):
     delimiter: str
 
@@ -137,6 +143,7 @@ class CharDelimiterSplit(Stage):
         return (Split(Pattern(self.delimiter, "literal"), "Removed"),)
 
 
+@dataclass(frozen=True)
 class FixedLength(Cut):
     length: int = 5
 
@@ -168,6 +175,7 @@ class _EnsureOpeningPrefix(EnsurePrefix):
     opening_only = True
 
 
+@dataclass(frozen=True)
 class ByteLevel(Stage):
     add_prefix_space: bool = True
     trim_offsets: bool = True  # stored in the files, and read only by the post-processor
@@ -180,6 +188,7 @@ class ByteLevel(Stage):
         return (*prefix, *cut, normalizers.ByteLevel())
 
 
+@dataclass(frozen=True)
 class Metaspace(Stage):
     replacement: str = "▁"
     prepend_scheme: PrependScheme = "always"
@@ -196,6 +205,7 @@ class Metaspace(Stage):
         return steps
 
 
+@dataclass(frozen=True)
 class JoinWords(Stage):
     """Version 2.0's Metaspace for any whitespace: each gap between words becomes one mark."""
 

@@ -6,6 +6,7 @@ from. Those sources, followed through all the steps, become the tokens' offsets.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
@@ -13,12 +14,12 @@ import numpy as np
 
 from tokviz.engine.arrays import IntArray, code_points, lengths, runs, starts_of
 from tokviz.engine.pipeline.patterns import Span
-from tokviz.engine.record import Record
 
 NOWHERE = -1  # the source of text that is inserted before the first character
 
 
-class Stage(Record, ABC):
+@dataclass(frozen=True)
+class Stage(ABC):
     """One entry of a tokenizer's normalizers or pre-tokenizers."""
 
     @property

@@ -1,5 +1,6 @@
 """From whatever names a tokenizer (a file, a folder, a preset, a Hub id) to the tokenizer."""
 
+import hashlib
 import os
 from contextlib import suppress
 from dataclasses import replace
@@ -54,7 +55,6 @@ def load(
 
 
 def checksum(path: Path) -> str:
-    import hashlib
 
     with reading(path), path.open("rb") as file:
         return hashlib.sha256(file.read(_HASHED_BYTES)).hexdigest()
@@ -145,7 +145,7 @@ def _open_file(path: Path, *, beside: bool) -> Tokenizer:
     if name == Metadata.name:
         name = path.parent.resolve().name if path.name in STANDARD_NAMES else path.stem
     path = tokenizer.meta.path or path
-    digest = "" if path.parent == resource("starter") else checksum(path)  # spares the launch 4 ms
     return roles.guess(
-        tokenizer.described(name=name or path.name, path=path, sha256=digest), declared=declared
+        tokenizer.described(name=name or path.name, path=path, sha256=checksum(path)),
+        declared=declared,
     )

@@ -1,8 +1,11 @@
 """Tokenizers that open by name."""
 
+import hashlib
 import os
 import tempfile
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.formats.rank_files import PUBLISHED
@@ -35,7 +38,6 @@ _TIMEOUT_SECONDS = 30
 
 def _in_own_cache(name: str) -> Path:
     """tiktoken's cache is a temporary folder by default, so ours keeps what must open offline."""
-    from platformdirs import user_cache_path
 
     return user_cache_path("tokviz") / f"{name}.tiktoken"
 
@@ -65,13 +67,11 @@ def fetch_ranks(name: str, report: Report) -> Path:
 def _in_tiktoken_cache(address: str) -> Path:
     chosen = os.environ.get("TIKTOKEN_CACHE_DIR") or os.environ.get("DATA_GYM_CACHE_DIR")
     folder = Path(chosen) if chosen else Path(tempfile.gettempdir(), "data-gym-cache")
-    import hashlib
 
     return folder / hashlib.sha1(address.encode(), usedforsecurity=False).hexdigest()
 
 
 def _is_intact(data: bytes, name: str) -> bool:
-    import hashlib
 
     return hashlib.sha256(data).hexdigest() == PUBLISHED[name].sha256
 

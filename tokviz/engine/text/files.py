@@ -6,10 +6,10 @@ import re
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from tokviz.engine.errors import TokvizError, reading
-from tokviz.engine.record import Record
 
 WINDOW_BYTES = 100 * 2**20  # the largest text file that the window opens
 _CONTROL = re.compile("[\0-\x08\x0e-\x1a]")
@@ -23,7 +23,8 @@ _MARKS = (
 )
 
 
-class TextFile(Record):
+@dataclass(frozen=True)
+class TextFile:
     name: str
     text: str  # exactly as stored, less any byte-order mark
     encoding: str

@@ -1,27 +1,27 @@
 """Runs a lesson in a strip under the views, and puts the user's work back afterwards."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.sources import loading
+from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.text.examples import examples
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.training.options import Options
 from tokviz.ui.lessons.script import LESSONS, Step, Training
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.inspect.tokens_card import MODES
 from tokviz.ui.views.inspect.view import InspectView
+from tokviz.ui.views.merges.view import MergesView
 from tokviz.ui.views.shared.view import View
+from tokviz.ui.views.train.view import TrainView
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card, column
 from tokviz.ui.widgets.plain import label
-
-if TYPE_CHECKING:
-    from tokviz.ui.views.merges.view import MergesView
-    from tokviz.ui.views.train.view import TrainView
 
 
 class Guide(QWidget):
@@ -109,8 +109,6 @@ class Guide(QWidget):
             self._own.append(workspace.add(loading.load(None)))
 
     def _train(self, training: Training, text: str) -> None:
-        from tokviz.engine.text.corpus import Corpus
-        from tokviz.engine.training.options import Options
 
         view = cast("TrainView", self._view_named("train"))
 

@@ -7,6 +7,7 @@ import os
 import pickle
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QObject, QProcess, QProcessEnvironment, QTimer
@@ -14,7 +15,6 @@ from PySide6.QtCore import QObject, QProcess, QProcessEnvironment, QTimer
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.garbage import collection_paused
 from tokviz.engine.progress import Report
-from tokviz.engine.record import Record
 from tokviz.processes.messages import HEADER, pack
 
 _SENT_AT_ONCE = 2**18  # bytes
@@ -28,7 +28,8 @@ class Crash(TokvizError):
         return str(self.args[0])
 
 
-class Job(Record):
+@dataclass(frozen=True)
+class Job:
     function: Callable[..., object]
     arguments: tuple[object, ...]
     on_done: Callable[[Any], object]

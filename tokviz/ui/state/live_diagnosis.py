@@ -3,24 +3,20 @@
 The doctor is imported at the first examination, which comes after the first paint.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from tokviz.engine.doctor.diagnosis import slow_findings
+from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.prompts.inputs import Inputs
+from tokviz.engine.prompts.prompt import Case
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.present.examination import Examination, examine
 from tokviz.ui.state.jobs import Job, Jobs
 from tokviz.ui.state.live_document import LiveDocument
-
-if TYPE_CHECKING:
-    from tokviz.engine.doctor.findings import Finding
-    from tokviz.engine.prompts.inputs import Inputs
-    from tokviz.engine.prompts.prompt import Case
-    from tokviz.present.examination import Examination
 
 MOST_EXAMINED = 50_000  # characters of the text
 _AFTER_TYPING = 120  # milliseconds
@@ -43,13 +39,11 @@ class Clinic(QObject):
 
     @cached_property
     def inputs(self) -> Inputs:
-        from tokviz.engine.prompts.inputs import Inputs
 
         return Inputs()
 
     @cached_property
     def examination(self) -> Examination:
-        from tokviz.present.examination import Examination
 
         return Examination()
 
@@ -66,7 +60,6 @@ class Clinic(QObject):
         self._soon.start()
 
     def case(self) -> Case:
-        from tokviz.engine.prompts.prompt import Case
 
         inputs, encoder = self.inputs, self._live.draft.encoder
         case = Case(
@@ -84,7 +77,6 @@ class Clinic(QObject):
         return replace(case, pair=inputs.pair or None)
 
     def _examine(self) -> None:
-        from tokviz.present.examination import Examination, examine
 
         tokenizer, case, rows = self._live.draft.tokenizer, self.case(), self.inputs.rows
         options = replace(
@@ -105,7 +97,6 @@ class Clinic(QObject):
 
     def run_slow_rules(self) -> None:
         """They give only notes, so they wait until someone looks."""
-        from tokviz.engine.doctor.diagnosis import slow_findings
 
         tokenizer = self.tokenizer
 

@@ -1,7 +1,7 @@
 """What all views share: the exact text, the open tokenizers, and the selection."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Literal
@@ -12,7 +12,6 @@ from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.document.document import Document
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.pipeline.added_tokens import Specials
-from tokviz.engine.record import Record
 from tokviz.engine.text.unicode import replace_surrogates
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.state.jobs import Crash, Jobs
@@ -21,7 +20,8 @@ from tokviz.ui.state.live_document import LiveDocument
 from tokviz.ui.state.theme import Theme
 
 
-class Notice(Record):
+@dataclass(frozen=True)
+class Notice:
     text: str
     level: Literal["info", "caution", "error"] = "caution"
     action: tuple[str, Callable[[], object]] | None = None

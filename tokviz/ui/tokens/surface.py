@@ -9,7 +9,7 @@ from PySide6.QtGui import (
     QPaintEvent,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QWidget
+from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider
 
 from tokviz.ui.state.theme import Look, Theme
 from tokviz.ui.tokens.cells import Cells, ListedCells
@@ -28,8 +28,6 @@ class Surface(QAbstractScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setMinimumHeight(34)
-        # To wrap the viewport that Qt made, PySide would load every widget class, in 10 ms.
-        self.setViewport(QWidget())
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self._theme, self._arrangement = theme, arrangement
         self.cells: Cells = ListedCells([])

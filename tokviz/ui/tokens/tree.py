@@ -1,6 +1,7 @@
 """Merge trees: each token above the two that it was made from."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
 
@@ -9,7 +10,6 @@ from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.explain.merge_tree import Node, built_from
-from tokviz.engine.record import Record
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.state.theme import Look, Theme
 from tokviz.ui.tokens.chips import chips_for
@@ -19,7 +19,8 @@ from tokviz.ui.widgets.plain import label, paint_hint
 _SMALLEST_SCALE = 0.85
 
 
-class _Placed(Record):
+@dataclass(frozen=True)
+class _Placed:
     node: Node
     left: float
     width: float

@@ -1,5 +1,7 @@
 """Labels and tooltips in which users' text stays text: never HTML, and never a mnemonic."""
 
+from html import escape
+
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
@@ -15,8 +17,7 @@ def literal(text: str) -> str:
 
 def tip(text: str) -> str:
     """Tooltips guess at HTML, so they are given HTML that spells the text."""
-    spelled = text.replace("&", "&amp;").replace("<", "&lt;")
-    return f'<p style="white-space:pre-wrap">{spelled}</p>' if text else ""
+    return f'<p style="white-space:pre-wrap">{escape(text)}</p>' if text else ""
 
 
 def paint_hint(painter: QPainter, area: QRect, hint: str, colour: QColor) -> None:

@@ -1,12 +1,14 @@
 """The icon, About, and the list of shortcuts."""
 
 import platform
+from importlib.metadata import PackageNotFoundError, version
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRectF, Qt, qVersion
 from PySide6.QtGui import QAction, QColor, QIcon, QKeySequence, QPainter, QPixmap
 
 from tokviz.present.colours import PALETTES
+from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.widgets.dialogs import show_dialog
 from tokviz.ui.widgets.plain import label
 
@@ -40,7 +42,6 @@ def icon() -> QIcon:
 
 
 def show_about(window: "MainWindow") -> None:
-    from importlib.metadata import PackageNotFoundError, version
 
     try:
         own = version("tokviz-explorer")
@@ -55,7 +56,6 @@ def show_about(window: "MainWindow") -> None:
 
 
 def show_shortcuts(window: "MainWindow") -> None:
-    from tokviz.ui.tokens.table import Column, Table
 
     native = QKeySequence.SequenceFormat.NativeText
     actions = (

@@ -1,13 +1,12 @@
 """Keeps the work and the layout from one launch to the next."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from platformdirs import user_state_path
 from PySide6.QtCore import QByteArray, QTimer
 from PySide6.QtWidgets import QSplitter
 
@@ -18,16 +17,15 @@ from tokviz.ui.state import settings
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Notice
 from tokviz.ui.window.workspace_files import SUFFIX
+from tokviz.workspace_file.file import Choices, Work, read_work, write_with, write_work
 
 if TYPE_CHECKING:
     from tokviz.ui.window.main_window import MainWindow
-    from tokviz.workspace_file.file import Work
 
 _KEEP_EVERY = 2000  # milliseconds, at most
 
 
 def _kept(name: str) -> Path:
-    from platformdirs import user_state_path
 
     return user_state_path("tokviz") / f"{name}{SUFFIX}"
 
@@ -40,7 +38,7 @@ def _copy_last_as(name: str) -> None:
 class Keeper:
     """The last session is overwritten only by its own continuation. Otherwise it is set aside."""
 
-    def __init__(self, window: MainWindow) -> None:
+    def __init__(self, window: "MainWindow") -> None:
         self._window, self._workspace = window, window.workspace
         self._keeping = False  # only the program does; a window that a script opened does not
         self._owns_last = False  # whether the last session on disk is this work
@@ -77,7 +75,6 @@ class Keeper:
 
     def _resume(self, view: str | None) -> None:
         """The text comes back first, as the tokenizers may take seconds."""
-        from tokviz.workspace_file.file import Choices, read_work
 
         window = self._window
 
@@ -138,7 +135,6 @@ class Keeper:
             self._timer.start()
 
     def _keep_now(self) -> None:
-        from tokviz.workspace_file.file import write_with
 
         window = self._window
         if self._resuming and window.files.busy:
@@ -152,7 +148,6 @@ class Keeper:
             )
 
     def _write(self, name: str) -> None:
-        from tokviz.workspace_file.file import write_work
 
         with suppress(TokvizError):
             write_work(self._window.session.work(), _kept(name))

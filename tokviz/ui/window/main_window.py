@@ -1,11 +1,8 @@
 """The window, which only places the parts and connects them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QWheelEvent
@@ -13,6 +10,7 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from tokviz.engine.sources.loading import looks_like_text
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.ui.lessons.player import Guide
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.inspect.view import InspectView
 from tokviz.ui.views.registry import VIEWS, build_view
@@ -20,6 +18,7 @@ from tokviz.ui.views.shared import text_files
 from tokviz.ui.views.shared.view import View
 from tokviz.ui.widgets.dialogs import ask
 from tokviz.ui.widgets.layout import column
+from tokviz.ui.window import about, menus
 from tokviz.ui.window.autosave import Keeper
 from tokviz.ui.window.banner import Banner
 from tokviz.ui.window.status_bar import StatusBar
@@ -27,9 +26,6 @@ from tokviz.ui.window.tokenizer_files import TokenizerFiles
 from tokviz.ui.window.top_bar import TopBar
 from tokviz.ui.window.view_options import ViewOptions
 from tokviz.ui.window.workspace_files import SUFFIX, Session
-
-if TYPE_CHECKING:
-    from tokviz.ui.lessons.player import Guide
 
 _SMALLEST = QSize(1000, 620)
 _MENUS = ("&File", "T&okens", "&View", "&Learn", "&Help")
@@ -74,14 +70,12 @@ class MainWindow(QMainWindow):
             self.files.tell_about(tokenizer)
 
     def _complete(self) -> None:
-        from tokviz.ui.window import about, menus
 
         self.setWindowIcon(about.icon())
         menus.fill(self, *self._menus)
 
     @cached_property
     def guide(self) -> Guide:
-        from tokviz.ui.lessons.player import Guide
 
         self._layout.addWidget(guide := Guide(self.workspace, self.view_named))
         guide.toggled.connect(self._swap_train_views)

@@ -1,24 +1,19 @@
 """The counts, the round trip, and the check against the format's own library."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStatusBar, QWidget
 
 from tokviz.engine.document import losses
 from tokviz.engine.errors import TokvizError, counted
 from tokviz.engine.labels import Phrase, label_of_text
+from tokviz.engine.sources.cross_check import Verdict, cross_check
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.dialogs import show_dialog
 from tokviz.ui.widgets.layout import row
 from tokviz.ui.widgets.plain import ShortLabel, label, literal, restyle, tip
-
-if TYPE_CHECKING:
-    from tokviz.engine.sources.cross_check import Verdict
 
 _CHECK_AFTER = 400  # milliseconds without a change
 _MOST_CHECKED = 500_000  # characters; tokenizers needs a second and 150 MB for each million
@@ -70,7 +65,6 @@ class StatusBar(QStatusBar):
             self._check_soon.start()
 
     def _start_check(self) -> None:
-        from tokviz.engine.sources.cross_check import Verdict, cross_check
 
         document = self._workspace.document
         if not self._workspace.live.settled:
@@ -115,7 +109,6 @@ class StatusBar(QStatusBar):
         self._workspace.select(tokens, self)
 
     def _show_differences(self) -> None:
-        from tokviz.ui.tokens.table import Column, Table
 
         document = self._workspace.document
         found = losses.differences(document)

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QWidget
 
+from tokviz.engine.editing import edits as editing
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.formats import exporting
 from tokviz.engine.pipeline import splits
 from tokviz.engine.progress import Progress, Report
 from tokviz.engine.sources import loading
@@ -140,7 +142,6 @@ class TokenizerFiles:
     # Exporting
 
     def list_exports(self, menu: QMenu) -> None:
-        from tokviz.engine.formats import exporting
 
         if menu.isEmpty():
             for name, target in exporting.FORMATS.items():
@@ -148,7 +149,6 @@ class TokenizerFiles:
 
     def choose_save(self, tokenizer: Tokenizer) -> None:
         """An edited copy goes to a folder, as its changes may lie in the configs."""
-        from tokviz.engine.editing import edits as editing
 
         if not tokenizer.meta.edited:
             self.choose_export("tokenizer.json", tokenizer)
@@ -164,7 +164,6 @@ class TokenizerFiles:
         self._workspace.notify_all(notes, f"Saved {path}.")
 
     def choose_export(self, format_name: str, tokenizer: Tokenizer | None = None) -> None:
-        from tokviz.engine.formats import exporting
 
         tokenizer = tokenizer or self._workspace.tokenizer
         names = exporting.FORMATS[format_name].writers
@@ -191,7 +190,6 @@ class TokenizerFiles:
     def export(
         self, tokenizer: Tokenizer, path: Path, format_name: str, *, force: bool = False
     ) -> None:
-        from tokviz.engine.formats import exporting
 
         workspace = self._workspace
         done = partial(self._saved, None if force else tokenizer, path)

@@ -1,7 +1,5 @@
 """Saves and opens workspace files."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -13,20 +11,19 @@ from tokviz.ui.state import settings
 from tokviz.ui.state.workspace import Notice
 from tokviz.ui.views.registry import VIEWS
 from tokviz.ui.views.shared import saving
+from tokviz.workspace_file.file import Choices, Work, read_work, write_work
 
 if TYPE_CHECKING:
     from tokviz.ui.window.main_window import MainWindow
-    from tokviz.workspace_file.file import Choices, Work
 
 SUFFIX = ".tokviz"
 
 
 class Session:
-    def __init__(self, window: MainWindow) -> None:
+    def __init__(self, window: "MainWindow") -> None:
         self._window, self._workspace = window, window.workspace
 
     def work(self) -> Work:
-        from tokviz.workspace_file.file import Choices, Work
 
         workspace, encoder = self._workspace, self._workspace.encoder
         choices = Choices(
@@ -43,7 +40,6 @@ class Session:
         )
 
     def choose_save(self) -> None:
-        from tokviz.workspace_file.file import write_work
 
         if not (target := saving.choose_target(self._window, "workspace", SUFFIX[1:])):
             return
@@ -70,7 +66,6 @@ class Session:
         self.read(path, opened)
 
     def read(self, path: Path, then: Callable[[Work], None]) -> None:
-        from tokviz.workspace_file.file import read_work
 
         files = self._window.files
         files.run(

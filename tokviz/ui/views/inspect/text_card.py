@@ -8,6 +8,7 @@ from tokviz.engine.document import losses
 from tokviz.engine.text.examples import examples
 from tokviz.ui.editor.text_input import TextInput
 from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.inspect.paste_ids import PasteIds
 from tokviz.ui.views.shared import text_files
 from tokviz.ui.widgets.controls import MenuButton, button
 from tokviz.ui.widgets.layout import Card
@@ -44,7 +45,6 @@ class TextCard(Card):
         self._marking.start()
 
     def paste_ids(self) -> None:
-        from tokviz.ui.views.inspect.paste_ids import PasteIds
 
         PasteIds(self, self._workspace).open()
 

@@ -1,30 +1,29 @@
 """The tokens, in four ways, with the switches that bear on them."""
 
-from __future__ import annotations
-
 from functools import cached_property, partial
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSizeF
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tokviz.engine.errors import TokvizError, counted
+from tokviz.present.html import html_page
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import TokenCells
+from tokviz.ui.tokens.flowing import FlowingRows
 from tokviz.ui.tokens.rows import ChipRows
 from tokviz.ui.tokens.surface import Arrangement
+from tokviz.ui.views.inspect.find_bar import FindBar
+from tokviz.ui.views.inspect.stages import Stages
+from tokviz.ui.views.inspect.token_table import TokenTable
 from tokviz.ui.views.shared import saving
 from tokviz.ui.views.shared.switches import EncodingSwitches
 from tokviz.ui.views.shared.view import WhenVisible, link
 from tokviz.ui.widgets.controls import Segments, button, switch
 from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.plain import label
-
-if TYPE_CHECKING:
-    from tokviz.ui.views.inspect.find_bar import FindBar
 
 _MODE_HINTS = {
     "Chips": "Each token in a box of its own (F5)",
@@ -66,21 +65,18 @@ class TokensCard(Card):
 
     @cached_property
     def find_bar(self) -> FindBar:
-        from tokviz.ui.views.inspect.find_bar import FindBar
 
         self.body.insertWidget(1, bar := FindBar(self._workspace))
         return bar
 
     @cached_property
     def table(self) -> QWidget:
-        from tokviz.ui.views.inspect.token_table import TokenTable
 
         self.pages.addWidget(page := TokenTable(self._workspace))
         return page
 
     @cached_property
     def stages(self) -> QWidget:
-        from tokviz.ui.views.inspect.stages import Stages
 
         self.pages.addWidget(page := Stages(self._workspace))
         return page
@@ -88,7 +84,6 @@ class TokensCard(Card):
     def _arrangement(self, mode: str) -> Arrangement:
         if mode != "Flowing":
             return partial(ChipRows, with_ids=self.show_ids.isChecked())
-        from tokviz.ui.tokens.flowing import FlowingRows
 
         return FlowingRows
 
@@ -122,8 +117,6 @@ class TokensCard(Card):
         document, look = workspace.document, workspace.theme.look
         tokens = workspace.selection if len(workspace.selection) > 1 else range(len(document))
         if kind == "html":
-            from tokviz.present.html import html_page
-
             ids = document.ids[tokens.start : tokens.stop].tolist()
             return html_page(document.tokenizer, ids, look.palette).encode()
         shown = [

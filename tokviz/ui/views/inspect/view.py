@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.inspect.details import Details
 from tokviz.ui.views.inspect.ids_card import IdsCard
 from tokviz.ui.views.inspect.text_card import TextCard
 from tokviz.ui.views.inspect.tokens_card import TokensCard
@@ -22,7 +23,6 @@ class InspectView(View):
         workspace.jobs.after_first_paint(self._add_details)
 
     def _add_details(self) -> None:
-        from tokviz.ui.views.inspect.details import Details
 
         self.details = Details(self.workspace)
         self._side.setLayout(column(self.details))

@@ -3,17 +3,14 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog
 
 from tokviz.engine.errors import counted
+from tokviz.engine.text.corpus import Source
 from tokviz.ui.widgets.controls import MenuButton
 from tokviz.ui.widgets.plain import tip
-
-if TYPE_CHECKING:
-    from tokviz.engine.text.corpus import Source
 
 Sources = Callable[[], list["Source"]]
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QRectF, QSizeF
 from PySide6.QtGui import QImage, QPainter
+from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from tokviz.engine.errors import TokvizError
@@ -20,7 +21,6 @@ _LONGEST_SIDE = 30_000  # Qt paints no further than 32,767 pixels
 
 
 def picture(kind: str, size: QSizeF, paint: Paint, look: Look) -> bytes:
-    from PySide6.QtSvg import QSvgGenerator
 
     area = QRectF(0, 0, ceil(size.width()) + 2 * _MARGIN, ceil(size.height()) + 2 * _MARGIN)
     output = QBuffer()
