@@ -19,7 +19,7 @@ from tokviz.engine.explain.explanation import Explanation
 from tokviz.engine.formats import roles
 from tokviz.engine.metadata import ROLES
 from tokviz.engine.pipeline.added_tokens import Specials
-from tokviz.engine.prompts.batch import Padding, Side, Truncation
+from tokviz.engine.prompts.batch import Padding, Side, TruncationStrategy
 from tokviz.engine.sources import loading
 from tokviz.engine.text.unicode import replace_surrogates
 from tokviz.engine.training.options import Alphabet
@@ -123,9 +123,9 @@ class Tokenizer:
 
     def truncated(self, vocab_size: int) -> Tokenizer:
         """A BPE vocabulary without its last-learned tokens, and with no gaps in its ids."""
-        from tokviz.engine.editing.truncation import Cutter
+        from tokviz.engine.editing.truncation import Truncation
 
-        return Tokenizer(Cutter(self._inner).truncated(vocab_size))
+        return Tokenizer(Truncation(self._inner).truncated(vocab_size))
 
     def render_chat(
         self,
@@ -151,7 +151,7 @@ class Tokenizer:
         *,
         padding_side: Side = "right",
         truncation_side: Side = "right",
-        truncation: Truncation = "longest_first",
+        truncation: TruncationStrategy = "longest_first",
         add_special_tokens: bool = True,
         specials: Specials = "parse",
         wrap: bool = False,
@@ -218,13 +218,13 @@ def train(
     """
     from tokviz.engine.text.corpus import Corpus
     from tokviz.engine.training import run
-    from tokviz.engine.training.options import Options
+    from tokviz.engine.training.options import TrainingOptions
 
     given = [texts] if isinstance(texts, str | os.PathLike) else texts
     if isinstance(given, Sequence) and any(map(_names_a_file, given[:1])):
         _warn(["A str is taken as the text itself. To train on a file, give a pathlib.Path."])
     sources = (Path(each) if isinstance(each, os.PathLike) else _checked(each) for each in given)
-    options = Options(
+    options = TrainingOptions(
         vocab_size,
         split,
         None if base is None else _inner_of(base),
@@ -263,11 +263,13 @@ def diagnose(
     """The mistakes in the tokenizer's files, and in any input. Errors come first."""
     from tokviz.engine.doctor import diagnosis
     from tokviz.engine.prompts.chat import Chat
-    from tokviz.engine.prompts.prompt import case_of
+    from tokviz.engine.prompts.prompt import prompt_of
 
     text, completion = (None if each is None else _checked(each) for each in (text, completion))
-    case = case_of(text, None if messages is None else Chat.of(messages), completion, max_length)
-    return [Finding(**each.as_json()) for each in diagnosis.diagnose(_inner_of(tok), case)]
+    prompt = prompt_of(
+        text, None if messages is None else Chat.of(messages), completion, max_length
+    )
+    return [Finding(**each.as_json()) for each in diagnosis.diagnose(_inner_of(tok), prompt)]
 
 
 def show(

@@ -9,7 +9,7 @@ from pathlib import Path
 from tokviz.engine import tokenizer as engine
 from tokviz.engine.arrays import IntArray
 from tokviz.engine.pipeline.columns import Columns
-from tokviz.engine.prompts.batch import Arrays, MaskBy, file_content
+from tokviz.engine.prompts.batch import BatchArrays, MaskBy, file_content
 from tokviz.engine.text.files import write_files
 from tokviz.present.colours import PALETTES
 from tokviz.present.html import html_fragment
@@ -64,7 +64,7 @@ class Encoding:
 class Batch:
     """Rows of equal width. Made by `Tokenizer.batch`."""
 
-    def __init__(self, arrays: Arrays) -> None:
+    def __init__(self, arrays: BatchArrays) -> None:
         self._arrays = arrays
         self.input_ids, self.token_type_ids = arrays.input_ids, arrays.token_type_ids
         self.attention_mask, self.keep_mask = arrays.attention_mask, arrays.keep_mask

@@ -198,7 +198,7 @@ def journey(data, folder, saved):
     me.answer_file_dialog(lambda: me.xdotool("key", "ctrl+o"), data / "hf/llama3/tokenizer.json")
     me.click(me.tab("specials").input.kinds.group.button(1))
     me.screenshot("specials")
-    assert workspace.clinic.findings[0].rule == "double-bos"
+    assert workspace.diagnosis.findings[0].rule == "double-bos"
     me.save_film()
     me.xdotool("key", "ctrl+q")
     me.until(lambda: not window.isVisible())

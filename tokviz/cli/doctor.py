@@ -6,7 +6,7 @@ from tokviz.cli import inputs, terminal
 from tokviz.engine.doctor.diagnosis import diagnose
 from tokviz.engine.labels import printable
 from tokviz.engine.prompts.chat import Chat
-from tokviz.engine.prompts.prompt import case_of
+from tokviz.engine.prompts.prompt import prompt_of
 
 _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold"}
 
@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> int:
         None if each is None else inputs.typed(each)
         for each in (arguments.text, arguments.completion)
     )
-    findings = diagnose(tokenizer, case_of(text, chat, completion, arguments.max_length))
+    findings = diagnose(tokenizer, prompt_of(text, chat, completion, arguments.max_length))
     if arguments.json:
         terminal.write_json({"findings": [finding.as_json() for finding in findings]})
     else:

@@ -6,7 +6,7 @@ from pathlib import Path
 from tokviz.cli import inputs, terminal
 from tokviz.engine.compression import metrics
 from tokviz.engine.compression.measuring import Measure, measure
-from tokviz.engine.editing.truncation import Cutter
+from tokviz.engine.editing.truncation import Truncation
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import printable
 from tokviz.engine.models.bpe import BPE
@@ -14,7 +14,7 @@ from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.text.files import require_writable, write_files
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.present import plots, study
-from tokviz.present.chart_request import KINDS, Request, content
+from tokviz.present.chart_request import KINDS, ChartRequest, content
 from tokviz.present.tables import csv_text
 
 _CHARTS = ("size", "language", "file", "along", "lengths", "ranks")
@@ -77,7 +77,7 @@ def run(arguments: Namespace) -> None:
     )
     if target:
         plot = _plot([by_tokenizer[each] for each in tokenizers], tokenizers, corpus, arguments)
-        request = Request(plot, height=max(480, 90 + 16 * min(len(plot.categories), 200)))
+        request = ChartRequest(plot, height=max(480, 90 + 16 * min(len(plot.categories), 200)))
         write_files({target: content(request, target.suffix[1:].lower())})
 
 
@@ -85,14 +85,15 @@ def _at_sizes(tokenizer: Tokenizer, sizes: list[int] | None) -> list[Tokenizer]:
     """A size that a vocabulary cannot grow to, or be cut to as it is not BPE, gives its own."""
     if not sizes or not isinstance(tokenizer.model, BPE):
         return [tokenizer]
-    cutter, own = Cutter(tokenizer), tokenizer.vocab_size
+    truncation, own = Truncation(tokenizer), tokenizer.vocab_size
     reachable = dict.fromkeys(min(size, own) for size in sizes)
     return [
-        cutter.truncated(n).named(tokenizer.meta.name) if n < own else tokenizer for n in reachable
+        truncation.truncated(n).named(tokenizer.meta.name) if n < own else tokenizer
+        for n in reachable
     ]
 
 
-def _rows(each: Measure, relative_to: str | None) -> list[metrics.Row]:
+def _rows(each: Measure, relative_to: str | None) -> list[metrics.Figures]:
     rows = [metrics.figures(each, tally, name) for name, tally in each.files.items()]
     if relative_to:
         for row, ratio in zip(rows, plots.relative_tokens(each, relative_to), strict=True):
@@ -110,7 +111,7 @@ def _plot(
     return study.charts(measures, tokenizers)[arguments.chart]
 
 
-def _print(rows: list[metrics.Row], arguments: Namespace) -> None:
+def _print(rows: list[metrics.Figures], arguments: Namespace) -> None:
     if arguments.json:
         terminal.write_json({"rows": rows})
     elif arguments.csv:

@@ -9,7 +9,7 @@ from tokviz.engine.formats import exporting
 from tokviz.engine.sources import loading
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.text.files import require_writable
-from tokviz.engine.training.options import NORMALIZERS, Alphabet, Options
+from tokviz.engine.training.options import NORMALIZERS, Alphabet, TrainingOptions
 from tokviz.engine.training.run import train
 
 
@@ -48,7 +48,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     sources = [inputs.file_text(name) if name == "-" else Path(name) for name in arguments.files]
     with terminal.progress() as report:
-        options = Options(
+        options = TrainingOptions(
             arguments.vocab_size,
             arguments.split,
             loading.load(arguments.base, report=report) if arguments.base else None,

@@ -69,11 +69,11 @@ def run(arguments: Namespace) -> None:
 
     window = app.open_window(tokenizers, text, arguments.view or "inspect")
     if work:
-        window.session.show(work, arguments.view)
+        window.workspace_files.show(work, arguments.view)
     if file:
         text_files.show_text(window, window.workspace, file)
     if arguments.screenshot:
         app.save_screenshot(window, arguments.screenshot)
     else:
-        window.keeper.start(resume=not arguments.sources and text is None, view=arguments.view)
+        window.autosave.start(resume=not arguments.sources and text is None, view=arguments.view)
         app.run_as_program(window)

@@ -14,7 +14,7 @@ from tokviz.engine.tokenizer import Tokenizer
 # "faint" is a stand-in for whitespace, or a mark such as ##. "code" is a byte or code point in hex.
 Style = Literal["text", "faint", "code"]
 Phrase = list["str | Label"]  # words with tokens among them
-Kind = Literal["normal", "special", "added", "unknown", "invalid"]
+TokenKind = Literal["normal", "special", "added", "unknown", "invalid"]
 
 _STAND_INS = {" ": "·", "\n": "↵", "\t": "→", "\r": "␍"}
 _UNSEEN = regex.compile(r"[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]")
@@ -25,7 +25,7 @@ _MAX_CHARACTERS = 120
 class Label(NamedTuple):
     parts: tuple[tuple[str, Style], ...]
     data: bytes
-    kind: Kind = "normal"
+    kind: TokenKind = "normal"
     id: int = 0
 
     @property
@@ -47,7 +47,7 @@ def _part(char: str, first: bool) -> tuple[str, Style]:
     return f"◌{char}" if needs_base else char, "text"
 
 
-def label_of_bytes(data: bytes, kind: Kind = "normal", token_id: int = 0) -> Label:
+def label_of_bytes(data: bytes, kind: TokenKind = "normal", token_id: int = 0) -> Label:
     text = data[: 4 * _MAX_CHARACTERS + 4].decode(errors="surrogateescape")
     singles = [_part(char, place == 0) for place, char in enumerate(text[:_MAX_CHARACTERS])]
     if len(text) > _MAX_CHARACTERS:
@@ -124,7 +124,7 @@ class Labels:
         if token_id == self._model.unk_id and spelling and not self._byte_level:
             return label_of_bytes(spelling.encode(), "unknown", token_id)
         if added:
-            kind: Kind = "special" if added.special else "added"
+            kind: TokenKind = "special" if added.special else "added"
             return label_of_bytes(added.content.encode(), kind, token_id)
         if spelling is None:
             return Label(((str(token_id), "text"),), b"", "invalid", token_id)

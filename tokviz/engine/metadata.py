@@ -15,7 +15,7 @@ class Role(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Claim:
+class DeclaredId:
     """What `tokenizer.json` says a token's id is, which need not be what loading gives it."""
 
     key: str  # "added_tokens", "post_processor" or "padding"
@@ -39,7 +39,7 @@ class Metadata:
     stored: Mapping[str, Any] = field(default_factory=dict)
     guessed_split: str | None = None  # the pattern's name, if the file does not give one
     configs: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # JSON, by file name
-    claims: tuple[Claim, ...] = ()
+    declared_ids: tuple[DeclaredId, ...] = ()
     edited: bool = False  # since it was read from `path`
 
     @property

@@ -17,12 +17,12 @@ from tokviz.engine.models.base import Model
 from tokviz.engine.models.bulk import tokenize_all
 from tokviz.engine.models.unigram import Unigram
 from tokviz.engine.pipeline import normalizers as normalizing
-from tokviz.engine.pipeline.added_tokens import AddedToken, Matcher, Specials
+from tokviz.engine.pipeline.added_tokens import AddedToken, AddedTokenMatcher, Specials
 from tokviz.engine.pipeline.columns import ADDED, CONTINUES, Columns
 from tokviz.engine.pipeline.decoders import Decoder
 from tokviz.engine.pipeline.patterns import Span
 from tokviz.engine.pipeline.pieces import Pieces
-from tokviz.engine.pipeline.post_processors import PostProcessor, Request
+from tokviz.engine.pipeline.post_processors import PostProcessor, ProcessingOptions
 from tokviz.engine.pipeline.pre_tokenizers import MarkedWords
 from tokviz.engine.pipeline.steps import Cut, Stage, Step
 
@@ -52,15 +52,15 @@ class Tokenizer:
         with suppress(TokvizError):
             yield self.plain_ids("ab", "plain", False)
 
-    def noting(self, *notes: str) -> "Tokenizer":
-        return self.described(notes=self.meta.notes + notes)
+    def with_notes(self, *notes: str) -> "Tokenizer":
+        return self.with_metadata(notes=self.meta.notes + notes)
 
-    def described(self, **changes: Any) -> "Tokenizer":
+    def with_metadata(self, **changes: Any) -> "Tokenizer":
         """With these fields of the metadata changed."""
         return replace(self, meta=replace(self.meta, **changes))
 
     def named(self, name: str) -> "Tokenizer":
-        return self.described(name=name)
+        return self.with_metadata(name=name)
 
     def with_added_token(self, token: AddedToken) -> "Tokenizer":
         """A spelling that has an id keeps it. A new one gets the id after the highest."""
@@ -174,7 +174,7 @@ class Tokenizer:
     def post_process(
         self, parts: list[Columns], *, add_special_tokens: bool, locate: bool
     ) -> Columns:
-        request = Request(add_special_tokens, self.spell if locate else None)
+        request = ProcessingOptions(add_special_tokens, self.spell if locate else None)
         for processor in self.post_processors:
             parts = processor.process(parts, request)
         return Columns.joined(parts)
@@ -204,7 +204,7 @@ class Tokenizer:
 
     def stages(
         self, text: str, specials: Specials, *, locate: bool, within: Sequence[Span] | None = None
-    ) -> Iterator[tuple[Stage | Matcher, Pieces]]:
+    ) -> Iterator[tuple[Stage | AddedTokenMatcher, Pieces]]:
         """Each stage before the model, with the pieces that it leaves.
 
         Given `within`, the policy holds only there, and special tokens elsewhere are parsed.
@@ -215,26 +215,28 @@ class Tokenizer:
                 f'specials must be "parse", "plain" or "raise", not {quoted(specials)}.'
             )
         pieces = Pieces.of(text, track=locate or any(step.opening_only for step in self.steps))
-        for stage in self.route:
-            if isinstance(stage, Matcher):
+        for stage in self.stages_before_model:
+            if isinstance(stage, AddedTokenMatcher):
                 pieces = pieces.without_added(stage, specials, within)
             else:
                 pieces = pieces.through([stage])
             yield stage, pieces
 
     @cached_property
-    def route(self) -> list[Stage | Matcher]:
-        raw = Matcher({t.content: t for t in self.added_tokens if not t.normalized})
-        late = Matcher({self.spellings[t.id]: t for t in self.added_tokens if t.normalized})
-        route: list[Stage | Matcher] = [
+    def stages_before_model(self) -> list[Stage | AddedTokenMatcher]:
+        raw = AddedTokenMatcher({t.content: t for t in self.added_tokens if not t.normalized})
+        late = AddedTokenMatcher(
+            {self.spellings[t.id]: t for t in self.added_tokens if t.normalized}
+        )
+        stages: list[Stage | AddedTokenMatcher] = [
             raw,
             *self.normalizers,
             *([late] if late.by_spelling else []),
             *self.pre_tokenizers,
         ]
         if not any(isinstance(step, Cut) for step in self.steps) and self.model.word_mark:
-            route.append(MarkedWords.before(self.model.word_mark))
-        return route
+            stages.append(MarkedWords.before(self.model.word_mark))
+        return stages
 
     def tokenize(self, pieces: Pieces, type_id: int = 0) -> Columns:
         """Runs the model once on each distinct piece, and copies its tokens to the repeats."""

@@ -12,7 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from tokviz.present.chart_request import Picture, Request
+from tokviz.present.chart_request import ChartRequest, Picture
 from tokviz.present.colours import PALETTES, series_colour
 from tokviz.present.plots import Series
 
@@ -43,7 +43,7 @@ def _short(value: float, _place: object = None) -> str:
     return f"{value:.3g}"
 
 
-def figure_of(request: Request) -> Figure:
+def figure_of(request: ChartRequest) -> Figure:
     plot, palette = request.plot, PALETTES[request.dark, False]
     size = (request.width / _DOTS_PER_INCH, request.height / _DOTS_PER_INCH)
     figure = Figure(
@@ -51,7 +51,7 @@ def figure_of(request: Request) -> Figure:
     )
     axes = figure.add_subplot(facecolor=palette.paper)
     text: dict[str, Any] = {"color": palette.text, "parse_math": False, "fontsize": 9}
-    axes.set_xlabel(drawable(plot.across, 80), **text)
+    axes.set_xlabel(drawable(plot.x_label, 80), **text)
     axes.tick_params(colors=palette.faint, labelcolor=palette.text, labelsize=9, which="both")
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color(palette.faint)
@@ -70,7 +70,8 @@ def figure_of(request: Request) -> Figure:
         axes.set_ylim(len(plot.categories) - 0.4, -0.6)
     else:
         axes.set_ylabel(
-            drawable(plot.up if request.height > 330 else plot.up.partition(" (")[0], 80), **text
+            drawable(plot.y_label if request.height > 330 else plot.y_label.partition(" (")[0], 80),
+            **text,
         )
     if plot.series and plot.series[0].remarks:
         _name_points(axes, plot.series[0], text)
@@ -80,7 +81,7 @@ def figure_of(request: Request) -> Figure:
     return figure
 
 
-def _scale(axes: Axes, request: Request) -> None:
+def _scale(axes: Axes, request: ChartRequest) -> None:
     plot = request.plot
     axes.set(
         xscale="log" if plot.logarithmic[0] else "linear",
@@ -95,7 +96,7 @@ def _scale(axes: Axes, request: Request) -> None:
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.3g}×"))
 
 
-def _draw(axes: Axes, series: Series, number: int, request: Request) -> Any:
+def _draw(axes: Axes, series: Series, number: int, request: ChartRequest) -> Any:
     """Dashes and markers differ too, and repeat at other periods than the colours."""
     look: dict[str, Any] = {
         "color": series_colour(number),
@@ -142,7 +143,7 @@ def _legend(
             entry.set(text=drawable(name), **text)
 
 
-def pixels(request: Request) -> Picture:
+def pixels(request: ChartRequest) -> Picture:
     figure = figure_of(request)
     canvas: Any = FigureCanvasAgg(figure)
     canvas.draw()
@@ -159,7 +160,7 @@ def pixels(request: Request) -> Picture:
     )
 
 
-def file_content(request: Request, kind: str) -> bytes:
+def file_content(request: ChartRequest, kind: str) -> bytes:
     output = io.BytesIO()
     figure_of(request).savefig(output, format=kind, dpi=200)
     return output.getvalue()

@@ -10,7 +10,7 @@ KINDS = ("png", "svg", "pdf", "csv")
 
 
 @dataclass(frozen=True)
-class Request:
+class ChartRequest:
     plot: Plot
     width: int = 760
     height: int = 480
@@ -29,13 +29,13 @@ class Picture:
     limits: Limits
 
 
-def draw(request: Request) -> Picture:
+def draw(request: ChartRequest) -> Picture:
     from tokviz.present.chart_drawing import pixels
 
     return pixels(request)
 
 
-def content(request: Request, kind: str) -> bytes:
+def content(request: ChartRequest, kind: str) -> bytes:
     if kind == "csv":
         return csv_text(request.plot.table()).encode()
     from tokviz.present.chart_drawing import file_content

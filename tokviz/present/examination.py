@@ -8,9 +8,9 @@ from tokviz.engine.doctor.diagnosis import from_input, quick_findings
 from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.pipeline.added_tokens import Specials
-from tokviz.engine.prompts.batch import Arrays, make_batch
-from tokviz.engine.prompts.inputs import Rows
-from tokviz.engine.prompts.prompt import Case, Received, receive, receive_apart
+from tokviz.engine.prompts.batch import BatchArrays, make_batch
+from tokviz.engine.prompts.inputs import TypedBatch
+from tokviz.engine.prompts.prompt import ModelInput, Prompt, encode_apart, encode_prompt
 from tokviz.engine.tokenizer import Tokenizer
 
 _DIAGNOSED_ROWS = 50
@@ -20,40 +20,42 @@ _DIAGNOSED_ROWS = 50
 class Examination:
     findings: list[Finding] = field(default_factory=list)
     # By title: the tokens, or why there are none. The findings' positions refer to the first.
-    strips: dict[str, Received | str] = field(default_factory=dict)
-    batch: Arrays | None = None
+    strips: dict[str, ModelInput | str] = field(default_factory=dict)
+    batch: BatchArrays | None = None
     grids: dict[str, IntArray] = field(default_factory=dict)
     problem: TokvizError | None = None
 
 
-def examine(tokenizer: Tokenizer, given: Case | Rows, all_policies: bool = False) -> Examination:
+def examine(
+    tokenizer: Tokenizer, given: Prompt | TypedBatch, all_policies: bool = False
+) -> Examination:
     result, of_input = Examination(), list[Finding]()
     try:
-        if isinstance(given, Rows):
+        if isinstance(given, TypedBatch):
             of_input = _examine_rows(tokenizer, given, result)
         else:
-            received = result.strips[""] = receive(tokenizer, given)
-            of_input = from_input(tokenizer, given, received)
+            model_input = result.strips[""] = encode_prompt(tokenizer, given)
+            of_input = from_input(tokenizer, given, model_input)
             if given.completion is not None:
-                apart = receive_apart(tokenizer, given)
-                result.strips = {"Encoded together": received, "Encoded apart": apart}
+                apart = encode_apart(tokenizer, given)
+                result.strips = {"Encoded together": model_input, "Encoded apart": apart}
     except TokvizError as error:
         result.problem = error
-    if all_policies and isinstance(given, Case):
+    if all_policies and isinstance(given, Prompt):
         policies = dict.fromkeys((given.specials, *get_args(Specials)))
         result.strips = {f"Specials: {each}": _under(tokenizer, given, each) for each in policies}
     result.findings = quick_findings(tokenizer, of_input)
     return result
 
 
-def _under(tokenizer: Tokenizer, case: Case, policy: Specials) -> Received | str:
+def _under(tokenizer: Tokenizer, prompt: Prompt, policy: Specials) -> ModelInput | str:
     try:
-        return receive(tokenizer, replace(case, specials=policy))
+        return encode_prompt(tokenizer, replace(prompt, specials=policy))
     except TokvizError as error:
         return str(error)
 
 
-def _examine_rows(tokenizer: Tokenizer, rows: Rows, result: Examination) -> list[Finding]:
+def _examine_rows(tokenizer: Tokenizer, rows: TypedBatch, result: Examination) -> list[Finding]:
     (texts, seconds), options = rows.columns(), rows.options
     pairs = None if rows.labels == "targets" else seconds
     batch = result.batch = make_batch(tokenizer, texts, pairs, options)
@@ -71,13 +73,13 @@ def _examine_rows(tokenizer: Tokenizer, rows: Rows, result: Examination) -> list
         else None
     )
     for number, text in enumerate(texts[:_DIAGNOSED_ROWS]):
-        case = Case(text, pairs[number] if pairs else None, max_length=limit)
-        case = replace(
-            case, add_special_tokens=options.add_special_tokens, specials=options.specials
+        prompt = Prompt(text, pairs[number] if pairs else None, max_length=limit)
+        prompt = replace(
+            prompt, add_special_tokens=options.add_special_tokens, specials=options.specials
         )
-        received = receive(tokenizer, case)
-        last = len(received.tokens) - 1
-        for each in from_input(tokenizer, case, received):
+        model_input = encode_prompt(tokenizer, prompt)
+        last = len(model_input.tokens) - 1
+        for each in from_input(tokenizer, prompt, model_input):
             if each.rule == "special-in-text" and each.tokens == (last,):  # a row's own end token
                 continue
             where = f"row {number + 1}: {each.where}"

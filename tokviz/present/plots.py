@@ -16,7 +16,7 @@ from tokviz.engine.document.document import whole_document
 from tokviz.engine.document.losses import drops
 from tokviz.engine.errors import TokvizError, quoted
 from tokviz.engine.labels import labels_of
-from tokviz.engine.text.corpus import Corpus, CorpusReader, Named
+from tokviz.engine.text.corpus import Corpus, CorpusReader, NamedText
 from tokviz.engine.text.unicode import WHITESPACE
 from tokviz.engine.tokenizer import Tokenizer
 
@@ -48,8 +48,8 @@ class Series:
 
 @dataclass(frozen=True, eq=False)
 class Plot:
-    across: str
-    up: str
+    x_label: str
+    y_label: str
     series: list[Series]
     logarithmic: tuple[bool, bool] = (False, False)
     categories: list[str] = field(default_factory=list)  # if given, y counts among these
@@ -61,7 +61,7 @@ class Plot:
         return [series.name, series.x[at].item(), y, *series.remarks[at : at + 1]]
 
     def table(self) -> list[list[object]]:
-        headings: list[object] = ["Tokenizer", self.across, self.up]
+        headings: list[object] = ["Tokenizer", self.x_label, self.y_label]
         if any(each.remarks for each in self.series):
             headings.append("Token")
         return [headings, *(self.describe(s, at) for s in self.series for at in range(len(s.x)))]
@@ -82,13 +82,13 @@ def by_size(measures: Sequence[Measure]) -> Plot:
 def _by_category(
     measures: Sequence[Measure],
     values: list[list[float]],
-    across: str,
-    up: str,
+    x_label: str,
+    y_label: str,
     *,
     relative: bool = False,
 ) -> Plot:
     files = list(measures[0].files)
-    names = list(map(language_of, files)) if up == "Language" else files
+    names = list(map(language_of, files)) if y_label == "Language" else files
     order = np.argsort(np.mean(values, axis=0) * (1 if relative else -1), kind="stable")
     series = [
         Series(_name(m), np.array(row)[order], np.arange(len(files)))
@@ -96,16 +96,16 @@ def _by_category(
     ]
     spread = np.min(values) > 0 and np.max(values) > 10 * np.min(values)
     logarithmic = (relative or bool(spread), False)
-    return Plot(across, up, series, logarithmic, [names[at] for at in order], relative)
+    return Plot(x_label, y_label, series, logarithmic, [names[at] for at in order], relative)
 
 
 def _bytes_per_token(tally: Tally) -> float:
     return tally.bytes / max(tally.ids.total(), 1)
 
 
-def by_file(measures: Sequence[Measure], up: str = "File or kind of text") -> Plot:
+def by_file(measures: Sequence[Measure], y_label: str = "File or kind of text") -> Plot:
     values = [list(map(_bytes_per_token, each.files.values())) for each in measures]
-    return _by_category(measures, values, _BYTES_PER_TOKEN, up)
+    return _by_category(measures, values, _BYTES_PER_TOKEN, y_label)
 
 
 def language_of(file: str) -> str:
@@ -127,8 +127,8 @@ def by_language(measures: Sequence[Measure], relative_to: str | None) -> Plot:
     if relative_to is None:
         return by_file(measures, "Language")
     values = [relative_tokens(each, relative_to) for each in measures]
-    across = f"Tokens relative to {language_of(relative_to)} (lower is better)"
-    return _by_category(measures, values, across, "Language", relative=True)
+    x_label = f"Tokens relative to {language_of(relative_to)} (lower is better)"
+    return _by_category(measures, values, x_label, "Language", relative=True)
 
 
 def token_lengths(measures: Sequence[Measure], tokenizers: Sequence[Tokenizer]) -> Plot:
@@ -153,18 +153,18 @@ def rank_frequency(measures: Sequence[Measure], tokenizers: Sequence[Tokenizer])
     return Plot("Rank (1 is the commonest token)", "Occurrences", series, (True, True))
 
 
-def first_text(corpus: Corpus) -> Named:
+def first_text(corpus: Corpus) -> NamedText:
     """As much of the corpus's first text as the chart along it takes."""
     for name, chunks in CorpusReader(corpus).texts():
         text = ""
         for chunk in chunks:
             if len(text := text + chunk) >= MOST_ALONG:
                 break
-        return Named(name, text[:MOST_ALONG])
-    return Named("", "")
+        return NamedText(name, text[:MOST_ALONG])
+    return NamedText("", "")
 
 
-def along(tokenizers: Sequence[Tokenizer], source: Named) -> Plot:
+def along(tokenizers: Sequence[Tokenizer], source: NamedText) -> Plot:
     """Passages of equal length, each placed at its start."""
     name, text = source
     edges = np.linspace(0, len(text), max(min(len(text) // 30, _PASSAGES), 1) + 1).astype(np.int64)

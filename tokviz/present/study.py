@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tokviz.engine.compression.measuring import Measure, measure
-from tokviz.engine.compression.metrics import Row, figures
+from tokviz.engine.compression.metrics import Figures, figures
 from tokviz.engine.progress import Report, silent
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.tokenizer import Tokenizer
@@ -13,7 +13,7 @@ from tokviz.present import plots
 
 @dataclass(frozen=True)
 class Study:
-    rows: list[Row]
+    rows: list[Figures]
     plots: dict[str, plots.Plot]
     notes: list[str]
 

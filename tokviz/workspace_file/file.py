@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 from tokviz.engine.errors import TokvizError, quoted, reading
 from tokviz.engine.formats import roles, tokenizer_json, tokenizer_json_writer
 from tokviz.engine.formats.configs import FILE_NAMES
-from tokviz.engine.formats.json_nodes import Node, read_bytes, text_of
+from tokviz.engine.formats.json_nodes import JsonNode, read_bytes, text_of
 from tokviz.engine.metadata import Metadata
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.progress import Progress, Report, silent
@@ -89,7 +89,7 @@ def _entry(tokenizer: Tokenizer) -> dict[str, Any]:
 def read_work(path: Path, report: Report = silent) -> Work:
     """Downloads nothing. A tokenizer that cannot be opened is noted, and the rest opens."""
     with reading(path, _DAMAGED):
-        root = Node.parse(text_of(read_bytes(path)))
+        root = JsonNode.parse(text_of(read_bytes(path)))
         if not isinstance(root.value, dict) or root["format"].value != FORMAT:
             raise TokvizError(
                 f"Cannot read {path}: it is not a workspace. Choose one that tokviz saved."
@@ -117,14 +117,14 @@ def read_work(path: Path, report: Report = silent) -> Work:
     return work
 
 
-def _embedded(entry: Node) -> Tokenizer:
+def _embedded(entry: JsonNode) -> Tokenizer:
     tokenizer = tokenizer_json.read(entry["embedded"])
     for name, role in entry["roles"].items():
         match role.value:
             case [int(token_id), str(source)]:
                 tokenizer = roles.declare(tokenizer, {name: token_id}, source)
     edited = entry["edited"].of(bool, False)
-    return tokenizer.described(
+    return tokenizer.with_metadata(
         format=tokenizer.meta.format if edited else Metadata.format,
         edited=edited,
         stop_ids=tuple(each.id() for each in entry["stop_ids"]),
@@ -135,7 +135,7 @@ def _embedded(entry: Node) -> Tokenizer:
     )
 
 
-def _named(entry: Node, path: Path, work: Work) -> Tokenizer:
+def _named(entry: JsonNode, path: Path, work: Work) -> Tokenizer:
     """A file that has moved is looked for beside the workspace, as when both go to a class."""
     source, name = entry["source"].of(str), entry["name"].value
     parts = source.replace("\\", "/").split("/")
@@ -155,7 +155,7 @@ def _named(entry: Node, path: Path, work: Work) -> Tokenizer:
     return tokenizer
 
 
-def _filled(default: T, node: Node) -> T:
+def _filled(default: T, node: JsonNode) -> T:
     """The default with each field that the file gives, so that older files may lack some."""
     assert is_dataclass(default)
     assert not isinstance(default, type)
@@ -165,7 +165,7 @@ def _filled(default: T, node: Node) -> T:
     )
 
 
-def _value(default: object, kind: Any, node: Node) -> object:
+def _value(default: object, kind: Any, node: JsonNode) -> object:
     if isinstance(default, Chat):
         messages = tuple(each.of(dict) for each in node["messages"] if each["role"].of(str))
         template = node["template"].of(str) if node["template"] else None

@@ -14,7 +14,7 @@ from tests.support.texts import AWKWARD
 from tokviz.engine.bulk import counting
 from tokviz.engine.compression import measuring
 from tokviz.engine.compression.metrics import figures
-from tokviz.engine.editing.truncation import Cutter
+from tokviz.engine.editing.truncation import Truncation
 from tokviz.engine.resources import resource
 from tokviz.engine.text.corpus import Corpus
 from tokviz.present import plots
@@ -77,7 +77,7 @@ def test_curve_preview_and_cut_agree(name, made, tmp_path):
     for size in list(counts)[:-1:60]:
         cut = ours.truncated(size)
         assert sorted(cut._inner.spellings) == list(range(size))
-        preview = list(map(ours.id_to_token, Cutter(ours._inner).preview(text, size)))
+        preview = list(map(ours.id_to_token, Truncation(ours._inner).preview(text, size)))
         assert preview == cut.encode(text, add_special_tokens=False).tokens
         assert len(preview) == counts[size]
 

@@ -11,7 +11,7 @@ from tests.support.compare import added, bpe
 from tokviz.engine.doctor.diagnosis import diagnose, quick_findings, try_fix
 from tokviz.engine.doctor.special_tokens import special_entries
 from tokviz.engine.editing.edits import save_folder
-from tokviz.engine.prompts.prompt import Case
+from tokviz.engine.prompts.prompt import Prompt
 
 TEMPLATE = "{% for m in messages %}<s>{{ m.role }}\n{{ m.content }}</s>{% endfor %}"
 PROMPT = "{% if add_generation_prompt %}<s>assistant\n{% endif %}"
@@ -58,7 +58,7 @@ def assert_fires_and_is_cured(tokenizer, case, rule, severity):
     finding = next(each for each in diagnose(tokenizer._inner, case) if each.rule == rule)
     assert finding.severity == severity
     if finding.remedy:
-        trial = try_fix(tokenizer._inner, case or Case(), finding)
+        trial = try_fix(tokenizer._inner, case or Prompt(), finding)
         left = diagnose(trial.tokenizer or tokenizer._inner, case and trial.case)
         assert trial.cured
         assert rule not in [each.rule for each in left]
@@ -136,30 +136,30 @@ def test_rules_of_the_files(rule, severity, changes, tmp_path):
 @pytest.mark.parametrize(
     ("rule", "severity", "case", "stages"),
     [
-        ("double-bos", "error", Case("<s>a"), {}),
-        ("double-eos", "error", Case("a</s>"), {}),
-        ("special-in-text", "warning", Case("a</s>b"), {}),
-        ("look-alike", "warning", Case("a＜/S\u200b>b"), {}),
-        ("marker-split", "warning", Case("a<|begin_of_thought|>"), {}),
+        ("double-bos", "error", Prompt("<s>a"), {}),
+        ("double-eos", "error", Prompt("a</s>"), {}),
+        ("special-in-text", "warning", Prompt("a</s>b"), {}),
+        ("look-alike", "warning", Prompt("a＜/S\u200b>b"), {}),
+        ("marker-split", "warning", Prompt("a<|begin_of_thought|>"), {}),
         (
             "space-after-special",
             "warning",
-            Case("a<pad>b"),
+            Prompt("a<pad>b"),
             {"normalizer": {"type": "Prepend", "prepend": " "}},
         ),
         (
             "whitespace-swallowed",
             "warning",
-            Case("a<pad>\nb"),
+            Prompt("a<pad>\nb"),
             {"added_tokens": specials(rstrip=True)},
         ),
-        ("truncation-drops-eos", "warning", Case("a", completion="cde</s>", max_length=4), {}),
-        ("boundary-merge", "warning", Case("a", completion="b"), {}),
-        ("trailing-space", "warning", Case("a ", completion="c"), {}),
-        ("text-lost", "warning", Case("a\x01"), {"normalizer": {"type": "Nmt"}}),
-        ("text-lost", "note", Case("A"), {"normalizer": {"type": "Lowercase"}}),
-        ("reserved-token", "warning", Case("a<|reserved_0|>b"), {}),
-        ("split-character", "note", Case("😎"), {}),
+        ("truncation-drops-eos", "warning", Prompt("a", completion="cde</s>", max_length=4), {}),
+        ("boundary-merge", "warning", Prompt("a", completion="b"), {}),
+        ("trailing-space", "warning", Prompt("a ", completion="c"), {}),
+        ("text-lost", "warning", Prompt("a\x01"), {"normalizer": {"type": "Nmt"}}),
+        ("text-lost", "note", Prompt("A"), {"normalizer": {"type": "Lowercase"}}),
+        ("reserved-token", "warning", Prompt("a<|reserved_0|>b"), {}),
+        ("split-character", "note", Prompt("😎"), {}),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -172,7 +172,7 @@ def test_colliding_ids(tmp_path):
     (tmp_path / "t.json").write_text(json.dumps(document))
     tokenizer = compare.load_quietly(tmp_path / "t.json")
     assert_fires_and_is_cured(tokenizer, None, "byte-id-collision", "error")
-    fixed = diagnose(tokenizer._inner, None)[0].remedy(tokenizer._inner, Case())[0]
+    fixed = diagnose(tokenizer._inner, None)[0].remedy(tokenizer._inner, Prompt())[0]
     assert fixed.encode("abcé").ids.tolist() == [257, 0xC3, 0xA9]
 
 

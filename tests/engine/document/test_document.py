@@ -114,6 +114,6 @@ def test_losses_are_located(made):
     bert = Encoder(tokviz.load(made / "wordpiece.json")._inner)
     document = whole_document(bert, "the\u200b text")
     assert losses.dropped_characters(document, 0, 9) == [3]
-    assert losses.differences(document) == [losses.Difference(3, "\u200b", "")]
+    assert losses.differences(document) == [losses.DecodingDifference(3, "\u200b", "")]
     holed = compare.both(compare.bpe(["a", "b", "ab"], ["a b"]))[0]
     assert losses.dropped_characters(whole_document(Encoder(holed._inner), "axb"), 0, 3) == [1]

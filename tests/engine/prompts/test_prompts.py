@@ -14,7 +14,7 @@ from tests.support import compare, data
 from tests.support.pipelines import flag, one
 from tokviz.engine.prompts import sandbox
 from tokviz.engine.prompts.chat import Chat
-from tokviz.engine.prompts.prompt import Case, receive, receive_apart
+from tokviz.engine.prompts.prompt import Prompt, encode_apart, encode_prompt
 
 USER = {"role": "user", "content": " <b>é & 'x'\n"}
 ANSWER = {"role": "assistant", "content": "Yes. "}
@@ -99,22 +99,24 @@ def parts(tokenizer, received, wanted):
 
 def test_each_token_knows_its_origin_and_whether_it_is_trained_on():
     starter, typed = tokviz.load(), {"role": "user", "content": "user<|im_end|>"}
-    case = Case(chat=Chat((typed, ANSWER, USER)))
-    received = receive(starter._inner, case)
+    case = Prompt(chat=Chat((typed, ANSWER, USER)))
+    received = encode_prompt(starter._inner, case)
     assert [t.origin for t in received.tokens if t.added][:3] == ["template", "text", "template"]
     assert parts(starter, received, lambda token: token.trained) == "Yes. <|im_end|>"
-    plain = receive(starter._inner, replace(case, specials="plain"))
+    plain = encode_prompt(starter._inner, replace(case, specials="plain"))
     assert [token.origin for token in plain.tokens if token.added] == ["template"] * 6
     tagged = "a {% generation %}b c{% endgeneration %}\nd"
-    received = receive(starter._inner, Case(chat=Chat((USER,), template=tagged + " e")))
+    received = encode_prompt(starter._inner, Prompt(chat=Chat((USER,), template=tagged + " e")))
     assert parts(starter, received, lambda token: token.trained).strip().startswith("b c")
 
 
 def test_a_token_that_crosses_the_join_is_marked():
-    starter, case = tokviz.load(), Case("a th", completion="e end")
-    assert parts(starter, receive(starter._inner, case), lambda token: token.crosses) == " the"
+    starter, case = tokviz.load(), Prompt("a th", completion="e end")
+    assert (
+        parts(starter, encode_prompt(starter._inner, case), lambda token: token.crosses) == " the"
+    )
     apart = compare.ids(starter, "a th") + compare.ids(starter, "e end")
-    assert receive_apart(starter._inner, case).ids == apart
+    assert encode_apart(starter._inner, case).ids == apart
 
 
 @given(draws=st.data())

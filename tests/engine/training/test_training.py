@@ -13,8 +13,8 @@ from tests.support.texts import AWKWARD, any_text
 from tokviz.engine.pipeline import splits
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.training.log import Replay
-from tokviz.engine.training.options import Options
-from tokviz.engine.training.run import Extras, learn
+from tokviz.engine.training.options import TrainingOptions
+from tokviz.engine.training.run import ReplayOptions, learn
 
 pytestmark = pytest.mark.filterwarnings("ignore::tokviz.TokvizWarning")
 
@@ -153,8 +153,8 @@ def test_only_bpe_continues(made):
 
 def test_log_tells_the_truth_at_every_step():
     text, other = small.CORPUS[:1000], small.CORPUS[1000:2000]
-    extras = Extras(held_out=Corpus([other]), records_leaders=True)
-    log = learn(Corpus([text]), Options(330, None), extras)
+    replay_options = ReplayOptions(held_out=Corpus([other]), records_leaders=True)
+    log = learn(Corpus([text]), TrainingOptions(330, None), replay_options)
     for step in (0, 1, 30, 73):
         tokenizer = log.tokenizer(step)
         ids = tokenizer.encode(text).ids.tolist()
@@ -169,5 +169,7 @@ def test_log_tells_the_truth_at_every_step():
 
 
 def test_picking_another_pair():
-    log = learn(Corpus(["aaabdaaabac"]), Options(258, None), Extras(picks=((97, 98),)))
+    log = learn(
+        Corpus(["aaabdaaabac"]), TrainingOptions(258, None), ReplayOptions(picks=((97, 98),))
+    )
     assert [merge.spelling for merge in log.merges] == ["ab", "aa"]

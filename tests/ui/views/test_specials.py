@@ -118,7 +118,7 @@ def test_editing_a_chat_and_its_template(app):
     app.click(editor.prompt)
     app.click(view.output.policies)
     app.settle()
-    messages = app.workspace.clinic.inputs.chat.messages
+    messages = app.workspace.diagnosis.inputs.chat.messages
     assert messages[2] == {"role": "user", "content": "a\u00a0<|im_end|>"}
     assert (
         ids(strip) == tokviz.load().encode(tokviz.load().render_chat(messages, True)).ids.tolist()

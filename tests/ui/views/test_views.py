@@ -5,7 +5,7 @@ from PySide6.QtGui import QImage
 import tokviz
 from tokviz.engine.labels import plain
 from tokviz.present.chart_drawing import figure_of
-from tokviz.present.chart_request import Request
+from tokviz.present.chart_request import ChartRequest
 from tokviz.ui.lessons.script import LESSONS
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.table import Table
@@ -127,7 +127,7 @@ def test_chart_takes_any_name(app):
     app.settle()
     chart = compression.by_size.chart
     assert chart.picture
-    (legend,) = figure_of(Request(chart.plot)).legends
+    (legend,) = figure_of(ChartRequest(chart.plot)).legends
     assert [text.get_text() for text in legend.get_texts()] == ["starter", "_$$\\u8a9e"]
     assert chart.plot.series[0].y[-1] == len(app.workspace.text.encode()) / len(app.ids)
 
@@ -163,19 +163,19 @@ def test_vocabulary(app):
 def test_lesson_drives_the_views_and_restores_the_work(app, title, made):
     app.drop(made / "unigram.json")
     app.retype("my work")
-    before, guide = list(app.workspace.tokenizers), app.window.guide
+    before, lesson_player = list(app.workspace.tokenizers), app.window.lesson_player
     app.menu(f"{list(LESSONS).index(title) + 1}. {title}")
     for step in LESSONS[title]:
         app.settle()
         view = app.window.views[step.view]
         assert view.isVisible()
-        assert guide.words.text() == step.words
+        assert lesson_player.words.text() == step.words
         assert step.text in (None, app.workspace.text)
         assert not step.training or app.workspace.tokenizer.vocab_size == step.training.vocab_size
         assert not step.select or app.workspace.selection
         if step.position is not None:
             assert getattr(view, "replay", view).transport.position == step.position
-        app.click(guide.next)
+        app.click(lesson_player.next)
     assert (app.workspace.text, app.workspace.tokenizers) == ("my work", before)
     assert app.workspace.tokenizer is before[-1]
 

@@ -21,7 +21,7 @@ def names(workspace):
 
 def test_version_1_opens_whole(app):
     app.drop(data.REPOSITORY / "tests/saved/version-1.tokviz")
-    workspace, inputs = app.workspace, app.workspace.clinic.inputs
+    workspace, inputs = app.workspace, app.workspace.diagnosis.inputs
     assert (workspace.text, names(workspace)) == ("aaabdaaabac\r\n😎<e>", ["starter", "mine"])
     assert app.ids[:5] == [258, 100, 258, 97, 99]
     assert (app.window.view_name, workspace.encoder.specials) == ("specials", "plain")
@@ -104,7 +104,7 @@ def test_a_newer_version_is_refused_and_the_work_stays(app, tmp_path):
 
 def test_the_work_comes_back_after_a_crash(app, tmp_path, monkeypatch):
     monkeypatch.setattr("platformdirs.user_state_path", lambda _: tmp_path)
-    app.window.keeper.start(resume=True)
+    app.window.autosave.start(resume=True)
     app.settle()
     app.retype("one one two two")
     app.click(app.tab("train").start)
@@ -114,7 +114,7 @@ def test_the_work_comes_back_after_a_crash(app, tmp_path, monkeypatch):
     app.retype("777", app.tab("train").form.vocab_size)
     app.qtbot.waitUntil(lambda: b": 777" in kept.read_bytes(), timeout=30_000)
     second = tokviz.show(block=False)  # while the first has never closed
-    second.keeper.start(resume=True)
+    second.autosave.start(resume=True)
     app.qtbot.waitUntil(lambda: not second.workspace.jobs.busy, timeout=30_000)
     assert (second.workspace.document.ids.tolist(), second.view_name) == (app.ids, "train")
     assert names(second.workspace) == ["starter", "trained"]
@@ -122,15 +122,15 @@ def test_the_work_comes_back_after_a_crash(app, tmp_path, monkeypatch):
     second.workspace.unsaved.clear()
     second.resize(1100, 650)
     second.close()
-    app.window.keeper.start(resume=False)
+    app.window.autosave.start(resume=False)
     assert app.window.height() == 650
 
 
 def test_an_untouched_launch_keeps_the_last_session(app, tmp_path, monkeypatch):
     monkeypatch.setattr("platformdirs.user_state_path", lambda _: tmp_path)
     shutil.copy(data.REPOSITORY / "tests/saved/version-1.tokviz", tmp_path / "last.tokviz")
-    app.window.keeper.start(resume=False)
-    app.window.keeper.finish()
+    app.window.autosave.start(resume=False)
+    app.window.autosave.finish()
     app.menu("Reopen the previous")
     app.settle()
     assert names(app.workspace) == ["starter", "mine"]
@@ -154,15 +154,15 @@ def kept(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("resume", "set_aside"), [(True, "older"), (False, "newer")])
 def test_only_a_fresh_start_displaces_the_previous_session(app, kept, resume, set_aside):
-    app.window.keeper.start(resume=resume)
+    app.window.autosave.start(resume=resume)
     app.settle()
     app.retype("typed")
-    app.window.keeper.finish()
+    app.window.autosave.finish()
     assert (kept("last"), kept("previous")) == ("typed", set_aside)
 
 
 def test_the_previous_session_changes_places_with_the_present_one(app, kept):
-    app.window.keeper.start(resume=True)
+    app.window.autosave.start(resume=True)
     app.settle()
     app.menu("Reopen the previous")
     app.settle()
@@ -178,8 +178,8 @@ def test_what_is_typed_while_the_tokenizers_come_back_stays(app, kept, tmp_path)
             typed.append(names(app.workspace))
             app.window.inspect.text.editor.insertPlainText("typed ")
 
-    app.workspace.clinic.inputs_changed.connect(type_once)
-    app.window.keeper.start(resume=True)
+    app.workspace.diagnosis.inputs_changed.connect(type_once)
+    app.window.autosave.start(resume=True)
     app.settle()
     assert (typed, names(app.workspace)) == ([["starter"]], ["starter", "mine"])
     assert app.workspace.text.startswith("typed aaab")
@@ -187,17 +187,17 @@ def test_what_is_typed_while_the_tokenizers_come_back_stays(app, kept, tmp_path)
 
 def test_a_damaged_session_is_set_aside(app, kept, tmp_path):
     (tmp_path / "last.tokviz").write_text('{"format": "tokviz wor')
-    app.window.keeper.start(resume=True)
+    app.window.autosave.start(resume=True)
     app.settle()
     assert "unreadable.tokviz" in app.notice
     app.retype("typed")
-    app.window.keeper.finish()
+    app.window.autosave.finish()
     assert (kept("last"), kept("previous")) == ("typed", "older")
     assert (tmp_path / "unreadable.tokviz").read_text().endswith("wor")
 
 
 def test_the_work_is_kept_before_a_lesson_puts_it_aside(app, kept):
-    app.window.keeper.start(resume=False)
+    app.window.autosave.start(resume=False)
     app.settle()
     app.retype("typed")
     app.menu("1. ")

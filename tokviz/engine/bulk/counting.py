@@ -5,7 +5,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from tokviz.engine.bulk.safe_cuts import seams_of
+from tokviz.engine.bulk.safe_cuts import safe_cuts_of
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.pipeline import splits
 from tokviz.engine.pipeline.pre_tokenizers import Split
@@ -23,17 +23,17 @@ _KEPT_SPACE = "\ud800"  # no text holds a lone surrogate
 
 
 def stretches(tokenizer: Tokenizer, chunks: Chunks) -> Iterator[tuple[str, str]]:
-    """A text cut at seams: each stretch behind the character before it, if there is one.
+    """A text cut at safe cuts: each stretch behind the character before it, if there is one.
 
-    Where the tokenizer has no seams, the text comes whole.
+    Where the tokenizer has no safe cuts, the text comes whole.
     """
-    seams, lead = seams_of(tokenizer), ""
+    safe_cuts, lead = safe_cuts_of(tokenizer), ""
     text, searched = "", 0
     for chunk in chunks:
         text, start = text + chunk, 0
-        while seam := seams.next(text, max(start + _STRETCH, searched), len(text)):
-            yield lead, text[start:seam]
-            lead, start, searched = text[seam - 1], seam, 0
+        while cut := safe_cuts.next(text, max(start + _STRETCH, searched), len(text)):
+            yield lead, text[start:cut]
+            lead, start, searched = text[cut - 1], cut, 0
         text = text[start:]
         searched = len(text)
         if len(text) > _LONGEST_UNCUT:
@@ -77,7 +77,7 @@ class PieceCounter:
     def _count(self, text: str, sign: int) -> None:
         tokenizer = self._tokenizer
         stages = tokenizer.stages(text, "parse", locate=False)
-        before_cuts = len(tokenizer.route) - len(tokenizer.pre_tokenizers)
+        before_cuts = len(tokenizer.stages_before_model) - len(tokenizer.pre_tokenizers)
         _, pieces = deque(islice(stages, before_cuts if self._steps else None), maxlen=1)[0]
         self.added.update(found.token.id for found in pieces.found)
         texts: Iterable[str] = filter(None, pieces.texts)

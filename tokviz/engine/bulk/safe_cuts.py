@@ -1,8 +1,8 @@
 """Places where a text can be cut with no change to its tokens.
 
-A seam lies after a letter or digit and before punctuation, or before a space. It holds if every
+A safe cut lies after a letter or digit and before punctuation, or before a space. It holds if every
 step up to one that is sure to cut there looks no further than those two characters. The part after
-a seam is encoded behind the one character before it, which takes up any prefix that is added.
+a safe cut is encoded behind the one character before it, which takes up any prefix that is added.
 """
 
 import unicodedata
@@ -13,7 +13,7 @@ import regex
 
 from tokviz.engine.pipeline import normalizers, splits
 from tokviz.engine.pipeline import pre_tokenizers as pre
-from tokviz.engine.pipeline.added_tokens import Matcher
+from tokviz.engine.pipeline.added_tokens import AddedTokenMatcher
 from tokviz.engine.pipeline.character_map import Precompiled, SentencePieceNormalizer
 from tokviz.engine.pipeline.steps import Cut, Rewrite, Step
 from tokviz.engine.pipeline.unicode_forms import UnicodeForm
@@ -28,7 +28,7 @@ _LINE_ENDS = (r"[\r\n]", "[\r\n]")
 _ONLY_WHITESPACE = (r"\s+", r"[ \t]+", " {2,}", " +", r"\s{2,}")
 
 
-def _may_be_seam(left: str, right: str) -> bool:
+def _may_be_safe(left: str, right: str) -> bool:
     """Letters go by Python's tables, which are older than the references' and so agree."""
     alphanumeric = left in "0123456789" or unicodedata.category(left) in ("Lu", "Ll", "Lo")
     return (alphanumeric and right in _AFTER) or (right == " " and "!" <= left <= "~")
@@ -47,7 +47,7 @@ def _effect(step: Cut, left: str, right: str) -> Literal["cuts", "passes"] | Non
             delimiters = (False, right in "\r\n")
         case pre.Split(pattern) if pattern.syntax != "literal":
             known = pattern.source in splits.LINEAR or pattern.source == pre.WORDS_OR_SYMBOLS
-            sure = known and step.keeps_matches and _may_be_seam(left, right)
+            sure = known and step.keeps_matches and _may_be_safe(left, right)
             return "cuts" if sure else None
         case pre.Split(pattern, behavior, False) if len(pattern.source) == 1:
             delimiters = (left == pattern.source, right == pattern.source)
@@ -89,19 +89,21 @@ def _rewritten(step: Step, left: str, right: str) -> list[tuple[str, str]] | Non
     return None
 
 
-class Seams:
+class SafeCuts:
     def __init__(self, tokenizer: Tokenizer) -> None:
-        self._route: list[Step | str] = []
-        for stage in tokenizer.route:
-            if isinstance(stage, Matcher):  # it stands here as its spellings, each ended by NUL
-                self._route.append("\0".join([*stage.by_spelling, ""]))
+        self._steps: list[Step | str] = []
+        for stage in tokenizer.stages_before_model:
+            if isinstance(
+                stage, AddedTokenMatcher
+            ):  # it stands here as its spellings, each ended by NUL
+                self._steps.append("\0".join([*stage.by_spelling, ""]))
             else:
-                self._route += stage.steps
+                self._steps += stage.steps
         self.holds = cache(self._holds)
         self.exist = any(self.holds(left, right) for left in "aeg" for right in " ,\n")
 
     def next(self, text: str, start: int, stop: int) -> int | None:
-        """The first seam from `start` on, and before `stop`."""
+        """The first safe cut from `start` on, and before `stop`."""
         for match in _CANDIDATE.finditer(text, start, stop) if self.exist else ():
             if self.holds(text[match.start() - 1], match[0]):
                 return match.start()
@@ -109,10 +111,10 @@ class Seams:
 
     def _holds(self, left: str, right: str, first: int = 0) -> bool:
         if first == 0 and not (
-            _may_be_seam(left, right) or (_may_be_seam(left, " ") and right == "\n")
+            _may_be_safe(left, right) or (_may_be_safe(left, " ") and right == "\n")
         ):
             return False
-        for place, step in enumerate(self._route[first:], first):
+        for place, step in enumerate(self._steps[first:], first):
             if isinstance(step, str):
                 if left + right in step or f"{left}\0" in step:
                     return False
@@ -125,4 +127,4 @@ class Seams:
         return False
 
 
-seams_of = lru_cache(maxsize=4)(Seams)
+safe_cuts_of = lru_cache(maxsize=4)(SafeCuts)

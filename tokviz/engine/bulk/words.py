@@ -1,7 +1,7 @@
 """Ids of a long text, by encoding each distinct word of it once.
 
-The text is cut at seams, in numpy, and equal stretches are found by hashing. The distinct ones,
-laid end to end, still meet only at seams, so they are encoded together as one much shorter text.
+The text is cut at safe cuts, in numpy, and equal stretches are found by hashing. The distinct ones,
+laid end to end, still meet only at safe cuts, so they are encoded together as one much shorter text.
 Tests hold the result equal to encoding the text as it stands.
 """
 
@@ -16,7 +16,7 @@ from tokviz.engine.arrays import (
     runs,
     starts_of,
 )
-from tokviz.engine.bulk.safe_cuts import seams_of
+from tokviz.engine.bulk.safe_cuts import safe_cuts_of
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.pipeline.character_map import Precompiled
 from tokviz.engine.pipeline.columns import Columns
@@ -73,15 +73,15 @@ def _offsets_slip(tokenizer: Tokenizer, text: str) -> bool:
 
 def _cuts(tokenizer: Tokenizer, data: bytes) -> IntArray:
     """Any stretch may come to follow any other, so every left side must suit every right side."""
-    seams = seams_of(tokenizer)
+    safe_cuts = safe_cuts_of(tokenizer)
     visible = [chr(code) for code in range(33, 127)]
-    letters = [char for char in visible if char.isalnum() and seams.holds(char, " ")]
-    rights = [mark for mark in _MARKS if all(seams.holds(char, mark) for char in letters)]
+    letters = [char for char in visible if char.isalnum() and safe_cuts.holds(char, " ")]
+    rights = [mark for mark in _MARKS if all(safe_cuts.holds(char, mark) for char in letters)]
     if "," in rights or any(token.single_word for token in tokenizer.added_tokens):
         lefts = letters
     else:
-        lefts = [char for char in visible if seams.holds(char, " ")]
-        rights = [mark for mark in " \n" if all(seams.holds(char, mark) for char in lefts)]
+        lefts = [char for char in visible if safe_cuts.holds(char, " ")]
+        rights = [mark for mark in " \n" if all(safe_cuts.holds(char, mark) for char in lefts)]
     kinds = bytes((chr(code) in lefts) + 2 * (chr(code) in rights) for code in range(256))
     marked = np.frombuffer(data.translate(kinds), np.uint8)
     return np.flatnonzero((marked[:-1] == 1) & (marked[1:] == 2)) + 1

@@ -8,7 +8,7 @@ import numpy as np
 
 from tokviz.engine.arrays import IntArray
 from tokviz.engine.difference import probes
-from tokviz.engine.difference.pair import Rivals
+from tokviz.engine.difference.pair import TokenizerPair
 from tokviz.engine.errors import TokvizError, counted, first_few
 from tokviz.engine.labels import label_of_text, labels_of
 from tokviz.engine.metadata import ROLES
@@ -101,7 +101,7 @@ def _differences(first: Tokenizer, second: Tokenizer) -> Facts:
 
 
 @dataclass(frozen=True)
-class Search:
+class DifferenceSearch:
     texts: int
     characters: int
     example: str | None = None
@@ -137,26 +137,29 @@ def _probes(first: Tokenizer, second: Tokenizer, reader: CorpusReader) -> Iterat
 
 def search_difference(
     first: Tokenizer, second: Tokenizer, corpus: Corpus, report: Report = silent
-) -> Search:
+) -> DifferenceSearch:
     """Post-processors come last, as a start token that only one adds would hide all else."""
-    rivals, reader = Rivals(first, second, add_special_tokens=False), CorpusReader(corpus, report)
+    pair, reader = (
+        TokenizerPair(first, second, add_special_tokens=False),
+        CorpusReader(corpus, report),
+    )
     examples: list[str] = []
     texts = characters = 0
     for texts, text in enumerate(_probes(first, second, reader), 1):
         characters += len(text)
         if texts % 500 == 0:
             report(Progress(f"Tried {texts:,} texts"))
-        if rivals.differ(text):
-            examples.append(rivals.shrink(text))
+        if pair.differ(text):
+            examples.append(pair.shrink(text))
             if len(examples) == _SHRUNK or len(examples[-1]) == 1:
                 break
-    if not examples and (wrapped := Rivals(first, second)).differ("a"):
-        return Search(texts, characters, "a", tuple(wrapped.ids("a")), "post-processor")
+    if not examples and (wrapped := TokenizerPair(first, second)).differ("a"):
+        return DifferenceSearch(texts, characters, "a", tuple(wrapped.ids("a")), "post-processor")
     if not examples:
-        return Search(texts, characters, notes=tuple(reader.notes))
+        return DifferenceSearch(texts, characters, notes=tuple(reader.notes))
     example = min(examples, key=len)
-    return Search(
-        texts, characters, example, tuple(rivals.ids(example)), _first_stage(first, second, example)
+    return DifferenceSearch(
+        texts, characters, example, tuple(pair.ids(example)), _first_stage(first, second, example)
     )
 
 

@@ -11,27 +11,27 @@ from itertools import accumulate
 import numpy as np
 
 from tokviz.engine.arrays import IntArray
-from tokviz.engine.editing.truncation import Cutter
+from tokviz.engine.editing.truncation import Truncation
 from tokviz.engine.models.bpe import merge
 from tokviz.engine.models.sentencepiece_bpe import resolve_unknowns
 from tokviz.engine.tokenizer import Tokenizer
 
 
-class Levels:
+class SizeLevels:
     """Level n is the vocabulary with the tokens of the n lowest ranks that make any.
 
     Levels are not merges: Llama 3 has over two merges a token. Tokens of equal score share one.
     """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        self._cutter = cutter = Cutter(tokenizer)
-        ranks, new_tokens = np.unique(list(cutter.ranks.values()), return_counts=True)
+        self._truncation = truncation = Truncation(tokenizer)
+        ranks, new_tokens = np.unique(list(truncation.ranks.values()), return_counts=True)
         self._ranks: list[int] = ranks.tolist()
-        self.sizes: IntArray = cutter.smallest + np.cumsum([0, *new_tokens], dtype=np.int64)
+        self.sizes: IntArray = truncation.smallest + np.cumsum([0, *new_tokens], dtype=np.int64)
 
     def savings(self, piece: str) -> list[int]:
         """For each token that merging saves in this piece, the level from which it does."""
-        model, steps = self._cutter.model, list[tuple[int, ...]]()
+        model, steps = self._truncation.model, list[tuple[int, ...]]()
         symbols = model.symbols(piece)
         left = len(merge(symbols, model.join, lambda *step: steps.append(step)))
         levels = [
@@ -46,5 +46,5 @@ class Levels:
         if whole is None:
             return levels
         # Once the piece itself is a token, the look-up saves all the rest.
-        found_from = bisect_right(self._ranks, self._cutter.ranks.get(whole, -1))
+        found_from = bisect_right(self._ranks, self._truncation.ranks.get(whole, -1))
         return [min(level, found_from) for level in levels] + [found_from] * (left - 1)

@@ -9,7 +9,7 @@ import numpy as np
 from tokviz.engine.compression.measuring import Measure
 from tokviz.engine.compression.tally import Tally
 
-Row = dict[str, str | int | float | None]
+Figures = dict[str, str | int | float | None]
 _ALPHA = 2.5
 _MOST_UNSPACED = 0.2  # of the characters; beyond it, spaces do not mark the words
 
@@ -70,7 +70,7 @@ def warning(measure: Measure, tally: Tally) -> str:
     return ", ".join(f"{count:,} {kind}" for kind, count in losses.items() if count)
 
 
-def figures(measure: Measure, tally: Tally, corpus: str) -> Row:
+def figures(measure: Measure, tally: Tally, corpus: str) -> Figures:
     tokens, spaced = tally.ids.total(), tally.unspaced <= _MOST_UNSPACED * tally.characters
     shares = np.array(list(tally.ids.values())) / max(tokens, 1)
     entropy = abs(log2((shares**_ALPHA).sum()) / (1 - _ALPHA)) if tokens else None
@@ -94,5 +94,5 @@ def figures(measure: Measure, tally: Tally, corpus: str) -> Row:
     }
 
 
-def table(rows: list[Row]) -> list[Sequence[object]]:
+def table(rows: list[Figures]) -> list[Sequence[object]]:
     return [[*rows[0]], *[[*row.values()] for row in rows]] if rows else []

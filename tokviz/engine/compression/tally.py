@@ -11,7 +11,7 @@ import regex
 
 from tokviz.engine.arrays import code_points, lengths, starts_of
 from tokviz.engine.bulk.counting import PieceCounter
-from tokviz.engine.compression.curve import Levels
+from tokviz.engine.compression.curve import SizeLevels
 from tokviz.engine.document.losses import drops
 from tokviz.engine.labels import labels_of
 from tokviz.engine.models.bpe import BPE
@@ -63,13 +63,13 @@ def _weighted(groups: list[list[int]], weights: Iterable[int]) -> Counter[int]:
 class Tallier:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        self.levels = Levels(tokenizer) if isinstance(tokenizer.model, BPE) else None
+        self.levels = SizeLevels(tokenizer) if isinstance(tokenizer.model, BPE) else None
         self._piece = lru_cache(_REMEMBERED)(self._measure_piece)
         self._data = lru_cache(None)(labels_of(tokenizer).data_of)
         self._words: dict[str, tuple[int, int]] = {}
 
     def tally(self, parts: list[tuple[str, str]]) -> Tally:
-        """Each part is a text, behind the character before it if it follows a seam."""
+        """Each part is a text, behind the character before it if it follows a safe cut."""
         counter = PieceCounter(self._tokenizer)
         words = Counter[str]()
         text = "".join(t for _, t in parts)

@@ -9,7 +9,7 @@ from tokviz.engine.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True)
-class Rivals:
+class TokenizerPair:
     first: Tokenizer
     second: Tokenizer
     add_special_tokens: bool = True

@@ -6,7 +6,7 @@ from typing import get_args
 
 from tokviz.engine.doctor import folder_rules, marker_rules, text_rules, vocabulary_rules
 from tokviz.engine.doctor.findings import Finding, Severity, named
-from tokviz.engine.prompts.prompt import Case, Received, receive
+from tokviz.engine.prompts.prompt import ModelInput, Prompt, encode_prompt
 from tokviz.engine.tokenizer import Tokenizer
 
 
@@ -25,11 +25,11 @@ def by_severity(findings: list[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: get_args(Severity).index(finding.severity))
 
 
-def from_input(tokenizer: Tokenizer, case: Case, received: Received) -> list[Finding]:
+def from_input(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> list[Finding]:
     rules = (*marker_rules.RULES, *text_rules.RULES)
-    findings = [each for rule in rules for each in rule(tokenizer, case, received)]
-    if case.chat and all(each.rule != "prompt-not-prefix" for each in _from_files(tokenizer)):
-        findings += folder_rules.prompt_not_prefix(tokenizer, case.chat)
+    findings = [each for rule in rules for each in rule(tokenizer, prompt, model_input)]
+    if prompt.chat and all(each.rule != "prompt-not-prefix" for each in _from_files(tokenizer)):
+        findings += folder_rules.prompt_not_prefix(tokenizer, prompt.chat)
     return findings
 
 
@@ -37,33 +37,33 @@ def quick_findings(tokenizer: Tokenizer, of_input: list[Finding]) -> list[Findin
     return by_severity([*of_input, *_from_files(tokenizer)])
 
 
-def diagnose(tokenizer: Tokenizer, case: Case | None) -> list[Finding]:
-    of_input = from_input(tokenizer, case, receive(tokenizer, case)) if case else []
+def diagnose(tokenizer: Tokenizer, prompt: Prompt | None) -> list[Finding]:
+    of_input = from_input(tokenizer, prompt, encode_prompt(tokenizer, prompt)) if prompt else []
     return quick_findings(tokenizer, of_input) + slow_findings(tokenizer)
 
 
 @dataclass(frozen=True)
-class Trial:
+class FixTrial:
     tokenizer: Tokenizer | None  # the changed copy, if the fix is to the tokenizer
-    case: Case
-    before: Received
-    after: Received
+    prompt: Prompt
+    before: ModelInput
+    after: ModelInput
     changes: list[str]
     cured: bool
 
 
-def try_fix(tokenizer: Tokenizer, case: Case, finding: Finding) -> Trial:
+def try_fix(tokenizer: Tokenizer, prompt: Prompt, finding: Finding) -> FixTrial:
     assert finding.remedy
-    fixed, fixed_case = finding.remedy(tokenizer, case)
+    fixed, fixed_prompt = finding.remedy(tokenizer, prompt)
     if finding.example:
         before, after = finding.example(tokenizer), finding.example(fixed)
     else:
-        before, after = receive(tokenizer, case), receive(fixed, fixed_case)
-    of_input = from_input(fixed, fixed_case, after) if finding.tokens else []
+        before, after = encode_prompt(tokenizer, prompt), encode_prompt(fixed, fixed_prompt)
+    of_input = from_input(fixed, fixed_prompt, after) if finding.tokens else []
     left = quick_findings(fixed, of_input)
     cured = all((each.rule, each.message) != (finding.rule, finding.message) for each in left)
     copy = None if fixed is tokenizer else fixed
-    return Trial(copy, fixed_case, before, after, _changes(tokenizer, fixed), cured)
+    return FixTrial(copy, fixed_prompt, before, after, _changes(tokenizer, fixed), cured)
 
 
 def _changes(old: Tokenizer, new: Tokenizer) -> list[str]:

@@ -6,12 +6,12 @@ from functools import partial
 from typing import Any, Literal
 
 from tokviz.engine.labels import label_of_text, labels_of
-from tokviz.engine.prompts.prompt import Case, Received
+from tokviz.engine.prompts.prompt import ModelInput, Prompt
 from tokviz.engine.tokenizer import Tokenizer
 
 Severity = Literal["error", "warning", "note"]
 # Remedies cross between processes, so they are module-level functions or partials of them.
-Remedy = Callable[[Tokenizer, Case], tuple[Tokenizer, Case]]
+Remedy = Callable[[Tokenizer, Prompt], tuple[Tokenizer, Prompt]]
 
 
 @dataclass(frozen=True)
@@ -25,26 +25,29 @@ class Finding:
     tokens: tuple[int, ...] = ()  # positions among those received
     remedy: Remedy | None = None
     # What shows the problem, where the user's own input need not.
-    example: Callable[[Tokenizer], Received] | None = None
+    example: Callable[[Tokenizer], ModelInput] | None = None
 
     def as_json(self) -> dict[str, str]:
         return {key: getattr(self, key) for key in ("rule", "severity", "message", "fix", "where")}
 
 
-def _change_case(
-    changes: dict[str, Any], tokenizer: Tokenizer, case: Case
-) -> tuple[Tokenizer, Case]:
-    return tokenizer, replace(case, **changes)
+def _change_prompt(
+    changes: dict[str, Any], tokenizer: Tokenizer, prompt: Prompt
+) -> tuple[Tokenizer, Prompt]:
+    return tokenizer, replace(prompt, **changes)
 
 
 def _change_tokenizer(
-    edit: Callable[..., Tokenizer], arguments: tuple[object, ...], tokenizer: Tokenizer, case: Case
-) -> tuple[Tokenizer, Case]:
-    return edit(tokenizer, *arguments), case
+    edit: Callable[..., Tokenizer],
+    arguments: tuple[object, ...],
+    tokenizer: Tokenizer,
+    prompt: Prompt,
+) -> tuple[Tokenizer, Prompt]:
+    return edit(tokenizer, *arguments), prompt
 
 
 def changing_input(**changes: object) -> Remedy:
-    return partial(_change_case, changes)
+    return partial(_change_prompt, changes)
 
 
 def editing(edit: Callable[..., Tokenizer], *arguments: object) -> Remedy:

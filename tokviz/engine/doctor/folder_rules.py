@@ -7,7 +7,7 @@ from functools import partial
 from os.path import commonprefix
 
 from tokviz.engine.difference import probes
-from tokviz.engine.difference.pair import Rivals
+from tokviz.engine.difference.pair import TokenizerPair
 from tokviz.engine.doctor.findings import Finding, code, editing, named
 from tokviz.engine.doctor.vocabulary_rules import file_of
 from tokviz.engine.editing import repairs
@@ -17,7 +17,7 @@ from tokviz.engine.formats.configs import MODEL_CONFIGS, TOKENIZER_CONFIG, Confi
 from tokviz.engine.metadata import GUESS, ROLES
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.prompts.chat import Chat, render_chat
-from tokviz.engine.prompts.prompt import Case, Received, Seen, receive
+from tokviz.engine.prompts.prompt import InputToken, ModelInput, Prompt, encode_prompt
 from tokviz.engine.sources import hub, loading
 from tokviz.engine.tokenizer import Tokenizer
 
@@ -38,17 +38,17 @@ _SENTENCEPIECE_CLASSES = (
 )
 
 
-def _sample_chat(tokenizer: Tokenizer) -> Received:
-    return receive(tokenizer, Case(chat=_CHAT, add_special_tokens=False))
+def _sample_chat(tokenizer: Tokenizer) -> ModelInput:
+    return encode_prompt(tokenizer, Prompt(chat=_CHAT, add_special_tokens=False))
 
 
 def turn_end_not_stop(tokenizer: Tokenizer) -> Iterator[Finding]:
     try:
-        received = _sample_chat(tokenizer)
+        model_input = _sample_chat(tokenizer)
     except TokvizError:  # no template, or one that wants other messages
         return
-    after = received.text.rfind(_ANSWER)
-    markers = (t.id for t in received.tokens if t.added and t.span[0] > after >= 0)
+    after = model_input.text.rfind(_ANSWER)
+    markers = (t.id for t in model_input.tokens if t.added and t.span[0] > after >= 0)
     end = next((i for i in markers if tokenizer.added_by_id[i].content.strip()), None)
     meta = tokenizer.meta
     listed = Configs.of(tokenizer).ids(_GENERATION, "eos")
@@ -111,11 +111,14 @@ def config_id_mismatch(tokenizer: Tokenizer) -> Iterator[Finding]:
             )
 
 
-def _padded_row(tokenizer: Tokenizer) -> Received:
+def _padded_row(tokenizer: Tokenizer) -> ModelInput:
     """As a collator that masks by id would have it."""
-    roles, row = tokenizer.meta.roles, receive(tokenizer, Case("Hello", add_special_tokens=False))
-    pads = [Seen(roles["pad"].id, (0, 0), "padding")] * 2
-    tokens = [*row.tokens, Seen(roles["eos"].id, (5, 5), "text"), *pads]
+    roles, row = (
+        tokenizer.meta.roles,
+        encode_prompt(tokenizer, Prompt("Hello", add_special_tokens=False)),
+    )
+    pads = [InputToken(roles["pad"].id, (0, 0), "padding")] * 2
+    tokens = [*row.tokens, InputToken(roles["eos"].id, (5, 5), "text"), *pads]
     return replace(row, tokens=[replace(t, trained=t.id != roles["pad"].id) for t in tokens])
 
 
@@ -157,7 +160,7 @@ def ends(tokenizer: Tokenizer) -> Iterator[Finding]:
                 "Edit the post-processor to match.",
                 f"{TOKENIZER_CONFIG}: add_{name}_token",
                 remedy=editing(repairs.with_ends, *wanted.values()),
-                example=partial(receive, case=Case("Hello")),
+                example=partial(encode_prompt, prompt=Prompt("Hello")),
             )
     if "eos" in roles and not sides["eos"]:
         yield Finding(
@@ -247,13 +250,13 @@ def files_disagree(tokenizer: Tokenizer) -> Iterator[Finding]:
 def _vocabularies_disagree(
     tokenizer: Tokenizer, other: Tokenizer, preferred: str
 ) -> Iterator[Finding]:
-    rivals = Rivals(tokenizer, other, False, "plain")
+    pair = TokenizerPair(tokenizer, other, False, "plain")
     names = f"{file_of(tokenizer)} and {file_of(other)}"
     everyday = probes.ordinary()
-    if (text := rivals.first_difference([*everyday, *probes.rare(tokenizer, 300)])) is None:
+    if (text := pair.first_difference([*everyday, *probes.rare(tokenizer, 300)])) is None:
         return
     offsets = set()
-    for mine, theirs in map(rivals.ids, filter(str.isascii, everyday)):
+    for mine, theirs in map(pair.ids, filter(str.isascii, everyday)):
         if mine and theirs and len(mine) == len(theirs):
             offsets |= {a - b for a, b in zip(mine, theirs, strict=True) if b != other.model.unk_id}
     fix = f"transformers takes {preferred} if it can; other loaders may take the other file."
@@ -263,7 +266,7 @@ def _vocabularies_disagree(
             "files-disagree", "note", "two files differ by an offset", message, fix, names
         )
     else:
-        message = f"With {file_of(other)}, {rivals.describe(rivals.shrink(text))}."
+        message = f"With {file_of(other)}, {pair.describe(pair.shrink(text))}."
         yield Finding(
             "files-disagree", "warning", "two tokenizer files differ", message, fix, names
         )

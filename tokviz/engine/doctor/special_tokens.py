@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from tokviz.engine.formats.configs import SPECIAL_TOKENS_MAP, TOKENIZER_CONFIG, Configs
-from tokviz.engine.formats.json_nodes import Node
+from tokviz.engine.formats.json_nodes import JsonNode
 from tokviz.engine.metadata import GUESS
 from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.engine.tokenizer import Tokenizer
@@ -14,7 +14,7 @@ FLAGS = ("special", "normalized", "lstrip", "rstrip", "single_word")
 
 
 @dataclass(frozen=True)
-class Entry:
+class SpecialTokenEntry:
     token: AddedToken
     roles: str
     sources: list[str]
@@ -25,49 +25,49 @@ class Entry:
         return ", ".join(flag for flag in FLAGS if getattr(self.token, flag))
 
 
-def special_entries(tokenizer: Tokenizer) -> list[Entry]:
+def special_entries(tokenizer: Tokenizer) -> list[SpecialTokenEntry]:
     """Those with a role come first."""
     meta, configs = tokenizer.meta, Configs.of(tokenizer)
     roles = {role.id: tokenizer.spell(role.id) for role in meta.roles.values()}
     tokens = {i: AddedToken(i, text) for i, text in roles.items()} | tokenizer.added_by_id
     by_content = {token.content: token for token in tokens.values()}
     sources: dict[str, list[str]] = defaultdict(list)
-    quarrels: dict[str, list[str]] = defaultdict(list)
+    disagreements: dict[str, list[str]] = defaultdict(list)
     file = "this copy" if meta.edited else meta.path.name if meta.path else "training"
 
     def note(source: str, content: str, token_id: int) -> None:
         sources[content].append(source)
         if content in by_content and by_content[content].id != token_id:
-            quarrels[content].append(f"{source} says id {token_id}")
+            disagreements[content].append(f"{source} says id {token_id}")
 
-    for claim in meta.claims:
+    for declared_id in meta.declared_ids:
         note(
-            file if claim.key == "added_tokens" else claim.key.replace("_", "-"),
-            claim.content,
-            claim.id,
+            file if declared_id.key == "added_tokens" else declared_id.key.replace("_", "-"),
+            declared_id.content,
+            declared_id.id,
         )
     for name, said in configs.numbered_tokens():
         note(name, said.content, said.id)
         for flag in FLAGS if name == TOKENIZER_CONFIG and said.content in by_content else ():
             if getattr(said, flag) != getattr(by_content[said.content], flag):
-                quarrels[said.content].append(
+                disagreements[said.content].append(
                     f"{name} says {flag}: {str(getattr(said, flag)).lower()}"
                 )
     mapped = Configs(
-        configs.folder, {SPECIAL_TOKENS_MAP: configs.files.get(SPECIAL_TOKENS_MAP, Node({}))}
+        configs.folder, {SPECIAL_TOKENS_MAP: configs.files.get(SPECIAL_TOKENS_MAP, JsonNode({}))}
     )
     for name, role in meta.roles.items():
         content = tokens[role.id].content
         if role.source != GUESS:
             sources[content].append(role.source)
         if (other := mapped.role_tokens().get(name, (None, ""))[0]) not in (None, content):
-            quarrels[content].append(f"{SPECIAL_TOKENS_MAP} says {name} is {other}")
+            disagreements[content].append(f"{SPECIAL_TOKENS_MAP} says {name} is {other}")
     return [
-        Entry(
+        SpecialTokenEntry(
             t,
             roles_text(tokenizer, t.id),
             list(dict.fromkeys(sources[t.content] or [file])),
-            quarrels[t.content],
+            disagreements[t.content],
         )
         for t in sorted(tokens.values(), key=lambda token: (token.id not in roles, token.id))
     ]

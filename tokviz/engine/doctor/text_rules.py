@@ -10,21 +10,23 @@ from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.document.document import whole_document
 from tokviz.engine.errors import first_few
 from tokviz.engine.labels import labels_of
-from tokviz.engine.prompts.prompt import Case, Received, receive
+from tokviz.engine.prompts.in_prompt import ModelInput, Prompt, encode_prompt
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.present.token_facts import is_partial
 
 
-def truncation_drops_eos(tokenizer: Tokenizer, case: Case, received: Received) -> Iterator[Finding]:
-    tokens, meta = received.tokens, tokenizer.meta
-    if case.max_length is None or len(tokens) <= case.max_length:
+def truncation_drops_eos(
+    tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput
+) -> Iterator[Finding]:
+    tokens, meta = model_input.tokens, tokenizer.meta
+    if prompt.max_length is None or len(tokens) <= prompt.max_length:
         return
     body = [at for at, token in enumerate(tokens) if token.origin != "post-processor"]
     enders = {
         *meta.stop_ids,
         *(meta.roles[name].id for name in ("eos", "sep") if name in meta.roles),
     }
-    cut = body[max(case.max_length - (len(tokens) - len(body)), 0) :]
+    cut = body[max(prompt.max_length - (len(tokens) - len(body)), 0) :]
     ends_turn = (at for at in cut if tokens[at].trained and tokens[at].origin == "template")
     turn_ends = {
         at for at in ends_turn if tokens[at].added and tokenizer.added_by_id[tokens[at].id].special
@@ -34,48 +36,50 @@ def truncation_drops_eos(tokenizer: Tokenizer, case: Case, received: Received) -
             "truncation-drops-eos",
             "warning",
             "truncation cuts off the end token",
-            f"The input is {len(tokens):,} tokens. At a max_length of {case.max_length:,}, "
+            f"The input is {len(tokens):,} tokens. At a max_length of {prompt.max_length:,}, "
             f"{named(tokenizer, tokens[lost[-1]].id)} is cut off, and the row teaches the model "
             "not to stop.",
             "Drop or split rows that are too long.",
-            place_of(received, lost),
+            place_of(model_input, lost),
             lost,
         )
 
 
-def at_the_join(tokenizer: Tokenizer, case: Case, received: Received) -> Iterator[Finding]:
-    if case.pair is not None:
+def at_the_join(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> Iterator[Finding]:
+    if prompt.pair is not None:
         return
     alone = (
-        received if case.completion is None else receive(tokenizer, replace(case, completion=None))
+        model_input
+        if prompt.completion is None
+        else encode_prompt(tokenizer, replace(prompt, completion=None))
     )
-    prompt, together = (
+    in_prompt, together = (
         [n for n, t in enumerate(r.tokens) if t.origin != "post-processor"]
-        for r in (alone, received)
+        for r in (alone, model_input)
     )
-    if not prompt:
+    if not in_prompt:
         return
-    pairs = zip(prompt, together, strict=False)
+    pairs = zip(in_prompt, together, strict=False)
     if parting := next(
-        ((a, b) for a, b in pairs if alone.tokens[a].id != received.tokens[b].id), None
+        ((a, b) for a, b in pairs if alone.tokens[a].id != model_input.tokens[b].id), None
     ):
         yield Finding(
             "boundary-merge",
             "warning",
             "the completion changes the prompt's tokens",
             f"By itself the prompt has {named(tokenizer, alone.tokens[parting[0]].id)}, but before "
-            f"the completion it has {named(tokenizer, received.tokens[parting[1]].id)}. A search "
+            f"the completion it has {named(tokenizer, model_input.tokens[parting[1]].id)}. A search "
             "for the prompt's ids fails, and a mask by their number is off.",
             "Encode the two together, and mask by offsets.",
-            place_of(received, parting[1:]),
+            place_of(model_input, parting[1:]),
             parting[1:],
         )
-    last = alone.tokens[prompt[-1]]
+    last = alone.tokens[in_prompt[-1]]
     if set(labels_of(tokenizer)[last.id].data) == {ord(" ")} and alone.text.endswith(" "):
-        spaces = case.text[len(case.text.rstrip(" ")) :]
-        completion = None if case.completion is None else spaces + case.completion
-        movable = spaces and not case.chat and alone.text.endswith(case.text)
-        tokens = received.covering(*last.span)
+        spaces = prompt.text[len(prompt.text.rstrip(" ")) :]
+        completion = None if prompt.completion is None else spaces + prompt.completion
+        movable = spaces and not prompt.chat and alone.text.endswith(prompt.text)
+        tokens = model_input.covering(*last.span)
         yield Finding(
             "trailing-space",
             "warning",
@@ -83,14 +87,16 @@ def at_the_join(tokenizer: Tokenizer, case: Case, received: Received) -> Iterato
             f"The last token is {named(tokenizer, last.id)}. Words carry their own leading space, "
             "so the model has rarely seen this, and continues badly.",
             "Move the space to the start of the completion.",
-            place_of(received, tokens),
+            place_of(model_input, tokens),
             tokens,
-            changing_input(text=case.text.rstrip(" "), completion=completion) if movable else None,
+            changing_input(text=prompt.text.rstrip(" "), completion=completion)
+            if movable
+            else None,
         )
 
 
-def text_lost(tokenizer: Tokenizer, case: Case, received: Received) -> Iterator[Finding]:
-    text = received.text
+def text_lost(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> Iterator[Finding]:
+    text = model_input.text
     document = whole_document(Encoder(tokenizer, add_special_tokens=False), text)
     if losses.decodes_exactly(document):
         return
@@ -102,7 +108,9 @@ def text_lost(tokenizer: Tokenizer, case: Case, received: Received) -> Iterator[
     )
     if spans:
         lost = list(dict.fromkeys(text[start:end] for start, end in spans))
-        tokens = tuple(dict.fromkeys(at for a, b in spans[:100] for at in received.covering(a, b)))
+        tokens = tuple(
+            dict.fromkeys(at for a, b in spans[:100] for at in model_input.covering(a, b))
+        )
         yield Finding(
             "text-lost",
             "warning",
@@ -110,7 +118,7 @@ def text_lost(tokenizer: Tokenizer, case: Case, received: Received) -> Iterator[
             f"The model cannot see {first_few(list(map(code, lost[:7])), 6)}: "
             "it is unknown or dropped.",
             "Add tokens for it, or choose a tokenizer that falls back to bytes.",
-            f"{received.owner(spans[0]) or 'the template'}, character {spans[0][0]:,}",
+            f"{model_input.owner(spans[0]) or 'the template'}, character {spans[0][0]:,}",
             tokens,
         )
     elif text != text.lower() and tokenizer.normalize("A") == tokenizer.normalize("a"):
@@ -118,22 +126,24 @@ def text_lost(tokenizer: Tokenizer, case: Case, received: Received) -> Iterator[
         yield Finding("text-lost", "note", "capitals are lost", message, "", "the normalizer")
 
 
-def split_character(tokenizer: Tokenizer, case: Case, received: Received) -> Iterator[Finding]:
+def split_character(
+    tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput
+) -> Iterator[Finding]:
     labels = labels_of(tokenizer)
     if partial := [
-        at for at, token in enumerate(received.tokens) if is_partial(labels[token.id].data)
+        at for at, token in enumerate(model_input.tokens) if is_partial(labels[token.id].data)
     ]:
-        end = received.tokens[partial[0]].span[1]
-        tokens = received.covering(end - 1, end)
-        characters = {received.tokens[at].span[1] for at in partial}
+        end = model_input.tokens[partial[0]].span[1]
+        tokens = model_input.covering(end - 1, end)
+        characters = {model_input.tokens[at].span[1] for at in partial}
         yield Finding(
             "split-character",
             "note",
             "a character spans tokens",
-            f"{code(received.text[end - 1])} is spread over {len(tokens)} tokens, so decoding one "
+            f"{code(model_input.text[end - 1])} is spread over {len(tokens)} tokens, so decoding one "
             f"id at a time breaks it.{and_more(len(characters))}",
             "When streaming, buffer the bytes until they make whole characters.",
-            place_of(received, tokens),
+            place_of(model_input, tokens),
             tokens,
         )
 

@@ -11,7 +11,7 @@ from tokviz.engine.formats import gguf, tokenizer_json
 from tokviz.engine.formats.configs import Configs
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.pipeline import byte_level, decoders
-from tokviz.engine.prompts.prompt import Case, receive
+from tokviz.engine.prompts.prompt import Prompt, encode_prompt
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.vocabulary.lineage import trace_lineage
 
@@ -28,7 +28,7 @@ def id_clash(tokenizer: Tokenizer) -> Iterator[Finding]:
     said = [(file, text, i) for text, i in vocab.ids.items() if vocab.spellings[i] != text]
     said += [
         (f"{file}: {c.key}", c.content, c.id)
-        for c in tokenizer.meta.claims
+        for c in tokenizer.meta.declared_ids
         if c.key == "added_tokens"
     ]
     said += [
@@ -53,13 +53,22 @@ def id_clash(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 
 def added_id_shifted(tokenizer: Tokenizer) -> Iterator[Finding]:
-    claims = (
-        claim for claim in tokenizer.meta.claims if claim.key == "added_tokens" and claim.content
+    declared_ids = (
+        declared_id
+        for declared_id in tokenizer.meta.declared_ids
+        if declared_id.key == "added_tokens" and declared_id.content
     )
-    given = {claim: tokenizer.token_to_id(claim.content) or 0 for claim in claims}
-    if shifted := [claim for claim, token_id in given.items() if token_id != claim.id]:
+    given = {
+        declared_id: tokenizer.token_to_id(declared_id.content) or 0 for declared_id in declared_ids
+    }
+    if shifted := [
+        declared_id for declared_id, token_id in given.items() if token_id != declared_id.id
+    ]:
         first, size = shifted[0], len(tokenizer.model.vocab)
-        only_gaps = all(size <= given[claim] < claim.id < size + _LONGEST_GAP for claim in shifted)
+        only_gaps = all(
+            size <= given[declared_id] < declared_id.id < size + _LONGEST_GAP
+            for declared_id in shifted
+        )
         yield Finding(
             "added-id-shifted",
             "error",
@@ -69,20 +78,20 @@ def added_id_shifted(tokenizer: Tokenizer) -> Iterator[Finding]:
             "Fill the gap with reserved tokens, so that the ids follow each other.",
             f"{file_of(tokenizer)}: added_tokens",
             remedy=editing(repairs.with_gaps_filled) if only_gaps else None,
-            example=partial(receive, case=Case(first.content)),
+            example=partial(encode_prompt, prompt=Prompt(first.content)),
         )
 
 
 def stale_processor_id(tokenizer: Tokenizer) -> Iterator[Finding]:
-    claims = {
+    declared_ids = {
         c: tokenizer.token_to_id(c.content)
-        for c in tokenizer.meta.claims
+        for c in tokenizer.meta.declared_ids
         if c.key != "added_tokens"
     }
     # A padding block names `[PAD]` by default, whether or not the vocabulary has one.
     stale = {
         c: real
-        for c, real in claims.items()
+        for c, real in declared_ids.items()
         if real != c.id and (real is not None or c.key != "padding")
     }
     repair = editing(
@@ -106,7 +115,7 @@ def stale_processor_id(tokenizer: Tokenizer) -> Iterator[Finding]:
             "Rebuild the block from the present vocabulary.",
             f"{file_of(tokenizer)}: {key}",
             remedy=remedy,
-            example=partial(receive, case=Case("Hello")),
+            example=partial(encode_prompt, prompt=Prompt("Hello")),
         )
 
 
@@ -130,7 +139,7 @@ def special_not_matched(tokenizer: Tokenizer) -> Iterator[Finding]:
             f"Set `{flag}: false` on it.",
             f"{file_of(tokenizer)}: added_tokens",
             remedy=editing(repairs.with_plain_matching, list(missed)),
-            example=partial(receive, case=Case(before + token.content)),
+            example=partial(encode_prompt, prompt=Prompt(before + token.content)),
         )
 
 
@@ -146,7 +155,7 @@ def byte_id_collision(tokenizer: Tokenizer) -> Iterator[Finding]:
             "Renumber the merges from 256.",
             file_of(tokenizer),
             remedy=editing(repairs.renumbered_from_256),
-            example=partial(receive, case=Case("café")),
+            example=partial(encode_prompt, prompt=Prompt("café")),
         )
 
 

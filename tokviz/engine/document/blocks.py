@@ -1,4 +1,4 @@
-"""The tokens of a stretch of text between two seams."""
+"""The tokens of a stretch of text between two safe cuts."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tokviz.engine.arrays import BoolArray, IntArray, code_points
-from tokviz.engine.bulk.safe_cuts import seams_of
+from tokviz.engine.bulk.safe_cuts import safe_cuts_of
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.pipeline.columns import Columns
 from tokviz.engine.tokenizer import Tokenizer
@@ -49,8 +49,8 @@ class Encoder:
         if self._around:
             stop = min(end - self.block_length // 2, start + longest)
             earliest = start + self.block_length
-            if earliest < stop and (seam := seams_of(self.tokenizer).next(text, earliest, stop)):
-                return seam
+            if earliest < stop and (cut := safe_cuts_of(self.tokenizer).next(text, earliest, stop)):
+                return cut
         return end if end - start <= longest else None
 
     def next_block(self, text: str, start: int) -> Block:

@@ -14,7 +14,7 @@ from tokviz.engine.tokenizer import Tokenizer
 QUICK_LENGTH = 12_000  # characters that can be encoded between two frames
 
 
-class Token(NamedTuple):
+class DocumentToken(NamedTuple):
     id: int
     start: int
     end: int
@@ -55,7 +55,7 @@ class Document:
         """Encodes again only the blocks around the edit. A large edit leaves it incomplete."""
         text = self.text[:start] + inserted + self.text[end:]
         ends = np.cumsum([block.length for block in self.blocks], dtype=np.int64)
-        # A seam rests on the character on each side, so an edit that touches one undoes it.
+        # A safe cut rests on the character on each side, so an edit that touches one undoes it.
         first, last = int(ends.searchsorted(start)), int(ends.searchsorted(end, "right"))
         blocks = list(self.blocks[:first])
         at = int(ends[first - 1]) if first else 0
@@ -105,17 +105,17 @@ class Document:
         at = int(self._first_tokens.searchsorted(index, "right")) - 1
         return self._parts[at], index - int(self._first_tokens[at]), int(self._first_characters[at])
 
-    def tokens(self, start: int, stop: int) -> list[Token]:
-        found: list[Token] = []
+    def tokens(self, start: int, stop: int) -> list[DocumentToken]:
+        found: list[DocumentToken] = []
         while start + len(found) < min(stop, len(self)):
             block, place, shift = self.locate(start + len(found))
             rows, columns = slice(place, place + stop - start - len(found)), block.columns
             starts, ends = (columns.offsets[rows] + shift).T
             table = (columns.ids[rows], starts, ends, columns.pieces[rows], block.starts_line[rows])
-            found += map(Token, *(column.tolist() for column in table))
+            found += map(DocumentToken, *(column.tolist() for column in table))
         return found
 
-    def __getitem__(self, index: int) -> Token:
+    def __getitem__(self, index: int) -> DocumentToken:
         return self.tokens(index, index + 1)[0]
 
     def span(self, tokens: range) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from os.path import commonprefix
 
-from tokviz.engine.document.document import Document, Token
+from tokviz.engine.document.document import Document, DocumentToken
 from tokviz.engine.labels import labels_of
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.trace import Fallback, Trace
@@ -16,7 +16,7 @@ _COMPARED_LENGTH = 3000  # difflib is quadratic
 
 
 @dataclass(frozen=True)
-class Difference:
+class DecodingDifference:
     start: int
     original: str
     decoded: str
@@ -26,10 +26,10 @@ def decodes_exactly(document: Document) -> bool:
     return all(block.decoded is None for block in document.blocks)
 
 
-def differences(document: Document, limit: int = 200) -> list[Difference]:
+def differences(document: Document, limit: int = 200) -> list[DecodingDifference]:
     """The first places where the decoded text departs from the text."""
 
-    found: list[Difference] = []
+    found: list[DecodingDifference] = []
     for block, start in document.placed_blocks():
         if block.decoded is not None and len(found) < limit:
             text, decoded = document.text[start : start + block.length], block.decoded
@@ -38,7 +38,7 @@ def differences(document: Document, limit: int = 200) -> list[Difference]:
             text, decoded = (each[same : same + _COMPARED_LENGTH] for each in (text, decoded))
             edits = SequenceMatcher(None, text, decoded, autojunk=False).get_opcodes()
             found += [
-                Difference(start + same + a, text[a:b], decoded[c:d])
+                DecodingDifference(start + same + a, text[a:b], decoded[c:d])
                 for tag, a, b, c, d in edits[: max(len(edits) - cut_short, 1)]
                 if tag != "equal"
             ]
@@ -76,7 +76,7 @@ def dropped_characters(document: Document, start: int, end: int) -> list[int]:
     ]
 
 
-def collides(document: Document, token: Token) -> bool:
+def collides(document: Document, token: DocumentToken) -> bool:
     """True where a byte was given an id that the vocabulary also uses for a merge."""
     model = document.tokenizer.model
     if not isinstance(model, BPE) or not model.alphabet or token.start == token.end:

@@ -8,7 +8,7 @@ from typing import Any
 from tokviz.engine.errors import TokvizError, quoted
 from tokviz.engine.formats import configs, exporting
 from tokviz.engine.formats.configs import ADDED_TOKENS, TOKENIZER_CONFIG, Configs
-from tokviz.engine.metadata import Claim
+from tokviz.engine.metadata import DeclaredId
 from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.engine.text.files import write_files
 from tokviz.engine.tokenizer import Tokenizer
@@ -16,12 +16,12 @@ from tokviz.engine.tokenizer import Tokenizer
 
 def edited(tokenizer: Tokenizer, **stages: Any) -> Tokenizer:
     name = tokenizer.meta.name + ("-edited" if not tokenizer.meta.edited else "")
-    return replace(tokenizer, **stages).described(name=name, edited=True, notes=())
+    return replace(tokenizer, **stages).with_metadata(name=name, edited=True, notes=())
 
 
 def with_config(tokenizer: Tokenizer, file: str, key: str, value: object) -> Tokenizer:
     documents = tokenizer.meta.configs
-    changed = tokenizer.described(
+    changed = tokenizer.with_metadata(
         configs={**documents, file: {**documents.get(file, {}), key: value}}
     )
     return edited(Configs.of(changed).with_roles(changed))
@@ -33,9 +33,13 @@ def with_token(tokenizer: Tokenizer, token: AddedToken) -> Tokenizer:
         raise TokvizError("A token cannot be empty. Type its spelling.")
     changed = tokenizer.with_added_token(token)
     new = next(each for each in changed.added_tokens if each.content == token.content)
-    claims = [c for c in changed.meta.claims if (c.key, c.content) != ("added_tokens", new.content)]
+    declared_ids = [
+        c for c in changed.meta.declared_ids if (c.key, c.content) != ("added_tokens", new.content)
+    ]
     changed = edited(
-        changed.described(claims=(*claims, Claim("added_tokens", new.content, new.id)))
+        changed.with_metadata(
+            declared_ids=(*declared_ids, DeclaredId("added_tokens", new.content, new.id))
+        )
     )
     listed = tokenizer.meta.configs.get(TOKENIZER_CONFIG, {}).get("added_tokens_decoder")
     if not listed:
@@ -91,7 +95,7 @@ def save_folder(tokenizer: Tokenizer, folder: Path) -> list[str]:
             f"{taken} exists, and a copy replaces nothing. Choose a new or empty folder."
         )
     notes = exporting.save(
-        tokenizer.described(chat_templates={}), folder / "tokenizer.json", "tokenizer.json"
+        tokenizer.with_metadata(chat_templates={}), folder / "tokenizer.json", "tokenizer.json"
     )
     write_files(files)
     return notes

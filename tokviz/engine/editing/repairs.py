@@ -34,7 +34,7 @@ def with_own_pad(tokenizer: Tokenizer) -> Tokenizer:
 
 
 def with_gaps_filled(tokenizer: Tokenizer) -> Tokenizer:
-    declared = {c.content: c.id for c in tokenizer.meta.claims if c.key == "added_tokens"}
+    declared = {c.content: c.id for c in tokenizer.meta.declared_ids if c.key == "added_tokens"}
     tokens = [
         replace(token, id=declared.get(token.content, token.id)) for token in tokenizer.added_tokens
     ]
@@ -46,14 +46,17 @@ def with_gaps_filled(tokenizer: Tokenizer) -> Tokenizer:
 
 def with_processor_ids(tokenizer: Tokenizer, ids: dict[int, int]) -> Tokenizer:
     meta = tokenizer.meta
-    claims = tuple(
-        c if c.key == "added_tokens" else replace(c, id=ids.get(c.id, c.id)) for c in meta.claims
+    declared_ids = tuple(
+        c if c.key == "added_tokens" else replace(c, id=ids.get(c.id, c.id))
+        for c in meta.declared_ids
     )
     stored = dict(meta.stored)
     if isinstance(padding := stored.get("padding"), dict) and padding.get("pad_id") in ids:
         stored["padding"] = padding | {"pad_id": ids[padding["pad_id"]]}
     processors = tuple(post.renumbered(each, ids) for each in tokenizer.post_processors)
-    return edited(tokenizer, post_processors=processors).described(claims=claims, stored=stored)
+    return edited(tokenizer, post_processors=processors).with_metadata(
+        declared_ids=declared_ids, stored=stored
+    )
 
 
 def with_plain_matching(tokenizer: Tokenizer, tokens: list[AddedToken]) -> Tokenizer:
@@ -84,9 +87,11 @@ def renumbered_from_256(tokenizer: Tokenizer) -> Tokenizer:
 
 
 def without_stored_lengths(tokenizer: Tokenizer) -> Tokenizer:
-    claims = tuple(claim for claim in tokenizer.meta.claims if claim.key != "padding")
-    return edited(tokenizer).described(stored={}, claims=claims)
+    declared_ids = tuple(
+        declared_id for declared_id in tokenizer.meta.declared_ids if declared_id.key != "padding"
+    )
+    return edited(tokenizer).with_metadata(stored={}, declared_ids=declared_ids)
 
 
 def as_version_1(tokenizer: Tokenizer) -> Tokenizer:
-    return edited(tokenizer).described(format=tokenizer_json.FORMAT)
+    return edited(tokenizer).with_metadata(format=tokenizer_json.FORMAT)

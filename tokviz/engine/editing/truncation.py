@@ -14,7 +14,7 @@ from tokviz.engine.pipeline.post_processors import renumbered
 from tokviz.engine.tokenizer import Tokenizer
 
 
-class Cutter:
+class Truncation:
     """Tokens go by the first merge that makes each, which need not be the order of their ids."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:

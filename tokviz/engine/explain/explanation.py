@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from tokviz.engine.models.trace import ModelStep, Trace
-from tokviz.engine.pipeline.added_tokens import Matcher, Specials
+from tokviz.engine.pipeline.added_tokens import AddedTokenMatcher, Specials
 from tokviz.engine.pipeline.pieces import Pieces
 from tokviz.engine.pipeline.pre_tokenizers import MarkedWords
 from tokviz.engine.pipeline.steps import Stage
@@ -19,7 +19,7 @@ class StageResult:
 
 
 @dataclass(frozen=True)
-class Piece:
+class ExplainedPiece:
     text: str  # as it stands in the input
     spelling: str  # as the model was given it
     span: tuple[int, int]
@@ -30,7 +30,7 @@ class Piece:
 @dataclass(frozen=True)
 class Explanation:
     stages: list[StageResult]
-    pieces: list[Piece]
+    pieces: list[ExplainedPiece]
     ids: list[int]  # with what the post-processor adds
 
     def as_json(self) -> dict[str, Any]:
@@ -41,9 +41,9 @@ class Explanation:
         return {"stages": list(map(asdict, self.stages)), "pieces": pieces, "ids": self.ids}
 
 
-def stage_title(tokenizer: Tokenizer, stage: Stage | Matcher) -> tuple[str, str]:
+def stage_title(tokenizer: Tokenizer, stage: Stage | AddedTokenMatcher) -> tuple[str, str]:
     """Which of the five stages this belongs to, and its own name."""
-    if isinstance(stage, Matcher):
+    if isinstance(stage, AddedTokenMatcher):
         late = any(token.normalized for token in stage.by_spelling.values())
         return "added tokens", "in the normalized text" if late else "in the raw text"
     if isinstance(stage, MarkedWords):
@@ -70,7 +70,7 @@ def explain(tokenizer: Tokenizer, text: str, specials: Specials = "parse") -> Ex
         else:
             added = next(found)
             spelling, ids = added.text, [added.token.id]
-        pieces.append(Piece(text[start:end], spelling, (start, end), ids, trace.steps))
+        pieces.append(ExplainedPiece(text[start:end], spelling, (start, end), ids, trace.steps))
     whole = tokenizer.post_process(
         [tokenizer.tokenize(last)], add_special_tokens=True, locate=False
     )

@@ -10,26 +10,28 @@ from tokviz.engine.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True, eq=False)
-class Node:
+class MergeNode:
     label: Label
     rank: str = ""
-    halves: tuple["Node", ...] = ()
+    halves: tuple["MergeNode", ...] = ()
 
 
-def forest(tokenizer: Tokenizer, symbols: Iterable[int], steps: Iterable[ModelStep]) -> list[Node]:
+def forest(
+    tokenizer: Tokenizer, symbols: Iterable[int], steps: Iterable[ModelStep]
+) -> list[MergeNode]:
     """One tree for each symbol that is left after these steps."""
     labels, model = labels_of(tokenizer), tokenizer.model
-    nodes = [Node(labels.of_symbol(symbol)) for symbol in symbols]
+    nodes = [MergeNode(labels.of_symbol(symbol)) for symbol in symbols]
     for step in steps:
         if isinstance(step, Merge) and isinstance(model, BPE):
             pair = slice(step.position, step.position + 2)
             nodes[pair] = [
-                Node(labels[step.id], model.ranking.label(step.rank), tuple(nodes[pair]))
+                MergeNode(labels[step.id], model.ranking.label(step.rank), tuple(nodes[pair]))
             ]
     return nodes
 
 
-def built_from(tokenizer: Tokenizer, token_id: int) -> list[Node]:
+def built_from(tokenizer: Tokenizer, token_id: int) -> list[MergeNode]:
     """The merges on the token's own text. Several trees mean that merges never reach it."""
     model = tokenizer.model
     spelling = model.vocab.spellings.get(token_id)
@@ -37,7 +39,7 @@ def built_from(tokenizer: Tokenizer, token_id: int) -> list[Node]:
     if not isinstance(model, BPE) or not spelling or label.kind != "normal":
         return []
     if len(label.data) == 1:
-        return [Node(label)]
+        return [MergeNode(label)]
     trace = Trace()
     model.run(model.symbols_of_token(spelling), trace)
     return forest(tokenizer, trace.symbols, trace.steps)

@@ -14,7 +14,7 @@ from tokviz.engine.pipeline.pieces import Pieces
 
 # "token" is an added token that was cut out of the text.
 Change = Literal["same", "changed", "added", "dropped", "token"]
-Run = tuple[str, Change]
+ChangedText = tuple[str, Change]
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class StageChanges:
     stage: str
     name: str
     summary: str
-    pieces: list[list[Run]]
+    pieces: list[list[ChangedText]]
 
 
 def _characters(pieces: Pieces) -> list[tuple[str, int, int]]:
@@ -48,7 +48,7 @@ def _changes(old: str, new: str) -> list[Change]:
     return ["same" if at <= place < at + len(old) else "added" for place in range(len(new))]
 
 
-def _compare(before: Pieces, after: Pieces) -> list[list[Run]]:
+def _compare(before: Pieces, after: Pieces) -> list[list[ChangedText]]:
     old, new = _by_origin(before), _by_origin(after)
     changes = {origin: iter(_changes(old.get(origin, ""), text)) for origin, text in new.items()}
     places = [number for number, text in enumerate(after.texts) if not text]
@@ -60,7 +60,7 @@ def _compare(before: Pieces, after: Pieces) -> list[list[Run]]:
     taken = {at for found in after.found for at in range(*found.span)}
     entries += [(at, None, old[at], "dropped") for at in old.keys() - new.keys() - taken]
     entries.sort(key=lambda entry: entry[0])
-    pieces: dict[int, list[Run]] = defaultdict(list)
+    pieces: dict[int, list[ChangedText]] = defaultdict(list)
     current = 0
     for _, owner, text, change in entries:
         current = current if owner is None else owner
@@ -74,7 +74,7 @@ def _compare(before: Pieces, after: Pieces) -> list[list[Run]]:
     ]
 
 
-def _summary(pieces: list[list[Run]], opening: list[str]) -> str:
+def _summary(pieces: list[list[ChangedText]], opening: list[str]) -> str:
     totals: dict[Change, int] = defaultdict(int)
     for text, change in (run for piece in pieces for run in piece):
         totals[change] += len(text)
@@ -101,7 +101,7 @@ def stage_changes(encoder: Encoder, text: str) -> list[StageChanges]:
 
 def _model_and_after(encoder: Encoder, pieces: Pieces) -> list[StageChanges]:
     tokenizer, found = encoder.tokenizer, iter(pieces.found)
-    tokens: list[list[Run]] = []
+    tokens: list[list[ChangedText]] = []
     for text in pieces.texts:
         if not text:
             tokens.append([(next(found).token.content, "token")])
@@ -115,7 +115,7 @@ def _model_and_after(encoder: Encoder, pieces: Pieces) -> list[StageChanges]:
     columns = tokenizer.tokenize(pieces)
     add = encoder.add_special_tokens
     final = tokenizer.post_process([columns], add_special_tokens=add, locate=False)
-    wrapped: list[list[Run]] = [
+    wrapped: list[list[ChangedText]] = [
         [(tokenizer.spell(i), "added" if piece == INSERTED else "same")]
         for i, piece in zip(final.ids.tolist(), final.pieces.tolist(), strict=True)
     ]

@@ -6,10 +6,10 @@ from itertools import groupby
 
 from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.errors import counted
-from tokviz.engine.explain.merge_tree import Node, forest
+from tokviz.engine.explain.merge_tree import MergeNode, forest
 from tokviz.engine.explain.walkthrough import (
+    Candidate,
     Frame,
-    Span,
     Walkthrough,
     rank_labels,
     ranked_pairs,
@@ -98,7 +98,7 @@ class TextWalkthrough:
         opening = f"The look-up found {counted(whole, 'piece')} whole, with no merging. "
         return [opening, *sentence] if whole and not index else sentence
 
-    def trees(self, index: int) -> list[Node]:
+    def trees(self, index: int) -> list[MergeNode]:
         done, trees = self._progress(index), []
         for piece, walk in enumerate(self._walks):
             if walk is not None and walk.trace.symbols:
@@ -107,5 +107,5 @@ class TextWalkthrough:
                 trees += forest(self.tokenizer, self._results[piece], ())
         return trees
 
-    def spans(self, index: int) -> list[Span]:
+    def spans(self, index: int) -> list[Candidate]:
         return []

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from tokviz.engine.errors import counted
-from tokviz.engine.explain.merge_tree import Node, built_from, forest
+from tokviz.engine.explain.merge_tree import MergeNode, built_from, forest
 from tokviz.engine.labels import Label, Phrase, labels_of
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.ranking import JoinedRanks, Scores
@@ -26,7 +26,7 @@ class Frame:
 
 
 @dataclass(frozen=True)
-class Span:
+class Candidate:
     """Characters that WordPiece or Unigram considered as one token."""
 
     start: int
@@ -101,16 +101,20 @@ class Walkthrough:
     def __len__(self) -> int:
         return len(self.steps)
 
-    def spans(self, index: int) -> list[Span]:
+    def spans(self, index: int) -> list[Candidate]:
         """What has been tried up to this step. For Unigram that is the lattice."""
         seen = [step for step in self.steps[: index + 1] if isinstance(step, Attempt | Edge)]
         current = self.steps[index] if index < len(self.steps) else None
         last = current or self._arrivals.get(len(self.piece))
         path = self._path_through(last) if isinstance(last, Edge) else []
         return [
-            Span(s.start, s.end, self._edge_label(s), f"{s.score:.1f}", s in path, s is current)
+            Candidate(
+                s.start, s.end, self._edge_label(s), f"{s.score:.1f}", s in path, s is current
+            )
             if isinstance(s, Edge)
-            else Span(s.start, s.end, self.labels.of_spelling(s.text), *_outcome(s), s is current)
+            else Candidate(
+                s.start, s.end, self.labels.of_spelling(s.text), *_outcome(s), s is current
+            )
             for s in seen
         ]
 
@@ -146,7 +150,7 @@ class Walkthrough:
                 return self._edge_frame(step)
         return Frame([self.labels.of_spelling(step.text)], self._why_replaced(step), range(1))
 
-    def trees(self, index: int) -> list[Node]:
+    def trees(self, index: int) -> list[MergeNode]:
         if self.trace.symbols:
             return forest(self.tokenizer, self.trace.symbols, self.steps[:index])
         if isinstance(self.model, BPE) and self.tokens:  # found whole: show how merges would go

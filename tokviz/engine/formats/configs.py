@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tokviz.engine.errors import quoted, reading
 from tokviz.engine.formats import roles, tokenizer_json
-from tokviz.engine.formats.json_nodes import Node, read_bytes, text_of
+from tokviz.engine.formats.json_nodes import JsonNode, read_bytes, text_of
 from tokviz.engine.metadata import ROLES
 from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.engine.pipeline.post_processors import RobertaProcessing, TemplateProcessing
@@ -30,7 +30,7 @@ TEMPLATE_FOLDER = "additional_chat_templates"
 @dataclass(frozen=True)
 class Configs:
     folder: Path
-    files: dict[str, Node]
+    files: dict[str, JsonNode]
 
     @staticmethod
     def read(folder: Path) -> "Configs":
@@ -38,21 +38,21 @@ class Configs:
         for name in _JSON_FILES:
             if (path := folder / name).is_file():
                 with reading(path):
-                    files[name] = Node(Node.parse(text_of(read_bytes(path))).of(dict))
+                    files[name] = JsonNode(JsonNode.parse(text_of(read_bytes(path))).of(dict))
         return Configs(folder, files)
 
     @staticmethod
     def of(tokenizer: Tokenizer) -> "Configs":
         """Those that it was read with."""
         meta = tokenizer.meta
-        files = {name: Node(document) for name, document in meta.configs.items()}
+        files = {name: JsonNode(document) for name, document in meta.configs.items()}
         return Configs(meta.path.parent if meta.path else Path(), files)
 
     def option(self, key: str) -> object:
         """An entry of `tokenizer_config.json`, or None."""
-        return self.files.get(TOKENIZER_CONFIG, Node({}))[key].value
+        return self.files.get(TOKENIZER_CONFIG, JsonNode({}))[key].value
 
-    def _each(self, *names: str) -> Iterator[tuple[str, Node]]:
+    def _each(self, *names: str) -> Iterator[tuple[str, JsonNode]]:
         return ((name, self.files[name]) for name in names if name in self.files)
 
     def role_tokens(self) -> dict[str, tuple[str | None, str]]:
@@ -72,7 +72,7 @@ class Configs:
         if not self_contained:
             tokenizer = self._with_post_processor(tokenizer)
         templates = {**tokenizer.meta.chat_templates, **{n: t for _, n, t in self.chat_templates()}}
-        return tokenizer.described(chat_templates=templates)
+        return tokenizer.with_metadata(chat_templates=templates)
 
     def _declared_tokens(self, tokenizer: Tokenizer) -> Iterator[AddedToken]:
         """Later ones say more about a token than earlier ones."""
@@ -100,7 +100,7 @@ class Configs:
         for name, root in self._each(TOKENIZER_CONFIG):
             with reading(self.folder / name):
                 for key, node in root["added_tokens_decoder"].items():
-                    token_id = Node(int(key[:11]) if key.isdecimal() else key, node.place).id()
+                    token_id = JsonNode(int(key[:11]) if key.isdecimal() else key, node.place).id()
                     yield name, tokenizer_json.read_added_token(node, token_id)
 
     def _with_added_tokens(self, tokenizer: Tokenizer, self_contained: bool) -> Tokenizer:
@@ -126,17 +126,17 @@ class Configs:
                 added[token.id] = token
         if self_contained and (new := len(added) - len(tokenizer.added_by_id)):
             notes.append(f"The configs add tokens that tokenizer.json lacks ({new:,}).")
-        return replace(tokenizer, added_tokens=tuple(added.values())).noting(*notes[:5])
+        return replace(tokenizer, added_tokens=tuple(added.values())).with_notes(*notes[:5])
 
     def ids(self, name: str, role: str) -> tuple[int, ...]:
-        value = self.files.get(name, Node({}))[f"{role}_token_id"].value
+        value = self.files.get(name, JsonNode({}))[f"{role}_token_id"].value
         return tuple(i for i in (value if isinstance(value, list) else [value]) if type(i) is int)
 
     def with_roles(self, tokenizer: Tokenizer) -> Tokenizer:
         """Also with the stop ids, and the configs themselves."""
         stop_ids = next(filter(None, (self.ids(name, "eos") for name in MODEL_CONFIGS)), ())
         documents = {name: node.value for name, node in self.files.items()}
-        tokenizer = tokenizer.described(
+        tokenizer = tokenizer.with_metadata(
             stop_ids=stop_ids or tokenizer.meta.stop_ids, configs=documents
         )
         mentioned = self.role_tokens()
@@ -150,14 +150,14 @@ class Configs:
                 note = (
                     f"{name} names {quoted(text)} as the {role} token, but there is no such token."
                 )
-                tokenizer = tokenizer.noting(note)
+                tokenizer = tokenizer.with_notes(note)
             tokenizer = roles.declare(tokenizer, {role: token_id}, name)
         return tokenizer
 
     def _with_post_processor(self, tokenizer: Tokenizer) -> Tokenizer:
         ids = {role: (found.id,) for role, found in tokenizer.meta.roles.items()}
         family = str(self.option("tokenizer_class") or "").lower()
-        family += str(self.files.get("config.json", Node({}))["model_type"].value)
+        family += str(self.files.get("config.json", JsonNode({}))["model_type"].value)
         if family.startswith(("roberta", "bart", "longformer")) and {"bos", "eos"} <= set(ids):
             sep, cls = ((tokenizer.spell(ids[role][0]), ids[role][0]) for role in ("eos", "bos"))
             processor = RobertaProcessing(sep, cls, True, self.option("add_prefix_space") is True)
@@ -188,5 +188,5 @@ class Configs:
                     yield path.name, name, text_of(read_bytes(path)).replace("\r\n", "\n")
 
 
-def _content(node: Node) -> str:
+def _content(node: JsonNode) -> str:
     return (node["content"] if isinstance(node.value, dict) else node).of(str)

@@ -14,7 +14,7 @@ from tokviz.engine.formats import (
     vocab_files,
 )
 from tokviz.engine.formats.configs import Configs
-from tokviz.engine.formats.json_nodes import Node, lines_of, read_bytes, text_of
+from tokviz.engine.formats.json_nodes import JsonNode, lines_of, read_bytes, text_of
 from tokviz.engine.tokenizer import Tokenizer
 
 # The first piece of a SentencePiece model: two nested length-prefixed fields, both numbered 1.
@@ -49,7 +49,7 @@ def read_file(path: Path, configs: Configs) -> Tokenizer:
         text = text_of(data)
         _refuse_stand_ins(path, text)
         if _JSON_OBJECT.match(text):
-            return _read_json(path, Node.parse(text), configs)
+            return _read_json(path, JsonNode.parse(text), configs)
         return _read_lines(path, lines_of(text), configs)
 
 
@@ -71,7 +71,7 @@ def _refuse_stand_ins(path: Path, text: str) -> None:
         )
 
 
-def _read_json(path: Path, root: Node, configs: Configs) -> Tokenizer:
+def _read_json(path: Path, root: JsonNode, configs: Configs) -> Tokenizer:
     if isinstance(root["model"].value, dict):
         return tokenizer_json.read(root)
 

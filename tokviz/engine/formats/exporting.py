@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tokviz.engine.difference import probes
-from tokviz.engine.difference.pair import Rivals
+from tokviz.engine.difference.pair import TokenizerPair
 from tokviz.engine.errors import TokvizError, Unsupported, quoted
 from tokviz.engine.formats import tokenizer_json_writer, writers
 from tokviz.engine.formats.configs import Configs
@@ -63,10 +63,10 @@ def save(tokenizer: Tokenizer, path: Path, format_name: str, *, force: bool = Fa
         remedy = remedy or " Keep the file that it came from."
         raise TokvizError(f"{refusal}: the format cannot hold {error.args[0]}.{remedy}") from None
     specials: Specials = "parse" if target.holds_added_tokens else "plain"
-    rivals = Rivals(tokenizer, copy, target.holds_pipeline, specials)
-    everyday = rivals.first_difference(probes.ordinary())
-    if (text := everyday or rivals.first_difference(probes.rare(tokenizer))) is not None:
-        example = rivals.describe(rivals.shrink(text))
+    pair = TokenizerPair(tokenizer, copy, target.holds_pipeline, specials)
+    everyday = pair.first_difference(probes.ordinary())
+    if (text := everyday or pair.first_difference(probes.rare(tokenizer))) is not None:
+        example = pair.describe(pair.shrink(text))
         if not force and (everyday or not _differs_by_nature(tokenizer)):
             raise ChangedIds(
                 " ".join([f"{refusal}: it would give other ids: {example}.{remedy}", *notes])

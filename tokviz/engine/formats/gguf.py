@@ -7,9 +7,14 @@ import numpy as np
 
 from tokviz.engine.errors import Damaged, TokvizError, Unsupported, quoted
 from tokviz.engine.formats import gguf_splits
-from tokviz.engine.formats.json_nodes import Node
+from tokviz.engine.formats.json_nodes import JsonNode
 from tokviz.engine.formats.roles import declare
-from tokviz.engine.formats.sentencepiece_model import Kind, Piece, bpe_model, unigram_model
+from tokviz.engine.formats.sentencepiece_model import (
+    PieceType,
+    ScoredPiece,
+    bpe_model,
+    unigram_model,
+)
 from tokviz.engine.models.base import Vocabulary
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.ranking import MergeList
@@ -52,9 +57,9 @@ class _Header:
         self.kind = self["model"].of(str, "none")
         self.pre = self["pre"].of(str, "")
 
-    def __getitem__(self, name: str) -> Node:
+    def __getitem__(self, name: str) -> JsonNode:
         key = f"tokenizer.ggml.{name}"
-        return Node(self.entries.get(key), key)
+        return JsonNode(self.entries.get(key), key)
 
     def column(self, name: str, kind: type[Any], default: list[Any] | None = None) -> list[Any]:
         values = self[name].of(list, default)
@@ -62,7 +67,7 @@ class _Header:
             raise Damaged(f"{self[name].place} has the wrong type or length")
         return values
 
-    def pieces(self) -> list[Piece]:
+    def pieces(self) -> list[ScoredPiece]:
         texts = self.column("tokens", str)
         scores = self.column("scores", float, [0.0] * len(texts))
         kinds = self.column("token_type", int, [1] * len(texts))
@@ -97,7 +102,7 @@ def read(entries: dict[str, Any]) -> Tokenizer:
     return replace(tokenizer, post_processors=_post_processors(header, tokenizer), meta=meta)
 
 
-def _added_tokens(header: _Header, pieces: list[Piece]) -> tuple[AddedToken, ...]:
+def _added_tokens(header: _Header, pieces: list[ScoredPiece]) -> tuple[AddedToken, ...]:
     name = str(header.entries.get("general.name", "")).lower()
     phi = "phi-3" in name or "phi3" in name  # llama.cpp, too, knows this only by the name
     return tuple(
@@ -105,10 +110,10 @@ def _added_tokens(header: _Header, pieces: list[Piece]) -> tuple[AddedToken, ...
             token_id,
             text,
             rstrip=phi and text not in ("<unk>", "<s>", "<|endoftext|>"),
-            special=kind != Kind.USER_DEFINED,
+            special=kind != PieceType.USER_DEFINED,
         )
         for token_id, (text, _, kind) in enumerate(pieces)
-        if text and kind in (Kind.CONTROL, Kind.UNKNOWN, Kind.USER_DEFINED)
+        if text and kind in (PieceType.CONTROL, PieceType.UNKNOWN, PieceType.USER_DEFINED)
     )
 
 
@@ -136,11 +141,11 @@ def _merge_list(header: _Header, ids: dict[str, int]) -> MergeList:
     return MergeList(np.array(rows, np.int64))
 
 
-def _vocabulary(pieces: list[Piece]) -> Vocabulary:
+def _vocabulary(pieces: list[ScoredPiece]) -> Vocabulary:
     return Vocabulary.numbered(text for text, _, _ in pieces)
 
 
-def _bytes(header: _Header, pieces: list[Piece]) -> Tokenizer:
+def _bytes(header: _Header, pieces: list[ScoredPiece]) -> Tokenizer:
     vocab = _vocabulary(pieces)
     looks_up = header.pre in gguf_splits.LOOKS_UP_WHOLE_PIECES
     sources = gguf_splits.PATTERNS.get(header.pre, gguf_splits.DEFAULT)
@@ -154,13 +159,14 @@ def _bytes(header: _Header, pieces: list[Piece]) -> Tokenizer:
         return tokenizer
     named = f"the unknown pre-tokenizer {quoted(header.pre)}" if header.pre else "no pre-tokenizer"
     meta = replace(tokenizer.meta, guessed_split="llama.cpp's default")
-    return replace(tokenizer, meta=meta).noting(f"The file names {named}.")
+    return replace(tokenizer, meta=meta).with_notes(f"The file names {named}.")
 
 
-def _llama(header: _Header, pieces: list[Piece]) -> Tokenizer:
+def _llama(header: _Header, pieces: list[ScoredPiece]) -> Tokenizer:
     # User-defined tokens are cut out as added tokens, and all others can be merged into.
     plain = [
-        (t, s, Kind.NORMAL if k in (Kind.USER_DEFINED, Kind.UNUSED) else k) for t, s, k in pieces
+        (t, s, PieceType.NORMAL if k in (PieceType.USER_DEFINED, PieceType.UNUSED) else k)
+        for t, s, k in pieces
     ]
     prefix = header["add_space_prefix"].of(bool, True)
     return Tokenizer(
@@ -170,7 +176,7 @@ def _llama(header: _Header, pieces: list[Piece]) -> Tokenizer:
     )
 
 
-def _gemma(header: _Header, pieces: list[Piece]) -> Tokenizer:
+def _gemma(header: _Header, pieces: list[ScoredPiece]) -> Tokenizer:
     vocab = _vocabulary(pieces)
     return Tokenizer(
         BPE(vocab, _merge_list(header, vocab.ids), byte_fallback=True),
@@ -180,7 +186,7 @@ def _gemma(header: _Header, pieces: list[Piece]) -> Tokenizer:
     )
 
 
-def _t5(header: _Header, pieces: list[Piece]) -> Tokenizer:
+def _t5(header: _Header, pieces: list[ScoredPiece]) -> Tokenizer:
     charsmap = bytes(byte & 0xFF for byte in header.column("precompiled_charsmap", int, []))
     prefix = header["add_space_prefix"].of(bool, False)
     squeeze = header["remove_extra_whitespaces"].of(bool, False)
@@ -191,10 +197,10 @@ def _t5(header: _Header, pieces: list[Piece]) -> Tokenizer:
     )
 
 
-def _bert(header: _Header, pieces: list[Piece]) -> Tokenizer:
+def _bert(header: _Header, pieces: list[ScoredPiece]) -> Tokenizer:
     """GGUF marks the starts of words with `▁`, where BERT marks the rest with `##`."""
     vocab = Vocabulary.numbered(
-        text if kind != Kind.NORMAL else text[1:] if text.startswith("▁") else f"##{text}"
+        text if kind != PieceType.NORMAL else text[1:] if text.startswith("▁") else f"##{text}"
         for text, _, kind in pieces
     )
     lowercase = header["normalizer.lowercase"].of(bool, True)

@@ -60,14 +60,14 @@ def at(place: str) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Node:
+class JsonNode:
     """A JSON value and the way to it."""
 
     value: Any
     place: str = ""
 
     @staticmethod
-    def parse(text: str) -> "Node":
+    def parse(text: str) -> "JsonNode":
         try:
             value = json.loads(text)
             if "\\ud" in text or "\\uD" in text:
@@ -84,22 +84,22 @@ class Node:
             raise Damaged("the JSON holds a lone surrogate, which is not a character") from None
         except (RecursionError, ValueError):
             raise Damaged("the JSON is nested too deeply, or holds an endless number") from None
-        return Node(value)
+        return JsonNode(value)
 
     def __bool__(self) -> bool:
         return self.value is not None
 
-    def __getitem__(self, key: str) -> "Node":
+    def __getitem__(self, key: str) -> "JsonNode":
         value = self.of(dict).get(key) if self else None
-        return Node(value, f"{self.place}.{key}" if self.place else key)
+        return JsonNode(value, f"{self.place}.{key}" if self.place else key)
 
-    def __iter__(self) -> Iterator["Node"]:
+    def __iter__(self) -> Iterator["JsonNode"]:
         for index, value in enumerate(self.of(list, [])):
-            yield Node(value, f"{self.place}[{index}]")
+            yield JsonNode(value, f"{self.place}[{index}]")
 
     def items(self) -> Iterator[tuple[str, "Node"]]:
         for key, value in self.of(dict, {}).items():
-            yield key, Node(value, f"{self.place}[{quoted(key)}]")
+            yield key, JsonNode(value, f"{self.place}[{quoted(key)}]")
 
     def of(self, kind: type[T], default: T | None = None) -> T:
         """The value, which must be of this kind. With a default it may be missing or null."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tokviz.engine.errors import Damaged, quoted
-from tokviz.engine.formats.json_nodes import MAX_ID, Node, at
+from tokviz.engine.formats.json_nodes import MAX_ID, JsonNode, at
 from tokviz.engine.metadata import Metadata
 from tokviz.engine.models.base import Vocabulary
 from tokviz.engine.models.bpe import BPE
@@ -21,12 +21,12 @@ MINBPE_HEADER = "minbpe v1"
 _MAX_TOTAL_BYTES = 2**26  # a few lines of pairs can describe tokens of astronomical length
 
 
-def read_pairs(root: Node) -> Tokenizer:
-    pairs = {_id(Node(key, node.place)): _pair(node) for key, node in root.items()}
+def read_pairs(root: JsonNode) -> Tokenizer:
+    pairs = {_id(JsonNode(key, node.place)): _pair(node) for key, node in root.items()}
     return from_pairs(pairs, None, {}, "pairs")
 
 
-def read_toktkn(root: Node) -> Tokenizer:
+def read_toktkn(root: JsonNode) -> Tokenizer:
     pairs = {}
     for entry in root["encoder"]:
         pair, result = _two(entry, "a pair and its id")
@@ -36,16 +36,16 @@ def read_toktkn(root: Node) -> Tokenizer:
 
 
 def read_minbpe(lines: list[str]) -> Tokenizer:
-    rows = (Node(line.strip(" \t\r"), f"line {n}") for n, line in enumerate([*lines, ""], 1))
+    rows = (JsonNode(line.strip(" \t\r"), f"line {n}") for n, line in enumerate([*lines, ""], 1))
     next(rows)
     source = lines[1] if len(lines) > 1 else ""
     next(rows)
     specials = {}
-    for _ in range(_id(next(rows, Node(None, "line 3")))):
-        row = next(rows, Node("", "the last line"))
+    for _ in range(_id(next(rows, JsonNode(None, "line 3")))):
+        row = next(rows, JsonNode("", "the last line"))
         text, _, token_id = row.value.rpartition(" ")
-        specials[text] = _id(Node(token_id, f"the special token's id on {row.place}"))
-    merges = (_pair(Node(row.value.split(), row.place)) for row in rows if row.value)
+        specials[text] = _id(JsonNode(token_id, f"the special token's id on {row.place}"))
+    merges = (_pair(JsonNode(row.value.split(), row.place)) for row in rows if row.value)
     pattern = Pattern(source, "fancy_regex") if source else None
     if pattern:
         with at("line 2"):
@@ -53,21 +53,21 @@ def read_minbpe(lines: list[str]) -> Tokenizer:
     return from_pairs(dict(enumerate(merges, 256)), pattern, specials, "minbpe")
 
 
-def _id(node: Node) -> int:
+def _id(node: JsonNode) -> int:
     value = node.value
     if isinstance(value, str) and value.isdecimal() and len(value) <= len(str(MAX_ID)):
         value = int(value)
-    return Node(value, node.place).id()
+    return JsonNode(value, node.place).id()
 
 
-def _two(node: Node, expected: str) -> Iterator[Node]:
+def _two(node: JsonNode, expected: str) -> Iterator[JsonNode]:
     if not isinstance(node.value, list) or len(node.value) != 2:
         raise node.wrong(expected)
     return iter(node)
 
 
-def _pair(node: Node) -> tuple[int, int]:
-    left, right = (_id(Node(half.value, node.place)) for half in _two(node, "two ids"))
+def _pair(node: JsonNode) -> tuple[int, int]:
+    left, right = (_id(JsonNode(half.value, node.place)) for half in _two(node, "two ids"))
     return left, right
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tokviz.engine.errors import Damaged, quoted
-from tokviz.engine.formats.json_nodes import MAX_ID, Node, at
+from tokviz.engine.formats.json_nodes import MAX_ID, JsonNode, at
 from tokviz.engine.metadata import Metadata
 from tokviz.engine.models.base import Vocabulary
 from tokviz.engine.models.bpe import BPE
@@ -126,7 +126,7 @@ def _likeliest_split(ranks: dict[str, int]) -> str:
     return min(("gpt4", "gpt2", "o200k"), key=cut_through)
 
 
-def read_tekken(root: Node) -> Tokenizer:
+def read_tekken(root: JsonNode) -> Tokenizer:
     config = root["config"]
     offset, size = config["default_num_special_tokens"].id(), config["default_vocab_size"].id()
     entries = root["vocab"].of(list)
@@ -139,7 +139,9 @@ def read_tekken(root: Node) -> Tokenizer:
                 raise ValueError
             ranks[_spell_base64(entry["token_bytes"])] = index
         except (KeyError, TypeError, ValueError):
-            raise Node(entry, f"vocab[{index}]").wrong(f"a base64 token of rank {index}") from None
+            raise JsonNode(entry, f"vocab[{index}]").wrong(
+                f"a base64 token of rank {index}"
+            ) from None
     listed = {item["rank"].id(): item["token_str"].of(str) for item in root["special_tokens"]}
     names = listed or dict(enumerate(_TEKKEN_SPECIALS))
     specials = {names.get(rank) or f"<SPECIAL_{rank}>": rank for rank in range(offset)}

@@ -23,7 +23,7 @@ from tokviz.engine.tokenizer import Tokenizer
 FORMAT = "SentencePiece"
 
 
-class Kind(IntEnum):
+class PieceType(IntEnum):
     """The types of piece. GGUF uses the same numbers."""
 
     NORMAL = 1
@@ -34,7 +34,7 @@ class Kind(IntEnum):
     BYTE = 6
 
 
-Piece = tuple[str, float, int]  # text, score, kind
+ScoredPiece = tuple[str, float, int]  # text, score, kind
 
 # The fields of sentencepiece_model.proto that bear on encoding: name, number, type, default.
 _MESSAGES = {
@@ -99,9 +99,9 @@ def read(data: bytes) -> Tokenizer:
         raise Unsupported(f"the SentencePiece model type {name!r}")
     build = unigram_model if trainer.model_type == 1 else bpe_model
     model = build(pieces, byte_fallback=trainer.byte_fallback)
-    protected = _texts(pieces, Kind.USER_DEFINED)
+    protected = _texts(pieces, PieceType.USER_DEFINED)
     normalizer = _normalizer(proto.normalizer, trainer.treat_whitespace_as_suffix, protected)
-    controls = _texts(pieces, Kind.CONTROL)
+    controls = _texts(pieces, PieceType.CONTROL)
     decoder = SentencePieceDecoder(
         normalizer.add_dummy_prefix,
         normalizer.remove_extra_whitespaces,
@@ -131,41 +131,41 @@ def _normalizer(
     return SentencePieceNormalizer(charsmap, dummy_prefix, squeeze, escape, suffix, protected)
 
 
-def _texts(pieces: Sequence[Piece], *kinds: Kind) -> tuple[str, ...]:
+def _texts(pieces: Sequence[ScoredPiece], *kinds: PieceType) -> tuple[str, ...]:
     return tuple(text for text, _, kind in pieces if kind in kinds and text)
 
 
-def _scores(pieces: Sequence[Piece], *kinds: Kind) -> dict[int, float]:
+def _scores(pieces: Sequence[ScoredPiece], *kinds: PieceType) -> dict[int, float]:
     for token_id, (_, score, _) in enumerate(pieces):
         if not isfinite(score):
             raise Damaged(f"piece {token_id} has the score {score}")
     return {i: score for i, (text, score, kind) in enumerate(pieces) if kind in kinds and text}
 
 
-def bpe_model(pieces: Sequence[Piece], *, byte_fallback: bool) -> Model:
+def bpe_model(pieces: Sequence[ScoredPiece], *, byte_fallback: bool) -> Model:
     vocab = Vocabulary.numbered(text for text, _, _ in pieces)
-    scores = _scores(pieces, Kind.NORMAL, Kind.USER_DEFINED, Kind.UNUSED)
+    scores = _scores(pieces, PieceType.NORMAL, PieceType.USER_DEFINED, PieceType.UNUSED)
     return SentencePieceBPE(
         vocab,
         Scores(vocab, scores),
-        unk_token=next(iter(_texts(pieces, Kind.UNKNOWN)), None),
+        unk_token=next(iter(_texts(pieces, PieceType.UNKNOWN)), None),
         fuse_unk=True,
         byte_fallback=byte_fallback,
-        user_defined=_texts(pieces, Kind.USER_DEFINED),
-        unused=frozenset(_scores(pieces, Kind.UNUSED)),
+        user_defined=_texts(pieces, PieceType.USER_DEFINED),
+        unused=frozenset(_scores(pieces, PieceType.UNUSED)),
         reserved=frozenset(vocab.spellings.keys() - scores.keys()),
     )
 
 
-def unigram_model(pieces: Sequence[Piece], *, byte_fallback: bool) -> Model:
+def unigram_model(pieces: Sequence[ScoredPiece], *, byte_fallback: bool) -> Model:
     # A user-defined piece gets a bonus for its length, so that it wins over any split of it.
     bonuses = {
         token_id: float(np.float32(0.1 * (len(pieces[token_id][0].encode()) - 1)))
-        for token_id in _scores(pieces, Kind.USER_DEFINED)
+        for token_id in _scores(pieces, PieceType.USER_DEFINED)
     }
     return SentencePieceUnigram(
         Vocabulary.numbered(text for text, _, _ in pieces),
-        _scores(pieces, Kind.NORMAL) | bonuses,
-        next(iter(_texts(pieces, Kind.UNKNOWN)), None),
+        _scores(pieces, PieceType.NORMAL) | bonuses,
+        next(iter(_texts(pieces, PieceType.UNKNOWN)), None),
         byte_fallback,
     )

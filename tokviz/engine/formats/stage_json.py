@@ -7,7 +7,7 @@ from dataclasses import MISSING, fields
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from tokviz.engine.errors import Unsupported, quoted
-from tokviz.engine.formats.json_nodes import Node, at
+from tokviz.engine.formats.json_nodes import JsonNode, at
 from tokviz.engine.pipeline import character_map, unicode_forms
 from tokviz.engine.pipeline import decoders as dec
 from tokviz.engine.pipeline import normalizers as norm
@@ -19,14 +19,14 @@ Json = dict[str, Any]
 _SINGLE_CHARACTERS = {"replacement", "delimiter"}
 
 
-class Family(NamedTuple):
+class StageKind(NamedTuple):
     """One kind of stage, and the classes that its `type` tags name."""
 
     noun: str
     members_key: str
     classes: tuple[type[Any], ...]
 
-    def read(self, node: Node, depth: int = 0) -> tuple[Any, ...]:
+    def read(self, node: JsonNode, depth: int = 0) -> tuple[Any, ...]:
         """The stages in order, with sequences flattened."""
         if not node:
             return ()
@@ -62,7 +62,7 @@ class Family(NamedTuple):
         return {"type": type(stage).__name__, **values}
 
 
-NORMALIZERS = Family(
+NORMALIZERS = StageKind(
     "normalizer",
     "normalizers",
     (
@@ -81,7 +81,7 @@ NORMALIZERS = Family(
         character_map.Precompiled,
     ),
 )
-PRE_TOKENIZERS = Family(
+PRE_TOKENIZERS = StageKind(
     "pre-tokenizer",
     "pretokenizers",
     (
@@ -98,12 +98,12 @@ PRE_TOKENIZERS = Family(
         pre.WhitespaceSplit,
     ),
 )
-POST_PROCESSORS = Family(
+POST_PROCESSORS = StageKind(
     "post-processor",
     "processors",
     (post.BertProcessing, post.ByteLevel, post.RobertaProcessing, post.TemplateProcessing),
 )
-DECODERS = Family(
+DECODERS = StageKind(
     "decoder",
     "decoders",
     (
@@ -120,7 +120,7 @@ DECODERS = Family(
 )
 
 
-def _read_fields(cls: type[Any], node: Node) -> Json:
+def _read_fields(cls: type[Any], node: JsonNode) -> Json:
     values = {}
     for field in fields(cls):
         child = node[field.name]
@@ -131,7 +131,7 @@ def _read_fields(cls: type[Any], node: Node) -> Json:
     return values
 
 
-def _read_value(kind: Any, node: Node) -> Any:
+def _read_value(kind: Any, node: JsonNode) -> Any:
     if kind is Pattern:
         return _read_pattern(node)
     if kind is bytes:
@@ -150,7 +150,7 @@ def _read_value(kind: Any, node: Node) -> Any:
     return node.id() if kind is int else node.of(str if kind is str else bool)
 
 
-def _read_pattern(node: Node) -> Pattern:
+def _read_pattern(node: JsonNode) -> Pattern:
     source = node["Regex"]
     if node["String"]:
         return Pattern(node["String"].of(str), "literal")
@@ -172,8 +172,8 @@ def _write_value(value: Any) -> Any:
     return base64.b64encode(value).decode() if isinstance(value, bytes) else value
 
 
-def _read_template(node: Node) -> Json:
-    def slot(item: Node) -> post.Slot:
+def _read_template(node: JsonNode) -> Json:
+    def slot(item: JsonNode) -> post.Slot:
         # Version 1.0 wraps each entry, and lists the ids of the special tokens apart.
         entry = item["Sequence"] or item["SpecialToken"] or item
         type_id = entry["type_id"].id() if entry["type_id"] else 0

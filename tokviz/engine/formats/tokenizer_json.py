@@ -6,10 +6,10 @@ from math import isfinite
 
 from tokviz.engine.errors import Damaged, Unsupported, quoted
 from tokviz.engine.formats import stage_json
-from tokviz.engine.formats.json_nodes import Node, at
+from tokviz.engine.formats.json_nodes import JsonNode, at
 from tokviz.engine.formats.merge_lists import read_merges
 from tokviz.engine.formats.roles import declare
-from tokviz.engine.metadata import Claim, Metadata
+from tokviz.engine.metadata import DeclaredId, Metadata
 from tokviz.engine.models.base import Model, Vocabulary
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.unigram import Unigram
@@ -24,7 +24,7 @@ FORMAT = "tokenizer.json"
 FORMAT_2 = "tokenizer.json 2.0"
 
 
-def read(root: Node) -> Tokenizer:
+def read(root: JsonNode) -> Tokenizer:
     version = root["version"].of(str, "1.0")
     if version not in ("1.0", "2.0"):
         raise Unsupported(f"version {quoted(version)} of tokenizer.json")
@@ -48,7 +48,7 @@ def read(root: Node) -> Tokenizer:
             format=FORMAT if version == "1.0" else FORMAT_2,
             notes=tuple(notes),
             stored={key: root[key].value for key in ("truncation", "padding") if version == "1.0"},
-            claims=tuple(_claims(root)),
+            declared_ids=tuple(_declared_ids(root)),
         ),
     )
     with at("post_processor"):
@@ -57,24 +57,24 @@ def read(root: Node) -> Tokenizer:
     return declare(tokenizer, {role: tokenizer.token_to_id(t) for role, t in roles.items()}, FORMAT)
 
 
-def _claims(root: Node) -> Iterator[Claim]:
+def _declared_ids(root: JsonNode) -> Iterator[DeclaredId]:
     for entry in root["added_tokens"]:
-        yield Claim("added_tokens", entry["content"].of(str), entry["id"].id())
+        yield DeclaredId("added_tokens", entry["content"].of(str), entry["id"].id())
     pending = [root["post_processor"].value]
     for value in pending:
         match value:
             case {"tokens": list(tokens), "ids": list(ids)}:
                 pending += map(list, zip(tokens, ids, strict=False))
             case [str(content), int(token_id)]:
-                yield Claim("post_processor", content, token_id)
+                yield DeclaredId("post_processor", content, token_id)
             case dict() | list():
                 pending += value.values() if isinstance(value, dict) else value
     match root["padding"].value:
         case {"pad_token": str(content), "pad_id": int(token_id)}:
-            yield Claim("padding", content, token_id)
+            yield DeclaredId("padding", content, token_id)
 
 
-def _read_model(node: Node) -> Model:
+def _read_model(node: JsonNode) -> Model:
     match node["type"].of(str, "") or _infer_type(node):
         case "BPE":
             return _read_bpe(node)
@@ -94,7 +94,7 @@ def _read_model(node: Node) -> Model:
             raise Unsupported(f"the model {quoted(other)}")
 
 
-def _infer_type(node: Node) -> str:
+def _infer_type(node: JsonNode) -> str:
     """Older files, GPT-2's among them, do not name their model."""
     if node["merges"]:
         return "BPE"
@@ -107,7 +107,7 @@ def _infer_type(node: Node) -> str:
     raise Damaged("model has neither a type nor merges")
 
 
-def _read_bpe(node: Node) -> BPE:
+def _read_bpe(node: JsonNode) -> BPE:
     ids = node["vocab"].ids_by_token()
     prefix = node["continuing_subword_prefix"].of(str, "")
     dropout = node["dropout"].value
@@ -126,14 +126,14 @@ def _read_bpe(node: Node) -> BPE:
     )
 
 
-def _read_unigram(node: Node) -> Unigram:
+def _read_unigram(node: JsonNode) -> Unigram:
     entries = node["vocab"].of(list)
     for index, entry in enumerate(entries):
         match entry:
             case [str(), int() | float() as score] if abs(score) < 1e300 and isfinite(score):
                 pass
             case _:
-                raise Node(entry, f"model.vocab[{index}]").wrong("a token and its score")
+                raise JsonNode(entry, f"model.vocab[{index}]").wrong("a token and its score")
     if node["unk_id"] and node["unk_id"].id() >= len(entries):
         raise node["unk_id"].wrong("an id in the vocabulary")
     return Unigram(
@@ -144,7 +144,7 @@ def _read_unigram(node: Node) -> Unigram:
     )
 
 
-def read_added_token(node: Node, token_id: int) -> AddedToken:
+def read_added_token(node: JsonNode, token_id: int) -> AddedToken:
     special = node["special"].of(bool, False)
     flags = {key: node[key].of(bool, False) for key in ("single_word", "lstrip", "rstrip")}
     normalized = node["normalized"].of(bool, not special)
@@ -153,7 +153,9 @@ def read_added_token(node: Node, token_id: int) -> AddedToken:
     )
 
 
-def _read_added_tokens(node: Node, vocab: Vocabulary) -> tuple[tuple[AddedToken, ...], list[str]]:
+def _read_added_tokens(
+    node: JsonNode, vocab: Vocabulary
+) -> tuple[tuple[AddedToken, ...], list[str]]:
     """tokenizers ignores the declared ids, and numbers new tokens on from the vocabulary's size."""
     tokens: dict[str, AddedToken] = {}
     shifts = []
@@ -175,7 +177,7 @@ def _read_added_tokens(node: Node, vocab: Vocabulary) -> tuple[tuple[AddedToken,
     return tuple(tokens.values()), notes
 
 
-def _with_piece_normalizer(node: Node, later: tuple[Stage, ...]) -> tuple[Stage, ...]:
+def _with_piece_normalizer(node: JsonNode, later: tuple[Stage, ...]) -> tuple[Stage, ...]:
     """Version 2.0 has a stage of its own for what Metaspace and ByteLevel do before they cut."""
     if not node:
         return later
@@ -185,7 +187,7 @@ def _with_piece_normalizer(node: Node, later: tuple[Stage, ...]) -> tuple[Stage,
     if tag != "Metaspace":
         raise Unsupported(f"the piece normalizer {quoted(tag)}")
     options = {"replacement": node["replacement"].value, "prepend_scheme": node["prepend"].value}
-    (metaspace,) = stage_json.PRE_TOKENIZERS.read(Node({"type": tag, **options}, node.place))
+    (metaspace,) = stage_json.PRE_TOKENIZERS.read(JsonNode({"type": tag, **options}, node.place))
     whitespace = node["whitespace_match"].of(str)
     if whitespace == "only_space":
         return (replace(metaspace, split=False), *later)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tokviz.engine.errors import TokvizError, reading
 from tokviz.engine.formats.configs import Configs
-from tokviz.engine.formats.json_nodes import Node, lines_of, read_bytes, text_of
+from tokviz.engine.formats.json_nodes import JsonNode, lines_of, read_bytes, text_of
 from tokviz.engine.formats.merge_lists import read_merges
 from tokviz.engine.formats.roles import USUAL_SPECIALS
 from tokviz.engine.metadata import Metadata
@@ -49,7 +49,7 @@ def partner(path: Path) -> Path:
 
 def read_bpe(vocab_path: Path, merges_path: Path, configs: Configs) -> Tokenizer:
     with reading(vocab_path):
-        ids = Node.parse(text_of(read_bytes(vocab_path))).ids_by_token()
+        ids = JsonNode.parse(text_of(read_bytes(vocab_path))).ids_by_token()
     with reading(merges_path):
         lines = lines_of(text_of(read_bytes(merges_path)))
         merges = read_merges(lines, ids, lambda index: f"line {index + 1}")
@@ -64,7 +64,7 @@ def read_bpe(vocab_path: Path, merges_path: Path, configs: Configs) -> Tokenizer
         return _with_word_ends(tokenizer)
     if "Ġ" not in ids:
         guessed = replace(tokenizer, pre_tokenizers=(pre.Whitespace(),))
-        return guessed.noting("These files hold no pipeline. Splitting into words is a guess.")
+        return guessed.with_notes("These files hold no pipeline. Splitting into words is a guess.")
     family = str(configs.option("tokenizer_class") or "")
     stages: tuple[Stage, ...] = (pre.ByteLevel(configs.option("add_prefix_space") is True),)
     tokenizer = replace(tokenizer, pre_tokenizers=stages, decoders=(decoders.ByteLevel(),))
@@ -93,7 +93,7 @@ def _with_word_ends(tokenizer: Tokenizer) -> Tokenizer:
             normalizers=(normalizers.BertNormalizer(lowercase=_is_lower_case(ids)),),
             pre_tokenizers=(pre.BertPreTokenizer(),),
             decoders=(decoders.BPEDecoder(),),
-        ).noting(note.format("BERT's way of splitting"))
+        ).with_notes(note.format("BERT's way of splitting"))
     sep, cls = ((text, ids[text]) for text in ("<|endoftext|>", "<|startoftext|>"))
     return replace(
         tokenizer,
@@ -102,7 +102,7 @@ def _with_word_ends(tokenizer: Tokenizer) -> Tokenizer:
         pre_tokenizers=(pre.Split(Pattern(_CLIP_WORDS), "Removed", True), pre.ByteLevel(False)),
         post_processors=(RobertaProcessing(sep, cls, False, False),),
         decoders=(decoders.ByteLevel(),),
-    ).noting(note.format("CLIP's pipeline"))
+    ).with_notes(note.format("CLIP's pipeline"))
 
 
 def _is_lower_case(ids: dict[str, int]) -> bool:

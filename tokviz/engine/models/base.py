@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import ClassVar
 
 from tokviz.engine.errors import TokvizError, quoted
-from tokviz.engine.models.lazy_tables import TravelsLight
+from tokviz.engine.models.lazy_tables import LazyTables
 from tokviz.engine.models.trace import Trace
 
 Token = tuple[int, int, int]  # an id, and its span among the piece's characters
@@ -15,7 +15,7 @@ _CACHED_PIECES = 200_000
 _CACHED_LENGTH = 256
 
 
-class Vocabulary(TravelsLight):
+class Vocabulary(LazyTables):
     """Spellings and ids. Some files give two ids one spelling, so neither map is the other's."""
 
     tables = ("ids", "spellings")
@@ -44,14 +44,14 @@ class Vocabulary(TravelsLight):
             return None
 
 
-class Model(TravelsLight, ABC):
+class Model(LazyTables, ABC):
     vocab: Vocabulary
     kind: str
     unk_token: str | None = None
     byte_fallback = False
     continuing_subword_prefix = ""
     end_of_word_suffix = ""
-    left_behind: ClassVar[tuple[str, ...]] = ("_cache",)
+    caches: ClassVar[tuple[str, ...]] = ("_cache",)
 
     @abstractmethod
     def tokenize(self, piece: str, trace: Trace | None = None) -> list[Token]:

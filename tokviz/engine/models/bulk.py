@@ -27,7 +27,7 @@ FEWEST_PIECES = 1000  # below this, the plain loop and its cache are quicker
 _LONGEST_PIECE = 200  # a piece takes up to one round for each of its characters
 
 
-class Table(NamedTuple):
+class PieceTokens(NamedTuple):
     """The tokens of several pieces, one after another. Spans count within each piece."""
 
     ids: IntArray
@@ -42,7 +42,7 @@ class _Method(NamedTuple):
     run: Callable[[IntArray, IntArray], IntArray]
 
 
-def tokenize_all(model: Model, pieces: Sequence[str], *, locate: bool) -> Table:
+def tokenize_all(model: Model, pieces: Sequence[str], *, locate: bool) -> PieceTokens:
     """An empty piece gets one row of zeros, as a place for an added token.
 
     Without `locate` the spans may be left out, as filling their memory is a tenth of the work.
@@ -64,7 +64,7 @@ def tokenize_all(model: Model, pieces: Sequence[str], *, locate: bool) -> Table:
     rest, ones = ~in_bulk & ~found, np.ones(found.sum(), np.int64)
     parts = [
         (in_bulk, _table(method.run(symbols, sizes[in_bulk]), sizes[in_bulk], locate=locate)),
-        (found, Table(whole[found], 0 * ones, sizes[found], ones)),
+        (found, PieceTokens(whole[found], 0 * ones, sizes[found], ones)),
         (rest, _one_by_one(model, list(compress(pieces, rest.tolist())))),
     ]
     return _interleaved(parts, locate=locate)
@@ -78,10 +78,10 @@ def _method(model: Model) -> _Method | None:
     return None
 
 
-def _one_by_one(model: Model, pieces: Sequence[str]) -> Table:
+def _one_by_one(model: Model, pieces: Sequence[str]) -> PieceTokens:
     results = [model.cached(piece) if piece else [(0, 0, 0)] for piece in pieces]
     rows = np.fromiter(chain.from_iterable(chain.from_iterable(results)), np.int64)
-    return Table(rows[0::3], rows[1::3], rows[2::3], lengths(results))
+    return PieceTokens(rows[0::3], rows[1::3], rows[2::3], lengths(results))
 
 
 def _symbols(text: str, method: _Method) -> IntArray:
@@ -92,16 +92,16 @@ def _symbols(text: str, method: _Method) -> IntArray:
     return by_code[codes]
 
 
-def _table(placed: IntArray, sizes: IntArray, *, locate: bool) -> Table:
+def _table(placed: IntArray, sizes: IntArray, *, locate: bool) -> PieceTokens:
     begins, edges = np.flatnonzero(placed >= 0), np.append(starts_of(sizes), len(placed))
     counts = np.diff(begins.searchsorted(edges))
     if not locate:
-        return Table(placed[begins], begins[:0], begins[:0], counts)
+        return PieceTokens(placed[begins], begins[:0], begins[:0], counts)
     base, ends = np.repeat(edges[:-1], counts), np.append(begins, len(placed))[1:]
-    return Table(placed[begins], begins - base, ends - base, counts)
+    return PieceTokens(placed[begins], begins - base, ends - base, counts)
 
 
-def _interleaved(parts: list[tuple[BoolArray, Table]], *, locate: bool) -> Table:
+def _interleaved(parts: list[tuple[BoolArray, PieceTokens]], *, locate: bool) -> PieceTokens:
     """One table from several, each of which has the pieces that its mask marks."""
     counts = np.zeros(len(parts[0][0]), np.int64)
     for chosen, table in parts:
@@ -112,4 +112,4 @@ def _interleaved(parts: list[tuple[BoolArray, Table]], *, locate: bool) -> Table
         ids[rows] = table.ids
         if locate:
             starts[rows], ends[rows] = table.starts, table.ends
-    return Table(ids, starts, ends, counts)
+    return PieceTokens(ids, starts, ends, counts)

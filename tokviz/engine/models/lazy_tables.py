@@ -10,14 +10,14 @@ import numpy as np
 _ENTRIES_A_TURN = 30_000
 
 
-class TravelsLight:
+class LazyTables:
     """The `tables` are pickled as columns, and become dicts again when they are first used."""
 
     tables: ClassVar[tuple[str, ...]] = ()
-    left_behind: ClassVar[tuple[str, ...]] = ()  # caches, which are cheaper to make again
+    caches: ClassVar[tuple[str, ...]] = ()  # caches, which are cheaper to make again
 
     def __getstate__(self) -> Mapping[str, object]:
-        state = {name: value for name, value in vars(self).items() if name not in self.left_behind}
+        state = {name: value for name, value in vars(self).items() if name not in self.caches}
         for name in filter(state.get, self.tables):
             table = state.pop(name)
             state[f"_packed_{name}"] = list(zip(_parts(table), _parts(table.values()), strict=True))

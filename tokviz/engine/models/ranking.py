@@ -12,7 +12,7 @@ import numpy as np
 
 from tokviz.engine.arrays import IntArray
 from tokviz.engine.models.base import Vocabulary
-from tokviz.engine.models.lazy_tables import TravelsLight
+from tokviz.engine.models.lazy_tables import LazyTables
 
 Join = Callable[[int, int], tuple[int, int] | None]  # a pair's rank and the id that it makes
 
@@ -21,7 +21,7 @@ NO_RANK = 2**31
 _MERGES_A_TURN = 40_000
 
 
-class Ranking(TravelsLight, ABC):
+class Ranking(LazyTables, ABC):
     @abstractmethod
     def join_all(self, lefts: IntArray, rights: IntArray) -> tuple[IntArray, IntArray]:
         """`join` for many pairs: their ranks or NO_RANK, and their results."""
@@ -48,7 +48,7 @@ class Ranking(TravelsLight, ABC):
 class MergeList(Ranking):
     """A pair's rank is its place in a list, as in `tokenizer.json`."""
 
-    left_behind = ("_table",)
+    caches = ("_table",)
 
     def __init__(self, merges: IntArray) -> None:
         self.merges = merges.astype(np.int64, copy=False).reshape(-1, 3)  # left, right, result

@@ -32,7 +32,7 @@ class Unigram(Model):
     kind = "Unigram"
     narrow_floats = False
     tables = ("scores",)
-    left_behind = ("_cache", "beginnings")
+    caches = ("_cache", "beginnings")
 
     def tokenize(self, piece: str, trace: Trace | None = None) -> list[Token]:
         path, unknown_ids = self.best_path(piece, trace), {_UNKNOWN, self.unk_id}

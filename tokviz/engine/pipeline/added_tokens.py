@@ -30,7 +30,7 @@ def longest_first(spellings: Iterable[str]) -> re.Pattern[str]:
     return re.compile("|".join(map(re.escape, ordered)) or "(?!)")
 
 
-class Matcher:
+class AddedTokenMatcher:
     def __init__(self, by_spelling: Mapping[str, AddedToken]) -> None:
         self.by_spelling = by_spelling
         self._pattern = longest_first(by_spelling)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from tokviz.engine.arrays import IntArray, distinct, lengths, runs, starts_of
-from tokviz.engine.pipeline.added_tokens import AddedToken, Matcher, Specials
+from tokviz.engine.pipeline.added_tokens import AddedToken, AddedTokenMatcher, Specials
 from tokviz.engine.pipeline.patterns import Span
 from tokviz.engine.pipeline.steps import NOWHERE, Stage, Step
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundToken:
     """An added token in the text."""
 
     token: AddedToken
@@ -24,7 +24,7 @@ class Found:
 class Pieces:
     # An empty text holds the place of the next entry of `found`. No other piece is empty.
     texts: list[str]
-    found: list[Found]
+    found: list[FoundToken]
     # For each character of the texts laid end to end, its span in the original. None if untracked.
     origins: IntArray | None
 
@@ -86,7 +86,7 @@ class Pieces:
         return Pieces(texts + self.texts[count:], self.found, np.concatenate([*origins, rest]))
 
     def without_added(
-        self, matcher: Matcher, specials: Specials, within: Sequence[Span] | None = None
+        self, matcher: AddedTokenMatcher, specials: Specials, within: Sequence[Span] | None = None
     ) -> "Pieces":
         """Cuts out the added tokens that the matcher finds."""
 
@@ -96,7 +96,7 @@ class Pieces:
             return specials if inside else "parse"
 
         texts: list[str] = []
-        found: list[Found] = []
+        found: list[FoundToken] = []
         earlier = iter(self.found)
         kept: list[tuple[int, int]] = []
         base = 0
@@ -111,7 +111,7 @@ class Pieces:
                     kept.append((base + done, start - done))
                 if token:
                     texts.append("")
-                    found.append(Found(token, text[start:end], self._span(base, start, end)))
+                    found.append(FoundToken(token, text[start:end], self._span(base, start, end)))
                 done = end
             base += len(text)
         if self.origins is None or len(found) == len(self.found):

@@ -15,7 +15,7 @@ _BLANKS = unicode.WHITESPACE + "Ġ"
 
 
 @dataclass(frozen=True)
-class Request:
+class ProcessingOptions:
     add_special_tokens: bool
     # Gives an id's spelling. None if the offsets are not wanted, so that trimming can be skipped.
     spell: Callable[[int], str] | None
@@ -24,7 +24,7 @@ class Request:
 @dataclass(frozen=True)
 class PostProcessor(ABC):
     @abstractmethod
-    def process(self, parts: list[Columns], request: Request) -> list[Columns]: ...
+    def process(self, parts: list[Columns], request: ProcessingOptions) -> list[Columns]: ...
 
 
 def _typed(part: Columns, type_id: int) -> Columns:
@@ -49,7 +49,7 @@ class ByteLevel(PostProcessor):
     trim_offsets: bool = True
     use_regex: bool = True  # stored in the files, and read only by the pre-tokenizer
 
-    def process(self, parts: list[Columns], request: Request) -> list[Columns]:
+    def process(self, parts: list[Columns], request: ProcessingOptions) -> list[Columns]:
         if not self.trim_offsets or request.spell is None:
             return parts
         return [self._trim(part, request.spell) if len(part) else part for part in parts]
@@ -73,7 +73,7 @@ class BertProcessing(PostProcessor):
     sep: tuple[str, int]
     cls: tuple[str, int]
 
-    def process(self, parts: list[Columns], request: Request) -> list[Columns]:
+    def process(self, parts: list[Columns], request: ProcessingOptions) -> list[Columns]:
         if not request.add_special_tokens:
             return parts
         first = _wrapped([self.cls[1]], parts[0], [self.sep[1]], 0)
@@ -87,7 +87,7 @@ class RobertaProcessing(PostProcessor):
     trim_offsets: bool = True
     add_prefix_space: bool = True
 
-    def process(self, parts: list[Columns], request: Request) -> list[Columns]:
+    def process(self, parts: list[Columns], request: ProcessingOptions) -> list[Columns]:
         parts = ByteLevel(self.add_prefix_space, self.trim_offsets).process(parts, request)
         parts = [_typed(part, 0) for part in parts]
         if not request.add_special_tokens:
@@ -124,7 +124,7 @@ class TemplateProcessing(PostProcessor):
 
         return TemplateProcessing(wrap("A", 0), wrap("A", 0) + wrap("B", 1))
 
-    def process(self, parts: list[Columns], request: Request) -> list[Columns]:
+    def process(self, parts: list[Columns], request: ProcessingOptions) -> list[Columns]:
         if len(parts) not in (1, 2):
             raise Damaged("a template follows another template, which tokenizers cannot run")
         result = []

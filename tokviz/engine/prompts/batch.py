@@ -17,7 +17,7 @@ from tokviz.engine.tokenizer import Tokenizer
 
 Padding = Literal["longest", "max_length"]
 Side = Literal["right", "left"]
-Truncation = Literal["longest_first", "only_first", "only_second"]
+TruncationStrategy = Literal["longest_first", "only_first", "only_second"]
 MaskBy = Literal["position", "id"]
 IGNORED = -100
 _MOST_CELLS = 2 * 10**8
@@ -31,7 +31,7 @@ class BatchOptions:
     stride: int | None = None
     padding_side: Side = "right"
     truncation_side: Side = "right"
-    truncation: Truncation = "longest_first"
+    truncation: TruncationStrategy = "longest_first"
     add_special_tokens: bool = True
     specials: Specials = "parse"
     wrap: bool = False
@@ -42,7 +42,7 @@ class BatchOptions:
             "padding": Padding,
             "padding_side": Side,
             "truncation_side": Side,
-            "truncation": Truncation,
+            "truncation": TruncationStrategy,
         }
         for name, kind in kinds.items():
             if (value := getattr(self, name)) not in get_args(kind):
@@ -58,7 +58,7 @@ class BatchOptions:
 
 
 @dataclass(frozen=True, eq=False)
-class Arrays:
+class BatchArrays:
     input_ids: IntArray
     attention_mask: IntArray
     token_type_ids: IntArray
@@ -99,7 +99,7 @@ def file_content(arrays: Mapping[str, IntArray], kind: str) -> bytes:
 
 def make_batch(
     tokenizer: Tokenizer, texts: Sequence[str], pairs: Sequence[str] | None, options: BatchOptions
-) -> Arrays:
+) -> BatchArrays:
     options.validate()
     if pairs is not None and len(pairs) != len(texts):
         raise TokvizError(
@@ -216,7 +216,7 @@ def _padded(
     options: BatchOptions,
     sources: IntArray,
     cut: list[list[int]],
-) -> Arrays:
+) -> BatchArrays:
     sizes, pad_id = lengths(rows), _pad_id(tokenizer, options.pad_token)
     width = max(
         int(sizes.max(initial=0)), (options.max_length or 0) * (options.padding == "max_length")
@@ -239,6 +239,6 @@ def _padded(
     # As in ColBERT, each entry is encoded by itself, and its first token is the one to skip.
     skipped = [i for text in options.skip for i in tokenizer.plain_ids(text, "parse", False)[:1]]
     keep = mask & ~np.isin(ids, skipped)
-    return Arrays(
+    return BatchArrays(
         ids, mask.astype(np.int64), type_ids, keep.astype(np.int64), sizes, sources, cut, pad_id
     )

@@ -6,8 +6,8 @@ from typing import Literal
 from tokviz.engine.prompts.batch import BatchOptions, MaskBy
 from tokviz.engine.prompts.chat import Chat
 
-Kind = Literal["text", "chat", "completion", "batch"]
-Labels = Literal["none", "causal", "targets"]
+InputKind = Literal["text", "chat", "completion", "batch"]
+LabelKind = Literal["none", "causal", "targets"]
 _SAMPLE_CHAT = (
     {"role": "user", "content": "What is a token?"},
     {"role": "assistant", "content": "A piece of text that has an id."},
@@ -15,12 +15,12 @@ _SAMPLE_CHAT = (
 
 
 @dataclass(frozen=True)
-class Rows:
+class TypedBatch:
     """A batch as it is typed: one row a line, with a tab before its pair or its target."""
 
     lines: str
     options: BatchOptions
-    labels: Labels = "none"
+    labels: LabelKind = "none"
     mask_by: MaskBy = "position"
 
     def columns(self) -> tuple[list[str], list[str] | None]:
@@ -33,11 +33,11 @@ class Rows:
 class Inputs:
     """What the four kinds of input hold, besides the text that all views share."""
 
-    kind: Kind = "text"
+    kind: InputKind = "text"
     pair: str = ""
     prompt_template: str = ""
     completion: str = " It depends."
     max_length: int | None = None
     chat: Chat = Chat(_SAMPLE_CHAT)  # noqa: RUF009 - it is frozen
-    rows: Rows = Rows("A short row.\nThis row is somewhat longer.", BatchOptions())
+    rows: TypedBatch = TypedBatch("A short row.\nThis row is somewhat longer.", BatchOptions())
     all_policies: bool = False

@@ -15,7 +15,7 @@ PLACEHOLDER = "{text}"
 
 
 @dataclass(frozen=True)
-class Case:
+class Prompt:
     """A chat takes the place of the text. A completion follows either."""
 
     text: str = ""
@@ -29,7 +29,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Seen:
+class InputToken:
     id: int
     span: Span
     origin: Origin
@@ -39,9 +39,9 @@ class Seen:
 
 
 @dataclass(frozen=True)
-class Received:
+class ModelInput:
     text: str  # a pair follows after a line feed, which is not encoded
-    tokens: list[Seen]
+    tokens: list[InputToken]
     own_spans: dict[str, Span] = field(default_factory=dict)  # the user's parts, by name
 
     @property
@@ -59,65 +59,66 @@ def _owner(own_spans: dict[str, Span], span: Span) -> str:
     return next((name for name, (a, b) in own_spans.items() if a < span[1] and span[0] < b), "")
 
 
-def _prompt(tokenizer: Tokenizer, case: Case) -> tuple[str, dict[str, Span], list[Span]]:
+def _prompt_text(tokenizer: Tokenizer, prompt: Prompt) -> tuple[str, dict[str, Span], list[Span]]:
     """Its text, the user's parts of it, and the parts that would be trained on."""
-    if case.chat:
-        rendered = locate_chat(tokenizer, case.chat)
+    if prompt.chat:
+        rendered = locate_chat(tokenizer, prompt.chat)
         own = {f"message {number + 1}": span for number, span in rendered.contents.items()}
         return rendered.text, own, rendered.assistant
-    before, found, after = (case.prompt_template or PLACEHOLDER).partition(PLACEHOLDER)
+    before, found, after = (prompt.prompt_template or PLACEHOLDER).partition(PLACEHOLDER)
     if not found:
         raise TokvizError(f"The prompt template needs {PLACEHOLDER}, where the text goes.")
-    span = (len(before), len(before) + len(case.text))
-    return before + case.text + after, {"the text": span}, []
+    span = (len(before), len(before) + len(prompt.text))
+    return before + prompt.text + after, {"the text": span}, []
 
 
-def receive(tokenizer: Tokenizer, case: Case) -> Received:
-    text, own, trained = _prompt(tokenizer, case)
+def encode_prompt(tokenizer: Tokenizer, prompt: Prompt) -> ModelInput:
+    text, own, trained = _prompt_text(tokenizer, prompt)
     join = len(text)
-    if case.completion is not None:
-        text += case.completion
+    if prompt.completion is not None:
+        text += prompt.completion
         own["the completion"] = (join, len(text))
         trained = [*trained, (join, len(text))]
-    pieces = tokenizer.split(text, case.specials, within=list(own.values()))
+    pieces = tokenizer.split(text, prompt.specials, within=list(own.values()))
     parts = [tokenizer.tokenize(pieces)]
-    if case.pair is not None:
-        second = tokenizer.tokenize(tokenizer.split(case.pair, case.specials, locate=True), 1)
+    if prompt.pair is not None:
+        second = tokenizer.tokenize(tokenizer.split(prompt.pair, prompt.specials, locate=True), 1)
         parts.append(second.sliced(0, shift=len(text) + 1))
-        own["the second text"] = (len(text) + 1, len(text) + 1 + len(case.pair))
-        text += f"\n{case.pair}"
-    add = case.add_special_tokens
+        own["the second text"] = (len(text) + 1, len(text) + 1 + len(prompt.pair))
+        text += f"\n{prompt.pair}"
+    add = prompt.add_special_tokens
     columns: Columns = tokenizer.post_process(parts, add_special_tokens=add, locate=False)
-    tokens: list[Seen] = []
+    tokens: list[InputToken] = []
     rows = zip(columns.ids.tolist(), columns.offsets.tolist(), columns.pieces.tolist(), strict=True)
     for token_id, (start, end), piece in rows:
         if piece == INSERTED:  # an end token after a completion is learned with it
-            follows = case.completion is not None and any(token.trained for token in tokens[-1:])
-            tokens.append(Seen(token_id, (0, 0), "post-processor", trained=follows))
+            follows = prompt.completion is not None and any(token.trained for token in tokens[-1:])
+            tokens.append(InputToken(token_id, (0, 0), "post-processor", trained=follows))
             continue
         origin: Origin = "text" if _owner(own, (start, end)) else "template"
         learned = any(a < end and start < b for a, b in trained)
-        crosses = case.completion is not None and start < join < end
-        tokens.append(Seen(token_id, (start, end), origin, piece == ADDED, learned, crosses))
-    return Received(text, tokens, own)
+        crosses = prompt.completion is not None and start < join < end
+        tokens.append(InputToken(token_id, (start, end), origin, piece == ADDED, learned, crosses))
+    return ModelInput(text, tokens, own)
 
 
-def receive_apart(tokenizer: Tokenizer, case: Case) -> Received:
+def encode_apart(tokenizer: Tokenizer, prompt: Prompt) -> ModelInput:
     """The prompt's tokens and then the completion's, as many training scripts join them."""
-    prompt = receive(tokenizer, replace(case, completion=None))
-    rest = receive(
-        tokenizer, Case(case.completion or "", add_special_tokens=False, specials=case.specials)
+    first_part = encode_prompt(tokenizer, replace(prompt, completion=None))
+    rest = encode_prompt(
+        tokenizer,
+        Prompt(prompt.completion or "", add_special_tokens=False, specials=prompt.specials),
     )
-    shift = len(prompt.text)
+    shift = len(first_part.text)
     later = [
         replace(t, span=(t.span[0] + shift, t.span[1] + shift), trained=True) for t in rest.tokens
     ]
-    return Received(prompt.text + rest.text, prompt.tokens + later, prompt.own_spans)
+    return ModelInput(first_part.text + rest.text, first_part.tokens + later, first_part.own_spans)
 
 
-def case_of(
+def prompt_of(
     text: str | None, chat: Chat | None, completion: str | None, max_length: int | None
-) -> Case | None:
+) -> Prompt | None:
     """None if there is no input at all."""
     if text is not None and chat:
         raise TokvizError("Give a text or messages, not both.")
@@ -125,4 +126,4 @@ def case_of(
         raise TokvizError(f"max_length must be a whole number from 1, not {quoted(max_length)}.")
     if text is None and chat is None and completion is None:
         return None
-    return Case(text or "", chat=chat, completion=completion, max_length=max_length)
+    return Prompt(text or "", chat=chat, completion=completion, max_length=max_length)

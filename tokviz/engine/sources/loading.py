@@ -46,9 +46,9 @@ def load(
     source = "starter" if source is None else source
     if exists(source):
         path = Path(source).expanduser().absolute()
-        tokenizer = _open_path(path).described(source=str(path))
+        tokenizer = _open_path(path).with_metadata(source=str(path))
     else:
-        tokenizer = _find(source, report, download).described(source=source)
+        tokenizer = _find(source, report, download).with_metadata(source=source)
     if pattern is not None:
         return with_pattern(tokenizer, pattern)
     return tokenizer
@@ -146,6 +146,6 @@ def _open_file(path: Path, *, beside: bool) -> Tokenizer:
         name = path.parent.resolve().name if path.name in STANDARD_NAMES else path.stem
     path = tokenizer.meta.path or path
     return roles.guess(
-        tokenizer.described(name=name or path.name, path=path, sha256=checksum(path)),
+        tokenizer.with_metadata(name=name or path.name, path=path, sha256=checksum(path)),
         declared=declared,
     )

@@ -18,12 +18,12 @@ from tokviz.engine.text.files import TextFile, detect_encoding
 from tokviz.engine.text.unicode import replace_surrogates
 
 
-class Named(NamedTuple):
+class NamedText(NamedTuple):
     name: str
     text: str
 
 
-Source = str | Named | Path  # a text itself, or a file or folder
+CorpusSource = str | NamedText | Path  # a text itself, or a file or folder
 Chunks = Iterable[str]  # one text, a part at a time
 
 _CHUNK_BYTES = 2**20
@@ -32,7 +32,7 @@ _JSON_LINES = (".jsonl", ".ndjson")
 
 @dataclass(frozen=True)
 class Corpus:
-    sources: Iterable[Source]
+    sources: Iterable[CorpusSource]
     field: str | None = None  # of JSON Lines; by default "text", in files named as such
 
 

@@ -15,7 +15,7 @@ from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.training.trainer import Pair
 
 
-class Learned(NamedTuple):
+class LearnedMerge(NamedTuple):
     left: int
     right: int
     spelling: str
@@ -32,23 +32,23 @@ class Learned(NamedTuple):
         return list(zip(zip(lefts, rights, strict=True), counts, strict=True))
 
 
-def _column(merges: list[Learned], name: str) -> IntArray:
+def _column(merges: list[LearnedMerge], name: str) -> IntArray:
     return np.fromiter(map(attrgetter(name), merges), np.int64)
 
 
-class Size(NamedTuple):
+class CorpusSize(NamedTuple):
     bytes: int = 0
     tokens: int = 0
 
 
 @dataclass
-class Log:
+class TrainingLog:
     start: Tokenizer
     special_tokens: tuple[str, ...]
-    corpus: Size
-    held_out: Size
+    corpus: CorpusSize
+    held_out: CorpusSize
     sample: str  # the beginning of the corpus
-    merges: list[Learned] = field(default_factory=list)
+    merges: list[LearnedMerge] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -87,7 +87,7 @@ class Log:
 class Replay:
     """The sample at any step, at the cost of the sample alone."""
 
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: TrainingLog) -> None:
         self._log = log
         self._ranks: dict[Pair, int] = {}
         self._pieces = log.start.split(log.sample)

@@ -30,7 +30,7 @@ _END_OF_WORD, _UNKNOWN = "</w>", "<unk>"
 
 
 @dataclass(frozen=True)
-class Options:
+class TrainingOptions:
     vocab_size: int
     split: str | None = "gpt4"
     base: Tokenizer | None = None
@@ -91,7 +91,7 @@ class Options:
         """Without the new special tokens. `characters` matter only to that alphabet."""
         if self.base:
             name = f"{self.base.meta.name}-continued"
-            return self.base.described(name=name, format=Metadata.format, path=None, notes=())
+            return self.base.with_metadata(name=name, format=Metadata.format, path=None, notes=())
         pattern, merges = pre.chosen_pattern(self.split), MergeList(np.zeros(0, np.int64))
         in_bytes = Tokenizer(
             BPE(Vocabulary.numbered(byte_level.ALPHABET), merges),

@@ -15,8 +15,8 @@ from tokviz.engine.pipeline import byte_level
 from tokviz.engine.progress import Progress, Report, silent
 from tokviz.engine.text.corpus import Corpus, CorpusReader
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.training.log import Learned, Log, Size
-from tokviz.engine.training.options import Options
+from tokviz.engine.training.log import CorpusSize, LearnedMerge, TrainingLog
+from tokviz.engine.training.options import TrainingOptions
 from tokviz.engine.training.trainer import Pair, Trainer
 
 LEADERS = 8
@@ -25,7 +25,7 @@ _SAMPLE_LENGTH = 1200
 
 
 @dataclass(frozen=True)
-class Extras:
+class ReplayOptions:
     """What the window adds to a run."""
 
     held_out: Corpus | None = None
@@ -34,24 +34,28 @@ class Extras:
     picks: tuple[Pair, ...] = ()  # the first merges, whether or not they are the commonest
 
 
-def train(corpus: Corpus, options: Options, report: Report = silent) -> Tokenizer:
-    log = learn(corpus, options, Extras(), report)
-    return log.tokenizer().noting(*log.notes)
+def train(corpus: Corpus, options: TrainingOptions, report: Report = silent) -> Tokenizer:
+    log = learn(corpus, options, ReplayOptions(), report)
+    return log.tokenizer().with_notes(*log.notes)
 
 
-def watched(corpus: Corpus, options: Options, extras: Extras, report: Report) -> list[str]:
+def watched(
+    corpus: Corpus, options: TrainingOptions, replay_options: ReplayOptions, report: Report
+) -> list[str]:
     """For a caller that builds the log from the reports, and so needs only the notes."""
-    return learn(corpus, options, extras, report).notes
+    return learn(corpus, options, replay_options, report).notes
 
 
-def learn(corpus: Corpus, options: Options, extras: Extras, report: Report = silent) -> Log:
+def learn(
+    corpus: Corpus, options: TrainingOptions, replay_options: ReplayOptions, report: Report = silent
+) -> TrainingLog:
     """The first report with a detail carries the empty log, and later ones the new merges."""
     options.validate()
     reader = CorpusReader(corpus, report)
     splitter = options.untrained().with_special_tokens(options.special_tokens)
     counters = (PieceCounter(splitter), PieceCounter(splitter))
     with collection_paused():
-        sample = _read(reader, splitter, counters, extras)
+        sample = _read(reader, splitter, counters, replay_options)
         report(Progress("Counting pairs"))
         pieces = [counter.pieces() for counter in counters]
         if not pieces[0]:
@@ -63,26 +67,33 @@ def learn(corpus: Corpus, options: Options, extras: Extras, report: Report = sil
             _prepare(start, each, options) for each in pieces
         )
         sizes = [
-            Size(c.text_bytes, n + c.added.total())
+            CorpusSize(c.text_bytes, n + c.added.total())
             for c, n in zip(counters, (tokens, held_tokens), strict=True)
         ]
-        log = Log(start, options.special_tokens, sizes[0], sizes[1], sample, notes=reader.notes)
+        log = TrainingLog(
+            start, options.special_tokens, sizes[0], sizes[1], sample, notes=reader.notes
+        )
         if options.alphabet == "characters":
             options.require_room(log.first_size, "the corpus's characters")
         report(Progress("Learning merges", detail=replace(log, merges=[])))
-        _merge_all(log, trainer, held_out, options, extras, report)
+        _merge_all(log, trainer, held_out, options, replay_options, report)
     return log
 
 
 def _read(
-    reader: CorpusReader, splitter: Tokenizer, counters: Sequence[PieceCounter], extras: Extras
+    reader: CorpusReader,
+    splitter: Tokenizer,
+    counters: Sequence[PieceCounter],
+    replay_options: ReplayOptions,
 ) -> str:
     """Fills the counters for training and for holding out. Gives the sample."""
     sample = ""
     parts = (part for _, chunks in reader.texts() for part in stretches(splitter, chunks))
     for lead, text in parts:
         cut = len(text)
-        if extras.hold_out_a_tenth:  # the end of each text, or of each stretch of a long one
+        if (
+            replay_options.hold_out_a_tenth
+        ):  # the end of each text, or of each stretch of a long one
             cut -= cut // 10
             cut = max(text.find(" ", cut, cut + 100), cut)
         counters[0].add_stretch(lead, text[:cut])
@@ -90,12 +101,14 @@ def _read(
             counters[1].add_stretch("", text[cut:])
         if len(sample) < _SAMPLE_LENGTH:
             sample += ("\n" if sample else "") + text[: min(cut, _SAMPLE_LENGTH - len(sample))]
-    for _, chunks in CorpusReader(extras.held_out or Corpus([])).texts():
+    for _, chunks in CorpusReader(replay_options.held_out or Corpus([])).texts():
         counters[1].add(chunks)
     return sample
 
 
-def _prepare(start: Tokenizer, pieces: Counter[str], options: Options) -> tuple[Trainer, int]:
+def _prepare(
+    start: Tokenizer, pieces: Counter[str], options: TrainingOptions
+) -> tuple[Trainer, int]:
     """A trainer on the pieces as the vocabulary has them so far, and their number of tokens."""
     if not options.base and options.alphabet == "bytes":  # the ids are the bytes themselves
         rows = [(byte_level.unspell(piece), count) for piece, count in pieces.items()]
@@ -116,7 +129,12 @@ def _prepare(start: Tokenizer, pieces: Counter[str], options: Options) -> tuple[
 
 
 def _merge_all(
-    log: Log, trainer: Trainer, held_out: Trainer, options: Options, extras: Extras, report: Report
+    log: TrainingLog,
+    trainer: Trainer,
+    held_out: Trainer,
+    options: TrainingOptions,
+    replay_options: ReplayOptions,
+    report: Report,
 ) -> None:
     model = log.start.model
     assert isinstance(model, BPE)
@@ -131,10 +149,10 @@ def _merge_all(
         return spellings[pair[0]] + spellings[pair[1]][prefix:]
 
     allowed = _rule(model, options.max_token_length, spell, taken)
-    wanted, picks = options.vocab_size - log.first_size, iter(extras.picks)
+    wanted, picks = options.vocab_size - log.first_size, iter(replay_options.picks)
     reported, reported_at = 0, monotonic()
     while len(log.merges) < wanted:
-        leaders = trainer.commonest(LEADERS if extras.records_leaders else 1, allowed)
+        leaders = trainer.commonest(LEADERS if replay_options.records_leaders else 1, allowed)
         if not leaders or leaders[0][1] < options.min_count:
             break
         pair, new_id = next(picks, leaders[0][0]), log.first_id + len(log.merges)
@@ -145,8 +163,8 @@ def _merge_all(
             trainer.merge(pair, new_id),
             held_out.merge(pair, new_id) if log.held_out.bytes else 0,
         )
-        recorded = _flattened(leaders) if extras.records_leaders else ()
-        log.merges.append(Learned(*pair, spellings[new_id], times, *saved, recorded))
+        recorded = _flattened(leaders) if replay_options.records_leaders else ()
+        log.merges.append(LearnedMerge(*pair, spellings[new_id], times, *saved, recorded))
         if monotonic() - reported_at > _REPORT_SECONDS:
             report(Progress("Learning merges", len(log.merges), wanted, log.merges[reported:]))
             reported, reported_at = len(log.merges), monotonic()
@@ -173,7 +191,7 @@ def _rule(
     return allowed
 
 
-def _shortfall(log: Log, options: Options) -> list[str]:
+def _shortfall(log: TrainingLog, options: TrainingOptions) -> list[str]:
     size = log.first_size + len(log.merges)
     if options.base and log.first_size >= options.vocab_size:
         name = options.base.meta.name

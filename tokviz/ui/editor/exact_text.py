@@ -44,7 +44,7 @@ def read_exact(document: QTextDocument, first: int, last: int) -> Iterator[str]:
     yield shown[done:].translate(_RESTORE)
 
 
-class Field(QPlainTextEdit):
+class ExactField(QPlainTextEdit):
     """A small editor for other texts, which keeps their characters as exactly."""
 
     edited = Signal()

@@ -11,8 +11,8 @@ from tokviz.engine.sources import loading
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.text.examples import examples
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.training.options import Options
-from tokviz.ui.lessons.script import LESSONS, Step, Training
+from tokviz.engine.training.options import TrainingOptions
+from tokviz.ui.lessons.script import LESSONS, LessonStep, LessonTraining
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.inspect.tokens_card import MODES
 from tokviz.ui.views.inspect.view import InspectView
@@ -24,7 +24,7 @@ from tokviz.ui.widgets.layout import Card, column
 from tokviz.ui.widgets.plain import label
 
 
-class Guide(QWidget):
+class LessonPlayer(QWidget):
     about_to_begin = Signal()
     toggled = Signal()  # a lesson began or ended
 
@@ -40,11 +40,11 @@ class Guide(QWidget):
         layout = column(self._card)
         layout.setContentsMargins(10, 0, 10, 10)
         self.setLayout(layout)
-        self.steps: tuple[Step, ...] = ()
+        self.steps: tuple[LessonStep, ...] = ()
         self.number = 0
         self._before: tuple[str, Encoder] | None = None
         self._own: list[Tokenizer] = []  # opened for the lesson, and closed after it
-        self._trained: tuple[Training, str] | None = None
+        self._trained: tuple[LessonTraining, str] | None = None
         workspace.theme.changed.connect(lambda: self.words.setFont(workspace.theme.look.prose(15)))
         self.words.setFont(workspace.theme.look.prose(15))
         self.hide()
@@ -108,7 +108,7 @@ class Guide(QWidget):
         else:
             self._own.append(workspace.add(loading.load(None)))
 
-    def _train(self, training: Training, text: str) -> None:
+    def _train(self, training: LessonTraining, text: str) -> None:
 
         view = cast("TrainView", self._view_named("train"))
 
@@ -120,9 +120,9 @@ class Guide(QWidget):
 
         self._trained = (training, text)
         corpus = Corpus(list(examples().values()) if training.on_samples else [text])
-        view.train_for_lesson(corpus, Options(training.vocab_size, training.split), trained)
+        view.train_for_lesson(corpus, TrainingOptions(training.vocab_size, training.split), trained)
 
-    def _stage(self, step: Step) -> None:
+    def _stage(self, step: LessonStep) -> None:
         workspace = self._workspace
         workspace.view_wanted.emit(step.view)
         view, at = self._view_named(step.view), workspace.text.find(step.select)

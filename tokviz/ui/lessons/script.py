@@ -5,19 +5,19 @@ from typing import Literal, NamedTuple
 from tokviz.engine.pipeline.added_tokens import Specials
 
 
-class Training(NamedTuple):
+class LessonTraining(NamedTuple):
     vocab_size: int
     split: Literal["gpt4", "none"]
     on_samples: bool = False
 
 
-class Step(NamedTuple):
+class LessonStep(NamedTuple):
     """Text and training carry over from earlier steps, until a step gives others."""
 
     words: str
     view: str
     text: str | None = None
-    training: Training | None = None  # with none so far, the starter vocabulary is used
+    training: LessonTraining | None = None  # with none so far, the starter vocabulary is used
     select: str = ""  # the first token of this part of the text
     position: int | None = None  # in Merges or in the replay
     mode: str = "Chips"  # one of Inspect's, or in Merges "Guess" or "Whole text"
@@ -27,21 +27,21 @@ class Step(NamedTuple):
 _CATS = "the cat sat on the mat. the cat sat on the hat. the rat sat on the cat."
 _CHAT = "<|im_start|>user\nHello!<|im_end|>\n"
 
-LESSONS: dict[str, tuple[Step, ...]] = {
+LESSONS: dict[str, tuple[LessonStep, ...]] = {
     "Bytes and characters": (
-        Step(
+        LessonStep(
             "A tokenizer reads bytes. In UTF-8 a Latin letter is one byte, é is two, 語 is three "
             "and 🦉 is four. Compare the characters and the bytes in the status bar.",
             "inspect",
             "a é 語 🦉",
         ),
-        Step(
+        LessonStep(
             "The vocabulary has never seen this owl, so it spells it in bytes, shown in hex. No "
             "one of these tokens is a character. Together they are.",
             "inspect",
             select="🦉",
         ),
-        Step(
+        LessonStep(
             "All 256 bytes are tokens, so any text can be encoded, and decodes back exactly. The "
             "table lists the bytes of each token. Type in another script to see its cost.",
             "inspect",
@@ -49,26 +49,26 @@ LESSONS: dict[str, tuple[Step, ...]] = {
         ),
     ),
     "Training by hand": (
-        Step(
+        LessonStep(
             "Training counts the pairs of neighbours in aaabdaaabac. a + a stands there four "
             "times, as overlaps count, so it becomes the first new token, 256.",
             "train",
             "aaabdaaabac",
-            Training(259, "none"),
+            LessonTraining(259, "none"),
             position=0,
         ),
-        Step(
+        LessonStep(
             "Each aa was replaced, from the left, and the pairs were counted again. Now a + b and "
             "aa + a tie at two. The lowest ids win, so a + b is next.",
             "train",
             position=1,
         ),
-        Step(
+        LessonStep(
             "New tokens pair up like any others: aa + ab stands there twice, and makes aaab.",
             "train",
             position=2,
         ),
-        Step(
+        LessonStep(
             "Three merges took 11 tokens down to 5, and left aa and ab unused. Go back a few steps "
             "and click another bar to see where a different choice leads.",
             "train",
@@ -76,7 +76,7 @@ LESSONS: dict[str, tuple[Step, ...]] = {
         ),
     ),
     "Encoding with learned merges": (
-        Step(
+        LessonStep(
             "Encoding counts nothing. It starts from bytes and looks each pair up among the "
             "learned merges. The numbers between the symbols say when each was learned.",
             "merges",
@@ -84,21 +84,21 @@ LESSONS: dict[str, tuple[Step, ...]] = {
             select="interesting",
             position=0,
         ),
-        Step(
+        LessonStep(
             "The pair that was learned first always joins first, wherever it stands. Press Next a "
             "few times, and watch the tree grow.",
             "merges",
             select="interesting",
             position=2,
         ),
-        Step(
+        LessonStep(
             "Your turn. Click the pair that joins next, until nothing more can merge.",
             "merges",
             "unbelievable",
             position=0,
             mode="Guess",
         ),
-        Step(
+        LessonStep(
             "Over a whole text it is the same: merges apply in the order that they were learned.",
             "merges",
             "the thin thing in the tin",
@@ -107,21 +107,21 @@ LESSONS: dict[str, tuple[Step, ...]] = {
         ),
     ),
     "Why split first": (
-        Step(
+        LessonStep(
             "This vocabulary was trained with no splitting. Its tokens run across spaces and full "
             "stops, so it has learned phrases of this one text, and not words.",
             "inspect",
             _CATS,
-            Training(272, "none"),
+            LessonTraining(272, "none"),
         ),
-        Step(
+        LessonStep(
             "This one is the same size, but the text was first cut into pieces by a pattern. No "
             "merge crosses a cut, so what follows a word cannot change its tokens.",
             "inspect",
-            training=Training(272, "gpt4"),
+            training=LessonTraining(272, "gpt4"),
             select="sat",
         ),
-        Step(
+        LessonStep(
             "Stages shows the pieces. A space goes with the word after it, which is why a word "
             "at the very start of a text has other tokens than the same word later on.",
             "inspect",
@@ -129,42 +129,42 @@ LESSONS: dict[str, tuple[Step, ...]] = {
         ),
     ),
     "Vocabulary size against compression": (
-        Step(
+        LessonStep(
             "With no merges, a token is a byte. Drag the slider: the first merges are the "
             "commonest pairs, and shorten the text the most.",
             "train",
             "It is a truth that a larger vocabulary gives a shorter text, and that each new token "
             "is worth a little less than the one before it.",
-            Training(700, "gpt4", on_samples=True),
+            LessonTraining(700, "gpt4", on_samples=True),
             position=0,
         ),
-        Step(
+        LessonStep(
             "By now the pairs are rare. Each merge still costs the model a row of its embedding "
             "table, and saves only a token or two.",
             "train",
             position=400,
         ),
-        Step(
+        LessonStep(
             "On text that it was not trained on, the small vocabulary gains far less. The size "
             "axis is logarithmic: equal gains take ever more tokens.",
             "compression",
         ),
     ),
     "Special tokens": (
-        Step(
+        LessonStep(
             "Special tokens mark the structure of a chat. They are never learned by merging: they "
             "are found by their spelling, and cut out before the rest is split.",
             "inspect",
             _CHAT,
             select="<|im_end|>",
         ),
-        Step(
+        LessonStep(
             "With Specials set to plain, the same spelling is ordinary text. That is how to encode "
             "what users type, or they could end a turn and start one in another's name.",
             "inspect",
             specials="plain",
         ),
-        Step(
+        LessonStep(
             "The spelling must be exact. One stray space, and the model gets a heap of punctuation "
             "where it expected one token. Nothing raises an error.",
             "inspect",

@@ -12,7 +12,7 @@ from tokviz.engine.doctor.diagnosis import slow_findings
 from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.prompts.inputs import Inputs
-from tokviz.engine.prompts.prompt import Case
+from tokviz.engine.prompts.prompt import Prompt
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.present.examination import Examination, examine
 from tokviz.ui.state.jobs import Job, Jobs
@@ -22,7 +22,7 @@ MOST_EXAMINED = 50_000  # characters of the text
 _AFTER_TYPING = 120  # milliseconds
 
 
-class Clinic(QObject):
+class LiveDiagnosis(QObject):
     inputs_changed = Signal()
     examined = Signal()
 
@@ -59,30 +59,32 @@ class Clinic(QObject):
         self.inputs_changed.emit()
         self._soon.start()
 
-    def case(self) -> Case:
+    def prompt(self) -> Prompt:
 
         inputs, encoder = self.inputs, self._live.draft.encoder
-        case = Case(
+        prompt = Prompt(
             max_length=inputs.max_length,
             add_special_tokens=encoder.add_special_tokens,
             specials=encoder.specials,
         )
         if inputs.kind == "chat":
-            return replace(case, chat=inputs.chat)
-        case = replace(
-            case, text=self._live.draft.text[:MOST_EXAMINED], prompt_template=inputs.prompt_template
+            return replace(prompt, chat=inputs.chat)
+        prompt = replace(
+            prompt,
+            text=self._live.draft.text[:MOST_EXAMINED],
+            prompt_template=inputs.prompt_template,
         )
         if inputs.kind == "completion":
-            return replace(case, completion=inputs.completion)
-        return replace(case, pair=inputs.pair or None)
+            return replace(prompt, completion=inputs.completion)
+        return replace(prompt, pair=inputs.pair or None)
 
     def _examine(self) -> None:
 
-        tokenizer, case, rows = self._live.draft.tokenizer, self.case(), self.inputs.rows
+        tokenizer, prompt, rows = self._live.draft.tokenizer, self.prompt(), self.inputs.rows
         options = replace(
-            rows.options, add_special_tokens=case.add_special_tokens, specials=case.specials
+            rows.options, add_special_tokens=prompt.add_special_tokens, specials=prompt.specials
         )
-        given = replace(rows, options=options) if self.inputs.kind == "batch" else case
+        given = replace(rows, options=options) if self.inputs.kind == "batch" else prompt
 
         def show(examination: Examination) -> None:
             self.tokenizer, self.examination = tokenizer, examination

@@ -15,7 +15,7 @@ from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.text.unicode import replace_surrogates
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.state.jobs import Crash, Jobs
-from tokviz.ui.state.live_diagnosis import Clinic
+from tokviz.ui.state.live_diagnosis import LiveDiagnosis
 from tokviz.ui.state.live_document import LiveDocument
 from tokviz.ui.state.theme import Theme
 
@@ -54,7 +54,7 @@ class Workspace(QObject):
         self.hover: int | None = None
         self.live = LiveDocument(self.jobs, Encoder(self.tokenizers[0]), text)
         self.live.changed.connect(self._follow_document)
-        self.clinic = Clinic(self.jobs, self.live)
+        self.diagnosis = LiveDiagnosis(self.jobs, self.live)
 
     @property
     def text(self) -> str:

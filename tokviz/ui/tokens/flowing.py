@@ -12,7 +12,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter, QPen, QTextLayout, QTextLine, QTextOption
 
 from tokviz.engine.document import losses
-from tokviz.engine.document.document import Token
+from tokviz.engine.document.document import DocumentToken
 from tokviz.engine.pipeline.columns import INSERTED
 from tokviz.ui.state.theme import Look
 from tokviz.ui.tokens.cells import Cell, TokenCells
@@ -63,7 +63,7 @@ class FlowingRows(Rows):
         end = max(edges[count - 1], tokens[count - 1].end)
         return self._shape(cells[:count], tokens[:count], begin, min(end, begin + _MOST_CHARACTERS))
 
-    def _edge(self, index: int, token: Token) -> int:
+    def _edge(self, index: int, token: DocumentToken) -> int:
         """Where a row that starts with this token begins. Some text belongs to no token."""
         before = self.document[index - 1] if index and (token.starts_line or index < 9) else None
         if not index or (before and _is_inserted(before) and not before.start):
@@ -72,7 +72,7 @@ class FlowingRows(Rows):
             return self.document.text.rfind("\n", before.end, token.start) + 1 or token.start
         return token.start
 
-    def _fitting(self, begin: int, edges: list[int], tokens: list[Token]) -> int:
+    def _fitting(self, begin: int, edges: list[int], tokens: list[DocumentToken]) -> int:
         """How many tokens fit, without a cut through a grapheme if that can be helped."""
         text = self.document.text[begin : min(edges[-1], begin + _MOST_CHARACTERS)]
         layout = self._lay_text(text, self.width, right_to_left=False)  # must outlive its line
@@ -101,7 +101,7 @@ class FlowingRows(Rows):
         layout.endLayout()
         return layout
 
-    def _shape(self, cells: list[Cell], tokens: list[Token], begin: int, end: int) -> Row:
+    def _shape(self, cells: list[Cell], tokens: list[DocumentToken], begin: int, end: int) -> Row:
         whole = self.document.text
         text, earliest = whole[begin:end], max(begin - 5000, 0)
         strong = _STRONG.search(whole, whole.rfind("\n", earliest, begin) + 1 or earliest, end)
@@ -160,7 +160,7 @@ class FlowingRows(Rows):
             paint_loss(painter, look, x, y)
 
 
-def _is_inserted(token: Token) -> bool:
+def _is_inserted(token: DocumentToken) -> bool:
     return token.piece == INSERTED
 
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import QLineF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.explain.merge_tree import Node, built_from
+from tokviz.engine.explain.merge_tree import MergeNode, built_from
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.state.theme import Look, Theme
 from tokviz.ui.tokens.chips import chips_for
@@ -21,7 +21,7 @@ _SMALLEST_SCALE = 0.85
 
 @dataclass(frozen=True)
 class _Placed:
-    node: Node
+    node: MergeNode
     left: float
     width: float
     depth: int
@@ -36,20 +36,20 @@ class Drawing(Protocol):
 class Forest:
     """No recursion, as a chain of merges can be as deep as a piece is long."""
 
-    def __init__(self, trees: list[Node], look: Look) -> None:
+    def __init__(self, trees: list[MergeNode], look: Look) -> None:
         self._look, self._chips = look, chips_for(look)
         self._font = look.prose(10)
         self._level = round(self._chips.height * 1.8)
         order = list(trees)
         for node in order:
             order += node.halves
-        metrics, widths = QFontMetricsF(self._font), dict[Node, float]()
+        metrics, widths = QFontMetricsF(self._font), dict[MergeNode, float]()
         for node in reversed(order):
             own = max(self._chips.width(node.label), metrics.horizontalAdvance(node.rank)) + 4
             widths[node] = max(own, sum(widths[half] for half in node.halves))
         self._placed: list[_Placed] = []
         total = sum(widths[tree] for tree in trees)
-        pending: list[tuple[list[Node], float, int]] = [(trees, total / 2, 0)]
+        pending: list[tuple[list[MergeNode], float, int]] = [(trees, total / 2, 0)]
         for nodes, middle, depth in pending:
             left = middle - sum(widths[node] for node in nodes) / 2
             for node in nodes:

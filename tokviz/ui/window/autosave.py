@@ -35,7 +35,7 @@ def _copy_last_as(name: str) -> None:
         write_files({_kept(name): _kept("last").read_bytes()})
 
 
-class Keeper:
+class Autosave:
     """The last session is overwritten only by its own continuation. Otherwise it is set aside."""
 
     def __init__(self, window: "MainWindow") -> None:
@@ -64,12 +64,12 @@ class Keeper:
         for signal in (
             workspace.document_changed,
             workspace.tokenizers_changed,
-            workspace.clinic.inputs_changed,
+            workspace.diagnosis.inputs_changed,
             window.view_options.changed,
             window.top_bar.tabs.currentChanged,
         ):
             signal.connect(self._keep_soon)
-        window.guide.about_to_begin.connect(self._keep_now)
+        window.lesson_player.about_to_begin.connect(self._keep_now)
 
     # Earlier sessions
 
@@ -81,12 +81,12 @@ class Keeper:
         def advance(progress: Progress) -> None:
             window.files.progress.show_progress(progress)
             if isinstance(progress.detail, Choices):
-                window.session.show_choices(progress.detail, view)
+                window.workspace_files.show_choices(progress.detail, view)
                 self._untouched = self._essence()
 
         def finish(work: Work) -> None:
             self._resuming, self._owns_last = False, not work.notes
-            window.session.show_tokenizers(work)
+            window.workspace_files.show_tokenizers(work)
 
         def fail(error: TokvizError) -> None:
             self._resuming, self._owns_last = False, True
@@ -111,17 +111,21 @@ class Keeper:
             if self._owns_last:
                 self._write("previous")
             self._owns_last = self._keeping and (self._owns_last or not work.notes)
-            self._window.session.show(work)
+            self._window.workspace_files.show(work)
 
         if (path := _kept("previous" if self._owns_last else "last")).exists():
-            self._window.session.read(path, show)
+            self._window.workspace_files.read(path, show)
         else:
             self._workspace.notify(Notice("There is no earlier session to reopen.", "info"))
 
     # The present one
 
     def _essence(self) -> object:
-        return self._workspace.text, list(self._workspace.tokenizers), self._workspace.clinic.inputs
+        return (
+            self._workspace.text,
+            list(self._workspace.tokenizers),
+            self._workspace.diagnosis.inputs,
+        )
 
     def _take_over_last(self) -> bool:
         """Not until the work has changed."""
@@ -139,8 +143,10 @@ class Keeper:
         window = self._window
         if self._resuming and window.files.busy:
             self._keep_soon()
-        elif not window.guide.isVisible() and self._take_over_last():  # a lesson is not the work
-            work = window.session.work()
+        elif (
+            not window.lesson_player.isVisible() and self._take_over_last()
+        ):  # a lesson is not the work
+            work = window.workspace_files.work()
             arguments = (replace(work, tokenizers=[]), _kept("last"))
             report = self._workspace.report
             self._worker.run(
@@ -150,7 +156,7 @@ class Keeper:
     def _write(self, name: str) -> None:
 
         with suppress(TokvizError):
-            write_work(self._window.session.work(), _kept(name))
+            write_work(self._window.workspace_files.work(), _kept(name))
 
     def finish(self) -> None:
         self._timer.stop()

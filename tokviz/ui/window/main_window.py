@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from tokviz.engine.sources.loading import looks_like_text
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.ui.lessons.player import Guide
+from tokviz.ui.lessons.player import LessonPlayer
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.inspect.view import InspectView
 from tokviz.ui.views.registry import VIEWS, build_view
@@ -19,13 +19,13 @@ from tokviz.ui.views.shared.view import View
 from tokviz.ui.widgets.dialogs import ask
 from tokviz.ui.widgets.layout import column
 from tokviz.ui.window import about, menus
-from tokviz.ui.window.autosave import Keeper
+from tokviz.ui.window.autosave import Autosave
 from tokviz.ui.window.banner import Banner
 from tokviz.ui.window.status_bar import StatusBar
 from tokviz.ui.window.tokenizer_files import TokenizerFiles
 from tokviz.ui.window.top_bar import TopBar
 from tokviz.ui.window.view_options import ViewOptions
-from tokviz.ui.window.workspace_files import SUFFIX, Session
+from tokviz.ui.window.workspace_files import SUFFIX, WorkspaceFiles
 
 _SMALLEST = QSize(1000, 620)
 _MENUS = ("&File", "T&okens", "&View", "&Learn", "&Help")
@@ -55,11 +55,11 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(content)
         self.setStatusBar(self.status)
         self.setMinimumSize(_SMALLEST)  # or zooming would make the window grow
-        self.session, self.keeper = Session(self), Keeper(self)
+        self.workspace_files, self.autosave = WorkspaceFiles(self), Autosave(self)
         self._menus = [self.menuBar().addMenu(title) for title in _MENUS]
         workspace.jobs.after_first_paint(self._complete)
         self._other_train_view: View | None = None
-        workspace.clinic.examined.connect(self.top_bar.show_findings)
+        workspace.diagnosis.examined.connect(self.top_bar.show_findings)
         self.top_bar.tabs.currentChanged.connect(lambda number: self._turn_to(VIEWS[number]))
         workspace.view_wanted.connect(self.show_view)
         workspace.open_wanted.connect(self._open)
@@ -75,11 +75,11 @@ class MainWindow(QMainWindow):
         menus.fill(self, *self._menus)
 
     @cached_property
-    def guide(self) -> Guide:
+    def lesson_player(self) -> LessonPlayer:
 
-        self._layout.addWidget(guide := Guide(self.workspace, self.view_named))
-        guide.toggled.connect(self._swap_train_views)
-        return guide
+        self._layout.addWidget(lesson_player := LessonPlayer(self.workspace, self.view_named))
+        lesson_player.toggled.connect(self._swap_train_views)
+        return lesson_player
 
     @property
     def view_name(self) -> str:
@@ -94,7 +94,7 @@ class MainWindow(QMainWindow):
         if name not in self.views:
             self.views[name] = build_view(name, self.workspace)
             self._pages.addWidget(self.views[name])
-            self.keeper.restore_layout(name)
+            self.autosave.restore_layout(name)
             self.view_options.adopt(name)
         return self.views[name]
 
@@ -129,7 +129,7 @@ class MainWindow(QMainWindow):
 
     def _open(self, source: str | Path) -> None:
         if (path := Path(source)).name.endswith(SUFFIX):
-            self.session.open(path)
+            self.workspace_files.open(path)
         elif looks_like_text(path):
             text_files.open_text(self, self.workspace, path)
         else:
@@ -147,7 +147,7 @@ class MainWindow(QMainWindow):
             if answer:
                 workspace.save_wanted.emit(unsaved[-1])
             return
-        self.guide.end()
+        self.lesson_player.end()
         workspace.jobs.shut_down()
-        self.keeper.finish()
+        self.autosave.finish()
         self.closed.emit()

@@ -27,7 +27,7 @@ def fill(
     _tokens(tokens, window)
     _view(view, window)
     for number, title in enumerate(LESSONS, 1):
-        add_action(learn, f"{number}. {title}", partial(window.guide.begin, title))
+        add_action(learn, f"{number}. {title}", partial(window.lesson_player.begin, title))
     add_action(more, "Keyboard shortcuts", partial(about.show_shortcuts, window), "F1")
     add_action(more, "About tokviz", partial(about.show_about, window))
 
@@ -53,9 +53,9 @@ def _file(menu: QMenu, window: "MainWindow") -> None:
     formats.aboutToShow.connect(partial(files.list_exports, formats))
     add_action(menu, "Close tokenizer", window.top_bar.close_current, "Ctrl+W")
     menu.addSeparator()
-    add_action(menu, "Open workspace…", window.session.choose_open)
-    add_action(menu, "Save workspace…", window.session.choose_save, "Ctrl+Shift+S")
-    add_action(menu, "Reopen the previous session", window.keeper.open_previous)
+    add_action(menu, "Open workspace…", window.workspace_files.choose_open)
+    add_action(menu, "Save workspace…", window.workspace_files.choose_save, "Ctrl+Shift+S")
+    add_action(menu, "Reopen the previous session", window.autosave.open_previous)
     menu.addSeparator()
     add_action(menu, "Quit", window.close, "Ctrl+Q")
 

@@ -109,7 +109,7 @@ class TopBar(QFrame):
             workspace.close(tokenizer)
 
     def show_findings(self) -> None:
-        errors, warnings = map(self._workspace.clinic.count, ("error", "warning"))
+        errors, warnings = map(self._workspace.diagnosis.count, ("error", "warning"))
         place = VIEWS.index("specials")
         marks = (f"  ✕{errors}" if errors else "") + (f"  !{warnings}" if warnings else "")
         self.tabs.setTabText(place, f"Specials{marks}")

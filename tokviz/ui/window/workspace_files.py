@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 SUFFIX = ".tokviz"
 
 
-class Session:
+class WorkspaceFiles:
     def __init__(self, window: "MainWindow") -> None:
         self._window, self._workspace = window, window.workspace
 
@@ -32,7 +32,7 @@ class Session:
             current=encoder.tokenizer.meta.name,
             add_special_tokens=encoder.add_special_tokens,
             specials=encoder.specials,
-            inputs=workspace.clinic.inputs,
+            inputs=workspace.diagnosis.inputs,
             options=self._window.view_options.values(),
         )
         return Work(
@@ -82,11 +82,11 @@ class Session:
 
     def show_choices(self, choices: Choices, view: str | None) -> None:
         window, workspace = self._window, self._workspace
-        window.guide.end()
+        window.lesson_player.end()
         workspace.set_text(choices.text)
         workspace.set_add_special_tokens(choices.add_special_tokens)
         workspace.set_specials(choices.specials)
-        workspace.clinic.change(**vars(choices.inputs))
+        workspace.diagnosis.change(**vars(choices.inputs))
         window.show_view(view or (choices.view if choices.view in VIEWS else VIEWS[0]))
 
     def show_tokenizers(self, work: Work) -> None:

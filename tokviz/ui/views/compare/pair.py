@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.compare.comparison import Overlap, Search, overlap, search_difference
+from tokviz.engine.compare.comparison import DifferenceSearch, Overlap, overlap, search_difference
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import Phrase, labels_of
 from tokviz.engine.progress import Progress
@@ -36,7 +36,7 @@ class PairPanel(QWidget):
         self._workspace, theme = workspace, workspace.theme
         self.first, self.second = (Choice("", {"": ""}) for _ in range(2))  # tokenizers' names
         self.overlap: Overlap | None = None
-        self.search: Search | None = None
+        self.search: DifferenceSearch | None = None
         self.group = Choice("", {title: key for key, title in _GROUPS.items()})
         self.facts = FactList()
         columns = [
@@ -139,7 +139,7 @@ class PairPanel(QWidget):
         self._show_search(None)
         self.verdict.setText(str(error))
 
-    def _show_search(self, found: Search | None) -> None:
+    def _show_search(self, found: DifferenceSearch | None) -> None:
         self.search = found
         self.progress.hide()
         differs = found is not None and found.example is not None

@@ -1,6 +1,6 @@
 """The curves, and the user's own text at the size under the marker."""
 
-from tokviz.engine.editing.truncation import Cutter
+from tokviz.engine.editing.truncation import Truncation
 from tokviz.engine.errors import TokvizError, counted
 from tokviz.engine.labels import labels_of
 from tokviz.engine.models.bpe import BPE
@@ -37,7 +37,7 @@ class SizeCard(Card):
         )
         self.body.setStretchFactor(self.chart, 1)
         self._workspace, self._worker = workspace, workspace.jobs.worker()
-        self._cutter: Cutter | None = None
+        self._truncation: Truncation | None = None
         self.size_chosen: int | None = None
         self._size = 0
         self.chart.pointed.connect(self._move_marker)
@@ -52,10 +52,10 @@ class SizeCard(Card):
         size, cuts = tokenizer.vocab_size, isinstance(tokenizer.model, BPE)
         try:
             if cuts and self.size_chosen is not None:
-                if self._cutter is None or self._cutter.tokenizer is not tokenizer:
-                    self._cutter = Cutter(tokenizer)
-                size = min(max(self.size_chosen, self._cutter.smallest), size)
-                ids = self._cutter.preview(text, size)
+                if self._truncation is None or self._truncation.tokenizer is not tokenizer:
+                    self._truncation = Truncation(tokenizer)
+                size = min(max(self.size_chosen, self._truncation.smallest), size)
+                ids = self._truncation.preview(text, size)
             else:
                 ids = tokenizer.plain_ids(text, "parse", False)
         except TokvizError:  # Inspect says why
@@ -73,8 +73,8 @@ class SizeCard(Card):
     def _keep(self) -> None:
         workspace = self._workspace
         job = Job(
-            Cutter.truncated,
-            (self._cutter, self._size),
+            Truncation.truncated,
+            (self._truncation, self._size),
             lambda cut: workspace.add(cut, unsaved=True),
             workspace.report,
         )

@@ -14,7 +14,7 @@ from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.widgets.progress import ProgressLine
 
 
-class Studying(QObject):
+class LiveStudy(QObject):
     changed = Signal()
 
     def __init__(self, workspace: Workspace) -> None:

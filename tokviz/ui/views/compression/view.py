@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.compression import metrics
 from tokviz.engine.resources import resource
-from tokviz.engine.text.corpus import Corpus, Named, files_in
+from tokviz.engine.text.corpus import Corpus, NamedText, files_in
 from tokviz.engine.text.examples import examples
 from tokviz.present import plots
 from tokviz.present.colours import series_colour
@@ -13,7 +13,7 @@ from tokviz.present.tables import csv_text
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.compression.size_card import SizeCard
-from tokviz.ui.views.compression.studies import Studying
+from tokviz.ui.views.compression.studies import LiveStudy
 from tokviz.ui.views.shared import saving, text_files
 from tokviz.ui.views.shared.chart import Chart
 from tokviz.ui.views.shared.corpus_choice import CorpusChoice, Sources
@@ -34,10 +34,10 @@ _SAMPLES = "bundled samples"
 class CompressionView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.main, self.extra = Studying(workspace), Studying(workspace)
+        self.main, self.extra = LiveStudy(workspace), LiveStudy(workspace)
         ready: dict[str, Sources] = {
             "the current text": lambda: [workspace.text],
-            _SAMPLES: lambda: [Named(*entry) for entry in examples().items()],
+            _SAMPLES: lambda: [NamedText(*entry) for entry in examples().items()],
         }
         self.corpus = CorpusChoice("Corpus: ", ready)
         self.parallel = CorpusChoice(
@@ -69,8 +69,8 @@ class CompressionView(View):
         # Sending the tokenizers takes a while, so each study is asked for in a turn of its own.
         measure_soon = workspace.jobs.later(20, self._measure)
         self._extra_soon = workspace.jobs.later(20, self._measure_extra)
-        for choice, studying in ((self.corpus, self.main), (self.parallel, self.extra)):
-            choice.changed.connect(studying.forget)
+        for choice, study in ((self.corpus, self.main), (self.parallel, self.extra)):
+            choice.changed.connect(study.forget)
             choice.changed.connect(measure_soon.start)
         WhenVisible(
             self,
@@ -81,7 +81,7 @@ class CompressionView(View):
         )
 
     @property
-    def rows(self) -> list[metrics.Row]:
+    def rows(self) -> list[metrics.Figures]:
         return self.main.study.rows if self.main.study else []
 
     def _columns(self) -> list[Column]:

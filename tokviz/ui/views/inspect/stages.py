@@ -5,7 +5,7 @@ from html import escape
 from PySide6.QtWidgets import QTextBrowser
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.explain.stage_changes import Run, StageChanges, stage_changes
+from tokviz.engine.explain.stage_changes import ChangedText, StageChanges, stage_changes
 from tokviz.engine.labels import label_of_text
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.view import WhenVisible
@@ -60,7 +60,7 @@ class Stages(QTextBrowser):
         )
         self.verticalScrollBar().setValue(place)
 
-    def _run(self, run: Run) -> str:
+    def _run(self, run: ChangedText) -> str:
         shown = "".join(
             str(label_of_text(run[0][at : at + 100])) for at in range(0, len(run[0]), 100)
         )

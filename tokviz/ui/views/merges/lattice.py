@@ -3,19 +3,19 @@
 from PySide6.QtCore import QRectF, QSizeF, Qt
 from PySide6.QtGui import QPainter, QPen
 
-from tokviz.engine.explain.walkthrough import Span
+from tokviz.engine.explain.walkthrough import Candidate
 from tokviz.engine.labels import Label
 from tokviz.ui.state.theme import Look
 from tokviz.ui.tokens.chips import NEUTRAL, chips_for
 
 
 class Lattice:
-    def __init__(self, characters: list[Label], spans: list[Span], look: Look) -> None:
+    def __init__(self, characters: list[Label], spans: list[Candidate], look: Look) -> None:
         self._characters, self._look, self._chips = characters, look, chips_for(look)
         self._column = max([round(62 * look.zoom), *map(self._chips.width, characters)])
         self._height = round(22 * look.zoom)
         ends: list[int] = []  # of the last bar in each lane; spans come ordered by their start
-        self._bars: list[tuple[Span, int]] = []
+        self._bars: list[tuple[Candidate, int]] = []
         for span in spans:
             lane = next((n for n, end in enumerate(ends) if end <= span.start), len(ends))
             ends[lane : lane + 1] = [span.end]

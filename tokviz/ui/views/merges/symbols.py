@@ -21,7 +21,7 @@ class _Layout:
     shows_ranks: bool
 
 
-class Stage(QWidget):
+class SymbolsView(QWidget):
     pair_chosen = Signal(int)  # the gap between two symbols
 
     def __init__(self, theme: Theme) -> None:

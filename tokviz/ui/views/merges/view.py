@@ -15,7 +15,7 @@ from tokviz.ui.tokens.cells import PieceCells
 from tokviz.ui.tokens.phrase import PhraseView
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.merges.picture_card import PictureCard
-from tokviz.ui.views.merges.symbols import Stage
+from tokviz.ui.views.merges.symbols import SymbolsView
 from tokviz.ui.views.shared.view import View, WhenVisible, link
 from tokviz.ui.widgets.controls import Segments, switch
 from tokviz.ui.widgets.layout import Card, splitter
@@ -39,7 +39,7 @@ class MergesView(View):
         self.pieces = Canvas(self.theme, "Pieces")
         self.scope = Segments(_SCOPES)
         self.pieces.hint = "Type some text in Inspect, and its pieces appear here."
-        self.stage, self.transport = Stage(self.theme), Transport()
+        self.stage, self.transport = SymbolsView(self.theme), Transport()
         self.sentence = PhraseView(self.theme, 14, centred=True)
         self.remark = PhraseView(self.theme, 12, centred=True)
         self.guess = switch("Let me guess", self._set_guessing, "Click the pair that joins next.")

@@ -19,7 +19,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from tokviz.present.chart_request import KINDS, Limits, Picture, Request, content, draw
+from tokviz.present.chart_request import KINDS, ChartRequest, Limits, Picture, content, draw
 from tokviz.present.plots import Plot, Values
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
@@ -69,12 +69,12 @@ class Chart(QWidget):
             done = partial(saving.write, self._workspace, path)
             self._saver.run(Job(content, (self._request(), kind), done, self._workspace.report))
 
-    def _request(self) -> Request:
+    def _request(self) -> ChartRequest:
         assert self.plot
         look = self._workspace.theme.look
         size = (round(self.width() / self._zoom), round(self.height() / self._zoom))
         ratio = self.devicePixelRatioF() * self._zoom
-        return Request(self.plot, *size, ratio, look.dark, self._numbers, self._limits)
+        return ChartRequest(self.plot, *size, ratio, look.dark, self._numbers, self._limits)
 
     @property
     def _zoom(self) -> float:
@@ -142,8 +142,8 @@ class Chart(QWidget):
             if distances[at := int(distances.argmin())] < nearest:
                 name, *values = self.plot.describe(series, at)
                 titles = (
-                    self.plot.across.partition(" (")[0],
-                    self.plot.up.partition(" (")[0],
+                    self.plot.x_label.partition(" (")[0],
+                    self.plot.y_label.partition(" (")[0],
                     "Token",
                 )
                 shown = (

@@ -8,11 +8,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog
 
 from tokviz.engine.errors import counted
-from tokviz.engine.text.corpus import Source
+from tokviz.engine.text.corpus import CorpusSource
 from tokviz.ui.widgets.controls import MenuButton
 from tokviz.ui.widgets.plain import tip
 
-Sources = Callable[[], list["Source"]]
+Sources = Callable[[], list["CorpusSource"]]
 
 
 class CorpusChoice(MenuButton):
@@ -30,7 +30,7 @@ class CorpusChoice(MenuButton):
         self.name = ""
         self.choose(next(iter(ready)))
 
-    def sources(self) -> list["Source"]:
+    def sources(self) -> list["CorpusSource"]:
         return list(self.paths) or self.ready[self.name]()
 
     def choose(self, name: str) -> None:

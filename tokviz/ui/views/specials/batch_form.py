@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from tokviz.ui.editor.exact_text import Field
+from tokviz.ui.editor.exact_text import ExactField
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.widgets.controls import Choice, number_field, switch
@@ -34,8 +34,10 @@ _CHOICES: dict[str, dict[str, str]] = {
 class BatchForm(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._clinic = workspace.clinic
-        self.lines = Field(workspace.theme, "Rows", "One row a line. A tab starts its second text.")
+        self._diagnosis = workspace.diagnosis
+        self.lines = ExactField(
+            workspace.theme, "Rows", "One row a line. A tab starts its second text."
+        )
         self.lines.setTabChangesFocus(False)
         self.lines.setToolTip(tip("One row a line. A tab starts its second text; Ctrl+Tab leaves."))
         self.choices = {name: Choice("", options) for name, options in _CHOICES.items()}
@@ -83,17 +85,17 @@ class BatchForm(QWidget):
         )
         self.pad_token.textChanged.connect(lambda text: self._change("pad_token", text or None))
         self.skip.textChanged.connect(lambda text: self._change("skip", tuple(text.split())))
-        WhenVisible(self, self._refresh, self._clinic.inputs_changed)
+        WhenVisible(self, self._refresh, self._diagnosis.inputs_changed)
 
     def _change(self, name: str, value: Any) -> None:
-        rows = self._clinic.inputs.rows
+        rows = self._diagnosis.inputs.rows
         if not hasattr(rows, name):
             name, value = "options", replace(rows.options, **{name: value})
         if getattr(rows, name) != value:
-            self._clinic.change(rows=replace(rows, **{name: value}))
+            self._diagnosis.change(rows=replace(rows, **{name: value}))
 
     def _refresh(self) -> None:
-        rows = self._clinic.inputs.rows
+        rows = self._diagnosis.inputs.rows
         options = rows.options
         self.lines.show_text(rows.lines)
         for name, choice in self.choices.items():

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.prompts.chat import Chat, Message, template_of
-from tokviz.ui.editor.exact_text import Field
+from tokviz.ui.editor.exact_text import ExactField
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.views.specials.text_dialog import TemplateDialog, TextDialog
@@ -26,7 +26,7 @@ class MessageRow(QWidget):
         super().__init__()
         self.message: Message = {}
         self.role = Choice("", {role: role for role in _ROLES})
-        self.content = Field(workspace.theme, "Message")
+        self.content = ExactField(workspace.theme, "Message")
         self.role.setFixedWidth(92)
         self.content.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.remove = button("✕", lambda: change(None), "quiet", "Remove this message")
@@ -74,16 +74,16 @@ class ChatEditor(QWidget):
         self.setLayout(column(scrolling(content), controls))
         self.templates.chosen.connect(lambda template: self._change(template=template))
         WhenVisible(
-            self, self._refresh, workspace.clinic.inputs_changed, workspace.tokenizers_changed
+            self, self._refresh, workspace.diagnosis.inputs_changed, workspace.tokenizers_changed
         )
 
     @property
     def _chat(self) -> Chat:
-        return self._workspace.clinic.inputs.chat
+        return self._workspace.diagnosis.inputs.chat
 
     def _change(self, **changes: object) -> None:
         if (chat := replace(self._chat, **changes)) != self._chat:  # type: ignore[arg-type]
-            self._workspace.clinic.change(chat=chat)
+            self._workspace.diagnosis.change(chat=chat)
 
     def _refresh(self) -> None:
         chat = self._chat

@@ -29,20 +29,20 @@ class FindingsCard(Card):
         self.copy = button("Copy", self._copy, hint="As Markdown, for a bug report.")
         super().__init__("Findings", self.page, controls=[self.copy])
         self.setMinimumWidth(280)
-        self._workspace, self._clinic = workspace, workspace.clinic
+        self._workspace, self._diagnosis = workspace, workspace.diagnosis
         self.listed: list[Finding] = []
         self.page.anchorClicked.connect(self._follow)
-        WhenVisible(self, self._refresh, self._clinic.examined, workspace.theme.changed)
+        WhenVisible(self, self._refresh, self._diagnosis.examined, workspace.theme.changed)
 
     def _refresh(self) -> None:
-        self.listed, place = self._clinic.findings, self.page.verticalScrollBar().value()
-        counts = {severity: self._clinic.count(severity) for severity in _COLOURS}
+        self.listed, place = self._diagnosis.findings, self.page.verticalScrollBar().value()
+        counts = {severity: self._diagnosis.count(severity) for severity in _COLOURS}
         self.note.setText(
             ", ".join(counted(number, noun) for noun, number in counts.items() if number)
         )
         self.page.setFont(self._workspace.theme.look.prose())
         entries = "".join(self._entry(number, each) for number, each in enumerate(self.listed))
-        if self._clinic.examination.problem:
+        if self._diagnosis.examination.problem:
             entries = f"<p>The input gives no tokens, so only the files were examined.</p>{entries}"
         self.page.setHtml(entries or "No findings for this tokenizer and this input.")
         self.page.verticalScrollBar().setValue(place)
@@ -80,5 +80,5 @@ class FindingsCard(Card):
         (self.shown if link.scheme() == "show" else self.tried).emit(self.listed[int(link.path())])
 
     def _copy(self) -> None:
-        clipboard.copy(as_markdown(self._clinic.tokenizer, self.listed))
+        clipboard.copy(as_markdown(self._diagnosis.tokenizer, self.listed))
         self.note.setText("copied as Markdown")

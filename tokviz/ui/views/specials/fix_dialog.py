@@ -4,12 +4,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
 from tokviz.engine.compare.alignment import changed_parts
-from tokviz.engine.doctor.diagnosis import Trial, try_fix
+from tokviz.engine.doctor.diagnosis import FixTrial, try_fix
 from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.errors import TokvizError
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
-from tokviz.ui.views.specials.strip import Strip, legend
+from tokviz.ui.views.specials.strip import InputTokens, legend
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card, column, row
 from tokviz.ui.widgets.plain import label, restyle
@@ -21,11 +21,11 @@ class FixDialog(QDialog):
         self.setWindowTitle("Try the fix")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._workspace = workspace
-        self._tokenizer = workspace.clinic.tokenizer
-        self._case = workspace.clinic.case()
-        self.trial: Trial | None = None
+        self._tokenizer = workspace.diagnosis.tokenizer
+        self._prompt = workspace.diagnosis.prompt()
+        self.trial: FixTrial | None = None
         self._on_example = finding.example is not None
-        self.before, self.after = Strip(workspace.theme), Strip(workspace.theme)
+        self.before, self.after = InputTokens(workspace.theme), InputTokens(workspace.theme)
         self.key, self.verdict = label(role="muted", wraps=True), label("Trying it…", wraps=True)
         self.keep = button("Keep the fix", self._keep, "primary")
         self.save = button("Keep it, and save the copy…", lambda: self._keep(save=True))
@@ -50,9 +50,9 @@ class FixDialog(QDialog):
         worker = workspace.jobs.worker()
         self.finished.connect(worker.cancel)
         self.finished.connect(worker.deleteLater)
-        worker.run(Job(try_fix, (self._tokenizer, self._case, finding), self._show, self._fail))
+        worker.run(Job(try_fix, (self._tokenizer, self._prompt, finding), self._show, self._fail))
 
-    def _show(self, trial: Trial) -> None:
+    def _show(self, trial: FixTrial) -> None:
         self.trial = trial
         self.before.show_tokens(
             "Before" + (", on an example" if self._on_example else ""),
@@ -77,7 +77,7 @@ class FixDialog(QDialog):
 
     def _keep(self, *, save: bool = False) -> None:
         assert self.trial
-        workspace, old, new = self._workspace, self._case, self.trial.case
+        workspace, old, new = self._workspace, self._prompt, self.trial.prompt
         self.accept()
         workspace.notify(None)
         if new.text != old.text:
@@ -85,7 +85,7 @@ class FixDialog(QDialog):
         workspace.set_add_special_tokens(new.add_special_tokens)
         workspace.set_specials(new.specials)
         names = ("pair", "prompt_template", "chat", "completion")
-        workspace.clinic.change(
+        workspace.diagnosis.change(
             **{n: getattr(new, n) for n in names if getattr(new, n) != getattr(old, n)}
         )
         if self.trial.tokenizer:

@@ -4,9 +4,9 @@ from typing import get_args
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from tokviz.engine.prompts.inputs import Kind
+from tokviz.engine.prompts.inputs import InputKind
 from tokviz.engine.prompts.prompt import PLACEHOLDER
-from tokviz.ui.editor.exact_text import Field
+from tokviz.ui.editor.exact_text import ExactField
 from tokviz.ui.state.live_diagnosis import MOST_EXAMINED
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.switches import EncodingSwitches
@@ -17,7 +17,7 @@ from tokviz.ui.widgets.controls import Segments, number_field
 from tokviz.ui.widgets.layout import Card, column, row
 from tokviz.ui.widgets.plain import label, tip
 
-_KINDS: tuple[Kind, ...] = get_args(Kind)
+_KINDS: tuple[InputKind, ...] = get_args(InputKind)
 _KIND_HINTS = {
     "Text": "One text, or a pair",
     "Chat": "Messages, put through the chat template",
@@ -28,12 +28,12 @@ _KIND_HINTS = {
 
 class InputCard(Card):
     def __init__(self, workspace: Workspace) -> None:
-        theme, clinic = workspace.theme, workspace.clinic
+        theme, diagnosis = workspace.theme, workspace.diagnosis
         self.kinds = Segments(_KIND_HINTS)
-        self.text = Field(theme, "Text", "The text")
-        self.pair = Field(theme, "Second text", "A second text, if it is a pair")
-        self.completion = Field(theme, "Completion", "The completion")
-        self.template = Field(
+        self.text = ExactField(theme, "Text", "The text")
+        self.pair = ExactField(theme, "Second text", "A second text, if it is a pair")
+        self.completion = ExactField(theme, "Completion", "The completion")
+        self.template = ExactField(
             theme, "Prompt template", f"A prompt template, such as query: {PLACEHOLDER}"
         )
         self.template.setMaximumHeight(34)
@@ -53,16 +53,18 @@ class InputCard(Card):
         )
         self.body.setStretchFactor(self._pages, 1)
         self._workspace = workspace
-        self.kinds.chosen.connect(lambda number: clinic.change(kind=_KINDS[number]))
+        self.kinds.chosen.connect(lambda number: diagnosis.change(kind=_KINDS[number]))
         self.text.edited.connect(lambda: workspace.set_text(self.text.exact))
-        self.pair.edited.connect(lambda: clinic.change(pair=self.pair.exact))
-        self.completion.edited.connect(lambda: clinic.change(completion=self.completion.exact))
-        self.template.edited.connect(lambda: clinic.change(prompt_template=self.template.exact))
-        self.max_length.valueChanged.connect(lambda value: clinic.change(max_length=value or None))
-        WhenVisible(self, self._refresh, clinic.inputs_changed, workspace.document_changed)
+        self.pair.edited.connect(lambda: diagnosis.change(pair=self.pair.exact))
+        self.completion.edited.connect(lambda: diagnosis.change(completion=self.completion.exact))
+        self.template.edited.connect(lambda: diagnosis.change(prompt_template=self.template.exact))
+        self.max_length.valueChanged.connect(
+            lambda value: diagnosis.change(max_length=value or None)
+        )
+        WhenVisible(self, self._refresh, diagnosis.inputs_changed, workspace.document_changed)
 
     def _refresh(self) -> None:
-        inputs, text = self._workspace.clinic.inputs, self._workspace.text
+        inputs, text = self._workspace.diagnosis.inputs, self._workspace.text
         self.kinds.choose(_KINDS.index(inputs.kind))
         self._pages.setCurrentIndex({"chat": 1, "batch": 2}.get(inputs.kind, 0))
         long = len(text) > MOST_EXAMINED

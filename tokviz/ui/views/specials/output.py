@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from tokviz.engine.errors import counted
 from tokviz.engine.labels import Label, Phrase, labels_of
 from tokviz.engine.prompts.batch import IGNORED, file_content
-from tokviz.engine.prompts.prompt import Received
+from tokviz.engine.prompts.prompt import ModelInput
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.shared import saving
 from tokviz.ui.views.shared.view import WhenVisible
-from tokviz.ui.views.specials.strip import Strip, legend
+from tokviz.ui.views.specials.strip import InputTokens, legend
 from tokviz.ui.widgets.controls import Choice, button, switch
 from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.plain import label, restyle
@@ -23,8 +23,8 @@ _MOST_COLUMNS = 2048
 
 class OutputCard(Card):
     def __init__(self, workspace: Workspace) -> None:
-        clinic, theme = workspace.clinic, workspace.theme
-        self.strips = [Strip(theme) for _ in range(3)]
+        diagnosis, theme = workspace.diagnosis, workspace.theme
+        self.strips = [InputTokens(theme) for _ in range(3)]
         self.grid = Table(theme, "Batch", [], "Each row of the batch appears here.")
         self._pages, side_by_side = QStackedWidget(), QWidget()
         side_by_side.setLayout(row(*self.strips))
@@ -33,7 +33,7 @@ class OutputCard(Card):
         self.footer = label(wraps=True)
         self.policies = switch(
             "All three policies",
-            lambda on: clinic.change(all_policies=on),
+            lambda on: diagnosis.change(all_policies=on),
             "See parse, plain and raise side by side.",
         )
         self.array = Choice("", {"input_ids": "input_ids"})
@@ -41,9 +41,9 @@ class OutputCard(Card):
         controls = (self.policies, self.array, self.export)
         super().__init__("What the model receives", self._pages, self.footer, controls=controls)
         self.body.setStretchFactor(self._pages, 1)
-        self._workspace, self._clinic = workspace, clinic
+        self._workspace, self._diagnosis = workspace, diagnosis
         self.array.chosen.connect(self._refresh)
-        WhenVisible(self, self._refresh, clinic.examined)
+        WhenVisible(self, self._refresh, diagnosis.examined)
 
     def select(self, tokens: tuple[int, ...]) -> None:
         """The first run of these. Showing them again goes on to the next."""
@@ -53,9 +53,9 @@ class OutputCard(Card):
         canvas.set_selection(range(first, stop), reveal=True)
 
     def _refresh(self) -> None:
-        found, batched = self._clinic.examination, self._clinic.inputs.kind == "batch"
+        found, batched = self._diagnosis.examination, self._diagnosis.inputs.kind == "batch"
         self._pages.setCurrentIndex(batched)
-        self.policies.setChecked(self._clinic.inputs.all_policies)
+        self.policies.setChecked(self._diagnosis.inputs.all_policies)
         self.policies.setVisible(not batched)
         for control in (self.array, self.export):
             control.setVisible(found.batch is not None)
@@ -63,15 +63,15 @@ class OutputCard(Card):
         for number, strip in enumerate(self.strips):
             strip.setVisible(number < len(shown))
             if number < len(shown):
-                strip.show_tokens(shown[number][0], self._clinic.tokenizer, shown[number][1])
-        received = [each for _, each in shown if isinstance(each, Received)]
-        self.note.setText(counted(len(received[0].tokens), "token") if len(shown) == 1 else "")
-        self.footer.setText(str(found.problem or legend(*received)))
+                strip.show_tokens(shown[number][0], self._diagnosis.tokenizer, shown[number][1])
+        model_input = [each for _, each in shown if isinstance(each, ModelInput)]
+        self.note.setText(counted(len(model_input[0].tokens), "token") if len(shown) == 1 else "")
+        self.footer.setText(str(found.problem or legend(*model_input)))
         restyle(self.footer, "tone", "error" if found.problem else "muted")
         self._show_grid()
 
     def _show_grid(self) -> None:
-        found, labels = self._clinic.examination, labels_of(self._clinic.tokenizer)
+        found, labels = self._diagnosis.examination, labels_of(self._diagnosis.tokenizer)
         self.grid.set_count(0)
         if (batch := found.batch) is None:
             self.grid.set_columns([])
@@ -116,5 +116,5 @@ class OutputCard(Card):
         self.note.setText("{:,} × {:,}".format(*array.shape))
 
     def _export(self) -> None:
-        grids = self._clinic.examination.grids
+        grids = self._diagnosis.examination.grids
         saving.save_as(self, self._workspace, "batch", "json npz", partial(file_content, grids))

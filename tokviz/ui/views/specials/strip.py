@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.errors import counted
 from tokviz.engine.labels import labels_of
-from tokviz.engine.prompts.prompt import Received
+from tokviz.engine.prompts.prompt import ModelInput
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.canvas import Canvas
@@ -19,28 +19,28 @@ from tokviz.ui.widgets.plain import ShortLabel
 _MARKS: dict[str, Mark] = {"post-processor": "inserted", "padding": "padding"}
 
 
-class ReceivedCells(ListedCells):
-    def __init__(self, tokenizer: Tokenizer, received: Received) -> None:
+class InputCells(ListedCells):
+    def __init__(self, tokenizer: Tokenizer, model_input: ModelInput) -> None:
         labels = labels_of(tokenizer)
-        super().__init__([labels[token.id] for token in received.tokens])
-        self._received = received
+        super().__init__([labels[token.id] for token in model_input.tokens])
+        self._model_input = model_input
 
     def make(self, start: int, stop: int) -> list[Cell]:
         cells = super().make(start, stop)
         for at, (cell, token) in enumerate(
-            zip(cells, self._received.tokens[start:stop], strict=True)
+            zip(cells, self._model_input.tokens[start:stop], strict=True)
         ):
             typed = token.origin == "text" and cell.label.kind == "special"
             mark: Mark = (
                 "wrong" if token.crosses else "typed" if typed else _MARKS.get(token.origin, "")
             )
-            source = self._received.owner(token.span) or f"the {token.origin}"
+            source = self._model_input.owner(token.span) or f"the {token.origin}"
             remark = f"id {token.id}, from {source}" + (", trained on" if token.trained else "")
             cells[at] = cell._replace(mark=mark, underlined=token.trained, remark=remark)
         return cells
 
 
-def legend(*strips: Received) -> str:
+def legend(*strips: ModelInput) -> str:
     tokens = [token for strip in strips for token in strip.tokens]
     origins = {token.origin for token in tokens if token.added or token.span == (0, 0)}
     keys = {
@@ -54,18 +54,20 @@ def legend(*strips: Received) -> str:
     return "  ".join(key for key, present in keys.items() if present)
 
 
-class Strip(QWidget):
+class InputTokens(QWidget):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.title = ShortLabel()
         self.canvas = Canvas(theme, "Tokens received", partial(ChipRows, with_ids=True))
         self.setLayout(column(self.title, self.canvas, spacing=2))
 
-    def show_tokens(self, title: str, tokenizer: Tokenizer, received: Received | str) -> None:
+    def show_tokens(self, title: str, tokenizer: Tokenizer, model_input: ModelInput | str) -> None:
         """A str says why there are no tokens."""
-        failed = isinstance(received, str)
-        self.canvas.hint = received if isinstance(received, str) else "No tokens."
-        cells = ListedCells([]) if isinstance(received, str) else ReceivedCells(tokenizer, received)
+        failed = isinstance(model_input, str)
+        self.canvas.hint = model_input if isinstance(model_input, str) else "No tokens."
+        cells = (
+            ListedCells([]) if isinstance(model_input, str) else InputCells(tokenizer, model_input)
+        )
         self.title.setText(title + (f" · {counted(cells.count, 'token')}" if not failed else ""))
         self.title.setVisible(bool(title))
         self.canvas.set_selection(range(0), reveal=False)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.prompts.sandbox import TemplateFailure
-from tokviz.ui.editor.exact_text import Field
+from tokviz.ui.editor.exact_text import ExactField
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import column, row
@@ -30,7 +30,7 @@ class TextDialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._workspace, self._apply = workspace, apply
-        self.field, self.problem = Field(workspace.theme, title), label(wraps=True)
+        self.field, self.problem = ExactField(workspace.theme, title), label(wraps=True)
         self.field.show_text(text)
         restyle(self.problem, "tone", "error")
         self.go_to_line = button("Go to that line", self._go_to_line)
@@ -39,7 +39,7 @@ class TextDialog(QDialog):
         self.resize(720, 440)
         self._unread = ""
         self.field.edited.connect(self._read)
-        workspace.clinic.examined.connect(self._show_problem)
+        workspace.diagnosis.examined.connect(self._show_problem)
         self._show_problem()
 
     def _read(self) -> None:
@@ -55,7 +55,9 @@ class TextDialog(QDialog):
         return None
 
     def _show_problem(self) -> None:
-        self.problem.setText(self._unread or str(self._workspace.clinic.examination.problem or ""))
+        self.problem.setText(
+            self._unread or str(self._workspace.diagnosis.examination.problem or "")
+        )
         self.go_to_line.setVisible(bool(self._line()))
 
     def _go_to_line(self) -> None:
@@ -67,5 +69,5 @@ class TextDialog(QDialog):
 
 class TemplateDialog(TextDialog):
     def _line(self) -> int | None:
-        problem = self._workspace.clinic.examination.problem
+        problem = self._workspace.diagnosis.examination.problem
         return problem.args[1] if isinstance(problem, TemplateFailure) else None

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QInputDialog
 
-from tokviz.engine.doctor.special_tokens import FLAGS, Entry, special_entries
+from tokviz.engine.doctor.special_tokens import FLAGS, SpecialTokenEntry, special_entries
 from tokviz.engine.editing.edits import with_token
 from tokviz.engine.labels import labels_of
 from tokviz.engine.pipeline.added_tokens import AddedToken
@@ -19,7 +19,7 @@ from tokviz.ui.widgets.layout import Card
 class TokenList(Card):
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._tokenizer = workspace, workspace.tokenizer
-        self.entries: list[Entry] = []
+        self.entries: list[SpecialTokenEntry] = []
         self._chosen = ""
         columns = [
             Column("Role", lambda row: self.entries[row].roles, 180),
@@ -53,10 +53,10 @@ class TokenList(Card):
         self._tokenizer = self._workspace.tokenizer
         self.entries = special_entries(self._tokenizer)
         self.table.set_count(len(self.entries))
-        quarrels = sum(bool(entry.disagreements) for entry in self.entries)
+        disagreements = sum(bool(entry.disagreements) for entry in self.entries)
         self.note.setText(
             f"{len(self.entries):,}"
-            + (f", and the files disagree on {quarrels:,} (≠)" if quarrels else "")
+            + (f", and the files disagree on {disagreements:,} (≠)" if disagreements else "")
         )
         self.save.setVisible(self._tokenizer.meta.edited)
         rows = [n for n, entry in enumerate(self.entries) if entry.token.content == self._chosen]

@@ -23,12 +23,12 @@ class SpecialsView(View):
         self.setFocusProxy(self.findings.page)
         self.findings.shown.connect(self._show)
         self.findings.tried.connect(lambda finding: FixDialog(self, workspace, finding).open())
-        WhenVisible(self, workspace.clinic.run_slow_rules, workspace.clinic.examined)
+        WhenVisible(self, workspace.diagnosis.run_slow_rules, workspace.diagnosis.examined)
 
     def _show(self, finding: Finding) -> None:
         if finding.tokens:
             self.output.select(finding.tokens)
         else:
-            path = self.workspace.clinic.tokenizer.meta.path
+            path = self.workspace.diagnosis.tokenizer.meta.path
             folder = f" The tokenizer's files are in {path.parent}." if path else ""
             self.workspace.notify(Notice(f"Look at {finding.where}.{folder}", "info"))

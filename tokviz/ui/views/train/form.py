@@ -9,8 +9,8 @@ from tokviz.engine.models.bpe import BPE
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.text.examples import examples
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.training.options import NORMALIZERS, Alphabet, Options
-from tokviz.engine.training.run import Extras
+from tokviz.engine.training.options import NORMALIZERS, Alphabet, TrainingOptions
+from tokviz.engine.training.run import ReplayOptions
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.corpus_choice import CorpusChoice
 from tokviz.ui.views.shared.view import Control
@@ -45,7 +45,7 @@ _HINTS = {
 }
 
 
-class Form(QWidget):
+class TrainingForm(QWidget):
     splitting_changed = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
@@ -147,7 +147,7 @@ class Form(QWidget):
         self._form.setRowVisible(self.field, bool(self.corpus.paths))
         self.splitting_changed.emit()
 
-    def show_options(self, corpus: Corpus, options: Options) -> None:
+    def show_options(self, corpus: Corpus, options: TrainingOptions) -> None:
         """For a lesson's run."""
         own_text = corpus.sources == [self._workspace.text]
         self.corpus.choose("The current text" if own_text else "The bundled samples")
@@ -165,12 +165,12 @@ class Form(QWidget):
     def chosen_corpus(self) -> Corpus:
         return Corpus(self.corpus.sources(), self.field.text().strip() or None)
 
-    def extras(self) -> Extras:
+    def replay_options(self) -> ReplayOptions:
         held_out = Corpus(self.held_out.sources(), self.field.text().strip() or None)
-        return Extras(held_out, self.held_out.name == _TENTH, records_leaders=True)
+        return ReplayOptions(held_out, self.held_out.name == _TENTH, records_leaders=True)
 
-    def options(self) -> Options:
-        options = Options(
+    def options(self) -> TrainingOptions:
+        options = TrainingOptions(
             self.vocab_size.value(),
             base=self._chosen_base(),
             special_tokens=tuple(self.special_tokens.text().split()),

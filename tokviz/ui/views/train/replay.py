@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.errors import counted
 from tokviz.engine.labels import Label, Phrase, labels_of, plain
-from tokviz.engine.training.log import Log, Replay
+from tokviz.engine.training.log import Replay, TrainingLog
 from tokviz.engine.training.trainer import Pair
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.canvas import Canvas
@@ -29,7 +29,7 @@ class ReplayPanel(QWidget):
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
-        self.log: Log | None = None
+        self.log: TrainingLog | None = None
         self.earlier: NDArray[np.float64] | None = None  # the curve of the run that was branched
         self._replay: Replay | None = None
         self._labels: dict[int, Label] = {}
@@ -71,11 +71,13 @@ class ReplayPanel(QWidget):
         self.pick.entries.aboutToShow.connect(self._list_picks)
 
     @property
-    def _log(self) -> Log:
+    def _log(self) -> TrainingLog:
         assert self.log
         return self.log
 
-    def show_log(self, log: Log, *, planned: int | None = None, step: int | None = None) -> None:
+    def show_log(
+        self, log: TrainingLog, *, planned: int | None = None, step: int | None = None
+    ) -> None:
         """`planned` is the number of merges that a run which is still going aims at."""
         if log is not self.log:
             self.log, self._replay, self._labels = log, Replay(log), {}

@@ -8,27 +8,29 @@ from PySide6.QtCore import QObject, Signal
 from tokviz.engine.errors import counted
 from tokviz.engine.progress import Progress
 from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.training.log import Log
-from tokviz.engine.training.options import Options
-from tokviz.engine.training.run import Extras, watched
+from tokviz.engine.training.log import TrainingLog
+from tokviz.engine.training.options import TrainingOptions
+from tokviz.engine.training.run import ReplayOptions, watched
 from tokviz.engine.training.trainer import Pair
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 
 
-class Run(QObject):
+class LiveTraining(QObject):
     progressed = Signal(object)
     ended = Signal(object)  # an error, or None
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.worker = workspace.jobs.worker()
-        self.log: Log | None = None
-        self._recipe: tuple[Corpus, Options, Extras] | None = None
+        self.log: TrainingLog | None = None
+        self._recipe: tuple[Corpus, TrainingOptions, ReplayOptions] | None = None
         self._marks: list[tuple[float, Progress]] = []
 
-    def start(self, corpus: Corpus, options: Options, extras: Extras) -> None:
-        self._recipe, self.log, self._marks = (corpus, options, extras), None, []
+    def start(
+        self, corpus: Corpus, options: TrainingOptions, replay_options: ReplayOptions
+    ) -> None:
+        self._recipe, self.log, self._marks = (corpus, options, replay_options), None, []
         self.worker.run(Job(watched, self._recipe, self._finish, self.ended.emit, self._advance))
         self.progressed.emit(Progress("Starting"))
 
@@ -36,9 +38,9 @@ class Run(QObject):
         """Train again, with the same merges up to here and then this pair."""
         assert self.log
         assert self._recipe
-        corpus, options, extras = self._recipe
+        corpus, options, replay_options = self._recipe
         picks = (*((each.left, each.right) for each in self.log.merges[:steps]), pair)
-        self.start(corpus, options, replace(extras, picks=picks))
+        self.start(corpus, options, replace(replay_options, picks=picks))
 
     def stop(self) -> None:
         self.worker.cancel()
@@ -51,7 +53,7 @@ class Run(QObject):
         self.ended.emit(None)
 
     def _advance(self, progress: Progress) -> None:
-        if isinstance(progress.detail, Log):
+        if isinstance(progress.detail, TrainingLog):
             self.log = progress.detail
         elif isinstance(progress.detail, list) and self.log:
             self.log.merges += progress.detail

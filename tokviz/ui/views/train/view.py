@@ -11,17 +11,17 @@ from tokviz.engine.labels import labels_of
 from tokviz.engine.progress import Progress
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.training.log import Log
-from tokviz.engine.training.options import Options
-from tokviz.engine.training.run import Extras
+from tokviz.engine.training.log import TrainingLog
+from tokviz.engine.training.options import TrainingOptions
+from tokviz.engine.training.run import ReplayOptions
 from tokviz.engine.training.trainer import Pair
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import ListedCells
 from tokviz.ui.views.shared.view import View, WhenVisible
-from tokviz.ui.views.train.form import Form
+from tokviz.ui.views.train.form import TrainingForm
 from tokviz.ui.views.train.replay import ReplayPanel
-from tokviz.ui.views.train.run import Run
+from tokviz.ui.views.train.run import LiveTraining
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card, column, row, scrolling, splitter
 from tokviz.ui.widgets.plain import label, restyle
@@ -38,7 +38,11 @@ _INTRODUCTION = (
 class TrainView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.form, self.run, self.replay = Form(workspace), Run(workspace), ReplayPanel(self.theme)
+        self.form, self.run, self.replay = (
+            TrainingForm(workspace),
+            LiveTraining(workspace),
+            ReplayPanel(self.theme),
+        )
         self.result: Tokenizer | None = None
         self._picked: Tokenizer | None = None
         self._branched_at: int | None = None
@@ -78,13 +82,15 @@ class TrainView(View):
             self._say(str(error), "error")
             return
         self.replay.earlier = self._branched_at = None
-        self.run.start(self.form.chosen_corpus(), options, self.form.extras())
+        self.run.start(self.form.chosen_corpus(), options, self.form.replay_options())
 
-    def train_for_lesson(self, corpus: Corpus, options: Options, then: Callable[[], None]) -> None:
+    def train_for_lesson(
+        self, corpus: Corpus, options: TrainingOptions, then: Callable[[], None]
+    ) -> None:
         self.replay.earlier = self._branched_at = None
         self._then = then
         self.form.show_options(corpus, options)
-        self.run.start(corpus, options, Extras(records_leaders=True))
+        self.run.start(corpus, options, ReplayOptions(records_leaders=True))
 
     def abandon(self) -> None:
         """For the end of a lesson."""
@@ -144,7 +150,7 @@ class TrainView(View):
             return
         self.workspace.jobs.in_turns(self._open_result(log, failed=bool(error)))
 
-    def _open_result(self, log: Log, *, failed: bool) -> Iterator[object]:
+    def _open_result(self, log: TrainingLog, *, failed: bool) -> Iterator[object]:
         """In turns, as each step takes a while with a large vocabulary."""
         tokenizer = log.tokenizer()
         yield from tokenizer.warm_up()

@@ -30,7 +30,7 @@ _MODE_HINTS = {
 _EXAMPLES = ("Search, as in: ization", r"As in: ^ \d+$", "As in: 13, 256-300", "As in: F0 9F")
 
 
-class Entries(Card):
+class EntriesCard(Card):
     chosen = Signal(object)  # an id
 
     def __init__(self, workspace: Workspace) -> None:

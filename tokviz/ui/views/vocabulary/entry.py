@@ -18,7 +18,7 @@ from tokviz.ui.widgets.plain import label
 _RELATIONS = ("Parents", "Built from it", "Twins in case or leading space")
 
 
-class Entry(Card):
+class EntryCard(Card):
     chosen = Signal(object)  # the id of a relative
 
     def __init__(self, workspace: Workspace) -> None:

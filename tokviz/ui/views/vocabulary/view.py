@@ -9,8 +9,8 @@ from tokviz.present.overview import overview
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.view import View, WhenVisible
-from tokviz.ui.views.vocabulary.entries import Entries
-from tokviz.ui.views.vocabulary.entry import Entry
+from tokviz.ui.views.vocabulary.entries import EntriesCard
+from tokviz.ui.views.vocabulary.entry import EntryCard
 from tokviz.ui.widgets.facts import FactList
 from tokviz.ui.widgets.layout import Card, scrolling, splitter
 
@@ -18,7 +18,11 @@ from tokviz.ui.widgets.layout import Card, scrolling, splitter
 class VocabularyView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.entries, self.entry, self.summary = Entries(workspace), Entry(workspace), FactList()
+        self.entries, self.entry, self.summary = (
+            EntriesCard(workspace),
+            EntryCard(workspace),
+            FactList(),
+        )
         side = scrolling(self.entry, self.entry.tree, Card("Tokenizer", self.summary, None))
         self.fill_with(splitter({self.entries: 68, side: 32}, across=True))
         self.setFocusProxy(self.entries.search)
