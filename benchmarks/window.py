@@ -42,7 +42,8 @@ def settle(window):
 
 
 def close(window):
-    window.workspace.unsaved.clear()
+    for entry in window.workspace.opened.unsaved:
+        window.workspace.opened.mark_saved(entry.tokenizer)
     window.close()
 
 
@@ -195,7 +196,7 @@ def _longest_gaps():
 
     gaps = []
     for work in (
-        lambda: window.files.open(DATA / "hf/llama3"),
+        lambda: window.opening.open(DATA / "hf/llama3"),
         train,
         lambda: window.show_view("compression").corpus.choose_paths(english_files()[3:4]),
     ):

@@ -10,6 +10,7 @@ import pytest
 import tokviz
 from tests.support.data import REPOSITORY
 from tokviz.engine.compression.metrics import METRICS
+from tokviz.engine.doctor.rules import RULES
 
 PAGES = {
     path: path.read_text("utf-8")
@@ -51,10 +52,5 @@ def test_every_public_name_rule_and_metric_is_described():
     members = [
         name for kind in (tokviz.Tokenizer, tokviz.Encoding, tokviz.Batch) for name in vars(kind)
     ]
-    sources = "".join(
-        path.read_text("utf-8") for path in REPOSITORY.glob("tokviz/engine/doctor/*_rules.py")
-    )
-    rules = set(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', sources)) - {"post-processor"}
-    assert len(rules) == 34
-    for name in [*tokviz.__all__, *members, *rules, *METRICS]:
+    for name in [*tokviz.__all__, *members, *RULES, *METRICS]:
         assert name.startswith("_") or f"`{name}" in manual, name

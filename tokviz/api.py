@@ -1,7 +1,4 @@
-"""The public interface: a small, stable face on the engine.
-
-Most of the engine is imported by the function that needs it, which keeps the launch quick.
-"""
+"""The public interface: a small, stable face on the engine."""
 
 from __future__ import annotations
 
@@ -9,20 +6,31 @@ import operator
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from tokviz.engine import tokenizer as engine
+from tokviz.engine.bulk.words import encode_ids
+from tokviz.engine.doctor import diagnosis
+from tokviz.engine.editing import edits
+from tokviz.engine.editing.truncation import Truncation
 from tokviz.engine.errors import TokvizError, TokvizWarning
-from tokviz.engine.explain.explanation import Explanation
-from tokviz.engine.formats import roles
+from tokviz.engine.explain.explanation import Explanation, explain
+from tokviz.engine.formats import exporting
 from tokviz.engine.metadata import ROLES
 from tokviz.engine.pipeline.added_tokens import Specials
-from tokviz.engine.prompts.batch import Padding, Side, TruncationStrategy
+from tokviz.engine.prompts.batch import BatchOptions, Padding, Side, TruncationStrategy, make_batch
+from tokviz.engine.prompts.chat import Chat, render_chat
+from tokviz.engine.prompts.prompt import prompt_of
 from tokviz.engine.sources import loading
+from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.text.unicode import replace_surrogates
-from tokviz.engine.training.options import Alphabet
+from tokviz.engine.tokenizer import EncodeOptions
+from tokviz.engine.training import run
+from tokviz.engine.training.log import TrainingCurve
+from tokviz.engine.training.options import Alphabet, TrainingOptions
+from tokviz.engine.vocabulary.search import Mode, Query, VocabularyIndex, index_vocabulary
 from tokviz.results import Batch, Encoding, Finding
 
 if TYPE_CHECKING:
@@ -53,8 +61,8 @@ def _whole_numbers(ids: Iterable[SupportsIndex]) -> list[int]:
 class Tokenizer:
     """An immutable tokenizer. Made by `tokviz.load` and `tokviz.train`."""
 
-    def __init__(self, inner: engine.Tokenizer) -> None:
-        self._inner = inner
+    def __init__(self, inner: engine.Tokenizer, curve: TrainingCurve | None = None) -> None:
+        self._inner, self._curve = inner, curve
 
     def __repr__(self) -> str:
         return f"<Tokenizer {self._inner.meta.name}: {self._inner.summary}>"
@@ -70,6 +78,20 @@ class Tokenizer:
         known = self._inner.meta.roles
         return {name: known[name].id if name in known else None for name in ROLES}
 
+    @property
+    def curve(self) -> TrainingCurve | None:
+        """Bytes per token at each size, if this is the result of `tokviz.train`."""
+        return self._curve
+
+    def search(self, query: str, by: Mode = "text") -> list[int]:
+        """The ids of the tokens that match. `by` is "text", "regex", "id" or "bytes"."""
+        ids: list[int] = self._index.ids[self._index.matching(Query(_checked(query), by))].tolist()
+        return ids
+
+    @cached_property
+    def _index(self) -> VocabularyIndex:
+        return index_vocabulary(self._inner)
+
     def token_to_id(self, token: str) -> int | None:
         return self._inner.token_to_id(token)
 
@@ -84,14 +106,15 @@ class Tokenizer:
         specials: Specials = "parse",
     ) -> Encoding:
         """`specials` says what a special token's spelling becomes: its id, text or an error."""
-        from tokviz.engine.bulk.words import encode_ids
 
         first, second = _checked(text), None if pair is None else _checked(pair)
         inner, add = self._inner, bool(add_special_tokens)
         located = partial(
             inner.encode, first, second, add_special_tokens=add, specials=specials, locate=True
         )
-        return Encoding(inner, encode_ids(inner, first, second, add, specials), located)
+        return Encoding(
+            inner, encode_ids(inner, first, second, EncodeOptions(add, specials)), located
+        )
 
     def count(
         self, text: str, add_special_tokens: bool = True, specials: Specials = "parse"
@@ -108,22 +131,19 @@ class Tokenizer:
 
     def explain(self, text: str) -> Explanation:
         """What each stage makes of the text, and the model's steps on each piece."""
-        from tokviz.engine.explain.explanation import explain
 
         return explain(self._inner, _checked(text))
 
     def with_special_tokens(self, tokens: Iterable[str]) -> Tokenizer:
         """A copy in which these are special. One that has no id yet gets the next free one."""
-        from tokviz.engine.editing import edits as editing
 
         inner = self._inner
         for text in map(_checked, _several(tokens)):
-            inner = editing.with_token(inner, inner.as_special(text))
+            inner = edits.with_token(inner, inner.as_special(text))
         return Tokenizer(inner)
 
     def truncated(self, vocab_size: int) -> Tokenizer:
         """A BPE vocabulary without its last-learned tokens, and with no gaps in its ids."""
-        from tokviz.engine.editing.truncation import Truncation
 
         return Tokenizer(Truncation(self._inner).truncated(vocab_size))
 
@@ -134,7 +154,6 @@ class Tokenizer:
         **variables: Any,
     ) -> str:
         """As transformers' `apply_chat_template`. `chat_template=` names or gives a template."""
-        from tokviz.engine.prompts.chat import Chat, render_chat
 
         template = variables.pop("chat_template", None)
         chat = Chat(Chat.of(messages).messages, add_generation_prompt, template, variables)
@@ -158,7 +177,6 @@ class Tokenizer:
         skip: Iterable[str] = (),
     ) -> Batch:
         """Padded and truncated rows. `max_length` includes the special tokens."""
-        from tokviz.engine.prompts.batch import BatchOptions, make_batch
 
         options = BatchOptions(
             max_length=max_length,
@@ -168,20 +186,21 @@ class Tokenizer:
             padding_side=padding_side,
             truncation_side=truncation_side,
             truncation=truncation,
-            add_special_tokens=add_special_tokens,
-            specials=specials,
             wrap=wrap,
             skip=tuple(skip),
         )
         first = list(map(_checked, _several(texts)))
         second = None if pairs is None else list(map(_checked, _several(pairs)))
-        return Batch(make_batch(self._inner, first, second, options))
+        return Batch(
+            make_batch(
+                self._inner, first, second, options, EncodeOptions(add_special_tokens, specials)
+            )
+        )
 
     def save(
         self, path: str | os.PathLike[str], format: str = "tokenizer.json", *, force: bool = False
     ) -> None:
         """Warns of what the format cannot hold. Refuses if ids would change, unless forced."""
-        from tokviz.engine.formats import exporting
 
         _warn(exporting.save(self._inner, Path(path), format, force=force))
 
@@ -201,29 +220,24 @@ def load(source: str | os.PathLike[str] | None = None, *, pattern: str | None = 
 def train(
     texts: Iterable[str | os.PathLike[str]],
     vocab_size: int,
-    split: str | None = "gpt4",
+    split: str | None = TrainingOptions.split,
     base: Tokenizer | None = None,
     special_tokens: Iterable[str] = (),
     *,
-    alphabet: Alphabet = "bytes",
+    alphabet: Alphabet = TrainingOptions.alphabet,
     normalize: Iterable[str] = (),
-    min_count: int = 1,
+    min_count: int = TrainingOptions.min_count,
     max_token_length: int | None = None,
     field: str | None = None,
+    held_out: Iterable[str | os.PathLike[str]] | float = 0.0,
 ) -> Tokenizer:
     """Learn BPE. A `str` among the texts is text, and a `Path` is a file or folder to stream.
 
     `split` is "gpt2", "gpt4", a regular expression or None. With `base`, training continues
-    from that tokenizer and keeps its pipeline and ids.
+    from that tokenizer and keeps its pipeline and ids. `held_out` is more texts, or a share of
+    each text, to measure in the result's `curve` and not train on.
     """
-    from tokviz.engine.text.corpus import Corpus
-    from tokviz.engine.training import run
-    from tokviz.engine.training.options import TrainingOptions
 
-    given = [texts] if isinstance(texts, str | os.PathLike) else texts
-    if isinstance(given, Sequence) and any(map(_names_a_file, given[:1])):
-        _warn(["A str is taken as the text itself. To train on a file, give a pathlib.Path."])
-    sources = (Path(each) if isinstance(each, os.PathLike) else _checked(each) for each in given)
     options = TrainingOptions(
         vocab_size,
         split,
@@ -234,9 +248,19 @@ def train(
         min_count,
         max_token_length,
     )
-    inner = run.train(Corpus(sources, field), options)
+    held = held_out if isinstance(held_out, int | float) else _corpus(held_out, field)
+    log = run.learn(_corpus(texts, field), options, run.ReplayOptions(held))
+    inner = log.tokenizer()
     _warn(inner.meta.warnings)
-    return Tokenizer(roles.guess(inner, declared=base is not None))
+    return Tokenizer(inner, log.curve())
+
+
+def _corpus(texts: Iterable[str | os.PathLike[str]], field: str | None) -> Corpus:
+    given = [texts] if isinstance(texts, str | os.PathLike) else texts
+    if isinstance(given, Sequence) and any(map(_names_a_file, given[:1])):
+        _warn(["A str is taken as the text itself. To train on a file, give a pathlib.Path."], 4)
+    sources = (Path(each) if isinstance(each, os.PathLike) else _checked(each) for each in given)
+    return Corpus(sources, field)
 
 
 def _names_a_file(text: object) -> bool:
@@ -261,9 +285,6 @@ def diagnose(
     max_length: int | None = None,
 ) -> list[Finding]:
     """The mistakes in the tokenizer's files, and in any input. Errors come first."""
-    from tokviz.engine.doctor import diagnosis
-    from tokviz.engine.prompts.chat import Chat
-    from tokviz.engine.prompts.prompt import prompt_of
 
     text, completion = (None if each is None else _checked(each) for each in (text, completion))
     prompt = prompt_of(

@@ -2,7 +2,15 @@
 
 from PySide6.QtCore import QEvent, QMimeData, QPointF, QProcess, Qt, QTimer, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QKeyEvent
-from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QMenu, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QComboBox,
+    QFileDialog,
+    QLabel,
+    QMenu,
+    QPlainTextEdit,
+    QWidget,
+)
 
 import tokviz
 from tokviz.ui.views.registry import VIEWS
@@ -12,18 +20,24 @@ LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 CTRL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
 
 
+def discard_unsaved(window):
+    """So that closing asks nothing."""
+    for entry in window.workspace.opened.unsaved:
+        window.workspace.opened.mark_saved(entry.tokenizer)
+
+
 class Driver:
     def __init__(self, qtbot, monkeypatch):
         self.qtbot, self.monkeypatch = qtbot, monkeypatch
         self.window = tokviz.show(block=False)
         self.window.activateWindow()
-        qtbot.waitUntil(lambda: self.window.isActiveWindow() and bool(self.window.windowIcon()))
+        qtbot.waitUntil(self.window.isActiveWindow)
         self.workspace, self.inspect = self.window.workspace, self.window.inspect
         self.editor = self.window.findChild(QPlainTextEdit, "text-input")
         self.chips = self.inspect.tokens.canvas
 
     def close(self):
-        self.workspace.unsaved.clear()
+        discard_unsaved(self.window)
         assert self.window.close()
         assert not self.processes()
         self.window.deleteLater()
@@ -83,7 +97,12 @@ class Driver:
         return self.window.views[name]
 
     def choose(self, owner: QWidget, text):
-        """The entry of a menu, or of a button's menu, whose text begins so."""
+        """The entry of a menu, of a button's menu or of a combo box whose text begins so."""
+        if isinstance(owner, QComboBox):
+            owner.setCurrentIndex(owner.findText(text, Qt.MatchFlag.MatchStartsWith))
+            assert owner.currentText().startswith(text)
+            owner.activated.emit(owner.currentIndex())
+            return
         for menu in owner.findChildren(QMenu):
             menu.aboutToShow.emit()
         next(a for a in owner.findChildren(QAction) if a.text().startswith(text)).trigger()

@@ -146,12 +146,12 @@ def journey(data, folder, saved):
     assert (merges.walk.piece, len(merges.walk)) == ("Ġtokenization", 11)
     for step in range(1, 12):
         me.click(merges.transport.next)
-        me.until(lambda: len(merges.stage.frame.symbols) == 13 - step)  # noqa: B023
+        me.until(lambda: len(merges.symbols.frame.symbols) == 13 - step)  # noqa: B023
         QTest.qWait(350)
         me.film(450)
         if step == 8:
             me.screenshot("merges")
-    assert [symbol.data for symbol in merges.stage.frame.symbols] == [b" token", b"ization"]
+    assert [symbol.data for symbol in merges.symbols.frame.symbols] == [b" token", b"ization"]
 
     me.tab("inspect")
     me.retype(editor.viewport(), "this is an example. 😎")
@@ -164,9 +164,11 @@ def journey(data, folder, saved):
 
     def choose_files(choice):
         me.click(choice)
-        me.until(choice.entries.isVisible)
-        entry = next(each for each in choice.entries.actions() if each.text() == "Files…")
-        me.click(choice.entries, choice.entries.actionGeometry(entry).center())
+        entries = choice.view()
+        me.until(entries.isVisible)
+        QTest.qWait(QApplication.doubleClickInterval())  # or Qt takes the release for the opening's
+        entry = entries.model().index(choice.findText("Files…"), 0)
+        me.click(entries.viewport(), entries.visualRect(entry).center())
 
     me.answer_file_dialog(lambda: choose_files(train.form.corpus), novel)
     me.retype(train.form.vocab_size, "2000")
@@ -196,7 +198,7 @@ def journey(data, folder, saved):
     assert (workspace.tokenizer.meta.path, workspace.document.ids.tolist()) == (saved, trained_ids)
 
     me.answer_file_dialog(lambda: me.xdotool("key", "ctrl+o"), data / "hf/llama3/tokenizer.json")
-    me.click(me.tab("specials").input.kinds.group.button(1))
+    me.click(me.tab("specials").input.kinds.buttons["chat"])
     me.screenshot("specials")
     assert workspace.diagnosis.findings[0].rule == "double-bos"
     me.save_film()

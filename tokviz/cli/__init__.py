@@ -14,7 +14,19 @@ import tokviz
 from tokviz.cli import terminal
 from tokviz.engine.errors import TokvizError
 
-_COMMANDS = ("encode", "decode", "explain", "train", "convert", "stats", "diff", "doctor")
+# These names could be the SOURCE of a window before they were commands.
+_LATER_COMMANDS = ("vocab",)
+_COMMANDS = (
+    "encode",
+    "decode",
+    "explain",
+    "train",
+    "convert",
+    "stats",
+    "diff",
+    "doctor",
+    *_LATER_COMMANDS,
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -43,9 +55,7 @@ def _refuse_misspelled_command(word: str) -> None:
         raise TokvizError(f"There is no command or file {word}. Did you mean `{near[0]}`?")
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
-    name = words.pop(0) if words and words[0] in _COMMANDS else "window"
+def _parser(name: str) -> _Parser:
     command = _module(name)
     if name == "window":
         parser: _Parser = _WindowParser(prog="tokviz", description=command.__doc__)
@@ -53,11 +63,34 @@ def main(argv: Sequence[str] | None = None) -> int:
     else:
         parser = _Parser(prog=f"tokviz {name}", description=command.__doc__)
     command.add_arguments(parser)
+    return parser
+
+
+def _names_a_source(words: list[str]) -> bool:
+    """`tokviz vocab` opens a folder called `vocab`, if there is one and the rest suits a window."""
+    first, *rest = words
+    if first not in _LATER_COMMANDS or not Path(first).exists() or {"-h", "--help"} & {*rest}:
+        return False
+    try:
+        sources = _parser("window").parse_intermixed_args(words).sources
+    except TokvizError:
+        return False
+    if len(sources) > 1:
+        terminal.notes(
+            [f"Opening ./{first}. For the command `{first}`, run it from another folder."]
+        )
+    return True
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    is_command = bool(words) and words[0] in _COMMANDS and not _names_a_source(words)
+    name = words.pop(0) if is_command else "window"
     status = None
     try:
         if name == "window" and words:
             _refuse_misspelled_command(words[0])
-        status = command.run(parser.parse_intermixed_args(words))
+        status = _module(name).run(_parser(name).parse_intermixed_args(words))
         sys.stdout.flush()
     except TokvizError as error:
         terminal.tell(f"tokviz: {error}")

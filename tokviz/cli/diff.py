@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tokviz.cli import inputs, terminal
-from tokviz.engine.compare.comparison import search_difference
+from tokviz.engine.compare.difference_search import search_difference
 from tokviz.engine.errors import reading
 from tokviz.engine.labels import labels_of, printable
 from tokviz.engine.text.corpus import Corpus

@@ -6,9 +6,10 @@ from typing import get_args
 
 from tokviz.cli import inputs, terminal
 from tokviz.engine.bulk.words import encode_ids
-from tokviz.engine.errors import counted
 from tokviz.engine.labels import labels_of
 from tokviz.engine.pipeline.added_tokens import Specials
+from tokviz.engine.tokenizer import EncodeOptions
+from tokviz.engine.wording import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,7 +33,7 @@ def run(arguments: Namespace) -> None:
     if arguments.json:
         columns = tokenizer.encode(text, add_special_tokens=add, specials=specials, locate=True)
     else:
-        columns = encode_ids(tokenizer, text, None, add, specials)
+        columns = encode_ids(tokenizer, text, None, EncodeOptions(add, specials))
     ids = columns.ids.tolist()
     if arguments.json:
         tokens = list(map(tokenizer.spell, ids))

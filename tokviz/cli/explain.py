@@ -1,10 +1,10 @@
-"""Show each stage, and each step that the model takes."""
+"""Show each stage, each step that the model takes, and the cause of each boundary."""
 
 from argparse import ArgumentParser, Namespace
 
 from tokviz.cli import inputs, terminal
 from tokviz.engine.explain.explanation import explain
-from tokviz.engine.explain.walkthrough import Walkthrough
+from tokviz.engine.explain.walkthrough import walk_through
 from tokviz.engine.labels import label_of_bytes, labels_of
 
 
@@ -31,10 +31,16 @@ def run(arguments: Namespace) -> None:
         console.print(f"  {label_of_bytes(piece.text.encode())} →", tokens, *piece.ids)
         if not piece.steps:
             continue
-        walk = Walkthrough(tokenizer, piece.spelling)
+        walk = walk_through(tokenizer, piece.spelling)
         for index in range(len(walk)):
             phrase, outcome = walk.summary(index)
             parts = (p if isinstance(p, str) else terminal.chips([p]) for p in phrase)
             console.print(f"  {index + 1:4}  ", *parts, f"  {outcome}", sep="")
+    console.print("boundaries", style="bold")
+    for token_id, boundary in zip(explanation.ids, explanation.boundaries, strict=True):
+        place = f"  {boundary.offset:4}  before"
+        console.print(
+            place, terminal.chips([labels[token_id]]), f"({boundary.cause}):", boundary.sentence
+        )
     console.print("ids", style="bold")
     console.print(" ", *explanation.ids)

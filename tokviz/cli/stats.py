@@ -7,14 +7,13 @@ from tokviz.cli import inputs, terminal
 from tokviz.engine.compression import metrics
 from tokviz.engine.compression.measuring import Measure, measure
 from tokviz.engine.editing.truncation import Truncation
-from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import printable
-from tokviz.engine.models.bpe import BPE
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.text.files import require_writable, write_files
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.present import plots, study
-from tokviz.present.chart_request import KINDS, ChartRequest, content
+from tokviz.present.chart_request import ChartRequest
+from tokviz.present.charts import chart_kind, content
 from tokviz.present.tables import csv_text
 
 _CHARTS = ("size", "language", "file", "along", "lengths", "ranks")
@@ -57,11 +56,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     target, corpus = arguments.plot, Corpus(arguments.corpus, arguments.field)
-    if target and target.suffix[1:].lower() not in KINDS:
-        raise TokvizError(
-            f"Cannot save a chart as {target}. End the name in .png, .svg, .pdf or .csv."
-        )
     if target:
+        chart_kind(target)
         require_writable(target, *arguments.corpus)
     tokenizers = inputs.tokenizers(arguments.sources, arguments.pattern)
     variants = [each for tokenizer in tokenizers for each in _at_sizes(tokenizer, arguments.sizes)]
@@ -78,12 +74,12 @@ def run(arguments: Namespace) -> None:
     if target:
         plot = _plot([by_tokenizer[each] for each in tokenizers], tokenizers, corpus, arguments)
         request = ChartRequest(plot, height=max(480, 90 + 16 * min(len(plot.categories), 200)))
-        write_files({target: content(request, target.suffix[1:].lower())})
+        write_files({target: content(request, chart_kind(target))})
 
 
 def _at_sizes(tokenizer: Tokenizer, sizes: list[int] | None) -> list[Tokenizer]:
     """A size that a vocabulary cannot grow to, or be cut to as it is not BPE, gives its own."""
-    if not sizes or not isinstance(tokenizer.model, BPE):
+    if not sizes or not tokenizer.bpe:
         return [tokenizer]
     truncation, own = Truncation(tokenizer), tokenizer.vocab_size
     reachable = dict.fromkeys(min(size, own) for size in sizes)
@@ -129,10 +125,4 @@ def _print(rows: list[metrics.Figures], arguments: Namespace) -> None:
             lines.append(
                 [*names, *(metric.show(row[key]) for key, metric in columns.items()), loss]
             )
-        widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
-        for *cells, loss in lines:
-            padded = (
-                c.ljust(w) if n < 2 else c.rjust(w)
-                for n, (c, w) in enumerate(zip(cells, widths, strict=False))
-            )
-            terminal.write("  ".join([*padded, loss]).rstrip() + "\n")
+        terminal.write_table(lines, numeric=range(2, 2 + len(columns)))

@@ -2,19 +2,17 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import numpy as np
+from rich import progress as bars
+from rich.console import Console
+from rich.text import Text
 
 from tokviz.engine.labels import Label, printable
 from tokviz.engine.progress import Progress, Report, silent
 from tokviz.present.colours import PALETTES, colour_slots
-
-if TYPE_CHECKING:
-    from rich.console import Console
-    from rich.text import Text
 
 
 def tell(message: str) -> None:
@@ -37,15 +35,22 @@ def write_json(document: object) -> None:
     write(json.dumps(document) + "\n")
 
 
-def console(*, stderr: bool = False) -> "Console":
-    from rich.console import Console
+def write_table(lines: Sequence[Sequence[str]], numeric: Container[int]) -> None:
+    """Columns with these numbers are aligned on the right."""
+    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+    layout = "  ".join(
+        f"{{:{'>' if place in numeric else '<'}{max(width, 1)}}}"
+        for place, width in enumerate(widths)
+    )
+    write("".join(layout.format(*cells).rstrip() + "\n" for cells in lines))
 
+
+def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
-def chips(labels: list[Label], *, break_lines: bool = False) -> "Text":
+def chips(labels: list[Label], *, break_lines: bool = False) -> Text:
     """Tokens on their colours, or in brackets where there is no colour."""
-    from rich.text import Text
 
     palette, output = PALETTES[False, False], console()
     coloured = output.color_system is not None and not output.no_color
@@ -66,7 +71,6 @@ def progress() -> Iterator[Report]:
     if not sys.stderr.isatty():
         yield silent
         return
-    from rich import progress as bars
 
     columns = (
         bars.TextColumn("{task.description}", markup=False),

@@ -12,7 +12,7 @@ from tokviz.engine.errors import TokvizError
 from tokviz.engine.text.files import WINDOW_BYTES, read_text
 from tokviz.ui import display
 from tokviz.ui.views.registry import VIEWS
-from tokviz.workspace_file.file import read_work
+from tokviz.workspace_file.file import read_workspace
 
 _PIPE_SECONDS = 2
 
@@ -52,7 +52,7 @@ def run(arguments: Namespace) -> None:
         raise TokvizError("A workspace brings its own text and tokenizers. Give it by itself.")
     work = None
     if saved:
-        work = read_work(saved[0])
+        work = read_workspace(saved[0])
     tokenizers = inputs.tokenizers(sources, arguments.pattern)
     file, text = None, None
     if arguments.file not in (None, "-"):
@@ -75,5 +75,7 @@ def run(arguments: Namespace) -> None:
     if arguments.screenshot:
         app.save_screenshot(window, arguments.screenshot)
     else:
-        window.autosave.start(resume=not arguments.sources and text is None, view=arguments.view)
+        window.remember_between_launches(
+            resume=not arguments.sources and text is None, view=arguments.view
+        )
         app.run_as_program(window)

@@ -1,6 +1,6 @@
-"""Refusals, and the wording that they share."""
+"""Refusals and warnings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -44,18 +44,3 @@ def reading(path: Path, if_damaged: str = "Download or export the file again.") 
         raise TokvizError(
             f"Cannot read {path}: {error.strerror or error}. Check the path and its permissions."
         ) from None
-
-
-def counted(number: int, noun: str) -> str:
-    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
-
-
-def first_few(items: Sequence[str], most: int, between: str = ", ") -> str:
-    """`first_few("abc", 2)` is "a, b, …"."""
-    return between.join([*items[:most], "…"] if len(items) > most else items)
-
-
-def quoted(value: object, limit: int = 60) -> str:
-    """A value for a message: escaped, so that it cannot act on a terminal, and kept short."""
-    text = repr(value)
-    return text if len(text) <= limit else f"{text[:limit]}…"

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 import regex
 
+from tokviz.engine.metadata import GUESS
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.tokenizer import Tokenizer
 
@@ -148,3 +149,22 @@ def labels_of(tokenizer: Tokenizer) -> Labels:
     if tokenizer not in _LABELS:
         _LABELS[tokenizer] = Labels(tokenizer)
     return _LABELS[tokenizer]
+
+
+def is_partial(data: bytes) -> bool:
+    """True for bytes that hold part of a character."""
+    return not data.isascii() and data.decode(errors="ignore").encode() != data
+
+
+def kind_of(tokenizer: Tokenizer, token_id: int) -> str:
+    label = labels_of(tokenizer)[token_id]
+    if label.kind != "normal":
+        return label.kind
+    return "byte" if len(label.data) == 1 and is_partial(label.data) else "ordinary"
+
+
+def roles_text(tokenizer: Tokenizer, token_id: int) -> str:
+    roles = {name: role for name, role in tokenizer.meta.roles.items() if role.id == token_id}
+    return ", ".join(
+        name + (" (a guess)" if role.source == GUESS else "") for name, role in roles.items()
+    )

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Progress:
+    """Work that has results along the way reports them in a subclass."""
+
     label: str
     done: int = 0
     total: int = 0  # 0 while it is unknown
-    detail: object = None
 
 
 Report = Callable[[Progress], None]

@@ -11,11 +11,11 @@ from typing import Any, get_args
 import numpy as np
 
 from tokviz.engine.arrays import distinct, lengths, runs, starts_of
-from tokviz.engine.errors import TokvizError, quoted
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.metadata import Metadata
 from tokviz.engine.models.base import Model
+from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.bulk import tokenize_all
-from tokviz.engine.models.unigram import Unigram
 from tokviz.engine.pipeline import normalizers as normalizing
 from tokviz.engine.pipeline.added_tokens import AddedToken, AddedTokenMatcher, Specials
 from tokviz.engine.pipeline.columns import ADDED, CONTINUES, Columns
@@ -25,8 +25,21 @@ from tokviz.engine.pipeline.pieces import Pieces
 from tokviz.engine.pipeline.post_processors import PostProcessor, ProcessingOptions
 from tokviz.engine.pipeline.pre_tokenizers import MarkedWords
 from tokviz.engine.pipeline.steps import Cut, Stage, Step
+from tokviz.engine.wording import quoted
 
 TEXT = -1  # stands for the text while the post-processors are asked what they put around it
+
+
+@dataclass(frozen=True)
+class EncodeOptions:
+    """The two switches that bear on a text's ids."""
+
+    add_special_tokens: bool = True  # let the post-processors put tokens around the text
+    specials: Specials = "parse"  # what the spelling of a special token in the text becomes
+
+
+DEFAULT_OPTIONS = EncodeOptions()
+NOTHING_ADDED = EncodeOptions(add_special_tokens=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +63,7 @@ class Tokenizer:
         yield from self.model.warm_up()
         yield self.spellings, self.highest_id
         with suppress(TokvizError):
-            yield self.plain_ids("ab", "plain", False)
+            yield self.plain_ids("ab", EncodeOptions(False, "plain"))
 
     def with_notes(self, *notes: str) -> "Tokenizer":
         return self.with_metadata(notes=self.meta.notes + notes)
@@ -127,6 +140,11 @@ class Tokenizer:
         return any(isinstance(step, normalizing.ByteLevel) for step in self.steps)
 
     @property
+    def bpe(self) -> BPE | None:
+        """For what only merges make possible, such as training further or cutting down."""
+        return self.model if isinstance(self.model, BPE) else None
+
+    @property
     def summary(self) -> str:
         kind = f"byte-level {self.model.kind}" if self.is_byte_level else self.model.kind
         return f"{kind} · {self.vocab_size:,} tokens"
@@ -150,14 +168,10 @@ class Tokenizer:
         ]
         return self.post_process(parts, add_special_tokens=add_special_tokens, locate=locate)
 
-    def plain_ids(self, text: str, specials: Specials, add_special_tokens: bool) -> list[int]:
+    def plain_ids(self, text: str, options: EncodeOptions) -> list[int]:
         """The ids by the plain loop, which is the quicker way for a short text."""
-        pieces = self.split(text, specials)
-        found, cached = iter(pieces.found), self.model.cached
-        ids: list[int] = []
-        for piece in pieces.texts:
-            ids += [token[0] for token in cached(piece)] if piece else [next(found).token.id]
-        around = self._around[add_special_tokens]
+        ids = self.split(text, options.specials).ids(self.model.ids)
+        around = self._around[options.add_special_tokens]
         return [token_id for each in around for token_id in (ids if each == TEXT else [each])]
 
     @cached_property
@@ -260,7 +274,7 @@ class Tokenizer:
             offsets[plain, 1] = pieces.origins[ends[plain] - 1, 1]
             offsets[added] = np.reshape([found.span for found in pieces.found], (-1, 2))
             surfaces = dict(zip(added.tolist(), (f.text for f in pieces.found), strict=True))
-            if isinstance(self.model, Unigram):
+            if self.model.unknowns_keep_their_text:
                 whole = "".join(pieces.texts)
                 unknown = np.flatnonzero(plain & (ids == self.model.unk_id)).tolist()
                 surfaces |= {at: whole[starts[at] : ends[at]] for at in unknown}

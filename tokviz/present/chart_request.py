@@ -1,12 +1,10 @@
-"""What to draw and what comes back, for callers that must not import matplotlib themselves."""
+"""What to draw, and what comes back."""
 
 from dataclasses import dataclass
 
 from tokviz.present.plots import Plot
-from tokviz.present.tables import csv_text
 
 Limits = tuple[tuple[float, float], tuple[float, float]]
-KINDS = ("png", "svg", "pdf", "csv")
 
 
 @dataclass(frozen=True)
@@ -27,17 +25,3 @@ class Picture:
     height: int
     frame: tuple[float, float, float, float]  # the axes' left, top, width and height
     limits: Limits
-
-
-def draw(request: ChartRequest) -> Picture:
-    from tokviz.present.chart_drawing import pixels
-
-    return pixels(request)
-
-
-def content(request: ChartRequest, kind: str) -> bytes:
-    if kind == "csv":
-        return csv_text(request.plot.table()).encode()
-    from tokviz.present.chart_drawing import file_content
-
-    return file_content(request, kind)

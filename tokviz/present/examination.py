@@ -9,9 +9,9 @@ from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.prompts.batch import BatchArrays, make_batch
-from tokviz.engine.prompts.inputs import TypedBatch
 from tokviz.engine.prompts.prompt import ModelInput, Prompt, encode_apart, encode_prompt
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.prompts.typed_batch import TypedBatch
+from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
 
 _DIAGNOSED_ROWS = 50
 
@@ -27,12 +27,13 @@ class Examination:
 
 
 def examine(
-    tokenizer: Tokenizer, given: Prompt | TypedBatch, all_policies: bool = False
+    tokenizer: Tokenizer, given: Prompt, rows: TypedBatch | None, all_policies: bool = False
 ) -> Examination:
+    """`rows` take the place of the prompt's text, and are encoded with its options."""
     result, of_input = Examination(), list[Finding]()
     try:
-        if isinstance(given, TypedBatch):
-            of_input = _examine_rows(tokenizer, given, result)
+        if rows:
+            of_input = _examine_rows(tokenizer, rows, given.options, result)
         else:
             model_input = result.strips[""] = encode_prompt(tokenizer, given)
             of_input = from_input(tokenizer, given, model_input)
@@ -41,8 +42,8 @@ def examine(
                 result.strips = {"Encoded together": model_input, "Encoded apart": apart}
     except TokvizError as error:
         result.problem = error
-    if all_policies and isinstance(given, Prompt):
-        policies = dict.fromkeys((given.specials, *get_args(Specials)))
+    if all_policies and not rows:
+        policies = dict.fromkeys((given.options.specials, *get_args(Specials)))
         result.strips = {f"Specials: {each}": _under(tokenizer, given, each) for each in policies}
     result.findings = quick_findings(tokenizer, of_input)
     return result
@@ -50,22 +51,26 @@ def examine(
 
 def _under(tokenizer: Tokenizer, prompt: Prompt, policy: Specials) -> ModelInput | str:
     try:
-        return encode_prompt(tokenizer, replace(prompt, specials=policy))
+        return encode_prompt(
+            tokenizer, replace(prompt, options=replace(prompt.options, specials=policy))
+        )
     except TokvizError as error:
         return str(error)
 
 
-def _examine_rows(tokenizer: Tokenizer, rows: TypedBatch, result: Examination) -> list[Finding]:
+def _examine_rows(
+    tokenizer: Tokenizer, rows: TypedBatch, encode_options: EncodeOptions, result: Examination
+) -> list[Finding]:
     (texts, seconds), options = rows.columns(), rows.options
     pairs = None if rows.labels == "targets" else seconds
-    batch = result.batch = make_batch(tokenizer, texts, pairs, options)
+    batch = result.batch = make_batch(tokenizer, texts, pairs, options, encode_options)
     result.grids = batch.named()
     if rows.labels == "causal":
         result.grids["inputs"], result.grids["targets"] = batch.shifted(rows.mask_by)
     elif rows.labels == "targets":
-        result.grids["labels"] = make_batch(tokenizer, seconds or [], None, options).labels(
-            rows.mask_by
-        )
+        result.grids["labels"] = make_batch(
+            tokenizer, seconds or [], None, options, encode_options
+        ).labels(rows.mask_by)
     findings: dict[str, Finding] = {}
     limit = (
         options.max_length
@@ -73,9 +78,8 @@ def _examine_rows(tokenizer: Tokenizer, rows: TypedBatch, result: Examination) -
         else None
     )
     for number, text in enumerate(texts[:_DIAGNOSED_ROWS]):
-        prompt = Prompt(text, pairs[number] if pairs else None, max_length=limit)
-        prompt = replace(
-            prompt, add_special_tokens=options.add_special_tokens, specials=options.specials
+        prompt = Prompt(
+            text, pairs[number] if pairs else None, max_length=limit, options=encode_options
         )
         model_input = encode_prompt(tokenizer, prompt)
         last = len(model_input.tokens) - 1

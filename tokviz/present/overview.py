@@ -4,8 +4,6 @@ import numpy as np
 
 from tokviz.engine.labels import label_of_text
 from tokviz.engine.metadata import GUESS, ROLES
-from tokviz.engine.models.bpe import BPE
-from tokviz.engine.models.ranking import MergeList
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.vocabulary.search import KINDS, VocabularyIndex
 from tokviz.present.token_facts import Facts
@@ -24,8 +22,8 @@ def overview(tokenizer: Tokenizer, index: VocabularyIndex | None) -> Facts:
         if (role := meta.roles.get(name))
     ]
     about = [tokenizer.summary]
-    if isinstance(model, BPE) and isinstance(model.ranking, MergeList):
-        about.append(f"{len(model.ranking.merges):,} merges")
+    if model.merge_count is not None:
+        about.append(f"{model.merge_count:,} merges")
     facts = {
         "Source": str(meta.path or ""),
         "Format": meta.format,

@@ -14,11 +14,13 @@ from tokviz.engine.compression.tally import Tally
 from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.document.document import whole_document
 from tokviz.engine.document.losses import drops
-from tokviz.engine.errors import TokvizError, quoted
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import labels_of
 from tokviz.engine.text.corpus import Corpus, CorpusReader, NamedText
 from tokviz.engine.text.unicode import WHITESPACE
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer import NOTHING_ADDED, Tokenizer
+from tokviz.engine.training.log import TrainingCurve
+from tokviz.engine.wording import quoted
 
 Values = NDArray[np.float64] | NDArray[np.int64]
 MOST_ALONG = 2_000_000  # characters
@@ -54,6 +56,7 @@ class Plot:
     logarithmic: tuple[bool, bool] = (False, False)
     categories: list[str] = field(default_factory=list)  # if given, y counts among these
     relative: bool = False  # whether x is a multiple of something
+    series_label: str = "Tokenizer"
 
     def describe(self, series: Series, at: int) -> list[object]:
         """One point, in the order of `table`'s headings."""
@@ -61,7 +64,7 @@ class Plot:
         return [series.name, series.x[at].item(), y, *series.remarks[at : at + 1]]
 
     def table(self) -> list[list[object]]:
-        headings: list[object] = ["Tokenizer", self.x_label, self.y_label]
+        headings: list[object] = [self.series_label, self.x_label, self.y_label]
         if any(each.remarks for each in self.series):
             headings.append("Token")
         return [headings, *(self.describe(s, at) for s in self.series for at in range(len(s.x)))]
@@ -77,6 +80,14 @@ def by_size(measures: Sequence[Measure]) -> Plot:
         for m in measures
     ]
     return Plot("Vocabulary size (tokens)", _BYTES_PER_TOKEN, series, (True, False))
+
+
+def training_curves(curve: TrainingCurve) -> Plot:
+    values = {"training text": curve.training, "held out": curve.held_out}
+    series = [Series(name, curve.vocab_sizes, y) for name, y in values.items() if y is not None]
+    return Plot(
+        "Vocabulary size (tokens)", _BYTES_PER_TOKEN, series, (True, False), series_label="Text"
+    )
 
 
 def _by_category(
@@ -172,7 +183,7 @@ def along(tokenizers: Sequence[Tokenizer], source: NamedText) -> Plot:
     sizes = np.diff(np.append(0, np.cumsum(widths))[edges])
     series, visible = [], set(text) - set(WHITESPACE)
     for tokenizer in tokenizers:
-        document = whole_document(Encoder(tokenizer, False, block_length=200_000), text)
+        document = whole_document(Encoder(tokenizer, NOTHING_ADDED, block_length=200_000), text)
         starts = np.concatenate(
             [block.columns.offsets[:, 0] + at for block, at in document.placed_blocks()]
         )

@@ -1,19 +1,18 @@
 """A child process that runs engine functions for the window.
 
-Messages are pickles, each behind its length, on standard input and output. The process ends as
-soon as its input closes, so it cannot outlive the window.
+Messages go over standard input and output. The process ends as soon as its input closes, so it
+cannot outlive the window.
 """
 
 import os
-import pickle
 import signal
 import traceback
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from tokviz.engine.errors import TokvizError
-from tokviz.processes.messages import HEADER, pack
+from tokviz.processes.messages import HEADER, Answer, Crash, Done, pack_answer, read_call
 
 
 def _listen(source: BinaryIO, requests: SimpleQueue[bytes]) -> None:
@@ -30,23 +29,20 @@ def serve() -> None:
     requests: SimpleQueue[bytes] = SimpleQueue()
     Thread(target=_listen, args=(source, requests), daemon=True).start()
 
-    def send(kind: str, content: object) -> None:
-        output.writelines(pack((kind, content)))
+    def send(answer: Answer) -> None:
+        output.writelines(pack_answer(answer))
         output.flush()
 
-    held: tuple[Any, ...] = ()
     while True:
         try:
-            function, arguments, new_held, reports = pickle.loads(requests.get())
-            held = held if new_held is None else new_held
-            options = {"report": lambda progress: send("progress", progress)} if reports else {}
-            send("done", function(*held, *arguments, **options))
+            call = read_call(requests.get())
+            send(Done(call.function(*call.arguments, **({"report": send} if call.reports else {}))))
         except TokvizError as error:
-            send("failed", error)
+            send(error)
         except MemoryError:
-            send("failed", TokvizError("The work ran out of memory. Try it with less text."))
+            send(TokvizError("The work ran out of memory. Try it with less text."))
         except Exception:
-            send("crashed", traceback.format_exc())
+            send(Crash("The work failed because of a fault in tokviz.", traceback.format_exc()))
 
 
 if __name__ == "__main__":

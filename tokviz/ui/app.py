@@ -11,11 +11,12 @@ from types import TracebackType
 from PySide6.QtCore import QBuffer, QEventLoop, QSize, QTimer, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
-from tokviz.engine.errors import TokvizError, quoted
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.sources import loading
 from tokviz.engine.text.examples import examples
 from tokviz.engine.text.files import write_files
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import quoted
 from tokviz.ui import display
 from tokviz.ui.state.workspace import Notice
 from tokviz.ui.views.registry import VIEWS
@@ -43,8 +44,7 @@ def open_window(tokenizers: Sequence[Tokenizer], text: str | None, view: str) ->
         at = document.text.index("ization")
         window.workspace.select(document.covering(at, at + 1))
     window.show()
-    window.show_view(view)
-    window.workspace.jobs.postpone()  # building the window may have outlasted the timers
+    window.workspace.show_view(view)
     return window
 
 

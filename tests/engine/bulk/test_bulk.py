@@ -10,6 +10,7 @@ from tests.support.pipelines import draw_both, flag, one
 from tests.support.texts import AWKWARD, any_text
 from tokviz.engine.bulk import words
 from tokviz.engine.models import bulk
+from tokviz.engine.tokenizer import EncodeOptions
 
 wordy = st.lists(
     any_text | one(" the", ", a", ". B", " it's\n", "!x ", "1 2", "? <s>a"), max_size=40
@@ -24,7 +25,7 @@ def always_in_bulk(monkeypatch):
 
 
 def check(tokenizer, text, add=True, specials="parse"):
-    expected = tokenizer._inner.plain_ids(text, specials, add)
+    expected = tokenizer._inner.plain_ids(text, EncodeOptions(add, specials))
     assert tokenizer.encode(text, None, add, specials).ids.tolist() == expected, repr(text[:300])
 
 

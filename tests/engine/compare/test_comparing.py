@@ -8,8 +8,10 @@ from tests.support import compare, data
 from tests.support.compare import both, bpe
 from tests.support.texts import any_text
 from tokviz.engine.compare.alignment import align
-from tokviz.engine.compare.comparison import overlap, search_difference
+from tokviz.engine.compare.difference_search import search_difference
+from tokviz.engine.compare.overlap import overlap
 from tokviz.engine.text.corpus import Corpus
+from tokviz.present.differences import setup_differences
 
 
 def search(first, second, *texts):
@@ -88,7 +90,7 @@ def test_overlap():
         "second": [[-1, 2]],
         "moved": [[2, 1]],
     }
-    assert "NFC" in found.differences["Normalizer"]
+    assert "NFC" in setup_differences(first._inner, second._inner)["Normalizer"]
 
 
 def test_alignment_marks_where_boundaries_differ():

@@ -10,7 +10,7 @@ from tests.support import compare, data, gguf, small
 from tests.support.compare import added, bpe
 from tokviz.engine.doctor.diagnosis import diagnose, quick_findings, try_fix
 from tokviz.engine.doctor.special_tokens import special_entries
-from tokviz.engine.editing.edits import save_folder
+from tokviz.engine.formats.folder_writer import save_folder
 from tokviz.engine.prompts.prompt import Prompt
 
 TEMPLATE = "{% for m in messages %}<s>{{ m.role }}\n{{ m.content }}</s>{% endfor %}"
@@ -59,7 +59,7 @@ def assert_fires_and_is_cured(tokenizer, case, rule, severity):
     assert finding.severity == severity
     if finding.remedy:
         trial = try_fix(tokenizer._inner, case or Prompt(), finding)
-        left = diagnose(trial.tokenizer or tokenizer._inner, case and trial.case)
+        left = diagnose(trial.tokenizer or tokenizer._inner, case and trial.prompt)
         assert trial.cured
         assert rule not in [each.rule for each in left]
 

@@ -12,6 +12,7 @@ from tokviz.engine.document import losses
 from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.document.document import Document, whole_document
 from tokviz.engine.document.find import find_id, find_text
+from tokviz.engine.tokenizer import EncodeOptions
 
 wordy = st.lists(any_text | one("the text", " a b", "x, y", "e\n", "1 2", "好，"), max_size=6)
 wordy = wordy.map("".join)
@@ -19,7 +20,10 @@ wordy = wordy.map("".join)
 
 def assert_fresh(document, *, offsets=True):
     encoder = document.encoder
-    options = {"add_special_tokens": encoder.add_special_tokens, "specials": encoder.specials}
+    options = {
+        "add_special_tokens": encoder.options.add_special_tokens,
+        "specials": encoder.options.specials,
+    }
     fresh = encoder.tokenizer.encode(document.text, locate=True, **options)
     assert document.complete
     assert document.ids.tolist() == fresh.ids.tolist(), repr(document.text)
@@ -32,7 +36,9 @@ def assert_fresh(document, *, offsets=True):
 
 
 def edit_at_random(tokenizer, draw, **checks):
-    encoder = Encoder(tokenizer._inner, draw(flag), draw(one("parse", "plain")), draw(one(1, 4)))
+    encoder = Encoder(
+        tokenizer._inner, EncodeOptions(draw(flag), draw(one("parse", "plain"))), draw(one(1, 4))
+    )
     document = whole_document(encoder, draw(wordy))
     for _ in range(4):
         exact = assert_fresh(document, **checks)

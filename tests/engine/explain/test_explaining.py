@@ -11,22 +11,23 @@ from tests.support.compare import added, both, bpe
 from tests.support.texts import AWKWARD, any_text
 from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.document.document import whole_document
-from tokviz.engine.explain.boundaries import explain_boundary
+from tokviz.engine.explain.boundaries import reason_before
 from tokviz.engine.explain.stage_changes import stage_changes
-from tokviz.engine.explain.text_walkthrough import TextWalkthrough
-from tokviz.engine.explain.walkthrough import Walkthrough, judge_guess
+from tokviz.engine.explain.walkthrough import walk_through
+from tokviz.engine.explain.walkthrough.bpe import judge_guess
+from tokviz.engine.explain.walkthrough.whole_text import TextWalkthrough
 from tokviz.engine.labels import plain
 from tokviz.present.token_facts import occurrence_facts
 
 
 def boundary(tokenizer, text, index):
-    found = explain_boundary(whole_document(Encoder(tokenizer._inner), text), index)
+    found = reason_before(whole_document(Encoder(tokenizer._inner), text), index)
     return found.cause, plain(found.sentence)
 
 
 def replay(tokenizer, piece):
     """The ids that the steps alone lead to."""
-    walk = Walkthrough(tokenizer._inner, piece.spelling)
+    walk = walk_through(tokenizer._inner, piece.spelling)
     kinds = {step.kind for step in piece.steps}
     if "edge" in kinds:
         ends = {step.end: step for step in piece.steps if step.kind == "edge" and step.best}
@@ -79,7 +80,7 @@ def test_everything_can_be_explained(name, made):
         document = whole_document(Encoder(tokenizer._inner), text)
         assert len(stage_changes(document.encoder, text)[-1].pieces) == len(document)
         for index, token_id in enumerate(document.ids.tolist()):
-            assert plain(explain_boundary(document, index).sentence).endswith(".")
+            assert plain(reason_before(document, index).sentence).endswith(".")
             assert occurrence_facts(document, index)["Id"] == str(token_id)
 
     check()
@@ -167,7 +168,7 @@ def test_whole_text_goes_in_rank_order_to_the_same_tokens(name, made, text):
 
 def test_guesses_are_judged():
     ours = both(bpe(["a", "b", "c", "ab", "bc"], ["b c", "a b"]))[0]._inner
-    frame = Walkthrough(ours, "abcbc").frame(0)
+    frame = walk_through(ours, "abcbc").frame(0)
     verdicts = [judge_guess(ours.model, frame, gap) for gap in range(4)]
     assert [right for right, _ in verdicts] == [False, True, False, False]
     assert [plain(why).split()[0] for _, why in verdicts] == ["Not", "Right.", "No:", "Nearly:"]

@@ -17,7 +17,7 @@ from tokviz.engine.prompts.chat import Chat
 from tokviz.engine.sources import presets
 from tokviz.engine.text.corpus import Corpus, CorpusReader
 from tokviz.engine.text.id_lists import parse_ids
-from tokviz.workspace_file.file import read_work
+from tokviz.workspace_file.file import read_workspace
 
 pytestmark = pytest.mark.filterwarnings("ignore::tokviz.TokvizWarning")
 RUNS = 4 * int(os.environ.get("TOKVIZ_EXAMPLES", "60"))
@@ -195,7 +195,7 @@ def test_workspaces_corpora_chats_ids_and_patterns(tmp_path):
     saved = json.loads((data.REPOSITORY / "tests/saved/version-1.tokviz").read_bytes())
     saved["tokenizers"] = saved["tokenizers"][1:]
     for content, read in [
-        (json.dumps(saved).encode(), from_file(read_work, "a.tokviz")),
+        (json.dumps(saved).encode(), from_file(read_workspace, "a.tokviz")),
         (b'{"text": "a", "b": [1]}', from_file(corpus, "a.jsonl")),
         (
             b'{"messages": [{"role": "user", "content": "a"}], "tools": []}',
@@ -256,7 +256,7 @@ def test_a_read_only_folder(tmp_path, monkeypatch):
 
 
 def test_a_download_that_breaks_off(tmp_path, monkeypatch):
-    monkeypatch.setattr("platformdirs.user_cache_path", lambda _: tmp_path)
+    monkeypatch.setattr("tokviz.engine.sources.presets.user_cache_path", lambda _: tmp_path)
     monkeypatch.setenv("NO_PROXY", "*")
     with servers.serving(lambda _: (200, {"Content-Length": 9999}, b"YQ== 0\n")) as (address, _):
         monkeypatch.setattr(presets, "ADDRESS", address + "/{}")

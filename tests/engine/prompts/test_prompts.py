@@ -15,6 +15,7 @@ from tests.support.pipelines import flag, one
 from tokviz.engine.prompts import sandbox
 from tokviz.engine.prompts.chat import Chat
 from tokviz.engine.prompts.prompt import Prompt, encode_apart, encode_prompt
+from tokviz.engine.tokenizer import EncodeOptions
 
 USER = {"role": "user", "content": " <b>é & 'x'\n"}
 ANSWER = {"role": "assistant", "content": "Yes. "}
@@ -103,7 +104,7 @@ def test_each_token_knows_its_origin_and_whether_it_is_trained_on():
     received = encode_prompt(starter._inner, case)
     assert [t.origin for t in received.tokens if t.added][:3] == ["template", "text", "template"]
     assert parts(starter, received, lambda token: token.trained) == "Yes. <|im_end|>"
-    plain = encode_prompt(starter._inner, replace(case, specials="plain"))
+    plain = encode_prompt(starter._inner, replace(case, options=EncodeOptions(specials="plain")))
     assert [token.origin for token in plain.tokens if token.added] == ["template"] * 6
     tagged = "a {% generation %}b c{% endgeneration %}\nd"
     received = encode_prompt(starter._inner, Prompt(chat=Chat((USER,), template=tagged + " e")))

@@ -19,7 +19,9 @@ def ranks(made, monkeypatch, tmp_path):
     content = (made / "small.tiktoken").read_bytes()
     known = rank_files.PUBLISHED["r50k_base"]._replace(sha256=hashlib.sha256(content).hexdigest())
     monkeypatch.setitem(rank_files.PUBLISHED, "r50k_base", known)
-    monkeypatch.setattr("platformdirs.user_cache_path", lambda _: tmp_path / "cache")
+    monkeypatch.setattr(
+        "tokviz.engine.sources.presets.user_cache_path", lambda _: tmp_path / "cache"
+    )
     monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path))
     monkeypatch.setenv("NO_PROXY", "*")
     return content

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support import compare, small
 from tokviz.engine.sources.cross_check import Reference
+from tokviz.engine.tokenizer import EncodeOptions
 
 
 @pytest.mark.parametrize(
@@ -21,28 +22,31 @@ from tokviz.engine.sources.cross_check import Reference
 @pytest.mark.parametrize("specials", ["parse", "plain"])
 def test_agreement_names_the_version(name, library, specials, made):
     verdict = Reference(compare.load_quietly(made / name)._inner).check(
-        small.CORPUS, True, specials
+        small.CORPUS, EncodeOptions(True, specials)
     )
     assert (verdict.same, verdict.message) == (True, f"same ids as {library}")
 
 
 def test_first_difference_is_pointed_at(made):
     spoiled = replace(compare.load_quietly(made / "wordpiece.json")._inner, pre_tokenizers=())
-    verdict = Reference(spoiled).check("the text", True, "parse")
+    verdict = Reference(spoiled).check("the text", EncodeOptions())
     assert (verdict.same, verdict.position) == (False, 1)
 
 
 def test_missing_library_is_no_error(made, monkeypatch):
     monkeypatch.setitem(sys.modules, "tokenizers", None)
-    verdict = Reference(compare.load_quietly(made / "bytes.json")._inner).check("a", True, "parse")
+    verdict = Reference(compare.load_quietly(made / "bytes.json")._inner).check(
+        "a", EncodeOptions()
+    )
     assert verdict.same is None
     assert "not installed" in verdict.message
 
 
 def test_with_tokenizers_1(made):
     code = (
-        "import tokviz; from tokviz.engine.formats.reference import Reference\n"
-        "result = Reference(tokviz.load(given)._inner).check('a <s>', True, 'parse').message"
+        "import tokviz; from tokviz.engine.sources.cross_check import Reference\n"
+        "from tokviz.engine.tokenizer import EncodeOptions\n"
+        "result = Reference(tokviz.load(given)._inner).check('a <s>', EncodeOptions()).message"
     )
     assert (
         compare.with_tokenizers_1(code, str(made / "bytes.json")) == "same ids as tokenizers 1.0.0"

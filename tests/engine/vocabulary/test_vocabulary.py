@@ -3,7 +3,8 @@ import pytest
 import tokviz
 from tests.support import compare, data
 from tests.support.compare import added, bpe
-from tokviz.engine.text.id_lists import parse_ids, review_ids
+from tokviz.engine.compare.id_review import review_ids
+from tokviz.engine.text.id_lists import parse_ids
 from tokviz.engine.vocabulary.lineage import trace_lineage
 from tokviz.engine.vocabulary.search import Query, index_vocabulary
 from tokviz.present.tables import listed

@@ -148,7 +148,7 @@ def test_find_by_text_and_by_id(app):
     app.key(Key.Key_F, CTRL)
     app.type("b", bar.field)
     assert (app.workspace.selection, bar.result.text()) == (range(2, 3), "1 of 1")
-    bar.by.choose(1)
+    bar.by.choose("id")
     app.retype(str(app.ids[1]), bar.field)
     first = app.workspace.selection
     app.key(Key.Key_Return)
@@ -187,7 +187,7 @@ def test_losses_are_marked_and_listed(app, made):
 def test_flowing_text_is_shaped_whole(app):
     text = "مرحبا بالعالم ok 👩\u200d👩\u200d👧 नमस्ते"
     app.retype(text)
-    app.inspect.tokens.modes.choose(1)
+    app.inspect.tokens.modes.choose("flowing")
     ((row, _),) = app.chips.visible_rows()
     assert row.layout.text() == text
     assert not row.layout.formats()
@@ -196,9 +196,9 @@ def test_flowing_text_is_shaped_whole(app):
 
 
 @pytest.mark.parametrize("name", ["bytes.json", "wordpiece.json", "unigram.json", "llama.model"])
-@pytest.mark.parametrize("mode", range(4))
+@pytest.mark.parametrize("mode", ["chips", "flowing", "table", "stages"])
 def test_every_way_of_seeing_takes_awkward_text(app, made, name, mode):
-    app.workspace.add(tokviz.load(made / name)._inner)
+    app.workspace.opened.add(tokviz.load(made / name)._inner)
     app.inspect.tokens.modes.choose(mode)
     for text in ("", "\n", "\n".join(AWKWARD), "".join(AWKWARD) * 3):
         app.editor.setPlainText(text)
@@ -210,7 +210,7 @@ def test_every_way_of_seeing_takes_awkward_text(app, made, name, mode):
 
 
 def test_table_holds_the_same_tokens(app):
-    app.inspect.tokens.modes.choose(2)
+    app.inspect.tokens.modes.choose("table")
     table = app.inspect.tokens.table
     assert [int(table.model().index(row, 2).data()) for row in range(table.count)] == app.ids
     app.click(table.viewport(), table.visualRect(table.model().index(1, 1)).center())
@@ -221,7 +221,7 @@ def test_users_text_stays_text(app, made, tmp_path):
     (tmp_path / "<s>a&b.json").write_bytes((made / "fallback.json").read_bytes())
     app.drop(tmp_path / "<s>a&b.json")
     app.retype("<s><b>x")
-    app.inspect.tokens.modes.choose(3)
+    app.inspect.tokens.modes.choose("stages")
     app.workspace.select(range(1))
     app.settle()
     assert all(each.textFormat() == Qt.PlainText for each in app.window.findChildren(QLabel))
@@ -285,7 +285,7 @@ def test_very_long_line_is_read_only_and_says_so(app):
 
 def test_text_without_seams_is_encoded_in_the_background(app):
     unsplit = tokviz.train([small.CORPUS], 400, None)
-    app.workspace.add(unsplit._inner)
+    app.workspace.opened.add(unsplit._inner)
     app.editor.setPlainText(small.CORPUS * 5)
     app.type("ab")
     app.settle()

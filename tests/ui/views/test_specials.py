@@ -17,7 +17,7 @@ def specials(app, kind, path=None):
     if path:
         app.drop(path)
     view = app.tab("specials")
-    app.click(view.input.kinds.group.button(kind))
+    app.click(view.input.kinds.buttons[kind])
     app.settle()
     return view
 
@@ -42,7 +42,7 @@ def ids(strip):
 
 
 def test_doubled_start_of_a_llama_3_chat(app, real):
-    view = specials(app, 1, real / "hf/llama3")
+    view = specials(app, "chat", real / "hf/llama3")
     strip = view.output.strips[0]
     assert [(cell.label.id, cell.mark) for cell in cells(strip)[:2]] == [
         (128000, "inserted"),
@@ -68,7 +68,7 @@ def test_llama_3_folder_that_stops_only_on_128001(app, real, tmp_path):
     shutil.copytree(real / "hf/llama3", tmp_path / "model", copy_function=shutil.copyfile)
     (tmp_path / "model").chmod(0o700)
     (config := tmp_path / "model/generation_config.json").write_text('{"eos_token_id": 128001}')
-    view = specials(app, 0, tmp_path / "model")
+    view = specials(app, "text", tmp_path / "model")
     follow(app, view, "show", "turn-end-not-stop")
     assert "generation_config.json: eos_token_id" in app.notice
     app.files_are(tmp_path / "fixed")
@@ -82,7 +82,7 @@ def test_llama_3_folder_that_stops_only_on_128001(app, real, tmp_path):
 
 
 def test_gpt2_whose_end_token_is_masked(app, real, tmp_path):
-    view = specials(app, 3, real / "hf/gpt2")
+    view = specials(app, "batch", real / "hf/gpt2")
     form = view.input.batch
     app.retype("Hi<|endoftext|>\nOne two three", form.lines)
     app.choose(form.choices["labels"], "Causal")
@@ -100,7 +100,7 @@ def test_gpt2_whose_end_token_is_masked(app, real, tmp_path):
 
 
 def test_deepseeks_end_token_in_ascii(app, real):
-    view = specials(app, 0, real / "hf/deepseek-coder")
+    view = specials(app, "text", real / "hf/deepseek-coder")
     app.retype("<|end_of_sentence|>", view.input.text)
     app.settle()
     assert len(ids(view.output.strips[0])) == 10
@@ -111,14 +111,14 @@ def test_deepseeks_end_token_in_ascii(app, real):
 
 
 def test_editing_a_chat_and_its_template(app):
-    view = specials(app, 1)
+    view = specials(app, "chat")
     editor, strip = view.input.chat, view.output.strips[0]
     app.click(editor.add)
     app.type("a\u00a0<|im_end|>", editor.rows[2].content)
     app.click(editor.prompt)
     app.click(view.output.policies)
     app.settle()
-    messages = app.workspace.diagnosis.inputs.chat.messages
+    messages = app.workspace.options.specials.value.chat.messages
     assert messages[2] == {"role": "user", "content": "a\u00a0<|im_end|>"}
     assert (
         ids(strip) == tokviz.load().encode(tokviz.load().render_chat(messages, True)).ids.tolist()
@@ -145,7 +145,7 @@ def test_editing_a_chat_and_its_template(app):
 
 def test_adding_a_token_and_changing_its_flags(app):
     app.retype("a <x>")
-    view = specials(app, 0)
+    view = specials(app, "text")
     app.answer("<x>")
     app.click(view.tokens.add)
     app.settle()

@@ -15,7 +15,7 @@ Key = Qt.Key
 
 
 def symbols(merges):
-    return [symbol.id for symbol in merges.stage.frame.symbols]
+    return [symbol.id for symbol in merges.symbols.frame.symbols]
 
 
 def test_stepping_through_a_piece(app, tmp_path):
@@ -25,11 +25,11 @@ def test_stepping_through_a_piece(app, tmp_path):
     merges = app.window.views["merges"]
     assert symbols(merges) == list(b" interesting")
     app.key(Key.Key_Right)
-    assert merges.stage.animation.state() == QVariantAnimation.State.Running
-    assert not merges.stage.grab().isNull()
+    assert merges.symbols.animation.state() == QVariantAnimation.State.Running
+    assert not merges.symbols.grab().isNull()
     assert len(symbols(merges)) == 11
     app.click(merges.transport.back)
-    merges.transport.speed.choose(16.0)
+    merges.transport.speed.choose(75)
     app.key(Key.Key_Space)
     app.qtbot.waitUntil(lambda: merges.transport.play.text() == "Play")
     assert symbols(merges) == app.ids[1:]
@@ -38,7 +38,7 @@ def test_stepping_through_a_piece(app, tmp_path):
     assert merges.picture.view.minimumWidth() > width
     assert QImage.fromData(merges.picture.rendered("png")).width() > width
     assert b"<svg" in merges.picture.rendered("svg")
-    merges.scope.choose(1)
+    merges.scope.choose("text")
     app.click(merges.transport.last)
     assert symbols(merges) == app.ids
 
@@ -47,11 +47,11 @@ def test_let_me_guess(app):
     app.retype("thing")
     merges = app.tab("merges")
     app.click(merges.guess)
-    (right,) = merges.stage.frame.joins
+    (right,) = merges.symbols.frame.joins
     assert merges.steps.count == 0
-    app.click(merges.stage, merges.stage.gap_centre((right + 1) % 4).toPoint())
+    app.click(merges.symbols, merges.symbols.gap_centre((right + 1) % 4).toPoint())
     assert (plain(merges.remark.phrase)[:2], merges.transport.position) == ("No", 0)
-    app.click(merges.stage, merges.stage.gap_centre(right).toPoint())
+    app.click(merges.symbols, merges.symbols.gap_centre(right).toPoint())
     assert (plain(merges.remark.phrase)[:5], merges.transport.position) == ("Right", 1)
 
 
@@ -122,7 +122,7 @@ def test_continuing_an_open_vocabulary_with_a_held_out_part(app):
 
 
 def test_chart_takes_any_name(app):
-    app.workspace.add(app.workspace.tokenizer.named("_$$語"))
+    app.workspace.opened.add(app.workspace.tokenizer.named("_$$語"))
     compression = app.tab("compression")
     app.settle()
     chart = compression.by_size.chart

@@ -42,14 +42,14 @@ def test_hub_id_with_progress_and_cancel(app, made, tmp_path, monkeypatch):
             monkeypatch.setenv(name, value)
         app.answer("owner/model")
         app.menu("Open from the Hub")
-        app.click(app.window.files.progress.cancel)
+        app.click(app.window.file_jobs.progress.cancel)
         app.settle()
         assert names(app) == ["starter"]
         app.answer("owner/model")
         app.menu("Open from the Hub")
         app.settle()
     assert names(app) == ["starter", "model"]
-    assert not app.window.files.progress.isVisible()
+    assert not app.window.file_jobs.progress.isVisible()
 
 
 def test_unknown_rank_file_asks_for_its_pattern(app, made):
@@ -134,7 +134,8 @@ def test_stopping_keeps_the_merges_so_far(app):
 
 def test_the_window_outlives_its_child_process(app):
     train = start_long_training(app)
-    os.kill(train.run.worker._process.processId(), signal.SIGTERM)
+    for process in app.processes():
+        os.kill(process.processId(), signal.SIGTERM)
     app.settle()
     assert "process ended" in app.notice
     assert train.start.isEnabled()

@@ -3,16 +3,22 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import fields
 
 import pytest
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QDialog
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QLineEdit
 
 import tokviz
 from tests.support import compare, data, servers
+from tests.support.driver import discard_unsaved
+from tokviz.engine.training.options import TrainingOptions
 from tokviz.ui import app as program
 from tokviz.ui.tokens.table import Table
 from tokviz.ui.views.registry import VIEWS
+from tokviz.workspace_file.contents import KEYS
+from tokviz.workspace_file.file import read_workspace, write_workspace
+from tokviz.workspace_file.options import ViewOptions
 
 
 def names(workspace):
@@ -21,29 +27,102 @@ def names(workspace):
 
 def test_version_1_opens_whole(app):
     app.drop(data.REPOSITORY / "tests/saved/version-1.tokviz")
-    workspace, inputs = app.workspace, app.workspace.diagnosis.inputs
+    workspace, inputs = app.workspace, app.workspace.options.specials.value
     assert (workspace.text, names(workspace)) == ("aaabdaaabac\r\n😎<e>", ["starter", "mine"])
     assert app.ids[:5] == [258, 100, 258, 97, 99]
-    assert (app.window.view_name, workspace.encoder.specials) == ("specials", "plain")
-    assert (inputs.kind, inputs.chat.messages[0]["content"], inputs.rows.options.skip) == (
+    assert (app.workspace.view, workspace.encoder.options.specials) == ("specials", "plain")
+    assert (inputs.kind, inputs.chat.messages[0]["content"], inputs.batch.options.skip) == (
         "chat",
         "Hi",
         (",",),
     )
-    assert (workspace.tokenizer.meta.roles["eos"].id, workspace.unsaved) == (
+    assert (workspace.tokenizer.meta.roles["eos"].id, workspace.opened.unsaved) == (
         259,
-        {workspace.tokenizer},
+        [workspace.opened.current],
     )
 
 
-def test_version_1_gives_every_view_its_options(app):
-    path = data.REPOSITORY / "tests/saved/version-1.tokviz"
-    app.tab("train")  # one view is built before, and the others after
-    app.drop(path)
-    for view in VIEWS:
-        app.tab(view)
+def shown_options(app):
+    """What the controls of every view show, read from the widgets."""
+    shown = {}
+    for name in VIEWS:
+        view = app.tab(name)
         app.settle()
-    assert app.window.view_options.values() == json.loads(path.read_bytes())["options"]
+        shown[name] = {
+            *(each.currentText().partition(" – ")[0] for each in view.findChildren(QComboBox)),
+            *(each.text() for each in view.findChildren(QAbstractButton) if each.isChecked()),
+            *(each.text() for each in view.findChildren(QLineEdit)),
+        }
+    return shown
+
+
+# What tests/saved/version-1.tokviz showed in the release that wrote it.
+VERSION_1_SHOWS = {
+    "inspect": {"Table", "Show ids", "plain"},
+    "merges": {"Whole text", "Let me guess", "4×"},
+    "train": {
+        *("The bundled samples", "A tenth of the corpus", "body", "mine", "700", "<a> <b>"),
+        *("My own pattern", "\\S+", "Characters", "NFC", "NFKC", "Lower case", "Collapse spaces"),
+        *("3", "9"),
+    },
+    "compression": {"bundled samples", "By language", "Relative to German"},
+    "compare": {"mine", "starter"},
+    "specials": {"Chat", "Generation prompt", "edited", "Causal", "8", ","},
+    "vocabulary": {
+        "Regex",
+        "a+",
+        "Special",
+        "Latin",
+        "2",
+        "5",
+        "Partial UTF-8",
+        "Unreachable",
+        "In this text",
+    },
+}
+
+
+@pytest.mark.parametrize("route", ["file", "last session", "saved again", "version 2"])
+def test_every_option_of_version_1_reaches_its_view(app, route, tmp_path, monkeypatch):
+    path = data.REPOSITORY / f"tests/saved/version-{2 if route == 'version 2' else 1}.tokviz"
+    app.tab("train")  # one view is built before, and the others after
+    if route == "last session":
+        monkeypatch.setattr("tokviz.ui.window.autosave.user_state_path", lambda _: tmp_path)
+        shutil.copy(path, tmp_path / "last.tokviz")
+        app.window.remember_between_launches(resume=True)
+        app.settle()
+    else:
+        app.drop(path)
+    if route == "saved again":
+        save(app, tmp_path / "again.tokviz")
+        app.workspace.options.set(ViewOptions())
+        app.drop(tmp_path / "again.tokviz")
+    shown = shown_options(app)
+    assert {
+        view: wanted - shown[view]
+        for view, wanted in VERSION_1_SHOWS.items()
+        if wanted - shown[view]
+    } == {}
+    pair = app.tab("compare").pair
+    assert (pair.first.currentText(), pair.group.currentText()[:8]) == ("mine", "Id moved")
+    assert app.notice.startswith("Saved") or not app.notice
+
+
+def test_the_stored_keys_cover_every_option_and_stay(tmp_path):
+    for kind, keys in KEYS.items():
+        assert set(keys.values()) == {each.name for each in fields(kind)} - (
+            {"base"} if kind is TrainingOptions else set()
+        )
+    example = data.REPOSITORY / "tests/saved/version-2.tokviz"
+    write_workspace(read_workspace(example), tmp_path / "again.tokviz")
+    before, after = (json.loads(path.read_bytes()) for path in (example, tmp_path / "again.tokviz"))
+
+    def holds(new, old):
+        if not isinstance(old, dict):
+            return new == old
+        return all(holds(new[key], value) for key, value in old.items() if key != "tokenizers")
+
+    assert holds(after, before)
 
 
 def test_options_that_make_no_sense_are_passed_over(app, tmp_path):
@@ -55,9 +134,10 @@ def test_options_that_make_no_sense_are_passed_over(app, tmp_path):
     document = {"format": "tokviz workspace", "version": 1, "options": options}
     (tmp_path / "a.tokviz").write_text(json.dumps(document))
     app.drop(tmp_path / "a.tokviz")
-    tokens, chosen = app.inspect.tokens, app.tab("train").form.options()
-    assert (tokens.modes.current, tokens.show_ids.isChecked()) == (0, True)
+    tokens, chosen = app.inspect.tokens, app.tab("train").form.training_options()
+    assert (tokens.modes.value, tokens.show_ids.isChecked()) == ("chips", True)
     assert (chosen.vocab_size, chosen.alphabet, chosen.min_count) == (1000, "bytes", 4)
+    assert "options.inspect.mode should be one of" in app.notice
 
 
 def save(app, path):
@@ -103,8 +183,8 @@ def test_a_newer_version_is_refused_and_the_work_stays(app, tmp_path):
 
 
 def test_the_work_comes_back_after_a_crash(app, tmp_path, monkeypatch):
-    monkeypatch.setattr("platformdirs.user_state_path", lambda _: tmp_path)
-    app.window.autosave.start(resume=True)
+    monkeypatch.setattr("tokviz.ui.window.autosave.user_state_path", lambda _: tmp_path)
+    app.window.remember_between_launches(resume=True)
     app.settle()
     app.retype("one one two two")
     app.click(app.tab("train").start)
@@ -114,22 +194,22 @@ def test_the_work_comes_back_after_a_crash(app, tmp_path, monkeypatch):
     app.retype("777", app.tab("train").form.vocab_size)
     app.qtbot.waitUntil(lambda: b": 777" in kept.read_bytes(), timeout=30_000)
     second = tokviz.show(block=False)  # while the first has never closed
-    second.autosave.start(resume=True)
+    second.remember_between_launches(resume=True)
     app.qtbot.waitUntil(lambda: not second.workspace.jobs.busy, timeout=30_000)
-    assert (second.workspace.document.ids.tolist(), second.view_name) == (app.ids, "train")
+    assert (second.workspace.document.ids.tolist(), second.workspace.view) == (app.ids, "train")
     assert names(second.workspace) == ["starter", "trained"]
-    assert second.views["train"].form.options().vocab_size == 777
-    second.workspace.unsaved.clear()
+    assert second.views["train"].form.training_options().vocab_size == 777
+    discard_unsaved(second)
     second.resize(1100, 650)
     second.close()
-    app.window.autosave.start(resume=False)
+    app.window.remember_between_launches(resume=False)
     assert app.window.height() == 650
 
 
 def test_an_untouched_launch_keeps_the_last_session(app, tmp_path, monkeypatch):
-    monkeypatch.setattr("platformdirs.user_state_path", lambda _: tmp_path)
+    monkeypatch.setattr("tokviz.ui.window.autosave.user_state_path", lambda _: tmp_path)
     shutil.copy(data.REPOSITORY / "tests/saved/version-1.tokviz", tmp_path / "last.tokviz")
-    app.window.autosave.start(resume=False)
+    app.window.remember_between_launches(resume=False)
     app.window.autosave.finish()
     app.menu("Reopen the previous")
     app.settle()
@@ -139,7 +219,7 @@ def test_an_untouched_launch_keeps_the_last_session(app, tmp_path, monkeypatch):
 @pytest.fixture
 def kept(tmp_path, monkeypatch):
     """Writes a kept session with this text, or reads its text."""
-    monkeypatch.setattr("platformdirs.user_state_path", lambda _: tmp_path)
+    monkeypatch.setattr("tokviz.ui.window.autosave.user_state_path", lambda _: tmp_path)
 
     def text_of(name, text=None):
         path = tmp_path / f"{name}.tokviz"
@@ -154,7 +234,7 @@ def kept(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("resume", "set_aside"), [(True, "older"), (False, "newer")])
 def test_only_a_fresh_start_displaces_the_previous_session(app, kept, resume, set_aside):
-    app.window.autosave.start(resume=resume)
+    app.window.remember_between_launches(resume=resume)
     app.settle()
     app.retype("typed")
     app.window.autosave.finish()
@@ -162,7 +242,7 @@ def test_only_a_fresh_start_displaces_the_previous_session(app, kept, resume, se
 
 
 def test_the_previous_session_changes_places_with_the_present_one(app, kept):
-    app.window.autosave.start(resume=True)
+    app.window.remember_between_launches(resume=True)
     app.settle()
     app.menu("Reopen the previous")
     app.settle()
@@ -178,8 +258,8 @@ def test_what_is_typed_while_the_tokenizers_come_back_stays(app, kept, tmp_path)
             typed.append(names(app.workspace))
             app.window.inspect.text.editor.insertPlainText("typed ")
 
-    app.workspace.diagnosis.inputs_changed.connect(type_once)
-    app.window.autosave.start(resume=True)
+    app.workspace.options.specials.changed.connect(type_once)
+    app.window.remember_between_launches(resume=True)
     app.settle()
     assert (typed, names(app.workspace)) == ([["starter"]], ["starter", "mine"])
     assert app.workspace.text.startswith("typed aaab")
@@ -187,7 +267,7 @@ def test_what_is_typed_while_the_tokenizers_come_back_stays(app, kept, tmp_path)
 
 def test_a_damaged_session_is_set_aside(app, kept, tmp_path):
     (tmp_path / "last.tokviz").write_text('{"format": "tokviz wor')
-    app.window.autosave.start(resume=True)
+    app.window.remember_between_launches(resume=True)
     app.settle()
     assert "unreadable.tokviz" in app.notice
     app.retype("typed")
@@ -197,7 +277,7 @@ def test_a_damaged_session_is_set_aside(app, kept, tmp_path):
 
 
 def test_the_work_is_kept_before_a_lesson_puts_it_aside(app, kept):
-    app.window.autosave.start(resume=False)
+    app.window.remember_between_launches(resume=False)
     app.settle()
     app.retype("typed")
     app.menu("1. ")
@@ -211,7 +291,7 @@ def test_a_vocabulary_in_a_workspace_file_counts_as_saved(app, tmp_path):
     save(app, tmp_path / "class.tokviz")
     app.menu(str(tmp_path / "class.tokviz"))  # under Recent
     app.settle()
-    assert (names(app.workspace), app.workspace.unsaved) == (["starter", "trained"], set())
+    assert (names(app.workspace), app.workspace.opened.unsaved) == (["starter", "trained"], [])
 
 
 def test_recent_files_shortcuts_and_about(app, made):

@@ -80,7 +80,7 @@ class PieceCounter:
         before_cuts = len(tokenizer.stages_before_model) - len(tokenizer.pre_tokenizers)
         _, pieces = deque(islice(stages, before_cuts if self._steps else None), maxlen=1)[0]
         self.added.update(found.token.id for found in pieces.found)
-        texts: Iterable[str] = filter(None, pieces.texts)
+        texts: Iterable[str] = pieces.for_model
         if self._steps:
             texts = [piece for each in texts for piece in self._take_words(each)]
         (self._cut.update if sign > 0 else self._cut.subtract)(texts)

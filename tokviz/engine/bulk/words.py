@@ -1,7 +1,7 @@
 """Ids of a long text, by encoding each distinct word of it once.
 
-The text is cut at safe cuts, in numpy, and equal stretches are found by hashing. The distinct ones,
-laid end to end, still meet only at safe cuts, so they are encoded together as one much shorter text.
+The text is divided at safe cuts, in numpy, and equal stretches are found by hashing. The distinct
+ones, laid end to end, still meet only at safe cuts, so they are encoded as one much shorter text.
 Tests hold the result equal to encoding the text as it stands.
 """
 
@@ -20,7 +20,7 @@ from tokviz.engine.bulk.safe_cuts import safe_cuts_of
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.pipeline.character_map import Precompiled
 from tokviz.engine.pipeline.columns import Columns
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
 
 SHORTEST_TEXT = 100_000
 _MARKS = ' \n\r,.;:!?"'
@@ -34,12 +34,17 @@ _TABLE_BITS = 19
 
 
 def encode_ids(
-    tokenizer: Tokenizer, text: str, pair: str | None, add_special_tokens: bool, specials: Specials
+    tokenizer: Tokenizer, text: str, pair: str | None, options: EncodeOptions
 ) -> Columns:
     """As `Tokenizer.encode`, but only the ids and the type ids are meaningful."""
     texts = [text] if pair is None else [text, pair]
-    parts = [Columns.inserted(_ids(tokenizer, each, specials), n) for n, each in enumerate(texts)]
-    return tokenizer.post_process(parts, add_special_tokens=add_special_tokens, locate=False)
+    parts = [
+        Columns.inserted(_ids(tokenizer, each, options.specials), type_id)
+        for type_id, each in enumerate(texts)
+    ]
+    return tokenizer.post_process(
+        parts, add_special_tokens=options.add_special_tokens, locate=False
+    )
 
 
 def _ids(tokenizer: Tokenizer, text: str, specials: Specials) -> IntArray:

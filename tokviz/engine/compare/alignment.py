@@ -11,7 +11,7 @@ from tokviz.engine.arrays import BoolArray, IntArray
 from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.document.document import whole_document
 from tokviz.engine.pipeline.added_tokens import Specials
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
 
 _LONGEST_SEGMENT = 16  # characters; without a shared boundary, the rows are cut all the same
 
@@ -40,7 +40,9 @@ def align(tokenizers: Sequence[Tokenizer], text: str, specials: Specials) -> Ali
     """Tokens are placed by their ends, as some tokenizers leave the spaces out of their starts."""
     ids, ends, clean = [], [], []
     for tokenizer in tokenizers:
-        document = whole_document(Encoder(tokenizer, False, specials, block_length=50_000), text)
+        document = whole_document(
+            Encoder(tokenizer, EncodeOptions(False, specials), block_length=50_000), text
+        )
         offsets = np.concatenate(
             [block.columns.offsets + at for block, at in document.placed_blocks()]
         )

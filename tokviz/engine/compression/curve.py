@@ -12,7 +12,8 @@ import numpy as np
 
 from tokviz.engine.arrays import IntArray
 from tokviz.engine.editing.truncation import Truncation
-from tokviz.engine.models.bpe import merge
+from tokviz.engine.models.base import Token
+from tokviz.engine.models.merge_loop import MergeStep, merge
 from tokviz.engine.models.sentencepiece_bpe import resolve_unknowns
 from tokviz.engine.tokenizer import Tokenizer
 
@@ -31,17 +32,15 @@ class SizeLevels:
 
     def savings(self, piece: str) -> list[int]:
         """For each token that merging saves in this piece, the level from which it does."""
-        model, steps = self._truncation.model, list[tuple[int, ...]]()
-        symbols = model.symbols(piece)
-        left = len(merge(symbols, model.join, lambda *step: steps.append(step)))
-        levels = [
-            bisect_right(self._ranks, rank) for rank in accumulate((s[3] for s in steps), max)
-        ]
-        for level, (_, *halves, _, _) in zip(list(levels), steps, strict=True):
-            for symbol in (half for half in halves if half < 0):  # unmerged, it falls back to bytes
-                levels += [level] * (
-                    len(resolve_unknowns(model, chr(~symbol), [(symbol, 0, 1)], None)) - 1
-                )
+        model, steps = self._truncation.model, list[MergeStep]()
+        left = len(merge(model.symbols(piece), model.join, steps))
+        needed_ranks = accumulate((step.rank for step in steps), max)
+        levels = [bisect_right(self._ranks, rank) for rank in needed_ranks]
+        for level, step in zip(list(levels), steps, strict=True):
+            for half in (step.left, step.right):
+                if half < 0:  # it has no token, so unmerged it would fall back to bytes
+                    fallback = resolve_unknowns(model, chr(~half), [Token(half, 0, 1)], None)
+                    levels += [level] * (len(fallback) - 1)
         whole = model.vocab.ids.get(piece) if model.ignore_merges else None
         if whole is None:
             return levels

@@ -1,14 +1,9 @@
 """Streams a corpus past several tokenizers, on all the cores if it is large."""
 
-import multiprocessing
-import os
-import signal
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from threading import Thread
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +11,7 @@ from tokviz.engine.arrays import IntArray
 from tokviz.engine.bulk.counting import stretches
 from tokviz.engine.compression.tally import Tallier, Tally
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.parallel import map_in_processes, process_count
 from tokviz.engine.progress import Progress, Report, silent
 from tokviz.engine.text.corpus import Corpus, CorpusReader, lines_in
 from tokviz.engine.tokenizer import Tokenizer
@@ -23,8 +19,6 @@ from tokviz.engine.tokenizer import Tokenizer
 Unit = tuple[str, list[tuple[str, str]]]  # a file's name, and some parts of its texts
 _UNIT_LENGTH = 2**21
 _ALONE_LENGTH = 2**21  # so much is done here first, as starting processes takes a second
-_MOST_PROCESSES = 8
-_tallier: Tallier  # of a helping process
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,48 +88,19 @@ def _units(tokenizer: Tokenizer, reader: CorpusReader, by_line: bool) -> Iterato
 def _tallies(
     tokenizer: Tokenizer, tallier: Tallier, units: Iterator[Unit]
 ) -> Iterator[tuple[str, Tally]]:
-    processes, done = min(os.cpu_count() or 1, _MOST_PROCESSES), 0
+    done = 0
     for name, parts in units:
         yield name, (tally := tallier.tally(parts))
         done += tally.characters
-        if done >= _ALONE_LENGTH and processes > 1:
-            yield from _shared_out(tokenizer, units, processes)
+        if done >= _ALONE_LENGTH and process_count() > 1:
+            yield from map_in_processes(partial(_unit_tallier, tokenizer), units)
 
 
-def _shared_out(
-    tokenizer: Tokenizer, units: Iterator[Unit], processes: int
-) -> Iterator[tuple[str, Tally]]:
-    """Only a few units wait at a time, so that memory does not grow with the corpus."""
-    waiting: deque[tuple[str, Future[Tally]]] = deque()
-    context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(processes, context, _start_helper, (tokenizer,))
-    try:
-        for name, parts in units:
-            waiting.append((name, pool.submit(_help, parts)))
-            if len(waiting) > 2 * processes:
-                name, oldest = waiting.popleft()
-                yield name, oldest.result()
-        yield from ((name, future.result()) for name, future in waiting)
-    except BrokenProcessPool:
-        raise TokvizError(
-            "A measuring process ended early, perhaps for lack of memory. Try smaller files."
-        ) from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _unit_tallier(tokenizer: Tokenizer) -> Callable[[Unit], tuple[str, Tally]]:
+    tallier = Tallier(tokenizer)
 
+    def tally(unit: Unit) -> tuple[str, Tally]:
+        name, parts = unit
+        return name, tallier.tally(parts)
 
-def _start_helper(tokenizer: Tokenizer) -> None:
-    def end_with_parent() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent
-        parent.join()
-        os._exit(0)
-
-    global _tallier
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    Thread(target=end_with_parent, daemon=True).start()
-    _tallier = Tallier(tokenizer)
-
-
-def _help(parts: list[tuple[str, str]]) -> Tally:
-    return _tallier.tally(parts)
+    return tally

@@ -14,7 +14,6 @@ from tokviz.engine.bulk.counting import PieceCounter
 from tokviz.engine.compression.curve import SizeLevels
 from tokviz.engine.document.losses import drops
 from tokviz.engine.labels import labels_of
-from tokviz.engine.models.bpe import BPE
 from tokviz.engine.text import unicode
 from tokviz.engine.tokenizer import Tokenizer
 
@@ -63,7 +62,7 @@ def _weighted(groups: list[list[int]], weights: Iterable[int]) -> Counter[int]:
 class Tallier:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        self.levels = SizeLevels(tokenizer) if isinstance(tokenizer.model, BPE) else None
+        self.levels = SizeLevels(tokenizer) if tokenizer.bpe else None
         self._piece = lru_cache(_REMEMBERED)(self._measure_piece)
         self._data = lru_cache(None)(labels_of(tokenizer).data_of)
         self._words: dict[str, tuple[int, int]] = {}
@@ -101,7 +100,7 @@ class Tallier:
 
     def _measure_piece(self, piece: str) -> tuple[list[int], list[int], int]:
         """Its ids, its savings, and how many of its characters are spread over tokens."""
-        ids = [token[0] for token in self._tokenizer.model.tokenize(piece)]
+        ids = [token.id for token in self._tokenizer.model.tokenize(piece)]
         split, counted = 0, False
         for data in filter(None, map(self._data, ids)):
             continues = data[0] & 0xC0 == 0x80

@@ -3,17 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tokviz.engine.errors import TokvizError, quoted
-from tokviz.engine.pipeline.added_tokens import Specials
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.tokenizer import DEFAULT_OPTIONS, EncodeOptions, Tokenizer
+from tokviz.engine.wording import quoted
 
 
 @dataclass(frozen=True)
 class TokenizerPair:
     first: Tokenizer
     second: Tokenizer
-    add_special_tokens: bool = True
-    specials: Specials = "parse"
+    options: EncodeOptions = DEFAULT_OPTIONS
 
     def ids(self, text: str) -> list[list[int] | None]:
         """For each of the two. None where it refuses the text."""
@@ -21,7 +20,7 @@ class TokenizerPair:
 
     def _ids(self, tokenizer: Tokenizer, text: str) -> list[int] | None:
         try:
-            return tokenizer.plain_ids(text, self.specials, self.add_special_tokens)
+            return tokenizer.plain_ids(text, self.options)
         except TokvizError:
             return None
 

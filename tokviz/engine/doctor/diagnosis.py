@@ -5,7 +5,8 @@ from functools import lru_cache
 from typing import get_args
 
 from tokviz.engine.doctor import folder_rules, marker_rules, text_rules, vocabulary_rules
-from tokviz.engine.doctor.findings import Finding, Severity, named
+from tokviz.engine.doctor.findings import Finding, named
+from tokviz.engine.doctor.rules import Severity
 from tokviz.engine.prompts.prompt import ModelInput, Prompt, encode_prompt
 from tokviz.engine.tokenizer import Tokenizer
 
@@ -13,7 +14,9 @@ from tokviz.engine.tokenizer import Tokenizer
 @lru_cache(maxsize=4)
 def _from_files(tokenizer: Tokenizer) -> list[Finding]:
     return [
-        each for rule in (*vocabulary_rules.RULES, *folder_rules.RULES) for each in rule(tokenizer)
+        each
+        for check in (*vocabulary_rules.CHECKS, *folder_rules.CHECKS)
+        for each in check(tokenizer)
     ]
 
 
@@ -26,8 +29,8 @@ def by_severity(findings: list[Finding]) -> list[Finding]:
 
 
 def from_input(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> list[Finding]:
-    rules = (*marker_rules.RULES, *text_rules.RULES)
-    findings = [each for rule in rules for each in rule(tokenizer, prompt, model_input)]
+    checks = (*marker_rules.CHECKS, *text_rules.CHECKS)
+    findings = [each for check in checks for each in check(tokenizer, prompt, model_input)]
     if prompt.chat and all(each.rule != "prompt-not-prefix" for each in _from_files(tokenizer)):
         findings += folder_rules.prompt_not_prefix(tokenizer, prompt.chat)
     return findings

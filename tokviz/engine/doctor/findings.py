@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
+from tokviz.engine.doctor.rules import RULES, Severity
 from tokviz.engine.labels import label_of_text, labels_of
 from tokviz.engine.prompts.prompt import ModelInput, Prompt
 from tokviz.engine.tokenizer import Tokenizer
 
-Severity = Literal["error", "warning", "note"]
 # Remedies cross between processes, so they are module-level functions or partials of them.
 Remedy = Callable[[Tokenizer, Prompt], tuple[Tokenizer, Prompt]]
 
@@ -29,6 +29,24 @@ class Finding:
 
     def as_json(self) -> dict[str, str]:
         return {key: getattr(self, key) for key in ("rule", "severity", "message", "fix", "where")}
+
+
+def finding(
+    rule: str,
+    message: str,
+    fix: str,
+    where: str,
+    tokens: tuple[int, ...] = (),
+    remedy: Remedy | None = None,
+    *,
+    example: Callable[[Tokenizer], ModelInput] | None = None,
+    severity: Severity | None = None,
+    title: str | None = None,
+) -> Finding:
+    """With the rule's own severity and title, unless others are given."""
+    usual = RULES[rule]
+    severity, title = severity or usual.severity, title or usual.title
+    return Finding(rule, severity, title, message, fix, where, tokens, remedy, example)
 
 
 def _change_prompt(

@@ -8,18 +8,17 @@ from os.path import commonprefix
 
 from tokviz.engine.difference import probes
 from tokviz.engine.difference.pair import TokenizerPair
-from tokviz.engine.doctor.findings import Finding, code, editing, named
+from tokviz.engine.doctor.findings import Finding, code, editing, finding, named
 from tokviz.engine.doctor.vocabulary_rules import file_of
 from tokviz.engine.editing import repairs
 from tokviz.engine.editing.edits import with_config
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.formats.configs import MODEL_CONFIGS, TOKENIZER_CONFIG, Configs
 from tokviz.engine.metadata import GUESS, ROLES
-from tokviz.engine.models.bpe import BPE
 from tokviz.engine.prompts.chat import Chat, render_chat
 from tokviz.engine.prompts.prompt import InputToken, ModelInput, Prompt, encode_prompt
 from tokviz.engine.sources import hub, loading
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer import NOTHING_ADDED, EncodeOptions, Tokenizer
 
 _GENERATION = "generation_config.json"
 _ANSWER = "Very well"
@@ -39,7 +38,7 @@ _SENTENCEPIECE_CLASSES = (
 
 
 def _sample_chat(tokenizer: Tokenizer) -> ModelInput:
-    return encode_prompt(tokenizer, Prompt(chat=_CHAT, add_special_tokens=False))
+    return encode_prompt(tokenizer, Prompt(chat=_CHAT, options=NOTHING_ADDED))
 
 
 def turn_end_not_stop(tokenizer: Tokenizer) -> Iterator[Finding]:
@@ -58,10 +57,8 @@ def turn_end_not_stop(tokenizer: Tokenizer) -> Iterator[Finding]:
         return
     sure = _GENERATION in meta.configs
     stopping = " or ".join(named(tokenizer, i) for i in stops) or "no token at all"
-    yield Finding(
+    yield finding(
         "turn-end-not-stop",
-        "error" if sure else "warning",
-        "generation does not stop at the end of a turn",
         f"The template ends the assistant's turn with {named(tokenizer, end)}, but generation "
         f"stops on {stopping}, so the model will run on."
         + (f" There is no {_GENERATION} to say otherwise." if not sure and not own else ""),
@@ -69,6 +66,7 @@ def turn_end_not_stop(tokenizer: Tokenizer) -> Iterator[Finding]:
         f"{_GENERATION}: eos_token_id",
         remedy=editing(with_config, _GENERATION, "eos_token_id", [*stops, end]),
         example=_sample_chat,
+        severity="error" if sure else "warning",
     )
 
 
@@ -77,10 +75,8 @@ def id_beyond_embeddings(tokenizer: Tokenizer) -> Iterator[Finding]:
     inner = config.get("text_config")
     size = inner.get("vocab_size") if isinstance(inner, dict) else config.get("vocab_size")
     if isinstance(size, int) and tokenizer.highest_id >= size:
-        yield Finding(
+        yield finding(
             "id-beyond-embeddings",
-            "error",
-            "an id lies beyond the embeddings",
             f"The model has {size:,} rows of embeddings, but the highest token is "
             f"{named(tokenizer, tokenizer.highest_id)}. Using it crashes the model.",
             f"Resize the embeddings to at least {tokenizer.highest_id + 1:,}.",
@@ -99,10 +95,8 @@ def config_id_mismatch(tokenizer: Tokenizer) -> Iterator[Finding]:
                 f", but the tokenizer's {name} token is {named(tokenizer, role.id)}" if role else ""
             )
             value = role and (list(dict.fromkeys([*real, role.id])) if len(ids) > 1 else role.id)
-            yield Finding(
+            yield finding(
                 "config-id-mismatch",
-                "warning",
-                "a config names another token",
                 f"`{key}` is {' or '.join(named(tokenizer, i) for i in ids)}{own}. The model and "
                 "the tokenizer will use different ones.",
                 "Copy the tokenizer's ids into the config.",
@@ -115,7 +109,7 @@ def _padded_row(tokenizer: Tokenizer) -> ModelInput:
     """As a collator that masks by id would have it."""
     roles, row = (
         tokenizer.meta.roles,
-        encode_prompt(tokenizer, Prompt("Hello", add_special_tokens=False)),
+        encode_prompt(tokenizer, Prompt("Hello", options=NOTHING_ADDED)),
     )
     pads = [InputToken(roles["pad"].id, (0, 0), "padding")] * 2
     tokens = [*row.tokens, InputToken(roles["eos"].id, (5, 5), "text"), *pads]
@@ -128,12 +122,10 @@ def padding(tokenizer: Tokenizer) -> Iterator[Finding]:
     if pad is None:
         message, fix = "Batches need one.", "Pick a reserved token, and not the end token."
         where = f"{TOKENIZER_CONFIG}: pad_token"
-        yield Finding("no-pad", "note", "no pad token", message, fix, where, remedy=remedy)
+        yield finding("no-pad", message, fix, where, remedy=remedy)
     elif eos and pad.id == eos.id:
-        yield Finding(
+        yield finding(
             "pad-is-eos",
-            "warning",
-            "padding uses the end token",
             f"{named(tokenizer, pad.id)} both ends and pads. A collator that masks padding by id "
             "also masks the real end token, and the model never learns to stop.",
             "Pad with a reserved token, or mask by position.",
@@ -150,10 +142,8 @@ def ends(tokenizer: Tokenizer) -> Iterator[Finding]:
         flag = tokenizer.meta.configs.get(TOKENIZER_CONFIG, {}).get(f"add_{name}_token")
         if name in roles and isinstance(flag, bool) and flag != (roles[name].id in ids):
             wanted = sides | {name: (roles[name].id,) if flag else ()}
-            yield Finding(
+            yield finding(
                 "flag-ignored",
-                "warning",
-                "a flag and the post-processor disagree",
                 f"`add_{name}_token` is {str(flag).lower()}, but the post-processor "
                 f"{'does not add' if flag else 'adds'} {named(tokenizer, roles[name].id)}. "
                 "The ids depend on which loader is used.",
@@ -163,10 +153,8 @@ def ends(tokenizer: Tokenizer) -> Iterator[Finding]:
                 example=partial(encode_prompt, prompt=Prompt("Hello")),
             )
     if "eos" in roles and not sides["eos"]:
-        yield Finding(
+        yield finding(
             "eos-not-appended",
-            "note",
-            "no end token is appended",
             f"This tokenizer does not add {named(tokenizer, roles['eos'].id)} to a text, which is "
             "usual for causal models.",
             "Make sure that training text ends in it. Chat templates usually write it.",
@@ -178,10 +166,8 @@ def loader_options(tokenizer: Tokenizer) -> Iterator[Finding]:
     config = tokenizer.meta.configs.get(TOKENIZER_CONFIG, {})
     name = str(config.get("tokenizer_class"))
     if tokenizer.is_byte_level and name.startswith(_SENTENCEPIECE_CLASSES):
-        yield Finding(
+        yield finding(
             "class-contradicts-file",
-            "warning",
-            "the class does not fit the file",
             f"{code(name)} is a SentencePiece-style class, and the file is byte-level. "
             "transformers 5 follows the class, and drops the spaces.",
             "Name the generic class, `PreTrainedTokenizerFast`.",
@@ -190,14 +176,9 @@ def loader_options(tokenizer: Tokenizer) -> Iterator[Finding]:
                 with_config, TOKENIZER_CONFIG, "tokenizer_class", "PreTrainedTokenizerFast"
             ),
         )
-    if (
-        isinstance(tokenizer.model, BPE)
-        and config.get(key := "clean_up_tokenization_spaces") is True
-    ):
-        yield Finding(
+    if tokenizer.bpe and config.get(key := "clean_up_tokenization_spaces") is True:
+        yield finding(
             "cleanup-damages-text",
-            "warning",
-            "decoding may remove spaces",
             f"With `{key}`, some versions of transformers decode `x != y` as `x!= y`.",
             f"Set it to false in {TOKENIZER_CONFIG}.",
             f"{TOKENIZER_CONFIG}: {key}",
@@ -220,10 +201,8 @@ def prompt_not_prefix(tokenizer: Tokenizer, chat: Chat = _CHAT) -> Iterator[Find
             tokenizer, replace(chat, messages=chat.messages[:-1], add_generation_prompt=True)
         )
         if not whole.startswith(prompt):
-            yield Finding(
+            yield finding(
                 "prompt-not-prefix",
-                "warning",
-                "the prompt is not how the finished chat begins",
                 "With a generation prompt the template writes {}, and in the finished chat {}. "
                 "A loss mask by the prompt's length is wrong.".format(*_parting(prompt, whole)),
                 "Split the two at their common prefix.",
@@ -250,7 +229,7 @@ def files_disagree(tokenizer: Tokenizer) -> Iterator[Finding]:
 def _vocabularies_disagree(
     tokenizer: Tokenizer, other: Tokenizer, preferred: str
 ) -> Iterator[Finding]:
-    pair = TokenizerPair(tokenizer, other, False, "plain")
+    pair = TokenizerPair(tokenizer, other, EncodeOptions(False, "plain"))
     names = f"{file_of(tokenizer)} and {file_of(other)}"
     everyday = probes.ordinary()
     if (text := pair.first_difference([*everyday, *probes.rare(tokenizer, 300)])) is None:
@@ -262,14 +241,17 @@ def _vocabularies_disagree(
     fix = f"transformers takes {preferred} if it can; other loaders may take the other file."
     if len(offsets) == 1 and (offset := offsets.pop()):
         message = f"Every id in {file_of(tokenizer)} is that of {file_of(other)} {offset:+}."
-        yield Finding(
-            "files-disagree", "note", "two files differ by an offset", message, fix, names
+        yield finding(
+            "files-disagree",
+            message,
+            fix,
+            names,
+            severity="note",
+            title="two files differ by an offset",
         )
     else:
         message = f"With {file_of(other)}, {pair.describe(pair.shrink(text))}."
-        yield Finding(
-            "files-disagree", "warning", "two tokenizer files differ", message, fix, names
-        )
+        yield finding("files-disagree", message, fix, names)
 
 
 def _templates_disagree(tokenizer: Tokenizer) -> Iterator[Finding]:
@@ -288,17 +270,16 @@ def _templates_disagree(tokenizer: Tokenizer) -> Iterator[Finding]:
             one, other = _parting(*texts) if texts[0] != texts[1] else _parting(source, used_source)
             message = f"{file} has {one} where {used} has {other}."
             fix = f"transformers takes {used}. Remove the other template."
-            yield Finding(
+            yield finding(
                 "files-disagree",
-                "warning",
-                "two chat templates differ",
                 message,
                 fix,
                 f"{file} and {used}",
+                title="two chat templates differ",
             )
 
 
-RULES = (
+CHECKS = (
     turn_end_not_stop,
     id_beyond_embeddings,
     config_id_mismatch,

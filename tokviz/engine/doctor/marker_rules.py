@@ -7,15 +7,23 @@ from functools import lru_cache, partial
 
 import regex
 
-from tokviz.engine.doctor.findings import Finding, and_more, changing_input, code, editing, named
+from tokviz.engine.doctor.findings import (
+    Finding,
+    and_more,
+    changing_input,
+    code,
+    editing,
+    finding,
+    named,
+)
 from tokviz.engine.editing.edits import with_token
 from tokviz.engine.editing.repairs import RESERVED
-from tokviz.engine.errors import counted
 from tokviz.engine.labels import labels_of
 from tokviz.engine.pipeline.added_tokens import AddedToken, longest_first
 from tokviz.engine.prompts.chat import template_of
 from tokviz.engine.prompts.prompt import ModelInput, Prompt
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import counted
 
 _FOLDED_AWAY = regex.compile(r"[\s_▁\p{Cf}\p{Default_Ignorable_Code_Point}]")
 _MARKER = regex.compile(
@@ -63,16 +71,14 @@ def doubled(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> It
         fix = "Encode with `add_special_tokens=False`."
         if token.origin != "text":
             fix += " Leave the template as it is, or other callers get none."
-        yield Finding(
+        yield finding(
             rule,
-            "error",
-            f"the {'start' if rule == 'double-bos' else 'end'} token appears twice",
             f"The {writer} writes {named(tokenizer, token.id)}, and the post-processor adds "
             "another. The model was not trained on two.",
             fix,
             place_of(model_input, (written,)),
             tuple(sorted((added, written))),
-            changing_input(add_special_tokens=False),
+            changing_input(options=replace(prompt.options, add_special_tokens=False)),
         )
 
 
@@ -90,17 +96,15 @@ def special_in_text(
     )  # fmt: skip
     if found:
         token = model_input.tokens[found[0]]
-        yield Finding(
+        yield finding(
             "special-in-text",
-            "warning",
-            "the text holds a control token",
             f"{code(tokenizer.added_by_id[token.id].content)} in {model_input.owner(token.span)} "
             f"becomes id {token.id}, and acts as that token. tiktoken would raise an error, and "
             f"SentencePiece would take it as text.{and_more(len(found))}",
             'Encode text that you do not control with `specials="plain"`.',
             place_of(model_input, found),
             found,
-            changing_input(specials="plain"),
+            changing_input(options=replace(prompt.options, specials="plain")),
         )
 
 
@@ -163,10 +167,8 @@ def look_alike(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) ->
         detail = f" It has {has}." if has else ""
         if needs:
             detail += f" The real one has {needs}."
-        yield Finding(
+        yield finding(
             "look-alike",
-            "warning",
-            "text only looks like a special token",
             f"{code(typed)} is {counted(len(tokens), 'id')}, and not "
             f"{named(tokenizer, token.id)}.{detail}",
             f"Use the exact spelling: {token.content}",
@@ -190,10 +192,8 @@ def marker_split(
             state = (
                 "is in the vocabulary but not registered" if listed else "is not in this vocabulary"
             )
-            yield Finding(
+            yield finding(
                 "marker-split",
-                "warning",
-                "a marker falls into pieces",
                 f"{code(match[0])} {state}, and becomes {len(tokens)} ordinary tokens.",
                 "Register it as a special token, or use this model's own template.",
                 place_of(model_input, tokens),
@@ -217,10 +217,8 @@ def around_specials(
         and not text[tokens[at].span[1]].isspace()
     )  # fmt: skip
     if spaced:
-        yield Finding(
+        yield finding(
             "space-after-special",
-            "warning",
-            "a space appears that was not typed",
             f"After {named(tokenizer, tokens[spaced[0] - 1].id)} comes "
             f"{named(tokenizer, tokens[spaced[0]].id)}, because the text after a special token "
             f"gets a leading space.{and_more(len(spaced))}",
@@ -234,10 +232,8 @@ def around_specials(
     if eaten := tuple(
         at for at in strips if spelled[at] not in (spelled[at].strip(), own[at].content)
     ):
-        yield Finding(
+        yield finding(
             "whitespace-swallowed",
-            "warning",
-            "a special token swallows whitespace",
             f"All of {code(spelled[eaten[0]])} becomes the one id {tokens[eaten[0]].id}, because "
             "of "
             f"its `lstrip` or `rstrip` flag.{and_more(len(eaten))}",
@@ -249,10 +245,8 @@ def around_specials(
     if spare := tuple(
         at for at in markers if RESERVED.search(own[at].content) and own[at].id not in roles
     ):
-        yield Finding(
+        yield finding(
             "reserved-token",
-            "warning",
-            "a reserved token is in use",
             f"{named(tokenizer, tokens[spare[0]].id)} was reserved, so its embedding is probably "
             f"untrained.{and_more(len(spare))}",
             "Train its embedding, or start it from the mean of the others.",
@@ -261,4 +255,4 @@ def around_specials(
         )
 
 
-RULES = (doubled, special_in_text, look_alike, marker_split, around_specials)
+CHECKS = (doubled, special_in_text, look_alike, marker_split, around_specials)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from tokviz.engine.formats.configs import SPECIAL_TOKENS_MAP, TOKENIZER_CONFIG, Configs
 from tokviz.engine.formats.json_nodes import JsonNode
+from tokviz.engine.labels import roles_text
 from tokviz.engine.metadata import GUESS
 from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.present.token_facts import roles_text
 
 FLAGS = ("special", "normalized", "lstrip", "rstrip", "single_word")
 

@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tokviz.engine.doctor.findings import Finding, and_more, changing_input, code, named
+from tokviz.engine.doctor.findings import Finding, and_more, changing_input, code, finding, named
 from tokviz.engine.doctor.marker_rules import place_of
 from tokviz.engine.document import losses
 from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.document.document import whole_document
-from tokviz.engine.errors import first_few
-from tokviz.engine.labels import labels_of
-from tokviz.engine.prompts.in_prompt import ModelInput, Prompt, encode_prompt
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.present.token_facts import is_partial
+from tokviz.engine.labels import is_partial, labels_of
+from tokviz.engine.prompts.prompt import ModelInput, Prompt, encode_prompt
+from tokviz.engine.tokenizer import NOTHING_ADDED, Tokenizer
+from tokviz.engine.wording import first_few
 
 
 def truncation_drops_eos(
@@ -32,10 +31,8 @@ def truncation_drops_eos(
         at for at in ends_turn if tokens[at].added and tokenizer.added_by_id[tokens[at].id].special
     }
     if lost := tuple(at for at in cut if tokens[at].id in enders or at in turn_ends):
-        yield Finding(
+        yield finding(
             "truncation-drops-eos",
-            "warning",
-            "truncation cuts off the end token",
             f"The input is {len(tokens):,} tokens. At a max_length of {prompt.max_length:,}, "
             f"{named(tokenizer, tokens[lost[-1]].id)} is cut off, and the row teaches the model "
             "not to stop.",
@@ -63,13 +60,11 @@ def at_the_join(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -
     if parting := next(
         ((a, b) for a, b in pairs if alone.tokens[a].id != model_input.tokens[b].id), None
     ):
-        yield Finding(
+        yield finding(
             "boundary-merge",
-            "warning",
-            "the completion changes the prompt's tokens",
             f"By itself the prompt has {named(tokenizer, alone.tokens[parting[0]].id)}, but before "
-            f"the completion it has {named(tokenizer, model_input.tokens[parting[1]].id)}. A search "
-            "for the prompt's ids fails, and a mask by their number is off.",
+            f"the completion it has {named(tokenizer, model_input.tokens[parting[1]].id)}. "
+            "A search for the prompt's ids fails, and a mask by their number is off.",
             "Encode the two together, and mask by offsets.",
             place_of(model_input, parting[1:]),
             parting[1:],
@@ -80,10 +75,8 @@ def at_the_join(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -
         completion = None if prompt.completion is None else spaces + prompt.completion
         movable = spaces and not prompt.chat and alone.text.endswith(prompt.text)
         tokens = model_input.covering(*last.span)
-        yield Finding(
+        yield finding(
             "trailing-space",
-            "warning",
-            "the prompt ends in a space",
             f"The last token is {named(tokenizer, last.id)}. Words carry their own leading space, "
             "so the model has rarely seen this, and continues badly.",
             "Move the space to the start of the completion.",
@@ -97,7 +90,7 @@ def at_the_join(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -
 
 def text_lost(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> Iterator[Finding]:
     text = model_input.text
-    document = whole_document(Encoder(tokenizer, add_special_tokens=False), text)
+    document = whole_document(Encoder(tokenizer, NOTHING_ADDED), text)
     if losses.decodes_exactly(document):
         return
     unknown = tokenizer.spell(tokenizer.model.unk_id or 0)
@@ -111,10 +104,8 @@ def text_lost(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> 
         tokens = tuple(
             dict.fromkeys(at for a, b in spans[:100] for at in model_input.covering(a, b))
         )
-        yield Finding(
+        yield finding(
             "text-lost",
-            "warning",
-            "some text is lost",
             f"The model cannot see {first_few(list(map(code, lost[:7])), 6)}: "
             "it is unknown or dropped.",
             "Add tokens for it, or choose a tokenizer that falls back to bytes.",
@@ -123,7 +114,9 @@ def text_lost(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> 
         )
     elif text != text.lower() and tokenizer.normalize("A") == tokenizer.normalize("a"):
         message = "The normalizer lowers the case, as this model was trained."
-        yield Finding("text-lost", "note", "capitals are lost", message, "", "the normalizer")
+        yield finding(
+            "text-lost", message, "", "the normalizer", severity="note", title="capitals are lost"
+        )
 
 
 def split_character(
@@ -136,16 +129,14 @@ def split_character(
         end = model_input.tokens[partial[0]].span[1]
         tokens = model_input.covering(end - 1, end)
         characters = {model_input.tokens[at].span[1] for at in partial}
-        yield Finding(
+        yield finding(
             "split-character",
-            "note",
-            "a character spans tokens",
-            f"{code(model_input.text[end - 1])} is spread over {len(tokens)} tokens, so decoding one "
-            f"id at a time breaks it.{and_more(len(characters))}",
+            f"{code(model_input.text[end - 1])} is spread over {len(tokens)} tokens, so decoding "
+            f"one id at a time breaks it.{and_more(len(characters))}",
             "When streaming, buffer the bytes until they make whole characters.",
             place_of(model_input, tokens),
             tokens,
         )
 
 
-RULES = (truncation_drops_eos, at_the_join, text_lost, split_character)
+CHECKS = (truncation_drops_eos, at_the_join, text_lost, split_character)

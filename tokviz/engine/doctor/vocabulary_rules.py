@@ -4,16 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
-from tokviz.engine.doctor.findings import Finding, and_more, code, editing, named
+from tokviz.engine.doctor.findings import Finding, and_more, code, editing, finding, named
 from tokviz.engine.editing import repairs
-from tokviz.engine.errors import counted
 from tokviz.engine.formats import gguf, tokenizer_json
 from tokviz.engine.formats.configs import Configs
-from tokviz.engine.models.bpe import BPE
 from tokviz.engine.pipeline import byte_level, decoders
 from tokviz.engine.prompts.prompt import Prompt, encode_prompt
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.vocabulary.lineage import trace_lineage
+from tokviz.engine.wording import counted
 
 _LONGEST_GAP = 100_000
 _TRIED_TOKENS = 300
@@ -42,10 +41,8 @@ def id_clash(tokenizer: Tokenizer) -> Iterator[Finding]:
     if clashes := [(token_id, texts) for token_id, texts in owners.items() if len(texts) > 1]:
         token_id, texts = clashes[0]
         both = " and ".join(f"{code(text)} in {place}" for text, place in texts.items())
-        yield Finding(
+        yield finding(
             "id-clash",
-            "error",
-            "two tokens share an id",
             f"Id {token_id} is {both}. Loaders disagree on which it means.{and_more(len(clashes))}",
             "Regenerate the folder's tokenizer files together.",
             list(texts.values())[-1],
@@ -69,10 +66,8 @@ def added_id_shifted(tokenizer: Tokenizer) -> Iterator[Finding]:
             size <= given[declared_id] < declared_id.id < size + _LONGEST_GAP
             for declared_id in shifted
         )
-        yield Finding(
+        yield finding(
             "added-id-shifted",
-            "error",
-            "an added token does not get its declared id",
             f"{code(first.content)} is declared as id {first.id}, and gets {given[first]} on "
             f"loading, so the model reads another row of its embeddings.{and_more(len(shifted))}",
             "Fill the gap with reserved tokens, so that the ids follow each other.",
@@ -107,10 +102,8 @@ def stale_processor_id(tokenizer: Tokenizer) -> Iterator[Finding]:
         ("post_processor", f"holds the id {named(tokenizer, i)}", None) for i in unknown
     ]
     for key, problem, remedy in problems[:3]:
-        yield Finding(
+        yield finding(
             "stale-processor-id",
-            "error",
-            "a stored id is not its token's",
             f"The {key} block {problem}. Every input gets the wrong token.",
             "Rebuild the block from the present vocabulary.",
             f"{file_of(tokenizer)}: {key}",
@@ -130,10 +123,8 @@ def special_not_matched(tokenizer: Tokenizer) -> Iterator[Finding]:
     }
     for token, (name, before) in list(missed.items())[:1]:
         flag = "normalized" if token.normalized else "single_word"
-        yield Finding(
+        yield finding(
             "special-not-matched",
-            "error",
-            "a special token is missed",
             f"After {name}, {named(tokenizer, token.id)} is not found and becomes ordinary "
             f"text.{and_more(len(missed))}",
             f"Set `{flag}: false` on it.",
@@ -144,13 +135,11 @@ def special_not_matched(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 
 def byte_id_collision(tokenizer: Tokenizer) -> Iterator[Finding]:
-    if isinstance(tokenizer.model, BPE) and tokenizer.model.alphabet:
+    if tokenizer.model.has_id_collisions:
         decoded = tokenizer.decode(tokenizer.encode("café").ids.tolist())
         example = f" `café` decodes as {code(decoded)}." if decoded != "café" else ""
-        yield Finding(
+        yield finding(
             "byte-id-collision",
-            "error",
-            "merge ids overlap byte values",
             f"Some ids below 256 stand for both a byte and a merge, so text is garbled.{example}",
             "Renumber the merges from 256.",
             file_of(tokenizer),
@@ -161,10 +150,8 @@ def byte_id_collision(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 def baked_in_length(tokenizer: Tokenizer) -> Iterator[Finding]:
     if keys := [key for key, block in tokenizer.meta.stored.items() if block]:
-        yield Finding(
+        yield finding(
             "baked-in-length",
-            "warning",
-            "the file stores a length",
             f"The file stores {' and '.join(keys)}. Programs that load it directly will cap or "
             "pad every text, and so miscount.",
             "Set `truncation` and `padding` to null.",
@@ -175,10 +162,8 @@ def baked_in_length(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 def format_too_new(tokenizer: Tokenizer) -> Iterator[Finding]:
     if tokenizer.meta.format == tokenizer_json.FORMAT_2:
-        yield Finding(
+        yield finding(
             "format-too-new",
-            "warning",
-            "the file is version 2.0",
             "tokenizers 0.23, and so transformers 5.27, fails on it with a bare JSON error.",
             "Write version 1.0 with `tokviz convert`.",
             f"{file_of(tokenizer)}: version",
@@ -188,10 +173,8 @@ def format_too_new(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 def gguf_pre_tokenizer(tokenizer: Tokenizer) -> Iterator[Finding]:
     if tokenizer.meta.format == gguf.FORMAT and tokenizer.meta.guessed_split:
-        yield Finding(
+        yield finding(
             "gguf-pre-tokenizer",
-            "warning",
-            "the pre-tokenizer is not known",
             f"{' '.join(tokenizer.meta.notes)} The text may be split otherwise than in training.",
             "Convert the model again with a current llama.cpp.",
             f"{file_of(tokenizer)}: tokenizer.ggml.pre",
@@ -204,10 +187,8 @@ def added_token_garbled(tokenizer: Tokenizer) -> Iterator[Finding]:
     spelled = {token: tokenizer.spell(token.id) for token in tokenizer.added_tokens}
     if garbled := [t for t, text in spelled.items() if byte_level.unspell(text) != text.encode()]:
         token = garbled[0]
-        yield Finding(
+        yield finding(
             "added-token-garbled",
-            "warning",
-            "an added token does not decode to itself",
             f"{named(tokenizer, token.id)} decodes as "
             f"{code(tokenizer.decode([token.id], lossless=True))}, "
             f"because the decoder reads its characters as bytes.{and_more(len(garbled))}",
@@ -218,7 +199,7 @@ def added_token_garbled(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 def unreachable_tokens(tokenizer: Tokenizer) -> Iterator[Finding]:
     """This one takes seconds on a large vocabulary."""
-    if not isinstance(tokenizer.model, BPE):
+    if not tokenizer.bpe:
         return
     lineage = trace_lineage(tokenizer)
     never = set(lineage.unmerged.tolist()) & set(lineage.unreachable.tolist())
@@ -233,17 +214,10 @@ def unreachable_tokens(tokenizer: Tokenizer) -> Iterator[Finding]:
     ]
     if sentences:
         message = " ".join(["No merges lead to these.", *sentences])
-        yield Finding(
-            "unreachable-tokens",
-            "note",
-            "some tokens are out of reach",
-            message,
-            "",
-            file_of(tokenizer),
-        )
+        yield finding("unreachable-tokens", message, "", file_of(tokenizer))
 
 
-RULES = (
+CHECKS = (
     id_clash,
     added_id_shifted,
     stale_processor_id,

@@ -7,9 +7,8 @@ import numpy as np
 
 from tokviz.engine.arrays import BoolArray, IntArray, code_points
 from tokviz.engine.bulk.safe_cuts import safe_cuts_of
-from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.pipeline.columns import Columns
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer import DEFAULT_OPTIONS, EncodeOptions, Tokenizer
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,17 +26,16 @@ class Block:
 
 @dataclass(frozen=True)
 class Encoder:
-    """A tokenizer and the two switches that bear on its ids."""
+    """A tokenizer with its options, which encodes a text one block at a time."""
 
     tokenizer: Tokenizer
-    add_special_tokens: bool = True
-    specials: Specials = "parse"
+    options: EncodeOptions = DEFAULT_OPTIONS
     block_length: int = 1000  # a key press encodes about this much again
 
     @cached_property
     def _around(self) -> tuple[list[int], list[int]] | None:
         """None for a template that repeats the text, which `encode` then applies to all of it."""
-        return self.tokenizer.surroundings(self.add_special_tokens)
+        return self.tokenizer.surroundings(self.options.add_special_tokens)
 
     def surroundings(self) -> tuple[Block, Block]:
         """What the post-processors put before the text and after it."""
@@ -59,14 +57,14 @@ class Encoder:
 
     def encode(self, text: str, start: int, end: int) -> Block:
         tokenizer, lead, own = self.tokenizer, min(start, 1), text[start:end]
-        pieces = tokenizer.split(text[start - lead : end], self.specials, locate=True)
+        pieces = tokenizer.split(text[start - lead : end], self.options.specials, locate=True)
         columns = tokenizer.tokenize(pieces)
         ids, skipped = columns.ids.tolist(), int(np.count_nonzero(columns.offsets[:, 0] < lead))
         decoded = tokenizer.decode(ids, lossless=True)
         decoded = decoded.removeprefix(tokenizer.decode(ids[:skipped], lossless=True))
         columns = columns.sliced(skipped, shift=-lead)
         if not self._around:
-            add = self.add_special_tokens
+            add = self.options.add_special_tokens
             columns = tokenizer.post_process([columns], add_special_tokens=add, locate=False)
         starts_line = _starts_line(own, columns.offsets)
         return Block(

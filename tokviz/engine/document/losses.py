@@ -7,8 +7,6 @@ from os.path import commonprefix
 
 from tokviz.engine.document.document import Document, DocumentToken
 from tokviz.engine.labels import labels_of
-from tokviz.engine.models.bpe import BPE
-from tokviz.engine.models.trace import Fallback, Trace
 from tokviz.engine.text import unicode
 from tokviz.engine.tokenizer import Tokenizer
 
@@ -48,13 +46,9 @@ def differences(document: Document, limit: int = 200) -> list[DecodingDifference
 @lru_cache(maxsize=20_000)
 def drops(tokenizer: Tokenizer, char: str) -> bool:
     """Tried after a letter, as an accent that is composed with one is not lost."""
-    pieces, trace = tokenizer.split(f"a{char}").texts, Trace()
-    if pieces == tokenizer.split("a").texts:
+    if tokenizer.split(f"a{char}").texts == tokenizer.split("a").texts:
         return True
-    if isinstance(tokenizer.model, BPE):
-        for piece in filter(None, tokenizer.split(char).texts):
-            tokenizer.model.symbols(piece, trace)
-    return any(isinstance(step, Fallback) and not step.ids for step in trace.steps)
+    return any(map(tokenizer.model.drops_part_of, tokenizer.split(char).for_model))
 
 
 def dropped_characters(document: Document, start: int, end: int) -> list[int]:
@@ -64,7 +58,7 @@ def dropped_characters(document: Document, start: int, end: int) -> list[int]:
     tokenizer, positions = document.tokenizer, set(range(start, min(end, len(document.text))))
     tokens = document.covering(start, end)
     # A BPE model that drops characters lets the offsets slip, so they prove nothing there.
-    if not isinstance(tokenizer.model, BPE) or tokenizer.model.unk_id is not None:
+    if not tokenizer.model.can_drop_text:
         for token in document.tokens(tokens.start, tokens.stop):
             # A token's span also takes in what was dropped from its middle, which is no letter.
             inside = range(token.start, token.end)
@@ -78,8 +72,7 @@ def dropped_characters(document: Document, start: int, end: int) -> list[int]:
 
 def collides(document: Document, token: DocumentToken) -> bool:
     """True where a byte was given an id that the vocabulary also uses for a merge."""
-    model = document.tokenizer.model
-    if not isinstance(model, BPE) or not model.alphabet or token.start == token.end:
+    if not document.tokenizer.model.has_id_collisions or token.start == token.end:
         return False
     data = labels_of(document.tokenizer)[token.id].data
     return data not in document.text[token.start : token.end].encode()

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from tokviz.engine.editing.edits import edited, with_role, with_token
 from tokviz.engine.formats import pair_files, tokenizer_json
-from tokviz.engine.models.bpe import BPE
-from tokviz.engine.models.ranking import MergeList
+from tokviz.engine.formats.merge_lists import as_merge_list
 from tokviz.engine.pipeline import post_processors as post
 from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.engine.tokenizer import Tokenizer
@@ -73,11 +72,12 @@ def with_ends(tokenizer: Tokenizer, before: tuple[int, ...], after: tuple[int, .
 
 
 def renumbered_from_256(tokenizer: Tokenizer) -> Tokenizer:
-    assert isinstance(tokenizer.model, BPE)
-    assert isinstance(tokenizer.model.ranking, MergeList)
+    assert tokenizer.bpe
     new: dict[int, int] = {}
     pairs = {}
-    for token_id, (left, right, old) in enumerate(tokenizer.model.ranking.merges.tolist(), 256):
+    for token_id, (left, right, old) in enumerate(
+        as_merge_list(tokenizer.bpe).merges.tolist(), 256
+    ):
         pairs[token_id] = (new.get(left, left), new.get(right, right))
         new[old] = token_id
     specials = {

@@ -4,29 +4,26 @@ from dataclasses import replace
 
 import numpy as np
 
-from tokviz.engine.errors import TokvizError, quoted
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.metadata import Metadata, Role
-from tokviz.engine.models.base import Vocabulary
-from tokviz.engine.models.bpe import BPE, merge
-from tokviz.engine.models.ranking import JoinedRanks, MergeList, Ranking, Scores
-from tokviz.engine.models.sentencepiece_bpe import SentencePieceBPE, resolve_unknowns
+from tokviz.engine.models.merge_loop import merge
+from tokviz.engine.models.sentencepiece_bpe import resolve_unknowns
 from tokviz.engine.pipeline.post_processors import renumbered
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import quoted
 
 
 class Truncation:
     """Tokens go by the first merge that makes each, which need not be the order of their ids."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        model = tokenizer.model
-        if not isinstance(model, BPE):
+        if (model := tokenizer.bpe) is None:
             raise TokvizError(
-                f"{tokenizer.meta.name} is {model.kind}, which has no order of learning. Only BPE "
-                "can be cut down."
+                f"{tokenizer.meta.name} is {tokenizer.model.kind}, which has no order of "
+                "learning. Only BPE can be cut down."
             )
         self.tokenizer, self.model = tokenizer, model
-        whole = model.user_defined if isinstance(model, SentencePieceBPE) else ()
-        fixed = {*tokenizer.added_by_id, model.unk_id, *map(model.vocab.ids.get, whole)}
+        fixed = {*tokenizer.added_by_id, *model.unmergeable_ids}
         ranks = model.ranking.first_ranks()
         self.ranks = {
             i: ranks[i] for i in sorted(ranks.keys() - fixed, key=lambda i: (ranks[i], i))
@@ -41,24 +38,22 @@ class Truncation:
 
     def preview(self, text: str, size: int) -> list[int]:
         """The text's tokens at that size, under their present ids. Nothing has to be built."""
-        cutoff, model, ids = self._cutoff(size), self.model, []
+        cutoff, model = self._cutoff(size), self.model
 
         def join(left: int, right: int) -> tuple[int, int] | None:
-            found = model.join(left, right)
-            return found if found and found[0] < cutoff else None
+            if (found := model.join(left, right)) is None:
+                return None
+            rank, _ = found
+            return found if rank < cutoff else None
 
-        pieces = self.tokenizer.split(text)
-        added = iter(pieces.found)
-        for piece in pieces.texts:
+        def ids_of(piece: str) -> list[int]:
             whole = model.vocab.ids.get(piece) if model.ignore_merges else None
-            if not piece:
-                ids.append(next(added).token.id)
-            elif whole is not None and self.ranks.get(whole, -1) < cutoff:
-                ids.append(whole)
-            else:
-                tokens = resolve_unknowns(model, piece, merge(model.symbols(piece), join), None)
-                ids += [token[0] for token in tokens]
-        return ids
+            if whole is not None and self.ranks.get(whole, -1) < cutoff:
+                return [whole]
+            tokens = resolve_unknowns(model, piece, merge(model.symbols(piece), join), None)
+            return [token.id for token in tokens]
+
+        return self.tokenizer.split(text).ids(ids_of)
 
     def truncated(self, size: int) -> Tokenizer:
         tokenizer, model, name = self.tokenizer, self.model, self.tokenizer.meta.name
@@ -70,26 +65,16 @@ class Truncation:
                 f"{name} cannot be cut to {quoted(size)} tokens. Choose a whole number from "
                 f"{self.smallest}, its alphabet and added tokens, to {tokenizer.vocab_size}."
             )
-        if model.alphabet:
+        if model.has_id_collisions:
             raise TokvizError(
                 f"{name} has ids that collide. Renumber it first, in the Specials view."
             )
         kept = sorted(tokenizer.spellings.keys() - set(self.learned[size - self.smallest :]))
         new = {old: number for number, old in enumerate(kept)}
-        vocab = Vocabulary(
-            {text: new[i] for text, i in model.vocab.ids.items() if i in new},
-            {new[i]: text for i, text in model.vocab.spellings.items() if i in new},
-        )
-        model = replace(model, vocab=vocab, ranking=self._ranking(vocab, new, self._cutoff(size)))
-        if isinstance(model, SentencePieceBPE):
-            unused, reserved = (
-                frozenset(new[i] for i in ids if i in new) for ids in (model.unused, model.reserved)
-            )
-            model = replace(model, unused=unused, reserved=reserved)
         meta = tokenizer.meta
         return replace(
             tokenizer,
-            model=model,
+            model=model.renumbered(new, self._cutoff(size)),
             added_tokens=tuple(
                 replace(token, id=new[token.id]) for token in tokenizer.added_tokens
             ),
@@ -102,20 +87,4 @@ class Truncation:
                 chat_templates=meta.chat_templates,
                 stop_ids=tuple(new[i] for i in meta.stop_ids if i in new),
             ),
-        )
-
-    def _ranking(self, vocab: Vocabulary, new: dict[int, int], cutoff: float) -> Ranking:
-        old = self.model.ranking
-        if isinstance(old, Scores):
-            return Scores(
-                vocab, {new[i]: old.scores_by_rank[r] for i, r in old.ranks.items() if i in new}
-            )
-        if isinstance(old, JoinedRanks):
-            return JoinedRanks(vocab, {new[i]: new[i] for i in old.ranks if i in new})
-        assert isinstance(old, MergeList)
-        rows = old.merges[: int(min(cutoff, len(old.merges)))].tolist()
-        return MergeList(
-            np.array(
-                [[new[i] for i in row] for row in rows if all(i in new for i in row)], np.int64
-            )
         )

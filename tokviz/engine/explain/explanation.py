@@ -1,11 +1,16 @@
 """What each stage made of a text, and the steps that the model took on each piece."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
+from tokviz.engine.document.blocks import Encoder
+from tokviz.engine.document.document import whole_document
+from tokviz.engine.explain.boundaries import reason_before
+from tokviz.engine.explain.causes import Cause
+from tokviz.engine.labels import plain
 from tokviz.engine.models.trace import ModelStep, Trace
-from tokviz.engine.pipeline.added_tokens import AddedTokenMatcher, Specials
-from tokviz.engine.pipeline.pieces import Pieces
+from tokviz.engine.pipeline.added_tokens import AddedTokenMatcher
 from tokviz.engine.pipeline.pre_tokenizers import MarkedWords
 from tokviz.engine.pipeline.steps import Stage
 from tokviz.engine.tokenizer import Tokenizer
@@ -28,17 +33,41 @@ class ExplainedPiece:
 
 
 @dataclass(frozen=True)
+class Boundary:
+    offset: int  # where the token after it starts, in code points
+    cause: Cause
+    sentence: str
+
+
+@dataclass(frozen=True)
 class Explanation:
     stages: list[StageResult]
     pieces: list[ExplainedPiece]
     ids: list[int]  # with what the post-processor adds
+    _tokenizer: Tokenizer = field(repr=False, compare=False)
+    _text: str = field(repr=False, compare=False)
+
+    @cached_property
+    def boundaries(self) -> list[Boundary]:
+        """The one before each of the `ids`. They take longer than all the rest."""
+        document = whole_document(Encoder(self._tokenizer), self._text)
+        reasons = (reason_before(document, index) for index in range(len(document)))
+        return [
+            Boundary(token.start, reason.cause, plain(reason.sentence))
+            for token, reason in zip(document.tokens(0, len(document)), reasons, strict=True)
+        ]
 
     def as_json(self) -> dict[str, Any]:
         pieces = [
             vars(piece) | {"steps": [{"kind": s.kind, **asdict(s)} for s in piece.steps]}
             for piece in self.pieces
         ]
-        return {"stages": list(map(asdict, self.stages)), "pieces": pieces, "ids": self.ids}
+        return {
+            "stages": list(map(asdict, self.stages)),
+            "pieces": pieces,
+            "ids": self.ids,
+            "boundaries": list(map(asdict, self.boundaries)),
+        }
 
 
 def stage_title(tokenizer: Tokenizer, stage: Stage | AddedTokenMatcher) -> tuple[str, str]:
@@ -52,26 +81,19 @@ def stage_title(tokenizer: Tokenizer, stage: Stage | AddedTokenMatcher) -> tuple
     return "normalizer" if normalizes else "pre-tokenizer", type(stage).__name__
 
 
-def piece_texts(pieces: Pieces) -> list[str]:
-    found = iter(pieces.found)
-    return [text or next(found).text for text in pieces.texts]
-
-
-def explain(tokenizer: Tokenizer, text: str, specials: Specials = "parse") -> Explanation:
-    results = list(tokenizer.stages(text, specials, locate=True))
-    stages = [StageResult(*stage_title(tokenizer, s), piece_texts(p)) for s, p in results]
-    last = results[-1][1]
-    found = iter(last.found)
+def explain(tokenizer: Tokenizer, text: str) -> Explanation:
+    results = list(tokenizer.stages(text, "parse", locate=True))
+    stages = [StageResult(*stage_title(tokenizer, stage), left.spelled) for stage, left in results]
+    _, last = results[-1]
     pieces = []
-    for spelling, (start, end) in zip(last.texts, last.spans().tolist(), strict=True):
+    for piece, (start, end) in zip(last, last.spans().tolist(), strict=True):
         trace = Trace()
-        if spelling:
-            ids = [token[0] for token in tokenizer.model.tokenize(spelling, trace)]
+        if isinstance(piece, str):
+            spelling, ids = piece, [token.id for token in tokenizer.model.tokenize(piece, trace)]
         else:
-            added = next(found)
-            spelling, ids = added.text, [added.token.id]
+            spelling, ids = piece.text, [piece.token.id]
         pieces.append(ExplainedPiece(text[start:end], spelling, (start, end), ids, trace.steps))
     whole = tokenizer.post_process(
         [tokenizer.tokenize(last)], add_special_tokens=True, locate=False
     )
-    return Explanation(stages, pieces, whole.ids.tolist())
+    return Explanation(stages, pieces, whole.ids.tolist(), tokenizer, text)

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tokviz.engine.labels import Label, labels_of
-from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.trace import Merge, ModelStep, Trace
 from tokviz.engine.tokenizer import Tokenizer
 
@@ -20,10 +19,10 @@ def forest(
     tokenizer: Tokenizer, symbols: Iterable[int], steps: Iterable[ModelStep]
 ) -> list[MergeNode]:
     """One tree for each symbol that is left after these steps."""
-    labels, model = labels_of(tokenizer), tokenizer.model
+    labels, model = labels_of(tokenizer), tokenizer.bpe
     nodes = [MergeNode(labels.of_symbol(symbol)) for symbol in symbols]
     for step in steps:
-        if isinstance(step, Merge) and isinstance(model, BPE):
+        if model and isinstance(step, Merge):
             pair = slice(step.position, step.position + 2)
             nodes[pair] = [
                 MergeNode(labels[step.id], model.ranking.label(step.rank), tuple(nodes[pair]))
@@ -33,10 +32,10 @@ def forest(
 
 def built_from(tokenizer: Tokenizer, token_id: int) -> list[MergeNode]:
     """The merges on the token's own text. Several trees mean that merges never reach it."""
-    model = tokenizer.model
-    spelling = model.vocab.spellings.get(token_id)
+    model = tokenizer.bpe
+    spelling = tokenizer.model.vocab.spellings.get(token_id)
     label = labels_of(tokenizer)[token_id]
-    if not isinstance(model, BPE) or not spelling or label.kind != "normal":
+    if model is None or not spelling or label.kind != "normal":
         return []
     if len(label.data) == 1:
         return [MergeNode(label)]

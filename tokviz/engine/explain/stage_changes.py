@@ -6,11 +6,11 @@ from itertools import groupby
 from typing import Literal
 
 from tokviz.engine.document.blocks import Encoder
-from tokviz.engine.errors import counted
 from tokviz.engine.explain.explanation import stage_title
 from tokviz.engine.models.trace import Fallback, Trace
 from tokviz.engine.pipeline.columns import INSERTED
 from tokviz.engine.pipeline.pieces import Pieces
+from tokviz.engine.wording import counted
 
 # "token" is an added token that was cut out of the text.
 Change = Literal["same", "changed", "added", "dropped", "token"]
@@ -51,12 +51,12 @@ def _changes(old: str, new: str) -> list[Change]:
 def _compare(before: Pieces, after: Pieces) -> list[list[ChangedText]]:
     old, new = _by_origin(before), _by_origin(after)
     changes = {origin: iter(_changes(old.get(origin, ""), text)) for origin, text in new.items()}
-    places = [number for number, text in enumerate(after.texts) if not text]
     entries: list[tuple[int, int | None, str, Change]] = [
         (origin, number, char, next(changes[origin])) for char, origin, number in _characters(after)
     ]
-    for number, found in zip(places, after.found, strict=True):
-        entries.append((found.span[0], number, found.text, "token"))
+    for number, piece in enumerate(after):
+        if not isinstance(piece, str):
+            entries.append((piece.span[0], number, piece.text, "token"))
     taken = {at for found in after.found for at in range(*found.span)}
     entries += [(at, None, old[at], "dropped") for at in old.keys() - new.keys() - taken]
     entries.sort(key=lambda entry: entry[0])
@@ -86,7 +86,7 @@ def _summary(pieces: list[list[ChangedText]], opening: list[str]) -> str:
 def stage_changes(encoder: Encoder, text: str) -> list[StageChanges]:
     tokenizer, results = encoder.tokenizer, []
     before = Pieces.of(text, track=True)
-    for stage, after in tokenizer.stages(text, encoder.specials, locate=True):
+    for stage, after in tokenizer.stages(text, encoder.options.specials, locate=True):
         pieces, (title, name) = _compare(before, after), stage_title(tokenizer, stage)
         if title == "added tokens":
             summary = f"{len(after.found) - len(before.found) or 'none'} found"
@@ -100,20 +100,20 @@ def stage_changes(encoder: Encoder, text: str) -> list[StageChanges]:
 
 
 def _model_and_after(encoder: Encoder, pieces: Pieces) -> list[StageChanges]:
-    tokenizer, found = encoder.tokenizer, iter(pieces.found)
+    tokenizer = encoder.tokenizer
     tokens: list[list[ChangedText]] = []
-    for text in pieces.texts:
-        if not text:
-            tokens.append([(next(found).token.content, "token")])
+    for each in pieces:
+        if not isinstance(each, str):
+            tokens.append([(each.token.content, "token")])
             continue
         trace = Trace()
-        ids = [token[0] for token in tokenizer.model.tokenize(text, trace)]
+        ids = [token.id for token in tokenizer.model.tokenize(each, trace)]
         fallbacks = [step for step in trace.steps if isinstance(step, Fallback)]
         stand_ins = {tokenizer.model.unk_id, *(i for step in fallbacks for i in step.ids)}
         tokens += [[(tokenizer.spell(i), "changed" if i in stand_ins else "same")] for i in ids]
         tokens += [[(step.text, "dropped")] for step in fallbacks if not step.ids]
     columns = tokenizer.tokenize(pieces)
-    add = encoder.add_special_tokens
+    add = encoder.options.add_special_tokens
     final = tokenizer.post_process([columns], add_special_tokens=add, locate=False)
     wrapped: list[list[ChangedText]] = [
         [(tokenizer.spell(i), "added" if piece == INSERTED else "same")]

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tokviz.engine.errors import quoted, reading
+from tokviz.engine.errors import reading
 from tokviz.engine.formats import roles, tokenizer_json
 from tokviz.engine.formats.json_nodes import JsonNode, read_bytes, text_of
 from tokviz.engine.metadata import ROLES
 from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.engine.pipeline.post_processors import RobertaProcessing, TemplateProcessing
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import quoted
 
 TOKENIZER_CONFIG = "tokenizer_config.json"
 SPECIAL_TOKENS_MAP = "special_tokens_map.json"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tokviz.engine.difference import probes
 from tokviz.engine.difference.pair import TokenizerPair
-from tokviz.engine.errors import TokvizError, Unsupported, quoted
+from tokviz.engine.errors import TokvizError, Unsupported
 from tokviz.engine.formats import tokenizer_json_writer, writers
 from tokviz.engine.formats.configs import Configs
 from tokviz.engine.formats.detect import read_file
@@ -16,7 +16,8 @@ from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.pipeline.character_map import SentencePieceNormalizer
 from tokviz.engine.pipeline.pre_tokenizers import bytes_split_by
 from tokviz.engine.text.files import write_files
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
+from tokviz.engine.wording import quoted
 
 
 class ChangedIds(TokvizError):
@@ -63,7 +64,7 @@ def save(tokenizer: Tokenizer, path: Path, format_name: str, *, force: bool = Fa
         remedy = remedy or " Keep the file that it came from."
         raise TokvizError(f"{refusal}: the format cannot hold {error.args[0]}.{remedy}") from None
     specials: Specials = "parse" if target.holds_added_tokens else "plain"
-    pair = TokenizerPair(tokenizer, copy, target.holds_pipeline, specials)
+    pair = TokenizerPair(tokenizer, copy, EncodeOptions(target.holds_pipeline, specials))
     everyday = pair.first_difference(probes.ordinary())
     if (text := everyday or pair.first_difference(probes.rare(tokenizer))) is not None:
         example = pair.describe(pair.shrink(text))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tokviz.engine.errors import Damaged, TokvizError, Unsupported, quoted
+from tokviz.engine.errors import Damaged, TokvizError, Unsupported
 from tokviz.engine.formats import gguf_splits
 from tokviz.engine.formats.json_nodes import JsonNode
 from tokviz.engine.formats.roles import declare
@@ -27,6 +27,7 @@ from tokviz.engine.pipeline.patterns import Pattern
 from tokviz.engine.pipeline.post_processors import TemplateProcessing
 from tokviz.engine.pipeline.unicode_forms import NFC
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import quoted
 
 FORMAT = "GGUF"
 _TEMPLATE = "tokenizer.chat_template"

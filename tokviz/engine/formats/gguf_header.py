@@ -9,8 +9,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from tokviz.engine.errors import Damaged, Unsupported, quoted
+from tokviz.engine.errors import Damaged, Unsupported
 from tokviz.engine.formats.json_nodes import MAX_BYTES
+from tokviz.engine.wording import quoted
 
 MAGIC = b"GGUF"
 _NUMBERS = {

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tokviz.engine.errors import Damaged, TokvizError, quoted
+from tokviz.engine.errors import Damaged, TokvizError
 from tokviz.engine.text.files import marked_encoding
+from tokviz.engine.wording import quoted
 
 T = TypeVar("T")
 
@@ -97,7 +98,7 @@ class JsonNode:
         for index, value in enumerate(self.of(list, [])):
             yield JsonNode(value, f"{self.place}[{index}]")
 
-    def items(self) -> Iterator[tuple[str, "Node"]]:
+    def items(self) -> Iterator[tuple[str, "JsonNode"]]:
         for key, value in self.of(dict, {}).items():
             yield key, JsonNode(value, f"{self.place}[{quoted(key)}]")
 

@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from tokviz.engine.errors import Damaged, quoted
-from tokviz.engine.models.bpe import BPE, merge
+from tokviz.engine.errors import Damaged
+from tokviz.engine.models.bpe import BPE
+from tokviz.engine.models.merge_loop import merge
 from tokviz.engine.models.ranking import MergeList
+from tokviz.engine.wording import quoted
 
 
 def read_merges(
@@ -47,6 +49,7 @@ def as_merge_list(model: BPE) -> MergeList:
     # Among equal scores the leftmost pair keeps growing, as it does if longer tokens go first.
     for token in sorted(ranks, key=lambda token: (ranks[token], -len(spellings[token]))):
         halves = merge(model.symbols(spellings[token]), model.join_short_of(token))
-        if len(halves) == 2 and min(halves)[0] >= 0 and model.join(halves[0][0], halves[1][0]):
-            rows.append((halves[0][0], halves[1][0], token))
+        ids = [half.id for half in halves]
+        if len(ids) == 2 and min(ids) >= 0 and model.join(*ids):
+            rows.append((*ids, token))
     return MergeList(np.array(rows, np.int64))

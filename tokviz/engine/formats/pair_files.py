@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tokviz.engine.errors import Damaged, quoted
+from tokviz.engine.errors import Damaged
 from tokviz.engine.formats.json_nodes import MAX_ID, JsonNode, at
 from tokviz.engine.metadata import Metadata
 from tokviz.engine.models.base import Vocabulary
@@ -16,6 +16,7 @@ from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.engine.pipeline.patterns import Pattern
 from tokviz.engine.pipeline.pre_tokenizers import bytes_split_by
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import quoted
 
 MINBPE_HEADER = "minbpe v1"
 _MAX_TOTAL_BYTES = 2**26  # a few lines of pairs can describe tokens of astronomical length

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from tokviz.engine.errors import Damaged, quoted
+from tokviz.engine.errors import Damaged
 from tokviz.engine.formats.json_nodes import MAX_ID, JsonNode, at
 from tokviz.engine.metadata import Metadata
 from tokviz.engine.models.base import Vocabulary
@@ -17,6 +17,7 @@ from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.engine.pipeline.patterns import Pattern
 from tokviz.engine.pipeline.pre_tokenizers import bytes_split_by
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import quoted
 
 FORMAT = "tiktoken"
 TEKKEN_FORMAT = "tekken.json"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import MISSING, fields
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
-from tokviz.engine.errors import Unsupported, quoted
+from tokviz.engine.errors import Unsupported
 from tokviz.engine.formats.json_nodes import JsonNode, at
 from tokviz.engine.pipeline import character_map, unicode_forms
 from tokviz.engine.pipeline import decoders as dec
@@ -14,6 +14,7 @@ from tokviz.engine.pipeline import normalizers as norm
 from tokviz.engine.pipeline import post_processors as post
 from tokviz.engine.pipeline import pre_tokenizers as pre
 from tokviz.engine.pipeline.patterns import Pattern
+from tokviz.engine.wording import quoted
 
 Json = dict[str, Any]
 _SINGLE_CHARACTERS = {"replacement", "delimiter"}

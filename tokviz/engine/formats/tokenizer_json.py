@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import isfinite
 
-from tokviz.engine.errors import Damaged, Unsupported, quoted
+from tokviz.engine.errors import Damaged, Unsupported
 from tokviz.engine.formats import stage_json
 from tokviz.engine.formats.json_nodes import JsonNode, at
 from tokviz.engine.formats.merge_lists import read_merges
@@ -19,6 +19,7 @@ from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.engine.pipeline.patterns import Pattern
 from tokviz.engine.pipeline.steps import Stage
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import quoted
 
 FORMAT = "tokenizer.json"
 FORMAT_2 = "tokenizer.json 2.0"

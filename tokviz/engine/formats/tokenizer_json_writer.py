@@ -5,7 +5,7 @@ import re
 from dataclasses import asdict
 from typing import Any
 
-from tokviz.engine.errors import Unsupported, quoted
+from tokviz.engine.errors import Unsupported
 from tokviz.engine.formats import stage_json
 from tokviz.engine.formats.merge_lists import as_merge_list
 from tokviz.engine.formats.stage_json import Json
@@ -20,6 +20,7 @@ from tokviz.engine.pipeline.patterns import Pattern
 from tokviz.engine.pipeline.pre_tokenizers import Split
 from tokviz.engine.pipeline.steps import Stage
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import quoted
 
 
 def write(tokenizer: Tokenizer) -> bytes:

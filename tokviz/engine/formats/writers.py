@@ -3,7 +3,7 @@
 import base64
 import json
 
-from tokviz.engine.errors import Unsupported, quoted
+from tokviz.engine.errors import Unsupported
 from tokviz.engine.formats.merge_lists import as_merge_list
 from tokviz.engine.formats.pair_files import MINBPE_HEADER
 from tokviz.engine.formats.tokenizer_json_writer import spelled_merges, vocabulary
@@ -13,6 +13,7 @@ from tokviz.engine.pipeline.patterns import Pattern
 from tokviz.engine.pipeline.pre_tokenizers import Split
 from tokviz.engine.pipeline.steps import Cut
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import quoted
 
 
 def _bpe(tokenizer: Tokenizer) -> BPE:

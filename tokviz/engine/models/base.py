@@ -1,15 +1,31 @@
 """What all models share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
-from tokviz.engine.errors import TokvizError, quoted
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.models.lazy_tables import LazyTables
 from tokviz.engine.models.trace import Trace
+from tokviz.engine.wording import quoted
 
-Token = tuple[int, int, int]  # an id, and its span among the piece's characters
+
+class Token(NamedTuple):
+    """An id, and its span among the characters of its piece."""
+
+    id: int
+    start: int
+    end: int
+
+
+class Derivation(NamedTuple):
+    """What a model makes of one token's own text."""
+
+    reached: bool  # it gives that token
+    halves: tuple[int, int] | None = None  # of the last merge, if merges lead to the token
+    unmerged: bool = False  # the model merges, and its merges stop short of the token
+
 
 _CACHED_PIECES = 200_000
 _CACHED_LENGTH = 256
@@ -36,6 +52,13 @@ class Vocabulary(LazyTables):
         """A negative symbol is a character with no token, which may still be part of one."""
         return self.spellings[symbol] if symbol >= 0 else chr(~symbol)
 
+    def renumbered(self, new_ids: Mapping[int, int]) -> "Vocabulary":
+        """Only the tokens that `new_ids` maps, under those ids."""
+        return Vocabulary(
+            {text: new_ids[i] for text, i in self.ids.items() if i in new_ids},
+            {new_ids[i]: text for i, text in self.spellings.items() if i in new_ids},
+        )
+
     def fallback_ids(self, text: str) -> list[int] | None:
         """The tokens `<0x..>` for the text's bytes, if they all exist."""
         try:
@@ -51,6 +74,7 @@ class Model(LazyTables, ABC):
     byte_fallback = False
     continuing_subword_prefix = ""
     end_of_word_suffix = ""
+    unknowns_keep_their_text = False  # when a post-processor trims their offsets
     caches: ClassVar[tuple[str, ...]] = ("_cache",)
 
     @abstractmethod
@@ -74,6 +98,48 @@ class Model(LazyTables, ABC):
             if len(piece) <= _CACHED_LENGTH:
                 self._cache[piece] = tokens
         return tokens
+
+    def ids(self, piece: str) -> list[int]:
+        return [token.id for token in self.cached(piece)]
+
+    @property
+    def ordered_by(self) -> str:
+        """The heading for `rank_or_score`."""
+        return "Rank"
+
+    def ranks_or_scores(self) -> Mapping[int, float]:
+        """By id, for the tokens that have one."""
+        return {}
+
+    def rank_or_score(self, token_id: int) -> str:
+        """One of those as text, without the cost of them all. Empty if there is none."""
+        score = self.ranks_or_scores().get(token_id)
+        return "" if score is None else f"{score:g}"
+
+    def derivation(self, token_id: int) -> Derivation:
+        return Derivation(self.vocab.ids[self.vocab.spellings[token_id]] == token_id)
+
+    @property
+    def merge_count(self) -> int | None:
+        """None unless the model has a list of merges."""
+        return None
+
+    @property
+    def unmergeable_ids(self) -> frozenset[int]:
+        """Tokens that are neither made by a merge nor part of one."""
+        return frozenset(() if self.unk_id is None else (self.unk_id,))
+
+    @property
+    def has_id_collisions(self) -> bool:
+        """True if some ids stand for both a byte and a merge."""
+        return False
+
+    @property
+    def can_drop_text(self) -> bool:
+        return False
+
+    def drops_part_of(self, piece: str) -> bool:
+        return False
 
     @property
     def word_mark(self) -> str | None:

@@ -1,54 +1,16 @@
-"""Byte-pair encoding: join the best-ranked pair of neighbours until no pair has a rank."""
+"""The BPE model: from a piece to its first symbols, and through the merge loop to tokens."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from heapq import heappop, heappush
+from typing import Self
 
-from tokviz.engine.models.base import Model, Token, Vocabulary
+from tokviz.engine.models.base import Derivation, Model, Token, Vocabulary
+from tokviz.engine.models.merge_loop import MergeStep, merge
 from tokviz.engine.models.ranking import Join, Ranking
 from tokviz.engine.models.trace import Fallback, LookUp, Merge, Trace
-
-Recorder = Callable[[int, int, int, int, int], None]  # slot of the right half, pair, rank, result
-
-
-def merge(tokens: Sequence[Token], join: Join, record: Recorder | None = None) -> list[Token]:
-    """Run BPE on a row of symbols. Of equally ranked pairs, the leftmost joins first.
-
-    Symbols keep their slots and are linked to their neighbours. A heap holds the candidate
-    pairs, so that a merge costs O(log n) and not a scan of the row.
-    """
-    size = len(tokens)
-    ids: list[int | None] = [token[0] for token in tokens]
-    before, after = list(range(-1, size)), list(range(1, size + 1))
-    candidates: list[tuple[int, int, int, int, int]] = []
-
-    def consider(slot: int) -> None:
-        if slot >= 0 and after[slot] < size:
-            left, right = ids[slot], ids[after[slot]]
-            if left is not None and right is not None and (found := join(left, right)):
-                heappush(candidates, (found[0], slot, left, right, found[1]))
-
-    for slot in range(size - 1):
-        consider(slot)
-    while candidates:
-        rank, slot, left, right, joined = heappop(candidates)
-        partner = after[slot]
-        if ids[slot] != left or partner == size or ids[partner] != right:
-            continue  # a better pair has taken one of the halves
-        if record:
-            record(partner, left, right, rank, joined)
-        ids[slot], ids[partner] = joined, None
-        after[slot] = after[partner]
-        before[after[slot]] = slot
-        consider(before[slot])
-        consider(slot)
-    return [
-        (symbol, tokens[slot][1], tokens[after[slot] - 1][2])
-        for slot, symbol in enumerate(ids)
-        if symbol is not None
-    ]
+from tokviz.engine.wording import first_few
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +32,22 @@ class BPE(Model):
         if self.ignore_merges and (whole := self.vocab.ids.get(piece)) is not None:
             if trace:
                 trace.steps.append(LookUp(piece, whole))
-            return [(whole, 0, len(piece))]
+            return [Token(whole, 0, len(piece))]
         return self.run(self.symbols(piece, trace), trace)
 
     def run(self, symbols: list[Token], trace: Trace | None = None) -> list[Token]:
-        return merge(symbols, self.join, self._recorder(symbols, trace) if trace else None)
+        if trace is None:
+            return merge(symbols, self.join)
+        steps: list[MergeStep] = []
+        tokens = merge(symbols, self.join, steps)
+        trace.symbols = [symbol.id for symbol in symbols]
+        filled_slots, spell = list(range(len(symbols))), self.vocab.spelling
+        for step in steps:  # a trace counts places in the row as it shrinks, and not slots
+            right_position = bisect_left(filled_slots, step.right_slot)
+            del filled_slots[right_position]
+            left, right = spell(step.left), spell(step.right)
+            trace.steps.append(Merge(right_position - 1, left, right, step.rank, step.joined))
+        return tokens
 
     def symbols(self, piece: str, trace: Trace | None = None) -> list[Token]:
         """One symbol for each character."""
@@ -82,7 +55,7 @@ class BPE(Model):
         spellings = [piece[0], *(self.continuing_subword_prefix + char for char in piece[1:])]
         spellings[-1] += self.end_of_word_suffix
         try:
-            return [(alphabet[text], at, at + 1) for at, text in enumerate(spellings)]
+            return [Token(alphabet[text], at, at + 1) for at, text in enumerate(spellings)]
         except KeyError:
             return self._symbols_with_unknowns(piece, spellings, trace)
 
@@ -96,7 +69,7 @@ class BPE(Model):
         texts[0] = texts[0] if spelling.startswith(prefix) else core[0]
         texts[-1] += suffix if spelling.endswith(suffix) else ""
         ids = self.vocab.ids
-        return [(ids[text], at, at + 1) for at, text in enumerate(texts) if text in ids]
+        return [Token(ids[text], at, at + 1) for at, text in enumerate(texts) if text in ids]
 
     @property
     def join(self) -> Join:
@@ -107,10 +80,55 @@ class BPE(Model):
         join = self.join
 
         def held_back(left: int, right: int) -> tuple[int, int] | None:
-            found = join(left, right)
-            return found if found and found[1] != token else None
+            if (found := join(left, right)) is None:
+                return None
+            _, joined = found
+            return None if joined == token else found
 
         return held_back
+
+    @property
+    def ordered_by(self) -> str:
+        return self.ranking.ordered_by
+
+    def ranks_or_scores(self) -> Mapping[int, float]:
+        return self.ranking.ranks_or_scores()
+
+    def rank_or_score(self, token_id: int) -> str:
+        """Several merges may lead to one token."""
+        return first_few(list(map(self.ranking.label, self.ranking.ranks_of(token_id))), 3)
+
+    def derivation(self, token_id: int) -> Derivation:
+        spelling, steps = self.vocab.spellings[token_id], list[MergeStep]()
+        tokens = merge(self.symbols_of_token(spelling), self.join, steps)
+        if [token.id for token in tokens] == [token_id]:
+            return Derivation(True, (steps[-1].left, steps[-1].right) if steps else None)
+        looked_up = self.ignore_merges and self.vocab.ids[spelling] == token_id
+        return Derivation(looked_up, unmerged=True)
+
+    @property
+    def merge_count(self) -> int | None:
+        return self.ranking.merge_count
+
+    @property
+    def has_id_collisions(self) -> bool:
+        return bool(self.alphabet)
+
+    @property
+    def can_drop_text(self) -> bool:
+        return self.unk_id is None
+
+    def drops_part_of(self, piece: str) -> bool:
+        trace = Trace()
+        self.symbols(piece, trace)
+        return any(isinstance(step, Fallback) and not step.ids for step in trace.steps)
+
+    def renumbered(self, new_ids: Mapping[int, int], rank_limit: float) -> Self:
+        """Only the tokens that `new_ids` maps, and the merges ranked before the limit."""
+        vocab = self.vocab.renumbered(new_ids)
+        return replace(
+            self, vocab=vocab, ranking=self.ranking.renumbered(vocab, new_ids, rank_limit)
+        )
 
     @cached_property
     def word_mark(self) -> str | None:
@@ -123,20 +141,6 @@ class BPE(Model):
     def warm_up(self) -> Iterator[object]:
         yield from super().warm_up()
         yield from self.ranking.warm_up()
-
-    def _recorder(self, symbols: list[Token], trace: Trace) -> Recorder:
-        trace.symbols = [symbol[0] for symbol in symbols]
-        slots = list(range(len(symbols)))
-
-        def record(partner: int, left: int, right: int, rank: int, joined: int) -> None:
-            place = bisect_left(slots, partner)
-            del slots[place]
-            step = Merge(
-                place - 1, self.vocab.spelling(left), self.vocab.spelling(right), rank, joined
-            )
-            trace.steps.append(step)
-
-        return record
 
     def _symbols_with_unknowns(
         self, piece: str, spellings: list[str], trace: Trace | None
@@ -166,6 +170,6 @@ class BPE(Model):
         tokens, done = [], 0
         for symbol, size in sized + waiting:
             first, last = (owners[min(at, len(owners) - 1)] for at in (done, done + size - 1))
-            tokens.append((symbol, first, last + 1))
+            tokens.append(Token(symbol, first, last + 1))
             done += size
         return tokens

@@ -19,7 +19,7 @@ from tokviz.engine.arrays import (
     starts_of,
 )
 from tokviz.engine.models import bulk_bpe, bulk_unigram
-from tokviz.engine.models.base import Model
+from tokviz.engine.models.base import Model, Token
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.unigram import Unigram
 
@@ -79,7 +79,7 @@ def _method(model: Model) -> _Method | None:
 
 
 def _one_by_one(model: Model, pieces: Sequence[str]) -> PieceTokens:
-    results = [model.cached(piece) if piece else [(0, 0, 0)] for piece in pieces]
+    results = [model.cached(piece) if piece else [Token(0, 0, 0)] for piece in pieces]
     rows = np.fromiter(chain.from_iterable(chain.from_iterable(results)), np.int64)
     return PieceTokens(rows[0::3], rows[1::3], rows[2::3], lengths(results))
 

@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from array import array
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import count, repeat
 from operator import add
+from typing import ClassVar
 
 import numpy as np
 
@@ -22,6 +23,10 @@ _MERGES_A_TURN = 40_000
 
 
 class Ranking(LazyTables, ABC):
+    ordered_by: ClassVar[str]  # a heading: what the number of a token is called
+    why_first: ClassVar[str]  # what is true of the pair that joins next
+    why_later: ClassVar[str] = "a lower number, and so comes first"  # what a better pair has
+
     @abstractmethod
     def join_all(self, lefts: IntArray, rights: IntArray) -> tuple[IntArray, IntArray]:
         """`join` for many pairs: their ranks or NO_RANK, and their results."""
@@ -41,6 +46,23 @@ class Ranking(LazyTables, ABC):
     def extended(self, vocab: Vocabulary, merges: IntArray) -> "Ranking":
         """With these merges ranked after all others. `vocab` has their tokens already."""
 
+    @abstractmethod
+    def renumbered(
+        self, vocab: Vocabulary, new_ids: Mapping[int, int], rank_limit: float
+    ) -> "Ranking":
+        """For `vocab`, which has the tokens that `new_ids` maps. Ranks from the limit on go."""
+
+    def ranks_or_scores(self) -> Mapping[int, float]:
+        return self.first_ranks()
+
+    def ranks_of(self, token: int) -> list[int]:
+        """The ranks to show for a token."""
+        return self.ranks_making(token)
+
+    @property
+    def merge_count(self) -> int | None:
+        return None
+
     def label(self, rank: int) -> str:
         return f"#{rank}"
 
@@ -48,6 +70,7 @@ class Ranking(LazyTables, ABC):
 class MergeList(Ranking):
     """A pair's rank is its place in a list, as in `tokenizer.json`."""
 
+    ordered_by, why_first = "Merge", "was learned first"
     caches = ("_table",)
 
     def __init__(self, merges: IntArray) -> None:
@@ -90,10 +113,22 @@ class MergeList(Ranking):
     def extended(self, vocab: Vocabulary, merges: IntArray) -> Ranking:
         return MergeList(np.concatenate([self.merges, merges]))
 
+    def renumbered(
+        self, vocab: Vocabulary, new_ids: Mapping[int, int], rank_limit: float
+    ) -> Ranking:
+        rows = self.merges[: int(min(rank_limit, len(self.merges)))].tolist()
+        kept = [[new_ids[i] for i in row] for row in rows if all(i in new_ids for i in row)]
+        return MergeList(np.array(kept, np.int64))
+
+    @property
+    def merge_count(self) -> int:
+        return len(self.merges)
+
 
 class JoinedRanks(Ranking):
     """A pair has the rank of the token that its joined text spells, as in tiktoken."""
 
+    ordered_by, why_first = "Rank", "spells the token with the lowest rank"
     tables = ("ranks",)
 
     def __init__(self, vocab: Vocabulary, ranks: dict[int, int]) -> None:
@@ -124,9 +159,17 @@ class JoinedRanks(Ranking):
         # No rank is above its token's id, so the new ids can serve as ranks.
         return JoinedRanks(vocab, self.ranks | {token: token for token in merges[:, 2].tolist()})
 
+    def renumbered(
+        self, vocab: Vocabulary, new_ids: Mapping[int, int], rank_limit: float
+    ) -> Ranking:
+        return JoinedRanks(vocab, {new_ids[i]: new_ids[i] for i in self.ranks if i in new_ids})
+
 
 class Scores(JoinedRanks):
     """The joined token with the highest score goes first, as in SentencePiece."""
+
+    ordered_by, why_first = "Score", "spells the token with the highest score"
+    why_later = "a higher score"
 
     def __init__(self, vocab: Vocabulary, scores: dict[int, float]) -> None:
         levels, ranks = np.unique(-np.array(list(scores.values())), return_inverse=True)
@@ -137,7 +180,20 @@ class Scores(JoinedRanks):
         return f"{self.scores_by_rank[rank]:.10g}"
 
     def extended(self, vocab: Vocabulary, merges: IntArray) -> Ranking:
-        scores = {token: self.scores_by_rank[rank] for token, rank in self.ranks.items()}
+        scores = self.ranks_or_scores()
         lowest = min(scores.values(), default=0.0)
         new = {token: lowest - place for place, token in enumerate(merges[:, 2].tolist(), 1)}
         return Scores(vocab, scores | new)
+
+    def renumbered(
+        self, vocab: Vocabulary, new_ids: Mapping[int, int], rank_limit: float
+    ) -> Ranking:
+        scores = self.ranks_or_scores().items()
+        return Scores(vocab, {new_ids[i]: score for i, score in scores if i in new_ids})
+
+    def ranks_or_scores(self) -> dict[int, float]:
+        return {token: self.scores_by_rank[rank] for token, rank in self.ranks.items()}
+
+    def ranks_of(self, token: int) -> list[int]:
+        """Single characters have scores too."""
+        return [self.ranks[token]] if token in self.ranks else []

@@ -1,12 +1,14 @@
 """BPE as SentencePiece runs it: unknown characters are dealt with after the merges."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
-from tokviz.engine.models.base import Model, Token
-from tokviz.engine.models.bpe import BPE, merge
+from tokviz.engine.models.base import Derivation, Model, Token
+from tokviz.engine.models.bpe import BPE
+from tokviz.engine.models.merge_loop import merge
 from tokviz.engine.models.ranking import Join
 from tokviz.engine.models.trace import Fallback, Trace
 
@@ -19,14 +21,14 @@ def resolve_unknowns(
     after_unknown = False
     for symbol, start, end in tokens:
         if symbol >= 0:
-            result.append((symbol, start, end))
+            result.append(Token(symbol, start, end))
         else:
             text = piece[start:end]
             as_bytes = model.vocab.fallback_ids(text) if model.byte_fallback else None
             ids = as_bytes or [model.require_unk(text)]
             if after_unknown and not as_bytes:
-                start = result.pop()[1]
-            result += [(token_id, start, end) for token_id in ids]
+                start = result.pop().start
+            result += [Token(token_id, start, end) for token_id in ids]
             if trace:
                 trace.steps.append(Fallback(text, tuple(ids)))
         after_unknown = symbol < 0 and not as_bytes
@@ -54,7 +56,7 @@ class SentencePieceBPE(BPE):
             symbol = self.vocab.ids.get(match[0])
             if symbol is None or symbol in self.reserved:
                 symbol = ~ord(match[0])
-            symbols.append((symbol, *match.span()))
+            symbols.append(Token(symbol, *match.span()))
         return symbols
 
     @property
@@ -71,14 +73,29 @@ class SentencePieceBPE(BPE):
             tokens = [part for token in tokens for part in self._used_parts(piece, token)]
         return resolve_unknowns(self, piece, tokens, trace)
 
+    @property
+    def unmergeable_ids(self) -> frozenset[int]:
+        return super().unmergeable_ids | self._frozen
+
+    def derivation(self, token_id: int) -> Derivation:
+        found = super().derivation(token_id)
+        return found._replace(reached=False, unmerged=True) if token_id in self.unused else found
+
+    def renumbered(self, new_ids: Mapping[int, int], rank_limit: float) -> Self:
+        unused, reserved = (
+            frozenset(new_ids[i] for i in ids if i in new_ids)
+            for ids in (self.unused, self.reserved)
+        )
+        return replace(super().renumbered(new_ids, rank_limit), unused=unused, reserved=reserved)
+
     def _used_parts(self, piece: str, token: Token) -> Iterator[Token]:
         """Undo the merges that ended in an unused token."""
         symbol, start, end = token
         if symbol not in self.unused:
             yield token
         elif end - start == 1:
-            yield (-1, start, end)
+            yield Token(-1, start, end)
         else:
             halves = merge(self.symbols(piece[start:end]), self.join_short_of(symbol))
             for part, first, last in halves:
-                yield from self._used_parts(piece, (part, start + first, start + last))
+                yield from self._used_parts(piece, Token(part, start + first, start + last))

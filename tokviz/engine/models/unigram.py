@@ -1,13 +1,13 @@
 """Unigram: of all the ways to cover a piece with tokens, take the one whose scores sum highest."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 from struct import Struct
 
-from tokviz.engine.models.base import Model, Token, Vocabulary
+from tokviz.engine.models.base import Derivation, Model, Token, Vocabulary
 from tokviz.engine.models.sentencepiece_bpe import resolve_unknowns
 from tokviz.engine.models.trace import Edge, Trace
 
@@ -31,27 +31,29 @@ class Unigram(Model):
 
     kind = "Unigram"
     narrow_floats = False
+    unknowns_keep_their_text = True
     tables = ("scores",)
     caches = ("_cache", "beginnings")
 
     def tokenize(self, piece: str, trace: Trace | None = None) -> list[Token]:
         path, unknown_ids = self.best_path(piece, trace), {_UNKNOWN, self.unk_id}
-        if unknown_ids.isdisjoint([token[0] for token in path]):
+        if unknown_ids.isdisjoint([token.id for token in path]):
             return path
         tokens: list[Token] = []
-        for unknown, group in groupby(path, lambda token: token[0] in unknown_ids):
+        for unknown, group in groupby(path, lambda token: token.id in unknown_ids):
             run = list(group)
             if unknown:
-                start, end = run[0][1], run[-1][2]
+                start, end = run[0].start, run[-1].end
                 self.require_unk(piece[start:end])
-                run = [(self.vocab.ids.get(piece[start:end], _UNKNOWN), start, end)]
+                run = [Token(self.vocab.ids.get(piece[start:end], _UNKNOWN), start, end)]
             tokens += run
         return resolve_unknowns(self, piece, tokens, trace)
 
     def best_path(self, piece: str, trace: Trace | None) -> list[Token]:
         """Viterbi. A tie goes to the path found first, whose last token is the longer."""
         totals = [0.0] * (len(piece) + 1)
-        arrivals: list[Token | None] = [None] * (len(piece) + 1)
+        # For each place, the id and the start of the last token on the best path to there.
+        arrivals: list[tuple[int, int] | None] = [None] * (len(piece) + 1)
         narrow, beginnings = self.narrow_floats, self.beginnings
         for start in range(len(piece)):
             if narrow:
@@ -69,13 +71,27 @@ class Unigram(Model):
                 total = self._rounded(totals[start] + score) if narrow else totals[start] + score
                 best = arrivals[end] is None or total > totals[end]
                 if best:
-                    totals[end], arrivals[end] = total, (token_id, start, end)
+                    totals[end], arrivals[end] = total, (token_id, start)
                 if trace:
                     trace.steps.append(Edge(start, end, token_id, score, total, best))
         path: list[Token] = []
-        while arrival := arrivals[path[-1][1] if path else -1]:
-            path.append(arrival)
+        end = len(piece)
+        while arrival := arrivals[end]:
+            token_id, start = arrival
+            path.append(Token(token_id, start, end))
+            end = start
         return path[::-1]
+
+    @property
+    def ordered_by(self) -> str:
+        return "Score"
+
+    def ranks_or_scores(self) -> Mapping[int, float]:
+        return self.scores
+
+    def derivation(self, token_id: int) -> Derivation:
+        path = self.best_path(self.vocab.spellings[token_id], None)
+        return Derivation([token.id for token in path] == [token_id])
 
     @cached_property
     def beginnings(self) -> dict[str, Beginning]:

@@ -30,9 +30,9 @@ class WordPiece(Model):
                 unknown = self.require_unk(piece)
                 if trace:
                     trace.steps.append(Fallback(piece, (unknown,)))
-                return [(unknown, 0, len(piece))]
+                return [Token(unknown, 0, len(piece))]
             tokens.append(token)
-            start = token[2]
+            start = token.end
         return tokens
 
     def _longest_match(self, piece: str, start: int, trace: Trace | None) -> Token | None:
@@ -43,7 +43,7 @@ class WordPiece(Model):
             if trace:
                 trace.steps.append(Attempt(start, end, text, token_id))
             if token_id is not None:
-                return token_id, start, end
+                return Token(token_id, start, end)
         return None
 
 
@@ -58,4 +58,4 @@ class WordLevel(Model):
         token_id = self.vocab.ids.get(piece)
         if trace:
             trace.steps.append(LookUp(piece, token_id))
-        return [(self.require_unk(piece) if token_id is None else token_id, 0, len(piece))]
+        return [Token(self.require_unk(piece) if token_id is None else token_id, 0, len(piece))]

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from tokviz.engine.errors import TokvizError, quoted
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.pipeline.patterns import Pattern
 from tokviz.engine.text import unicode
+from tokviz.engine.wording import quoted
 
 Specials = Literal["parse", "plain", "raise"]
 _WORD = Pattern(r"\w", "fancy_regex")

@@ -9,10 +9,11 @@ from typing import Literal
 
 import regex
 
-from tokviz.engine.errors import Damaged, TokvizError, quoted
+from tokviz.engine.errors import Damaged, TokvizError
 from tokviz.engine.pipeline import splits
 from tokviz.engine.pipeline.pattern_classes import versions_agree
 from tokviz.engine.pipeline.pattern_syntax import Syntax, Target, translate
+from tokviz.engine.wording import quoted
 
 Span = tuple[int, int]
 

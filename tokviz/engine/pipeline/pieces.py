@@ -1,6 +1,6 @@
 """A text on its way to the model: its pieces, and where each character came from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,7 +22,8 @@ class FoundToken:
 
 @dataclass(frozen=True)
 class Pieces:
-    # An empty text holds the place of the next entry of `found`. No other piece is empty.
+    # An empty text holds the place of the next entry of `found`, so that a step can work on all
+    # the texts in one call. Outside the pipeline and `Tokenizer.tokenize`, iterate over the pieces.
     texts: list[str]
     found: list[FoundToken]
     # For each character of the texts laid end to end, its span in the original. None if untracked.
@@ -32,6 +33,27 @@ class Pieces:
     def of(text: str, *, track: bool) -> "Pieces":
         origins = np.arange(len(text))[:, None] + np.array([0, 1]) if track else None
         return Pieces([text] if text else [], [], origins)
+
+    def __iter__(self) -> Iterator[str | FoundToken]:
+        """In the text's order: text for the model, or an added token."""
+        found = iter(self.found)
+        return (text or next(found) for text in self.texts)
+
+    @property
+    def for_model(self) -> list[str]:
+        return list(filter(None, self.texts))
+
+    @property
+    def spelled(self) -> list[str]:
+        """The text of each piece, added tokens included."""
+        return [piece if isinstance(piece, str) else piece.text for piece in self]
+
+    def ids(self, ids_of: Callable[[str], Iterable[int]]) -> list[int]:
+        """The ids of all pieces. `ids_of` stands for the model."""
+        ids: list[int] = []
+        for piece in self:
+            ids += ids_of(piece) if isinstance(piece, str) else [piece.token.id]
+        return ids
 
     def spans(self) -> IntArray:
         """The span of each piece in the original."""

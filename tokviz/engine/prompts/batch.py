@@ -9,11 +9,11 @@ from typing import Literal, get_args
 import numpy as np
 
 from tokviz.engine.arrays import IntArray, lengths
-from tokviz.engine.errors import TokvizError, counted, quoted
-from tokviz.engine.pipeline.added_tokens import Specials
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.pipeline.columns import Columns
 from tokviz.engine.pipeline.post_processors import TemplateProcessing
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer import NOTHING_ADDED, EncodeOptions, Tokenizer
+from tokviz.engine.wording import counted, quoted
 
 Padding = Literal["longest", "max_length"]
 Side = Literal["right", "left"]
@@ -32,8 +32,6 @@ class BatchOptions:
     padding_side: Side = "right"
     truncation_side: Side = "right"
     truncation: TruncationStrategy = "longest_first"
-    add_special_tokens: bool = True
-    specials: Specials = "parse"
     wrap: bool = False
     skip: tuple[str, ...] = ()
 
@@ -98,7 +96,11 @@ def file_content(arrays: Mapping[str, IntArray], kind: str) -> bytes:
 
 
 def make_batch(
-    tokenizer: Tokenizer, texts: Sequence[str], pairs: Sequence[str] | None, options: BatchOptions
+    tokenizer: Tokenizer,
+    texts: Sequence[str],
+    pairs: Sequence[str] | None,
+    options: BatchOptions,
+    encode_options: EncodeOptions,
 ) -> BatchArrays:
     options.validate()
     if pairs is not None and len(pairs) != len(texts):
@@ -107,14 +109,14 @@ def make_batch(
             "many of each."
         )
     tokenizer = _wrapping(tokenizer) if options.wrap else tokenizer
-    add = options.add_special_tokens or options.wrap
+    add = encode_options.add_special_tokens or options.wrap
     room = _room(tokenizer, options.max_length, pairs is not None, add)
     rows: list[Columns] = []
     sources, cut = [], []
     for number, text in enumerate(texts):
         given = [text] if pairs is None else [text, pairs[number]]
         parts = [
-            tokenizer.tokenize(tokenizer.split(each, options.specials), n)
+            tokenizer.tokenize(tokenizer.split(each, encode_options.specials), n)
             for n, each in enumerate(given)
         ]
         limits = _limits(list(map(len, parts)), room, options, number)
@@ -237,7 +239,7 @@ def _padded(
     joined = Columns.joined(rows)
     ids[mask], type_ids[mask] = joined.ids, joined.type_ids
     # As in ColBERT, each entry is encoded by itself, and its first token is the one to skip.
-    skipped = [i for text in options.skip for i in tokenizer.plain_ids(text, "parse", False)[:1]]
+    skipped = [i for text in options.skip for i in tokenizer.plain_ids(text, NOTHING_ADDED)[:1]]
     keep = mask & ~np.isin(ids, skipped)
     return BatchArrays(
         ids, mask.astype(np.int64), type_ids, keep.astype(np.int64), sizes, sources, cut, pad_id

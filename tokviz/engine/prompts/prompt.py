@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from tokviz.engine.errors import TokvizError, quoted
-from tokviz.engine.pipeline.added_tokens import Specials
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.pipeline.columns import ADDED, INSERTED, Columns
 from tokviz.engine.pipeline.patterns import Span
 from tokviz.engine.prompts.chat import Chat, locate_chat
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer import DEFAULT_OPTIONS, EncodeOptions, Tokenizer
+from tokviz.engine.wording import quoted
 
 Origin = Literal["text", "template", "post-processor", "padding"]
 PLACEHOLDER = "{text}"
@@ -24,8 +24,8 @@ class Prompt:
     chat: Chat | None = None
     completion: str | None = None
     max_length: int | None = None
-    add_special_tokens: bool = True
-    specials: Specials = "parse"  # for the user's text, and never for what a template writes
+    # `specials` holds for the user's text, and never for what a template writes.
+    options: EncodeOptions = DEFAULT_OPTIONS
 
 
 @dataclass(frozen=True)
@@ -79,14 +79,16 @@ def encode_prompt(tokenizer: Tokenizer, prompt: Prompt) -> ModelInput:
         text += prompt.completion
         own["the completion"] = (join, len(text))
         trained = [*trained, (join, len(text))]
-    pieces = tokenizer.split(text, prompt.specials, within=list(own.values()))
+    pieces = tokenizer.split(text, prompt.options.specials, within=list(own.values()))
     parts = [tokenizer.tokenize(pieces)]
     if prompt.pair is not None:
-        second = tokenizer.tokenize(tokenizer.split(prompt.pair, prompt.specials, locate=True), 1)
+        second = tokenizer.tokenize(
+            tokenizer.split(prompt.pair, prompt.options.specials, locate=True), 1
+        )
         parts.append(second.sliced(0, shift=len(text) + 1))
         own["the second text"] = (len(text) + 1, len(text) + 1 + len(prompt.pair))
         text += f"\n{prompt.pair}"
-    add = prompt.add_special_tokens
+    add = prompt.options.add_special_tokens
     columns: Columns = tokenizer.post_process(parts, add_special_tokens=add, locate=False)
     tokens: list[InputToken] = []
     rows = zip(columns.ids.tolist(), columns.offsets.tolist(), columns.pieces.tolist(), strict=True)
@@ -107,7 +109,7 @@ def encode_apart(tokenizer: Tokenizer, prompt: Prompt) -> ModelInput:
     first_part = encode_prompt(tokenizer, replace(prompt, completion=None))
     rest = encode_prompt(
         tokenizer,
-        Prompt(prompt.completion or "", add_special_tokens=False, specials=prompt.specials),
+        Prompt(prompt.completion or "", options=replace(prompt.options, add_special_tokens=False)),
     )
     shift = len(first_part.text)
     later = [

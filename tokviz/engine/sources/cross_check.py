@@ -20,8 +20,7 @@ from tokviz.engine.formats import (
 from tokviz.engine.formats.json_nodes import lines_of, text_of
 from tokviz.engine.formats.writers import split_pattern
 from tokviz.engine.metadata import Metadata
-from tokviz.engine.pipeline.added_tokens import Specials
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
 
 Encode = Callable[[str, bool, bool], list[int]]  # text, add special tokens, parse special tokens
 
@@ -54,9 +53,7 @@ class Reference:
         self.detail = ""
         self._encode: Encode | None = None
 
-    def check(
-        self, text: str, add_special_tokens: bool, specials: Specials, ours: list[int] | None = None
-    ) -> Verdict:
+    def check(self, text: str, options: EncodeOptions, ours: list[int] | None = None) -> Verdict:
         """`ours` are the ids to check. By default the text is encoded afresh."""
         if not self.library:
             return Verdict(f"no library to check {self.tokenizer.meta.format} against", None)
@@ -66,15 +63,14 @@ class Reference:
             hint = "Install tokviz with its `reference` extra to have the ids checked."
             return Verdict(f"not checked: {self.library} is not installed", None, hint)
         name = f"{self.library} {module.__version__}"
-        options = (add_special_tokens, specials != "plain")
         try:
             self._encode = self._encode or getattr(self, f"_{self.library}")(module)
-            theirs = self._encode(text, *options)
+            theirs = self._encode(text, options.add_special_tokens, options.specials != "plain")
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # a panic in Rust is not an Exception
             return Verdict(f"not checked: {name} fails on this", None, str(error)[:500])
-        ours = self._ours(text, add_special_tokens, specials) if ours is None else ours
+        ours = self._ours(text, options) if ours is None else ours
         if ours == theirs:
             return Verdict(f"same ids as {name}", True, self.detail)
         pairs = zip([*ours, "nothing"], [*theirs, "nothing"], strict=False)
@@ -82,9 +78,9 @@ class Reference:
         message = f"{name} differs at token {at + 1:,}: it gives {other}, not {mine}"
         return Verdict(message, False, self.detail, at)
 
-    def _ours(self, text: str, add_special_tokens: bool, specials: Specials) -> list[int]:
+    def _ours(self, text: str, options: EncodeOptions) -> list[int]:
         encoded = self.tokenizer.encode(
-            text, add_special_tokens=add_special_tokens, specials=specials
+            text, add_special_tokens=options.add_special_tokens, specials=options.specials
         )
         ids: list[int] = encoded.ids.tolist()
         return ids
@@ -158,10 +154,7 @@ class Reference:
             _, pieces = next(
                 self.tokenizer.stages(text, "parse" if parse else "plain", locate=False)
             )
-            found = iter(pieces.found)
-            ids = [
-                i for t in pieces.texts for i in (encode_plain(t) if t else [next(found).token.id])
-            ]
+            ids = pieces.ids(encode_plain)
             return self.tokenizer.wrap(ids) if add else ids
 
         return encode
@@ -171,6 +164,6 @@ _reference_of = lru_cache(maxsize=1)(Reference)
 
 
 def cross_check(
-    tokenizer: Tokenizer, text: str, add: bool, specials: Specials, ours: list[int] | None
+    tokenizer: Tokenizer, text: str, options: EncodeOptions, ours: list[int] | None
 ) -> Verdict:
-    return _reference_of(tokenizer).check(text, add, specials, ours)
+    return _reference_of(tokenizer).check(text, options, ours)

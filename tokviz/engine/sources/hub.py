@@ -5,9 +5,10 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from tokviz.engine.errors import TokvizError, quoted
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.formats import configs
 from tokviz.engine.progress import Progress, Report
+from tokviz.engine.wording import quoted
 
 # In order of preference. A group is used if its first file exists.
 VOCABULARY_FILES = (

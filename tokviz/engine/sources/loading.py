@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from tokviz.engine.errors import TokvizError, quoted, reading
+from tokviz.engine.errors import TokvizError, reading
 from tokviz.engine.formats import configs, rank_files, roles
 from tokviz.engine.formats.configs import Configs
 from tokviz.engine.formats.detect import NotATokenizer, read_file
@@ -16,6 +16,7 @@ from tokviz.engine.progress import Report, silent
 from tokviz.engine.resources import resource
 from tokviz.engine.sources import hub, presets
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import quoted
 
 Source = str | os.PathLike[str]
 

@@ -12,10 +12,11 @@ from io import BufferedIOBase, BufferedReader
 from pathlib import Path
 from typing import NamedTuple
 
-from tokviz.engine.errors import Damaged, TokvizError, counted, first_few, quoted, reading
+from tokviz.engine.errors import Damaged, TokvizError, reading
 from tokviz.engine.progress import Progress, Report, silent
 from tokviz.engine.text.files import TextFile, detect_encoding
 from tokviz.engine.text.unicode import replace_surrogates
+from tokviz.engine.wording import counted, first_few, quoted
 
 
 class NamedText(NamedTuple):

@@ -1,6 +1,5 @@
 """The record of a training run, from which the vocabulary at any step can be built."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import NamedTuple
@@ -9,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokviz.engine.arrays import BoolArray, IntArray
+from tokviz.engine.formats import roles
 from tokviz.engine.models.base import Vocabulary
-from tokviz.engine.models.bpe import BPE, merge
+from tokviz.engine.models.merge_loop import merge
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.training.trainer import Pair
 
@@ -41,9 +41,19 @@ class CorpusSize(NamedTuple):
     tokens: int = 0
 
 
+@dataclass(frozen=True, eq=False)
+class TrainingCurve:
+    """Bytes per token before the first merge, and after each."""
+
+    vocab_sizes: IntArray
+    training: NDArray[np.float64]
+    held_out: NDArray[np.float64] | None
+
+
 @dataclass
 class TrainingLog:
     start: Tokenizer
+    continues_a_base: bool
     special_tokens: tuple[str, ...]
     corpus: CorpusSize
     held_out: CorpusSize
@@ -57,16 +67,25 @@ class TrainingLog:
         self.first_size = self.start.vocab_size + len(list(new))
 
     def tokenizer(self, steps: int | None = None) -> Tokenizer:
-        """The vocabulary after so many merges."""
-        model, merges = self.start.model, self.merges[:steps]
-        assert isinstance(model, BPE)
+        """The finished vocabulary after so many merges, or after all."""
+        model, merges = self.start.bpe, self.merges[:steps]
+        assert model
         new = dict(enumerate((each.spelling for each in merges), self.first_id))
         ids = model.vocab.ids | {spelling: token_id for token_id, spelling in new.items()}
         vocab = Vocabulary(ids, model.vocab.spellings | new)
         rows = np.c_[_column(merges, "left"), _column(merges, "right"), np.fromiter(new, np.int64)]
         ranking = model.ranking.extended(vocab, rows)
         grown = replace(self.start, model=replace(model, vocab=vocab, ranking=ranking))
-        return grown.with_special_tokens(self.special_tokens)
+        grown = grown.with_special_tokens(self.special_tokens)
+        finished = roles.guess(grown, declared=self.continues_a_base)
+        return finished.with_notes(*self.notes) if steps is None else finished
+
+    def curve(self) -> "TrainingCurve":
+        return TrainingCurve(
+            self.first_size + np.arange(len(self.merges) + 1),
+            self.bytes_per_token(),
+            self.bytes_per_token(held_out=True) if self.held_out.bytes else None,
+        )
 
     def bytes_per_token(self, *, held_out: bool = False) -> NDArray[np.float64]:
         """Before the first merge, and after each."""
@@ -100,11 +119,5 @@ class Replay:
             rank = self._ranks.get((left, right), steps)
             return (rank, self._log.first_id + rank) if rank < steps else None
 
-        found, model = iter(self._pieces.found), self._log.start.model
-
-        def ids_of(text: str) -> Iterable[int]:
-            return (
-                (t[0] for t in merge(model.cached(text), join)) if text else [next(found).token.id]
-            )
-
-        return [token_id for text in self._pieces.texts for token_id in ids_of(text)]
+        model = self._log.start.model
+        return self._pieces.ids(lambda text: (t.id for t in merge(model.cached(text), join)))

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from tokviz.engine.errors import TokvizError, quoted
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.metadata import Metadata
 from tokviz.engine.models.base import Vocabulary
 from tokviz.engine.models.bpe import BPE
@@ -17,6 +17,7 @@ from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.engine.pipeline.patterns import Pattern
 from tokviz.engine.pipeline.steps import Stage
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import quoted
 
 Alphabet = Literal["bytes", "characters"]
 # They run in this order.
@@ -58,6 +59,17 @@ class TrainingOptions:
         elif self.alphabet == "bytes":
             self.require_room(256 + len(self.special_tokens), "the 256 bytes")
 
+    def continuing(self, base: Tokenizer) -> "TrainingOptions":
+        """With this base, and without the choices that its pipeline settles."""
+        default = TrainingOptions(self.vocab_size)
+        return replace(
+            self,
+            base=base,
+            split=default.split,
+            alphabet=default.alphabet,
+            normalize=default.normalize,
+        )
+
     def require_room(self, smallest: int, alphabet: str) -> None:
         if self.vocab_size < smallest:
             raise TokvizError(
@@ -76,12 +88,12 @@ class TrainingOptions:
                 raise TokvizError(f"The special token {quoted(token)} is given twice. Remove one.")
 
     def _validate_base(self, base: Tokenizer) -> None:
-        if not isinstance(base.model, BPE):
+        if not base.bpe:
             raise TokvizError(
                 f"{base.meta.name} is {base.model.kind}, and only BPE can be trained further. "
                 "Choose a BPE vocabulary, or train a new one."
             )
-        if (self.split, self.alphabet, self.normalize) != ("gpt4", "bytes", ()):
+        if self != self.continuing(base):
             raise TokvizError(
                 f"Training on from {base.meta.name} keeps its pipeline. "
                 "Leave out the split pattern, the alphabet and the normalizers."

@@ -7,10 +7,9 @@ from itertools import groupby
 from time import monotonic
 
 from tokviz.engine.bulk.counting import PieceCounter, stretches
-from tokviz.engine.errors import TokvizError, counted
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.garbage import collection_paused
 from tokviz.engine.models.bpe import BPE
-from tokviz.engine.models.sentencepiece_bpe import SentencePieceBPE
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.progress import Progress, Report, silent
 from tokviz.engine.text.corpus import Corpus, CorpusReader
@@ -18,6 +17,7 @@ from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.training.log import CorpusSize, LearnedMerge, TrainingLog
 from tokviz.engine.training.options import TrainingOptions
 from tokviz.engine.training.trainer import Pair, Trainer
+from tokviz.engine.wording import counted
 
 LEADERS = 8
 _REPORT_SECONDS = 0.1
@@ -26,17 +26,21 @@ _SAMPLE_LENGTH = 1200
 
 @dataclass(frozen=True)
 class ReplayOptions:
-    """What the window adds to a run."""
+    """What a run records besides its merges, and where it departs from the usual choice."""
 
-    held_out: Corpus | None = None
-    hold_out_a_tenth: bool = False
+    held_out: Corpus | float = 0.0  # text to measure and not train on, or a share of each text
     records_leaders: bool = False
     picks: tuple[Pair, ...] = ()  # the first merges, whether or not they are the commonest
 
 
-def train(corpus: Corpus, options: TrainingOptions, report: Report = silent) -> Tokenizer:
-    log = learn(corpus, options, ReplayOptions(), report)
-    return log.tokenizer().with_notes(*log.notes)
+@dataclass(frozen=True, kw_only=True)
+class TrainingStarted(Progress):
+    log: TrainingLog  # with no merges yet
+
+
+@dataclass(frozen=True, kw_only=True)
+class MergesLearned(Progress):
+    merges: list[LearnedMerge]  # since the last report
 
 
 def watched(
@@ -49,8 +53,9 @@ def watched(
 def learn(
     corpus: Corpus, options: TrainingOptions, replay_options: ReplayOptions, report: Report = silent
 ) -> TrainingLog:
-    """The first report with a detail carries the empty log, and later ones the new merges."""
     options.validate()
+    if not isinstance(share := replay_options.held_out, Corpus) and not 0 <= share < 1:
+        raise TokvizError(f"The share to hold out must lie between 0 and 1, not {share}. Try 0.1.")
     reader = CorpusReader(corpus, report)
     splitter = options.untrained().with_special_tokens(options.special_tokens)
     counters = (PieceCounter(splitter), PieceCounter(splitter))
@@ -71,11 +76,17 @@ def learn(
             for c, n in zip(counters, (tokens, held_tokens), strict=True)
         ]
         log = TrainingLog(
-            start, options.special_tokens, sizes[0], sizes[1], sample, notes=reader.notes
+            start,
+            options.base is not None,
+            options.special_tokens,
+            sizes[0],
+            sizes[1],
+            sample,
+            notes=reader.notes,
         )
         if options.alphabet == "characters":
             options.require_room(log.first_size, "the corpus's characters")
-        report(Progress("Learning merges", detail=replace(log, merges=[])))
+        report(TrainingStarted("Learning merges", log=replace(log, merges=[])))
         _merge_all(log, trainer, held_out, options, replay_options, report)
     return log
 
@@ -87,22 +98,21 @@ def _read(
     replay_options: ReplayOptions,
 ) -> str:
     """Fills the counters for training and for holding out. Gives the sample."""
-    sample = ""
+    sample, held_out = "", replay_options.held_out
     parts = (part for _, chunks in reader.texts() for part in stretches(splitter, chunks))
     for lead, text in parts:
         cut = len(text)
-        if (
-            replay_options.hold_out_a_tenth
-        ):  # the end of each text, or of each stretch of a long one
-            cut -= cut // 10
+        if not isinstance(held_out, Corpus):
+            cut -= int(cut * held_out)  # the end of each text, or of each stretch of a long one
             cut = max(text.find(" ", cut, cut + 100), cut)
         counters[0].add_stretch(lead, text[:cut])
         if cut < len(text):
             counters[1].add_stretch("", text[cut:])
         if len(sample) < _SAMPLE_LENGTH:
             sample += ("\n" if sample else "") + text[: min(cut, _SAMPLE_LENGTH - len(sample))]
-    for _, chunks in CorpusReader(replay_options.held_out or Corpus([])).texts():
-        counters[1].add(chunks)
+    if isinstance(held_out, Corpus):
+        for _, chunks in CorpusReader(held_out).texts():
+            counters[1].add(chunks)
     return sample
 
 
@@ -115,12 +125,11 @@ def _prepare(
         return Trainer(rows), sum(len(data) * count for data, count in rows)
     model, tokens = start.model, 0
     # Unknown text, fallback bytes and tokens that are matched whole join nothing.
-    whole = model.user_defined if isinstance(model, SentencePieceBPE) else ()
     stand_ins = [f"<0x{byte:02X}>" for byte in range(256) if model.byte_fallback]
-    barriers = {model.unk_id, *map(model.vocab.ids.get, (*whole, *stand_ins))}
+    barriers = {*model.unmergeable_ids, *map(model.vocab.ids.get, stand_ins)}
     runs: list[tuple[list[int], int]] = []
     for piece, count in pieces.items():
-        ids = [token[0] for token in model.tokenize(piece)]
+        ids = [token.id for token in model.tokenize(piece)]
         tokens += len(ids) * count
         runs += [
             (list(run), count) for stops, run in groupby(ids, barriers.__contains__) if not stops
@@ -136,8 +145,8 @@ def _merge_all(
     replay_options: ReplayOptions,
     report: Report,
 ) -> None:
-    model = log.start.model
-    assert isinstance(model, BPE)
+    model = log.start.bpe
+    assert model
     spellings, prefix = dict(model.vocab.spellings), len(model.continuing_subword_prefix)
     taken = {
         *spellings.values(),
@@ -166,9 +175,17 @@ def _merge_all(
         recorded = _flattened(leaders) if replay_options.records_leaders else ()
         log.merges.append(LearnedMerge(*pair, spellings[new_id], times, *saved, recorded))
         if monotonic() - reported_at > _REPORT_SECONDS:
-            report(Progress("Learning merges", len(log.merges), wanted, log.merges[reported:]))
+            report(
+                MergesLearned(
+                    "Learning merges", len(log.merges), wanted, merges=log.merges[reported:]
+                )
+            )
             reported, reported_at = len(log.merges), monotonic()
-    report(Progress("Learning merges", len(log.merges), max(wanted, 0), log.merges[reported:]))
+    report(
+        MergesLearned(
+            "Learning merges", len(log.merges), max(wanted, 0), merges=log.merges[reported:]
+        )
+    )
     log.notes += _shortfall(log, options)
 
 

@@ -5,9 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from tokviz.engine.arrays import IntArray
-from tokviz.engine.models.bpe import BPE, merge
-from tokviz.engine.models.sentencepiece_bpe import SentencePieceBPE
-from tokviz.engine.models.unigram import Unigram
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.progress import Progress, Report, silent
 from tokviz.engine.tokenizer import Tokenizer
@@ -48,15 +45,13 @@ def trace_lineage(tokenizer: Tokenizer, report: Report = silent) -> Lineage:
         elif byte is not None:
             has_own_token = byte < 128 and chr(byte) in model.vocab.ids
             reached = byte not in _IMPOSSIBLE_BYTES and not has_own_token
-        elif isinstance(model, BPE):
-            reached = _by_merges(model, token_id, spelling, merges)
-            if not reached:
-                unmerged.append(token_id)
-                reached = model.ignore_merges and model.vocab.ids[spelling] == token_id
-        elif isinstance(model, Unigram):
-            reached = [token[0] for token in model.best_path(spelling, None)] == [token_id]
         else:
-            reached = model.vocab.ids[spelling] == token_id
+            derivation = model.derivation(token_id)
+            reached = derivation.reached
+            if derivation.halves:
+                merges.append((*derivation.halves, token_id))
+            if derivation.unmerged:
+                unmerged.append(token_id)
         if tokenizer.is_byte_level:
             reached = reached and _IMPOSSIBLE_BYTES.isdisjoint(byte_level.unspell(spelling))
         if not reached:
@@ -66,14 +61,3 @@ def trace_lineage(tokenizer: Tokenizer, report: Report = silent) -> Lineage:
         np.array(unreachable, np.int64),
         np.array(unmerged, np.int64),
     )
-
-
-def _by_merges(
-    model: BPE, token_id: int, spelling: str, merges: list[tuple[int, int, int]]
-) -> bool:
-    steps: list[tuple[int, ...]] = []
-    result = merge(model.symbols_of_token(spelling), model.join, lambda *step: steps.append(step))
-    merged = [token[0] for token in result] == [token_id]
-    if merged and steps:
-        merges.append((steps[-1][1], steps[-1][2], token_id))
-    return merged and not (isinstance(model, SentencePieceBPE) and token_id in model.unused)

@@ -6,26 +6,28 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import repeat
 from time import monotonic
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
 from tokviz.engine.arrays import BoolArray, IntArray, lengths
-from tokviz.engine.errors import TokvizError, quoted
-from tokviz.engine.labels import labels_of
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.labels import is_partial, labels_of
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.present.token_facts import all_figures, is_partial
+from tokviz.engine.wording import quoted
 
 Mode = Literal["text", "regex", "id", "bytes"]
-KINDS = ("ordinary", "byte", "special", "added", "unknown")
-_SCRIPT_NAMES = (
-    "Latin Cyrillic Han Arabic Hangul Hiragana Katakana Greek Hebrew Devanagari Thai Bengali "
-    "Tamil Telugu Kannada Malayalam Gujarati Gurmukhi Oriya Sinhala Myanmar Khmer Lao Tibetan "
-    "Georgian Armenian Ethiopic"
-)
-SCRIPTS = (*_SCRIPT_NAMES.split(), "Other script", "No letters")
+EntryKind = Literal["ordinary", "byte", "special", "added", "unknown"]
+KINDS: tuple[EntryKind, ...] = get_args(EntryKind)
+Script = Literal[
+    "Latin", "Cyrillic", "Han", "Arabic", "Hangul", "Hiragana", "Katakana", "Greek", "Hebrew",
+    "Devanagari", "Thai", "Bengali", "Tamil", "Telugu", "Kannada", "Malayalam", "Gujarati",
+    "Gurmukhi", "Oriya", "Sinhala", "Myanmar", "Khmer", "Lao", "Tibetan", "Georgian", "Armenian",
+    "Ethiopic", "Other script", "No letters",
+]  # fmt: skip
+SCRIPTS: tuple[Script, ...] = get_args(Script)
 _SCRIPT = regex.compile("|".join(rf"(\p{{{name}}})" for name in SCRIPTS[:-2]) + r"|(\p{L})")
 _LETTER = regex.compile(r"[\p{L}\p{M}--\p{Inherited}--\p{Common}]", regex.V1)
 _SEARCH_SECONDS = 2.0
@@ -41,11 +43,16 @@ def _script_of(letter: str) -> int:
 class Query:
     search: str = ""
     mode: Mode = "text"
-    kind: str | None = None
-    script: str | None = None
+    kind: EntryKind | None = None
+    script: Script | None = None
     shortest: int = 0  # in bytes
     longest: int | None = None
     partial: bool = False
+
+    def __post_init__(self) -> None:
+        if self.mode not in get_args(Mode):
+            ways = ", ".join(get_args(Mode))
+            raise TokvizError(f"There is no search by {quoted(self.mode)}. Choose from {ways}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +67,7 @@ class VocabularyIndex:
     scripts: IntArray  # of the first letter
     byte_lengths: IntArray
     partial: BoolArray
-    figures: NDArray[np.float64]  # rank or score; NaN where there is none
+    ranks_or_scores: NDArray[np.float64]  # NaN where there is none
     text_order: IntArray
     spelling_order: IntArray
 
@@ -154,7 +161,7 @@ def index_vocabulary(tokenizer: Tokenizer) -> VocabularyIndex:
     for token_id in {*tokenizer.added_by_id, tokenizer.model.unk_id}:
         if token_id is not None and labels[token_id].kind != "normal":
             kinds[ids.index(token_id)] = KINDS.index(labels[token_id].kind)
-    figures = all_figures(tokenizer)
+    ranks_or_scores = tokenizer.model.ranks_or_scores()
     return VocabularyIndex(
         np.array(ids, np.int64),
         texts,
@@ -164,7 +171,7 @@ def index_vocabulary(tokenizer: Tokenizer) -> VocabularyIndex:
         np.array([_script_of(found[0]) if found else len(SCRIPTS) - 1 for found in letters]),
         lengths(data),
         partial,
-        np.array([figures.get(token_id, np.nan) for token_id in ids], np.float64),
+        np.array([ranks_or_scores.get(token_id, np.nan) for token_id in ids], np.float64),
         np.argsort(sorted(range(len(ids)), key=data.__getitem__)),
         np.argsort(sorted(range(len(ids)), key=spellings.__getitem__)),
     )

@@ -1,27 +1,24 @@
 """Runs a lesson in a strip under the views, and puts the user's work back afterwards."""
 
 from collections.abc import Callable
-from typing import cast
+from typing import Literal, cast
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.sources import loading
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.text.examples import examples
-from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.training.options import TrainingOptions
 from tokviz.ui.lessons.script import LESSONS, LessonStep, LessonTraining
+from tokviz.ui.state.open_tokenizers import OpenTokenizer
 from tokviz.ui.state.workspace import Workspace
-from tokviz.ui.views.inspect.tokens_card import MODES
-from tokviz.ui.views.inspect.view import InspectView
 from tokviz.ui.views.merges.view import MergesView
 from tokviz.ui.views.shared.view import View
 from tokviz.ui.views.train.view import TrainView
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card, column
 from tokviz.ui.widgets.plain import label
+from tokviz.workspace_file.contents import Choices
+from tokviz.workspace_file.options.train import TrainViewOptions
 
 
 class LessonPlayer(QWidget):
@@ -42,17 +39,18 @@ class LessonPlayer(QWidget):
         self.setLayout(layout)
         self.steps: tuple[LessonStep, ...] = ()
         self.number = 0
-        self._before: tuple[str, Encoder] | None = None
-        self._own: list[Tokenizer] = []  # opened for the lesson, and closed after it
+        self._before: Choices | None = None
+        self._own: list[OpenTokenizer] = []  # opened for the lesson, and closed after it
         self._trained: tuple[LessonTraining, str] | None = None
         workspace.theme.changed.connect(lambda: self.words.setFont(workspace.theme.look.prose(15)))
         self.words.setFont(workspace.theme.look.prose(15))
+        workspace.about_to_restore.connect(self.end)
         self.hide()
 
     def begin(self, title: str) -> None:
         self.end()
         self.about_to_begin.emit()
-        self._before = (self._workspace.text, self._workspace.encoder)
+        self._before = self._workspace.as_saved().choices
         self.steps = LESSONS[title]
         self.toggled.emit()
         self._card.title.setText(title)
@@ -60,23 +58,25 @@ class LessonPlayer(QWidget):
         self._go(0)
 
     def end(self) -> None:
-        if not self._before:
+        if not (before := self._before):
             return
-        workspace, (text, encoder) = self._workspace, self._before
+        workspace = self._workspace
         self._before = self._trained = None
         self.hide()
-        cast("TrainView", self._view_named("train")).abandon()
+        cast(TrainView, self._view_named("train")).abandon()
         self.toggled.emit()
-        workspace.set_text(text)
-        workspace.set_specials(encoder.specials)
-        if encoder.tokenizer in workspace.tokenizers:
-            workspace.use(encoder.tokenizer)
+        workspace.set_text(before.text)
+        workspace.set_encode_options(before.encode_options)
+        workspace.options.set(before.view_options)
+        if earlier := workspace.opened.find(before.current):
+            workspace.opened.use(earlier)
         self._close_own()
 
-    def _close_own(self, keep: Tokenizer | None = None) -> None:
-        for tokenizer in self._own:
-            if tokenizer is not keep and tokenizer in self._workspace.tokenizers[-1:0:-1]:
-                self._workspace.close(tokenizer)
+    def _close_own(self, keep: OpenTokenizer | None = None) -> None:
+        opened = self._workspace.opened
+        for entry in self._own:
+            if entry is not keep and entry in opened and len(opened) > 1:
+                opened.close(entry)
         self._own = [keep] if keep else []
 
     def _go(self, number: int) -> None:
@@ -99,42 +99,43 @@ class LessonPlayer(QWidget):
         elif self._trained != (training, text):
             self._train(training, text)
             return
-        self._stage(step)
+        self._set_up(step)
 
     def _use_starter(self) -> None:
-        workspace = self._workspace
-        if starter := next((t for t in workspace.tokenizers if t.meta.name == "starter"), None):
-            workspace.use(starter)
+        opened = self._workspace.opened
+        if starter := next((each for each in opened if each.name == "starter"), None):
+            opened.use(starter)
         else:
-            self._own.append(workspace.add(loading.load(None)))
+            self._own.append(opened.add(loading.load(None)))
 
     def _train(self, training: LessonTraining, text: str) -> None:
 
-        view = cast("TrainView", self._view_named("train"))
+        view = cast(TrainView, self._view_named("train"))
 
         def trained() -> None:
             if self._before and view.result:
-                self._workspace.mark_saved(view.result)  # it can be had again at any time
+                self._workspace.opened.mark_saved(
+                    view.result.tokenizer
+                )  # it can be had again at any time
                 self._close_own(view.result)
-                self._stage(self.steps[self.number])
+                self._set_up(self.steps[self.number])
 
         self._trained = (training, text)
-        corpus = Corpus(list(examples().values()) if training.on_samples else [text])
-        view.train_for_lesson(corpus, TrainingOptions(training.vocab_size, training.split), trained)
+        options = TrainingOptions(training.vocab_size, training.split)
+        corpus: Literal["text", "samples"] = "samples" if training.on_samples else "text"
+        self._workspace.options.train.set(TrainViewOptions(corpus, training=options))
+        view.train_for_lesson(trained)
 
-    def _stage(self, step: LessonStep) -> None:
+    def _set_up(self, step: LessonStep) -> None:
         workspace = self._workspace
-        workspace.view_wanted.emit(step.view)
+        workspace.show_view(step.view)
         view, at = self._view_named(step.view), workspace.text.find(step.select)
         workspace.select(
             workspace.document.covering(at, at + 1)[:1] if step.select else range(0), self
         )
-        if isinstance(view, InspectView):
-            view.tokens.modes.choose(MODES.index(step.mode))
-        elif step.view == "merges":
-            merges = cast("MergesView", view)
-            merges.scope.choose(step.mode == "Whole text")
-            merges.guess.setChecked(step.mode == "Guess")
-            merges.transport.go(step.position or 0)
-        elif step.view == "train":
-            cast("TrainView", view).replay.transport.go(step.position or 0)
+        workspace.options.inspect.change(mode=step.mode)
+        workspace.options.merges.set(step.merges)
+        if isinstance(view, MergesView):
+            view.transport.go(step.position or 0)
+        elif isinstance(view, TrainView):
+            view.replay.transport.go(step.position or 0)

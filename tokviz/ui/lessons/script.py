@@ -3,6 +3,8 @@
 from typing import Literal, NamedTuple
 
 from tokviz.engine.pipeline.added_tokens import Specials
+from tokviz.workspace_file.options.inspect import InspectMode
+from tokviz.workspace_file.options.merges import MergesOptions
 
 
 class LessonTraining(NamedTuple):
@@ -20,7 +22,8 @@ class LessonStep(NamedTuple):
     training: LessonTraining | None = None  # with none so far, the starter vocabulary is used
     select: str = ""  # the first token of this part of the text
     position: int | None = None  # in Merges or in the replay
-    mode: str = "Chips"  # one of Inspect's, or in Merges "Guess" or "Whole text"
+    mode: InspectMode = "chips"
+    merges: MergesOptions = MergesOptions()
     specials: Specials = "parse"
 
 
@@ -45,7 +48,7 @@ LESSONS: dict[str, tuple[LessonStep, ...]] = {
             "All 256 bytes are tokens, so any text can be encoded, and decodes back exactly. The "
             "table lists the bytes of each token. Type in another script to see its cost.",
             "inspect",
-            mode="Table",
+            mode="table",
         ),
     ),
     "Training by hand": (
@@ -96,14 +99,14 @@ LESSONS: dict[str, tuple[LessonStep, ...]] = {
             "merges",
             "unbelievable",
             position=0,
-            mode="Guess",
+            merges=MergesOptions(guessing=True),
         ),
         LessonStep(
             "Over a whole text it is the same: merges apply in the order that they were learned.",
             "merges",
             "the thin thing in the tin",
             position=0,
-            mode="Whole text",
+            merges=MergesOptions(scope="text"),
         ),
     ),
     "Why split first": (
@@ -125,7 +128,7 @@ LESSONS: dict[str, tuple[LessonStep, ...]] = {
             "Stages shows the pieces. A space goes with the word after it, which is why a word "
             "at the very start of a text has other tokens than the same word later on.",
             "inspect",
-            mode="Stages",
+            mode="stages",
         ),
     ),
     "Vocabulary size against compression": (

@@ -1,6 +1,5 @@
 """Keeps the tokens in step with the text, without ever making the window wait."""
 
-from collections.abc import Callable
 from time import perf_counter
 
 from PySide6.QtCore import QObject, Signal
@@ -24,7 +23,7 @@ class LiveDocument(QObject):
         super().__init__(jobs)
         self.draft = self.shown = Document(encoder, text)
         self.problem: str | None = None
-        self._worker = jobs.worker(stays=True)
+        self._slot = jobs.slot_for_short_jobs()
         self._next_slice = jobs.later(0, self._continue)
         self._shown_at = 0.0
         self.restart(encoder, text)
@@ -34,13 +33,13 @@ class LiveDocument(QObject):
         return self.shown is self.draft and self.draft.complete
 
     def restart(self, encoder: Encoder, text: str) -> None:
-        if self._worker.busy:
-            self._worker.cancel()
+        self._slot.cancel()
         self.draft = self.shown = Document(encoder, text)
         self._work(_FIRST_SLICE_SECONDS)
         self._show(self.draft)
 
     def edit(self, start: int, end: int, inserted: str) -> None:
+        self._slot.forget()
         try:
             self.draft = self.draft.edited(start, end, inserted)
         except TokvizError:  # `_work` meets it again, and reports it
@@ -78,14 +77,8 @@ class LiveDocument(QObject):
         return False
 
     def _hand_over(self) -> None:
-        draft = self.draft
-
-        def unless_stale(handle: Callable[..., None]) -> Callable[..., None]:
-            return lambda result: handle(result) if self.draft is draft else None
-
-        arguments = (draft.text, draft.encoded_length)
-        handlers = (unless_stale(self._take), unless_stale(self._fail))
-        self._worker.run(Job(Encoder.next_block, arguments, *handlers, held=(draft.encoder,)))
+        arguments = (self.draft.encoder, self.draft.text, self.draft.encoded_length)
+        self._slot.run(Job(Encoder.next_block, arguments, self._take, self._fail))
 
     def _take(self, block: Block) -> None:
         self.draft = self.draft.with_block(block)

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
 
+from tokviz.engine.resources import resource
 from tokviz.present.colours import PALETTES, Palette
 from tokviz.ui.state import settings
 
@@ -48,7 +49,7 @@ QPlainTextEdit, QLineEdit, QSpinBox {{
 QHeaderView, QHeaderView::section {{ background: {paper}; color: {muted}; border: none; }}
 QHeaderView::up-arrow, QHeaderView::down-arrow {{ image: none; width: 0; }}
 QHeaderView::section {{ border-bottom: 1px solid {border}; padding: 3px 6px; }}
-QLineEdit, QSpinBox, QComboBox, [role="field"] {{
+QLineEdit, QSpinBox, [role="field"] {{
     background: {paper}; border: 1px solid {border}; border-radius: 6px; padding: 3px 6px; }}
 QPushButton {{ background: {paper}; color: {muted}; border: 1px solid {border};
     border-radius: 6px; padding: 4px 9px; outline: none; }}
@@ -58,14 +59,31 @@ QPushButton:focus, QLineEdit:focus, QSpinBox:focus {{ border-color: {accent}; }}
 QPushButton:checked, QPushButton[role="primary"] {{
     background: {accent}; color: {on_accent}; border-color: {accent}; }}
 QPushButton:checked:focus, QPushButton[role="primary"]:focus {{ border-color: {text}; }}
-QPushButton[role="switch"]:checked {{ background: {tint}; color: {text}; border-color: {border}; }}
-QPushButton[role="switch"]:checked:focus {{ border-color: {accent}; }}
 QPushButton:disabled {{ background: {paper}; color: {disabled}; border-color: {border}; }}
 QPushButton[role="picker"] {{ color: {text}; font-weight: 600; }}
 QPushButton[role="link"], QPushButton[role="quiet"] {{
     background: transparent; border-color: transparent; padding: 1px 2px; text-align: left; }}
 QPushButton[role="link"] {{ color: {accent}; }}
 QPushButton[role="link"]:focus, QPushButton[role="quiet"]:focus {{ border-color: {accent}; }}
+QComboBox {{ background: {paper}; color: {muted}; border: 1px solid {border}; border-radius: 6px;
+    padding: 4px 0 4px 9px; outline: none; combobox-popup: 0; }}
+QComboBox:hover {{ background: {tint}; }}
+QComboBox:focus {{ border-color: {accent}; }}
+QComboBox:disabled, QCheckBox:disabled {{ color: {disabled}; }}
+QComboBox::drop-down {{ border: none; width: 20px; }}
+QComboBox::down-arrow {{ image: url("{icons}/arrow.svg"); width: 12px; height: 12px; }}
+QComboBox QAbstractItemView {{ background: {paper}; border: 1px solid {border}; outline: none; }}
+QComboBox QAbstractItemView::item {{ color: {text}; padding: 4px 6px; }}
+QComboBox QAbstractItemView::item:selected {{ background: {tint}; }}
+QCheckBox {{ color: {muted}; spacing: 6px; padding: 3px 4px; outline: none;
+    border: 1px solid transparent; border-radius: 6px; }}
+QCheckBox:checked {{ color: {text}; }}
+QCheckBox:focus {{ border-color: {accent}; }}
+QCheckBox::indicator {{ width: 13px; height: 13px; background: {paper};
+    border: 1px solid {disabled}; border-radius: 4px; }}
+QCheckBox::indicator:hover {{ border-color: {accent}; }}
+QCheckBox::indicator:checked {{ background: {accent}; border-color: {accent};
+    image: url("{icons}/check-{scheme}.svg"); }}
 QTabBar {{ outline: none; }}
 QTabBar::tab {{ color: {muted}; padding: 5px 10px; border: 1px solid transparent;
     border-radius: 6px; }}
@@ -140,7 +158,8 @@ class Look:
         return font
 
     def style_sheet(self) -> str:
-        return _STYLE.format(**self.names)
+        icons, scheme = resource("icons").as_posix(), "dark" if self.dark else "light"
+        return _STYLE.format(**self.names, icons=icons, scheme=scheme)
 
     def qt_palette(self) -> QPalette:
         """For what the style sheet leaves to Qt, such as its own dialogs."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
 from pathlib import Path
 from typing import Literal
 
@@ -13,11 +12,15 @@ from tokviz.engine.document.document import Document
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.text.unicode import replace_surrogates
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.ui.state.jobs import Crash, Jobs
+from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
+from tokviz.processes.messages import Crash
+from tokviz.ui.state.jobs import Jobs
 from tokviz.ui.state.live_diagnosis import LiveDiagnosis
 from tokviz.ui.state.live_document import LiveDocument
+from tokviz.ui.state.live_options import LiveViewOptions
+from tokviz.ui.state.open_tokenizers import OpenTokenizers
 from tokviz.ui.state.theme import Theme
+from tokviz.workspace_file.contents import Choices, SavedWorkspace
 
 
 @dataclass(frozen=True)
@@ -36,25 +39,24 @@ class Workspace(QObject):
     selection_changed = Signal(object)  # carries the widget that made the selection, or None
     hover_changed = Signal()
     noticed = Signal(object)
-    view_wanted = Signal(object)  # its name
+    view_changed = Signal()
+    about_to_restore = Signal()  # a saved workspace is going to take this one's place
     open_wanted = Signal(object)  # a tokenizer's source, or the path of a text or a workspace
     save_wanted = Signal(object)  # a tokenizer
 
     def __init__(self, parent: QObject, tokenizers: Sequence[Tokenizer], text: str) -> None:
         super().__init__(parent)
         self.jobs, self.theme = Jobs(self), Theme(self)
-        self.tokenizers: list[Tokenizer] = []
-        for tokenizer in tokenizers:
-            self.tokenizers.append(self._with_free_name(tokenizer))
-        self.unsaved: set[Tokenizer] = set()
-        self._numbers: dict[str, int] = {}
+        self.opened, self.options = OpenTokenizers(self, tokenizers), LiveViewOptions(self)
+        self.view = "inspect"
         self.text_path: Path | None = None
         self.selection = range(0)  # positions among the tokens
         self._wanted: tuple[int, int, object] | None = None
         self.hover: int | None = None
-        self.live = LiveDocument(self.jobs, Encoder(self.tokenizers[0]), text)
+        self.live = LiveDocument(self.jobs, Encoder(self.opened.current.tokenizer), text)
         self.live.changed.connect(self._follow_document)
-        self.diagnosis = LiveDiagnosis(self.jobs, self.live)
+        self.diagnosis = LiveDiagnosis(self.jobs, self.live, self.options.specials)
+        self.opened.changed.connect(self._follow_tokenizers)
 
     @property
     def text(self) -> str:
@@ -72,6 +74,18 @@ class Workspace(QObject):
     def tokenizer(self) -> Tokenizer:
         return self.encoder.tokenizer
 
+    @property
+    def tokenizers(self) -> list[Tokenizer]:
+        return [each.tokenizer for each in self.opened]
+
+    def _follow_tokenizers(self) -> None:
+        self._set_encoder(replace(self.encoder, tokenizer=self.opened.current.tokenizer))
+        self.tokenizers_changed.emit()
+
+    def show_view(self, name: str) -> None:
+        self.view = name
+        self.view_changed.emit()
+
     # The text
 
     def set_text(self, text: str, path: Path | None = None) -> None:
@@ -87,10 +101,13 @@ class Workspace(QObject):
         return text
 
     def set_add_special_tokens(self, wanted: bool) -> None:
-        self._set_encoder(replace(self.encoder, add_special_tokens=wanted))
+        self.set_encode_options(replace(self.encoder.options, add_special_tokens=wanted))
 
     def set_specials(self, policy: Specials) -> None:
-        self._set_encoder(replace(self.encoder, specials=policy))
+        self.set_encode_options(replace(self.encoder.options, specials=policy))
+
+    def set_encode_options(self, options: EncodeOptions) -> None:
+        self._set_encoder(replace(self.encoder, options=options))
 
     def _set_encoder(self, encoder: Encoder) -> None:
         """The selection stays on its characters."""
@@ -126,67 +143,29 @@ class Workspace(QObject):
             self.hover = index
             self.hover_changed.emit()
 
-    # The tokenizers
+    # As a whole
 
-    def add(
-        self, tokenizer: Tokenizer, *, instead_of: Tokenizer | None = None, unsaved: bool = False
-    ) -> Tokenizer:
-        """Makes it the current one. Returns it under the name that it got."""
-        place = len(self.tokenizers)
-        if instead_of in self.tokenizers:
-            place = self.tokenizers.index(instead_of)
-            self.unsaved.discard(self.tokenizers.pop(place))
-        tokenizer = self._with_free_name(tokenizer)
-        self.tokenizers.insert(place, tokenizer)
-        if unsaved:
-            self.unsaved.add(tokenizer)
-        self.use(tokenizer)
-        return tokenizer
+    def as_saved(self) -> SavedWorkspace:
+        current, options = self.opened.current.handle, self.options.value
+        choices = Choices(self.text, self.view, current, self.encoder.options, options)
+        return SavedWorkspace(choices, self.opened.as_saved())
 
-    def add_edited(self, copy: Tokenizer) -> Tokenizer:
-        """A copy of a copy takes its place. The original stays open."""
-        earlier = self.tokenizer if self.tokenizer.meta.edited else None
-        return self.add(copy, instead_of=earlier, unsaved=True)
+    def restore_choices(self, choices: Choices) -> None:
+        self.about_to_restore.emit()
+        self.set_text(choices.text)
+        self.set_encode_options(choices.encode_options)
+        self.options.set(choices.view_options)
+        self.show_view(choices.view)
 
-    def mark_saved(self, tokenizer: Tokenizer) -> None:
-        self.unsaved.discard(tokenizer)
-        self.tokenizers_changed.emit()
+    def restore_tokenizers(self, work: SavedWorkspace) -> None:
+        def download() -> None:
+            for source in work.downloadable:
+                self.open_wanted.emit(source)
 
-    def use(self, tokenizer: Tokenizer) -> None:
-        self._set_encoder(replace(self.encoder, tokenizer=tokenizer))
-        self.tokenizers_changed.emit()
-
-    def replace_all(self, tokenizers: list[Tokenizer], unsaved: list[str], current: str) -> None:
-        """What has not been saved stays open beside them."""
-        kept = [each for each in self.tokenizers if each in self.unsaved]
-        self.tokenizers, self.unsaved = [], set()
-        for tokenizer in (*tokenizers, *kept) or [self.tokenizer]:
-            self.tokenizers.append(self._with_free_name(tokenizer))
-            if tokenizer in kept or tokenizer.meta.name in unsaved:
-                self.unsaved.add(self.tokenizers[-1])
-        self.use(next((t for t in self.tokenizers if t.meta.name == current), self.tokenizers[0]))
-
-    def close(self, tokenizer: Tokenizer) -> None:
-        self.tokenizers.remove(tokenizer)
-        self.unsaved.discard(tokenizer)
-        self.use(self.tokenizers[-1] if tokenizer is self.tokenizer else self.tokenizer)
-
-    def number_of(self, tokenizer: Tokenizer) -> int:
-        """Picks its colour in charts. It stays the same while others open and close."""
-        names = {each.meta.name for each in self.tokenizers}
-        self._numbers = {name: n for name, n in self._numbers.items() if name in names}
-        for each in self.tokenizers:
-            free = next(n for n in count() if n not in self._numbers.values())
-            self._numbers.setdefault(each.meta.name, free)
-        return self._numbers.get(tokenizer.meta.name, 0)
-
-    def _with_free_name(self, tokenizer: Tokenizer) -> Tokenizer:
-        name, taken = tokenizer.meta.name, {each.meta.name for each in self.tokenizers}
-        if name not in taken:
-            return tokenizer
-        return tokenizer.named(
-            next(f"{name} ({n})" for n in count(2) if f"{name} ({n})" not in taken)
-        )
+        self.opened.restore(work.tokenizers, work.choices.current)
+        if work.notes:
+            action = ("Download", download) if work.downloadable else None
+            self.notify(Notice("\n".join(work.notes), action=action))
 
     # Messages
 

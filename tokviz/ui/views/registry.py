@@ -1,4 +1,4 @@
-"""The tabs. Each is imported and built when it is first shown, which keeps the launch quick."""
+"""The tabs. Each is imported and built when it is first shown."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -1,15 +1,22 @@
-"""Buttons, switches, menus and choices."""
+"""Buttons, check boxes, menus and choices."""
 
 from collections.abc import Callable, Mapping
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QAction, QKeySequence, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QButtonGroup,
+    QCheckBox,
+    QComboBox,
+    QListView,
     QMenu,
     QPushButton,
+    QSizePolicy,
     QSpinBox,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
     QWidget,
 )
 
@@ -17,6 +24,7 @@ from tokviz.ui.widgets.layout import row
 from tokviz.ui.widgets.plain import literal, tip
 
 T = TypeVar("T")
+_WIDEST_CAPTION = 200  # pixels
 
 
 def button(text: str, action: Callable[[], object], role: str = "", hint: str = "") -> QPushButton:
@@ -28,15 +36,10 @@ def button(text: str, action: Callable[[], object], role: str = "", hint: str = 
     return widget
 
 
-def switch(
-    text: str, action: Callable[[bool], object], hint: str = "", *, on: bool = False
-) -> QPushButton:
-    widget = button(f"{'☐☑'[on]} {text}", lambda: None, "switch", hint)
-    widget.setAccessibleName(text)
-    widget.setCheckable(True)
-    widget.setChecked(on)
-    widget.toggled.connect(lambda on: widget.setText(f"{'☐☑'[on]} {literal(text)}"))
-    widget.toggled.connect(action)
+def check_box(text: str, hint: str = "") -> QCheckBox:
+    widget = QCheckBox(literal(text))
+    widget.setToolTip(tip(hint))
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     return widget
 
 
@@ -70,84 +73,120 @@ class MenuButton(QPushButton):
             add_action(self.entries, name, action)
 
     def set_title(self, text: str) -> None:
-        short = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, 200)
+        short = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, _WIDEST_CAPTION)
         self.setText(f"{literal(short)} ▾")
 
 
-class Choice(MenuButton, Generic[T]):
-    """A button that shows which of several values is chosen."""
+class Choice(QComboBox, Generic[T]):
+    """One of several values. What follows " – " in a name shows only in the open list."""
 
     chosen = Signal(object)
 
     def __init__(self, title: str, options: Mapping[str, T], hint: str = "") -> None:
-        super().__init__("", {}, hint=hint)
+        super().__init__()
         self._title = title
-        self._preferred: T | None = None
         self._options: Mapping[str, T] = {}
+        self._wanted: T | None = None
+        self.setView(QListView())  # the default view ignores the style sheet
+        self.setToolTip(tip(hint))
+        self.setAccessibleName(title.rstrip(": "))
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Fixed)
+        self.activated.connect(lambda: self.choose(self.value))
+        self.currentTextChanged.connect(self.updateGeometry)
         self.set_options(options)
 
+    @property
+    def value(self) -> T:
+        return list(self._options.values())[self.currentIndex()]
+
     def set_options(self, options: Mapping[str, T]) -> None:
-        if options == self._options:
-            return
-        self._options = options
-        for entry in self.entries.actions():
-            self.entries.removeAction(entry)
-            entry.deleteLater()
-        for name, value in options.items():
-            add_action(self.entries, name, lambda value=value: self.choose(value), checked=False)  # type: ignore[misc]
-        self.show_value(next(iter(options.values())))
-
-    def prefer(self, value: T) -> None:
-        """Chooses it now if it is on offer, or else at the next `choose_preferred`."""
-        self._preferred = value
-        self.choose_preferred()
-
-    def choose_preferred(self) -> None:
-        if self._preferred is not None and self._preferred in self._options.values():
-            self.choose(self._preferred)
+        if list(options.items()) != list(self._options.items()):
+            self._options = options
+            self.clear()
+            self.addItems(list(options))
+            self._show_wanted()
 
     def show_value(self, value: T) -> None:
-        self.value = value
-        for (name, option), entry in zip(
-            self._options.items(), self.entries.actions(), strict=True
-        ):
-            entry.setChecked(option == value)
-            if option == value:
-                self.set_title(self._title + name.partition(" – ")[0])
+        """Until it is on offer, the first value stands in for it."""
+        self._wanted = value
+        self._show_wanted()
 
     def choose(self, value: T) -> None:
-        self._preferred = None
         self.show_value(value)
         self.chosen.emit(value)
 
+    def _show_wanted(self) -> None:
+        values = enumerate(self._options.values())
+        self.setCurrentIndex(next((n for n, value in values if value == self._wanted), 0))
 
-class Segments(QWidget):
-    """A row of buttons of which one is on."""
+    def _caption(self) -> str:
+        caption = self._title + self.currentText().partition(" – ")[0]
+        return self.fontMetrics().elidedText(caption, Qt.TextElideMode.ElideMiddle, _WIDEST_CAPTION)
 
-    chosen = Signal(int)
+    def _style_option(self) -> QStyleOptionComboBox:
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        option.currentText = self._caption()
+        return option
 
-    def __init__(self, hints_by_name: Mapping[str, str]) -> None:
+    def sizeHint(self) -> QSize:
+        """Room for the chosen name, where Qt would leave room for the longest."""
+        text = self.fontMetrics().size(0, self._caption()) + QSize(2, 0)
+        return self.style().sizeFromContents(
+            QStyle.ContentsType.CT_ComboBox, self._style_option(), text, self
+        )
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 16)
+        super().showPopup()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        painter, option = QStylePainter(self), self._style_option()
+        painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+        painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+        painter.end()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # or scrolling a form would change its values
+
+
+class Segment(NamedTuple):
+    title: str
+    hint: str
+
+
+class Segments(QWidget, Generic[T]):
+    """A row of buttons, one for each value, of which one is on."""
+
+    chosen = Signal(object)
+
+    def __init__(self, segments: Mapping[T, Segment]) -> None:
         super().__init__()
-        self.group = QButtonGroup(self)
-        for number, (name, hint) in enumerate(hints_by_name.items()):
-            segment = button(name, lambda: None, hint=hint)
-            segment.setCheckable(True)
-            segment.setChecked(not number)
-            self.group.addButton(segment, number)
-        self.setLayout(row(*self.group.buttons(), spacing=4))
-        self.group.idToggled.connect(lambda number, on: self.chosen.emit(number) if on else None)
+        self.buttons: dict[T, QPushButton] = {}
+        group = QButtonGroup(self)
+        for value, (title, hint) in segments.items():
+            each = self.buttons[value] = button(title, lambda: None, hint=hint)
+            each.setCheckable(True)
+            each.setChecked(not group.buttons())
+            group.addButton(each)
+        self.setLayout(row(*self.buttons.values(), spacing=4))
+        group.idToggled.connect(lambda _, on: self.chosen.emit(self.value) if on else None)
 
     @property
-    def current(self) -> int:
-        return self.group.checkedId()
+    def value(self) -> T:
+        return next(value for value, each in self.buttons.items() if each.isChecked())
 
-    def choose(self, number: int) -> None:
-        self.group.button(number).setChecked(True)
+    def choose(self, value: T) -> None:
+        self.buttons[value].setChecked(True)
 
 
-def number_field(name: str, least: int, most: int, value: int, empty: str = "") -> QSpinBox:
+def number_field(name: str, least: int, most: int, empty: str = "") -> QSpinBox:
     """`empty` is shown in place of the least value."""
-    field = QSpinBox(minimum=least, maximum=most, value=value)
+    field = QSpinBox(minimum=least, maximum=most)
     field.setSpecialValueText(empty)
     field.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
     field.setFixedHeight(field.fontMetrics().height() + 10)

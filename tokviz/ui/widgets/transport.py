@@ -7,8 +7,7 @@ from PySide6.QtWidgets import QSlider, QWidget
 from tokviz.ui.widgets.controls import Choice, button
 from tokviz.ui.widgets.layout import row
 
-_SPEEDS = {"1×": 1.0, "0.5×": 0.5, "2×": 2.0, "4×": 4.0, "16×": 16.0}
-_STEP_MILLISECONDS = 1200
+_STEP_MILLISECONDS = {"1×": 1200, "0.5×": 2400, "2×": 600, "4×": 300, "16×": 75}
 
 
 class Transport(QWidget):
@@ -26,7 +25,7 @@ class Transport(QWidget):
         self.first.setAccessibleName("To the start")
         self.last.setAccessibleName("To the end")
         self.play.setMinimumWidth(58)
-        self.speed = Choice("Speed ", _SPEEDS)
+        self.speed = Choice("Speed ", _STEP_MILLISECONDS)
         buttons = (self.first, self.back, self.play, self.next, self.last)
         self.setLayout(row(*buttons, self.slider, self.speed))
         self._timer = QTimer(self)
@@ -44,7 +43,7 @@ class Transport(QWidget):
 
     @property
     def step_milliseconds(self) -> int:
-        return round(_STEP_MILLISECONDS / self.speed.value)
+        return self.speed.value
 
     def reset(self, steps: int, position: int = 0) -> None:
         self.pause()

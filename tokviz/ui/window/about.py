@@ -2,18 +2,16 @@
 
 import platform
 from importlib.metadata import PackageNotFoundError, version
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRectF, Qt, qVersion
 from PySide6.QtGui import QAction, QColor, QIcon, QKeySequence, QPainter, QPixmap
+from PySide6.QtWidgets import QMainWindow
 
 from tokviz.present.colours import PALETTES
+from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.widgets.dialogs import show_dialog
 from tokviz.ui.widgets.plain import label
-
-if TYPE_CHECKING:
-    from tokviz.ui.window.main_window import MainWindow
 
 _CHIPS = ((18, 22, 52), (76, 22, 34), (18, 53, 28), (52, 53, 58), (18, 84, 66))  # x, y, width
 _OUTSIDE_MENUS = (
@@ -41,7 +39,7 @@ def icon() -> QIcon:
     return QIcon(picture)
 
 
-def show_about(window: "MainWindow") -> None:
+def show_about(window: QMainWindow) -> None:
 
     try:
         own = version("tokviz-explorer")
@@ -55,7 +53,7 @@ def show_about(window: "MainWindow") -> None:
     show_dialog(window, "About tokviz", label(text, wraps=True), (440, 200))
 
 
-def show_shortcuts(window: "MainWindow") -> None:
+def show_shortcuts(window: QMainWindow, theme: Theme) -> None:
 
     native = QKeySequence.SequenceFormat.NativeText
     actions = (
@@ -69,6 +67,6 @@ def show_shortcuts(window: "MainWindow") -> None:
         Column("To do this", lambda row: rows[row][0], 0),
         Column("Press", lambda row: rows[row][1], 170),
     ]
-    table = Table(window.workspace.theme, "Keyboard shortcuts", columns)
+    table = Table(theme, "Keyboard shortcuts", columns)
     table.set_count(len(rows))
     show_dialog(window, "Keyboard shortcuts", table, (580, 560))

@@ -4,9 +4,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStatusBar, QWidget
 
 from tokviz.engine.document import losses
-from tokviz.engine.errors import TokvizError, counted
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import Phrase, label_of_text
 from tokviz.engine.sources.cross_check import Verdict, cross_check
+from tokviz.engine.wording import counted
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
@@ -34,7 +35,7 @@ class StatusBar(QStatusBar):
         layout.setContentsMargins(12, 1, 10, 1)
         content.setLayout(layout)
         self.addPermanentWidget(content, 1)
-        self._worker = workspace.jobs.worker(stays=True)
+        self._slot = workspace.jobs.slot_for_short_jobs()
         self._check_soon = workspace.jobs.later(_CHECK_AFTER, self._start_check)
         workspace.document_changed.connect(self._refresh)
         self._refresh()
@@ -60,33 +61,26 @@ class StatusBar(QStatusBar):
         self.round_trip.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, exact)
         self.round_trip.setFocusPolicy(Qt.FocusPolicy.NoFocus if exact else Qt.FocusPolicy.TabFocus)
         restyle(self.round_trip, "tone", "" if exact else "caution")
+        self._slot.forget()
         self._show_verdict(None)
         if live.settled:
             self._check_soon.start()
 
     def _start_check(self) -> None:
-
         document = self._workspace.document
         if not self._workspace.live.settled:
             return
-        encoder, whole = document.encoder, len(document.text) <= _MOST_CHECKED
+        whole = len(document.text) <= _MOST_CHECKED
 
         def show(verdict: Verdict) -> None:
-            if self._workspace.document is document:
-                self._show_verdict(
-                    verdict, "" if whole or not verdict.same else " on the first part"
-                )
+            self._show_verdict(verdict, "" if whole or not verdict.same else " on the first part")
 
         def fail(error: TokvizError) -> None:
             show(Verdict("not checked", None, str(error)))
 
-        options = (
-            encoder.add_special_tokens,
-            encoder.specials,
-            document.ids.tolist() if whole else None,
-        )
-        arguments = (document.text[:_MOST_CHECKED], *options)
-        self._worker.run(Job(cross_check, arguments, show, fail, held=(encoder.tokenizer,)))
+        text, ids = document.text[:_MOST_CHECKED], document.ids.tolist() if whole else None
+        arguments = (document.tokenizer, text, document.encoder.options, ids)
+        self._slot.run(Job(cross_check, arguments, show, fail))
 
     def _show_verdict(self, verdict: Verdict | None, ending: str = "") -> None:
         self.verdict = verdict
@@ -105,7 +99,7 @@ class StatusBar(QStatusBar):
             self._workspace.notify_all([], f"{how} {self.verdict.detail}")
 
     def _go_to(self, tokens: range) -> None:
-        self._workspace.view_wanted.emit("inspect")
+        self._workspace.show_view("inspect")
         self._workspace.select(tokens, self)
 
     def _show_differences(self) -> None:

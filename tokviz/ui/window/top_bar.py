@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QFrame, QMenu, QTabBar
+from PySide6.QtWidgets import QFrame, QMenu, QTabBar, QWidget
 
-from tokviz.engine.errors import counted
 from tokviz.engine.sources import presets
+from tokviz.engine.wording import counted
 from tokviz.ui.state import settings
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.registry import VIEWS
@@ -13,7 +13,7 @@ from tokviz.ui.widgets.controls import MenuButton, add_action
 from tokviz.ui.widgets.dialogs import ask
 from tokviz.ui.widgets.layout import row
 from tokviz.ui.widgets.plain import ShortLabel, tip
-from tokviz.ui.window.tokenizer_files import TokenizerFiles
+from tokviz.ui.window.tokenizer_opening import TokenizerOpening
 
 
 def _list_recent(menu: QMenu, workspace: Workspace) -> None:
@@ -42,17 +42,16 @@ def add_presets(menu: QMenu, workspace: Workspace) -> None:
 
 
 class TopBar(QFrame):
-    def __init__(self, workspace: Workspace, files: TokenizerFiles) -> None:
+    def __init__(self, workspace: Workspace, opening: TokenizerOpening, progress: QWidget) -> None:
         super().__init__()
         self.setObjectName("top-bar")
-        self._workspace, self._files = workspace, files
+        self._workspace, self._opening = workspace, opening
         self.picker = MenuButton("", {}, "picker", "Switch between the open tokenizers.")
         self.summary = ShortLabel()
-        self.picker.setAccessibleName("Tokenizer")
         sources = {
-            "File…": files.choose_file,
-            "Model folder…": files.choose_folder,
-            "From the Hub…": files.choose_hub_id,
+            "File…": opening.choose_file,
+            "Model folder…": opening.choose_folder,
+            "From the Hub…": opening.choose_hub_id,
         }
         self.opener = MenuButton("Open", sources, hint="Open another tokenizer, or drop one here.")
         add_presets(self.opener.entries, workspace)
@@ -60,7 +59,7 @@ class TopBar(QFrame):
         self.tabs.setAccessibleName("Views")
         for name in VIEWS:
             self.tabs.addTab(name.capitalize())
-        layout = row(self.picker, self.opener, self.summary, files.progress, self.tabs, spacing=10)
+        layout = row(self.picker, self.opener, self.summary, progress, self.tabs, spacing=10)
         layout.setStretchFactor(self.summary, 1)
         layout.setContentsMargins(14, 8, 10, 8)
         self.setLayout(layout)
@@ -70,8 +69,9 @@ class TopBar(QFrame):
         self._refresh()
 
     def _refresh(self) -> None:
-        workspace, tokenizer = self._workspace, self._workspace.tokenizer
-        name, unsaved = tokenizer.meta.name, tokenizer in workspace.unsaved
+        current = self._workspace.opened.current
+        tokenizer, name, unsaved = current.tokenizer, current.name, current.unsaved
+        self.picker.setAccessibleName(f"Tokenizer: {name}")
         self.picker.set_title(f"{name} •" if unsaved else name)
         marks = [" · not saved"] if unsaved else []
         if tokenizer.meta.guessed_split:
@@ -80,33 +80,31 @@ class TopBar(QFrame):
         self.summary.setToolTip(tip("\n".join([tokenizer.meta.format, *tokenizer.meta.warnings])))
 
     def _fill_picker(self) -> None:
-        workspace, menu, current = self._workspace, self.picker.entries, self._workspace.tokenizer
+        opened, menu = self._workspace.opened, self.picker.entries
         menu.clear()
-        for each in workspace.tokenizers:
-            name = each.meta.name + (" (not saved)" if each in workspace.unsaved else "")
-            add_action(menu, name, partial(workspace.use, each), checked=each is current)
+        for each in opened:
+            name = each.name + (" (not saved)" if each.unsaved else "")
+            add_action(menu, name, partial(opened.use, each), checked=each is opened.current)
         menu.addSeparator()
-        add_presets(menu, workspace)
-        if current.meta.guessed_split:
-            add_action(menu, "Choose the pattern…", partial(self._files.choose_pattern, current))
-        if len(workspace.tokenizers) > 1:
-            add_action(menu, f"Close {current.meta.name}", self.close_current)
+        add_presets(menu, self._workspace)
+        if opened.current.tokenizer.meta.guessed_split:
+            add_action(
+                menu, "Choose the pattern…", partial(self._opening.choose_pattern, opened.current)
+            )
+        if len(opened) > 1:
+            add_action(menu, f"Close {opened.current.name}", self.close_current)
 
     def close_current(self) -> None:
-        workspace, tokenizer = self._workspace, self._workspace.tokenizer
-        question = f"{tokenizer.meta.name} has not been saved. Close it all the same?"
-        if len(workspace.tokenizers) == 1:
+        workspace, current = self._workspace, self._workspace.opened.current
+        if len(workspace.opened) == 1:
             workspace.notify_all([], "The last tokenizer stays open. Open another one first.")
             return
-        answer = (
-            ask(self, question, "Save…", "Discard it")
-            if tokenizer in workspace.unsaved
-            else "close"
-        )
+        question = f"{current.name} has not been saved. Close it all the same?"
+        answer = ask(self, question, "Save…", "Discard it") if current.unsaved else "close"
         if answer == "Save…":
-            workspace.save_wanted.emit(tokenizer)
+            workspace.save_wanted.emit(current.tokenizer)
         elif answer:
-            workspace.close(tokenizer)
+            workspace.opened.close(current)
 
     def show_findings(self) -> None:
         errors, warnings = map(self._workspace.diagnosis.count, ("error", "warning"))
@@ -116,8 +114,3 @@ class TopBar(QFrame):
         self.tabs.setTabToolTip(
             place, f"{counted(errors, 'error')} and {counted(warnings, 'warning')}"
         )
-
-    def step(self, steps: int) -> None:
-        tokenizers = self._workspace.tokenizers
-        place = tokenizers.index(self._workspace.tokenizer) + steps
-        self._workspace.use(tokenizers[place % len(tokenizers)])

@@ -4,17 +4,20 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.compare.comparison import DifferenceSearch, Overlap, overlap, search_difference
+from tokviz.engine.compare.difference_search import DifferenceSearch, search_difference
+from tokviz.engine.compare.overlap import Overlap, overlap
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import Phrase, labels_of
 from tokviz.engine.progress import Progress
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.present.differences import setup_differences
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.phrase import PhraseView
 from tokviz.ui.tokens.table import Column, Table
-from tokviz.ui.views.shared.corpus_choice import CorpusChoice
+from tokviz.ui.views.shared.binding import bind
+from tokviz.ui.views.shared.corpus_choice import CorpusChoice, ReadyCorpus
 from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.widgets.controls import Choice, button
 from tokviz.ui.widgets.facts import FactList
@@ -34,10 +37,13 @@ class PairPanel(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, theme = workspace, workspace.theme
-        self.first, self.second = (Choice("", {"": ""}) for _ in range(2))  # tokenizers' names
+        self.first, self.second = (Choice("", {"": ""}) for _ in range(2))  # of handles
+        self.first.setAccessibleName("First tokenizer")
+        self.second.setAccessibleName("Second tokenizer")
         self.overlap: Overlap | None = None
         self.search: DifferenceSearch | None = None
         self.group = Choice("", {title: key for key, title in _GROUPS.items()})
+        self.group.setAccessibleName("Group of tokens")
         self.facts = FactList()
         columns = [
             Column("Token", self._token, 0),
@@ -48,7 +54,11 @@ class PairPanel(QWidget):
         ]
         self.table = Table(theme, "Tokens of the two", columns)
         self.corpus = CorpusChoice(
-            "Also try: ", {"nothing more": list, "the current text": lambda: [workspace.text]}
+            "Also try: ",
+            {
+                "nothing": ReadyCorpus("nothing more", list),
+                "text": ReadyCorpus("the current text", lambda: [workspace.text]),
+            },
         )
         self.progress = ProgressLine(lambda: self._fail(TokvizError("Cancelled.")))
         self.verdict = label(wraps=True)
@@ -66,44 +76,57 @@ class PairPanel(QWidget):
         layout = column(chooser, parts := splitter(cards, across=True))
         layout.setStretchFactor(parts, 1)
         self.setLayout(layout)
-        self._workers = (workspace.jobs.worker(), workspace.jobs.worker())
+        self._slots = (workspace.jobs.slot_for_long_jobs(), workspace.jobs.slot_for_long_jobs())
         self._pair: tuple[Tokenizer, ...] = ()
-        self.group.chosen.connect(self._show_group)
+        self._options = options = workspace.options.compare
+        for choice in (self.first, self.second):  # the other may have been only a stand-in
+            choice.chosen.connect(
+                lambda: options.change(first=self.first.value, second=self.second.value)
+            )
+        self._listed = {each.handle for each in workspace.opened}
+        bind(options, "group", self.group)
+        workspace.tokenizers_changed.connect(self._take_newly_opened)
         self.corpus.changed.connect(self._start_search)
-        WhenVisible(
-            self, self._refresh, workspace.tokenizers_changed, self.first.chosen, self.second.chosen
-        )
+        WhenVisible(self, self._refresh, workspace.tokenizers_changed, options.changed)
+
+    def _take_newly_opened(self) -> None:
+        """A choice stays while it is open, but one more tokenizer becomes the second."""
+        handles = [each.handle for each in self._workspace.opened]
+        chosen, is_new = self._options.value, handles[-1] not in self._listed
+        if (
+            is_new
+            and self._listed == set(handles[:-1])
+            and handles[-1] not in (chosen.first, chosen.second)
+        ):
+            self._options.change(first=handles[-2], second=handles[-1])
+        self._listed = set(handles)
 
     def _refresh(self) -> None:
-        """A choice stays while it is open, but a newly opened tokenizer becomes the second."""
-        by_name = {each.meta.name: each for each in self._workspace.tokenizers}
-        if len(by_name) < 2:
+        opened, chosen = self._workspace.opened, self._options.value
+        if len(opened) < 2:
             return
-        choices, names = (self.first, self.second), [self.first.value, self.second.value]
-        if len(by_name) > len(self.first.entries.actions()) or not set(names) <= set(by_name):
-            names = list(by_name)[-2:]
-        for choice, name in zip(choices, names, strict=True):
-            choice.set_options({each: each for each in by_name})
-            choice.show_value(name)
-        for choice in choices:
-            choice.choose_preferred()
-        pair = tuple(by_name[choice.value] for choice in choices)
-        if pair != self._pair:
+        first, second = opened.find(chosen.first), opened.find(chosen.second)
+        if not (first and second):
+            first, second = list(opened)[-2:]
+        for choice, entry in ((self.first, first), (self.second, second)):
+            choice.set_options({each.name: each.handle for each in opened})
+            choice.show_value(entry.handle)
+        if (pair := (first.tokenizer, second.tokenizer)) != self._pair:
             self._pair = pair
             self._show_overlap(None)
-            self._workers[0].run(Job(overlap, pair, self._show_overlap, self._workspace.report))
+            self._slots[0].run(Job(overlap, pair, self._show_overlap, self._workspace.report))
             self._start_search()
+        self._show_group()
 
     def _show_overlap(self, found: Overlap | None) -> None:
-        self.overlap, chosen = found, self.group.value
+        self.overlap = found
         same = {"Nothing": "Their stages and special tokens are the same."}
-        self.facts.show_facts((found.differences or same) if found else {})
+        self.facts.show_facts((setup_differences(*self._pair) or same) if found else {})
         self.table.hint = "There are none in this group." if found else "Comparing…"
         if found:
             self.group.set_options(
                 {f"{_GROUPS[key]}: {len(rows):,}": key for key, rows in found.groups.items()}
             )
-            self.group.show_value(chosen)
         self._show_group()
 
     def _show_group(self) -> None:
@@ -124,7 +147,7 @@ class PairPanel(QWidget):
         self._show_search(None)
         self.progress.show_progress(Progress("Searching"))
         arguments = (*self._pair, Corpus(self.corpus.sources()))
-        self._workers[1].run(
+        self._slots[1].run(
             Job(
                 search_difference,
                 arguments,
@@ -135,7 +158,7 @@ class PairPanel(QWidget):
         )
 
     def _fail(self, error: TokvizError) -> None:
-        self._workers[1].cancel()
+        self._slots[1].cancel()
         self._show_search(None)
         self.verdict.setText(str(error))
 

@@ -1,9 +1,13 @@
 """Compare: where the open tokenizers part, on this text and on any."""
 
+from functools import partial
+
 from PySide6.QtGui import QKeySequence, QShortcut
 
 from tokviz.engine.compare.alignment import Alignment, align
-from tokviz.engine.errors import TokvizError, counted
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import counted
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
@@ -38,14 +42,9 @@ class CompareView(View):
         self.pair.setVisible(len(workspace.tokenizers) > 1)
         self.fill_with(splitter({self._card: 56, self.pair: 44}))
         self.setFocusProxy(self.lanes)
-        self.options = {
-            "first": self.pair.first,
-            "second": self.pair.second,
-            "group": self.pair.group,
-        }
         QShortcut(QKeySequence("N"), self, self.step)
         QShortcut(QKeySequence("P"), self, lambda: self.step(backwards=True))
-        self._worker, self._asked = workspace.jobs.worker(), tuple[object, ...]()
+        self._slot = workspace.jobs.slot_for_long_jobs()
         self.lanes.selected.connect(self._share_selection)
         workspace.tokenizers_changed.connect(
             lambda: self.pair.setVisible(len(workspace.tokenizers) > 1)
@@ -54,16 +53,18 @@ class CompareView(View):
         workspace.selection_changed.connect(self._follow_selection)
 
     def _refresh(self) -> None:
-        workspace = self.workspace
-        asked = (list(workspace.tokenizers), workspace.text[:_LONGEST], workspace.encoder.specials)
-        if asked != self._asked:
-            self._asked = asked
-            self._clear("Encoding…" if len(asked[0]) > 1 else _ALONE)
-            if len(asked[0]) > 1:
-                self._worker.run(Job(align, asked, self._show, self._fail))
+        workspace, tokenizers = self.workspace, self.workspace.tokenizers
+        arguments = (tokenizers, workspace.text[:_LONGEST], workspace.encoder.options.specials)
+        if len(tokenizers) < 2:
+            self._slot.forget()
+            self._clear(_ALONE)
+        elif not self._slot.has_run(align, arguments):
+            self._clear("Encoding…")
+            show = partial(self._show, tokenizers, [each.colour for each in workspace.opened])
+            self._slot.run(Job(align, arguments, show, self._fail))
 
     def _clear(self, hint: str) -> None:
-        self._worker.cancel()
+        self._slot.cancel()
         self.alignment, self.lanes.hint = None, hint
         self.lanes.show_cells(ListedCells([]), ChipRows)
         self.counts.clear()
@@ -74,12 +75,8 @@ class CompareView(View):
     def _fail(self, error: TokvizError) -> None:
         self._clear(str(error))
 
-    def _show(self, alignment: Alignment) -> None:
-        tokenizers = list(self.workspace.tokenizers)
-        if tokenizers != self._asked[0]:  # changed while the view was hidden
-            return
+    def _show(self, tokenizers: list[Tokenizer], numbers: list[int], alignment: Alignment) -> None:
         self.alignment, self.lanes.hint = alignment, "Type some text in Inspect."
-        numbers = list(map(self.workspace.number_of, tokenizers))
         self.lanes.show_cells(SegmentCells(alignment, tokenizers, numbers), LaneRows)
         counts = (
             f"{t.meta.name}: {counted(len(ids), 'token')}"

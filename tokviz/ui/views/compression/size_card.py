@@ -1,9 +1,10 @@
 """The curves, and the user's own text at the size under the marker."""
 
 from tokviz.engine.editing.truncation import Truncation
-from tokviz.engine.errors import TokvizError, counted
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import labels_of
-from tokviz.engine.models.bpe import BPE
+from tokviz.engine.tokenizer import NOTHING_ADDED
+from tokviz.engine.wording import counted
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
@@ -36,7 +37,7 @@ class SizeCard(Card):
             "By vocabulary size", progress, self.chart, caption, self.preview, controls=controls
         )
         self.body.setStretchFactor(self.chart, 1)
-        self._workspace, self._worker = workspace, workspace.jobs.worker()
+        self._workspace, self._slot = workspace, workspace.jobs.slot_for_long_jobs()
         self._truncation: Truncation | None = None
         self.size_chosen: int | None = None
         self._size = 0
@@ -49,7 +50,7 @@ class SizeCard(Card):
 
     def _refresh(self) -> None:
         tokenizer, text = self._workspace.tokenizer, self._workspace.text[:_PREVIEW_LENGTH]
-        size, cuts = tokenizer.vocab_size, isinstance(tokenizer.model, BPE)
+        size, cuts = tokenizer.vocab_size, bool(tokenizer.bpe)
         try:
             if cuts and self.size_chosen is not None:
                 if self._truncation is None or self._truncation.tokenizer is not tokenizer:
@@ -57,7 +58,7 @@ class SizeCard(Card):
                 size = min(max(self.size_chosen, self._truncation.smallest), size)
                 ids = self._truncation.preview(text, size)
             else:
-                ids = tokenizer.plain_ids(text, "parse", False)
+                ids = tokenizer.plain_ids(text, NOTHING_ADDED)
         except TokvizError:  # Inspect says why
             ids = []
         self._size = size
@@ -75,7 +76,7 @@ class SizeCard(Card):
         job = Job(
             Truncation.truncated,
             (self._truncation, self._size),
-            lambda cut: workspace.add(cut, unsaved=True),
+            lambda cut: workspace.opened.add(cut, unsaved=True),
             workspace.report,
         )
-        self._worker.run(job)
+        self._slot.run(job)

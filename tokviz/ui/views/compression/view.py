@@ -15,8 +15,9 @@ from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.compression.size_card import SizeCard
 from tokviz.ui.views.compression.studies import LiveStudy
 from tokviz.ui.views.shared import saving, text_files
+from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.chart import Chart
-from tokviz.ui.views.shared.corpus_choice import CorpusChoice, Sources
+from tokviz.ui.views.shared.corpus_choice import CorpusChoice, ReadyCorpus
 from tokviz.ui.views.shared.view import View, WhenVisible
 from tokviz.ui.widgets.controls import Choice, button
 from tokviz.ui.widgets.layout import Card, row, splitter
@@ -35,13 +36,16 @@ class CompressionView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.main, self.extra = LiveStudy(workspace), LiveStudy(workspace)
-        ready: dict[str, Sources] = {
-            "the current text": lambda: [workspace.text],
-            _SAMPLES: lambda: [NamedText(*entry) for entry in examples().items()],
+        ready = {
+            "text": ReadyCorpus("the current text", lambda: [workspace.text]),
+            "samples": ReadyCorpus(
+                _SAMPLES, lambda: [NamedText(*each) for each in examples().items()]
+            ),
         }
         self.corpus = CorpusChoice("Corpus: ", ready)
         self.parallel = CorpusChoice(
-            "Parallel text: ", {"model-written": lambda: [resource("parallel")]}
+            "Parallel text: ",
+            {"bundled": ReadyCorpus("model-written", lambda: [resource("parallel")])},
         )
         self.by_size = SizeCard(workspace, self.corpus, self.main.progress)
         self.kind, self.chart = Choice("", _CHARTS), Chart(workspace, "The chosen chart")
@@ -61,10 +65,15 @@ class CompressionView(View):
         charts = splitter({self.by_size: 50, self._card: 50}, across=True)
         self.fill_with(splitter({charts: 71, self._figures: 29}))
         self.setFocusProxy(self.by_size.chart)
-        self.options = {"corpus": self.corpus, "chart": self.kind, "relative_to": self.relative_to}
+        self.kind.setAccessibleName("Chart")
+        self.relative_to.setAccessibleName("Measure")
+        self._options = options = workspace.options.compression
+        bind(options, "corpus", self.corpus)
+        bind(options, "chart", self.kind)
+        bind(options, "relative_to", self.relative_to)
         self.main.changed.connect(self._show)
         self.extra.changed.connect(self._show)
-        self.relative_to.chosen.connect(self._show)
+        options.changed.connect(self._show)
         self.chart.pointed.connect(self._go_to_passage)
         # Sending the tokenizers takes a while, so each study is asked for in a turn of its own.
         measure_soon = workspace.jobs.later(20, self._measure)
@@ -77,7 +86,7 @@ class CompressionView(View):
             measure_soon.start,
             workspace.tokenizers_changed,
             workspace.document_changed,
-            self.kind.chosen,
+            options.changed,
         )
 
     @property
@@ -111,14 +120,14 @@ class CompressionView(View):
         self._extra_soon.start()
 
     def _measure_extra(self) -> None:
-        if self.kind.value == "language":
+        if self._options.value.chart == "language":
             self.extra.request(study_languages, Corpus(self.parallel.sources()))
-        elif self.kind.value == "along":
+        elif self._options.value.chart == "along":
             self.extra.request(study_along, Corpus(self.corpus.sources()))
         self._show()
 
     def _show(self) -> None:
-        main, kind = self.main, self.kind.value
+        main, kind = self.main, self._options.value.chart
         self.by_size.chart.show_plot(
             main.study.plots["size"] if main.study else None, main.numbers, main.hint
         )
@@ -126,27 +135,30 @@ class CompressionView(View):
         self._figures.note.setText(" ".join(main.study.notes if main.study else []))
         source = self.extra if kind in ("language", "along") else main
         found = source.study.plots if source.study else {}
+        shown: str = kind
         self._language_row.setVisible(kind == "language")
         if kind == "language" and "" in found:
-            chosen = self.relative_to.value
+            chosen = self._options.value.relative_to
             self.relative_to.set_options(
                 {f"Relative to {n}" if n else "Bytes per token": n for n in found}
             )
-            kind = chosen if chosen in found else ""
-            self.relative_to.show_value(kind)
-        self.chart.show_plot(found.get(kind), source.numbers, source.hint)
+            shown = chosen if chosen in found else ""
+        self.chart.show_plot(found.get(shown), source.numbers, source.hint)
         notes = self.extra.study.notes if source is self.extra and self.extra.study else []
         self._card.note.setText(" ".join([*notes, self._advice()]).strip())
-        self.relative_to.choose_preferred()
 
     def _advice(self) -> str:
-        if self.kind.value == "file" and not self.corpus.paths and self.corpus.name != _SAMPLES:
+        if (
+            self._options.value.chart == "file"
+            and not self.corpus.paths
+            and self.corpus.value != "samples"
+        ):
             return f"Try the {_SAMPLES}."
-        return "Click to see a passage." if self.kind.value == "along" else ""
+        return "Click to see a passage." if self._options.value.chart == "along" else ""
 
     def _go_to_passage(self, position: float) -> None:
         workspace, plot = self.workspace, self.chart.plot
-        if self.kind.value != "along" or plot is None:
+        if self._options.value.chart != "along" or plot is None:
             return
         starts = plot.series[0].x
         start = int(starts[abs(starts - position).argmin()])
@@ -156,9 +168,9 @@ class CompressionView(View):
             path = files_in(path)[0] if path.is_dir() else path
             if path != workspace.text_path:
                 text_files.open_text(self, workspace, path)
-        elif self.corpus.name == _SAMPLES:
+        elif self.corpus.value == "samples":
             workspace.set_text(plots.first_text(Corpus(self.corpus.sources())).text)
-        workspace.view_wanted.emit("inspect")
+        workspace.show_view("inspect")
         workspace.select_characters(start, start + length, self)
 
     def _export(self) -> None:

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.explain.boundaries import explain_boundary
+from tokviz.engine.explain.boundaries import reason_before
 from tokviz.engine.labels import labels_of
 from tokviz.present.token_facts import occurrence_facts
 from tokviz.ui.state.workspace import Workspace
@@ -27,11 +27,9 @@ class Details(QWidget):
         )
         self.why, self.tree = PhraseView(theme), TokenTree(theme)
         self.step_link = button(
-            "Step through this piece →", lambda: workspace.view_wanted.emit("merges"), "link"
+            "Step through this piece →", lambda: workspace.show_view("merges"), "link"
         )
-        look_up = button(
-            "In vocabulary →", lambda: workspace.view_wanted.emit("vocabulary"), "link"
-        )
+        look_up = button("In vocabulary →", lambda: workspace.show_view("vocabulary"), "link")
         self._why_card = Card("Why does it start here?", self.why, row(self.step_link, None))
         self._token_card = Card(
             "Selected token", self.hint, self.chip, self.facts, controls=[look_up]
@@ -59,6 +57,6 @@ class Details(QWidget):
             facts = occurrence_facts(document, index)
             self.code_points.setText(facts.pop("Code points", "None."))
             self.facts.show_facts(facts)
-            self.why.show_phrase(explain_boundary(document, index).sentence)
+            self.why.show_phrase(reason_before(document, index).sentence)
             self.step_link.setVisible(document.piece_text(index) is not None)
         self.tree.show_token(document.tokenizer, document[selection[0]].id if selection else None)

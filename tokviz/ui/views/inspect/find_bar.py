@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tokviz.engine.document.find import find_id, find_text
 from tokviz.ui.state.workspace import Workspace
-from tokviz.ui.widgets.controls import Segments, button
+from tokviz.ui.widgets.controls import Segment, Segments, button
 from tokviz.ui.widgets.layout import row
 from tokviz.ui.widgets.plain import label
 
@@ -16,7 +16,12 @@ class FindBar(QWidget):
         super().__init__()
         self._workspace = workspace
         self.field = QLineEdit(placeholderText="Find")
-        self.by = Segments({"Text": "Find characters in the text", "Id": "Find a token by its id"})
+        self.by = Segments(
+            {
+                "text": Segment("Text", "Find characters in the text"),
+                "id": Segment("Id", "Find a token by its id"),
+            }
+        )
         self.field.setAccessibleName("Find")
         self.result = label(role="muted")
         back = button("Previous", lambda: self.step(backwards=True))
@@ -40,7 +45,7 @@ class FindBar(QWidget):
         if not wanted:
             self.result.setText("")
             return
-        if self.by.current == 0:
+        if self.by.value == "text":
             hit = find_text(workspace.document, wanted, start, backwards=backwards)
         elif wanted.strip().isdecimal() and len(wanted) < 18:
             hit = find_id(workspace.document, int(wanted), start, backwards=backwards)

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import get_args
 
-from tokviz.engine.errors import counted
+from tokviz.engine.wording import counted
 from tokviz.present.tables import Notation, listed
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas

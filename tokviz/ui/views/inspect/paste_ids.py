@@ -3,9 +3,11 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
-from tokviz.engine.errors import TokvizError, counted, first_few
+from tokviz.engine.compare.id_review import IdReport, review_ids
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import Label, labels_of
-from tokviz.engine.text.id_lists import IdReport, parse_ids, review_ids
+from tokviz.engine.text.id_lists import parse_ids
+from tokviz.engine.wording import counted, first_few
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import ListedCells

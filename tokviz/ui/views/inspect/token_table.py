@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from tokviz.engine.labels import Label, labels_of, printable
-from tokviz.present.token_facts import kind_of
+from tokviz.engine.labels import Label, kind_of, labels_of, printable
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.shared.view import WhenVisible

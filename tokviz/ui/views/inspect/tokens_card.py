@@ -1,13 +1,14 @@
 """The tokens, in four ways, with the switches that bear on them."""
 
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice
 
 from PySide6.QtCore import QSizeF
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from tokviz.engine.errors import TokvizError, counted
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.wording import counted
 from tokviz.present.html import html_page
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
@@ -19,84 +20,67 @@ from tokviz.ui.views.inspect.find_bar import FindBar
 from tokviz.ui.views.inspect.stages import Stages
 from tokviz.ui.views.inspect.token_table import TokenTable
 from tokviz.ui.views.shared import saving
+from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.switches import EncodingSwitches
 from tokviz.ui.views.shared.view import WhenVisible, link
-from tokviz.ui.widgets.controls import Segments, button, switch
+from tokviz.ui.widgets.controls import Segment, Segments, button, check_box
 from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.plain import label
+from tokviz.workspace_file.options.inspect import InspectMode
 
-_MODE_HINTS = {
-    "Chips": "Each token in a box of its own (F5)",
-    "Flowing": "The text as it is normally set, with the colours behind it (F6)",
-    "Table": "One row for each token (F7)",
-    "Stages": "What each stage of the tokenizer does to the text (F8)",
+MODES: dict[InspectMode, Segment] = {
+    "chips": Segment("Chips", "Each token in a box of its own (F5)"),
+    "flowing": Segment(
+        "Flowing", "The text as it is normally set, with the colours behind it (F6)"
+    ),
+    "table": Segment("Table", "One row for each token (F7)"),
+    "stages": Segment("Stages", "What each stage of the tokenizer does to the text (F8)"),
 }
-MODES = tuple(_MODE_HINTS)
 _MOST_PICTURE_ROWS = 500
 
 
 class TokensCard(Card):
     def __init__(self, workspace: Workspace) -> None:
         self.canvas, self.pages = Canvas(workspace.theme, "Tokens"), QStackedWidget()
-        self.pages.addWidget(self.canvas)
-        self.modes = Segments(_MODE_HINTS)
-        self.show_ids = switch(
-            "Show ids", lambda _: self._refresh(), "Write each id under its token."
-        )
+        self.table, self.stages = TokenTable(workspace), Stages(workspace)
+        for page in (self.canvas, self.table, self.stages):
+            self.pages.addWidget(page)
+        self.find_bar = FindBar(workspace)
+        self.modes = Segments(MODES)
+        self.show_ids = check_box("Show ids", "Write each id under its token.")
         self.switches = EncodingSwitches(workspace)
         self.problem = label(wraps=True)
         self.problem.setProperty("tone", "error")
         tools = (
-            button("Find", lambda: self.find_bar.begin(), hint="By text or by id (Ctrl+F)"),
+            button("Find", self.find_bar.begin, hint="By text or by id (Ctrl+F)"),
             button("Save view…", self.save_view, hint="As PNG, SVG or HTML"),
         )
         footer = row(self.switches, None, self.show_ids, *tools)
-        body = (self.problem, self.pages, footer)
+        body = (self.find_bar, self.problem, self.pages, footer)
         super().__init__("Tokens", *body, controls=[self.modes])
         self.body.setStretchFactor(self.pages, 1)
         self._workspace = workspace
         link(self.canvas, workspace)
-        self.canvas.activated.connect(lambda: workspace.view_wanted.emit("merges"))
-        self.modes.chosen.connect(self._refresh)
+        self.canvas.activated.connect(lambda: workspace.show_view("merges"))
+        bind(workspace.options.inspect, "mode", self.modes)
+        bind(workspace.options.inspect, "show_ids", self.show_ids)
         workspace.selection_changed.connect(self._show_selected_count)
-        WhenVisible(self, self._refresh, workspace.document_changed)
-
-    # These parts are imported and built when they are first wanted.
-
-    @cached_property
-    def find_bar(self) -> FindBar:
-
-        self.body.insertWidget(1, bar := FindBar(self._workspace))
-        return bar
-
-    @cached_property
-    def table(self) -> QWidget:
-
-        self.pages.addWidget(page := TokenTable(self._workspace))
-        return page
-
-    @cached_property
-    def stages(self) -> QWidget:
-
-        self.pages.addWidget(page := Stages(self._workspace))
-        return page
-
-    def _arrangement(self, mode: str) -> Arrangement:
-        if mode != "Flowing":
-            return partial(ChipRows, with_ids=self.show_ids.isChecked())
-
-        return FlowingRows
+        WhenVisible(
+            self, self._refresh, workspace.document_changed, workspace.options.inspect.changed
+        )
 
     def _refresh(self) -> None:
-        workspace, mode = self._workspace, MODES[self.modes.current]
-        page = self.table if mode == "Table" else self.stages if mode == "Stages" else self.canvas
-        self.pages.setCurrentWidget(page)
-        self.show_ids.setVisible(mode == "Chips")
+        workspace, options = self._workspace, self._workspace.options.inspect.value
+        pages: dict[InspectMode, QWidget] = {"table": self.table, "stages": self.stages}
+        self.pages.setCurrentWidget(pages.get(options.mode, self.canvas))
+        self.show_ids.setVisible(options.mode == "chips")
         self.problem.setText(workspace.live.problem or "")
         self.problem.setVisible(bool(workspace.live.problem))
         waiting = not workspace.live.settled and not workspace.live.problem
         self.canvas.hint = "Encoding…" if waiting else "Tokens appear here as you type."
-        self.canvas.show_cells(TokenCells(workspace.document), self._arrangement(mode))
+        chip_rows: Arrangement = partial(ChipRows, with_ids=options.show_ids)
+        arrangement = FlowingRows if options.mode == "flowing" else chip_rows
+        self.canvas.show_cells(TokenCells(workspace.document), arrangement)
         self._show_selected_count()
 
     def _show_selected_count(self) -> None:

@@ -8,21 +8,14 @@ from tokviz.ui.views.inspect.ids_card import IdsCard
 from tokviz.ui.views.inspect.text_card import TextCard
 from tokviz.ui.views.inspect.tokens_card import TokensCard
 from tokviz.ui.views.shared.view import View
-from tokviz.ui.widgets.layout import column, splitter
+from tokviz.ui.widgets.layout import splitter
 
 
 class InspectView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.text, self.tokens = TextCard(workspace), TokensCard(workspace)
-        self.ids, self._side = IdsCard(workspace), QWidget()
+        self.ids, self.details = IdsCard(workspace), Details(workspace)
         shares: dict[QWidget, int] = {self.text: 29, self.tokens: 52, self.ids: 19}
-        self.fill_with(splitter({splitter(shares): 71, self._side: 29}, across=True))
+        self.fill_with(splitter({splitter(shares): 71, self.details: 29}, across=True))
         self.setFocusProxy(self.text.editor)
-        self.options = {"mode": self.tokens.modes, "show_ids": self.tokens.show_ids}
-        workspace.jobs.after_first_paint(self._add_details)
-
-    def _add_details(self) -> None:
-
-        self.details = Details(self.workspace)
-        self._side.setLayout(column(self.details))

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QRectF, QSizeF, Qt
 from PySide6.QtGui import QPainter, QPen
 
-from tokviz.engine.explain.walkthrough import Candidate
+from tokviz.engine.explain.walkthrough.base import Candidate
 from tokviz.engine.labels import Label
 from tokviz.ui.state.theme import Look
 from tokviz.ui.tokens.chips import NEUTRAL, chips_for

@@ -6,8 +6,8 @@ from PySide6.QtCore import QMargins
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QScrollArea
 
-from tokviz.engine.explain.text_walkthrough import TextWalkthrough
-from tokviz.engine.explain.walkthrough import Walkthrough
+from tokviz.engine.explain.walkthrough.base import Walkthrough
+from tokviz.engine.explain.walkthrough.whole_text import TextWalkthrough
 from tokviz.engine.labels import labels_of
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.tree import DrawingView, Forest
@@ -52,7 +52,7 @@ class PictureCard(Card):
         self.note.setText(_HINTS.get(kind, ""))
         if isinstance(walk, Walkthrough) and kind in _TITLES:
             characters = list(map(labels_of(walk.tokenizer).of_spelling, walk.piece))
-            self.view.show_drawing(partial(Lattice, characters, walk.spans(index)))
+            self.view.show_drawing(partial(Lattice, characters, walk.candidates(index)))
             if isinstance(lattice := self.view.drawing, Lattice) and (x := lattice.focus):
                 self._area.ensureVisible(round(x * self.view.scale), 0, 120, 0)
         else:

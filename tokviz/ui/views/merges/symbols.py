@@ -6,7 +6,7 @@ from PySide6.QtCore import QEasingCurve, QPointF, QRectF, Qt, QVariantAnimation,
 from PySide6.QtGui import QFontMetricsF, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.explain.walkthrough import Frame
+from tokviz.engine.explain.walkthrough.base import Frame
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.chips import Chips, chips_for
 

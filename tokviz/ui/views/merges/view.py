@@ -5,10 +5,11 @@ from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.explain.boundaries import piece_near
-from tokviz.engine.explain.text_walkthrough import TextWalkthrough
-from tokviz.engine.explain.walkthrough import Frame, Walkthrough, judge_guess
+from tokviz.engine.explain.walkthrough import walk_through
+from tokviz.engine.explain.walkthrough.base import Frame, Walkthrough
+from tokviz.engine.explain.walkthrough.bpe import judge_guess
+from tokviz.engine.explain.walkthrough.whole_text import TextWalkthrough
 from tokviz.engine.labels import Phrase
-from tokviz.engine.models.bpe import BPE
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import PieceCells
@@ -16,17 +17,22 @@ from tokviz.ui.tokens.phrase import PhraseView
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.merges.picture_card import PictureCard
 from tokviz.ui.views.merges.symbols import SymbolsView
+from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.view import View, WhenVisible, link
-from tokviz.ui.widgets.controls import Segments, switch
+from tokviz.ui.widgets.controls import Segment, Segments, check_box
 from tokviz.ui.widgets.layout import Card, splitter
 from tokviz.ui.widgets.transport import Transport
+from tokviz.workspace_file.options.merges import Scope
 
 _LONGEST_TEXT = 400  # characters; more symbols than that cannot be followed
 _LONGEST_PIECE = 600
 _NOT_FROM_MODEL = "This token is not made by the model. Pick another piece."
-_SCOPES = {
-    "One piece": "Follow the piece that you click. Merges never cross from one piece to the next.",
-    "Whole text": "Follow all pieces together, in the order of the merges' ranks.",
+_SCOPES: dict[Scope, Segment] = {
+    "piece": Segment(
+        "One piece",
+        "Follow the piece that you click. Merges never cross from one piece to the next.",
+    ),
+    "text": Segment("Whole text", "Follow all pieces together, in the order of the merges' ranks."),
 }
 
 
@@ -39,10 +45,10 @@ class MergesView(View):
         self.pieces = Canvas(self.theme, "Pieces")
         self.scope = Segments(_SCOPES)
         self.pieces.hint = "Type some text in Inspect, and its pieces appear here."
-        self.stage, self.transport = SymbolsView(self.theme), Transport()
+        self.symbols, self.transport = SymbolsView(self.theme), Transport()
         self.sentence = PhraseView(self.theme, 14, centred=True)
         self.remark = PhraseView(self.theme, 12, centred=True)
-        self.guess = switch("Let me guess", self._set_guessing, "Click the pair that joins next.")
+        self.guess = check_box("Let me guess", "Click the pair that joins next.")
         self.picture = PictureCard(workspace)
         columns = [
             Column("", lambda row: str(row + 1), 38, numeric=True),
@@ -52,32 +58,40 @@ class MergesView(View):
         self.steps = Table(self.theme, "Steps", columns, "Each step is listed here.")
         self.steps.horizontalHeader().hide()
         self._picker = Card("Pick a piece", self.pieces, controls=[self.scope])
-        body = (self.stage, self.sentence, self.remark, self.transport)
+        body = (self.symbols, self.sentence, self.remark, self.transport)
         self.step_card = Card("", *body, controls=[self.guess])
-        self.step_card.body.setStretchFactor(self.stage, 1)
+        self.step_card.body.setStretchFactor(self.symbols, 1)
         shares: dict[QWidget, int] = {self._picker: 17, self.step_card: 39, self.picture: 44}
         self.fill_with(splitter({splitter(shares): 76, Card("Steps", self.steps): 24}, across=True))
         self.setFocusProxy(self.transport)
-        self.options = {"scope": self.scope, "guess": self.guess, "speed": self.transport.speed}
+        self._options = options = workspace.options.merges
+        bind(options, "scope", self.scope)
+        bind(options, "guessing", self.guess)
+        bind(options, "step_milliseconds", self.transport.speed)
         link(self.pieces, workspace)
         self.pieces.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # after a click, the keys still step
         self.pieces.activated.connect(self.transport.setFocus)
         self.transport.moved.connect(self._show_step)
         self.steps.rows_selected.connect(lambda rows: self.transport.go(rows[0]))
-        self.stage.pair_chosen.connect(self._judge)
-        self.scope.chosen.connect(self._choose_subject)
-        WhenVisible(self, self._refresh, workspace.document_changed)
+        self.symbols.pair_chosen.connect(self._judge)
+        WhenVisible(self, self._refresh, workspace.document_changed, options.changed)
         WhenVisible(self, self._choose_subject, workspace.selection_changed)
+
+    @property
+    def _whole_text(self) -> bool:
+        return self._options.value.scope == "text" and bool(self.workspace.tokenizer.bpe)
+
+    @property
+    def _guessing(self) -> bool:
+        return self._options.value.guessing and bool(self.workspace.tokenizer.bpe)
 
     def _refresh(self) -> None:
         self.pieces.show_cells(PieceCells(self.workspace.document))
-        merges = isinstance(self.workspace.tokenizer.model, BPE)
         for control in (self.scope, self.guess):
-            control.setVisible(merges)
-        if not merges:
-            self.guess.setChecked(False)
-            self.scope.choose(0)
+            control.setVisible(bool(self.workspace.tokenizer.bpe))
         self._choose_subject()
+        if self._guessing != self.symbols.guessing:
+            self._set_guessing(self._guessing)
 
     def _chosen_token(self) -> int | None:
         """The selected token, or failing that the first that the model made."""
@@ -88,7 +102,7 @@ class MergesView(View):
     def _choose_subject(self) -> None:
         document, token, note = self.workspace.document, self._chosen_token(), ""
         subject = ""
-        if self.scope.current:
+        if self._whole_text:
             long = len(document.text) > _LONGEST_TEXT
             start = document[document.piece_around(token).start].start if long and token else 0
             subject = document.text[start : start + _LONGEST_TEXT]
@@ -99,13 +113,13 @@ class MergesView(View):
                 note = "The piece is long: this is a part of it."
             self.pieces.set_selection(document.piece_around(token), reveal=False)
         self._picker.note.setText(note)
-        if self._subject != (wanted := (document.encoder, self.scope.current, subject)):
+        if self._subject != (wanted := (document.encoder, self._whole_text, subject)):
             self._subject, self.walk = wanted, None
             try:
-                if subject and self.scope.current:
+                if subject and self._whole_text and document.tokenizer.bpe:
                     self.walk = TextWalkthrough(document.encoder, subject)
                 elif subject:
-                    self.walk = Walkthrough(document.tokenizer, subject)
+                    self.walk = walk_through(document.tokenizer, subject)
             except TokvizError as error:
                 self._picker.note.setText(str(error))
             self.steps.set_count(0)
@@ -116,7 +130,7 @@ class MergesView(View):
         return self.walk.summary(row)
 
     def _show_step(self, index: int) -> None:
-        walk, guessing = self.walk, self.guess.isChecked()
+        walk, guessing = self.walk, self._guessing
         if walk is None:
             idle = "Pick a piece to see how it becomes tokens."
             frame = Frame([], [_NOT_FROM_MODEL if self.workspace.selection else idle])
@@ -124,7 +138,7 @@ class MergesView(View):
             frame = walk.frame(index)
         total, forward = 0 if walk is None else len(walk), index == self._index + 1
         self._index = index
-        self.stage.show_frame(frame, self.transport.step_milliseconds // 2 if forward else 0)
+        self.symbols.show_frame(frame, self.transport.step_milliseconds // 2 if forward else 0)
         asks = guessing and bool(frame.joins)
         self.step_card.title.setText(
             f"Step {index + 1:,} of {total:,}" if index < total else "Result"
@@ -139,16 +153,16 @@ class MergesView(View):
         self.steps.viewport().update()
 
     def _set_guessing(self, guessing: bool) -> None:
-        self.stage.set_guessing(guessing)
+        self.symbols.set_guessing(guessing)
         self.transport.pause()
         self._show_step(self.transport.position)
         if guessing:
-            self.stage.setFocus()
+            self.symbols.setFocus()
 
     def _judge(self, gap: int) -> None:
         assert self.walk is not None
-        assert isinstance(self.walk.model, BPE)
-        right, verdict = judge_guess(self.walk.model, self.stage.frame, gap)
+        assert self.walk.tokenizer.bpe
+        right, verdict = judge_guess(self.walk.tokenizer.bpe, self.symbols.frame, gap)
         if right:
             self.transport.go(self._index + 1)
         self.remark.show_phrase(verdict)

@@ -19,7 +19,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from tokviz.present.chart_request import KINDS, ChartRequest, Limits, Picture, content, draw
+from tokviz.present.chart_request import ChartRequest, Limits, Picture
+from tokviz.present.charts import KINDS, content, draw
 from tokviz.present.plots import Plot, Values
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
@@ -48,13 +49,17 @@ class Chart(QWidget):
         self._numbers: tuple[int, ...] = ()
         self._limits: Limits | None = None
         self._image = QImage()
-        self._worker, self._saver = workspace.jobs.worker(stays=True), workspace.jobs.worker()
+        self._slot, self._saving_slot = (
+            workspace.jobs.slot_for_short_jobs(),
+            workspace.jobs.slot_for_short_jobs(),
+        )
         self._soon = workspace.jobs.later(20, self._redraw)
         workspace.theme.changed.connect(self._soon.start)
 
     def show_plot(self, plot: Plot | None, numbers: tuple[int, ...] = (), hint: str = "") -> None:
         if plot is not self.plot:
             self.plot, self._numbers, self._limits, self.picture = plot, numbers, None, None
+            self._slot.forget()
             self._soon.start()
         self.hint = hint
         self.update()
@@ -67,7 +72,9 @@ class Chart(QWidget):
         if self.plot and (target := saving.choose_target(self, "chart", " ".join(KINDS))):
             path, kind = target
             done = partial(saving.write, self._workspace, path)
-            self._saver.run(Job(content, (self._request(), kind), done, self._workspace.report))
+            self._saving_slot.run(
+                Job(content, (self._request(), kind), done, self._workspace.report)
+            )
 
     def _request(self) -> ChartRequest:
         assert self.plot
@@ -83,18 +90,15 @@ class Chart(QWidget):
         return min(self._workspace.theme.look.zoom, max(room, 1))
 
     def _redraw(self) -> None:
-        plot = self.plot
+        if self.plot:
+            self._slot.run(
+                Job(draw, (self._request(),), self._show_picture, self._workspace.report)
+            )
 
-        def show(picture: Picture) -> None:
-            if plot is self.plot:
-                self.picture = picture
-                self._image = QImage(
-                    picture.rgba, picture.width, picture.height, QImage.Format.Format_RGBA8888
-                ).copy()
-                self.update()
-
-        if plot:
-            self._worker.run(Job(draw, (self._request(),), show, self._workspace.report))
+    def _show_picture(self, picture: Picture) -> None:
+        self.picture, layout = picture, QImage.Format.Format_RGBA8888
+        self._image = QImage(picture.rgba, picture.width, picture.height, layout).copy()
+        self.update()
 
     # Between data and pixels
 

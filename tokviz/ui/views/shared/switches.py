@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.ui.state.workspace import Workspace
-from tokviz.ui.widgets.controls import Choice, switch
+from tokviz.ui.widgets.controls import Choice, check_box
 from tokviz.ui.widgets.layout import row
 
 _POLICIES: dict[str, Specials] = {
@@ -19,12 +19,8 @@ class EncodingSwitches(QWidget):
         super().__init__()
         self._workspace = workspace
         hint = "Let the post-processor put tokens such as [CLS] or <s> around the text."
-        self.add_special = switch(
-            "Add special tokens",
-            workspace.set_add_special_tokens,
-            hint,
-            on=workspace.encoder.add_special_tokens,
-        )
+        self.add_special = check_box("Add special tokens", hint)
+        self.add_special.toggled.connect(workspace.set_add_special_tokens)
         self.policy = Choice("Specials: ", _POLICIES, "What a special token in your text becomes.")
         self.setLayout(row(self.add_special, self.policy))
         self.policy.chosen.connect(workspace.set_specials)
@@ -33,6 +29,6 @@ class EncodingSwitches(QWidget):
 
     def _refresh(self) -> None:
         encoder = self._workspace.encoder
-        self.add_special.setChecked(encoder.add_special_tokens)
-        if self.policy.value != encoder.specials:
-            self.policy.show_value(encoder.specials)
+        self.add_special.setChecked(encoder.options.add_special_tokens)
+        if self.policy.value != encoder.options.specials:
+            self.policy.show_value(encoder.options.specials)

@@ -1,17 +1,13 @@
 """What every tab shares."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, SignalInstance
-from PySide6.QtWidgets import QLineEdit, QPushButton, QSpinBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
-from tokviz.ui.widgets.controls import Choice, Segments
 from tokviz.ui.widgets.layout import column
-
-Control = Choice[Any] | Segments | QPushButton | QSpinBox | QLineEdit
 
 
 class WhenVisible(QObject):
@@ -41,8 +37,6 @@ class View(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace, self.theme = workspace, workspace.theme
-        # Kept in workspace files, so a name must stay. They are restored in this order.
-        self.options: Mapping[str, Control] = {}
 
     def fill_with(self, content: QWidget) -> None:
         self.setLayout(column(content, margin=10))

@@ -1,15 +1,14 @@
 """The rows of a batch, and how to pad, cut and label them."""
 
-from dataclasses import replace
 from string import punctuation
-from typing import Any
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tokviz.ui.editor.exact_text import ExactField
 from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.shared.binding import EMPTY_IS_NONE, WORDS, ZERO_IS_NONE, Conversion, bind
 from tokviz.ui.views.shared.view import WhenVisible
-from tokviz.ui.widgets.controls import Choice, number_field, switch
+from tokviz.ui.widgets.controls import Choice, check_box, number_field
 from tokviz.ui.widgets.layout import column, row
 from tokviz.ui.widgets.plain import label, tip
 
@@ -29,20 +28,23 @@ _CHOICES: dict[str, dict[str, str]] = {
     },
     "mask_by": {"Mask by position": "position", "Mask by id – as many collators do": "id"},
 }
+_NEGATIVE_IS_NONE = Conversion(
+    lambda number: None if number < 0 else number, lambda number: -1 if number is None else number
+)
 
 
 class BatchForm(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._diagnosis = workspace.diagnosis
+        self._options = workspace.options.specials
         self.lines = ExactField(
             workspace.theme, "Rows", "One row a line. A tab starts its second text."
         )
         self.lines.setTabChangesFocus(False)
         self.lines.setToolTip(tip("One row a line. A tab starts its second text; Ctrl+Tab leaves."))
         self.choices = {name: Choice("", options) for name, options in _CHOICES.items()}
-        self.max_length = number_field("Maximum length", 0, 99_999, 0, empty="none")
-        self.stride = number_field("Stride", -1, 99_999, -1, empty="none")
+        self.max_length = number_field("Maximum length", 0, 99_999, empty="none")
+        self.stride = number_field("Stride", -1, 99_999, empty="none")
         self.stride.setToolTip(
             tip("Makes a long text into several rows that share so many tokens.")
         )
@@ -53,14 +55,12 @@ class BatchForm(QWidget):
         self.skip.setToolTip(
             tip("Texts with spaces between. The first token of each is taken out of keep_mask.")
         )
-        self.wrap = switch(
+        self.wrap = check_box(
             "Wrap",
-            lambda on: self._change("wrap", on),
             "Put start and end tokens around each row, if the post-processor adds no end token.",
         )
-        self.punctuation = switch(
+        self.punctuation = check_box(
             "Punctuation",
-            lambda on: self.skip.setText(" ".join(punctuation) if on else ""),
             "Skip ColBERT's 32 ASCII marks.",
         )
         padding, side, cut, cut_side, labels, mask_by = self.choices.values()
@@ -73,38 +73,27 @@ class BatchForm(QWidget):
         layout = row(self.lines, column(*options, None, spacing=4))
         layout.setStretchFactor(self.lines, 1)
         self.setLayout(layout)
+        self._bind()
+        self.punctuation.toggled.connect(
+            lambda on: self.skip.setText(" ".join(punctuation) if on else "")
+        )
+        WhenVisible(self, self._refresh, self._options.changed)
+
+    def _bind(self) -> None:
+        options = self._options
         for name, choice in self.choices.items():
             choice.setAccessibleName(name.replace("_", " "))
-            choice.chosen.connect(lambda value, name=name: self._change(name, value))
-        self.lines.edited.connect(lambda: self._change("lines", self.lines.exact))
-        self.max_length.valueChanged.connect(
-            lambda value: self._change("max_length", value or None)
-        )
-        self.stride.valueChanged.connect(
-            lambda value: self._change("stride", None if value < 0 else value)
-        )
-        self.pad_token.textChanged.connect(lambda text: self._change("pad_token", text or None))
-        self.skip.textChanged.connect(lambda text: self._change("skip", tuple(text.split())))
-        WhenVisible(self, self._refresh, self._diagnosis.inputs_changed)
-
-    def _change(self, name: str, value: Any) -> None:
-        rows = self._diagnosis.inputs.rows
-        if not hasattr(rows, name):
-            name, value = "options", replace(rows.options, **{name: value})
-        if getattr(rows, name) != value:
-            self._diagnosis.change(rows=replace(rows, **{name: value}))
+            bind(
+                options,
+                f"batch.{name}" if name in ("labels", "mask_by") else f"batch.options.{name}",
+                choice,
+            )
+        bind(options, "batch.lines", self.lines)
+        bind(options, "batch.options.max_length", self.max_length, ZERO_IS_NONE)
+        bind(options, "batch.options.stride", self.stride, _NEGATIVE_IS_NONE)
+        bind(options, "batch.options.pad_token", self.pad_token, EMPTY_IS_NONE)
+        bind(options, "batch.options.skip", self.skip, WORDS)
+        bind(options, "batch.options.wrap", self.wrap)
 
     def _refresh(self) -> None:
-        rows = self._diagnosis.inputs.rows
-        options = rows.options
-        self.lines.show_text(rows.lines)
-        for name, choice in self.choices.items():
-            choice.show_value(getattr(rows if hasattr(rows, name) else options, name))
-        self.choices["mask_by"].setEnabled(rows.labels != "none")
-        self.max_length.setValue(options.max_length or 0)
-        self.stride.setValue(-1 if options.stride is None else options.stride)
-        self.wrap.setChecked(options.wrap)
-        if (self.pad_token.text() or None) != options.pad_token:
-            self.pad_token.setText(str(options.pad_token or ""))
-        if tuple(self.skip.text().split()) != options.skip:
-            self.skip.setText(" ".join(options.skip))
+        self.choices["mask_by"].setEnabled(self._options.value.batch.labels != "none")

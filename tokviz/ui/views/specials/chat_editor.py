@@ -11,9 +11,10 @@ from tokviz.engine.errors import TokvizError
 from tokviz.engine.prompts.chat import Chat, Message, template_of
 from tokviz.ui.editor.exact_text import ExactField
 from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.views.specials.text_dialog import TemplateDialog, TextDialog
-from tokviz.ui.widgets.controls import Choice, button, switch
+from tokviz.ui.widgets.controls import Choice, button, check_box
 from tokviz.ui.widgets.layout import column, row, scrolling
 from tokviz.ui.widgets.plain import label
 
@@ -27,7 +28,8 @@ class MessageRow(QWidget):
         self.message: Message = {}
         self.role = Choice("", {role: role for role in _ROLES})
         self.content = ExactField(workspace.theme, "Message")
-        self.role.setFixedWidth(92)
+        self.role.setAccessibleName("Role")
+        self.role.setFixedWidth(96)
         self.content.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.remove = button("✕", lambda: change(None), "quiet", "Remove this message")
         self.remove.setAccessibleName("Remove this message")
@@ -38,8 +40,8 @@ class MessageRow(QWidget):
 
     def show_message(self, message: Message) -> None:
         self.message, content, role = message, message.get("content"), str(message["role"])
+        self.role.set_options({each: each for each in (*_ROLES, role)})
         self.role.show_value(role)
-        self.role.set_title(role)
         simple = isinstance(content, str)
         self.content.setReadOnly(not simple)
         self.content.setPlaceholderText("" if simple else "Not plain text: edit it as JSON.")
@@ -60,9 +62,8 @@ class ChatEditor(QWidget):
         content = QWidget()
         content.setLayout(column(self._list, self._more, None))
         self.add = button("+ Add message", self._add, "link")
-        self.prompt = switch(
+        self.prompt = check_box(
             "Generation prompt",
-            lambda on: self._change(add_generation_prompt=on),
             "End with the opening of the assistant's turn.",
         )
         self.templates = Choice[str | None]("Template: ", {"default": None})
@@ -72,18 +73,19 @@ class ChatEditor(QWidget):
             self.add, None, self.prompt, self.as_json, self.templates, self.edit_template
         )
         self.setLayout(column(scrolling(content), controls))
-        self.templates.chosen.connect(lambda template: self._change(template=template))
+        bind(workspace.options.specials, "chat.add_generation_prompt", self.prompt)
+        bind(workspace.options.specials, "chat.template", self.templates)
         WhenVisible(
-            self, self._refresh, workspace.diagnosis.inputs_changed, workspace.tokenizers_changed
+            self, self._refresh, workspace.options.specials.changed, workspace.tokenizers_changed
         )
 
     @property
     def _chat(self) -> Chat:
-        return self._workspace.diagnosis.inputs.chat
+        return self._workspace.options.specials.value.chat
 
     def _change(self, **changes: object) -> None:
         if (chat := replace(self._chat, **changes)) != self._chat:  # type: ignore[arg-type]
-            self._workspace.diagnosis.change(chat=chat)
+            self._workspace.options.specials.change(chat=chat)
 
     def _refresh(self) -> None:
         chat = self._chat
@@ -100,7 +102,6 @@ class ChatEditor(QWidget):
             hidden.insert(0, "more messages")
         self._more.setText(f"In the JSON: {', '.join(hidden)}" if hidden else "")
         self._more.setVisible(bool(hidden))
-        self.prompt.setChecked(chat.add_generation_prompt)
         options: dict[str, str | None] = {
             name: name for name in self._workspace.tokenizer.meta.chat_templates
         }
@@ -108,7 +109,6 @@ class ChatEditor(QWidget):
         if chat.template not in options.values():
             options["edited"] = chat.template
         self.templates.set_options(options)
-        self.templates.show_value(chat.template)
         self.templates.setVisible(len(options) > 1)
 
     def _replace(self, number: int, message: Message | None) -> None:

@@ -7,8 +7,8 @@ from PySide6.QtCore import QUrl, Signal
 from PySide6.QtWidgets import QTextBrowser
 
 from tokviz.engine.doctor.findings import Finding, as_markdown
-from tokviz.engine.errors import counted
 from tokviz.engine.labels import printable
+from tokviz.engine.wording import counted
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.widgets import clipboard

@@ -47,10 +47,9 @@ class FixDialog(QDialog):
         )
         self.setLayout(column(card, self.verdict, buttons, spacing=10, margin=10))
         self.resize(820, 520)
-        worker = workspace.jobs.worker()
-        self.finished.connect(worker.cancel)
-        self.finished.connect(worker.deleteLater)
-        worker.run(Job(try_fix, (self._tokenizer, self._prompt, finding), self._show, self._fail))
+        slot = workspace.jobs.slot_for_long_jobs()
+        self.finished.connect(lambda: slot.cancel())
+        slot.run(Job(try_fix, (self._tokenizer, self._prompt, finding), self._show, self._fail))
 
     def _show(self, trial: FixTrial) -> None:
         self.trial = trial
@@ -82,13 +81,12 @@ class FixDialog(QDialog):
         workspace.notify(None)
         if new.text != old.text:
             workspace.set_text(new.text + workspace.text[len(old.text) :])
-        workspace.set_add_special_tokens(new.add_special_tokens)
-        workspace.set_specials(new.specials)
+        workspace.set_encode_options(new.options)
         names = ("pair", "prompt_template", "chat", "completion")
-        workspace.diagnosis.change(
+        workspace.options.specials.change(
             **{n: getattr(new, n) for n in names if getattr(new, n) != getattr(old, n)}
         )
         if self.trial.tokenizer:
-            copy = workspace.add_edited(self.trial.tokenizer)
+            copy = workspace.opened.edit(self.trial.tokenizer)
             if save:
-                workspace.save_wanted.emit(copy)
+                workspace.save_wanted.emit(copy.tokenizer)

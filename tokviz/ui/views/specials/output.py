@@ -4,16 +4,17 @@ from functools import partial
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from tokviz.engine.errors import counted
 from tokviz.engine.labels import Label, Phrase, labels_of
 from tokviz.engine.prompts.batch import IGNORED, file_content
 from tokviz.engine.prompts.prompt import ModelInput
+from tokviz.engine.wording import counted
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.shared import saving
+from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.views.specials.strip import InputTokens, legend
-from tokviz.ui.widgets.controls import Choice, button, switch
+from tokviz.ui.widgets.controls import Choice, button, check_box
 from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.plain import label, restyle
 
@@ -31,9 +32,8 @@ class OutputCard(Card):
         self._pages.addWidget(side_by_side)
         self._pages.addWidget(self.grid)
         self.footer = label(wraps=True)
-        self.policies = switch(
+        self.policies = check_box(
             "All three policies",
-            lambda on: diagnosis.change(all_policies=on),
             "See parse, plain and raise side by side.",
         )
         self.array = Choice("", {"input_ids": "input_ids"})
@@ -42,6 +42,8 @@ class OutputCard(Card):
         super().__init__("What the model receives", self._pages, self.footer, controls=controls)
         self.body.setStretchFactor(self._pages, 1)
         self._workspace, self._diagnosis = workspace, diagnosis
+        self.array.setAccessibleName("Array")
+        bind(workspace.options.specials, "all_policies", self.policies)
         self.array.chosen.connect(self._refresh)
         WhenVisible(self, self._refresh, diagnosis.examined)
 
@@ -53,9 +55,11 @@ class OutputCard(Card):
         canvas.set_selection(range(first, stop), reveal=True)
 
     def _refresh(self) -> None:
-        found, batched = self._diagnosis.examination, self._diagnosis.inputs.kind == "batch"
+        found, batched = (
+            self._diagnosis.examination,
+            self._workspace.options.specials.value.kind == "batch",
+        )
         self._pages.setCurrentIndex(batched)
-        self.policies.setChecked(self._diagnosis.inputs.all_policies)
         self.policies.setVisible(not batched)
         for control in (self.array, self.export):
             control.setVisible(found.batch is not None)

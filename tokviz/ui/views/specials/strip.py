@@ -4,10 +4,10 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.errors import counted
 from tokviz.engine.labels import labels_of
 from tokviz.engine.prompts.prompt import ModelInput
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import counted
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import Cell, ListedCells

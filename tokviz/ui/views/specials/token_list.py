@@ -40,7 +40,10 @@ class TokenList(Card):
         self.save = button(
             "Save the copy…", lambda: workspace.save_wanted.emit(workspace.tokenizer)
         )
-        super().__init__("Special tokens", self.table, controls=[self.save, self.flags, self.add])
+        self.undo = button("Undo", workspace.opened.undo_edit, hint="Take back the last change.")
+        super().__init__(
+            "Special tokens", self.table, controls=[self.undo, self.save, self.flags, self.add]
+        )
         self.flags.entries.aboutToShow.connect(self._list_flags)
         self.table.rows_selected.connect(self._choose)
         WhenVisible(self, self._refresh, workspace.tokenizers_changed)
@@ -58,6 +61,7 @@ class TokenList(Card):
             f"{len(self.entries):,}"
             + (f", and the files disagree on {disagreements:,} (≠)" if disagreements else "")
         )
+        self.undo.setVisible(len(self._workspace.opened.current.history) > 1)
         self.save.setVisible(self._tokenizer.meta.edited)
         rows = [n for n, entry in enumerate(self.entries) if entry.token.content == self._chosen]
         self.table.select_rows(range(rows[0], rows[0] + 1) if rows else range(0))
@@ -84,4 +88,4 @@ class TokenList(Card):
 
     def _put(self, token: AddedToken) -> None:
         self._chosen = token.content
-        self._workspace.add_edited(with_token(self._workspace.tokenizer, token))
+        self._workspace.opened.edit(with_token(self._workspace.tokenizer, token))

@@ -1,28 +1,27 @@
 """What to train on, and how."""
 
 from dataclasses import replace
+from functools import partial
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
-from tokviz.engine.models.bpe import BPE
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.text.examples import examples
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.training.options import NORMALIZERS, Alphabet, TrainingOptions
 from tokviz.engine.training.run import ReplayOptions
 from tokviz.ui.state.workspace import Workspace
-from tokviz.ui.views.shared.corpus_choice import CorpusChoice
-from tokviz.ui.views.shared.view import Control
-from tokviz.ui.widgets.controls import Choice, number_field, switch
+from tokviz.ui.views.shared.binding import WORDS, ZERO_IS_NONE, Conversion, bind
+from tokviz.ui.views.shared.corpus_choice import CorpusChoice, ReadyCorpus
+from tokviz.ui.widgets.controls import Choice, check_box, number_field
 from tokviz.ui.widgets.layout import column, row
 from tokviz.ui.widgets.plain import label, tip
+from tokviz.workspace_file.options.train import OWN_PATTERN
 
-_OWN, _TENTH = "own", "A tenth of the corpus"
 _SPLITS = {
     "GPT-4": "gpt4",
     "GPT-2": "gpt2",
-    "My own pattern": _OWN,
+    "My own pattern": OWN_PATTERN,
     "None – merges cross spaces": "none",
 }
 _ALPHABETS: dict[str, Alphabet] = {
@@ -46,31 +45,34 @@ _HINTS = {
 
 
 class TrainingForm(QWidget):
-    splitting_changed = Signal()
-
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._workspace, self._options = workspace, workspace.options.train
         self.corpus = CorpusChoice(
             "",
             {
-                "The current text": lambda: [workspace.text],
-                "The bundled samples": lambda: list(examples().values()),
+                "text": ReadyCorpus("The current text", lambda: [workspace.text]),
+                "samples": ReadyCorpus("The bundled samples", lambda: list(examples().values())),
             },
         )
-        self.held_out = CorpusChoice("", {"Nothing": list, _TENTH: list})
+        self.held_out = CorpusChoice(
+            "",
+            {
+                "nothing": ReadyCorpus("Nothing", list),
+                "tenth": ReadyCorpus("A tenth of the corpus", list),
+            },
+        )
         self.field = QLineEdit(placeholderText="text")
-        self.base = Choice("", {"Nothing": ""})  # a tokenizer's name
-        self.vocab_size = number_field("Size", 1, 10**7, 1000)
-        self.special_tokens = QLineEdit("<|endoftext|>", placeholderText="with spaces between")
+        self.base = Choice("", {"Nothing": ""})  # of handles
+        self.vocab_size = number_field("Size", 1, 10**7)
+        self.special_tokens = QLineEdit(placeholderText="with spaces between")
         self.split, self.alphabet = Choice("", _SPLITS), Choice("", _ALPHABETS)
-        self.pattern = QLineEdit(r" ?\w+| ?[^\w\s]+|\s+")
+        self.pattern = QLineEdit()
         self.normalizers = {
-            key: switch(name, lambda _: self.splitting_changed.emit())
-            for key, name in zip(NORMALIZERS, _NORMALIZER_NAMES, strict=True)
+            key: check_box(name) for key, name in zip(NORMALIZERS, _NORMALIZER_NAMES, strict=True)
         }
-        self.min_count = number_field("Minimum count", 1, 10**9, 1, empty="none")
-        self.max_length = number_field("Longest token", 0, 10**6, 0, empty="no limit")
+        self.min_count = number_field("Minimum count", 1, 10**9, empty="none")
+        self.max_length = number_field("Longest token", 0, 10**6, empty="no limit")
         nfc, nfkc, lower, collapse = self.normalizers.values()
         self._normalizing = QWidget()
         self._normalizing.setLayout(
@@ -96,89 +98,72 @@ class TrainingForm(QWidget):
             self._form.addRow(title := label(name, "muted"), widget)
             for each in (title, widget):
                 each.setToolTip(tip(_HINTS.get(name, "")))
+        self._bind()
         self.base.chosen.connect(self._follow_base)
-        for signal in (
-            self.split.chosen,
-            self.alphabet.chosen,
-            self.pattern.textChanged,
-            self.corpus.changed,
-        ):
-            signal.connect(self._update)
-        workspace.tokenizers_changed.connect(self._list_bases)
-        self._list_bases()
+        for signal in (self._options.changed, self.corpus.changed, workspace.tokenizers_changed):
+            signal.connect(self._refresh)
+        self._refresh()
 
-    def controls(self) -> dict[str, Control]:
-        return {
-            "corpus": self.corpus,
-            "held_out": self.held_out,
-            "field": self.field,
-            "base": self.base,  # before the size and the special tokens, which it changes
-            "vocab_size": self.vocab_size,
-            "special_tokens": self.special_tokens,
-            "split": self.split,
-            "pattern": self.pattern,
-            "alphabet": self.alphabet,
-            **self.normalizers,
-            "min_count": self.min_count,
-            "max_token_length": self.max_length,
-        }
+    def _bind(self) -> None:
+        options = self._options
+        bind(options, "corpus", self.corpus)
+        bind(options, "held_out", self.held_out)
+        bind(options, "field", self.field)
+        bind(options, "base", self.base)
+        bind(options, "own_pattern", self.pattern)
+        bind(options, "training.vocab_size", self.vocab_size)
+        bind(options, "training.special_tokens", self.special_tokens, WORDS)
+        bind(options, "training.split", self.split)
+        bind(options, "training.alphabet", self.alphabet)
+        bind(options, "training.min_count", self.min_count)
+        bind(options, "training.max_token_length", self.max_length, ZERO_IS_NONE)
+        for name, box in self.normalizers.items():
+            membership = Conversion(partial(self._normalizers_with, name), partial(_is_among, name))
+            bind(options, "training.normalize", box, membership)
 
-    def _chosen_base(self) -> Tokenizer | None:
-        return next((t for t in self._workspace.tokenizers if t.meta.name == self.base.value), None)
+    def _normalizers_with(self, name: str, wanted: bool) -> tuple[str, ...]:
+        chosen = self._options.value.training.normalize
+        return tuple(each for each in NORMALIZERS if (wanted if each == name else each in chosen))
 
-    def _list_bases(self) -> None:
-        chosen = self.base.value
-        names = [t.meta.name for t in self._workspace.tokenizers if isinstance(t.model, BPE)]
-        self.base.set_options({"Nothing – a new vocabulary": ""} | {name: name for name in names})
-        self.base.show_value(chosen if chosen in names else "")
-        self._update()
+    def _base(self) -> Tokenizer | None:
+        entry = self._workspace.opened.find(self._options.value.base)
+        return entry.tokenizer if entry else None
 
     def _follow_base(self) -> None:
-        if base := self._chosen_base():
-            self.vocab_size.setValue(base.vocab_size + 1000)
-            self.special_tokens.clear()
-        self._update()
+        if base := self._base():
+            training = replace(
+                self._options.value.training, vocab_size=base.vocab_size + 1000, special_tokens=()
+            )
+            self._options.change(training=training)
 
-    def _update(self) -> None:
-        new = not self.base.value
+    def _refresh(self) -> None:
+        bases = {each.name: each.handle for each in self._workspace.opened if each.tokenizer.bpe}
+        self.base.set_options({"Nothing – a new vocabulary": ""} | bases)
+        new = self._base() is None
         for widget in (self.split, self.alphabet, self._normalizing):
             self._form.setRowVisible(widget, new)
-        self._form.setRowVisible(self.pattern, new and self.split.value == _OWN)
+        self._form.setRowVisible(
+            self.pattern, new and self._options.value.training.split == OWN_PATTERN
+        )
         self._form.setRowVisible(self.field, bool(self.corpus.paths))
-        self.splitting_changed.emit()
-
-    def show_options(self, corpus: Corpus, options: TrainingOptions) -> None:
-        """For a lesson's run."""
-        own_text = corpus.sources == [self._workspace.text]
-        self.corpus.choose("The current text" if own_text else "The bundled samples")
-        self.base.choose("")
-        self.vocab_size.setValue(options.vocab_size)
-        self.special_tokens.clear()
-        self.split.choose(options.split or "none")
-        self.alphabet.choose(options.alphabet)
-        self.held_out.choose("Nothing")
-        self.min_count.setValue(options.min_count)
-        self.max_length.setValue(options.max_token_length or 0)
-        for key, control in self.normalizers.items():
-            control.setChecked(key in options.normalize)
 
     def chosen_corpus(self) -> Corpus:
-        return Corpus(self.corpus.sources(), self.field.text().strip() or None)
+        return Corpus(self.corpus.sources(), self._options.value.field.strip() or None)
 
     def replay_options(self) -> ReplayOptions:
-        held_out = Corpus(self.held_out.sources(), self.field.text().strip() or None)
-        return ReplayOptions(held_out, self.held_out.name == _TENTH, records_leaders=True)
+        held_out: Corpus | float = 0.1 if self._options.value.held_out == "tenth" else 0.0
+        if self.held_out.paths:
+            held_out = replace(self.chosen_corpus(), sources=self.held_out.sources())
+        return ReplayOptions(held_out, records_leaders=True)
 
-    def options(self) -> TrainingOptions:
-        options = TrainingOptions(
-            self.vocab_size.value(),
-            base=self._chosen_base(),
-            special_tokens=tuple(self.special_tokens.text().split()),
-            min_count=self.min_count.value(),
-            max_token_length=self.max_length.value() or None,
-        )
-        if options.base:
-            return options
-        split = self.pattern.text() if self.split.value == _OWN else self.split.value
-        normalize = tuple(key for key, control in self.normalizers.items() if control.isChecked())
-        return replace(options, split=split, alphabet=self.alphabet.value, normalize=normalize)
+    def training_options(self) -> TrainingOptions:
+        chosen = self._options.value
+        if base := self._base():
+            return chosen.training.continuing(base)
+        if chosen.training.split == OWN_PATTERN:
+            return replace(chosen.training, split=chosen.own_pattern)
+        return chosen.training
+
+
+def _is_among(name: str, names: tuple[str, ...]) -> bool:
+    return name in names

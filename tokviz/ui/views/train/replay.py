@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.errors import counted
 from tokviz.engine.labels import Label, Phrase, labels_of, plain
 from tokviz.engine.training.log import Replay, TrainingLog
 from tokviz.engine.training.trainer import Pair
+from tokviz.engine.wording import counted
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import ListedCells

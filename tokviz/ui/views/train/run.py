@@ -5,13 +5,13 @@ from time import monotonic
 
 from PySide6.QtCore import QObject, Signal
 
-from tokviz.engine.errors import counted
 from tokviz.engine.progress import Progress
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.training.log import TrainingLog
 from tokviz.engine.training.options import TrainingOptions
-from tokviz.engine.training.run import ReplayOptions, watched
+from tokviz.engine.training.run import MergesLearned, ReplayOptions, TrainingStarted, watched
 from tokviz.engine.training.trainer import Pair
+from tokviz.engine.wording import counted
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 
@@ -22,7 +22,7 @@ class LiveTraining(QObject):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.worker = workspace.jobs.worker()
+        self.slot = workspace.jobs.slot_for_long_jobs()
         self.log: TrainingLog | None = None
         self._recipe: tuple[Corpus, TrainingOptions, ReplayOptions] | None = None
         self._marks: list[tuple[float, Progress]] = []
@@ -31,7 +31,7 @@ class LiveTraining(QObject):
         self, corpus: Corpus, options: TrainingOptions, replay_options: ReplayOptions
     ) -> None:
         self._recipe, self.log, self._marks = (corpus, options, replay_options), None, []
-        self.worker.run(Job(watched, self._recipe, self._finish, self.ended.emit, self._advance))
+        self.slot.run(Job(watched, self._recipe, self._finish, self.ended.emit, self._advance))
         self.progressed.emit(Progress("Starting"))
 
     def branch(self, steps: int, pair: Pair) -> None:
@@ -43,7 +43,7 @@ class LiveTraining(QObject):
         self.start(corpus, options, replace(replay_options, picks=picks))
 
     def stop(self) -> None:
-        self.worker.cancel()
+        self.slot.cancel()
         kept = counted(len(self.log.merges), "merge") if self.log else ""
         self._finish([f"Training was stopped, and the {kept} so far are kept."])
 
@@ -53,16 +53,16 @@ class LiveTraining(QObject):
         self.ended.emit(None)
 
     def _advance(self, progress: Progress) -> None:
-        if isinstance(progress.detail, TrainingLog):
-            self.log = progress.detail
-        elif isinstance(progress.detail, list) and self.log:
-            self.log.merges += progress.detail
+        if isinstance(progress, TrainingStarted):
+            self.log = progress.log
+        elif isinstance(progress, MergesLearned) and self.log:
+            self.log.merges += progress.merges
         self.progressed.emit(replace(progress, label=progress.label + self._time_left(progress)))
 
     def _time_left(self, progress: Progress) -> str:
         """From the recent pace, as merges get quicker while their pairs get rarer."""
         recent = [mark for mark in self._marks[-15:] if mark[1].total == progress.total]
-        self._marks = [*recent, (monotonic(), replace(progress, detail=None))]
+        self._marks = [*recent, (monotonic(), Progress("", progress.done, progress.total))]
         then, earlier = self._marks[0]
         if progress.done <= earlier.done or not progress.total:
             return ""

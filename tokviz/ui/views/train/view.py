@@ -4,17 +4,13 @@ from collections.abc import Callable, Iterator
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from tokviz.engine.errors import TokvizError, counted
-from tokviz.engine.explain.explanation import piece_texts
-from tokviz.engine.formats import roles
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import labels_of
 from tokviz.engine.progress import Progress
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.training.log import TrainingLog
-from tokviz.engine.training.options import TrainingOptions
-from tokviz.engine.training.run import ReplayOptions
 from tokviz.engine.training.trainer import Pair
+from tokviz.engine.wording import counted
+from tokviz.ui.state.open_tokenizers import OpenTokenizer
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import ListedCells
@@ -43,12 +39,12 @@ class TrainView(View):
             LiveTraining(workspace),
             ReplayPanel(self.theme),
         )
-        self.result: Tokenizer | None = None
-        self._picked: Tokenizer | None = None
+        self.result: OpenTokenizer | None = None
+        self._picked: OpenTokenizer | None = None
         self._branched_at: int | None = None
         self._then: Callable[[], None] | None = None
         self.start = button("Train", self.train, "primary")
-        self.save = button("Save…", lambda: workspace.save_wanted.emit(self.result))
+        self.save = button("Save…", self._save_result)
         self.progress, self.outcome = ProgressLine(self.run.stop, "Stop"), label(wraps=True)
         self.progress.label.setMinimumWidth(260)
         self.preview = Canvas(self.theme, "Pieces of the text")
@@ -64,18 +60,17 @@ class TrainView(View):
         left.setMinimumWidth(300)
         self.fill_with(splitter({left: 26, right: 74}, across=True))
         self.setFocusProxy(self.start)
-        self.options = self.form.controls()
         self.run.progressed.connect(self._show_progress)
         self.run.ended.connect(self._end)
         self.replay.picked.connect(lambda choice: self._branch(*choice))
         self.replay.taken.connect(self._take_step)
         WhenVisible(
-            self, self._show_preview, self.form.splitting_changed, workspace.document_changed
+            self, self._show_preview, workspace.options.train.changed, workspace.document_changed
         )
         WhenVisible(self, self._show_result, workspace.tokenizers_changed)
 
     def train(self) -> None:
-        options = self.form.options()
+        options = self.form.training_options()
         try:
             options.validate()
         except TokvizError as error:
@@ -84,17 +79,13 @@ class TrainView(View):
         self.replay.earlier = self._branched_at = None
         self.run.start(self.form.chosen_corpus(), options, self.form.replay_options())
 
-    def train_for_lesson(
-        self, corpus: Corpus, options: TrainingOptions, then: Callable[[], None]
-    ) -> None:
-        self.replay.earlier = self._branched_at = None
+    def train_for_lesson(self, then: Callable[[], None]) -> None:
         self._then = then
-        self.form.show_options(corpus, options)
-        self.run.start(corpus, options, ReplayOptions(records_leaders=True))
+        self.train()
 
     def abandon(self) -> None:
         """For the end of a lesson."""
-        self.run.worker.cancel()
+        self.run.slot.cancel()
         self.run.log = self._then = None
         self._end(None)
         self._say("")
@@ -112,16 +103,20 @@ class TrainView(View):
 
     def _show_preview(self) -> None:
         try:
-            tokenizer = self.form.options().untrained()
-            texts = piece_texts(tokenizer.split(self.workspace.text[:_PREVIEW_LENGTH], "plain"))
+            tokenizer = self.form.training_options().untrained()
+            texts = tokenizer.split(self.workspace.text[:_PREVIEW_LENGTH], "plain").spelled
             pieces = list(map(labels_of(tokenizer).of_spelling, texts))
             self.preview.hint = "Type some text in Inspect, and its pieces appear here."
         except TokvizError as error:
             pieces, self.preview.hint = [], str(error)
         self.preview.show_cells(ListedCells(pieces))
 
+    def _save_result(self) -> None:
+        assert self.result
+        self.workspace.save_wanted.emit(self.result.tokenizer)
+
     def _show_result(self) -> None:
-        self.save.setVisible(self.result in self.workspace.tokenizers)
+        self.save.setVisible(self.result in list(self.workspace.opened))
 
     def _show_progress(self, progress: Progress) -> None:
         self._say("")
@@ -152,29 +147,26 @@ class TrainView(View):
 
     def _open_result(self, log: TrainingLog, *, failed: bool) -> Iterator[object]:
         """In turns, as each step takes a while with a large vocabulary."""
-        tokenizer = log.tokenizer()
+        tokenizer, opened = log.tokenizer(), self.workspace.opened
         yield from tokenizer.warm_up()
         if log is not self.run.log:  # another run has begun, or its lesson has ended
             return
         if self._branched_at is None:
-            self.result, self._picked = self._add(tokenizer), None
+            self.result, self._picked = opened.add(tokenizer, unsaved=True), None
         else:  # picks take each other's place, and the first result stays
             varied = tokenizer.named(f"{log.start.meta.name}-picked")
-            self.result = self._picked = self._add(varied, self._picked)
+            self.result = self._picked = opened.add(varied, instead_of=self._picked, unsaved=True)
         merges = counted(len(log.merges), "merge")
-        summary = f"Learned {merges}, and opened the result as “{self.result.meta.name}”."
+        summary = f"Learned {merges}, and opened the result as “{self.result.name}”."
         self._say(" ".join([summary, *log.notes]), "caution" if log.notes or failed else "good")
         self._show_result()
         if then := self._then:
             self._then = None
             then()
 
-    def _add(self, tokenizer: Tokenizer, instead_of: Tokenizer | None = None) -> Tokenizer:
-        guessed = roles.guess(tokenizer, declared=bool(tokenizer.meta.roles))
-        return self.workspace.add(guessed, instead_of=instead_of, unsaved=True)
-
     def _take_step(self) -> None:
         assert self.replay.log
         tokenizer = self.replay.log.tokenizer(self.replay.transport.position)
-        taken = self._add(tokenizer.named(f"{tokenizer.meta.name}-{tokenizer.vocab_size}"))
-        self.workspace.notify_all([], f"{taken.meta.name} is now open, and in use.")
+        named = tokenizer.named(f"{tokenizer.meta.name}-{tokenizer.vocab_size}")
+        taken = self.workspace.opened.add(named, unsaved=True)
+        self.workspace.notify_all([], f"{taken.name} is now open, and in use.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from math import isnan
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
@@ -11,45 +11,47 @@ from PySide6.QtWidgets import QLineEdit
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import labels_of, printable
 from tokviz.engine.vocabulary.lineage import Lineage
-from tokviz.engine.vocabulary.search import KINDS, SCRIPTS, Mode, Query, VocabularyIndex
-from tokviz.present.token_facts import figure_title
+from tokviz.engine.vocabulary.search import KINDS, SCRIPTS, Mode, VocabularyIndex
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
-from tokviz.ui.views.shared.view import Control
-from tokviz.ui.widgets.controls import Choice, Segments, number_field, switch
+from tokviz.ui.views.shared.binding import ZERO_IS_NONE, bind
+from tokviz.ui.widgets.controls import Choice, Segment, Segments, check_box, number_field
 from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.plain import label, restyle
 
-_MODES: tuple[Mode, ...] = get_args(Mode)
-_MODE_HINTS = {
-    "Text": "Tokens that contain this text",
-    "Regex": "Tokens in which this regular expression matches",
-    "Id": "These ids, or ranges of ids",
-    "Bytes": "Tokens that contain these bytes, in hex",
+_MODES: dict[Mode, Segment] = {
+    "text": Segment("Text", "Tokens that contain this text"),
+    "regex": Segment("Regex", "Tokens in which this regular expression matches"),
+    "id": Segment("Id", "These ids, or ranges of ids"),
+    "bytes": Segment("Bytes", "Tokens that contain these bytes, in hex"),
 }
-_EXAMPLES = ("Search, as in: ization", r"As in: ^ \d+$", "As in: 13, 256-300", "As in: F0 9F")
+_EXAMPLES = {
+    "text": "Search, as in: ization",
+    "regex": r"As in: ^ \d+$",
+    "id": "As in: 13, 256-300",
+    "bytes": "As in: F0 9F",
+}
 
 
 class EntriesCard(Card):
     chosen = Signal(object)  # an id
 
     def __init__(self, workspace: Workspace) -> None:
-        self.search = QLineEdit(placeholderText=_EXAMPLES[0], clearButtonEnabled=True)
+        self.search = QLineEdit(clearButtonEnabled=True)
         self.search.setAccessibleName("Search the vocabulary")
-        self.mode = Segments(_MODE_HINTS)
-        self.kind = Choice("", {"Any kind": ""} | {k.capitalize(): k for k in KINDS})
-        self.script = Choice("", {"Any script": ""} | {s: s for s in SCRIPTS})
-        self.shortest = number_field("Fewest bytes", 0, 99_999, 0, empty="any")
-        self.longest = number_field("Most bytes", 0, 99_999, 0, empty="any")
-        self.partial = switch(
-            "Partial UTF-8", self._filter, "Tokens that hold part of a character."
-        )
-        self.unreachable = switch(
+        self.mode = Segments(_MODES)
+        self.kind = Choice[str | None]("", {"Any kind": None, **{k.capitalize(): k for k in KINDS}})
+        self.script = Choice[str | None]("", {"Any script": None, **{s: s for s in SCRIPTS}})
+        self.kind.setAccessibleName("Kind")
+        self.script.setAccessibleName("Script")
+        self.shortest = number_field("Fewest bytes", 0, 99_999, empty="any")
+        self.longest = number_field("Most bytes", 0, 99_999, empty="any")
+        self.partial = check_box("Partial UTF-8", "Tokens that hold part of a character.")
+        self.unreachable = check_box(
             "Unreachable",
-            self._filter,
             "Tokens that the model does not produce, even from their own text.",
         )
-        self.used = switch("In this text", self._filter, "Tokens that the current text uses.")
+        self.used = check_box("In this text", "Tokens that the current text uses.")
         self.table = Table(workspace.theme, "Vocabulary", [])
         lengths = (label("Bytes", "muted"), self.shortest, label("to", "muted"), self.longest)
         filters = row(self.kind, self.script, *lengths, None)
@@ -67,24 +69,19 @@ class EntriesCard(Card):
         header.setSectionsClickable(True)
         header.setSortIndicatorShown(True)
         header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
-        changes = (self.search.textChanged, self.mode.chosen, self.kind.chosen, self.script.chosen)
-        for signal in (*changes, self.shortest.valueChanged, self.longest.valueChanged):
-            signal.connect(self._filter)
+        self._options = options = workspace.options.vocabulary
+        bind(options, "query.search", self.search)
+        bind(options, "query.mode", self.mode)
+        bind(options, "query.kind", self.kind)
+        bind(options, "query.script", self.script)
+        bind(options, "query.shortest", self.shortest)
+        bind(options, "query.longest", self.longest, ZERO_IS_NONE)
+        bind(options, "query.partial", self.partial)
+        bind(options, "only_unreachable", self.unreachable)
+        bind(options, "only_used", self.used)
+        options.changed.connect(self._filter)
         header.sortIndicatorChanged.connect(self._filter)
         self.table.rows_selected.connect(self._report)
-
-    def controls(self) -> dict[str, Control]:
-        return {
-            "search_by": self.mode,
-            "search": self.search,
-            "kind": self.kind,
-            "script": self.script,
-            "fewest_bytes": self.shortest,
-            "most_bytes": self.longest,
-            "partial": self.partial,
-            "unreachable": self.unreachable,
-            "used": self.used,
-        }
 
     def show_index(self, index: VocabularyIndex | None, lineage: Lineage | None) -> None:
         self._tokenizer, self._lineage, self._orders = self._workspace.tokenizer, lineage, {}
@@ -103,13 +100,13 @@ class EntriesCard(Card):
         self.table.select_rows(range(places[0], places[0] + 1) if places else range(0))
 
     def _columns(self, index: VocabularyIndex) -> list[Column]:
-        labels, title = labels_of(self._tokenizer), figure_title(self._tokenizer)
+        labels, title = labels_of(self._tokenizer), self._tokenizer.model.ordered_by
 
         def by_row(show: Callable[[int], Any]) -> Callable[[int], Any]:
             return lambda place: show(int(self.rows[place]))
 
         def figure(at: int) -> str:
-            value = float(index.figures[at])
+            value = float(index.ranks_or_scores[at])
             if isnan(value):
                 return ""
             return f"{value:g}" if title == "Score" else f"#{value:.0f}"
@@ -133,7 +130,7 @@ class EntriesCard(Card):
 
     def _filter(self, *_: object) -> None:
         index, problem = self._index, ""
-        self.search.setPlaceholderText(_EXAMPLES[self.mode.current])
+        self.search.setPlaceholderText(_EXAMPLES[self._options.value.query.mode])
         self.rows = self.rows[:0]
         try:
             if index:
@@ -143,21 +140,17 @@ class EntriesCard(Card):
             problem = str(error)
         self.table.set_count(len(self.rows))
         self.select(self._token_id)
-        waiting = not index or (self.unreachable.isChecked() and not self._lineage)
+        waiting = not index or (self._options.value.only_unreachable and not self._lineage)
         count = "Working…" if waiting or not index else f"{len(self.rows):,} of {len(index.ids):,}"
         self.note.setText(problem or count)
         self.table.hint = "" if waiting else "No entry passes the search and the filters."
         restyle(self.note, "tone", "error" if problem else "")
 
     def _wanted(self, index: VocabularyIndex) -> Any:
-        search = (self.search.text(), _MODES[self.mode.current])
-        lengths = (self.shortest.value(), self.longest.value() or None)
-        groups = (self.kind.value or None, self.script.value or None)
-        query = Query(*search, *groups, *lengths, self.partial.isChecked())
-        wanted = index.matching(query)
-        if self.used.isChecked():
+        wanted = index.matching(self._options.value.query)
+        if self._options.value.only_used:
             wanted &= self._counts > 0
-        if self.unreachable.isChecked():
+        if self._options.value.only_unreachable:
             wanted &= np.isin(index.ids, self._lineage.unreachable if self._lineage else [])
         return wanted
 
@@ -168,7 +161,7 @@ class EntriesCard(Card):
         sign = 1 if header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder else -1
         if (key := sign * (place + 1)) not in self._orders:
             keys = (index.ids, index.text_order, index.spelling_order, index.kinds, index.scripts)
-            values: Any = (*keys, index.byte_lengths, index.figures, self._counts)[place]
+            values: Any = (*keys, index.byte_lengths, index.ranks_or_scores, self._counts)[place]
             self._orders[key] = np.argsort(sign * values, kind="stable")
         return self._orders[key]
 

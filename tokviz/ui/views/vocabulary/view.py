@@ -26,10 +26,9 @@ class VocabularyView(View):
         side = scrolling(self.entry, self.entry.tree, Card("Tokenizer", self.summary, None))
         self.fill_with(splitter({self.entries: 68, side: 32}, across=True))
         self.setFocusProxy(self.entries.search)
-        self.options = self.entries.controls()
         self._indexes: WeakKeyDictionary[Tokenizer, VocabularyIndex] = WeakKeyDictionary()
         self._lineages: WeakKeyDictionary[Tokenizer, Lineage] = WeakKeyDictionary()
-        self._worker, self._asked = workspace.jobs.worker(), tuple[object, ...]()
+        self._slot = workspace.jobs.slot_for_long_jobs()
         self._token_id: int | None = None
         self.entries.chosen.connect(self._show_entry)
         self.entry.chosen.connect(self._go_to)
@@ -47,14 +46,13 @@ class VocabularyView(View):
         function, store = (
             (trace_lineage, self._lineages) if index else (index_vocabulary, self._indexes)
         )
-        if lineage is None and self._asked != (function, tokenizer):
+        if lineage is None and not self._slot.has_run(function, (tokenizer,)):
 
             def keep(result: object) -> None:
                 store[tokenizer] = result  # type: ignore[assignment]
                 self._refresh()
 
-            self._asked = (function, tokenizer)
-            self._worker.run(Job(function, (tokenizer,), keep, self.workspace.report))
+            self._slot.run(Job(function, (tokenizer,), keep, self.workspace.report))
 
     def _follow_selection(self) -> None:
         selection = self.workspace.selection

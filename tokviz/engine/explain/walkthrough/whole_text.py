@@ -5,19 +5,17 @@ from heapq import merge as interleave
 from itertools import groupby
 
 from tokviz.engine.document.blocks import Encoder
-from tokviz.engine.errors import counted
 from tokviz.engine.explain.merge_tree import MergeNode, forest
-from tokviz.engine.explain.walkthrough import (
-    Candidate,
-    Frame,
-    Walkthrough,
+from tokviz.engine.explain.walkthrough.base import Candidate, Frame
+from tokviz.engine.explain.walkthrough.bpe import (
+    BPEWalkthrough,
     rank_labels,
     ranked_pairs,
     rivals_of,
 )
 from tokviz.engine.labels import Phrase, labels_of
-from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.trace import LookUp, Merge
+from tokviz.engine.wording import counted
 
 
 class TextWalkthrough:
@@ -25,15 +23,17 @@ class TextWalkthrough:
 
     def __init__(self, encoder: Encoder, text: str) -> None:
         self.tokenizer = tokenizer = encoder.tokenizer
-        assert isinstance(tokenizer.model, BPE)
-        self.model, self._labels = tokenizer.model, labels_of(tokenizer)
-        pieces = tokenizer.split(text, encoder.specials)
-        found = iter(pieces.found)
-        self._walks = [Walkthrough(tokenizer, piece) if piece else None for piece in pieces.texts]
-        self._results = [
-            [t[0] for t in w.tokens] if w is not None else [next(found).token.id]
-            for w in self._walks
-        ]
+        assert tokenizer.bpe
+        self.model, self._labels = tokenizer.bpe, labels_of(tokenizer)
+        self._walks: list[BPEWalkthrough | None] = []  # None for an added token
+        self._results: list[list[int]] = []
+        for each in tokenizer.split(text, encoder.options.specials):
+            if isinstance(each, str):
+                self._walks.append(BPEWalkthrough(tokenizer, each))
+                self._results.append(self.model.ids(each))
+            else:
+                self._walks.append(None)
+                self._results.append([each.token.id])
         queues = [
             [(step, piece, at) for at, step in enumerate(walk.steps) if isinstance(step, Merge)]
             for piece, walk in enumerate(self._walks)
@@ -107,5 +107,5 @@ class TextWalkthrough:
                 trees += forest(self.tokenizer, self._results[piece], ())
         return trees
 
-    def spans(self, index: int) -> list[Candidate]:
+    def candidates(self, index: int) -> list[Candidate]:
         return []

@@ -1,0 +1,50 @@
+"""Every rule, by its name. Names are public: users filter findings by them."""
+
+from typing import Literal, NamedTuple
+
+Severity = Literal["error", "warning", "note"]
+
+
+class Rule(NamedTuple):
+    """A finding may be milder than its rule, or have a more exact title."""
+
+    severity: Severity
+    title: str
+
+
+RULES = {
+    "turn-end-not-stop": Rule("error", "generation does not stop at the end of a turn"),
+    "id-beyond-embeddings": Rule("error", "an id lies beyond the embeddings"),
+    "config-id-mismatch": Rule("warning", "a config names another token"),
+    "no-pad": Rule("note", "no pad token"),
+    "pad-is-eos": Rule("warning", "padding uses the end token"),
+    "flag-ignored": Rule("warning", "a flag and the post-processor disagree"),
+    "eos-not-appended": Rule("note", "no end token is appended"),
+    "class-contradicts-file": Rule("warning", "the class does not fit the file"),
+    "cleanup-damages-text": Rule("warning", "decoding may remove spaces"),
+    "prompt-not-prefix": Rule("warning", "the prompt is not how the finished chat begins"),
+    "files-disagree": Rule("warning", "two tokenizer files differ"),
+    "double-bos": Rule("error", "the start token appears twice"),
+    "double-eos": Rule("error", "the end token appears twice"),
+    "special-in-text": Rule("warning", "the text holds a control token"),
+    "look-alike": Rule("warning", "text only looks like a special token"),
+    "marker-split": Rule("warning", "a marker falls into pieces"),
+    "space-after-special": Rule("warning", "a space appears that was not typed"),
+    "whitespace-swallowed": Rule("warning", "a special token swallows whitespace"),
+    "reserved-token": Rule("warning", "a reserved token is in use"),
+    "truncation-drops-eos": Rule("warning", "truncation cuts off the end token"),
+    "boundary-merge": Rule("warning", "the completion changes the prompt's tokens"),
+    "trailing-space": Rule("warning", "the prompt ends in a space"),
+    "text-lost": Rule("warning", "some text is lost"),
+    "split-character": Rule("note", "a character spans tokens"),
+    "id-clash": Rule("error", "two tokens share an id"),
+    "added-id-shifted": Rule("error", "an added token does not get its declared id"),
+    "stale-processor-id": Rule("error", "a stored id is not its token's"),
+    "special-not-matched": Rule("error", "a special token is missed"),
+    "byte-id-collision": Rule("error", "merge ids overlap byte values"),
+    "baked-in-length": Rule("warning", "the file stores a length"),
+    "format-too-new": Rule("warning", "the file is version 2.0"),
+    "gguf-pre-tokenizer": Rule("warning", "the pre-tokenizer is not known"),
+    "added-token-garbled": Rule("warning", "an added token does not decode to itself"),
+    "unreachable-tokens": Rule("note", "some tokens are out of reach"),
+}

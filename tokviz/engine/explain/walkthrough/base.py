@@ -1,0 +1,120 @@
+"""What the walkthroughs of all models share: frames, look-ups and fallbacks."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from tokviz.engine.explain.causes import Reason
+from tokviz.engine.explain.merge_tree import MergeNode
+from tokviz.engine.labels import Label, Phrase, labels_of
+from tokviz.engine.models.trace import Attempt, Fallback, LookUp, Trace
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import counted
+
+
+@dataclass(frozen=True)
+class Frame:
+    symbols: list[Label]
+    sentence: Phrase
+    active: Collection[int] = ()  # the symbols that the step is about
+    gaps: list[str] = field(default_factory=list)  # for BPE, each pair's rank; empty between pieces
+    joins: Collection[int] = ()  # the gaps that this step closes
+    rivals: Phrase = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """Characters that WordPiece or Unigram considered as one token."""
+
+    start: int
+    end: int
+    label: Label
+    note: str
+    chosen: bool
+    current: bool
+
+
+class Walkthrough:
+    """Frame n shows the piece as step n finds it. One more frame shows the result.
+
+    By itself it serves a model that only looks pieces up.
+    """
+
+    after_look_up: ClassVar[str] = ""  # what follows from finding the whole piece
+
+    def __init__(self, tokenizer: Tokenizer, piece: str) -> None:
+        self.tokenizer, self.piece = tokenizer, piece
+        self.model, self.labels = tokenizer.model, labels_of(tokenizer)
+        self.trace = Trace()
+        self.tokens = self.model.tokenize(piece, self.trace)
+        self.steps = self.trace.steps
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    def summary(self, index: int) -> tuple[Phrase, str]:
+        """A step in brief, and its rank or outcome."""
+        step = self.steps[index]
+        if isinstance(step, Fallback):
+            result: Phrase = [self.labels[i] for i in step.ids[:8]] or ["dropped"]
+            return [self.labels.of_spelling(step.text), " → ", *result], ""
+        assert isinstance(step, LookUp | Attempt)
+        if step.id is None:
+            return [self.labels.of_spelling(step.text)], "no token"
+        return [self.labels[step.id]], f"id {step.id}"
+
+    def frame(self, index: int) -> Frame:
+        if index == len(self.steps):
+            return self._last_frame()
+        step = self.steps[index]
+        if isinstance(step, LookUp | Fallback):
+            return Frame([self.labels.of_spelling(step.text)], self._why_replaced(step), range(1))
+        return self._step_frame(index)
+
+    def candidates(self, index: int) -> list[Candidate]:
+        """What has been tried up to this step."""
+        return []
+
+    def trees(self, index: int) -> list[MergeNode]:
+        """What has been merged before this step."""
+        return []
+
+    def reason_before(self, place: int) -> Reason:
+        """Why the model ends one token and begins the one at this place among `tokens`."""
+        raise NotImplementedError(f"{self.model.kind} never cuts a piece")
+
+    def _step_frame(self, index: int) -> Frame:
+        raise NotImplementedError(f"{self.model.kind} only looks pieces up")
+
+    def _last_frame(self) -> Frame:
+        return self._result_frame(f"The piece is done: it is {counted(len(self.tokens), 'token')}.")
+
+    def _result_frame(self, sentence: str) -> Frame:
+        return Frame([self.labels[token.id] for token in self.tokens], [sentence])
+
+    def _why_replaced(self, step: LookUp | Fallback) -> Phrase:
+        subject = self.labels.of_spelling(step.text)
+        if isinstance(step, LookUp):
+            if step.id is None:
+                return [subject, " is not in the vocabulary, so it becomes the unknown token."]
+            return [
+                "This tokenizer looks the whole piece up first. ",
+                subject,
+                f" is token {step.id}{self.after_look_up}.",
+            ]
+        if not step.ids:
+            return [subject, " has no token, and there is no unknown token, so it is dropped."]
+        if step.ids == (self.model.unk_id,):
+            return [
+                subject,
+                " cannot be spelled with this vocabulary, so it becomes ",
+                self.labels[step.ids[0]],
+                ".",
+            ]
+        return [
+            subject,
+            f" has no token, so it falls back to its {counted(len(step.ids), 'byte')}.",
+        ]
+
+    def _rest(self, start: int) -> list[Label]:
+        return [self.labels.of_spelling(char) for char in self.piece[start : start + 200]]

@@ -1,0 +1,31 @@
+"""A chart as pixels or as a file. matplotlib takes a second to import, so it comes on first use."""
+
+from pathlib import Path
+
+from tokviz.engine.errors import TokvizError
+from tokviz.present.chart_request import ChartRequest, Picture
+from tokviz.present.tables import csv_text
+
+KINDS = ("png", "svg", "pdf", "csv")
+
+
+def draw(request: ChartRequest) -> Picture:
+    from tokviz.present.chart_drawing import pixels
+
+    return pixels(request)
+
+
+def content(request: ChartRequest, kind: str) -> bytes:
+    if kind == "csv":
+        return csv_text(request.plot.table()).encode()
+    from tokviz.present.chart_drawing import file_content
+
+    return file_content(request, kind)
+
+
+def chart_kind(path: Path) -> str:
+    if (kind := path.suffix[1:].lower()) not in KINDS:
+        raise TokvizError(
+            f"Cannot save a chart as {path}. End the name in .png, .svg, .pdf or .csv."
+        )
+    return kind

@@ -1,0 +1,135 @@
+"""The tokenizers that are open in the window."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from secrets import token_hex
+
+from PySide6.QtCore import QObject, Signal
+
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.workspace_file.contents import SavedTokenizer
+
+
+@dataclass(eq=False)
+class OpenTokenizer:
+    """It stays the same object, with the same handle, while it is edited or opened again."""
+
+    history: list[Tokenizer]  # its versions, from the first to the present one
+    saved: Tokenizer | None  # the version that a file holds
+    colour: int  # its number among the colours of the charts
+    handle: str = field(default_factory=lambda: token_hex(4))  # for options that refer to it
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.history[-1]
+
+    @property
+    def name(self) -> str:
+        return self.tokenizer.meta.name
+
+    @property
+    def unsaved(self) -> bool:
+        return self.saved is not self.tokenizer
+
+
+class OpenTokenizers(QObject):
+    changed = Signal()  # the list, the current one, a version, or what is saved
+
+    def __init__(self, parent: QObject, tokenizers: Sequence[Tokenizer]) -> None:
+        super().__init__(parent)
+        self._all: list[OpenTokenizer] = []
+        for tokenizer in tokenizers:
+            self._append(tokenizer, unsaved=False)
+        self.current = self._all[0]
+
+    def __iter__(self) -> Iterator[OpenTokenizer]:
+        return iter(self._all)
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+    @property
+    def unsaved(self) -> list[OpenTokenizer]:
+        return [each for each in self._all if each.unsaved]
+
+    def find(self, handle: str) -> OpenTokenizer | None:
+        return next((each for each in self._all if each.handle == handle), None)
+
+    def use(self, entry: OpenTokenizer) -> None:
+        self.current = entry
+        self.changed.emit()
+
+    def step(self, steps: int) -> None:
+        """Goes on to a later one, or back, and round at the ends."""
+        self.use(self._all[(self._all.index(self.current) + steps) % len(self._all)])
+
+    def add(
+        self,
+        tokenizer: Tokenizer,
+        *,
+        instead_of: OpenTokenizer | None = None,
+        unsaved: bool = False,
+    ) -> OpenTokenizer:
+        """It becomes the current one."""
+        if instead_of is not None and instead_of in self._all:
+            entry, tokenizer = instead_of, self._with_free_name(tokenizer, instead_of)
+            entry.history, entry.saved = [tokenizer], None if unsaved else tokenizer
+        else:
+            entry = self._append(tokenizer, unsaved=unsaved)
+        self.use(entry)
+        return entry
+
+    def edit(self, changed: Tokenizer) -> OpenTokenizer:
+        """The first edit of the current one opens a copy beside it. Later ones change the copy."""
+        if not self.current.tokenizer.meta.edited:
+            return self.add(changed, unsaved=True)
+        self.current.history.append(self._with_free_name(changed, self.current))
+        self.changed.emit()
+        return self.current
+
+    def undo_edit(self) -> None:
+        if len(self.current.history) > 1:
+            self.current.history.pop()
+            self.changed.emit()
+
+    def mark_saved(self, tokenizer: Tokenizer) -> None:
+        """Of that version alone, as it may have been edited while it was being written."""
+        for entry in self._all:
+            if tokenizer in entry.history:
+                entry.saved = tokenizer
+        self.changed.emit()
+
+    def close(self, entry: OpenTokenizer) -> None:
+        self._all.remove(entry)
+        self.use(self._all[-1] if entry is self.current else self.current)
+
+    def as_saved(self) -> list[SavedTokenizer]:
+        return [SavedTokenizer(each.handle, each.tokenizer, each.unsaved) for each in self._all]
+
+    def restore(self, saved: Sequence[SavedTokenizer], current: str) -> None:
+        """In place of those that are open. What has not been saved stays open beside them."""
+        kept, self._all = self.unsaved or ([] if saved else [self.current]), []
+        for handle, tokenizer, unsaved in saved:
+            self._append(tokenizer, unsaved=unsaved, handle=handle)
+        for old in kept:
+            entry = self._append(old.tokenizer, unsaved=old.unsaved, handle=old.handle)
+            entry.history[:0] = old.history[:-1]
+        self.use(self.find(current) or self._all[0])
+
+    def _append(self, tokenizer: Tokenizer, *, unsaved: bool, handle: str = "") -> OpenTokenizer:
+        tokenizer, taken = self._with_free_name(tokenizer), {each.colour for each in self._all}
+        colour = next(number for number in count() if number not in taken)
+        entry = OpenTokenizer([tokenizer], None if unsaved else tokenizer, colour)
+        if handle and not self.find(handle):
+            entry.handle = handle
+        self._all.append(entry)
+        return entry
+
+    def _with_free_name(self, tokenizer: Tokenizer, own: OpenTokenizer | None = None) -> Tokenizer:
+        name, taken = tokenizer.meta.name, {each.name for each in self._all if each is not own}
+        if name not in taken:
+            return tokenizer
+        return tokenizer.named(
+            next(f"{name} ({n})" for n in count(2) if f"{name} ({n})" not in taken)
+        )

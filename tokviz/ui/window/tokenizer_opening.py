@@ -1,0 +1,86 @@
+"""Opens tokenizers."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
+
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.pipeline import splits
+from tokviz.engine.sources import loading
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.ui.state import settings
+from tokviz.ui.state.open_tokenizers import OpenTokenizer
+from tokviz.ui.state.workspace import Notice, Workspace
+from tokviz.ui.window.file_jobs import FileJobs
+
+_FILTERS = "Tokenizers (*.json *.model *.tiktoken *.gguf *.txt *.bpe);;All files (*)"
+
+
+class TokenizerOpening:
+    def __init__(self, parent: QWidget, workspace: Workspace, jobs: FileJobs) -> None:
+        self._parent, self._workspace, self._jobs = parent, workspace, jobs
+
+    def choose_file(self) -> None:
+        for path in QFileDialog.getOpenFileNames(self._parent, "Open a tokenizer", "", _FILTERS)[0]:
+            self.open(Path(path))
+
+    def choose_folder(self) -> None:
+        if path := QFileDialog.getExistingDirectory(self._parent, "Open a model's folder"):
+            self.open(Path(path))
+
+    def choose_hub_id(self) -> None:
+        question = "Hub id, such as openai-community/gpt2 or owner/name@revision:"
+        name, accepted = QInputDialog.getText(self._parent, "Open from the Hub", question)
+        if accepted and name.strip():
+            self.open(name.strip())
+
+    def open(self, source: str | Path) -> None:
+        self._jobs.run(
+            f"Opening {Path(source).name}",
+            loading.load,
+            (source,),
+            self._opened,
+            on_progress=self._jobs.progress.show_progress,
+        )
+
+    def _opened(self, tokenizer: Tokenizer) -> None:
+        self._workspace.jobs.in_turns(self._add(tokenizer))
+
+    def _add(self, tokenizer: Tokenizer) -> Iterator[object]:
+        """A file that is open already is replaced, as it may have changed."""
+        yield from tokenizer.warm_up()
+        opened, path = self._workspace.opened, tokenizer.meta.path
+        same = (
+            each
+            for each in opened
+            if each.tokenizer.meta.path == path and not each.tokenizer.meta.edited
+        )
+        settings.remember_source(tokenizer.meta.source)
+        self.tell_about(opened.add(tokenizer, instead_of=next(same, None)))
+
+    def tell_about(self, entry: OpenTokenizer) -> None:
+        meta = entry.tokenizer.meta
+        action = ("Choose the pattern…", partial(self.choose_pattern, entry))
+        if meta.warnings:
+            text = f"{meta.name}: {' '.join(meta.warnings)}"
+            self._workspace.notify(Notice(text, action=action if meta.guessed_split else None))
+
+    def choose_pattern(self, entry: OpenTokenizer) -> None:
+        names = [*splits.BY_NAME, "none"]
+        guess = entry.tokenizer.meta.guessed_split
+        question = "Split the text by (choose a name, or type a regular expression):"
+        first = names.index(guess) if guess in names else 0
+        pattern, accepted = QInputDialog.getItem(
+            self._parent, "Split pattern", question, names, first
+        )
+        if accepted:
+            try:
+                self._workspace.opened.add(
+                    loading.with_pattern(entry.tokenizer, pattern), instead_of=entry
+                )
+                self._workspace.notify(None)
+            except TokvizError as error:
+                again = ("Choose again…", partial(self.choose_pattern, entry))
+                self._workspace.notify(Notice(str(error), "error", again))

@@ -1,0 +1,48 @@
+"""What a workspace file holds."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tokviz.engine.tokenizer import DEFAULT_OPTIONS, EncodeOptions, Tokenizer
+from tokviz.workspace_file import options
+from tokviz.workspace_file.options import ViewOptions
+from tokviz.workspace_file.stored_keys import StoredKeys
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Everything but the tokenizers."""
+
+    text: str = ""
+    view: str = "inspect"
+    current: str = ""  # the handle of the tokenizer in use
+    encode_options: EncodeOptions = DEFAULT_OPTIONS
+    view_options: ViewOptions = field(default_factory=ViewOptions)
+
+
+class SavedTokenizer(NamedTuple):
+    handle: str  # what the options know it by
+    tokenizer: Tokenizer
+    unsaved: bool  # it is in no other file
+
+
+@dataclass(frozen=True)
+class SavedWorkspace:
+    choices: Choices
+    tokenizers: list[SavedTokenizer]
+    # What came of reading the file:
+    notes: list[str] = field(default_factory=list)
+    downloadable: list[str] = field(default_factory=list)
+
+
+KEYS: StoredKeys = {
+    Choices: {
+        "text": "text",
+        "view": "view",
+        "current": "current",
+        "encoding": "encode_options",
+        "options": "view_options",
+    },
+    EncodeOptions: {"add_special_tokens": "add_special_tokens", "specials": "specials"},
+    **options.KEYS,
+}

@@ -1,0 +1,52 @@
+"""What is chosen in each view, with the keys that a workspace file stores it under."""
+
+from dataclasses import dataclass, field
+
+from tokviz.workspace_file.options import (
+    compare,
+    compression,
+    inspect,
+    merges,
+    specials,
+    train,
+    vocabulary,
+)
+from tokviz.workspace_file.options.compare import CompareOptions
+from tokviz.workspace_file.options.compression import CompressionOptions
+from tokviz.workspace_file.options.inspect import InspectOptions
+from tokviz.workspace_file.options.merges import MergesOptions
+from tokviz.workspace_file.options.specials import SpecialsOptions
+from tokviz.workspace_file.options.train import TrainViewOptions
+from tokviz.workspace_file.options.vocabulary import VocabularyOptions
+from tokviz.workspace_file.stored_keys import StoredKeys
+
+
+@dataclass(frozen=True)
+class ViewOptions:
+    inspect: InspectOptions = field(default_factory=InspectOptions)
+    merges: MergesOptions = field(default_factory=MergesOptions)
+    train: TrainViewOptions = field(default_factory=TrainViewOptions)
+    compression: CompressionOptions = field(default_factory=CompressionOptions)
+    compare: CompareOptions = field(default_factory=CompareOptions)
+    specials: SpecialsOptions = field(default_factory=SpecialsOptions)
+    vocabulary: VocabularyOptions = field(default_factory=VocabularyOptions)
+
+
+KEYS: StoredKeys = {
+    ViewOptions: {
+        "inspect": "inspect",
+        "merges": "merges",
+        "train": "train",
+        "compression": "compression",
+        "compare": "compare",
+        "specials": "specials",
+        "vocabulary": "vocabulary",
+    },
+    **inspect.KEYS,
+    **merges.KEYS,
+    **train.KEYS,
+    **compression.KEYS,
+    **compare.KEYS,
+    **specials.KEYS,
+    **vocabulary.KEYS,
+}

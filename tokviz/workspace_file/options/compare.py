@@ -1,0 +1,18 @@
+"""What is chosen in the Compare view."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from tokviz.workspace_file.stored_keys import StoredKeys
+
+
+@dataclass(frozen=True)
+class CompareOptions:
+    first: str = ""  # the handle of an open tokenizer
+    second: str = ""
+    group: Literal["shared", "first", "second", "moved"] = "shared"
+
+
+KEYS: StoredKeys = {
+    CompareOptions: {"first": "first", "second": "second", "group": "group"},
+}

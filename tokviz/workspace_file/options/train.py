@@ -1,0 +1,40 @@
+"""What is chosen in the Train view."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from tokviz.engine.training.options import TrainingOptions
+from tokviz.workspace_file.stored_keys import StoredKeys
+
+OWN_PATTERN = "own"  # in place of a split pattern's name
+
+
+@dataclass(frozen=True)
+class TrainViewOptions:
+    corpus: Literal["text", "samples"] = "text"
+    held_out: Literal["nothing", "tenth"] = "nothing"
+    field: str = ""
+    base: str = ""  # the handle of an open tokenizer
+    own_pattern: str = r" ?\w+| ?[^\w\s]+|\s+"
+    training: TrainingOptions = TrainingOptions(1000, special_tokens=("<|endoftext|>",))  # noqa: RUF009 - it is frozen
+
+
+KEYS: StoredKeys = {
+    TrainViewOptions: {
+        "corpus": "corpus",
+        "held_out": "held_out",
+        "field": "field",
+        "base": "base",
+        "own_pattern": "own_pattern",
+        "training": "training",
+    },
+    TrainingOptions: {
+        "vocab_size": "vocab_size",
+        "split": "split",
+        "special_tokens": "special_tokens",
+        "alphabet": "alphabet",
+        "normalize": "normalize",
+        "min_count": "min_count",
+        "max_token_length": "max_token_length",
+    },
+}

@@ -1,0 +1,27 @@
+"""What is chosen in the Vocabulary view."""
+
+from dataclasses import dataclass
+
+from tokviz.engine.vocabulary.search import Query
+from tokviz.workspace_file.stored_keys import StoredKeys
+
+
+@dataclass(frozen=True)
+class VocabularyOptions:
+    query: Query = Query()  # noqa: RUF009 - it is frozen
+    only_unreachable: bool = False
+    only_used: bool = False
+
+
+KEYS: StoredKeys = {
+    VocabularyOptions: {"query": "query", "unreachable": "only_unreachable", "used": "only_used"},
+    Query: {
+        "search": "search",
+        "search_by": "mode",
+        "kind": "kind",
+        "script": "script",
+        "fewest_bytes": "shortest",
+        "most_bytes": "longest",
+        "partial": "partial",
+    },
+}
