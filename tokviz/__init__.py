@@ -1,6 +1,10 @@
 """tokviz: an explorer and debugger for tokenizers. The names here are its public interface."""
 
-from tokviz.api import Tokenizer, diagnose, load, show, train
+from tokviz.api.diagnosis import diagnose
+from tokviz.api.loading import load
+from tokviz.api.tokenizer import Tokenizer
+from tokviz.api.training import train
+from tokviz.api.window import show
 from tokviz.engine.errors import TokvizError, TokvizWarning
 from tokviz.results import Batch, Encoding, Finding
 

@@ -10,7 +10,7 @@ from tokviz.engine import tokenizer as engine
 from tokviz.engine.arrays import IntArray
 from tokviz.engine.pipeline.columns import Columns
 from tokviz.engine.prompts.batch import BatchArrays, MaskBy, file_content
-from tokviz.engine.text.files import write_files
+from tokviz.engine.text.output_files import write_files
 from tokviz.present.colours import PALETTES
 from tokviz.present.html import html_fragment
 

@@ -7,26 +7,17 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 from types import ModuleType
 from typing import NoReturn
 
 import tokviz
-from tokviz.cli import terminal
+from tokviz.cli import commands, terminal
 from tokviz.engine.errors import TokvizError
 
-# These names could be the SOURCE of a window before they were commands.
-_LATER_COMMANDS = ("vocab",)
-_COMMANDS = (
-    "encode",
-    "decode",
-    "explain",
-    "train",
-    "convert",
-    "stats",
-    "diff",
-    "doctor",
-    *_LATER_COMMANDS,
-)
+_COMMANDS = [each.name for each in iter_modules(commands.__path__) if each.name != "window"]
+# The name of any other command could be the SOURCE of a window before it was a command.
+_FIRST_COMMANDS = ("convert", "decode", "diff", "doctor", "encode", "explain", "stats", "train")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -43,8 +34,7 @@ class _WindowParser(_Parser):
 
 
 def _module(name: str) -> ModuleType:
-    """Only the one that runs is imported, as together they bring in the whole engine."""
-    return import_module(f"{__name__}.{name}")
+    return import_module(f"{commands.__name__}.{name}")
 
 
 def _refuse_misspelled_command(word: str) -> None:
@@ -69,7 +59,7 @@ def _parser(name: str) -> _Parser:
 def _names_a_source(words: list[str]) -> bool:
     """`tokviz vocab` opens a folder called `vocab`, if there is one and the rest suits a window."""
     first, *rest = words
-    if first not in _LATER_COMMANDS or not Path(first).exists() or {"-h", "--help"} & {*rest}:
+    if first in _FIRST_COMMANDS or not Path(first).exists() or {"-h", "--help"} & {*rest}:
         return False
     try:
         sources = _parser("window").parse_intermixed_args(words).sources

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.sources import loading
 from tokviz.engine.text.examples import examples
-from tokviz.engine.text.files import write_files
+from tokviz.engine.text.output_files import write_files
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import quoted
 from tokviz.ui import display

@@ -9,7 +9,7 @@ from tokviz.engine.errors import TokvizError, reading
 from tokviz.engine.formats.json_nodes import JsonNode, read_bytes, text_of
 from tokviz.engine.progress import Progress, Report, silent
 from tokviz.engine.sources import loading
-from tokviz.engine.text.files import write_files
+from tokviz.engine.text.output_files import write_files
 from tokviz.workspace_file import version_1
 from tokviz.workspace_file.contents import KEYS, Choices, SavedTokenizer, SavedWorkspace
 from tokviz.workspace_file.stored_keys import OptionsCodec

@@ -15,7 +15,7 @@ from tokviz.engine.models.unigram import SentencePieceUnigram
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.pipeline.character_map import SentencePieceNormalizer
 from tokviz.engine.pipeline.pre_tokenizers import bytes_split_by
-from tokviz.engine.text.files import write_files
+from tokviz.engine.text.output_files import write_files
 from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
 from tokviz.engine.wording import quoted
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.formats import configs, exporting
 from tokviz.engine.formats.configs import ADDED_TOKENS, TOKENIZER_CONFIG
-from tokviz.engine.text.files import write_files
+from tokviz.engine.text.output_files import write_files
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import quoted
 

@@ -10,7 +10,7 @@ from platformdirs import user_cache_path
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.formats.rank_files import PUBLISHED
 from tokviz.engine.progress import Progress, Report
-from tokviz.engine.text.files import write_files
+from tokviz.engine.text.output_files import write_files
 
 HUB = {
     "gpt2": "openai-community/gpt2",

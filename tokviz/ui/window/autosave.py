@@ -9,7 +9,7 @@ from PySide6.QtCore import QTimer
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.progress import Progress
-from tokviz.engine.text.files import write_files
+from tokviz.engine.text.output_files import write_files
 from tokviz.ui.lessons.player import LessonPlayer
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Notice, Workspace

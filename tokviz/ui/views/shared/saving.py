@@ -10,7 +10,7 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.text.files import write_files
+from tokviz.engine.text.output_files import write_files
 from tokviz.ui.state.theme import Look
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.widgets.dialogs import ask

@@ -3,13 +3,13 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from tokviz.cli import inputs, terminal
+from tokviz.cli import source_arguments, terminal, text_arguments
 from tokviz.engine.compression import metrics
 from tokviz.engine.compression.measuring import Measure, measure
 from tokviz.engine.editing.truncation import Truncation
 from tokviz.engine.labels import printable
 from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.text.files import require_writable, write_files
+from tokviz.engine.text.output_files import require_writable, write_files
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.present import plots, study
 from tokviz.present.chart_request import ChartRequest
@@ -28,8 +28,8 @@ def sizes(text: str) -> list[int]:
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("sources", metavar="SOURCE", nargs="+", help=inputs.SOURCE_HELP)
-    inputs.add_pattern(parser)
+    add("sources", metavar="SOURCE", nargs="+", help=source_arguments.SOURCE_HELP)
+    source_arguments.add_pattern(parser)
     add(
         "--corpus",
         type=Path,
@@ -38,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="PATH",
         help="a file or folder; repeatable",
     )
-    inputs.add_field(parser)
+    text_arguments.add_field(parser)
     add("--sizes", type=sizes, metavar="N,N", help="measure BPE vocabularies as cut to these sizes")
     add("--by-line", action="store_true", help="encode each line by itself, without its line end")
     add("--relative-to", metavar="LANGUAGE", help="add each file's tokens relative to this file's")
@@ -59,7 +59,7 @@ def run(arguments: Namespace) -> None:
     if target:
         chart_kind(target)
         require_writable(target, *arguments.corpus)
-    tokenizers = inputs.tokenizers(arguments.sources, arguments.pattern)
+    tokenizers = source_arguments.tokenizers(arguments.sources, arguments.pattern)
     variants = [each for tokenizer in tokenizers for each in _at_sizes(tokenizer, arguments.sizes)]
     wanted = list(dict.fromkeys(variants + tokenizers if target else variants))
     with terminal.progress() as report:

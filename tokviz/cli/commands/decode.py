@@ -3,21 +3,21 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from tokviz.cli import inputs, terminal
+from tokviz.cli import source_arguments, terminal, text_arguments
 from tokviz.engine.labels import printable
 from tokviz.engine.text.id_lists import IGNORED_LABEL, parse_ids
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    inputs.add_source(parser)
+    source_arguments.add_source(parser)
     parser.add_argument(
         "ids", metavar="ID", nargs="*", help="by default they come from standard input"
     )
 
 
 def run(arguments: Namespace) -> None:
-    tokenizer = inputs.tokenizer(arguments)
-    ids = parse_ids(" ".join(arguments.ids) if arguments.ids else inputs.file_text("-"))
+    tokenizer = source_arguments.tokenizer(arguments)
+    ids = parse_ids(" ".join(arguments.ids) if arguments.ids else text_arguments.file_text("-"))
     if IGNORED_LABEL in ids:
         terminal.notes([f"The label {IGNORED_LABEL} is no token, and was left out."])
     ids = [token_id for token_id in ids if token_id != IGNORED_LABEL]

@@ -1,4 +1,4 @@
-"""The arguments that several commands share."""
+"""The arguments that give text."""
 
 import os
 import sys
@@ -8,25 +8,8 @@ from pathlib import Path
 
 from tokviz.cli import terminal
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.pipeline import splits
-from tokviz.engine.sources import loading
 from tokviz.engine.text.files import decode_text, read_text
 from tokviz.engine.text.unicode import replace_surrogates
-from tokviz.engine.tokenizer import Tokenizer
-
-SOURCE_HELP = "a tokenizer file, a model folder, a Hub id such as owner/name@revision, or a preset"
-
-
-def add_source(parser: ArgumentParser) -> None:
-    parser.add_argument("source", metavar="SOURCE", help=SOURCE_HELP)
-    add_pattern(parser)
-
-
-def add_pattern(parser: ArgumentParser) -> None:
-    names = ", ".join(splits.BY_NAME)
-    parser.add_argument(
-        "--pattern", help=f"for a file with no split pattern: {names}, none or a regex"
-    )
 
 
 def add_field(parser: ArgumentParser) -> None:
@@ -37,29 +20,6 @@ def add_text(parser: ArgumentParser) -> None:
     group = parser.add_mutually_exclusive_group()
     group.add_argument("--text", help="the text; by default it comes from standard input")
     group.add_argument("--file", help="a file that holds the text, or - for standard input")
-
-
-def tokenizer(arguments: Namespace) -> Tokenizer:
-    return tokenizers([arguments.source], arguments.pattern)[0]
-
-
-def tokenizers(sources: list[str], pattern: str | None) -> list[Tokenizer]:
-    """The pattern goes to those that lack one. Equal names give way to the sources themselves."""
-    with terminal.progress() as report:
-        loaded = [loading.load(source, report=report) for source in sources]
-    if pattern is not None:
-        lacking = [each for each in loaded if each.meta.guessed_split] or loaded[:1]
-        loaded = [
-            loading.with_pattern(each, pattern) if each in lacking else each for each in loaded
-        ]
-    for each in loaded:
-        hint = "Choose the pattern with --pattern." if each.meta.guessed_split else None
-        terminal.notes([*each.meta.warnings, hint])
-    names = [each.meta.name for each in loaded]
-    return [
-        t.named(s) if names.count(t.meta.name) > 1 else t
-        for t, s in zip(loaded, sources, strict=True)
-    ]
 
 
 def text(arguments: Namespace) -> str:

@@ -2,21 +2,21 @@
 
 from argparse import ArgumentParser, Namespace
 
-from tokviz.cli import inputs, terminal
+from tokviz.cli import source_arguments, terminal, text_arguments
 from tokviz.engine.explain.explanation import explain
 from tokviz.engine.explain.walkthrough import walk_through
 from tokviz.engine.labels import label_of_bytes, labels_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    inputs.add_source(parser)
-    inputs.add_text(parser)
+    source_arguments.add_source(parser)
+    text_arguments.add_text(parser)
     parser.add_argument("--json", action="store_true", help="print the stages and steps as JSON")
 
 
 def run(arguments: Namespace) -> None:
-    tokenizer = inputs.tokenizer(arguments)
-    explanation = explain(tokenizer, inputs.text(arguments))
+    tokenizer = source_arguments.tokenizer(arguments)
+    explanation = explain(tokenizer, text_arguments.text(arguments))
     if arguments.json:
         terminal.write_json(explanation.as_json())
         return

@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 
-from tokviz.cli import inputs, terminal
+from tokviz.cli import source_arguments, terminal, text_arguments
 from tokviz.engine.labels import label_of_bytes, label_of_text
 from tokviz.engine.vocabulary.search import (
     KINDS,
@@ -23,7 +23,7 @@ _KEYS = ("id", "token", "text", "bytes", "kind", "script", "rank_or_score")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    inputs.add_source(parser)
+    source_arguments.add_source(parser)
     add = parser.add_argument
     add("--search", default="", metavar="T", help="list only the tokens that contain this")
     add(
@@ -38,9 +38,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    tokenizer = inputs.tokenizer(arguments)
+    tokenizer = source_arguments.tokenizer(arguments)
     index = index_vocabulary(tokenizer)
-    query = Query(inputs.typed(arguments.search), arguments.by)
+    query = Query(text_arguments.typed(arguments.search), arguments.by)
     rows = np.flatnonzero(index.matching(query)).tolist()
     entries = [_entry(index, row) for row in rows]
     if arguments.json:

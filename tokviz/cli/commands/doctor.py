@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from tokviz.cli import inputs, terminal
+from tokviz.cli import source_arguments, terminal, text_arguments
 from tokviz.engine.doctor.diagnosis import diagnose
 from tokviz.engine.labels import printable
 from tokviz.engine.prompts.chat import Chat
@@ -12,7 +12,7 @@ _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    inputs.add_source(parser)
+    source_arguments.add_source(parser)
     parser.add_argument("--text", help="a text or a prompt")
     parser.add_argument(
         "--messages",
@@ -25,10 +25,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    tokenizer, name = inputs.tokenizer(arguments), arguments.messages
-    chat = Chat.from_json(inputs.file_text(name), name) if name else None
+    tokenizer, name = source_arguments.tokenizer(arguments), arguments.messages
+    chat = Chat.from_json(text_arguments.file_text(name), name) if name else None
     text, completion = (
-        None if each is None else inputs.typed(each)
+        None if each is None else text_arguments.typed(each)
         for each in (arguments.text, arguments.completion)
     )
     findings = diagnose(tokenizer, prompt_of(text, chat, completion, arguments.max_length))

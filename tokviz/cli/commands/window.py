@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from select import select
 
-from tokviz.cli import inputs
+from tokviz.cli import source_arguments, text_arguments
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.text.files import WINDOW_BYTES, read_text
 from tokviz.ui import display
@@ -18,9 +18,9 @@ _PIPE_SECONDS = 2
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("sources", metavar="SOURCE", nargs="*", help=inputs.SOURCE_HELP)
-    inputs.add_pattern(parser)
-    inputs.add_text(parser)
+    parser.add_argument("sources", metavar="SOURCE", nargs="*", help=source_arguments.SOURCE_HELP)
+    source_arguments.add_pattern(parser)
+    text_arguments.add_text(parser)
     parser.add_argument("--view", choices=VIEWS)
     parser.add_argument(
         "--screenshot",
@@ -39,7 +39,11 @@ def _piped_text() -> str | None:
     if stat.S_ISFIFO(mode) and sys.platform != "win32":
         # A pipe that nobody writes to must not keep the window from opening.
         mode = stat.S_IFREG if select([sys.stdin], [], [], _PIPE_SECONDS)[0] else 0
-    return (inputs.file_text("-") or None) if stat.S_ISREG(mode) or stat.S_ISFIFO(mode) else None
+    return (
+        (text_arguments.file_text("-") or None)
+        if stat.S_ISREG(mode) or stat.S_ISFIFO(mode)
+        else None
+    )
 
 
 def run(arguments: Namespace) -> None:
@@ -53,13 +57,13 @@ def run(arguments: Namespace) -> None:
     work = None
     if saved:
         work = read_workspace(saved[0])
-    tokenizers = inputs.tokenizers(sources, arguments.pattern)
+    tokenizers = source_arguments.tokenizers(sources, arguments.pattern)
     file, text = None, None
     if arguments.file not in (None, "-"):
         file, text = read_text(Path(arguments.file), limit=WINDOW_BYTES), ""
     else:
         text = (
-            inputs.text(arguments)
+            text_arguments.text(arguments)
             if arguments.text is not None or arguments.file
             else _piped_text()
         )

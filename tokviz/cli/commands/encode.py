@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import get_args
 
-from tokviz.cli import inputs, terminal
+from tokviz.cli import source_arguments, terminal, text_arguments
 from tokviz.engine.bulk.words import encode_ids
 from tokviz.engine.labels import labels_of
 from tokviz.engine.pipeline.added_tokens import Specials
@@ -13,8 +13,8 @@ from tokviz.engine.wording import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    inputs.add_source(parser)
-    inputs.add_text(parser)
+    source_arguments.add_source(parser)
+    text_arguments.add_text(parser)
     parser.add_argument(
         "--no-add-special", action="store_true", help="add no tokens around the text"
     )
@@ -28,8 +28,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    tokenizer = inputs.tokenizer(arguments)
-    text, add, specials = inputs.text(arguments), not arguments.no_add_special, arguments.specials
+    tokenizer = source_arguments.tokenizer(arguments)
+    text, add, specials = (
+        text_arguments.text(arguments),
+        not arguments.no_add_special,
+        arguments.specials,
+    )
     if arguments.json:
         columns = tokenizer.encode(text, add_special_tokens=add, specials=specials, locate=True)
     else:

@@ -3,14 +3,14 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tokviz.cli import inputs, terminal
+from tokviz.cli import source_arguments, terminal
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.formats import exporting
-from tokviz.engine.text.files import require_writable
+from tokviz.engine.text.output_files import require_writable
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    inputs.add_source(parser)
+    source_arguments.add_source(parser)
     parser.add_argument(
         "-o",
         "--output",
@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    tokenizer = inputs.tokenizer(arguments)
+    tokenizer = source_arguments.tokenizer(arguments)
     require_writable(arguments.output, tokenizer.meta.path)
     kind = arguments.format or (
         "tiktoken" if arguments.output.suffix == ".tiktoken" else "tokenizer.json"

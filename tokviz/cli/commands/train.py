@@ -5,11 +5,11 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_args
 
-from tokviz.cli import inputs, terminal
+from tokviz.cli import terminal, text_arguments
 from tokviz.engine.formats import exporting
 from tokviz.engine.sources import loading
 from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.text.files import require_writable, write_files
+from tokviz.engine.text.output_files import require_writable, write_files
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.training.options import NORMALIZERS, Alphabet, TrainingOptions
 from tokviz.engine.training.run import ReplayOptions, learn
@@ -54,7 +54,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="merge no pair that is rarer",
     )
     add("--max-token-length", type=int, metavar="N", help="in bytes, or in characters")
-    inputs.add_field(parser)
+    text_arguments.add_field(parser)
     held_out = parser.add_mutually_exclusive_group().add_argument
     held_out(
         "--held-out",
@@ -79,7 +79,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    sources = [inputs.file_text(name) if name == "-" else Path(name) for name in arguments.files]
+    sources = [
+        text_arguments.file_text(name) if name == "-" else Path(name) for name in arguments.files
+    ]
     held_out = Corpus(arguments.held_out, arguments.field) if arguments.held_out else None
     plot_kind = arguments.plot and chart_kind(arguments.plot)
     with terminal.progress() as report:

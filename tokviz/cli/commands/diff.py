@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tokviz.cli import inputs, terminal
+from tokviz.cli import source_arguments, terminal, text_arguments
 from tokviz.engine.compare.difference_search import search_difference
 from tokviz.engine.errors import reading
 from tokviz.engine.labels import labels_of, printable
@@ -11,17 +11,17 @@ from tokviz.engine.text.corpus import Corpus
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("sources", metavar="SOURCE", nargs=2, help=inputs.SOURCE_HELP)
-    inputs.add_pattern(parser)
+    parser.add_argument("sources", metavar="SOURCE", nargs=2, help=source_arguments.SOURCE_HELP)
+    source_arguments.add_pattern(parser)
     parser.add_argument(
         "--corpus", type=Path, action="append", default=[], metavar="PATH", help="more text to try"
     )
-    inputs.add_field(parser)
+    text_arguments.add_field(parser)
     parser.add_argument("--json", action="store_true")
 
 
 def run(arguments: Namespace) -> int:
-    first, second = pair = inputs.tokenizers(arguments.sources, arguments.pattern)
+    first, second = pair = source_arguments.tokenizers(arguments.sources, arguments.pattern)
     for path in arguments.corpus:
         with reading(path):
             path.stat()

@@ -1,0 +1,1 @@
+"""The public interface: a small, stable face on the engine. `tokviz` itself has the names."""
