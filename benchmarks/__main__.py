@@ -6,8 +6,10 @@ Every measurement runs in a new process, so nothing is cached between them.
 import os
 import platform
 import sys
+from importlib import import_module
+from pkgutil import iter_modules
 
-from benchmarks import encoding, training, window
+import benchmarks
 from benchmarks.measure import DATA
 
 
@@ -16,8 +18,9 @@ def main():
         sys.exit(f"{DATA} is missing. docs/development.md says what TOKVIZ_TEST_DATA must hold.")
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| Work | tokviz | Beside | Ratio | Target |\n|---|---|---|---|---|")
-    for module in (encoding, window, training):
-        for benchmark in module.BENCHMARKS:
+    for found in iter_modules(benchmarks.__path__, "benchmarks."):
+        module = import_module(found.name)
+        for benchmark in getattr(module, "BENCHMARKS", ()):
             name = f"{module.__name__}.{benchmark.__name__}"
             if not sys.argv[1:] or any(word in name for word in sys.argv[1:]):
                 for row in benchmark():

@@ -10,8 +10,8 @@ from benchmarks.measure import (
     english,
     fresh,
     median_of_fresh,
-    peak_megabytes,
     seconds,
+    seconds_and_peak,
     tiktoken_encoding,
 )
 
@@ -76,11 +76,10 @@ def _cost(size):
     import tokviz
 
     tokenizer, text = tokviz.load(_path("gpt2")), english(size)
-    return seconds(lambda: tokenizer.encode(text).offsets), peak_megabytes()
+    return seconds_and_peak(lambda: tokenizer.encode(text).offsets)
 
 
 def _stream(copies):
-    import resource
 
     from tokviz.engine.compression.measuring import measure
     from tokviz.engine.sources.loading import load
@@ -90,8 +89,7 @@ def _stream(copies):
         path, content = Path(folder, "corpus.txt"), english(10**7).encode()
         with path.open("wb") as file:
             file.writelines([content] * copies)
-        taken = seconds(lambda: measure([load(_path("gpt2"))], Corpus([path])))
-    return taken, max(peak_megabytes(), peak_megabytes(resource.RUSAGE_CHILDREN))
+        return seconds_and_peak(lambda: measure([load(_path("gpt2"))], Corpus([path])))
 
 
 def bulk():
@@ -133,7 +131,7 @@ def growth():
 def streaming():
     (small, _), (large, peak) = fresh(_stream, 10), fresh(_stream, 100)
     yield Row("Measure a corpus of 1 GB", large, "100 MB", small, 12, "s")
-    yield Row("Peak memory of any process for that", peak, "budget", 1000, unit="MB")
+    yield Row("Peak memory for that", peak, "budget", 1000, unit="MB")
 
 
 BENCHMARKS = (bulk, opening, growth, streaming)

@@ -8,8 +8,12 @@ import statistics
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event, Thread
+
+import psutil
 
 _DEFAULT = Path(__file__).resolve().parents[2] / "shared" / "data"
 DATA = Path(os.environ.get("TOKVIZ_TEST_DATA") or _DEFAULT)
@@ -62,9 +66,35 @@ def seconds(work):
     return time.perf_counter() - start
 
 
-def peak_megabytes(whose=resource.RUSAGE_SELF):
-    peak = resource.getrusage(whose).ru_maxrss
-    return peak / 1e6 if sys.platform == "darwin" else peak / 1e3
+def megabytes():
+    """Resident in this process and all its descendants. Pages that they share count for each."""
+    total = 0
+    for process in [psutil.Process(), *psutil.Process().children(recursive=True)]:
+        with suppress(psutil.Error):  # it has just ended
+            total += process.memory_info().rss
+    return total / 1e6
+
+
+def seconds_and_peak(work):
+    """The peak is the most of `megabytes` while the work goes on, looked at every 20 ms."""
+    samples, done = [], Event()
+
+    def watch():
+        while not done.wait(0.02):
+            samples.append(megabytes())
+
+    watcher = Thread(target=watch)
+    watcher.start()
+    try:
+        taken = seconds(work)
+    finally:
+        done.set()
+        watcher.join()
+    # A peak between two looks still shows in this process's own record.
+    own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+        1e6 if sys.platform == "darwin" else 1e3
+    )
+    return taken, max([own, *samples])
 
 
 def english_files():

@@ -6,8 +6,8 @@ from benchmarks.measure import (
     english_files,
     fresh,
     median_of_fresh,
-    peak_megabytes,
     seconds,
+    seconds_and_peak,
 )
 
 
@@ -44,8 +44,7 @@ def _toktkn():
 
 
 def _unsplit_memory():
-    _ours_unsplit(10**7, 32_000)
-    return peak_megabytes()
+    return seconds_and_peak(lambda: _ours_unsplit(10**7, 32_000))[1]
 
 
 def with_splitting():

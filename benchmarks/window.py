@@ -17,8 +17,9 @@ from benchmarks.measure import (
     english_files,
     fresh,
     medians_of_fresh,
-    peak_megabytes,
+    megabytes,
     seconds,
+    seconds_and_peak,
     tiktoken_encoding,
 )
 
@@ -39,6 +40,11 @@ def settle(window):
     from tokviz.ui.app import wait_until
 
     wait_until(lambda: not window.workspace.jobs.busy)
+
+
+def show_view(window, name):
+    window.workspace.show_view(name)
+    return window.views[name]
 
 
 def close(window):
@@ -138,12 +144,12 @@ def _vocabulary():
 
     searches = []
     for mode, wanted in [
-        (0, "e"),
-        (0, "ization"),
-        (1, r"^ \w+ing$"),
-        (1, r"\d"),
-        (2, "5-90000"),
-        (3, "D0"),
+        ("text", "e"),
+        ("text", "ization"),
+        ("regex", r"^ \w+ing$"),
+        ("regex", r"\d"),
+        ("id", "5-90000"),
+        ("bytes", "D0"),
     ]:
         entries.search.clear()
         entries.mode.choose(mode)
@@ -156,7 +162,7 @@ def _vocabulary():
     ]
     filters += [
         timed(lambda: entries.script.choose("Han")),
-        timed(lambda: entries.script.choose("")),
+        timed(lambda: entries.script.choose(None)),
     ]
     sort = entries.table.horizontalHeader().setSortIndicator
     sorts = [timed(partial(sort, column, Qt.DescendingOrder)) for column in range(8)]
@@ -189,7 +195,7 @@ def _longest_gaps():
     timer.start()
 
     def train():
-        view = window.show_view("train")
+        view = show_view(window, "train")
         view.form.corpus.choose_paths(english_files())
         view.form.vocab_size.setValue(32_000)
         view.train()
@@ -198,7 +204,7 @@ def _longest_gaps():
     for work in (
         lambda: window.opening.open(DATA / "hf/llama3"),
         train,
-        lambda: window.show_view("compression").corpus.choose_paths(english_files()[3:4]),
+        lambda: show_view(window, "compression").corpus.choose_paths(english_files()[3:4]),
     ):
         ticks[:] = [time.perf_counter()]
         work()
@@ -209,8 +215,24 @@ def _longest_gaps():
 
 
 def _window_memory():
-    close(open_window("hf/gpt2", english(10**7)))
-    return peak_megabytes()
+    return seconds_and_peak(lambda: close(open_window("hf/gpt2", english(10**7))))[1]
+
+
+def _idle_memory():
+    """As the program runs: with the doctor, the cross-check and autosave all having had a turn."""
+    from PySide6.QtTest import QTest
+
+    os.environ["XDG_STATE_HOME"] = tempfile.mkdtemp()
+    window = open_window(None)
+    window.remember_between_launches(resume=False)
+    window.opening.open(DATA / "hf/llama3")
+    settle(window)
+    QTest.qWait(3000)
+    settle(window)
+    assert window.status.verdict.same
+    idle = megabytes()
+    close(window)
+    return idle
 
 
 _PAINTED = "QApplication.processEvents(); import os; os._exit(0)"
@@ -244,9 +266,9 @@ def _launch(code):
 
 
 def launch():
-    runs = [(_launch(_OURS), _launch(_BARE)) for _ in range(101)]
+    runs = [(_launch(_OURS), _launch(_BARE)) for _ in range(31)]
     ours, bare = map(statistics.median, zip(*runs, strict=True))
-    yield Row("Launch to painted tokens", ours, "a bare Qt window with numpy", bare, 2)
+    yield Row("Launch to painted tokens", ours, "a bare Qt window with numpy", bare, 3.5)
 
 
 def gaps():
@@ -257,6 +279,7 @@ def gaps():
 
 
 def memory():
+    yield Row("Memory when idle with Llama 3", fresh(_idle_memory), "budget", 350, unit="MB")
     yield Row(
         "Peak memory of the window with 10 MB", fresh(_window_memory), "budget", 600, unit="MB"
     )

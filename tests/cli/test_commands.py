@@ -171,3 +171,50 @@ def test_the_window_never_imports_matplotlib():
         "window.close(); print('matplotlib' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_explain_gives_the_causes_of_boundaries(made):
+    path, text = made / "bytes.json", "xq the<|endoftext|>"
+    found = json.loads(run("explain", path, "--text", text, "--json")[1])["boundaries"]
+    assert [each["offset"] for each in found] == [
+        start for start, _ in compare.theirs_from(path).encode(text).offsets
+    ]
+    assert [each["cause"] for each in found] == [
+        "start",
+        "no merge",
+        "pre-tokenizer",
+        "special token",
+    ]
+    assert "No merge joins [x] and [q]." in run("explain", path, "--text", text)[1]
+
+
+def test_vocab(made):
+    path = made / "unigram.json"
+    entries = json.loads(path.read_bytes())["model"]["vocab"]
+    expected = [(n, token, score) for n, (token, score) in enumerate(entries) if "th" in token]
+    found = json.loads(run("vocab", path, "--search", "th", "--json")[1])["tokens"]
+    assert [(each["id"], each["token"], each["rank_or_score"]) for each in found] == expected
+    assert tokviz.load(path).search("th") == [n for n, *_ in expected]
+    assert tokviz.load(path).search("3-5", by="id") == [3, 4, 5]
+    assert run("vocab", path, "--csv")[1].startswith("id,token,")
+    assert len(run("vocab", path, "--search", "^ t", "--by", "regex")[1].splitlines()) == 1 + sum(
+        token.startswith("▁t") for token, _ in entries
+    )
+    assert run("vocab", path, "--search", "(", "--by", "regex")[0] == 2
+
+
+def test_the_held_out_curve(tmp_path):
+    held_out = "the other words, unseen"
+    (tmp_path / "a.txt").write_text(small.CORPUS, "utf-8")
+    (tmp_path / "b.txt").write_text(held_out)
+    options = ("--held-out", tmp_path / "b.txt", "--plot", tmp_path / "curve.csv")
+    assert (
+        run("train", tmp_path / "a.txt", "--vocab-size", 300, "-o", tmp_path / "t.json", *options)[
+            0
+        ]
+        == 0
+    )
+    expected = len(held_out) / len(compare.theirs_from(tmp_path / "t.json").encode(held_out))
+    assert (tmp_path / "curve.csv").read_text().splitlines()[-1] == f"held out,300,{expected}"
+    curve = tokviz.train([small.CORPUS], 300, held_out=[held_out]).curve
+    assert (curve.vocab_sizes[-1], curve.held_out[0], curve.held_out[-1]) == (300, 1, expected)
