@@ -1,5 +1,6 @@
 """Train: learn a vocabulary, watch it grow, and replay how."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
@@ -43,6 +44,7 @@ class TrainView(View):
         self._picked: OpenTokenizer | None = None
         self._branched_at: int | None = None
         self._then: Callable[[], None] | None = None
+        self._opening: Iterator[object] | None = None  # the work left to open a finished run
         self.start = button("Train", self.train, "primary")
         self.save = button("Save…", self._save_result)
         self.progress, self.outcome = ProgressLine(self.run.stop, "Stop"), label(wraps=True)
@@ -78,6 +80,17 @@ class TrainView(View):
             return
         self.replay.earlier = self._branched_at = None
         self.run.start(self.form.chosen_corpus(), options, self.form.replay_options())
+
+    @property
+    def is_training(self) -> bool:
+        """True from the start of a run until its result is open."""
+        return self.run.slot.busy or self._opening is not None
+
+    def stop_and_keep(self) -> None:
+        """Stops, and opens what has been learned as an unsaved tokenizer before it returns."""
+        if self.run.slot.busy:
+            self.run.stop()
+        deque(self._opening or (), maxlen=0)
 
     def train_for_lesson(self, then: Callable[[], None]) -> None:
         self._then = then
@@ -129,7 +142,7 @@ class TrainView(View):
             self.replay.show_log(self.run.log, planned=progress.total)
 
     def _end(self, error: TokvizError | None) -> None:
-        log = self.run.log
+        log, self._opening = self.run.log, None
         self.start.setEnabled(True)
         if self.progress.cancel.hasFocus():
             self.start.setFocus()
@@ -143,7 +156,8 @@ class TrainView(View):
         if not log.merges and (error or log.notes):
             self._say(" ".join(log.notes), "caution")
             return
-        self.workspace.jobs.in_turns(self._open_result(log, failed=bool(error)))
+        self._opening = self._open_result(log, failed=bool(error))
+        self.workspace.jobs.in_turns(self._opening)
 
     def _open_result(self, log: TrainingLog, *, failed: bool) -> Iterator[object]:
         """In turns, as each step takes a while with a large vocabulary."""
@@ -151,6 +165,7 @@ class TrainView(View):
         yield from tokenizer.warm_up()
         if log is not self.run.log:  # another run has begun, or its lesson has ended
             return
+        self._opening = None
         if self._branched_at is None:
             self.result, self._picked = opened.add(tokenizer, unsaved=True), None
         else:  # picks take each other's place, and the first result stays
