@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 ROLES = ("bos", "eos", "pad", "unk", "mask", "cls", "sep", "turn_start")
 GUESS = "guess"
+
+Loader = Literal["file", "transformers"]
 
 
 class Role(NamedTuple):
@@ -41,10 +43,13 @@ class Metadata:
     configs: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # JSON, by file name
     declared_ids: tuple[DeclaredId, ...] = ()
     edited: bool = False  # since it was read from `path`
+    loader: Loader = "file"
+    built_by: str = ""  # the library and version that it was read back from, if not from a file
+    python: str | None = None  # the interpreter whose transformers is asked; never stored
+    split_special_tokens: bool = False  # as transformers' option: text never spells a special token
+    unread: str = ""  # says what the library does besides its pipeline, so that its ids may differ
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        if not self.guessed_split:
-            return self.notes
         guess = f"The file holds no split pattern. Using {self.guessed_split} is a guess."
-        return (*self.notes, guess)
+        return tuple(filter(None, (*self.notes, self.unread, self.guessed_split and guess)))
