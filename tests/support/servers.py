@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import socket
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -38,16 +39,34 @@ def serving(respond):
         server.server_close()
 
 
+@contextmanager
+def never_answering():
+    """The address of a server that takes connections, and says nothing."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        yield f"http://127.0.0.1:{server.getsockname()[1]}"
+
+
 def hub(repositories):
     """Answers as the Hub does. `repositories` maps (id, revision) to files by name."""
 
     def refusal(status, code):
         return status, {"X-Error-Code": code}, b"{}"
 
+    def commit_of(revision):
+        return hashlib.sha1(revision.encode()).hexdigest()
+
+    def split_revision(repo_id, rest, is_whole):
+        for revision in (each for known, each in repositories if known == repo_id):
+            for spelling in (revision, commit_of(revision)):
+                if rest == spelling or (rest.startswith(f"{spelling}/") and not is_whole):
+                    return revision, rest[len(spelling) + 1 :]
+        return None, ""
+
     def respond(path):
         listing = path.startswith("/api/models/")
         parts = path.removeprefix("/api/models").strip("/").split("/")
-        repo_id, revision, name = "/".join(parts[:2]), [*parts, "", ""][3], "/".join(parts[4:])
+        repo_id, action, rest = "/".join(parts[:2]), "".join(parts[2:3]), "/".join(parts[3:])
+        revision, name = split_revision(repo_id, rest or "main", action == "revision")
         if repo_id == "owner/gated":
             return refusal(403, "GatedRepo")
         if repo_id not in {known for known, _ in repositories}:
@@ -55,12 +74,21 @@ def hub(repositories):
         if (repo_id, revision) not in repositories:
             return refusal(404, "RevisionNotFound")
         files = repositories[repo_id, revision]
+        commit = commit_of(revision)
+        if listing and action != "tree":
+            siblings = [{"rfilename": name} for name in files]
+            return (
+                200,
+                {},
+                json.dumps({"id": repo_id, "sha": commit, "siblings": siblings}).encode(),
+            )
         if listing:
             rows = [
                 {"type": "file", "path": n, "size": len(d), "oid": "0"} for n, d in files.items()
             ]
             return 200, {}, json.dumps(rows).encode()
-        commit = hashlib.sha1(revision.encode()).hexdigest()
+        if name not in files:
+            return 404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit}, b"{}"
         etag = hashlib.sha1(files[name]).hexdigest()
         return 200, {"X-Repo-Commit": commit, "ETag": f'"{etag}"'}, files[name]
 
@@ -69,3 +97,16 @@ def hub(repositories):
 
 def hub_environment(address, home):
     return {"HF_ENDPOINT": address, "HF_HOME": str(home), "HF_HUB_OFFLINE": "0", "NO_PROXY": "*"}
+
+
+def use_hub(monkeypatch, address, cache):
+    """Points the client in this process at a stand-in. It has read the environment already."""
+    from huggingface_hub import constants
+
+    template = address + "/{repo_id}/resolve/{revision}/{filename}"
+    monkeypatch.setenv("NO_PROXY", "*")
+    monkeypatch.setattr(constants, "ENDPOINT", address)
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(cache))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)

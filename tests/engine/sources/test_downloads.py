@@ -87,7 +87,7 @@ def test_hub_id_fetches_tokenizer_files_only_and_then_opens_offline(
     expected = list(map(str, compare.theirs_from(made / name).encode("the text").ids))
     assert encode(source, address, tmp_path).stdout.split() == expected
     fetched = {path.rpartition("/")[2] for path in asked if "/resolve/" in path}
-    assert fetched == {"tokenizer.json", "tokenizer_config.json"}
+    assert fetched == {"tokenizer.json", "tokenizer_config.json", "vocab.txt"}
     assert encode(source, address, tmp_path, HF_HUB_OFFLINE="1").stdout.split() == expected
 
 

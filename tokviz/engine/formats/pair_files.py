@@ -19,6 +19,7 @@ from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import quoted
 
 MINBPE_HEADER = "minbpe v1"
+WITHOUT_PATTERN = ("pairs", "toktkn")  # formats that have no place for one
 _MAX_TOTAL_BYTES = 2**26  # a few lines of pairs can describe tokens of astronomical length
 
 

@@ -73,6 +73,29 @@ PUBLISHED = {
         _numbered(151643, ["endoftext", "im_start", "im_end", *(f"extra_{n}" for n in range(205))]),
     ),
 }
+
+
+class Variant(NamedTuple):
+    """An encoding that shares the rank file of another, and has more special tokens."""
+
+    base: str
+    special_tokens: Mapping[str, int]
+
+
+_HARMONY_NAMES = {
+    199998: "startoftext", 200002: "return", 200003: "constrain", 200005: "channel",
+    200006: "start", 200007: "end", 200008: "message", 200012: "call",
+}  # fmt: skip
+VARIANTS = {
+    "p50k_edit": Variant("p50k_base", _numbered(50281, ["fim_prefix", "fim_middle", "fim_suffix"])),
+    "o200k_harmony": Variant(
+        "o200k_base",
+        {
+            f"<|{_HARMONY_NAMES.get(token_id, f'reserved_{token_id}')}|>": token_id
+            for token_id in (199998, *range(200000, 201088))
+        },
+    ),
+}
 # Early tekken files do not list their special tokens.
 _TEKKEN_SPECIALS = (
     "<unk>", "<s>", "</s>", "[INST]", "[/INST]", "[AVAILABLE_TOOLS]", "[/AVAILABLE_TOOLS]",
@@ -113,6 +136,14 @@ def read(lines: list[str]) -> Tokenizer:
     guess = _likeliest_split(ranks)
     tokenizer = _tokenizer(ranks, 0, splits.BY_NAME[guess], {}, FORMAT)
     return replace(tokenizer, meta=replace(tokenizer.meta, guessed_split=guess))
+
+
+def as_variant(base: Tokenizer, name: str) -> Tokenizer:
+    """tiktoken spells 200018 in two ways. The base's spelling comes last, and so names the id."""
+    more = VARIANTS[name].special_tokens
+    added = (AddedToken(token_id, text, special=True) for text, token_id in more.items())
+    ordered = sorted([*added, *base.added_tokens], key=lambda token: token.id)
+    return replace(base, added_tokens=tuple(ordered)).named(name)
 
 
 def _likeliest_split(ranks: dict[str, int]) -> str:

@@ -1,87 +1,166 @@
 """Fetches a model's tokenizer and config files from the Hugging Face Hub, and never its weights."""
 
+import inspect
 import re
 from collections.abc import Collection
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.formats import configs
 from tokviz.engine.progress import Progress, Report
+from tokviz.engine.sources import hub_address, model_folders
+from tokviz.engine.sources.hub_address import Address
+from tokviz.engine.sources.model_folders import ADAPTER_CONFIG, TOKENIZER_FOLDER
+from tokviz.engine.sources.model_folders import VOCABULARY_FILES as VOCABULARY_FILES
 from tokviz.engine.wording import quoted
 
-# In order of preference. A group is used if its first file exists.
-VOCABULARY_FILES = (
-    ("tokenizer.json",),
-    ("tekken.json",),
-    ("tokenizer.model",),
-    ("spiece.model",),
-    ("sentencepiece.bpe.model",),
-    ("sentencepiece.model",),
-    ("spm.model",),
-    ("tiktoken.model",),
-    ("qwen.tiktoken",),
-    ("vocab.json", "merges.txt"),
-    ("vocab.txt",),
+# Some of transformers' tokenizer classes read these too.
+_CLASS_FILES = re.compile(
+    r"(entity_vocab|target_vocab|vocab-src|vocab-tgt|normalizer|emoji|byte_maps|word_shape"
+    r"|word_pronunciation|tokenizer\.[\d.]+)\.json|(source|target)\.spm|spm_char\.model"
+    r"|tokenizer\.model\.v\w+|bpe\.codes|dict\.txt|prophetnet\.tokenizer"
 )
-_NAME = r"[A-Za-z0-9][\w.-]*"
-_ID = re.compile(
-    rf"(?:https://(?:huggingface\.co|hf\.co)/)?({_NAME}(?:/{_NAME})?)(?:(?:@|/tree/)(\S+?))?/?",
-    re.ASCII,
+_VOCABULARY = re.compile(
+    r".*(token|vocab|merges|tekken).*\.(json|txt)|.+\.(model|tiktoken|bpe)(\.v\w+)?"
 )
+_TEMPLATE = re.compile(rf"{configs.TEMPLATE_FOLDER}/[\w.-]+\.jinja")
+_TIMEOUT_SECONDS = 10
 
 
-def parse_id(text: str) -> tuple[str, str | None] | None:
-    """The repository and revision in `owner/name`, `owner/name@revision` or a page's address."""
-    match = _ID.fullmatch(text.strip())
-    return (match[1], match[2]) if match else None
-
-
-def fetch(repo_id: str, revision: str | None, report: Report) -> Path:
-    """The folder in the Hub's cache that holds the files."""
-    from huggingface_hub import hf_hub_download, list_repo_files
-
-    report(Progress(f"Looking up {repo_id}"))
-    try:
-        names = _wanted(list_repo_files(repo_id, revision=revision))
-        paths = [
-            hf_hub_download(repo_id, name, revision=revision, tqdm_class=_bar(name, report))
-            for name in names
-        ]
-    except Exception as error:  # the Hub's client raises errors of several libraries
-        if folder := cached(repo_id, revision):
-            return folder
-        raise TokvizError(_explain(error, repo_id, revision)) from None
-    if not paths:
+def fetch_files(address: Address, report: Report) -> Path:
+    """The folder in the Hub's cache that holds the files, or the one file that was asked for."""
+    if address.path.endswith(".gguf"):
         raise TokvizError(
-            f"{repo_id} on the Hub has no tokenizer file. Open the model that it was made from, "
-            "or download its GGUF file and open that."
+            f"{address} holds a model's weights, which tokviz does not download. Download the "
+            "file and open it, or open the model that it was made from."
         )
-    return Path(str(paths[-1])).parent
+    report(Progress(f"Looking up {address.repo_id}"))
+    try:
+        return _fetch(address, report)
+    except TokvizError:
+        raise
+    except Exception as error:  # the Hub's client raises errors of several libraries
+        if found := cached_files(address):
+            return found
+        raise TokvizError(explain(error, address)) from None
+
+
+def _fetch(address: Address, report: Report) -> Path:
+    from huggingface_hub.errors import RevisionNotFoundError
+
+    try:
+        available = list_files(address)
+    except RevisionNotFoundError:
+        if not (address.revision and address.path):
+            raise
+        return _fetch(address.with_path_as_revision(), report)
+    if address.path and address.path not in available and not _inside(address.path, available):
+        raise TokvizError(
+            f"{address.repo_id} on the Hub has no file or folder {quoted(address.path, 100)}. "
+            "Check the spelling and the revision."
+        )
+    folder = _parent(address.path) if address.path in available else address.path
+    if _is_vocabulary(address.path) and address.path in available:
+        for name in _wanted(_inside(folder, available)) if _has_standard_name(address.path) else ():
+            download(address, _join(folder, name), report)
+        return download(address, address.path, report)
+    for each in (folder, _join(folder, TOKENIZER_FOLDER)):
+        if names := _wanted(_inside(each, available)):
+            paths = [download(address, _join(each, name), report) for name in names]
+            return paths[-1].parent
+    raise TokvizError(_without_tokenizer(address, folder, available, report))
+
+
+def list_files(address: Address) -> list[str]:
+    """Unlike `list_repo_files`, this call can give up on a server that never answers."""
+    from huggingface_hub import HfApi
+
+    found = HfApi().model_info(address.repo_id, revision=address.revision, timeout=_TIMEOUT_SECONDS)
+    return [file.rfilename for file in found.siblings or ()]
+
+
+def download(address: Address, name: str, report: Report) -> Path:
+    """`name` counts from the top of the repository."""
+    from huggingface_hub import hf_hub_download
+
+    report(Progress(f"Downloading {name}"))
+    options: dict[str, Any] = {"revision": address.revision}
+    if "tqdm_class" in inspect.signature(hf_hub_download).parameters:  # since version 1.1
+        options["tqdm_class"] = _bar(name, report)
+    return Path(hf_hub_download(address.repo_id, name, **options))
+
+
+def _join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name
+
+
+def _parent(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def _inside(folder: str, paths: Collection[str]) -> list[str]:
+    prefix = _join(folder, "")
+    return [path.removeprefix(prefix) for path in paths if path.startswith(prefix)]
+
+
+def _has_standard_name(path: str) -> bool:
+    return PurePosixPath(path).name in model_folders.STANDARD_NAMES
+
+
+def _is_vocabulary(path: str) -> bool:
+    """The address of any other file, such as a config or the weights, stands for its folder."""
+    name = PurePosixPath(path).name
+    return name not in configs.FILE_NAMES and bool(_VOCABULARY.fullmatch(name))
 
 
 def _wanted(available: Collection[str]) -> list[str]:
-    """The vocabulary comes last, so that a cache which has it has the configs too."""
-    group = next((group for group in VOCABULARY_FILES if group[0] in available), None)
-    if group is None:
+    """Configs come first, then the best vocabulary, so that a cache never holds half a model."""
+    groups = [group for group in VOCABULARY_FILES if group[0] in available]
+    if not groups:
         return []
-    templates = [
-        n for n in available if re.fullmatch(rf"{configs.TEMPLATE_FOLDER}/[\w.-]+\.jinja", n)
-    ]
-    return [name for name in (*configs.FILE_NAMES, *templates, *group[::-1]) if name in available]
+    others = [n for n in available if _TEMPLATE.fullmatch(n) or _CLASS_FILES.fullmatch(n)]
+    vocabularies = [name for group in groups for name in reversed(group)]
+    return [name for name in (*configs.FILE_NAMES, *others, *vocabularies) if name in available]
 
 
-def cached(repo_id: str, revision: str | None) -> Path | None:
+def _without_tokenizer(
+    address: Address, folder: str, available: Collection[str], report: Report
+) -> str:
+    problem = f"{address} on the Hub has no tokenizer file."
+    if (adapter := _join(folder, ADAPTER_CONFIG)) in available:
+        return f"{problem} {model_folders.adapter_advice(download(address, adapter, report))}"
+    if elsewhere := sorted({_parent(path) for path in available if _has_standard_name(path)}):
+        places = ", ".join(str(address._replace(path=path)) for path in elsewhere[:4])
+        return f"{problem} Open a folder that has one: {places}."
+    return (
+        f"{problem} Open the model that it was made from, or download its GGUF file and open that."
+    )
+
+
+def cached_files(address: Address) -> Path | None:
+    """What `fetch_files` gave earlier, without asking the Hub."""
+    if _is_vocabulary(address.path):
+        return _cached_file(address, address.path)
+    names_a_file = re.search(r"\.[a-z]+$", address.path)
+    folder = _parent(address.path) if names_a_file else address.path
+    for each in (address.path, folder, _join(folder, TOKENIZER_FOLDER)):
+        for name, *_ in VOCABULARY_FILES:
+            if found := _cached_file(address, _join(each, name)):
+                return found.parent
+    return (
+        cached_files(address.with_path_as_revision()) if address.revision and address.path else None
+    )
+
+
+def _cached_file(address: Address, name: str) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
-    for name, *_ in VOCABULARY_FILES:
-        try:
-            found = try_to_load_from_cache(repo_id, name, revision=revision)
-        except ValueError:
-            return None
-        if isinstance(found, str):
-            return Path(found).parent
-    return None
+    try:
+        found = try_to_load_from_cache(address.repo_id, name, revision=address.revision)
+    except ValueError:
+        return None
+    return Path(found) if isinstance(found, str) else None
 
 
 def _bar(name: str, report: Report) -> Any:
@@ -100,9 +179,11 @@ def _bar(name: str, report: Report) -> Any:
     return Bar
 
 
-def _explain(error: Exception, repo_id: str, revision: str | None) -> str:
+def explain(error: Exception, address: Address) -> str:
     from huggingface_hub import errors
 
+    repo_id, revision, _ = address
+    name = quoted(str(address), 100)
     if isinstance(error, errors.GatedRepoError):
         return (
             f"{repo_id} is gated. Accept its terms at https://huggingface.co/{repo_id}, "
@@ -112,12 +193,12 @@ def _explain(error: Exception, repo_id: str, revision: str | None) -> str:
         return f"{repo_id} has no revision {quoted(revision)}. Check the branch, tag or commit."
     if isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError):
         return (
-            f"{quoted(repo_id, 100)} was not found as a file, a preset or a repository on the "
+            f"{name} was not found as a file, a preset or a repository on the "
             "Hub. Check the spelling; for a private repository, sign in with `hf auth login`."
         )
     if isinstance(error, errors.HfHubHTTPError):
         return (
-            f"{quoted(repo_id, 100)} is not a file or a preset, and the Hub answered it with "
+            f"{name} is not a file or a preset, and the Hub answered it with "
             f"status {error.response.status_code}. Check the spelling, or try again later."
         )
     if isinstance(error, OSError) and error.filename:
@@ -125,7 +206,25 @@ def _explain(error: Exception, repo_id: str, revision: str | None) -> str:
             f"Cannot store {repo_id} in {error.filename}: {error.strerror}. "
             "Free that place, or set HF_HOME."
         )
+    if not isinstance(error, OSError) and not type(error).__module__.startswith("http"):
+        return (
+            f"The Hub's client failed on {name} ({type(error).__name__}: {error}). "
+            "Upgrade huggingface_hub, or download the files and open their folder."
+        )
     return (
-        f"{quoted(repo_id, 100)} is not a file or in the cache, and the Hub cannot be reached. "
+        f"{name} is not a file or in the cache, and the Hub cannot be reached. "
         "You may be offline: connect and unset HF_HUB_OFFLINE, or open a local copy."
     )
+
+
+def parse_id(text: str) -> tuple[str, str | None] | None:
+    address = hub_address.parse(text)
+    return address[:2] if address and not address.path else None
+
+
+def fetch(repo_id: str, revision: str | None, report: Report) -> Path:
+    return fetch_files(Address(repo_id, revision), report)
+
+
+def cached(repo_id: str, revision: str | None) -> Path | None:
+    return cached_files(Address(repo_id, revision))

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import tempfile
 from pathlib import Path
 
@@ -29,16 +30,57 @@ HUB = {
     "t5": "google-t5/t5-small",
     "whisper": "openai/whisper-tiny",
 }
-OPENAI = ("r50k_base", "p50k_base", "cl100k_base", "o200k_base")
+OPENAI = ("r50k_base", "p50k_base", "p50k_edit", "cl100k_base", "o200k_base", "o200k_harmony")
+USED_BY = {
+    "starter": "No model; small, and always at hand",
+    "gpt2": "GPT-2, GPT-Neo, DistilGPT2",
+    "qwen2": "Qwen2",
+    "qwen2.5": "Qwen2.5, Qwen2.5-Coder",
+    "qwen3": "Qwen3",
+    "deepseek-v3": "DeepSeek-V3",
+    "phi-3": "Phi-3 mini, Phi-3.5 mini",
+    "smollm2": "SmolLM, SmolLM2",
+    "bert": "BERT uncased, DistilBERT, MiniLM",
+    "bert-cased": "BERT cased",
+    "bert-multilingual": "Multilingual BERT",
+    "modernbert": "ModernBERT",
+    "roberta": "RoBERTa, BART",
+    "xlm-roberta": "XLM-R, multilingual E5",
+    "t5": "T5, Flan-T5",
+    "whisper": "Multilingual Whisper, up to large-v2",
+    "r50k_base": "GPT-3",
+    "p50k_base": "Codex, text-davinci-003",
+    "p50k_edit": "OpenAI's edit models",
+    "cl100k_base": "GPT-4, GPT-3.5, text-embedding-3",
+    "o200k_base": "GPT-5, GPT-4.1, GPT-4o, o1, o3",
+    "o200k_harmony": "gpt-oss",
+}
+# The model names that tiktoken knows, with any date or size after them. The first match counts.
+_OPENAI_MODELS = {
+    "o200k_harmony": r"gpt-oss-.+",
+    "o200k_base": r"(o1|o3|o4-mini|gpt-4o|gpt-4\.[15]|chatgpt-4o)(-.+)?|(gpt-5|ft:gpt-4o).*",
+    "cl100k_base": r"(gpt-4|gpt-3\.?5-turbo)(-.+)?|gpt-3\.5|(davinci|babbage)-002"
+    r"|text-embedding-(ada-002|3-small|3-large)|ft:(gpt-4|gpt-3\.5-turbo|(davinci|babbage)-002).*",
+    "p50k_edit": r"(text|code)-davinci-edit-001",
+    "p50k_base": r"text-davinci-00[23]|code-(davinci|cushman)-00[12]|(davinci|cushman)-codex",
+    "r50k_base": r"davinci|curie|babbage|ada"
+    r"|(text|text-similarity|text-search|code-search)-(davinci|curie|babbage|ada)(-doc|-code)?-001",
+    "gpt2": r"gpt-2",
+}
 ADDRESS = "https://openaipublic.blob.core.windows.net/encodings/{}.tiktoken"
 
 _MAX_DOWNLOAD = 2**24
 _TIMEOUT_SECONDS = 30
 
 
+def for_model(name: str) -> str:
+    """The preset behind one of OpenAI's model names, such as `gpt-4o`. Other names stay."""
+    matches = (preset for preset, models in _OPENAI_MODELS.items() if re.fullmatch(models, name))
+    return name if "/" in name else next(matches, name)
+
+
 def _in_own_cache(name: str) -> Path:
     """tiktoken's cache is a temporary folder by default, so ours keeps what must open offline."""
-
     return user_cache_path("tokviz") / f"{name}.tiktoken"
 
 
@@ -72,7 +114,6 @@ def _in_tiktoken_cache(address: str) -> Path:
 
 
 def _is_intact(data: bytes, name: str) -> bool:
-
     return hashlib.sha256(data).hexdigest() == PUBLISHED[name].sha256
 
 

@@ -1,0 +1,139 @@
+"""From a path, a preset or a Hub address to files on this computer, and opening those."""
+
+import hashlib
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from tokviz.engine.errors import TokvizError, reading
+from tokviz.engine.formats import configs, rank_files, roles
+from tokviz.engine.formats.configs import Configs
+from tokviz.engine.formats.detect import NotATokenizer, read_file
+from tokviz.engine.metadata import Metadata
+from tokviz.engine.progress import Report, silent
+from tokviz.engine.resources import resource
+from tokviz.engine.sources import hub, hub_address, model_folders, presets
+from tokviz.engine.sources.hub_address import Address
+from tokviz.engine.sources.model_folders import STANDARD_NAMES
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import quoted
+
+Source = str | os.PathLike[str]
+
+_HASHED_BYTES = 2**26
+
+
+class NotDownloaded(TokvizError):
+    def __str__(self) -> str:
+        return f"{self.args[0]} is not on this computer, and was not downloaded."
+
+
+@dataclass(frozen=True)
+class Location:
+    path: Path  # a file or a folder
+    source: str  # what finds it again
+    name: str = ""  # to show in place of the file's
+    variant: str = ""  # the one of tiktoken's encodings, where several share the file
+
+    @property
+    def folder(self) -> Path | None:
+        """The model's folder. Its configs do not belong to any file that was saved beside them."""
+        if self.path.is_dir():
+            with suppress(NotATokenizer):
+                return model_folders.vocabulary_file(self.path).parent
+            return self.path
+        belongs = self.path.name in STANDARD_NAMES or self.path.name in configs.FILE_NAMES
+        return self.path.parent if belongs else None
+
+    def open(self) -> Tokenizer:
+        tokenizer = _open_path(self.path)
+        if self.variant:
+            tokenizer = rank_files.as_variant(tokenizer, self.variant)
+        return tokenizer.with_metadata(name=self.name or tokenizer.meta.name, source=self.source)
+
+
+def exists(source: Source) -> bool:
+    """pathlib raises for names that are too long, and for the homes of unknown users."""
+    return os.path.exists(os.path.expanduser(source))  # noqa: PTH110, PTH111
+
+
+def checksum(path: Path) -> str:
+    with reading(path), path.open("rb") as file:
+        return hashlib.sha256(file.read(_HASHED_BYTES)).hexdigest()
+
+
+def locate(source: Source | None, report: Report = silent, *, download: bool = True) -> Location:
+    """A file or folder comes before a preset of the same name, and a preset before the Hub."""
+    source = "starter" if source is None else source
+    if exists(source):
+        path = Path(source).expanduser().absolute()
+        return Location(path, str(path))
+    if source == "starter":
+        return Location(resource("starter"), "starter", "starter")
+    if isinstance(source, str) and not _is_meant_as_path(source):
+        preset = presets.for_model(source)
+        if preset in presets.OPENAI:
+            return _locate_ranks(source, preset, report, download)
+        if address := hub_address.parse(preset):
+            return _locate_on_hub(source, address, report, download)
+    raise TokvizError(
+        f"There is no file or folder {quoted(os.fspath(source), 300)}. Check the path, or give "
+        "the Hub id of a model, such as openai-community/gpt2."
+    )
+
+
+def _is_meant_as_path(text: str) -> bool:
+    if hub_address.names_the_site(text):
+        return False
+    first, *rest = text.partition("@")[0].rstrip("/").split("/")
+    inside_local_folder = len(rest) > 1 and exists(first)
+    return inside_local_folder or text.endswith(model_folders.SUFFIXES)
+
+
+def _locate_ranks(source: str, preset: str, report: Report, download: bool) -> Location:
+    variant = rank_files.VARIANTS.get(preset)
+    file = variant.base if variant else preset
+    path = presets.fetch_ranks(file, report) if download else presets.cached_ranks(file)
+    if path is None:
+        raise NotDownloaded(source)
+    return Location(path, source, source, preset if variant else "")
+
+
+def _locate_on_hub(source: str, address: Address, report: Report, download: bool) -> Location:
+    full = address._replace(repo_id=presets.HUB.get(address.repo_id, address.repo_id))
+    path = hub.fetch_files(full, report) if download else hub.cached_files(full)
+    if path is None:
+        raise NotDownloaded(source)
+    inside = PurePosixPath(address.path)
+    label = Address(
+        address.repo_id.rpartition("/")[2],
+        address.revision if address.revision != "main" or "@" in source else None,
+        inside.name if inside.name == path.name and inside.name != "tokenizer.json" else "",
+    )
+    return Location(path, source, str(label))
+
+
+def _open_path(path: Path) -> Tokenizer:
+    if path.is_dir():
+        return _open_file(model_folders.vocabulary_file(path), beside=True)
+    if path.name in configs.FILE_NAMES:
+        with suppress(NotATokenizer):
+            return _open_path(path.parent)
+    return _open_file(model_folders.first_part(path), beside=path.name in STANDARD_NAMES)
+
+
+def _open_file(path: Path, *, beside: bool) -> Tokenizer:
+    neighbours = Configs.read(path.parent) if beside else Configs(path.parent, {})
+    tokenizer = read_file(path, neighbours)
+    declared = bool(tokenizer.meta.roles or neighbours.role_tokens())
+    if beside:
+        tokenizer = neighbours.apply(tokenizer)
+    name = tokenizer.meta.name
+    if name == Metadata.name:
+        name = path.parent.resolve().name if path.name in STANDARD_NAMES else path.stem
+    path = tokenizer.meta.path or path
+    return roles.guess(
+        tokenizer.with_metadata(name=name or path.name, path=path, sha256=checksum(path)),
+        declared=declared,
+    )

@@ -1,0 +1,80 @@
+"""Which file of a model's folder holds its vocabulary."""
+
+import re
+from pathlib import Path
+
+from tokviz.engine.errors import reading
+from tokviz.engine.formats import configs
+from tokviz.engine.formats.detect import NotATokenizer
+from tokviz.engine.formats.json_nodes import JsonNode, read_bytes, text_of
+from tokviz.engine.wording import quoted
+
+# In order of preference. A group is used if its first file exists.
+VOCABULARY_FILES = (
+    ("tokenizer.json",),
+    ("tekken.json",),
+    ("tokenizer.model",),
+    ("spiece.model",),
+    ("sentencepiece.bpe.model",),
+    ("sentencepiece.model",),
+    ("spm.model",),
+    ("tiktoken.model",),
+    ("qwen.tiktoken",),
+    ("vocab.json", "merges.txt"),
+    ("vocab.txt",),
+)
+STANDARD_NAMES = {name for group in VOCABULARY_FILES for name in group}
+SUFFIXES = (".gguf", ".tiktoken", ".model", ".json", ".txt", ".bpe")
+TOKENIZER_FOLDER = "tokenizer"  # where diffusers keeps it
+ADAPTER_CONFIG = "adapter_config.json"
+
+# A vision projector, the later parts of a split model, other configs, and an index of weights.
+_WITHOUT_VOCABULARY = re.compile(
+    r".*mmproj.*\.gguf|.*-(?!00001)\d{5}-of-\d{5}\.gguf|.*(_config|[._]index)\.json", re.IGNORECASE
+)
+
+
+def vocabulary_file(folder: Path) -> Path:
+    for each in (folder, folder / TOKENIZER_FOLDER):
+        for name, *_ in VOCABULARY_FILES:
+            if (each / name).is_file():
+                return each / name
+    adapter = folder / ADAPTER_CONFIG
+    # The JSON and text files beside an adapter are a trainer's logs.
+    for suffix in SUFFIXES[:3] if adapter.is_file() else SUFFIXES:
+        found = _candidates(folder, suffix)
+        if len(found) > 1:
+            names = ", ".join(path.name for path in found[:4])
+            raise NotATokenizer(
+                folder, f"it holds several candidates ({names})", "Open one of them."
+            )
+        if found:
+            return found[0]
+    advice = adapter_advice(adapter) if adapter.is_file() else ""
+    raise NotATokenizer(folder, "the folder holds no tokenizer file", advice)
+
+
+def _candidates(folder: Path, suffix: str) -> list[Path]:
+    with reading(folder):
+        return [
+            path
+            for path in sorted(folder.iterdir())
+            if path.suffix.lower() == suffix
+            and path.is_file()
+            and not path.name.startswith("._")  # macOS leaves these on foreign disks
+            and path.name not in configs.FILE_NAMES
+            and not _WITHOUT_VOCABULARY.fullmatch(path.name)
+        ]
+
+
+def first_part(path: Path) -> Path:
+    """Of a split GGUF model, only the first part holds the vocabulary."""
+    first = path.with_name(re.sub(r"-\d{5}(-of-\d{5}\.gguf)$", r"-00001\1", path.name))
+    return first if first.is_file() else path
+
+
+def adapter_advice(config: Path) -> str:
+    with reading(config):
+        base = JsonNode.parse(text_of(read_bytes(config)))["base_model_name_or_path"].of(str, "")
+    named = f", {quoted(base, 200)}" if base else ""
+    return f"It is an adapter: open its base model{named}."
