@@ -1,14 +1,25 @@
-"""Changes to a copy of a tokenizer: its tokens, roles and configs."""
+"""Changes to a copy of a tokenizer: its added tokens, roles, ends, template and configs."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
+from itertools import count
 from typing import Any
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats import configs
-from tokviz.engine.formats.configs import TOKENIZER_CONFIG, Configs
-from tokviz.engine.metadata import DeclaredId
+from tokviz.engine.formats.configs import (
+    MODEL_CONFIGS,
+    SPECIAL_TOKENS_MAP,
+    TOKENIZER_CONFIG,
+    Configs,
+)
+from tokviz.engine.metadata import ROLES, DeclaredId, Role
+from tokviz.engine.pipeline import post_processors as post
 from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import quoted
+
+# The roles whose token can go before a text, and after it. BERT's family has only the second.
+END_ROLES = (("bos", "cls"), ("eos", "sep"))
 
 
 def edited(tokenizer: Tokenizer, **stages: Any) -> Tokenizer:
@@ -17,43 +28,201 @@ def edited(tokenizer: Tokenizer, **stages: Any) -> Tokenizer:
 
 
 def with_config(tokenizer: Tokenizer, file: str, key: str, value: object) -> Tokenizer:
+    """The roles and stop ids follow the changed config."""
+    changed = _with_entry(tokenizer, file, key, value)
+    return edited(Configs.of(changed).with_roles(changed))
+
+
+def _with_entry(tokenizer: Tokenizer, file: str, key: str, value: object) -> Tokenizer:
     documents = tokenizer.meta.configs
-    changed = tokenizer.with_metadata(
+    return tokenizer.with_metadata(
         configs={**documents, file: {**documents.get(file, {}), key: value}}
     )
-    return edited(Configs.of(changed).with_roles(changed))
+
+
+def _with_entry_updated(tokenizer: Tokenizer, file: str, key: str, value: object) -> Tokenizer:
+    """Only where the file has that entry already."""
+    has_entry = key in tokenizer.meta.configs.get(file, {})
+    return _with_entry(tokenizer, file, key, value) if has_entry else tokenizer
+
+
+# Added tokens
+
+
+def with_tokens(
+    tokenizer: Tokenizer, spellings: Iterable[str], *, special: bool = False
+) -> Tokenizer:
+    """As transformers' `add_tokens`. One that is added already keeps its flags."""
+    known = {token.content: token for token in tokenizer.added_tokens}
+    tokens = (known.get(text, AddedToken(0, text, normalized=not special)) for text in spellings)
+    return with_added(tokenizer, [replace(t, special=t.special or special) for t in tokens])
 
 
 def with_token(tokenizer: Tokenizer, token: AddedToken) -> Tokenizer:
     """Adds it or changes its flags, in the configs too."""
-    if not token.content:
-        raise TokvizError("A token cannot be empty. Type its spelling.")
-    changed = tokenizer.with_added_token(token)
-    new = next(each for each in changed.added_tokens if each.content == token.content)
-    declared_ids = [
-        c for c in changed.meta.declared_ids if (c.key, c.content) != ("added_tokens", new.content)
-    ]
-    changed = edited(
-        changed.with_metadata(
-            declared_ids=(*declared_ids, DeclaredId("added_tokens", new.content, new.id))
+    return with_added(tokenizer, [token])
+
+
+def with_added(tokenizer: Tokenizer, tokens: Iterable[AddedToken]) -> Tokenizer:
+    """A spelling that has an id keeps it. New ones are numbered on from the highest."""
+    free_ids, new = count(tokenizer.highest_id + 1), {}
+    for content, token in {token.content: token for token in tokens}.items():
+        if not content:
+            raise TokvizError("A token cannot be empty. Type its spelling.")
+        known = tokenizer.token_to_id(content)
+        new[content] = replace(token, id=next(free_ids) if known is None else known)
+    meta = tokenizer.meta
+    declared = [c for c in meta.declared_ids if c.key != "added_tokens" or c.content not in new]
+    declared += (DeclaredId("added_tokens", token.content, token.id) for token in new.values())
+    added = tokenizer.added_by_id | {token.id: token for token in new.values()}
+    changed = edited(tokenizer, added_tokens=tuple(added.values()))
+    if listed := meta.configs.get(TOKENIZER_CONFIG, {}).get("added_tokens_decoder"):
+        entries = {str(entry.pop("id")): entry for entry in map(asdict, new.values())}
+        changed = _with_entry(changed, TOKENIZER_CONFIG, "added_tokens_decoder", listed | entries)
+    return changed.with_metadata(declared_ids=tuple(declared))
+
+
+# Roles
+
+
+def with_roles(tokenizer: Tokenizer, roles: Mapping[str, str | int | None]) -> Tokenizer:
+    """Each is a spelling or an id, or None for no token. A new spelling is added."""
+    for role, token in roles.items():
+        if role not in ROLES:
+            raise TokvizError(f"There is no role {quoted(role)}. Choose from {', '.join(ROLES)}.")
+        tokenizer = with_role(tokenizer, role, _spelling(tokenizer, token))
+    return tokenizer
+
+
+def _spelling(tokenizer: Tokenizer, token: str | int | None) -> str | None:
+    if token is None or isinstance(token, str):
+        return token
+    if isinstance(token, bool) or not isinstance(token, int) or not tokenizer.has_id(token):
+        raise TokvizError(
+            f"{tokenizer.meta.name} has no token {quoted(token)}. Give a role a token's spelling, "
+            f"an id up to {tokenizer.highest_id}, or None."
         )
-    )
-    listed = tokenizer.meta.configs.get(TOKENIZER_CONFIG, {}).get("added_tokens_decoder")
-    if not listed:
-        return changed
-    entry = {key: value for key, value in asdict(new).items() if key != "id"}
-    return with_config(
-        changed, TOKENIZER_CONFIG, "added_tokens_decoder", {**listed, str(new.id): entry}
+    added = tokenizer.added_by_id.get(token)
+    return added.content if added else tokenizer.spell(token)
+
+
+def with_role(tokenizer: Tokenizer, role: str, content: str | None) -> Tokenizer:
+    """As in transformers, a token with a role is special. What used the old token follows."""
+    old = tokenizer.meta.roles.get(role)
+    changed = with_tokens(tokenizer, [] if content is None else [content], special=True)
+    new_id = None if content is None else changed.token_to_id(content)
+    roles = {name: each for name, each in changed.meta.roles.items() if name != role}
+    if new_id is not None:
+        roles[role] = Role(new_id, TOKENIZER_CONFIG)
+        changed = _with_ends_following(changed, role, old.id, new_id) if old else changed
+        changed = _with_stored_pad(changed, new_id) if role == "pad" else changed
+    changed = _with_entry(changed, TOKENIZER_CONFIG, f"{role}_token", content)
+    changed = _with_entry_updated(changed, SPECIAL_TOKENS_MAP, f"{role}_token", content)
+    for file in MODEL_CONFIGS:
+        key = f"{role}_token_id"
+        value = changed.meta.configs.get(file, {}).get(key)
+        ids = list(_also(value, new_id)) if isinstance(value, list) else new_id
+        changed = _with_entry_updated(changed, file, key, ids)
+    stop_ids = _stop_ids(changed, new_id) if role == "eos" else changed.meta.stop_ids
+    return changed.with_metadata(roles=roles, stop_ids=stop_ids)
+
+
+def _also(ids: Iterable[int], new_id: int | None) -> tuple[int, ...]:
+    """A model that stops on several tokens goes on stopping on them."""
+    return () if new_id is None else tuple(dict.fromkeys([*ids, new_id]))
+
+
+def _stop_ids(tokenizer: Tokenizer, eos: int | None) -> tuple[int, ...]:
+    listed = (Configs.of(tokenizer).ids(file, "eos") for file in MODEL_CONFIGS)
+    own = tokenizer.meta.stop_ids
+    return next(filter(None, listed), own and _also(own, eos))
+
+
+def _with_stored_pad(tokenizer: Tokenizer, pad_id: int) -> Tokenizer:
+    meta = tokenizer.meta
+    if not isinstance(padding := meta.stored.get("padding"), dict):
+        return tokenizer
+    padding = padding | {"pad_id": pad_id, "pad_token": tokenizer.added_by_id[pad_id].content}
+    declared = tuple(each for each in meta.declared_ids if each.key != "padding")
+    return tokenizer.with_metadata(
+        stored={**meta.stored, "padding": padding}, declared_ids=declared
     )
 
 
-def with_role(tokenizer: Tokenizer, role: str, content: str) -> Tokenizer:
-    changed = with_config(tokenizer, TOKENIZER_CONFIG, f"{role}_token", content)
-    for file in (configs.SPECIAL_TOKENS_MAP, *configs.MODEL_CONFIGS):
-        for key, value in (
-            (f"{role}_token", content),
-            (f"{role}_token_id", changed.token_to_id(content)),
-        ):
-            if key in changed.meta.configs.get(file, {}):
-                changed = with_config(changed, file, key, value)
+def _with_ends_following(tokenizer: Tokenizer, role: str, old: int, new: int) -> Tokenizer:
+    sides = list(tokenizer.surroundings() or ([], []))
+    for side, names in enumerate(END_ROLES):
+        if role in names and old != new and old in sides[side]:
+            sides[side] = [new if each == old else each for each in sides[side]]
+            return with_surroundings(tokenizer, *sides)
+    return tokenizer
+
+
+# What is put around a text
+
+
+def end_id(tokenizer: Tokenizer, side: int) -> int | None:
+    """The token that can go before a text (side 0) or after it (side 1)."""
+    roles = tokenizer.meta.roles
+    ids = [roles[name].id for name in END_ROLES[side] if name in roles]
+    present = (tokenizer.surroundings() or ([], []))[side]
+    return next((each for each in ids if each in present), ids[0] if ids else None)
+
+
+def with_ends(tokenizer: Tokenizer, bos: bool | None = None, eos: bool | None = None) -> Tokenizer:
+    """Whether the start token goes before each text, and the end token after. None leaves one."""
+    present = tokenizer.surroundings() or ([], [])
+    sides = [_side(tokenizer, at, present[at], wanted) for at, wanted in enumerate((bos, eos))]
+    changed = edited(tokenizer) if sides == list(present) else with_surroundings(tokenizer, *sides)
+    for name, wanted in (("bos", bos), ("eos", eos)):
+        if wanted is not None:
+            changed = _with_entry_updated(changed, TOKENIZER_CONFIG, f"add_{name}_token", wanted)
     return changed
+
+
+def _side(tokenizer: Tokenizer, side: int, present: list[int], wanted: bool | None) -> list[int]:
+    if not wanted:
+        return present if wanted is None else []
+    token_id = end_id(tokenizer, side)
+    if token_id is None and not present:
+        raise TokvizError(
+            f"{tokenizer.meta.name} has no {('start', 'end')[side]} token to put around a text. "
+            f"Give a token the role {END_ROLES[side][0]} first."
+        )
+    if token_id is None or token_id in present:
+        return present
+    return [*present, token_id] if side else [token_id, *present]
+
+
+def with_surroundings(tokenizer: Tokenizer, before: list[int], after: list[int]) -> Tokenizer:
+    """These ids go around each text. Offsets are trimmed as they were."""
+    template = post.TemplateProcessing.around(tuple(before), tuple(after))
+    roles = tokenizer.meta.roles
+    if "bos" not in roles and "cls" in roles and before:  # [CLS] opens a pair only once
+        pair = tuple(slot for slot in template.pair if slot != post.Slot(tuple(before), 1))
+        template = replace(template, pair=pair)
+    trimming = [
+        post.ByteLevel(each.add_prefix_space, each.trim_offsets)
+        for each in tokenizer.post_processors
+        if isinstance(each, post.ByteLevel | post.RobertaProcessing)
+    ]
+    declared = tuple(each for each in tokenizer.meta.declared_ids if each.key != "post_processor")
+    changed = edited(tokenizer, post_processors=(*trimming, template))
+    return changed.with_metadata(declared_ids=declared)
+
+
+# The chat template
+
+
+def with_chat_template(
+    tokenizer: Tokenizer, source: str | None, name: str = "default"
+) -> Tokenizer:
+    """None removes it."""
+    templates = {**tokenizer.meta.chat_templates, name: source or ""}
+    documents = {
+        file: {key: value for key, value in document.items() if key != "chat_template"}
+        for file, document in tokenizer.meta.configs.items()
+    }
+    return edited(tokenizer).with_metadata(
+        chat_templates={key: text for key, text in templates.items() if text}, configs=documents
+    )

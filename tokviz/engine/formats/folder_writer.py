@@ -1,50 +1,96 @@
-"""Saves a tokenizer as a model folder."""
+"""Saves a tokenizer as a model folder, which transformers' AutoTokenizer loads."""
 
 import json
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats import configs, exporting
-from tokviz.engine.formats.configs import ADDED_TOKENS, TOKENIZER_CONFIG
+from tokviz.engine.formats import configs, tokenizer_json_writer
+from tokviz.engine.formats.configs import MODEL_CONFIGS, TEMPLATE_FOLDER, TOKENIZER_CONFIG
+from tokviz.engine.formats.folder_configs import (
+    GENERIC_CLASS,
+    MODEL_CONFIG,
+    saved_configs,
+    text_config,
+)
 from tokviz.engine.text.output_files import write_files
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import quoted
 
+_WEIGHTS = ("*.safetensors", "pytorch_model*.bin")
+_GENERIC_CLASSES = (GENERIC_CLASS, "TokenizersBackend", None)
 
-def save_folder(tokenizer: Tokenizer, folder: Path) -> list[str]:
-    """`tokenizer.json`, the configs and the chat templates. No file is ever replaced."""
-    meta = tokenizer.meta
-    documents = {
-        name: dict(each)
-        for name, each in meta.configs.items()
-        if name not in (ADDED_TOKENS, "chat_template.json")
-    }
-    own = documents.setdefault(TOKENIZER_CONFIG, {})
-    own.pop("chat_template", None)
-    for name, role in meta.roles.items():
-        if name != "turn_start" and (token := tokenizer.added_by_id.get(role.id)):
-            own.setdefault(f"{name}_token", token.content)
-    files = {
-        folder / name: json.dumps(each, ensure_ascii=False, indent=2).encode()
-        for name, each in documents.items()
-    }
-    for name, source in meta.chat_templates.items():
-        if not name.replace("_", "").replace("-", "").isalnum():
-            raise TokvizError(
-                f"The chat template {quoted(name)} cannot be a file's name. Rename it."
-            )
-        relative = (
-            "chat_template.jinja"
-            if name == "default"
-            else f"{configs.TEMPLATE_FOLDER}/{name}.jinja"
-        )
-        files[folder / relative] = source.encode()
-    if taken := next((path for path in (folder / "tokenizer.json", *files) if path.exists()), None):
-        raise TokvizError(
-            f"{taken} exists, and a copy replaces nothing. Choose a new or empty folder."
-        )
-    notes = exporting.save(
-        tokenizer.with_metadata(chat_templates={}), folder / "tokenizer.json", "tokenizer.json"
-    )
-    write_files(files)
+
+def folder_files(tokenizer: Tokenizer, *, keep_class: bool = False) -> dict[str, bytes]:
+    """The folder's files, by their paths in it.
+
+    `keep_class` is for a small change to a published model. transformers then goes on building
+    the stages that it built before, which need not be those of `tokenizer.json`.
+    """
+    files = {"tokenizer.json": tokenizer_json_writer.write(tokenizer)}
+    for name, document in saved_configs(tokenizer, keep_class=keep_class).items():
+        text = json.dumps(document, ensure_ascii=False, indent=2) + "\n"
+        files[name] = text.encode(errors="backslashreplace")
+    for name, source in tokenizer.meta.chat_templates.items():
+        files[_template_path(name)] = source.encode()
+    return files
+
+
+def save_folder(tokenizer: Tokenizer, folder: Path, *, keep_class: bool = False) -> list[str]:
+    """Returns what the user should know. `exporting.save` checks the ids, and then calls this."""
+    files = folder_files(tokenizer, keep_class=keep_class)
+    require_fit_folder(tokenizer, folder, files)
+    notes = [] if keep_class else list(_class_notes(tokenizer))
+    has_weights = any(path for pattern in _WEIGHTS for path in folder.glob(pattern))
+    if kept := [name for name in MODEL_CONFIGS if has_weights and (folder / name).exists()]:
+        files = {name: data for name, data in files.items() if name not in kept}
+        notes.append(f"The folder has a model's weights, so its {' and '.join(kept)} stayed as is.")
+    notes += _size_notes(tokenizer, files)
+    write_files({folder / name: data for name, data in files.items()})
     return notes
+
+
+def require_fit_folder(tokenizer: Tokenizer, folder: Path, names: Collection[str]) -> None:
+    """Neither the tokenizer's source, nor a folder with files that would override the new ones."""
+    if folder.exists() and not folder.is_dir():
+        raise TokvizError(f"Cannot save a model folder as {folder}: it is a file. Name a folder.")
+    source = tokenizer.meta.path
+    is_source = source and source.exists() and folder.exists() and source.parent.samefile(folder)
+    if is_source and any((folder / name).exists() for name in names):
+        raise TokvizError(
+            f"Cannot save to {folder}: {tokenizer.meta.name} was read from there, and an output "
+            "never replaces an input. Choose a new or empty folder."
+        )
+    read = [folder / name for name in configs.FILE_NAMES if name not in MODEL_CONFIGS]
+    for path in (*read, *folder.glob(f"{TEMPLATE_FOLDER}/*.jinja")):
+        if path.exists() and path.relative_to(folder).as_posix() not in names:
+            raise TokvizError(
+                f"Cannot save to {folder}: {path.name} is left there from another tokenizer, and "
+                "would be loaded with this one. Remove it, or choose a new or empty folder."
+            )
+
+
+def _template_path(name: str) -> str:
+    if not name.replace("_", "").replace("-", "").isalnum():
+        raise TokvizError(f"The chat template {quoted(name)} cannot be a file's name. Rename it.")
+    return "chat_template.jinja" if name == "default" else f"{TEMPLATE_FOLDER}/{name}.jinja"
+
+
+def _class_notes(tokenizer: Tokenizer) -> Iterator[str]:
+    old = tokenizer.meta.configs.get(TOKENIZER_CONFIG, {}).get("tokenizer_class")
+    if old not in _GENERIC_CLASSES:
+        yield (
+            f"The folder names {GENERIC_CLASS} in place of {quoted(old)}, so that transformers "
+            "takes tokenizer.json as it is."
+        )
+
+
+def _size_notes(tokenizer: Tokenizer, files: dict[str, bytes]) -> Iterator[str]:
+    if MODEL_CONFIG in files:
+        old = text_config(dict(tokenizer.meta.configs[MODEL_CONFIG])).get("vocab_size")
+        new = text_config(json.loads(files[MODEL_CONFIG])).get("vocab_size")
+        if old != new:
+            yield (
+                f"vocab_size in {MODEL_CONFIG} grew from {old:,} to {new:,}. Resize the model's "
+                "embeddings to match."
+            )
