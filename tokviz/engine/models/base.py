@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
+from tokviz.engine.arrays import IntArray
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.models.lazy_tables import LazyTables
 from tokviz.engine.models.trace import Trace
@@ -58,6 +60,10 @@ class Vocabulary(LazyTables):
             {text: new_ids[i] for text, i in self.ids.items() if i in new_ids},
             {new_ids[i]: text for i, text in self.spellings.items() if i in new_ids},
         )
+
+    def extended(self, new: Mapping[int, str]) -> "Vocabulary":
+        ids = self.ids | {spelling: token_id for token_id, spelling in new.items()}
+        return Vocabulary(ids, {**self.spellings, **new})
 
     def fallback_ids(self, text: str) -> list[int] | None:
         """The tokens `<0x..>` for the text's bytes, if they all exist."""
@@ -118,6 +124,18 @@ class Model(LazyTables, ABC):
 
     def derivation(self, token_id: int) -> Derivation:
         return Derivation(self.vocab.ids[self.vocab.spellings[token_id]] == token_id)
+
+    def with_only(self, new_ids: Mapping[int, int]) -> Self:
+        """Only the tokens that `new_ids` maps, under those ids."""
+        return replace(self, vocab=self.vocab.renumbered(new_ids))  # type: ignore[type-var]
+
+    def extended(self, new: Mapping[int, str], merges: IntArray) -> Self:
+        """With these tokens. `merges` has the left, right and result of those made by merging."""
+        return replace(self, vocab=self.vocab.extended(new))  # type: ignore[type-var]
+
+    def gives_up_on(self, piece: str) -> bool:
+        """True if the piece is one unknown token for its length alone."""
+        return False
 
     @property
     def merge_count(self) -> int | None:

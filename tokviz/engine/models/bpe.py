@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
+from tokviz.engine.arrays import IntArray
 from tokviz.engine.models.base import Derivation, Model, Token, Vocabulary
 from tokviz.engine.models.merge_loop import MergeStep, merge
 from tokviz.engine.models.ranking import Join, Ranking
@@ -52,12 +53,17 @@ class BPE(Model):
     def symbols(self, piece: str, trace: Trace | None = None) -> list[Token]:
         """One symbol for each character."""
         alphabet = self.alphabet or self.vocab.ids
-        spellings = [piece[0], *(self.continuing_subword_prefix + char for char in piece[1:])]
-        spellings[-1] += self.end_of_word_suffix
+        spellings = self.symbol_spellings(piece)
         try:
             return [Token(alphabet[text], at, at + 1) for at, text in enumerate(spellings)]
         except KeyError:
             return self._symbols_with_unknowns(piece, spellings, trace)
+
+    def symbol_spellings(self, piece: str) -> list[str]:
+        """Each character, with the marks of its place in the word."""
+        spellings = [piece[0], *(self.continuing_subword_prefix + char for char in piece[1:])]
+        spellings[-1] += self.end_of_word_suffix
+        return spellings
 
     def symbols_of_token(self, spelling: str) -> list[Token]:
         """The symbols that a token is made of, in the place in a word that its marks imply."""
@@ -129,6 +135,13 @@ class BPE(Model):
         return replace(
             self, vocab=vocab, ranking=self.ranking.renumbered(vocab, new_ids, rank_limit)
         )
+
+    def with_only(self, new_ids: Mapping[int, int]) -> Self:
+        return self.renumbered(new_ids, float("inf"))
+
+    def extended(self, new: Mapping[int, str], merges: IntArray) -> Self:
+        vocab = self.vocab.extended(new)
+        return replace(self, vocab=vocab, ranking=self.ranking.extended(vocab, merges))
 
     @cached_property
     def word_mark(self) -> str | None:

@@ -2,10 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from struct import Struct
+from typing import Self
 
 from tokviz.engine.models.base import Derivation, Model, Token, Vocabulary
 from tokviz.engine.models.sentencepiece_bpe import resolve_unknowns
@@ -92,6 +93,10 @@ class Unigram(Model):
     def derivation(self, token_id: int) -> Derivation:
         path = self.best_path(self.vocab.spellings[token_id], None)
         return Derivation([token.id for token in path] == [token_id])
+
+    def with_only(self, new_ids: Mapping[int, int]) -> Self:
+        scores = {new_ids[i]: score for i, score in self.scores.items() if i in new_ids}
+        return replace(super().with_only(new_ids), scores=scores)
 
     @cached_property
     def beginnings(self) -> dict[str, Beginning]:

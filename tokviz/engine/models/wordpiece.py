@@ -24,8 +24,7 @@ class WordPiece(Model):
         tokens: list[Token] = []
         start = 0
         while start < len(piece):
-            too_long = len(piece) > self.max_input_chars_per_word
-            token = None if too_long else self._longest_match(piece, start, trace)
+            token = None if self.gives_up_on(piece) else self._longest_match(piece, start, trace)
             if token is None:  # one miss spoils the whole word
                 unknown = self.require_unk(piece)
                 if trace:
@@ -34,6 +33,9 @@ class WordPiece(Model):
             tokens.append(token)
             start = token.end
         return tokens
+
+    def gives_up_on(self, piece: str) -> bool:
+        return len(piece) > self.max_input_chars_per_word
 
     def _longest_match(self, piece: str, start: int, trace: Trace | None) -> Token | None:
         prefix = self.continuing_subword_prefix if start else ""
