@@ -3,27 +3,56 @@
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from tokviz.cli import terminal
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.text.files import decode_text, read_text
 from tokviz.engine.text.unicode import replace_surrogates
 
 
 def add_field(parser: ArgumentParser) -> None:
-    parser.add_argument("--field", help='the field of JSON Lines that holds the text ("text")')
+    add_reading(parser)
+
+
+def add_encoding(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--encoding", metavar="E", help="of the text files, such as cp1251; by default, detected"
+    )
+
+
+def add_reading(parser: ArgumentParser, gitignore: bool = True) -> None:
+    """The flags that `corpus` reads. Without `gitignore`, the command has its own flag for that."""
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument(
+        "--field", help="the field of each record that holds the text; by default, the obvious one"
+    )
+    form.add_argument("--raw", action="store_true", help="read JSON and CSV files as plain text")
+    add_encoding(parser)
+    if gitignore:
+        parser.add_argument(
+            "--gitignore", action="store_true", help="leave out what a folder's .gitignore names"
+        )
+
+
+def corpus(paths: Sequence[Path], arguments: Namespace) -> Corpus:
+    return Corpus(paths, arguments.field, arguments.encoding, arguments.raw, arguments.gitignore)
 
 
 def add_text(parser: ArgumentParser) -> None:
     group = parser.add_mutually_exclusive_group()
     group.add_argument("--text", help="the text; by default it comes from standard input")
     group.add_argument("--file", help="a file that holds the text, or - for standard input")
+    add_encoding(parser)
 
 
 def text(arguments: Namespace) -> str:
-    return file_text(arguments.file or "-") if arguments.text is None else typed(arguments.text)
+    if arguments.text is not None:
+        return typed(arguments.text)
+    return file_text(arguments.file or "-", arguments.encoding)
 
 
 def typed(argument: str) -> str:
@@ -36,14 +65,14 @@ def typed(argument: str) -> str:
     return cleaned
 
 
-def file_text(name: str) -> str:
+def file_text(name: str, encoding: str | None = None) -> str:
     if name != "-":
-        file = read_text(Path(name))
+        file = read_text(Path(name), encoding)
     elif sys.stdin is None:
         raise TokvizError("There is no standard input. Give the text with --text or --file.")
     else:
         if sys.stdin.isatty():
             terminal.tell("Type the input, and end it with Ctrl+D (Ctrl+Z on Windows).")
-        file = decode_text(sys.stdin.buffer.read(), "standard input")
+        file = decode_text(sys.stdin.buffer.read(), "standard input", encoding)
     terminal.notes([file.note])
     return file.text

@@ -13,7 +13,7 @@ from tests.support import compare, small
 from tests.support.texts import any_text
 from tokviz.engine.bulk import counting
 from tokviz.engine.pipeline import splits
-from tokviz.engine.text import corpus
+from tokviz.engine.text import data_files
 from tokviz.engine.text.corpus import Corpus, CorpusReader
 
 TEXT = "café\r\n語 😎\u2028 end\r\n" * 40
@@ -21,7 +21,7 @@ TEXT = "café\r\n語 😎\u2028 end\r\n" * 40
 
 @pytest.fixture(autouse=True)
 def tiny_chunks(monkeypatch):
-    monkeypatch.setattr(corpus, "_CHUNK_BYTES", 256)
+    monkeypatch.setattr(data_files, "_BLOCK_BYTES", 256)
     monkeypatch.setattr(counting, "_STRETCH", 3)
 
 
@@ -50,7 +50,7 @@ def test_json_lines(tmp_path):
     (tmp_path / "a.jsonl.gz").write_bytes(gzip.compress(content.encode()))
     assert read(tmp_path)[0] == [TEXT, "b"]
     assert read(tmp_path, field="meta.title")[0] == ["one", "two"]
-    with pytest.raises(tokviz.TokvizError, match=r"a.jsonl.gz: line 1 .*'body'.*text, meta"):
+    with pytest.raises(tokviz.TokvizError, match=r"a.jsonl.gz: .*'body'.*'text', 'meta.title'"):
         read(tmp_path, field="body")
 
 
@@ -67,9 +67,9 @@ def test_folder_skips_and_lists_what_is_not_text(tmp_path):
 
 
 def test_damage_further_on(tmp_path):
-    (tmp_path / "a").write_bytes(b"fine " * 100 + b"\xff end")
+    (tmp_path / "a").write_bytes("finé ".encode() * 100 + b"\xff end")
     texts, notes = read(tmp_path / "a")
-    assert texts == ["fine " * 100 + "\ufffd end"]
+    assert texts == ["finé " * 100 + "\ufffd end"]
     assert "U+FFFD" in notes
     (tmp_path / "b.gz").write_bytes(gzip.compress(small.CORPUS.encode())[:-99])
     with pytest.raises(tokviz.TokvizError, match=r"b\.gz.*cut off"):

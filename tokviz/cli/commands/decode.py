@@ -13,11 +13,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "ids", metavar="ID", nargs="*", help="by default they come from standard input"
     )
+    text_arguments.add_encoding(parser)
 
 
 def run(arguments: Namespace) -> None:
     tokenizer = source_arguments.tokenizer(arguments)
-    ids = parse_ids(" ".join(arguments.ids) if arguments.ids else text_arguments.file_text("-"))
+    ids = parse_ids(
+        " ".join(arguments.ids)
+        if arguments.ids
+        else text_arguments.file_text("-", arguments.encoding)
+    )
     if IGNORED_LABEL in ids:
         terminal.notes([f"The label {IGNORED_LABEL} is no token, and was left out."])
     ids = [token_id for token_id in ids if token_id != IGNORED_LABEL]

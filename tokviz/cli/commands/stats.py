@@ -38,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="PATH",
         help="a file or folder; repeatable",
     )
-    text_arguments.add_field(parser)
+    text_arguments.add_reading(parser)
     add("--sizes", type=sizes, metavar="N,N", help="measure BPE vocabularies as cut to these sizes")
     add("--by-line", action="store_true", help="encode each line by itself, without its line end")
     add("--relative-to", metavar="LANGUAGE", help="add each file's tokens relative to this file's")
@@ -55,7 +55,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    target, corpus = arguments.plot, Corpus(arguments.corpus, arguments.field)
+    target, corpus = arguments.plot, text_arguments.corpus(arguments.corpus, arguments)
     if target:
         chart_kind(target)
         require_writable(target, *arguments.corpus)

@@ -1,170 +1,136 @@
-"""Streams text from files, folders and JSON Lines, gzipped or not."""
+"""Streams the texts of a corpus: plain files whole, and one field of each record of a table."""
 
-import codecs
-import gzip
-import json
-import os
-import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
-from io import BufferedIOBase, BufferedReader
+from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
 
-from tokviz.engine.errors import Damaged, TokvizError, reading
-from tokviz.engine.progress import Progress, Report, silent
-from tokviz.engine.text.files import TextFile, detect_encoding
+from tokviz.engine.errors import Damaged, TokvizError
+from tokviz.engine.progress import Report, silent
+from tokviz.engine.text import fields
+from tokviz.engine.text.data_files import DataFile, open_data
+from tokviz.engine.text.files import Chunks, lines_in
+from tokviz.engine.text.folders import files_in
+from tokviz.engine.text.sources import Corpus, CorpusSource, NamedText, SourceFile, SourceWalk
+from tokviz.engine.text.tables.base import Row, Table, sound_rows
 from tokviz.engine.text.unicode import replace_surrogates
-from tokviz.engine.wording import counted, first_few, quoted
+from tokviz.engine.wording import first_few, quoted
+
+__all__ = ["Chunks", "Corpus", "CorpusReader", "CorpusSource", "NamedText", "files_in", "lines_in"]
+
+ROWS_SAMPLED = 100
+_TABLE_SUFFIXES = {".json", ".jsonl", ".ndjson", ".csv", ".tsv"}
 
 
-class NamedText(NamedTuple):
-    name: str
-    text: str
-
-
-CorpusSource = str | NamedText | Path  # a text itself, or a file or folder
-Chunks = Iterable[str]  # one text, a part at a time
-
-_CHUNK_BYTES = 2**20
-_JSON_LINES = (".jsonl", ".ndjson")
-
-
-@dataclass(frozen=True)
-class Corpus:
-    sources: Iterable[CorpusSource]
-    field: str | None = None  # of JSON Lines; by default "text", in files named as such
-
-
-def files_in(folder: Path) -> list[Path]:
-    """In a fixed order, without hidden files and folders."""
-    found: list[Path] = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        found += (Path(parent, name) for name in sorted(names) if not name.startswith("."))
-    return [path for path in found if path.is_file()]
+class FieldNeeded(TokvizError):
+    def __init__(self, path: Path, field: str | None, found: list[str]) -> None:
+        cause = f"it has no text in the field {quoted(field)}"
+        if not field:
+            cause = "it is not plain which field holds the text" if found else "it holds no text"
+        names = first_few(list(map(quoted, found)), 12)
+        super().__init__(
+            f"Cannot read {path}: {cause}"
+            + (f", and its text fields are {names}. Choose one as the field," if found else ".")
+            + (" or read the file raw." if found else " Choose another file.")
+        )
 
 
 class CorpusReader:
-    """A file in a folder that cannot be read is skipped and noted. A named one is an error."""
+    """What cannot be read is skipped and noted. It is an error only if nothing else is left."""
 
     def __init__(self, corpus: Corpus, report: Report = silent) -> None:
-        self._corpus, self._report = corpus, report
-        self.skipped: list[str] = []
-        self._files: dict[str, Path] = {}
-        self._notes: list[str] = []
-        self._done = self._total = 0
+        self._corpus, self._walk = corpus, SourceWalk(corpus, report)
+        self._note = self._walk.notes.add
 
     @property
     def notes(self) -> list[str]:
-        names = first_few(self.skipped, 8)
-        skipped = f"Skipped {counted(len(self.skipped), 'file')}, not readable as text: {names}."
-        return self._notes[:5] + ([skipped] if self.skipped else [])
+        return self._walk.notes.sentences()
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """The path for each name that `texts` has given."""
+        return self._walk.files
 
     def texts(self) -> Iterator[tuple[str, Chunks]]:
         """Each text, with the name of its file. Use one up before asking for the next."""
-        sources = self._corpus.sources
-        if isinstance(sources, Sequence):
-            paths = (each for each in sources if isinstance(each, Path))
-            files = (f for path in paths for f in (files_in(path) if path.is_dir() else [path]))
-            self._total = sum(path.stat().st_size for path in files if path.is_file())
-        for source in sources:
-            if not isinstance(source, Path):
-                name, text = ("text", source) if isinstance(source, str) else source
-                yield name, [text]
-                continue
-            in_folder = source.is_dir()
-            for path in files_in(source) if in_folder else [source]:
-                name = str(path.relative_to(source)) if in_folder else path.name
-                name = str(path) if self._files.setdefault(name, path) != path else name
-                yield from ((name, each) for each in self._file(path, name if in_folder else None))
+        is_empty = True
+        for source in self._walk.sources():
+            for chunks in [[source.text]] if isinstance(source, NamedText) else self._file(source):
+                is_empty = False
+                yield source.name, chunks
+        if is_empty:
+            self._walk.refuse_if_skipped()
 
-    def _file(self, path: Path, optional: str | None) -> Iterator[Chunks]:
-        with ExitStack() as stack:
-            try:
-                with reading(path):
-                    raw = stack.enter_context(path.open("rb"))
-                    zipped = raw.peek(2)[:2] == b"\x1f\x8b"
-                    file = stack.enter_context(gzip.GzipFile(fileobj=raw)) if zipped else raw
-                    head = _read(file)
-                    encoding = self._encoding(head, path)
-            except TokvizError:
-                if optional is None:
-                    raise
-                self.skipped.append(optional)
-                return
-            chunks = self._chunks(path, raw, file, head, encoding)
-            suffix = Path(path.name.removesuffix(".gz")).suffix.lower()
-            if suffix in _JSON_LINES or (
-                self._corpus.field and (suffix == ".json" or not optional)
-            ):
-                yield from ([text] for text in _records(path, chunks, self._corpus.field or "text"))
-            else:
-                yield chunks
-
-    def _encoding(self, head: bytes, path: Path) -> str:
-        encoding, guessed = detect_encoding(head, str(path), whole=len(head) < _CHUNK_BYTES)
-        self._notes += filter(None, [TextFile(path.name, "", encoding, guessed).note])
-        return encoding
-
-    def _chunks(
-        self, path: Path, raw: BufferedReader, file: BufferedIOBase, data: bytes, encoding: str
-    ) -> Iterator[str]:
-        decoder, before = codecs.getincrementaldecoder(encoding)(), self._done
-        with reading(path):
-            while True:
-                try:
-                    text = decoder.decode(data, final=not data)
-                except UnicodeError as error:
-                    bad = getattr(error, "object", b"")
-                    self._notes.append(f"{path} is not all {encoding}; the rest became U+FFFD.")
-                    decoder = codecs.getincrementaldecoder(encoding)("replace")
-                    text = decoder.decode(bad, final=not data)
-                self._done = before + raw.tell() if raw.seekable() else 0
-                self._report(Progress(f"Reading {path.name}", self._done, self._total))
-                yield text
-                if not data:
-                    return
-                data = _read(file)
-
-
-def _read(file: BufferedIOBase) -> bytes:
-    try:
-        return file.read(_CHUNK_BYTES)
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise Damaged("the gzip data is cut off or garbled") from None
-
-
-def lines_in(chunks: Chunks) -> Iterator[str]:
-    """Cut at LF alone: JSON may hold U+2028 as it is."""
-    pending: list[str] = []
-    for chunk in chunks:
-        *finished, rest = chunk.split("\n")
-        if finished:
-            yield "".join([*pending, finished[0]])
-            yield from finished[1:]
-            pending = []
-        pending.append(rest)
-    yield "".join(pending)
-
-
-def _records(path: Path, chunks: Chunks, field: str) -> Iterator[str]:
-    """A field such as `meta.title` is looked for inside objects, unless it is itself a key."""
-    for number, line in enumerate(lines_in(chunks), 1):
-        if not line.strip():
-            continue
-        place = f"Cannot read {path}: line {number:,}"
+    def _file(self, source: SourceFile) -> Iterator[Chunks]:
         try:
-            value = record = json.loads(line)
-        except (ValueError, RecursionError):
-            raise TokvizError(f"{place} is not JSON. Correct it, or choose no field.") from None
-        keys = list(record) if isinstance(record, dict) else []
-        for key in [field] if field in keys else field.split("."):
-            value = value.get(key) if isinstance(value, dict) else None
-        if not isinstance(value, str):
-            raise TokvizError(
-                f"{place} has no text in the field {quoted(field)}. "
-                f"Choose one of its fields: {quoted(', '.join(keys), 200)}."
-            )
-        yield replace_surrogates(value)[0]
+            with open_data(source.path, self._corpus.encoding, self._corpus.field) as file:
+                yield from self._texts(source, file)
+        except TokvizError as error:
+            if isinstance(error, FieldNeeded) and not source.in_folder:
+                raise
+            self._walk.skip(source, error)
+
+    def _texts(self, source: SourceFile, file: DataFile) -> Iterator[Chunks]:
+        table = file.table
+        if table and not (self._corpus.raw and table.is_text):
+            rows = sound_rows(table)
+            sample = list(islice(rows, ROWS_SAMPLED))
+            if field := self._field(source, table, sample):
+                file.settle_on_table()
+                table.keep_only(field)
+                for row in chain(sample, rows):
+                    self._walk.report_progress(file)
+                    yield from ([text] for text in self._row_texts(source, table, row, field))
+                self._walk.notes.add_decoding(file.decoder, source.name)
+                return
+        self._note_if_unexpectedly_plain(source, file)
+        yield self._plain(source, file)
+
+    def _field(self, source: SourceFile, table: Table, sample: list[Row]) -> str | None:
+        """None where the file is better taken as plain text, as `package.json` is."""
+        records, chosen = [row.fields for row in sample if row.fields], self._corpus.field
+        if chosen and any(fields.texts_in(each, chosen) for each in records):
+            return chosen
+        if not records and not table.is_text:
+            raise Damaged(sample[0].problem or "" if sample else "it has no rows")
+        found = fields.text_fields(records)
+        is_table = bool(found) and (len(records) > 1 or bool(fields.usual_field(found)))
+        if table.is_text and not is_table and (source.in_folder or not (chosen and found)):
+            return None
+        if chosen and any(chosen in each for each in records) and len(sample) == ROWS_SAMPLED:
+            return chosen  # it may be empty at first only
+        if chosen or not (field := fields.obvious_field(found)):
+            raise FieldNeeded(source.path, chosen, list(found))
+        self._note(f"Took the text from the field {quoted(field)} of {{names}}.", source.name)
+        return field
+
+    def _row_texts(self, source: SourceFile, table: Table, row: Row, field: str) -> Iterator[str]:
+        texts = fields.texts_in(row.fields, field) if row.fields else []
+        if not texts:
+            problem = row.problem or f"has no text in {quoted(field)}"
+            place = f"{source.name} {table.unit} {row.position:,}"
+            if row.ends_file:
+                self._note("Not read to the end: {names}.", f"from {place} on, {problem}")
+            else:
+                self._note("Skipped {count}: {names}.", f"{place} {problem}", "record")
+        for text in texts:
+            text, replaced = replace_surrogates(text)
+            if replaced:
+                place = f"{source.name} {table.unit} {row.position:,}"
+                self._note("Lone surrogates became U+FFFD in {names}.", place, "text")
+            yield text
+
+    def _plain(self, source: SourceFile, file: DataFile) -> Iterator[str]:
+        try:
+            for chunk in file.chunks():
+                self._walk.report_progress(file)
+                yield chunk
+        except (TokvizError, OSError) as error:
+            self._note("Not read to the end: {names}.", f"{source.name} ({error})")
+        self._walk.notes.add_decoding(file.decoder, source.name)
+
+    def _note_if_unexpectedly_plain(self, source: SourceFile, file: DataFile) -> None:
+        is_named_as_table = _TABLE_SUFFIXES & {each.lower() for each in source.path.suffixes}
+        is_json = file.head[:200].lstrip().startswith(("{", '["', "[\n", "[\r", '"\\u'))
+        has_field = self._corpus.field and not source.in_folder
+        if not self._corpus.raw and (is_named_as_table or has_field or is_json):
+            self._note("Read as plain text, being no table of records: {names}.", source.name)

@@ -1,15 +1,18 @@
-"""Reading users' text files."""
+"""Turns the bytes of users' files into text."""
 
 import codecs
-import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from tokviz.engine.errors import TokvizError, reading
 
+Chunks = Iterable[str]  # one text, a part at a time
+
 WINDOW_BYTES = 100 * 2**20  # the largest text file that the window opens
-_CONTROL = re.compile("[\0-\x08\x0e-\x1a]")
-_JUDGED = 2**16
+# These spell all their characters in ASCII, so a file in one of them is valid UTF-8 as well.
+_SEVEN_BIT = ("hz", "utf-7", "iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr")
+_CERTAIN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")  # the last three have a mark
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -19,18 +22,85 @@ _MARKS = (
 )
 
 
+class NotText(TokvizError):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"Cannot read {name}: it is not text. If it is an archive, unpack it first. "
+            "If it is text after all, name its encoding."
+        )
+
+
 @dataclass(frozen=True)
 class TextFile:
     name: str
     text: str  # exactly as stored, less any byte-order mark
     encoding: str
-    guessed: bool = False
+    note: str | None = None  # of a guess, or of bytes that were replaced
+
+
+class Decoder:
+    """Decodes one file, a block at a time, and remembers what it guessed or replaced."""
+
+    def __init__(self, name: str, encoding: str | None = None) -> None:
+        self._name, self._is_chosen = name, bool(encoding)
+        self.encoding = known_encoding(encoding) if encoding else "ascii"
+        self._decoder: codecs.IncrementalDecoder | None = None
+        self.replaced = False
+
+    @property
+    def guessed(self) -> bool:
+        return not self._is_chosen and self.encoding not in _CERTAIN
 
     @property
     def note(self) -> str | None:
-        if not self.guessed:
-            return None
-        return f"{self.name} is not UTF-8. It was read as {self.encoding}, which is a guess."
+        guess = f"{self._name} is not UTF-8. It was read as {self.encoding}, which is a guess."
+        loss = f"{self._name} has bytes that are not {self.encoding}. They became U+FFFD."
+        return " ".join([guess] * self.guessed + [loss] * self.replaced) or None
+
+    def chunks(self, blocks: Iterable[bytes]) -> Iterator[str]:
+        for block in blocks:
+            # ASCII fits most encodings, so the choice waits for the first block that is not ASCII.
+            is_open = self.encoding == "ascii" and not self._is_chosen
+            if is_open and not (self._decoder and block.isascii()):
+                self.encoding, self._decoder = _detected(block, self._name), None
+            yield self._decode(block, final=False)
+        yield self._decode(b"", final=True)
+
+    def _decode(self, block: bytes, final: bool) -> str:
+        if not self._decoder:
+            codec = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
+            self._decoder = codecs.getincrementaldecoder(codec)()
+        try:
+            return self._decoder.decode(block, final)
+        except UnicodeError as error:
+            if self.replaced:
+                cause = f"Cannot read {self._name} as {self.encoding}: {error}."
+                raise TokvizError(f"{cause} Choose another encoding.") from None
+            self.replaced, self._decoder.errors = True, "replace"
+            return self._decode(block, final)
+
+
+def _detected(data: bytes, name: str) -> str:
+    import chardet
+
+    found = chardet.detect(
+        data, max_bytes=len(data) + 1, compat_names=False, exclude_encodings=_SEVEN_BIT
+    )
+    if found["encoding"]:
+        return found["encoding"]
+    # chardet names no encoding for a log with colour codes, or a short text with a NUL.
+    is_utf8 = "\ufffd" not in data.decode(errors="replace")[:-1]
+    if is_utf8 and b"\0\0" not in data and found["mime_type"] == "application/octet-stream":
+        return "utf-8"
+    raise NotText(name)
+
+
+def known_encoding(name: str) -> str:
+    try:
+        "a".encode(name)  # unlike a look-up, this refuses codecs such as base64
+        return codecs.lookup(name).name
+    except (LookupError, ValueError):
+        raise TokvizError(f"There is no text encoding called {name}. Try utf-8.") from None
 
 
 def marked_encoding(data: bytes) -> str | None:
@@ -48,46 +118,19 @@ def read_text(path: Path, encoding: str | None = None, limit: int | None = None)
 
 
 def decode_text(data: bytes, name: str, encoding: str | None = None) -> TextFile:
-    encoding, guessed = (encoding, False) if encoding else detect_encoding(data, name)
-    try:
-        return TextFile(name, data.decode(encoding), encoding, guessed)
-    except LookupError:
-        raise TokvizError(f"There is no text encoding called {encoding}. Try utf-8.") from None
-    except UnicodeError as error:
-        raise TokvizError(
-            f"Cannot read {name} as {encoding}: {error}. Choose another encoding."
-        ) from None
+    decoder = Decoder(name, encoding)
+    text = "".join(decoder.chunks([data]))
+    return TextFile(name, text, decoder.encoding, decoder.note)
 
 
-def _decoded(data: bytes, encoding: str, whole: bool) -> str | None:
-    try:
-        return codecs.getincrementaldecoder(encoding)().decode(data, final=whole)
-    except UnicodeError:
-        return None
-
-
-def _is_plausible(text: str) -> bool:
-    return 50 * len(_CONTROL.findall(text[:_JUDGED])) <= len(text[:_JUDGED])
-
-
-def detect_encoding(data: bytes, name: str, *, whole: bool = True) -> tuple[str, bool]:
-    """The encoding, and whether it is a guess. Data that is not `whole` may end anywhere."""
-    if marked := marked_encoding(data):
-        return marked, False
-    utf8 = _decoded(data, "utf-8", whole)
-    if utf8 is not None and _is_plausible(utf8):
-        return "utf-8", False
-    # UTF-16 without a mark shows itself by its ASCII, if only spaces and line ends.
-    wide = {each: _decoded(data, each, whole) or "" for each in ("utf-16-le", "utf-16-be")}
-    ascii_share = {each: len(text.encode("ascii", "ignore")) for each, text in wide.items()}
-    best = max(wide, key=ascii_share.__getitem__)
-    if ascii_share[best] > max(len(data) // 200, 1) and _is_plausible(wide[best]):
-        return best, True
-    if utf8 is not None and len(data) < 200:  # too short to judge
-        return "utf-8", False
-    from charset_normalizer import from_bytes
-
-    guess = from_bytes(data if whole else data[: data.rfind(b"\n") + 1] or data).best()
-    if guess and _is_plausible(str(guess)):
-        return guess.encoding.replace("_", "-"), True
-    raise TokvizError(f"Cannot read {name}: it is not text. Choose a plain text file.")
+def lines_in(chunks: Chunks) -> Iterator[str]:
+    """Cut at LF alone: JSON may hold U+2028 as it is."""
+    pending: list[str] = []
+    for chunk in chunks:
+        *finished, rest = chunk.split("\n")
+        if finished:
+            yield "".join([*pending, finished[0]])
+            yield from finished[1:]
+            pending = []
+        pending.append(rest)
+    yield "".join(pending)

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.compression import metrics
 from tokviz.engine.resources import resource
-from tokviz.engine.text.corpus import Corpus, NamedText, files_in
+from tokviz.engine.text.corpus import NamedText, files_in
 from tokviz.engine.text.examples import examples
 from tokviz.present import plots
 from tokviz.present.colours import series_colour
@@ -116,14 +116,14 @@ class CompressionView(View):
         ]
 
     def _measure(self) -> None:
-        self.main.request(study_corpus, Corpus(self.corpus.sources()))
+        self.main.request(study_corpus, self.corpus.corpus())
         self._extra_soon.start()
 
     def _measure_extra(self) -> None:
         if self._options.value.chart == "language":
-            self.extra.request(study_languages, Corpus(self.parallel.sources()))
+            self.extra.request(study_languages, self.parallel.corpus())
         elif self._options.value.chart == "along":
-            self.extra.request(study_along, Corpus(self.corpus.sources()))
+            self.extra.request(study_along, self.corpus.corpus())
         self._show()
 
     def _show(self) -> None:
@@ -169,7 +169,7 @@ class CompressionView(View):
             if path != workspace.text_path:
                 text_files.open_text(self, workspace, path)
         elif self.corpus.value == "samples":
-            workspace.set_text(plots.first_text(Corpus(self.corpus.sources())).text)
+            workspace.set_text(plots.first_text(self.corpus.corpus()).text)
         workspace.show_view("inspect")
         workspace.select_characters(start, start + length, self)
 

@@ -7,15 +7,12 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.sources.loading import looks_like_text
-from tokviz.engine.text.files import WINDOW_BYTES, TextFile, read_text
+from tokviz.engine.text.files import WINDOW_BYTES, NotText, TextFile, read_text
 from tokviz.ui.state import settings
 from tokviz.ui.state.workspace import Notice, Workspace
+from tokviz.ui.views.shared.reading_dialog import ENCODINGS
 
 _AGAIN = "Choose the encoding…"
-_ENCODINGS = (
-    "utf-8", "utf-16-le", "utf-16-be", "cp1252", "latin-1", "cp1250", "cp1251", "koi8-r",
-    "cp1253", "cp1256", "shift_jis", "euc-jp", "gb18030", "big5", "euc-kr", "mac-roman",
-)  # fmt: skip
 
 
 def choose(parent: QWidget, workspace: Workspace) -> None:
@@ -30,7 +27,9 @@ def open_text(
         file = read_text(path, encoding, WINDOW_BYTES)
     except TokvizError as error:
         again = (_AGAIN, partial(choose_encoding, parent, workspace, path))
-        workspace.notify(Notice(str(error), "error", again if encoding else None))
+        workspace.notify(
+            Notice(str(error), "error", again if encoding or isinstance(error, NotText) else None)
+        )
     else:
         workspace.notify(None)
         show_text(parent, workspace, file)
@@ -48,6 +47,6 @@ def show_text(parent: QWidget, workspace: Workspace, file: TextFile) -> None:
 
 def choose_encoding(parent: QWidget, workspace: Workspace, path: Path) -> None:
     question = "Read the file as (choose or type a name):"
-    encoding, accepted = QInputDialog.getItem(parent, "Text encoding", question, _ENCODINGS)
+    encoding, accepted = QInputDialog.getItem(parent, "Text encoding", question, ENCODINGS)
     if accepted:
         open_text(parent, workspace, path, encoding.strip())

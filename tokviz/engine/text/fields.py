@@ -1,0 +1,83 @@
+"""Finds the text in a record."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tokviz.engine.text.tables.base import Fields
+
+USUAL_FIELDS = ("text", "content", "body", "messages", "conversations", "conversation")
+_MESSAGE_KEYS = ("content", "value", "text")  # OpenAI's, ShareGPT's, and a part of a content
+_DEEPEST = 4
+_WORDS = re.compile(
+    r"[^\W\d_]\S* +\S*[^\W\d_]|[^\x00-\u07ff]{4}"
+)  # two, or a script without spaces
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+def texts_in(fields: Fields, field: str) -> list[str]:
+    """`meta.title` looks inside an object, unless it is itself a key. Messages give one each."""
+    return _texts(fields[field]) if field in fields else _texts_at(fields, field.split("."))
+
+
+def _texts_at(value: Any, keys: list[str]) -> list[str]:
+    if not keys:
+        return _texts(value)
+    if isinstance(value, dict):
+        return _texts_at(value.get(keys[0]), keys[1:])
+    if not isinstance(value, list):
+        return []
+    if keys[0].isdecimal():
+        return _texts_at(value[int(keys[0]) :][:1], keys[1:])
+    return [text for each in value for text in _texts_at(each, keys)]
+
+
+def _texts(value: Any) -> list[str]:
+    if isinstance(value, str):
+        return [value] if value else []
+    if isinstance(value, list):
+        return [text for each in value for text in _texts(each)]
+    if isinstance(value, dict):
+        return next(filter(None, (_texts(value.get(key)) for key in _MESSAGE_KEYS)), [])
+    return []
+
+
+def text_fields(sample: Sequence[Fields]) -> dict[str, list[str]]:
+    """Each field that holds letters, with its texts. In CSV, numbers are strings too."""
+    found = defaultdict[str, list[str]](list)
+    for fields in sample:
+        for name, texts in _named_texts(fields):
+            found[name] += texts
+    return {
+        name: texts
+        for name, texts in found.items()
+        if name and texts and (name == "text" or any(map(_LETTER.search, texts)))
+    }
+
+
+def _named_texts(value: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[str, list[str]]]:
+    if len(keys) > _DEEPEST:
+        return
+    if isinstance(value, dict):
+        for key, each in value.items():
+            yield from _named_texts(each, (*keys, key))
+    elif texts := _texts(value):
+        yield ".".join(keys), texts
+    elif isinstance(value, list):
+        for each in value[:10]:
+            yield from _named_texts(each, keys) if isinstance(each, dict) else ()
+
+
+def usual_field(found: dict[str, list[str]]) -> str | None:
+    if "text" in found:
+        return "text"
+    usual = [name for name in found if name.lower() in USUAL_FIELDS]
+    return usual[0] if len(usual) == 1 else None
+
+
+def obvious_field(found: dict[str, list[str]]) -> str | None:
+    """The one with a usual name, or the only one with words among ids, labels and addresses."""
+    with_words = [name for name, texts in found.items() if any(map(_WORDS.search, texts))]
+    candidates = with_words or list(found)
+    return usual_field(found) or (candidates[0] if len(candidates) == 1 else None)

@@ -1,0 +1,1 @@
+"""The containers that hold records: JSON, CSV, Parquet and Arrow."""

@@ -1,0 +1,113 @@
+"""JSON Lines, JSON arrays, and objects that follow one another as jq prints them."""
+
+import json
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+
+import ijson
+
+from tokviz.engine.errors import Damaged
+from tokviz.engine.text.files import Chunks, lines_in
+from tokviz.engine.text.tables.base import Row, Table
+
+_ARRAY = re.compile(r'\s*\[\s*(null\s*,\s*)*(\[\s*)?\{\s*["}]')
+_OBJECT = re.compile(r'\s*\{\s*"')
+_RECORD = re.compile(r'\s*(\[\s*)?\{\s*"')  # an object, or a list of messages
+_LINES_JUDGED = 50
+
+
+def recognise(head: str, is_whole: bool, chunks: Chunks) -> Table | None:
+    lines = [line for line in head.split("\n", 4 * _LINES_JUDGED) if line.strip()][:_LINES_JUDGED]
+    if _ARRAY.match(head) and not (len(lines) > 1 and _is_json(lines[0])):
+        return JsonValues(chunks, "a JSON array", "item")
+    if _are_records(lines, is_whole):
+        return JsonLines(chunks)
+    if _OBJECT.match(head) and _starts_with_whole_objects(head):
+        return JsonValues(chunks, "JSON objects", "")
+    return None
+
+
+def _are_records(lines: list[str], is_whole: bool) -> bool:
+    """Some lines may be broken, the first among them, and the last may go on beyond the head."""
+    if not lines or lines[0].rstrip().endswith(("{", "[", ",")):  # one value on many lines
+        return len(lines) == 1 and not is_whole and bool(_OBJECT.match(lines[0]))
+    lines = [line for line in lines if line.strip() != "null"]
+    records = [line for line in lines if _RECORD.match(line)]
+    is_one_long_line = not is_whole and len(records) == len(lines) == 1
+    return 2 * len(records) >= len(lines) and (is_one_long_line or any(map(_is_json, records)))
+
+
+def _starts_with_whole_objects(head: str) -> bool:
+    head = head.lstrip()
+    try:
+        _, end = json.JSONDecoder().raw_decode(head)
+    except (ValueError, RecursionError):
+        return False
+    return head[end:].lstrip()[:1] in ("", "{")
+
+
+def _is_json(line: str) -> bool:
+    return _parsed(0, line).fields is not None
+
+
+class JsonLines(Table):
+    form, unit = "JSON Lines", "line"
+
+    def __init__(self, chunks: Chunks) -> None:
+        self._chunks = chunks
+
+    def rows(self, start: int = 0) -> Iterator[Row]:
+        lines = enumerate(lines_in(self._chunks), 1)
+        filled = ((number, line) for number, line in lines if line and not line.isspace())
+        return (_parsed(number, line) for number, line in islice(filled, start, None))
+
+
+def _parsed(number: int, line: str) -> Row:
+    try:
+        # Files that were joined with `cat` keep their byte-order marks.
+        return _row(number, json.loads(line.removeprefix("\ufeff"), strict=False), line + "\n")
+    except (ValueError, RecursionError):
+        return Row(number, None, "is not JSON", line + "\n")
+
+
+class JsonValues(Table):
+    def __init__(self, chunks: Chunks, form: str, prefix: str) -> None:
+        self._chunks, self.form, self._prefix = chunks, form, prefix
+
+    def rows(self, start: int = 0) -> Iterator[Row]:
+        values = islice(enumerate(self._values(), 1), start, None)
+        return (_row(number, _with_floats(value)) for number, value in values)
+
+    def _values(self) -> Iterator[Any]:
+        found = ijson.sendable_list()
+        parser = ijson.items_coro(found, self._prefix, multiple_values=True)
+        try:
+            for chunk in filter(None, self._chunks):  # to ijson, an empty one is the end
+                parser.send(chunk.encode())
+                yield from found
+                found.clear()
+            parser.close()
+        except (ijson.JSONError, UnicodeError, ArithmeticError) as error:
+            yield from found
+            cause = str(error).partition("\n")[0].rpartition("error: ")[2].strip(". ")
+            raise Damaged(f"the JSON is cut off or broken ({cause})") from None
+        yield from found
+
+
+def _with_floats(value: Any) -> Any:
+    """ijson gives decimals. Its own option for floats refuses integers such as 64-bit hashes."""
+    if isinstance(value, dict):
+        return {key: _with_floats(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_floats, value))
+    return float(value) if isinstance(value, Decimal) else value
+
+
+def _row(position: int, value: Any, written: str | None = None) -> Row:
+    is_chat = isinstance(value, list) and value and isinstance(value[0], dict)
+    if isinstance(value, dict) or is_chat:
+        return Row(position, value, None, written)
+    return Row(position, value, "is null" if value is None else "is not a JSON object", written)
