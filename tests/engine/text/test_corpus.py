@@ -72,6 +72,10 @@ def test_damage_further_on(tmp_path):
     assert texts == ["finé " * 100 + "\ufffd end"]
     assert "U+FFFD" in notes
     (tmp_path / "b.gz").write_bytes(gzip.compress(small.CORPUS.encode())[:-99])
+    (text,), notes = read(tmp_path / "b.gz")
+    assert text and small.CORPUS.startswith(text)
+    assert "Not read to the end: b.gz (the gzip data is cut off" in notes
+    (tmp_path / "b.gz").write_bytes(gzip.compress(small.CORPUS.encode())[:40])
     with pytest.raises(tokviz.TokvizError, match=r"b\.gz.*cut off"):
         read(tmp_path / "b.gz")
 
