@@ -132,9 +132,9 @@ def read(lines: list[str]) -> Tokenizer:
     digest = hashlib.sha256("".join(f"{line}\n" for line in lines).encode()).hexdigest()
     for name, known in PUBLISHED.items():
         if known.sha256 == digest:
-            return _tokenizer(ranks, 0, known.pattern, known.special_tokens, FORMAT).named(name)
+            return from_ranks(ranks, 0, known.pattern, known.special_tokens, FORMAT).named(name)
     guess = _likeliest_split(ranks)
-    tokenizer = _tokenizer(ranks, 0, splits.BY_NAME[guess], {}, FORMAT)
+    tokenizer = from_ranks(ranks, 0, splits.BY_NAME[guess], {}, FORMAT)
     return replace(tokenizer, meta=replace(tokenizer.meta, guessed_split=guess))
 
 
@@ -178,10 +178,10 @@ def read_tekken(root: JsonNode) -> Tokenizer:
     names = listed or dict(enumerate(_TEKKEN_SPECIALS))
     specials = {names.get(rank) or f"<SPECIAL_{rank}>": rank for rank in range(offset)}
     with at("config.pattern"):
-        return _tokenizer(ranks, offset, config["pattern"].of(str), specials, TEKKEN_FORMAT)
+        return from_ranks(ranks, offset, config["pattern"].of(str), specials, TEKKEN_FORMAT)
 
 
-def _tokenizer(
+def from_ranks(
     ranks: dict[str, int], offset: int, source: str, specials: Mapping[str, int], format_name: str
 ) -> Tokenizer:
     vocab = Vocabulary({token: rank + offset for token, rank in ranks.items()})

@@ -50,7 +50,10 @@ class StageKind(NamedTuple):
             _write_template(stage, spell)
             if isinstance(stage, post.TemplateProcessing)
             else self._write_fields(stage)
-            for stage in stages
+            for each in stages
+            for stage in (
+                each.as_replacements() if isinstance(each, norm.HangulInitials) else [each]
+            )
         ]
         if len(written) > 1:
             return {"type": "Sequence", self.members_key: written}

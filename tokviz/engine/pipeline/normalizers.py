@@ -1,6 +1,6 @@
 """Normalizers. Public classes and their fields are named as in `tokenizer.json`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -116,6 +116,24 @@ class Replace(Rewrite):
                 copies[start + 1 : end + 1] = 0
                 copies[end] += len(self.content)
         return np.repeat(np.arange(-1, len(text)), copies)
+
+
+class HangulInitials(CharRewrite):
+    """llama.cpp keeps only the first part of a decomposed character, so 한 becomes ᄒ."""
+
+    _FIRST_SYLLABLE, _FIRST_INITIAL = 0xAC00, 0x1100
+    _INITIALS, _SYLLABLES_EACH = 19, 588
+
+    def convert(self, char: str) -> str:
+        initial = (ord(char) - self._FIRST_SYLLABLE) // self._SYLLABLES_EACH
+        return chr(self._FIRST_INITIAL + initial) if 0 <= initial < self._INITIALS else char
+
+    def as_replacements(self) -> Iterator[Replace]:
+        """The same, in stages that `tokenizer.json` has."""
+        for initial in range(self._INITIALS):
+            start = self._FIRST_SYLLABLE + initial * self._SYLLABLES_EACH
+            first, last = chr(start), chr(start + self._SYLLABLES_EACH - 1)
+            yield Replace(Pattern(f"[{first}-{last}]"), self.convert(first))
 
 
 class _BertClean(CharRewrite):

@@ -1,30 +1,30 @@
 """The split patterns of well-known vocabularies."""
 
-_SPACES = r"\s+(?!\S)|\s+"
-_LINES = rf"\s*[\r\n]+|{_SPACES}"
-_LEAD = r"[^\r\n\p{L}\p{N}]?"
-_ENDING = "(?i:'s|'t|'re|'ve|'m|'ll|'d)"
+SPACES = r"\s+(?!\S)|\s+"
+LINES = rf"\s*[\r\n]+|{SPACES}"
+LEAD = r"[^\r\n\p{L}\p{N}]?"
+ENDING = "(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
 _LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
-_SYMBOLS = r" ?[^\s\p{L}\p{N}]+"
+SYMBOLS = r" ?[^\s\p{L}\p{N}]+"
 
 
 def _by_letters(digits: str) -> str:
-    return rf"{_ENDING}|{_LEAD}\p{{L}}+|{digits}|{_SYMBOLS}[\r\n]*|{_LINES}"
+    return rf"{ENDING}|{LEAD}\p{{L}}+|{digits}|{SYMBOLS}[\r\n]*|{LINES}"
 
 
-def _by_case(ending: str, digits: str) -> str:
-    words = f"{_LEAD}{_UPPER}*{_LOWER}+{ending}|{_LEAD}{_UPPER}+{_LOWER}*{ending}"
-    return rf"{words}|{digits}|{_SYMBOLS}[\r\n/]*|{_LINES}"
+def by_case(ending: str, digits: str) -> str:
+    words = f"{LEAD}{_UPPER}*{_LOWER}+{ending}|{LEAD}{_UPPER}+{_LOWER}*{ending}"
+    return rf"{words}|{digits}|{SYMBOLS}[\r\n/]*|{LINES}"
 
 
-GPT2 = rf"'s|'t|'re|'ve|'m|'ll|'d| ?\p{{L}}+| ?\p{{N}}+|{_SYMBOLS}|{_SPACES}"
+GPT2 = rf"'s|'t|'re|'ve|'m|'ll|'d| ?\p{{L}}+| ?\p{{N}}+|{SYMBOLS}|{SPACES}"
 GPT4 = _by_letters(r"\p{N}{1,3}")  # also Llama 3's
 QWEN = _by_letters(r"\p{N}")
-O200K = _by_case(f"{_ENDING}?", r"\p{N}{1,3}")
-TEKKEN = _by_case("", r"\p{N}")
+O200K = by_case(f"{ENDING}?", r"\p{N}{1,3}")
+TEKKEN = by_case("", r"\p{N}")
 # tiktoken's own form of GPT-4's pattern keeps the whitespace at the end of a text in one piece.
-CL100K = GPT4.replace(_LINES, rf"\s++(?![\s\S])|{_LINES}")
+CL100K = GPT4.replace(LINES, rf"\s++(?![\s\S])|{LINES}")
 
 BY_NAME = {
     "gpt2": GPT2,
