@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from tokviz.cli import source_arguments, terminal, text_arguments
 from tokviz.engine.labels import printable
-from tokviz.engine.text.id_lists import IGNORED_LABEL, parse_ids
+from tokviz.engine.text.id_lists import IGNORED_LABEL, only_list
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,11 +18,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     tokenizer = source_arguments.tokenizer(arguments)
-    ids = parse_ids(
-        " ".join(arguments.ids)
-        if arguments.ids
-        else text_arguments.file_text("-", arguments.encoding)
-    )
+    pasted = " ".join(arguments.ids) or text_arguments.file_text("-", arguments.encoding)
+    _, ids, _, rows = only_list(pasted)
+    if rows > 1:
+        terminal.notes([f"The ids came in {rows:,} rows, which were joined."])
     if IGNORED_LABEL in ids:
         terminal.notes([f"The label {IGNORED_LABEL} is no token, and was left out."])
     ids = [token_id for token_id in ids if token_id != IGNORED_LABEL]

@@ -1,8 +1,11 @@
 """What a list of ids says, and whether its text would be encoded the same way."""
 
 from dataclasses import dataclass
-from difflib import SequenceMatcher
+from typing import NamedTuple
 
+from rapidfuzz.distance import Indel
+
+from tokviz.engine.explain.streaming import decode_stream
 from tokviz.engine.text.id_lists import IGNORED_LABEL
 from tokviz.engine.tokenizer import Tokenizer
 
@@ -25,9 +28,43 @@ def review_ids(tokenizer: Tokenizer, ids: list[int]) -> IdReport:
     text = tokenizer.decode(valid)
     again: list[int] = tokenizer.encode(text, add_special_tokens=False).ids.tolist()
     differing, differing_again = set(places), set(range(len(again)))
-    # Its shortcut for common items keeps difflib quick on long lists.
-    matcher = SequenceMatcher(None, valid, again, autojunk=len(valid) > 2000)
-    for a, b, size in [(0, 0, len(valid))] if valid == again else matcher.get_matching_blocks():
+    for block in Indel.opcodes(valid, again).as_matching_blocks():
+        a, b, size = block.a, block.b, block.size
         differing.difference_update(places[a : a + size])
         differing_again.difference_update(range(b, b + size))
     return IdReport(text, invalid, ignored, again, differing, differing_again)
+
+
+class StreamStep(NamedTuple):
+    alone: str  # what the id decodes to by itself
+    added: str  # what it adds behind the ids before it
+
+    @property
+    def remark(self) -> str:
+        """Why the two differ."""
+        if self.alone == self.added:
+            return ""
+        if "\ufffd" in self.alone:
+            return "Completes a character" if self.added else "Waits for the rest of a character"
+        if "\ufffd" in self.added:
+            return "Follows bytes that are no character"
+        if self.added.lstrip(" ") == self.alone.lstrip(" "):
+            return "Alone, it loses its space"
+        return "Depends on the id before it"
+
+
+class StreamSteps:
+    """Each position's step, or None if it holds no token. Worked out only as far as asked."""
+
+    def __init__(self, tokenizer: Tokenizer, ids: list[int]) -> None:
+        self._tokenizer, self._ids = tokenizer, ids
+        self._added = decode_stream(tokenizer, filter(tokenizer.has_id, ids))
+        self._steps: list[StreamStep | None] = []
+
+    def __getitem__(self, position: int) -> StreamStep | None:
+        for token_id in self._ids[len(self._steps) : position + 1]:
+            step = None
+            if self._tokenizer.has_id(token_id):
+                step = StreamStep(self._tokenizer.decode([token_id]), next(self._added))
+            self._steps.append(step)
+        return self._steps[position]
