@@ -5,10 +5,13 @@ Run this in the test environment after a change of the pinned version.
 """
 
 import json
+import tempfile
 import unicodedata
 from pathlib import Path
 
+import sentencepiece
 import tokenizers
+from sentencepiece import sentencepiece_model_pb2
 from tokenizers import Regex, normalizers, pre_tokenizers
 
 CATEGORIES = (
@@ -35,6 +38,19 @@ def matched_by(pattern):
 
 def isolated_by(pre_tokenizer):
     return {char for char in EVERY if len(pre_tokenizer.pre_tokenize_str(f"a{char}")) == 2}
+
+
+def grapheme_joining():
+    """A character map replaces a short grapheme whole, so whatever joins an `a` vanishes."""
+    with tempfile.TemporaryDirectory() as folder:
+        rules = Path(folder, "rules.tsv")
+        rules.write_text("61\t62\n")
+        spec = sentencepiece.SentencePieceNormalizer(rule_tsv=str(rules))
+    charsmap = sentencepiece_model_pb2.NormalizerSpec.FromString(
+        spec.serialized_normalizer_spec()
+    ).precompiled_charsmap
+    normalize = normalizers.Precompiled(charsmap).normalize_str
+    return {char for char in EVERY if normalize(f"a{char}") == "b"}
 
 
 def normalization_tables():
@@ -78,6 +94,7 @@ def main():
     sets["accent"] = removed_by(normalizers.StripAccents())
     sets["bert_accent"] = removed_by(normalizers.BertNormalizer(**bert, strip_accents=True))
     sets["bert_control"] = removed_by(normalizers.BertNormalizer(**bert | {"clean_text": True}))
+    sets["grapheme_joining"] = grapheme_joining()
     lower = normalizers.Lowercase().normalize_str
     tables = {
         "source": f"tokenizers {tokenizers.__version__}",

@@ -34,7 +34,11 @@ def test_roles_are_guessed_and_labelled_without_configs(folder):
 def test_any_file_of_the_folder_picks_up_its_neighbours(chosen, folder):
     write(
         folder,
-        tokenizer_config={"eos_token": {"content": "<s>"}, "chat_template": "old"},
+        tokenizer_config={
+            "eos_token": {"content": "<s>"},
+            "chat_template": "old",
+            "added_tokens_decoder": {},
+        },
         special_tokens_map={"eos_token": "</s>", "pad_token": "<unk>"},
         config={"bos_token_id": 2},
         generation_config={"eos_token_id": [1, 2]},

@@ -1,11 +1,12 @@
 """The files beside a tokenizer in a model's folder."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tokviz.engine.errors import reading
-from tokviz.engine.formats import roles, tokenizer_json
+from tokviz.engine.errors import Damaged, reading
+from tokviz.engine.formats import gguf, roles, tokenizer_json
 from tokviz.engine.formats.json_nodes import JsonNode, read_bytes, text_of
 from tokviz.engine.metadata import ROLES
 from tokviz.engine.pipeline.added_tokens import AddedToken
@@ -17,13 +18,9 @@ TOKENIZER_CONFIG = "tokenizer_config.json"
 SPECIAL_TOKENS_MAP = "special_tokens_map.json"
 ADDED_TOKENS = "added_tokens.json"
 MODEL_CONFIGS = ("generation_config.json", "config.json")
-_JSON_FILES = (
-    TOKENIZER_CONFIG,
-    SPECIAL_TOKENS_MAP,
-    ADDED_TOKENS,
-    *MODEL_CONFIGS,
-    "chat_template.json",
-)
+PROCESSOR_TEMPLATE = "chat_template.json"
+_OPTIONAL = (*MODEL_CONFIGS, PROCESSOR_TEMPLATE)  # the tokens are known without these
+_JSON_FILES = (TOKENIZER_CONFIG, SPECIAL_TOKENS_MAP, ADDED_TOKENS, *_OPTIONAL)
 FILE_NAMES = (*_JSON_FILES, "chat_template.jinja")
 TEMPLATE_FOLDER = "additional_chat_templates"
 
@@ -32,15 +29,21 @@ TEMPLATE_FOLDER = "additional_chat_templates"
 class Configs:
     folder: Path
     files: dict[str, JsonNode]
+    notes: tuple[str, ...] = ()  # on files that could not be read
 
     @staticmethod
     def read(folder: Path) -> "Configs":
-        files = {}
-        for name in _JSON_FILES:
-            if (path := folder / name).is_file():
-                with reading(path):
-                    files[name] = JsonNode(JsonNode.parse(text_of(read_bytes(path))).of(dict))
-        return Configs(folder, files)
+        files, notes = {}, []
+        for path in filter(Path.is_file, (folder / name for name in _JSON_FILES)):
+            with reading(path, "Repair it, download it again, or move it out of the folder."):
+                try:
+                    files[path.name] = _read_object(path)
+                except (Damaged, OSError) as error:
+                    if path.name not in _OPTIONAL:
+                        raise
+                    cause = error.strerror if isinstance(error, OSError) else error
+                    notes.append(f"{path.name} cannot be read, and was left out: {cause}.")
+        return Configs(folder, files, tuple(notes))
 
     @staticmethod
     def of(tokenizer: Tokenizer) -> "Configs":
@@ -53,13 +56,30 @@ class Configs:
         """An entry of `tokenizer_config.json`, or None."""
         return self.files.get(TOKENIZER_CONFIG, JsonNode({}))[key].value
 
+    def family(self) -> str:
+        """The tokenizer's class and then the model's type, in lower case."""
+        model_type = self.files.get("config.json", JsonNode({}))["model_type"].value
+        return f"{self.option('tokenizer_class') or ''}{model_type or ''}".lower()
+
     def _each(self, *names: str) -> Iterator[tuple[str, JsonNode]]:
         return ((name, self.files[name]) for name in names if name in self.files)
 
     def role_tokens(self) -> dict[str, tuple[str | None, str]]:
-        """Each mentioned role's spelling, and the file. The tokenizer's config wins."""
+        """Each mentioned role's spelling, and the file.
+
+        As in transformers, the map wins over a config that is too old to list the added tokens.
+        """
+        if self.option("added_tokens_decoder") is None:
+            return self._role_tokens(TOKENIZER_CONFIG, SPECIAL_TOKENS_MAP)
+        return self.pipeline_tokens()
+
+    def pipeline_tokens(self) -> dict[str, tuple[str | None, str]]:
+        """The same, for building stages. Here the tokenizer's config always wins."""
+        return self._role_tokens(SPECIAL_TOKENS_MAP, TOKENIZER_CONFIG)
+
+    def _role_tokens(self, loser: str, winner: str) -> dict[str, tuple[str | None, str]]:
         found = {}
-        for name, root in self._each(SPECIAL_TOKENS_MAP, TOKENIZER_CONFIG):
+        for name, root in self._each(loser, winner):
             with reading(self.folder / name):
                 for role in ROLES:
                     node = root[f"{role}_token"]
@@ -72,12 +92,38 @@ class Configs:
         tokenizer = self.with_roles(self._with_added_tokens(tokenizer, self_contained))
         if not self_contained:
             tokenizer = self._with_post_processor(tokenizer)
-        templates = {**tokenizer.meta.chat_templates, **{n: t for _, n, t in self.chat_templates()}}
-        return tokenizer.with_metadata(chat_templates=templates)
+            tokenizer = tokenizer.with_notes(*self._class_notes(tokenizer))
+        return self._with_chat_templates(tokenizer).with_notes(*self.notes)
+
+    def _class_notes(self, tokenizer: Tokenizer) -> Iterator[str]:
+        """Without a `tokenizer.json`, the class holds rules that are in no file."""
+        named = self.option("tokenizer_class")
+        if (
+            named
+            and tokenizer.meta.format != gguf.FORMAT
+            and not (self.folder / "tokenizer.json").is_file()
+        ):
+            yield (
+                f"The folder has no tokenizer.json, and its class {quoted(named, 60)} may give "
+                'other ids than these files do. To see those, use the loader "transformers".'
+            )
+
+    def _with_chat_templates(self, tokenizer: Tokenizer) -> Tokenizer:
+        """As in transformers, the templates of the best kind of file replace all others."""
+        by_kind: dict[str, dict[str, str]] = {}
+        for file, name, source in self.chat_templates():
+            by_kind.setdefault("jinja" if file.endswith(".jinja") else file, {})[name] = source
+        if list(by_kind) == [PROCESSOR_TEMPLATE]:
+            tokenizer = tokenizer.with_notes(
+                f"The chat template is from {PROCESSOR_TEMPLATE}, which a model's processor reads "
+                "and AutoTokenizer does not."
+            )
+        best = next(reversed(by_kind.values()), {})
+        return tokenizer.with_metadata(chat_templates={**tokenizer.meta.chat_templates, **best})
 
     def _declared_tokens(self, tokenizer: Tokenizer) -> Iterator[AddedToken]:
         """Later ones say more about a token than earlier ones."""
-        special = [text for text, _ in self.role_tokens().values() if text]
+        special = [text for text, _ in self.pipeline_tokens().values() if text]
         for name, root in self._each(SPECIAL_TOKENS_MAP, TOKENIZER_CONFIG):
             with reading(self.folder / name):
                 for key in ("additional_special_tokens", "extra_special_tokens"):
@@ -157,9 +203,12 @@ class Configs:
 
     def _with_post_processor(self, tokenizer: Tokenizer) -> Tokenizer:
         ids = {role: (found.id,) for role, found in tokenizer.meta.roles.items()}
-        family = str(self.option("tokenizer_class") or "").lower()
-        family += str(self.files.get("config.json", JsonNode({}))["model_type"].value)
-        if family.startswith(("roberta", "bart", "longformer")) and {"bos", "eos"} <= set(ids):
+        for role, (text, _) in self.pipeline_tokens().items():
+            if text and (token_id := tokenizer.token_to_id(text)) is not None:
+                ids[role] = (token_id,)
+        if self.family().startswith(("roberta", "bart", "longformer")) and {"bos", "eos"} <= set(
+            ids
+        ):
             sep, cls = ((tokenizer.spell(ids[role][0]), ids[role][0]) for role in ("eos", "bos"))
             processor = RobertaProcessing(sep, cls, True, self.option("add_prefix_space") is True)
             return replace(tokenizer, post_processors=(processor,))
@@ -173,7 +222,7 @@ class Configs:
 
     def chat_templates(self) -> Iterator[tuple[str, str, str]]:
         """Each template's file, name and source. A later one overrides an earlier one."""
-        for name, root in self._each(TOKENIZER_CONFIG, "chat_template.json"):
+        for name, root in self._each(PROCESSOR_TEMPLATE, TOKENIZER_CONFIG):
             with reading(self.folder / name):
                 node = root["chat_template"]
                 if isinstance(node.value, str):
@@ -186,7 +235,14 @@ class Configs:
         for name, path in (paths | {"default": self.folder / "chat_template.jinja"}).items():
             if path.is_file():
                 with reading(path):
-                    yield path.name, name, text_of(read_bytes(path)).replace("\r\n", "\n")
+                    yield path.name, name, re.sub("\r\n?", "\n", text_of(read_bytes(path)))
+
+
+def _read_object(path: Path) -> JsonNode:
+    text = text_of(read_bytes(path))
+    if not text.strip():
+        raise Damaged("it is empty")
+    return JsonNode(JsonNode.parse(text).of(dict))
 
 
 def _content(node: JsonNode) -> str:

@@ -1,12 +1,14 @@
 """Reads a tokenizer file by what it holds. Names lie: Llama 3's `.model` is a rank file."""
 
 import re
+from itertools import islice
 from pathlib import Path
 
 from tokviz.engine.errors import TokvizError, reading
 from tokviz.engine.formats import (
     gguf,
     gguf_header,
+    other_families,
     pair_files,
     rank_files,
     sentencepiece_model,
@@ -43,7 +45,9 @@ def read_file(path: Path, configs: Configs) -> Tokenizer:
                 return gguf.read(gguf_header.read_header(file))
         data = read_bytes(path)
         if _SENTENCEPIECE.match(data):
-            return sentencepiece_model.read(data)
+            return sentencepiece_model.read(data).with_notes(
+                *other_families.sentencepiece_notes(path)
+            )
         if b"\0" in data[:4096] and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
             raise NotATokenizer(path)
         text = text_of(data)
@@ -83,9 +87,11 @@ def _read_json(path: Path, root: JsonNode, configs: Configs) -> Tokenizer:
     first = next(iter(root.value), "")
     if first.isdecimal() and isinstance(root.value[first], list):
         return pair_files.read_pairs(root)
-    if first and 10 * sum(type(value) is int for value in root.value.values()) > 9 * len(
-        root.value
-    ):
+    numbers = sum(type(value) is int for value in root.value.values())
+    is_table = 10 * numbers > 9 * len(root.value)
+    if (is_table or path.name == "vocab.json") and not vocab_files.find_partner(path):
+        other_families.check_json(path, root.value, configs)
+    if is_table:
         return vocab_files.read_bpe(path, vocab_files.partner(path), configs)
     if root["added_tokens"] or root["pre_tokenizer"]:
         raise root["model"].wrong("an object")
@@ -93,17 +99,17 @@ def _read_json(path: Path, root: JsonNode, configs: Configs) -> Tokenizer:
 
 
 def _read_lines(path: Path, lines: list[str], configs: Configs) -> Tokenizer:
-
-    head = [line for line in lines[:200] if line.strip()]
+    head = list(islice(filter(str.strip, lines), 200))
 
     def mostly(count: int) -> bool:
-        return 10 * count >= 9 * len(head) > 0
+        return 10 * count >= 9 * len(head)
 
+    other_families.check_lines(path, head)
     if lines[0].rstrip() == pair_files.MINBPE_HEADER:
         return pair_files.read_minbpe(lines)
-    if head and _RANK_LINE.fullmatch(head[0]) and "=" in "".join(head[:3]):
+    if _RANK_LINE.fullmatch(head[0]) and "=" in "".join(head[:3]):
         return rank_files.read(lines)
-    if lines[0].startswith("#version") or mostly(
+    if head[0].startswith("#version") or mostly(
         sum(line.strip(" ").count(" ") == 1 for line in head)
     ):
         return vocab_files.read_bpe(vocab_files.partner(path), path, configs)

@@ -1,6 +1,7 @@
 """Text and JSON as people save them, with errors that name the place."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ T = TypeVar("T")
 
 MAX_BYTES = 512 * 2**20  # the largest published tokenizer files are under a tenth of this
 MAX_ID = 2**31 - 1
+_CRLF = re.compile(r"\r{1,2}\n")  # a file that was converted twice has two CRs
 _KINDS = {
     dict: "an object",
     list: "a list",
@@ -42,9 +44,10 @@ def text_of(data: bytes) -> str:
 
 
 def lines_of(text: str) -> list[str]:
-    """Cuts at LF alone, as tokens hold other line breaks. CR goes only from a file with CRLF."""
-    if 2 * text.count("\r\n") > text.count("\n"):
-        text = text.replace("\r\n", "\n")
+    """Cuts at LF and CRLF, as tokens hold other line breaks. At CR too, if most lines end so."""
+    text = _CRLF.sub("\n", text) if "\r" in text else text
+    if text.count("\r") > text.count("\n"):
+        text = text.replace("\r", "\n")
     lines = text.split("\n")
     while lines and not lines[-1].strip(" \t\r"):
         lines.pop()

@@ -111,25 +111,33 @@ def _spell_base64(text: str) -> str:
 
 def parse_ranks(lines: list[str]) -> dict[str, int]:
     """Each token in its byte-level spelling, and its rank."""
-    ranks = {}
+    ranks: dict[str, int] = {}
+    line_of_rank: dict[int, int] = {}
     for number, line in enumerate(lines, 1):
+        if not (fields := line.split()):
+            continue
         try:
-            if fields := line.split():
-                token, rank = fields
-                ranks[_spell_base64(token)] = int(rank)
-                if not 0 <= int(rank) <= MAX_ID:
-                    raise ValueError
+            encoded, digits = fields
+            token, rank = _spell_base64(encoded), int(digits)
+            if not 0 <= rank <= MAX_ID:
+                raise ValueError
         except ValueError:
             raise Damaged(
                 f"line {number} ({quoted(line)}) is not a base64 token and a rank"
             ) from None
+        if rank in line_of_rank and ranks.get(token) != rank:
+            raise Damaged(
+                f"two tokens have the rank {rank}, on line {line_of_rank[rank]} and line {number}"
+            )
+        ranks[token], line_of_rank[rank] = rank, number
     return ranks
 
 
 def read(lines: list[str]) -> Tokenizer:
     ranks = parse_ranks(lines)
-
-    digest = hashlib.sha256("".join(f"{line}\n" for line in lines).encode()).hexdigest()
+    # Blank lines and stray spaces must not hide a published file, and with it its special tokens.
+    as_published = "".join(f"{' '.join(fields)}\n" for fields in map(str.split, lines) if fields)
+    digest = hashlib.sha256(as_published.encode()).hexdigest()
     for name, known in PUBLISHED.items():
         if known.sha256 == digest:
             return from_ranks(ranks, 0, known.pattern, known.special_tokens, FORMAT).named(name)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from tokviz.engine.errors import TokvizError, reading
+from tokviz.engine.errors import Damaged, TokvizError, reading
 from tokviz.engine.formats.configs import Configs
 from tokviz.engine.formats.json_nodes import JsonNode, lines_of, read_bytes, text_of
 from tokviz.engine.formats.merge_lists import read_merges
@@ -11,6 +11,7 @@ from tokviz.engine.formats.roles import USUAL_SPECIALS
 from tokviz.engine.metadata import Metadata
 from tokviz.engine.models.base import Vocabulary
 from tokviz.engine.models.bpe import BPE
+from tokviz.engine.models.ranking import MergeList
 from tokviz.engine.models.wordpiece import WordPiece
 from tokviz.engine.pipeline import byte_level, decoders, normalizers, splits
 from tokviz.engine.pipeline import pre_tokenizers as pre
@@ -30,7 +31,11 @@ _CLIP_WORDS = (
 )
 
 
-def partner(path: Path) -> Path:
+def _partner_name(path: Path) -> str:
+    return "merges.txt" if path.suffix == ".json" else "vocab.json"
+
+
+def find_partner(path: Path) -> Path | None:
     """The other file of the two. They may share a prefix, as in `roberta-vocab.json`."""
     names = [
         path.name.removesuffix(own) + other
@@ -38,27 +43,57 @@ def partner(path: Path) -> Path:
         for own, other in (pair, pair[::-1])
         if path.name.endswith(own)
     ]
-    wanted = "merges.txt" if path.suffix == ".json" else "vocab.json"
-    for name in [*names, path.stem + Path(wanted).suffix, wanted]:
-        if (found := path.with_name(name)).is_file():
-            return found
+    wanted = _partner_name(path)
+    candidates = map(path.with_name, [*names, path.stem + Path(wanted).suffix, wanted])
+    return next(filter(Path.is_file, candidates), None)
+
+
+def partner(path: Path) -> Path:
+    if found := find_partner(path):
+        return found
     raise TokvizError(
-        f"Cannot read {path}: it is half of a BPE vocabulary. Put its {wanted} in the same folder."
+        f"Cannot read {path}: it is half of a BPE vocabulary. "
+        f"Put its {_partner_name(path)} in the same folder."
     )
+
+
+def _read_merges_file(path: Path, ids: dict[str, int]) -> MergeList:
+    text = text_of(read_bytes(path))
+    if "\r" in text and not any("\r" in token for token in ids):
+        text = "\n".join(lines_of(text)).replace("\r", "\n")
+    # No token here holds a space, so stray spaces and blank lines can only be a slip.
+    lines = (line.strip(" ") for line in lines_of(text))
+    numbered = [(number, line) for number, line in enumerate(lines, 1) if line]
+    entries = [line for _, line in numbered]
+    return read_merges(entries, ids, lambda index: f"line {numbered[index][0]}")
+
+
+def _missing_merges(ids: dict[str, int], merged: set[int]) -> tuple[str, ...]:
+    """A file that ends too early is still well formed. Only the vocabulary shows what it lacks."""
+    unmade = sum(
+        any(token[:cut] in ids and token[cut:] in ids for cut in range(1, min(len(token), 99)))
+        for token, token_id in ids.items()
+        if token_id not in merged
+    )
+    if unmade and not merged:
+        raise Damaged(f"it holds no merges, though {unmade:,} of the tokens need one")
+    if 20 * unmade > len(ids):
+        return (f"No merge makes {unmade:,} of the tokens. The file of merges may be cut off.",)
+    return ()
 
 
 def read_bpe(vocab_path: Path, merges_path: Path, configs: Configs) -> Tokenizer:
     with reading(vocab_path):
         ids = JsonNode.parse(text_of(read_bytes(vocab_path))).ids_by_token()
     with reading(merges_path):
-        lines = lines_of(text_of(read_bytes(merges_path)))
-        merges = read_merges(lines, ids, lambda index: f"line {index + 1}")
-    merged = set(merges.merges[:, 2].tolist())
+        merges = _read_merges_file(merges_path, ids)
+        merged = set(merges.merges[:, 2].tolist())
+        notes = _missing_merges(ids, merged)
     specials = [text for text in dict.fromkeys(USUAL_SPECIALS) if ids.get(text) not in merged]
     tokenizer = Tokenizer(
         BPE(Vocabulary(ids), merges),
         _special_tokens(ids, specials),
-        meta=Metadata(format=BPE_FORMAT, path=vocab_path),
+        meta=Metadata(format=BPE_FORMAT, path=vocab_path, notes=notes),
     )
     if 10 * sum(token.endswith("</w>") for token in ids) > len(ids):
         return _with_word_ends(tokenizer)
@@ -111,15 +146,28 @@ def _is_lower_case(ids: dict[str, int]) -> bool:
     return all(token[:1] in "[<" or capitals.isdisjoint(token) for token in ids)
 
 
+def _shifted_lines(lines: list[str]) -> tuple[str, ...]:
+    """The id is the line's number, so a stray line end changes all later ids without an error."""
+    for number, line in enumerate(lines, 1):
+        if not line or "\r" in line:
+            oddity = (
+                "holds a carriage return, which ends no line"
+                if line
+                else "is empty, and takes an id"
+            )
+            return (f"Line {number} {oddity}. If that is a slip, all later ids are wrong.",)
+    return ()
+
+
 def read_wordpiece(lines: list[str], configs: Configs) -> Tokenizer:
     # tokenizers trims each line. One that would vanish keeps its spelling, and its id.
     vocab = Vocabulary.numbered(line.rstrip(unicode.WHITESPACE) or line for line in lines)
-    named = {role: text for role, (text, _) in configs.role_tokens().items() if text}
+    named = {role: text for role, (text, _) in configs.pipeline_tokens().items() if text}
     names = {role: f"[{role.upper()}]" for role in ("pad", "unk", "cls", "sep", "mask")} | named
     if names["unk"] not in vocab.ids and "<unk>" in vocab.ids:
         names["unk"] = "<unk>"
     lowercase, strips = configs.option("do_lower_case"), configs.option("strip_accents")
-    notes: tuple[str, ...] = ()
+    notes = _shifted_lines(lines)
     if not isinstance(lowercase, bool):
         lowercase = _is_lower_case(vocab.ids)
         verdict = (
@@ -127,7 +175,7 @@ def read_wordpiece(lines: list[str], configs: Configs) -> Tokenizer:
             if lowercase
             else "has capitals, so case is kept"
         )
-        notes = (
+        notes += (
             f"No config says whether to fold case. The vocabulary {verdict}; this is a guess.",
         )
     normalizer = normalizers.BertNormalizer(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 import regex
@@ -12,9 +12,37 @@ from tokviz.engine.arrays import IntArray
 from tokviz.engine.errors import Damaged
 from tokviz.engine.pipeline.added_tokens import longest_first
 from tokviz.engine.pipeline.steps import Rewrite, sources_by_weight
+from tokviz.engine.text import unicode
 
 _GRAPHEME = regex.compile(r"\X")
 _NOT_PLAIN = re.compile("([ -~]?(?:[^ -~]+[ -~]?)+)")  # with the neighbours that may join it
+
+
+# tokenizers ends a grapheme in two places where the newer Unicode of `regex` may not: before a mark
+# that it does not know, and after a virama that does not follow a consonant.
+_NO_PREFIX = r"(?<!\p{GCB=Prepend})"
+_AFTER_LONE_VIRAMA = regex.compile(
+    r"(?=\p{InCB=Consonant})(?<!\p{InCB=Consonant}[\p{InCB=Extend}\p{InCB=Linker}]+)" + _NO_PREFIX
+)
+
+
+@cache
+def _before_new_mark() -> regex.Pattern[str]:
+    known = unicode.ranges("grapheme_joining")
+    return regex.compile(rf"(?=[\p{{GCB=Extend}}\p{{GCB=SpacingMark}}])(?![{known}]){_NO_PREFIX}")
+
+
+@lru_cache(maxsize=2**14)
+def _as_in_tokenizers(grapheme: str) -> list[str]:
+    parts = _before_new_mark().split(grapheme)
+    return [each for part in parts for each in _AFTER_LONE_VIRAMA.split(part) if each]
+
+
+def _graphemes(text: str) -> list[str]:
+    found = _GRAPHEME.findall(text)
+    if len(found) == len(text):
+        return found
+    return [part for each in found for part in (_as_in_tokenizers(each) if each[1:] else each)]
 
 
 class CharacterMap:
@@ -75,13 +103,9 @@ class Precompiled(Rewrite):
     def _units(self, text: str) -> list[str]:
         """Graphemes, but plain ASCII stays in one run if no rule touches it."""
         if not self._keeps_ascii:
-            return _GRAPHEME.findall(text)
+            return _graphemes(text)
         parts = _NOT_PLAIN.split(text)
-        return [
-            u
-            for n, part in enumerate(parts)
-            for u in (_GRAPHEME.findall(part) if n % 2 else [part])
-        ]
+        return [u for n, part in enumerate(parts) for u in (_graphemes(part) if n % 2 else [part])]
 
     def _all_edits(self, units: list[str]) -> dict[str, list[tuple[str, str]]]:
         plain = (

@@ -92,6 +92,17 @@ class CutAtClass(Cut):
         matches = [(i, i + 1) for i, char in enumerate(text) if char in members] if members else []
         return _cut_at(matches, len(text), self.behavior, invert=False)
 
+    def apply(self, text: str) -> list[str]:
+        if self.behavior != "Isolated":
+            return super().apply(text)
+        return _isolating(self.table).findall(text)
+
+
+@cache
+def _isolating(table: str) -> re.Pattern[str]:
+    members = unicode.ranges(table)
+    return re.compile(f"[^{members}]+|[{members}]")
+
 
 _in_table = cache(unicode.contains)
 _NOT_SPACE = regex.compile(r"\S+")

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats import configs
+from tokviz.engine.formats import configs, other_families
 from tokviz.engine.progress import Progress, Report
 from tokviz.engine.sources import hub_address, model_folders
 from tokviz.engine.sources.hub_address import Address
@@ -130,6 +130,8 @@ def _without_tokenizer(
     problem = f"{address} on the Hub has no tokenizer file."
     if (adapter := _join(folder, ADAPTER_CONFIG)) in available:
         return f"{problem} {model_folders.adapter_advice(download(address, adapter, report))}"
+    if any("rwkv_vocab" in path for path in available):
+        return str(other_families.refusal(address, other_families.RWKV))
     if elsewhere := sorted({_parent(path) for path in available if _has_standard_name(path)}):
         places = ", ".join(str(address._replace(path=path)) for path in elsewhere[:4])
         return f"{problem} Open a folder that has one: {places}."
