@@ -233,7 +233,7 @@ def test_a_million_repeats_in_every_other_model(name, made):
 def test_a_kill_during_a_save_keeps_the_old_file(tmp_path):
     (tmp_path / "out.json").write_text("old")
     code = (
-        "import os, sys, pathlib; from tokviz.engine import files\n"
+        "import os, sys, pathlib; from tokviz.engine.text import output_files as files\n"
         "os.fsync = lambda _: os._exit(9)\n"
         "files.write_files({pathlib.Path(sys.argv[1]): b'new'})"
     )
