@@ -3,18 +3,43 @@
 import os
 
 from tokviz.api.arguments import warn
-from tokviz.api.tokenizer import Tokenizer
+from tokviz.api.tokenizer import Tokenizer, inner_of
+from tokviz.engine import tokenizer as engine
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.sources import loading
+from tokviz.engine.metadata import Loader
+from tokviz.engine.sources import live, loading
 
 
-def load(source: str | os.PathLike[str] | None = None, *, pattern: str | None = None) -> Tokenizer:
+def load(
+    source: object = None,
+    loader: Loader = "file",
+    python: str | os.PathLike[str] | None = None,
+    *,
+    pattern: str | None = None,
+) -> Tokenizer:
     """Open a file, a folder, a Hub id or a preset. With no source, the starter vocabulary.
 
+    The source may also be a tokenizer of transformers, tokenizers, tiktoken or sentencepiece.
+    `loader="transformers"` gives what `AutoTokenizer` builds, in this Python or in `python`.
     `pattern` names or gives the split pattern for a file that holds none.
     """
-    if not isinstance(source, str | os.PathLike | None):
-        raise TokvizError(f"Give a path, a Hub id or a preset, not a {type(source).__name__}.")
-    inner = loading.load(source, pattern)
-    warn(inner.meta.warnings)
-    return Tokenizer(inner)
+    if not isinstance(python, str | os.PathLike | None):
+        raise TokvizError(f"Give `python` as a path, not as a {type(python).__name__}.")
+    if isinstance(source, str | os.PathLike | None):
+        inner = loading.load(source, pattern, loader=loader, python=python)
+        warn(inner.meta.warnings)
+        return Tokenizer(inner)
+    if python is not None or pattern is not None:
+        raise TokvizError("A tokenizer object is read as it is. Leave out `python` and `pattern`.")
+    return Tokenizer(inner_or_live(source))
+
+
+def inner_or_live(tok: object) -> engine.Tokenizer:
+    """For the functions that take other libraries' tokenizers as well as ours."""
+    if isinstance(tok, Tokenizer):
+        return inner_of(tok)
+    if isinstance(tok, str | os.PathLike):
+        raise TokvizError("Give a tokenizer, and not its name. Open it with tokviz.load first.")
+    inner = live.read(tok)
+    warn(inner.meta.warnings, 4)
+    return inner

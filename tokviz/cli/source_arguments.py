@@ -1,8 +1,11 @@
 """The arguments that name tokenizers."""
 
 from argparse import ArgumentParser, Namespace
+from typing import Any, get_args
 
 from tokviz.cli import terminal
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.metadata import Loader
 from tokviz.engine.pipeline import splits
 from tokviz.engine.sources import loading
 from tokviz.engine.tokenizer import Tokenizer
@@ -12,7 +15,23 @@ SOURCE_HELP = "a tokenizer file, a model folder, a Hub id such as owner/name@rev
 
 def add_source(parser: ArgumentParser) -> None:
     parser.add_argument("source", metavar="SOURCE", help=SOURCE_HELP)
+    add_options(parser)
+
+
+def add_options(parser: ArgumentParser) -> None:
     add_pattern(parser)
+    parser.add_argument(
+        "--loader",
+        choices=get_args(Loader),
+        action="append",
+        help="read the files (the default), or have AutoTokenizer build it; once, or once a SOURCE",
+    )
+    parser.add_argument(
+        "--python",
+        metavar="PATH",
+        action="append",
+        help="the interpreter whose transformers is asked; once, or once a SOURCE",
+    )
 
 
 def add_pattern(parser: ArgumentParser) -> None:
@@ -23,23 +42,43 @@ def add_pattern(parser: ArgumentParser) -> None:
 
 
 def tokenizer(arguments: Namespace) -> Tokenizer:
-    return tokenizers([arguments.source], arguments.pattern)[0]
+    return open_all([arguments.source], arguments)[0]
 
 
 def tokenizers(sources: list[str], pattern: str | None) -> list[Tokenizer]:
-    """The pattern goes to those that lack one. Equal names give way to the sources themselves."""
+    return open_all(sources, Namespace(pattern=pattern, loader=None, python=None))
+
+
+def open_all(sources: list[str], arguments: Namespace) -> list[Tokenizer]:
+    """Equal names give way to the sources themselves."""
+    loaders = _for_each(sources, arguments.loader or ["file"], "--loader")
+    pythons = _for_each(sources, arguments.python or [None], "--python")
     with terminal.progress() as report:
-        loaded = [loading.load(source, report=report) for source in sources]
-    if pattern is not None:
-        lacking = [each for each in loaded if each.meta.guessed_split] or loaded[:1]
         loaded = [
-            loading.with_pattern(each, pattern) if each in lacking else each for each in loaded
+            loading.load(source, report=report, loader=loader, python=python)
+            for source, loader, python in zip(sources, loaders, pythons, strict=True)
         ]
+    if arguments.pattern is not None:
+        loaded = _with_pattern(loaded, arguments.pattern)
     for each in loaded:
         hint = "Choose the pattern with --pattern." if each.meta.guessed_split else None
         terminal.notes([*each.meta.warnings, hint])
+    if sources and arguments.python and not arguments.loader:
+        terminal.notes(["These are the files' ids. For transformers', add --loader transformers."])
     names = [each.meta.name for each in loaded]
     return [
         t.named(s) if names.count(t.meta.name) > 1 else t
         for t, s in zip(loaded, sources, strict=True)
     ]
+
+
+def _for_each(sources: list[str], values: list[Any], flag: str) -> list[Any]:
+    if len(values) not in (1, len(sources)):
+        raise TokvizError(f"Give {flag} once, or once for each SOURCE in their order.")
+    return values * len(sources) if len(values) == 1 else values
+
+
+def _with_pattern(loaded: list[Tokenizer], pattern: str) -> list[Tokenizer]:
+    """The pattern goes to those that lack one."""
+    lacking = [each for each in loaded if each.meta.guessed_split] or loaded[:1]
+    return [loading.with_pattern(each, pattern) if each in lacking else each for each in loaded]

@@ -1,0 +1,89 @@
+"""A tokenizer from a library's own account of the one that it has built."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from tokviz.engine.difference.probes import AWKWARD
+from tokviz.engine.errors import Damaged, TokvizError, Unsupported
+from tokviz.engine.formats import configs, roles, tokenizer_json
+from tokviz.engine.formats.configs import TOKENIZER_CONFIG
+from tokviz.engine.formats.json_nodes import JsonNode
+from tokviz.engine.metadata import ROLES
+from tokviz.engine.tokenizer import DEFAULT_OPTIONS, Tokenizer
+from tokviz.engine.wording import quoted
+
+SAMPLE_TEXTS = ["Hello, world.", *AWKWARD]
+
+Description = Mapping[str, Any]  # as `transformers_process.describe` gives it
+Documents = Mapping[str, Mapping[str, Any]]  # configs, by file name
+
+# What transformers has made of these is in its description, so they are not read a second time.
+_SUPERSEDED_KEYS = (
+    *("add_bos_token", "add_eos_token", "added_tokens_decoder", "chat_template"),
+    *("additional_special_tokens", "extra_special_tokens", "model_specific_special_tokens"),
+)
+
+
+def from_pipeline(pipeline: str, library: str) -> Tokenizer:
+    """From `to_str()` of tokenizers. The object is loaded already, so its added ids are final."""
+    try:
+        root = JsonNode.parse(pipeline)
+        tokenizer = tokenizer_json.read(root)
+    except (Damaged, Unsupported) as error:
+        raise TokvizError(
+            f"Cannot read back what {library} built: {error}. Try the model's files, or a newer "
+            "tokviz."
+        ) from None
+    ids = {entry["content"].value: entry["id"].id() for entry in root["added_tokens"]}
+    added = tuple(replace(token, id=ids[token.content]) for token in tokenizer.added_tokens)
+    return replace(tokenizer, added_tokens=added).with_metadata(built_by=library)
+
+
+def from_transformers(description: Description, documents: Documents) -> Tokenizer:
+    """`documents` are the configs that it was loaded from, if any."""
+    library, own = description["library"], documents.get(TOKENIZER_CONFIG, {})
+    if description.get("failure") == "no pipeline":
+        raise TokvizError(
+            f"{description['class']} of {library} tokenizes in Python code, and has no pipeline to "
+            "read. The file loader may open its vocabulary, but need not give its ids."
+        )
+    templates = description["chat_template"] or {}
+    tokenizer = from_pipeline(description["pipeline"], library).with_metadata(
+        chat_templates={"default": templates} if isinstance(templates, str) else dict(templates),
+        split_special_tokens=bool(description["options"].get("split_special_tokens")),
+        configs={name: documents[name] for name in configs.MODEL_CONFIGS if name in documents}
+        | {TOKENIZER_CONFIG: _config_as_built(description, own)},
+    )
+    ids = {role: description["named_ids"].get(f"{role}_token") for role in ROLES}
+    tokenizer = roles.guess(roles.declare(tokenizer, ids, library), declared=True)
+    return checked_against(tokenizer, description["samples"], description["class"])
+
+
+def _config_as_built(description: Description, config: Mapping[str, Any]) -> dict[str, Any]:
+    """Chat templates, edits and saved folders take the named tokens and the options from here."""
+    kept = {
+        key: value
+        for key, value in config.items()
+        if key not in _SUPERSEDED_KEYS and not key.endswith("_token")
+    }
+    unset = {f"{role}_token": None for role in ROLES if role != "turn_start"}
+    return {**kept, **description["options"], **unset, **description["named_tokens"]}
+
+
+def checked_against(
+    tokenizer: Tokenizer, samples: Iterable[tuple[str, list[int] | None]], class_name: str
+) -> Tokenizer:
+    """Marked, if the object's own ids for some text are not those of its pipeline."""
+    for text, theirs in samples:
+        try:
+            ours = tokenizer.plain_ids(text, DEFAULT_OPTIONS)
+        except TokvizError:
+            ours = None
+        if ours != theirs:
+            outcome = "an error" if theirs is None else f"the ids {quoted(theirs)}"
+            return tokenizer.with_metadata(
+                unread=f"{class_name} does more than its pipeline shows, so some of its ids differ "
+                f"from these: for {quoted(text)} it gives {outcome}."
+            )
+    return tokenizer
