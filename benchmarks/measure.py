@@ -67,20 +67,20 @@ def seconds(work):
 
 
 def megabytes():
-    """Resident in this process and all its descendants. Pages that they share count for each."""
+    """Of this process and all its descendants. On Linux, pages that they share count once."""
     total = 0
     for process in [psutil.Process(), *psutil.Process().children(recursive=True)]:
         with suppress(psutil.Error):  # it has just ended
-            total += process.memory_info().rss
+            total += process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss
     return total / 1e6
 
 
 def seconds_and_peak(work):
-    """The peak is the most of `megabytes` while the work goes on, looked at every 20 ms."""
+    """The peak is the most of `megabytes` while the work goes on, looked at every 50 ms."""
     samples, done = [], Event()
 
     def watch():
-        while not done.wait(0.02):
+        while not done.wait(0.05):
             samples.append(megabytes())
 
     watcher = Thread(target=watch)

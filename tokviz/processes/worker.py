@@ -12,6 +12,7 @@ from threading import Thread
 from typing import BinaryIO
 
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.garbage import return_free_memory
 from tokviz.processes.messages import HEADER, Answer, Crash, Done, pack_answer, read_call
 
 
@@ -43,6 +44,7 @@ def serve() -> None:
             send(TokvizError("The work ran out of memory. Try it with less text."))
         except Exception:
             send(Crash("The work failed because of a fault in tokviz.", traceback.format_exc()))
+        return_free_memory()
 
 
 if __name__ == "__main__":

@@ -241,8 +241,8 @@ def test_wordpiece_takes_the_longest_that_fits():
 
 def test_causes_outside_the_model_follow_the_reference():
     document = bpe(
-        [*"ab1 ?", "<0x78>", "ab", "a1", "11"],
-        ["a b", "a 1", "1 1"],
+        [*"ab1 ?", "<0x78>", "ab", "a1", "aa"],
+        ["a b", "a 1"],
         unk_token="?",
         byte_fallback=True,
     )
