@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tokviz.engine import tokenizer as engine
 from tokviz.engine.arrays import IntArray
+from tokviz.engine.inputs import recording_inputs
 from tokviz.engine.pipeline.columns import Columns
 from tokviz.engine.prompts.batch import BatchArrays, MaskBy, file_content
 from tokviz.engine.text.output_files import write_files
@@ -64,8 +65,8 @@ class Encoding:
 class Batch:
     """Rows of equal width. Made by `Tokenizer.batch`."""
 
-    def __init__(self, arrays: BatchArrays) -> None:
-        self._arrays = arrays
+    def __init__(self, arrays: BatchArrays, inputs: frozenset[Path] = frozenset()) -> None:
+        self._arrays, self._inputs = arrays, inputs
         self.input_ids, self.token_type_ids = arrays.input_ids, arrays.token_type_ids
         self.attention_mask, self.keep_mask = arrays.attention_mask, arrays.keep_mask
         self.lengths, self.sources, self.cut = arrays.lengths, arrays.sources, arrays.cut
@@ -85,7 +86,10 @@ class Batch:
         """As .json or .npz, with any further arrays, such as `labels=`."""
 
         target = Path(path)
-        write_files({target: file_content(self._arrays.named() | more, target.suffix[1:].lower())})
+        with recording_inputs(self._inputs):
+            write_files(
+                {target: file_content(self._arrays.named() | more, target.suffix[1:].lower())}
+            )
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
-from pathlib import Path
 from typing import Any, SupportsIndex
 
 from tokviz.api.arguments import checked, several, warn, whole_numbers
@@ -170,7 +169,7 @@ class Tokenizer:
     ) -> None:
         """Warns of what the format cannot hold. Refuses if ids would change, unless forced."""
 
-        warn(exporting.save(self._inner, Path(path), format, force=force))
+        warn(exporting.save(self._inner, path, format, force=force))
 
 
 def inner_of(tok: Tokenizer) -> engine.Tokenizer:

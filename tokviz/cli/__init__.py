@@ -14,6 +14,7 @@ from typing import NoReturn
 import tokviz
 from tokviz.cli import commands, terminal
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.inputs import recording_inputs
 
 _COMMANDS = [each.name for each in iter_modules(commands.__path__) if each.name != "window"]
 # The name of any other command could be the SOURCE of a window before it was a command.
@@ -76,17 +77,25 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     is_command = bool(words) and words[0] in _COMMANDS and not _names_a_source(words)
     name = words.pop(0) if is_command else "window"
+    terminal.escape_what_cannot_be_encoded()
     status = None
     try:
         if name == "window" and words:
             _refuse_misspelled_command(words[0])
-        status = _module(name).run(_parser(name).parse_intermixed_args(words))
+        with recording_inputs():
+            status = _module(name).run(_parser(name).parse_intermixed_args(words))
         sys.stdout.flush()
     except TokvizError as error:
         terminal.tell(f"tokviz: {error}")
         return 2
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        terminal.discard_output()
+    except OSError as error:  # files are read and written elsewhere, so this is the output
+        terminal.discard_output()
+        terminal.tell(
+            f"tokviz: Cannot write the output: {error.strerror or error}. Send it elsewhere."
+        )
+        return 2
     except KeyboardInterrupt:
         return 130
     return status or 0

@@ -1,6 +1,8 @@
 """Output for people: colour and progress on a terminal, and plain text anywhere else."""
 
+import io
 import json
+import os
 import sys
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +15,17 @@ from rich.text import Text
 from tokviz.engine.labels import Label, printable
 from tokviz.engine.progress import Progress, Report, silent
 from tokviz.present.colours import PALETTES, colour_slots
+
+
+def escape_what_cannot_be_encoded() -> None:
+    """A console with a legacy code page has no `·` or `→`."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def discard_output() -> None:
+    """After a failed write, or Python would try what is left again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def tell(message: str) -> None:

@@ -1,8 +1,11 @@
 """Refusals and warnings."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from tokviz.engine.inputs import note_input
 
 
 class TokvizError(Exception):
@@ -30,7 +33,12 @@ class Unsupported(TokvizError):
 
 @contextmanager
 def reading(path: Path, if_damaged: str = "Download or export the file again.") -> Iterator[None]:
-    """Turn whatever goes wrong with a file into a message with its name and a remedy."""
+    """Turn whatever goes wrong with a file into a message with its name and a remedy.
+
+    Every file is read inside this, so it also notes the file as an input.
+    """
+    if not os.path.isdir(path):  # noqa: PTH112 - pathlib raises for a name that is too long
+        note_input(path)
     try:
         yield
     except Damaged as error:

@@ -4,6 +4,7 @@ import pickle
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
+from pathlib import Path
 from struct import Struct
 from types import SimpleNamespace
 from typing import Any
@@ -31,6 +32,7 @@ class Call:
 @dataclass(frozen=True)
 class Done:
     result: object
+    inputs: set[Path]  # the files that the call read
 
 
 class Crash(TokvizError):

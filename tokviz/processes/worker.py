@@ -13,6 +13,7 @@ from typing import BinaryIO
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.garbage import return_free_memory
+from tokviz.engine.inputs import recording_inputs
 from tokviz.processes.messages import HEADER, Answer, Crash, Done, pack_answer, read_call
 
 
@@ -37,7 +38,15 @@ def serve() -> None:
     while True:
         try:
             call = read_call(requests.get())
-            send(Done(call.function(*call.arguments, **({"report": send} if call.reports else {}))))
+            with recording_inputs() as inputs:
+                send(
+                    Done(
+                        call.function(
+                            *call.arguments, **({"report": send} if call.reports else {})
+                        ),
+                        inputs,
+                    )
+                )
         except TokvizError as error:
             send(error)
         except MemoryError:

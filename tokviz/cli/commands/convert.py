@@ -6,7 +6,6 @@ from pathlib import Path
 from tokviz.cli import source_arguments, terminal
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.formats import exporting
-from tokviz.engine.text.output_files import require_writable
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -14,7 +13,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-o",
         "--output",
-        type=Path,
         required=True,
         help="the file to write; a folder for vocab-merges",
     )
@@ -27,10 +25,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    exporting.check_name(arguments.output)
     tokenizer = source_arguments.tokenizer(arguments)
-    require_writable(arguments.output, tokenizer.meta.path)
     kind = arguments.format or (
-        "tiktoken" if arguments.output.suffix == ".tiktoken" else "tokenizer.json"
+        "tiktoken" if Path(arguments.output).suffix == ".tiktoken" else "tokenizer.json"
     )
     try:
         notes = exporting.save(tokenizer, arguments.output, kind, force=arguments.force)

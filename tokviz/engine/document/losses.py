@@ -1,16 +1,18 @@
 """What a text loses on its way to ids and back."""
 
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import groupby
 from os.path import commonprefix
+
+from rapidfuzz.distance import Levenshtein
 
 from tokviz.engine.document.document import Document, DocumentToken
 from tokviz.engine.labels import labels_of
 from tokviz.engine.text import unicode
 from tokviz.engine.tokenizer import Tokenizer
 
-_COMPARED_LENGTH = 3000  # difflib is quadratic
+_COMPARED_LENGTH = 3000  # aligning two texts takes quadratic time
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,20 @@ def differences(document: Document, limit: int = 200) -> list[DecodingDifference
             same = len(commonprefix([text, decoded]))  # noqa: RUF071 - these are not paths
             cut_short = max(len(text), len(decoded)) > same + _COMPARED_LENGTH
             text, decoded = (each[same : same + _COMPARED_LENGTH] for each in (text, decoded))
-            edits = SequenceMatcher(None, text, decoded, autojunk=False).get_opcodes()
+            unlike = _unlike_stretches(text, decoded)
             found += [
-                DecodingDifference(start + same + a, text[a:b], decoded[c:d])
-                for tag, a, b, c, d in edits[: max(len(edits) - cut_short, 1)]
-                if tag != "equal"
+                DecodingDifference(start + same + old.start, text[old], decoded[new])
+                for old, new in unlike[: max(len(unlike) - cut_short, 1)]
             ]
     return found[:limit]
+
+
+def _unlike_stretches(first: str, second: str) -> list[tuple[slice, slice]]:
+    runs = groupby(Levenshtein.opcodes(first, second), lambda edit: edit.tag == "equal")
+    return [
+        (slice(run[0].src_start, run[-1].src_end), slice(run[0].dest_start, run[-1].dest_end))
+        for run in (list(edits) for equal, edits in runs if not equal)
+    ]
 
 
 @lru_cache(maxsize=20_000)

@@ -1,21 +1,24 @@
 """Saves a tokenizer in any format, after reading the result back and comparing the ids."""
 
+import os
 import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tokviz.engine.difference import probes
+from tokviz.engine.difference.entry_check import first_differing_entries
 from tokviz.engine.difference.pair import TokenizerPair
 from tokviz.engine.errors import TokvizError, Unsupported
 from tokviz.engine.formats import tokenizer_json_writer, writers
 from tokviz.engine.formats.configs import Configs
 from tokviz.engine.formats.detect import read_file
+from tokviz.engine.inputs import recording_inputs
 from tokviz.engine.models.unigram import SentencePieceUnigram
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.pipeline.character_map import SentencePieceNormalizer
 from tokviz.engine.pipeline.pre_tokenizers import bytes_split_by
-from tokviz.engine.text.output_files import write_files
+from tokviz.engine.text.output_files import names_a_folder, write_files
 from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
 from tokviz.engine.wording import quoted
 
@@ -46,13 +49,24 @@ FORMATS = {
     "pairs": Format("pair file", {"pairs.json": writers.pairs_json}),
 }
 
+_SUFFIX_MEANINGS = {
+    ".json": "JSON",
+    ".model": "a SentencePiece model",
+    ".spm": "a SentencePiece model",
+    ".tiktoken": "a rank file",
+    ".safetensors": "weights",
+}
 
-def save(tokenizer: Tokenizer, path: Path, format_name: str, *, force: bool = False) -> list[str]:
+
+def save(
+    tokenizer: Tokenizer, path: str | os.PathLike[str], format_name: str, *, force: bool = False
+) -> list[str]:
     """Returns what the user should know: each thing that the format could not hold."""
     if format_name not in FORMATS:
         raise TokvizError(
             f"There is no format {quoted(format_name)}. Choose from {', '.join(FORMATS)}."
         )
+    check_name(path)
     target = FORMATS[format_name]
     refusal = f"Cannot save {tokenizer.meta.name} to {path} as {format_name}"
     remedy = "" if target.holds_pipeline else " Save it as tokenizer.json, which holds more."
@@ -66,17 +80,47 @@ def save(tokenizer: Tokenizer, path: Path, format_name: str, *, force: bool = Fa
     specials: Specials = "parse" if target.holds_added_tokens else "plain"
     pair = TokenizerPair(tokenizer, copy, EncodeOptions(target.holds_pipeline, specials))
     everyday = pair.first_difference(probes.ordinary())
-    if (text := everyday or pair.first_difference(probes.rare(tokenizer))) is not None:
+    text = everyday or pair.first_difference(probes.rare(tokenizer))
+    if (text := first_differing_entries(pair) if text is None else text) is not None:
         example = pair.describe(pair.shrink(text))
         if not force and (everyday or not _differs_by_nature(tokenizer)):
             raise ChangedIds(
                 " ".join([f"{refusal}: it would give other ids: {example}.{remedy}", *notes])
             )
         notes.append(f"The saved file gives other ids for some text: {example}.")
-    in_folder = len(files) > 1 or path.is_dir()
-    if len(files) > 1 and path.name in files:
-        path = path.parent
-    write_files({path / name if in_folder else path: data for name, data in files.items()})
+    return notes + _write(files, path, tokenizer, format_name)
+
+
+def check_name(path: str | os.PathLike[str]) -> None:
+    """Under this name any of our formats would pass for a model, and might replace one."""
+    if Path(path).suffix.lower() == ".gguf" and not names_a_folder(path):
+        raise TokvizError(
+            f"Cannot write {path}: tokviz does not write GGUF. It writes {', '.join(FORMATS)}. "
+            "Choose another name."
+        )
+
+
+def _write(
+    files: Mapping[str, bytes], path: str | os.PathLike[str], tokenizer: Tokenizer, format_name: str
+) -> list[str]:
+    place, notes = Path(path), []
+    if len(files) > 1 or names_a_folder(path):
+        folder = place.parent if len(files) > 1 and place.name in files else place
+        contents = {folder / name: data for name, data in files.items()}
+    else:
+        ((usual_name, data),) = files.items()
+        contents, suffix = {place: data}, place.suffix.lower()
+        if (
+            suffix in _SUFFIX_MEANINGS
+            and suffix != Path(usual_name).suffix
+            and (format_name, suffix) != ("tiktoken", ".model")
+        ):
+            notes.append(
+                f"{place.name} holds a {FORMATS[format_name].label}, but other programs take "
+                f"{suffix} for {_SUFFIX_MEANINGS[suffix]}. The usual name is {usual_name}."
+            )
+    with recording_inputs(tokenizer.meta.inputs):
+        write_files(contents)
     return notes
 
 

@@ -4,6 +4,7 @@ import io
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import prod
 from typing import Literal, get_args
 
 import numpy as np
@@ -112,7 +113,7 @@ def make_batch(
     add = encode_options.add_special_tokens or options.wrap
     room = _room(tokenizer, options.max_length, pairs is not None, add)
     rows: list[Columns] = []
-    sources, cut = [], []
+    sources, cut, widest = [], [], 0
     for number, text in enumerate(texts):
         given = [text] if pairs is None else [text, pairs[number]]
         parts = [
@@ -120,15 +121,26 @@ def make_batch(
             for n, each in enumerate(given)
         ]
         limits = _limits(list(map(len, parts)), room, options, number)
-        for windows in _combinations(
-            [_windows(len(p), n, options) for p, n in zip(parts, limits, strict=True)]
-        ):
+        windows_of = [
+            _windows(len(part), n, options) for part, n in zip(parts, limits, strict=True)
+        ]
+        widest = max(sum(limits), widest)
+        _require_room(len(rows) + prod(map(len, windows_of)), widest)
+        for windows in _combinations(windows_of):
             kept = [part.sliced(w.start, w.stop) for part, w in zip(parts, windows, strict=True)]
             rows.append(tokenizer.post_process(kept, add_special_tokens=add, locate=False))
             sources.append(number)
             rest = (np.delete(part.ids, w).tolist() for part, w in zip(parts, windows, strict=True))
             cut.append([i for ids in rest for i in ids] if options.stride is None else [])
     return _padded(tokenizer, rows, options, np.array(sources, np.int64), cut)
+
+
+def _require_room(rows: int, width: int) -> None:
+    if rows * width > _MOST_CELLS:
+        raise TokvizError(
+            f"{rows:,} rows of {width:,} tokens are too many. Lower max_length or the stride, or "
+            "give fewer texts."
+        )
 
 
 def _wrapping(tokenizer: Tokenizer) -> Tokenizer:
@@ -228,11 +240,7 @@ def _padded(
             f"{tokenizer.meta.name} has no pad token, and the rows need padding. Choose a "
             "pad_token."
         )
-    if width * len(rows) > _MOST_CELLS:
-        raise TokvizError(
-            f"{len(rows):,} rows of {width:,} tokens are too many. Lower max_length, or give "
-            "fewer texts."
-        )
+    _require_room(len(rows), width)
     mask = np.arange(width) < sizes[:, None]
     mask = mask[:, ::-1] if options.padding_side == "left" else mask
     ids, type_ids = np.full(mask.shape, pad_id or 0, np.int64), np.zeros(mask.shape, np.int64)

@@ -6,6 +6,7 @@ stays, for the short jobs that follow typing. The others end when there is no mo
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer
@@ -28,7 +29,7 @@ class Job:
 
 
 class _Pool:
-    def __init__(self, owner: QObject, size: int, *, stays: bool) -> None:
+    def __init__(self, owner: "Jobs", size: int, *, stays: bool) -> None:
         self._owner, self._size, self.stays = owner, size, stays
         self._waiting: list[Job] = []
         self._running: dict[WorkerProcess, Job] = {}
@@ -86,6 +87,7 @@ class _Pool:
         if job and job in self.wanted:
             self.wanted.remove(job)
             if isinstance(answer, Done):
+                self._owner.inputs |= answer.inputs
                 job.on_done(answer.result)
             else:
                 job.on_error(answer)
@@ -129,6 +131,7 @@ class Jobs(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
+        self.inputs: set[Path] = set()  # every file that a job has read
         self._short = _Pool(self, 1, stays=True)
         self._long = _Pool(self, _MOST_LONG_JOBS, stays=False)
 

@@ -21,6 +21,7 @@ from tokviz.ui.state.live_options import LiveViewOptions
 from tokviz.ui.state.open_tokenizers import OpenTokenizers
 from tokviz.ui.state.theme import Theme
 from tokviz.workspace_file.contents import Choices, SavedWorkspace
+from tokviz.workspace_file.file import SUFFIX
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,12 @@ class Workspace(QObject):
     def tokenizers(self) -> list[Tokenizer]:
         return [each.tokenizer for each in self.opened]
 
+    @property
+    def inputs(self) -> set[Path]:
+        """The files that no save may replace. A workspace file is there to be saved again."""
+        files = self.jobs.inputs.union(*(each.meta.inputs for each in self.tokenizers))
+        return {path for path in files if path.suffix != SUFFIX}
+
     def _follow_tokenizers(self) -> None:
         self._set_encoder(replace(self.encoder, tokenizer=self.opened.current.tokenizer))
         self.tokenizers_changed.emit()
@@ -90,6 +97,7 @@ class Workspace(QObject):
 
     def set_text(self, text: str, path: Path | None = None) -> None:
         self.text_path, self._wanted = path, None
+        self.jobs.inputs |= {path.absolute()} if path else set()
         self.selection = range(0)
         self.live.restart(self.encoder, self.cleaned(text))
         self.text_replaced.emit()

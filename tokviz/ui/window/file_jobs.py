@@ -2,8 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable
+from pathlib import Path
 
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.inputs import recording_inputs
 from tokviz.engine.progress import Progress, Report
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
@@ -45,7 +47,15 @@ class FileJobs:
     ) -> None:
         """After whatever is being opened or saved already."""
         handlers = self._then_next(then), self._then_next(on_error or self._workspace.report)
-        self._enqueue(title, Job(function, arguments, *handlers, on_progress))
+        self._enqueue(
+            title,
+            Job(
+                _keeping_inputs,
+                (self._workspace.inputs, function, *arguments),
+                *handlers,
+                on_progress,
+            ),
+        )
 
     def _next(self) -> None:
         if self._queue:
@@ -61,3 +71,11 @@ class FileJobs:
             handle(result)
 
         return handler
+
+
+def _keeping_inputs(
+    inputs: set[Path], function: Callable[..., object], *arguments: object, **options: object
+) -> object:
+    """Runs in the worker, which does not know what the window has read."""
+    with recording_inputs(inputs):
+        return function(*arguments, **options)

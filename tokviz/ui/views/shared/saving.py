@@ -10,6 +10,7 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.inputs import recording_inputs
 from tokviz.engine.text.output_files import write_files
 from tokviz.ui.state.theme import Look
 from tokviz.ui.state.workspace import Notice, Workspace
@@ -80,7 +81,8 @@ def save_as(
 
 def write(workspace: Workspace, path: Path, content: bytes) -> None:
     try:
-        write_files({path: content})
+        with recording_inputs(workspace.inputs):
+            write_files({path: content})
         workspace.notify(Notice(f"Saved {path}.", "info"))
     except TokvizError as error:
         workspace.report(error)

@@ -1,0 +1,52 @@
+"""Tries two tokenizers on every entry of the first one's vocabulary, alone and joined to others.
+
+Fixed probes miss the tokens that a user has just trained. An entry by itself is not enough either,
+as a look-up of the whole piece can hide that the merges go another way inside a longer word.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+from random import Random
+
+import numpy as np
+
+from tokviz.engine.bulk.words import encode_ids
+from tokviz.engine.difference.pair import TokenizerPair
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.tokenizer import Tokenizer
+
+_AT_ONCE = 20_000  # texts, which makes the bulk path worth its cost
+
+
+def first_differing_entries(pair: TokenizerPair) -> str | None:
+    texts = _entry_texts(pair.first)
+    while group := list(islice(texts, _AT_ONCE)):
+        if not _agree_in_bulk(pair, "\n".join(group)):
+            lines = (f"{text}\n" for text in group)
+            if found := pair.first_difference(group) or pair.first_difference(lines):
+                return found
+    return None
+
+
+def _entry_texts(tokenizer: Tokenizer) -> Iterator[str]:
+    """The last-learned come first. Neighbouring ids tend to share a script, and so a word."""
+    ids = sorted(
+        tokenizer.model.vocab.spellings.keys() - tokenizer.added_by_id.keys(), reverse=True
+    )
+    chance = Random(0)
+    for at, token_id in enumerate(ids):
+        before, after = (ids[(at + chance.randint(1, 50)) % len(ids)] for _ in range(2))
+        own = tokenizer.decode([token_id])
+        yield own
+        yield own + tokenizer.decode([after]).removeprefix(" ")
+        yield tokenizer.decode([before]) + own.removeprefix(" ")
+
+
+def _agree_in_bulk(pair: TokenizerPair, text: str) -> bool:
+    try:
+        first, second = (
+            encode_ids(each, text, None, pair.options) for each in (pair.first, pair.second)
+        )
+    except TokvizError:  # one of them refuses some entry
+        return False
+    return np.array_equal(first.ids, second.ids)
