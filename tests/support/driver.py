@@ -122,7 +122,7 @@ class Driver:
         """What the next file dialogs answer."""
         answers = {
             "getOpenFileName": (str(path), ""),
-            "getOpenFileNames": ([str(path)], ""),
+            "getOpenFileNames": ([str(path)] if path else [], ""),
             "getSaveFileName": (str(path), ""),
             "getExistingDirectory": str(path),
         }

@@ -10,7 +10,7 @@ from typing import Any, SupportsIndex
 from tokviz.api.arguments import checked, several, warn, whole_numbers
 from tokviz.engine import tokenizer as engine
 from tokviz.engine.bulk.words import encode_ids
-from tokviz.engine.editing import edits
+from tokviz.engine.editing import edits, id_map
 from tokviz.engine.editing.truncation import Truncation
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.explain.explanation import Explanation, explain
@@ -108,6 +108,28 @@ class Tokenizer:
         for text in map(checked, several(tokens)):
             inner = edits.with_token(inner, inner.as_special(text))
         return Tokenizer(inner)
+
+    def with_tokens(self, tokens: Iterable[str]) -> Tokenizer:
+        """A copy with these as added tokens, as by transformers' `add_tokens`."""
+        return Tokenizer(edits.with_tokens(self._inner, map(checked, several(tokens))))
+
+    def with_roles(self, **roles: str | int | None) -> Tokenizer:
+        """A copy with roles such as `bos="<s>"` or `pad=None`. A new spelling is added."""
+        given = {role: checked(t) if isinstance(t, str) else t for role, t in roles.items()}
+        return Tokenizer(edits.with_roles(self._inner, given))
+
+    def with_ends(self, bos: bool | None = None, eos: bool | None = None) -> Tokenizer:
+        """A copy that does or does not put its start and end tokens around each text."""
+        return Tokenizer(edits.with_ends(self._inner, bos, eos))
+
+    def with_chat_template(self, source: str | None) -> Tokenizer:
+        """A copy with this Jinja source as its chat template, or with none."""
+        text = None if source is None else checked(source)
+        return Tokenizer(edits.with_chat_template(self._inner, text))
+
+    def ids_in(self, base: Tokenizer) -> list[list[int]]:
+        """For each id, the base's ids for the same bytes: where its embedding row comes from."""
+        return id_map.ids_in(self._inner, inner_of(base))
 
     def truncated(self, vocab_size: int) -> Tokenizer:
         """A BPE vocabulary without its last-learned tokens, and with no gaps in its ids."""

@@ -1,7 +1,6 @@
 """The command line. With no command it opens the window."""
 
 import argparse
-import os
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches

@@ -228,6 +228,8 @@ class Tokenizer:
             raise TokvizError(
                 f'specials must be "parse", "plain" or "raise", not {quoted(specials)}.'
             )
+        if self.meta.split_special_tokens and specials != "raise":
+            specials, within = "plain", None  # in transformers, a template's markers are split too
         pieces = Pieces.of(text, track=locate or any(step.opening_only for step in self.steps))
         for stage in self.stages_before_model:
             if isinstance(stage, AddedTokenMatcher):

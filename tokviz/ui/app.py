@@ -5,6 +5,7 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from types import TracebackType
 
@@ -86,7 +87,15 @@ def run_as_program(window: MainWindow) -> None:
     gc.freeze()  # what is here now stays, and scanning it would pause the window for 30 ms
     report_exceptions(window)
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
+    signal.signal(signal.SIGTERM, lambda *_: QTimer.singleShot(0, partial(_keep_and_exit, window)))
     wait_until_closed(window)
+
+
+def _keep_and_exit(window: MainWindow) -> None:
+    """For a log-out or a shutdown, when nobody can be asked."""
+    window.autosave.keep_now()
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.raise_signal(signal.SIGTERM)
 
 
 def save_screenshot(window: MainWindow, path: Path) -> None:

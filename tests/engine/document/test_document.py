@@ -12,7 +12,7 @@ from tokviz.engine.document import losses
 from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.document.document import Document, whole_document
 from tokviz.engine.document.find import find_id, find_text
-from tokviz.engine.tokenizer import EncodeOptions
+from tokviz.engine.tokenizer import NOTHING_ADDED, EncodeOptions
 
 wordy = st.lists(any_text | one("the text", " a b", "x, y", "e\n", "1 2", "好，"), max_size=6)
 wordy = wordy.map("".join)
@@ -123,3 +123,11 @@ def test_losses_are_located(made):
     assert losses.differences(document) == [losses.DecodingDifference(3, "\u200b", "")]
     holed = compare.both(compare.bpe(["a", "b", "ab"], ["a b"]))[0]
     assert losses.dropped_characters(whole_document(Encoder(holed._inner), "axb"), 0, 3) == [1]
+
+
+def test_differences_in_repetitive_text(made):
+    document = whole_document(
+        Encoder(tokviz.load(made / "wordpiece.json")._inner, NOTHING_ADDED), "1," * 1000
+    )
+    found = losses.differences(document)
+    assert found == [losses.DecodingDifference(2 * n, "", " ") for n in range(1, 201)]

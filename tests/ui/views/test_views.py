@@ -188,3 +188,13 @@ def test_every_empty_panel_has_a_hint(app, view):
     empty = [each for each in shown.findChildren(Canvas) if not each.cells.count]
     empty += [each for each in shown.findChildren(Table) if not each.count]
     assert [each.accessibleName() for each in empty if each.isVisible() and not each.hint] == []
+
+
+def test_whole_text_gives_way_to_a_model_without_merges(app, made):
+    merges = app.tab("merges")
+    merges.scope.choose("text")
+    app.tab("inspect")
+    app.drop(made / "wordpiece.json")
+    app.click_token(app.chips, 1)
+    app.tab("merges")
+    assert merges.walk.tokenizer is app.workspace.tokenizer

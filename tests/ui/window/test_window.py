@@ -1,6 +1,8 @@
 import json
 import os
+import shutil
 import signal
+from pathlib import Path
 
 import pytest
 from PySide6.QtCore import Qt
@@ -143,9 +145,45 @@ def test_the_window_outlives_its_child_process(app):
 
 def test_closing_during_a_job_leaves_no_process(app):
     start_long_training(app)
+    app.answer("Cancel")
+    assert not app.window.close()
     assert app.processes()
-    app.window.close()
+    app.answer("Discard")
+    assert app.window.close()
     assert not app.processes()
+
+
+def test_closing_during_training_can_keep_the_merges_so_far(app):
+    start_long_training(app)
+
+    def keep_and_then_stay(question):
+        app.answer("Cancel")
+        next(each for each in question.buttons() if "keep" in each.text()).click()
+
+    app.in_next_dialog(keep_and_then_stay)
+    assert not app.window.close()
+    (kept,) = app.workspace.opened.unsaved
+    assert 257 < kept.tokenizer.vocab_size < 200_000
+
+
+def test_the_window_replaces_nothing_that_it_has_read(app, made, tmp_path):
+    model, text = Path(shutil.copy(made / "bytes.json", tmp_path)), tmp_path / "text.csv"
+    text.write_text("some words")
+    app.drop(model)
+    app.files_are(text)
+    app.menu("Open text")
+    app.menu("Close tokenizer")
+    app.window.saving.export(app.workspace.tokenizer, model, "tokenizer.json")
+    app.settle()
+    assert "also an input" in app.notice
+    view = app.tab("compression")
+    app.settle()
+    view._export()
+    assert "text.csv: it is also an input" in app.notice
+    assert (model.read_bytes(), text.read_text()) == (
+        (made / "bytes.json").read_bytes(),
+        "some words",
+    )
 
 
 def test_closing_asks_about_unsaved_vocabularies(app, tmp_path):

@@ -9,9 +9,7 @@ import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QLineEdit
 
-import tokviz
 from tests.support import compare, data, servers
-from tests.support.driver import discard_unsaved
 from tokviz.engine.training.options import TrainingOptions
 from tokviz.ui import app as program
 from tokviz.ui.tokens.table import Table
@@ -87,7 +85,7 @@ def test_every_option_of_version_1_reaches_its_view(app, route, tmp_path, monkey
     path = data.REPOSITORY / f"tests/saved/version-{2 if route == 'version 2' else 1}.tokviz"
     app.tab("train")  # one view is built before, and the others after
     if route == "last session":
-        monkeypatch.setattr("tokviz.ui.window.autosave.user_state_path", lambda _: tmp_path)
+        monkeypatch.setattr("tokviz.workspace_file.sessions.user_state_path", lambda _: tmp_path)
         shutil.copy(path, tmp_path / "last.tokviz")
         app.window.remember_between_launches(resume=True)
         app.settle()
@@ -180,109 +178,6 @@ def test_a_newer_version_is_refused_and_the_work_stays(app, tmp_path):
     before = app.workspace.text
     app.drop(tmp_path / "a.tokviz")
     assert ("Update tokviz" in app.notice, app.workspace.text) == (True, before)
-
-
-def test_the_work_comes_back_after_a_crash(app, tmp_path, monkeypatch):
-    monkeypatch.setattr("tokviz.ui.window.autosave.user_state_path", lambda _: tmp_path)
-    app.window.remember_between_launches(resume=True)
-    app.settle()
-    app.retype("one one two two")
-    app.click(app.tab("train").start)
-    app.settle()
-    kept = tmp_path / "last.tokviz"
-    app.qtbot.waitUntil(lambda: kept.exists() and b"embedded" in kept.read_bytes(), timeout=30_000)
-    app.retype("777", app.tab("train").form.vocab_size)
-    app.qtbot.waitUntil(lambda: b": 777" in kept.read_bytes(), timeout=30_000)
-    second = tokviz.show(block=False)  # while the first has never closed
-    second.remember_between_launches(resume=True)
-    app.qtbot.waitUntil(lambda: not second.workspace.jobs.busy, timeout=30_000)
-    assert (second.workspace.document.ids.tolist(), second.workspace.view) == (app.ids, "train")
-    assert names(second.workspace) == ["starter", "trained"]
-    assert second.views["train"].form.training_options().vocab_size == 777
-    discard_unsaved(second)
-    second.resize(1100, 650)
-    second.close()
-    app.window.remember_between_launches(resume=False)
-    assert app.window.height() == 650
-
-
-def test_an_untouched_launch_keeps_the_last_session(app, tmp_path, monkeypatch):
-    monkeypatch.setattr("tokviz.ui.window.autosave.user_state_path", lambda _: tmp_path)
-    shutil.copy(data.REPOSITORY / "tests/saved/version-1.tokviz", tmp_path / "last.tokviz")
-    app.window.remember_between_launches(resume=False)
-    app.window.autosave.finish()
-    app.menu("Reopen the previous")
-    app.settle()
-    assert names(app.workspace) == ["starter", "mine"]
-
-
-@pytest.fixture
-def kept(tmp_path, monkeypatch):
-    """Writes a kept session with this text, or reads its text."""
-    monkeypatch.setattr("tokviz.ui.window.autosave.user_state_path", lambda _: tmp_path)
-
-    def text_of(name, text=None):
-        path = tmp_path / f"{name}.tokviz"
-        if text:
-            path.write_text(json.dumps({"format": "tokviz workspace", "version": 1, "text": text}))
-        return json.loads(path.read_bytes())["text"]
-
-    text_of("previous", "older")
-    text_of("last", "newer")
-    return text_of
-
-
-@pytest.mark.parametrize(("resume", "set_aside"), [(True, "older"), (False, "newer")])
-def test_only_a_fresh_start_displaces_the_previous_session(app, kept, resume, set_aside):
-    app.window.remember_between_launches(resume=resume)
-    app.settle()
-    app.retype("typed")
-    app.window.autosave.finish()
-    assert (kept("last"), kept("previous")) == ("typed", set_aside)
-
-
-def test_the_previous_session_changes_places_with_the_present_one(app, kept):
-    app.window.remember_between_launches(resume=True)
-    app.settle()
-    app.menu("Reopen the previous")
-    app.settle()
-    assert (app.workspace.text, kept("previous")) == ("older", "newer")
-
-
-def test_what_is_typed_while_the_tokenizers_come_back_stays(app, kept, tmp_path):
-    shutil.copy(data.REPOSITORY / "tests/saved/version-1.tokviz", tmp_path / "last.tokviz")
-    typed = []
-
-    def type_once():
-        if not typed:
-            typed.append(names(app.workspace))
-            app.window.inspect.text.editor.insertPlainText("typed ")
-
-    app.workspace.options.specials.changed.connect(type_once)
-    app.window.remember_between_launches(resume=True)
-    app.settle()
-    assert (typed, names(app.workspace)) == ([["starter"]], ["starter", "mine"])
-    assert app.workspace.text.startswith("typed aaab")
-
-
-def test_a_damaged_session_is_set_aside(app, kept, tmp_path):
-    (tmp_path / "last.tokviz").write_text('{"format": "tokviz wor')
-    app.window.remember_between_launches(resume=True)
-    app.settle()
-    assert "unreadable.tokviz" in app.notice
-    app.retype("typed")
-    app.window.autosave.finish()
-    assert (kept("last"), kept("previous")) == ("typed", "older")
-    assert (tmp_path / "unreadable.tokviz").read_text().endswith("wor")
-
-
-def test_the_work_is_kept_before_a_lesson_puts_it_aside(app, kept):
-    app.window.remember_between_launches(resume=False)
-    app.settle()
-    app.retype("typed")
-    app.menu("1. ")
-    app.settle()
-    assert kept("last") == "typed"
 
 
 def test_a_vocabulary_in_a_workspace_file_counts_as_saved(app, tmp_path):

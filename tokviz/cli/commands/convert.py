@@ -14,11 +14,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         "-o",
         "--output",
         required=True,
-        help="the file to write; a folder for vocab-merges",
+        help="the file to write; a folder for the formats folder and vocab-merges",
     )
     parser.add_argument(
         "--format",
-        choices=exporting.FORMATS,
+        choices=exporting.FORMAT_NAMES,
         help="by default tiktoken for a .tiktoken file, and otherwise tokenizer.json",
     )
     parser.add_argument("--force", action="store_true", help="write it even if ids would change")

@@ -10,7 +10,7 @@ from tokviz.engine.difference import probes
 from tokviz.engine.difference.entry_check import first_differing_entries
 from tokviz.engine.difference.pair import TokenizerPair
 from tokviz.engine.errors import TokvizError, Unsupported
-from tokviz.engine.formats import tokenizer_json_writer, writers
+from tokviz.engine.formats import folder_writer, tokenizer_json_writer, writers
 from tokviz.engine.formats.configs import Configs
 from tokviz.engine.formats.detect import read_file
 from tokviz.engine.inputs import recording_inputs
@@ -49,6 +49,8 @@ FORMATS = {
     "pairs": Format("pair file", {"pairs.json": writers.pairs_json}),
 }
 
+FOLDER = "folder"  # a `tokenizer.json` with its configs and chat templates
+FORMAT_NAMES = (FOLDER, *FORMATS)
 _SUFFIX_MEANINGS = {
     ".json": "JSON",
     ".model": "a SentencePiece model",
@@ -59,14 +61,37 @@ _SUFFIX_MEANINGS = {
 
 
 def save(
-    tokenizer: Tokenizer, path: str | os.PathLike[str], format_name: str, *, force: bool = False
+    tokenizer: Tokenizer,
+    path: str | os.PathLike[str],
+    format_name: str,
+    *,
+    force: bool = False,
+    keep_class: bool = False,
 ) -> list[str]:
-    """Returns what the user should know: each thing that the format could not hold."""
-    if format_name not in FORMATS:
+    """Returns what the user should know: each thing that the format could not hold.
+
+    With `keep_class`, a folder's configs go on naming the class of transformers that they did.
+    """
+    if format_name not in FORMAT_NAMES:
         raise TokvizError(
-            f"There is no format {quoted(format_name)}. Choose from {', '.join(FORMATS)}."
+            f"There is no format {quoted(format_name)}. Choose from {', '.join(FORMAT_NAMES)}."
         )
     check_name(path)
+    with recording_inputs(tokenizer.meta.inputs):
+        if format_name == FOLDER:
+            without_templates = tokenizer.with_metadata(
+                chat_templates={}
+            )  # they get their own files
+            _, notes = _checked_files(without_templates, path, "tokenizer.json", force=force)
+            return notes + folder_writer.save_folder(tokenizer, Path(path), keep_class=keep_class)
+        files, notes = _checked_files(tokenizer, path, format_name, force=force)
+        return notes + _write(files, path, format_name)
+
+
+def _checked_files(
+    tokenizer: Tokenizer, path: str | os.PathLike[str], format_name: str, *, force: bool
+) -> tuple[dict[str, bytes], list[str]]:
+    """The content by file name, and notes."""
     target = FORMATS[format_name]
     refusal = f"Cannot save {tokenizer.meta.name} to {path} as {format_name}"
     remedy = "" if target.holds_pipeline else " Save it as tokenizer.json, which holds more."
@@ -88,21 +113,19 @@ def save(
                 " ".join([f"{refusal}: it would give other ids: {example}.{remedy}", *notes])
             )
         notes.append(f"The saved file gives other ids for some text: {example}.")
-    return notes + _write(files, path, tokenizer, format_name)
+    return files, notes
 
 
 def check_name(path: str | os.PathLike[str]) -> None:
     """Under this name any of our formats would pass for a model, and might replace one."""
     if Path(path).suffix.lower() == ".gguf" and not names_a_folder(path):
         raise TokvizError(
-            f"Cannot write {path}: tokviz does not write GGUF. It writes {', '.join(FORMATS)}. "
-            "Choose another name."
+            f"Cannot write {path}: tokviz does not write GGUF. "
+            f"It writes {', '.join(FORMAT_NAMES)}. Choose another name."
         )
 
 
-def _write(
-    files: Mapping[str, bytes], path: str | os.PathLike[str], tokenizer: Tokenizer, format_name: str
-) -> list[str]:
+def _write(files: Mapping[str, bytes], path: str | os.PathLike[str], format_name: str) -> list[str]:
     place, notes = Path(path), []
     if len(files) > 1 or names_a_folder(path):
         folder = place.parent if len(files) > 1 and place.name in files else place
@@ -119,8 +142,7 @@ def _write(
                 f"{place.name} holds a {FORMATS[format_name].label}, but other programs take "
                 f"{suffix} for {_SUFFIX_MEANINGS[suffix]}. The usual name is {usual_name}."
             )
-    with recording_inputs(tokenizer.meta.inputs):
-        write_files(contents)
+    write_files(contents)
     return notes
 
 

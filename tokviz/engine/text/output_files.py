@@ -27,10 +27,8 @@ def require_writable(path: Path, *inputs: object) -> None:
 
 def _is_among(file: Path, inputs: Iterable[Path]) -> bool:
     """By identity and not by name, so that links and other spellings of a path count."""
-    places = {
-        _identity(each)
-        for each in (file, *file.resolve().parents, *Path(os.path.abspath(file)).parents)
-    }  # noqa: PTH100
+    as_written = Path(os.path.abspath(file))  # noqa: PTH100 - it may lie behind a link in a folder
+    places = set(map(_identity, (file, *file.resolve().parents, *as_written.parents)))
     return not places.isdisjoint(filter(None, map(_identity, inputs)))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, Signal
 from PySide6.QtGui import (
+    QContextMenuEvent,
     QGuiApplication,
     QKeyEvent,
     QKeySequence,
@@ -16,14 +17,16 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from tokviz.engine.arrays import code_points
 from tokviz.ui.editor.exact_text import STAND_IN, insert_exact, read_exact
+from tokviz.ui.state.text_history import TextChange
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.widgets.clipboard import mime_data, text_of
+from tokviz.ui.widgets.controls import add_action
 from tokviz.ui.widgets.utf16 import Utf16
 
 _LONGEST_EDITABLE_LINE = 20_000  # Qt lays out a whole line again for each key
 _SHOWN_LINE = 2000
 _LOADED_AT_ONCE = 10_000
-_UNDOABLE = 300_000
+_SHOWN_AT_ONCE = 300_000  # a longer text is loaded in parts, between frames
 
 
 def _breaks_for_long_lines(text: str) -> list[int]:
@@ -43,6 +46,7 @@ class TextInput(QPlainTextEdit):
         self.setAccessibleName("Text")
         self.setPlaceholderText("Type or paste some text.")
         self.setMouseTracking(True)
+        self.setUndoRedoEnabled(False)  # the workspace has the history, which outlasts a reload
         self._workspace, self._quiet = workspace, False
         self._units, self._breaks = Utf16(""), list[int]()
         self._pending: Iterator[str] | None = None
@@ -51,10 +55,10 @@ class TextInput(QPlainTextEdit):
         self.cursorPositionChanged.connect(self._report_caret)
         self.selectionChanged.connect(self._report_caret)
         workspace.text_replaced.connect(self._load)
+        workspace.text_edited.connect(self._show_change)
         workspace.theme.changed.connect(self._restyle)
         self._restyle()
         self._load()
-        self.document().clearUndoRedoStacks()
 
     # Scripts that drive the window get and give the exact text.
 
@@ -64,9 +68,15 @@ class TextInput(QPlainTextEdit):
     def setPlainText(self, text: str) -> None:
         self._workspace.set_text(text)
 
+    def undo(self) -> None:
+        self._workspace.undo()
+
+    def redo(self) -> None:
+        self._workspace.redo()
+
     def insertPlainText(self, text: str) -> None:
         text, (start, end) = self._workspace.cleaned(text), self.caret_span()
-        if len(text) > _UNDOABLE or _breaks_for_long_lines(text):
+        if len(text) > _SHOWN_AT_ONCE or _breaks_for_long_lines(text):
             whole = self._workspace.text
             self._workspace.set_text(whole[:start] + text + whole[end:])
         else:
@@ -76,7 +86,7 @@ class TextInput(QPlainTextEdit):
     @property
     def read_only_reason(self) -> str:
         if self._breaks:
-            return "Read-only, as a line is too long to edit quickly. Paste to replace the text."
+            return "Read-only, as a line is too long to edit quickly. Paste to replace it, or undo."
         return "Loading…" if self._pending else ""
 
     def caret_span(self) -> tuple[int, int]:
@@ -120,11 +130,13 @@ class TextInput(QPlainTextEdit):
 
     def _load(self) -> None:
         text = self._workspace.text
-        was_editable = not self.read_only_reason and self.document().characterCount() < _UNDOABLE
+        was_editable = (
+            not self.read_only_reason and self.document().characterCount() < _SHOWN_AT_ONCE
+        )
         self._breaks = _breaks_for_long_lines(text)
         self._units, self._pending = Utf16(text, self._breaks), None
         self._load_more.stop()
-        if was_editable and len(text) < _UNDOABLE and not self._breaks:
+        if was_editable and len(text) < _SHOWN_AT_ONCE and not self._breaks:
             everything = QTextCursor(self.document())
             everything.select(QTextCursor.SelectionType.Document)
             self._quietly(lambda: insert_exact(everything, text))
@@ -134,10 +146,19 @@ class TextInput(QPlainTextEdit):
             shown = "\n".join(map(text.__getitem__, map(slice, edges, edges[1:])))
             steps = range(0, len(shown), _LOADED_AT_ONCE)
             self._pending = (shown[at : at + _LOADED_AT_ONCE] for at in steps)
-            self.setUndoRedoEnabled(False)
             self._quietly(self.document().clear)
             self._load_next()
         self.reveal(0)
+
+    def _show_change(self, change: TextChange) -> None:
+        if self.read_only_reason or len(change.inserted) > _LONGEST_EDITABLE_LINE:
+            self._load()
+            return
+        end = change.start + len(change.removed)
+        cursor = self._cursor(change.start, end)
+        self._quietly(lambda: insert_exact(cursor, change.inserted))
+        self._units.edit(change.start, end, change.inserted)
+        self.setTextCursor(cursor)
 
     def _load_next(self) -> None:
         if part := next(self._pending or iter(()), None):
@@ -147,7 +168,6 @@ class TextInput(QPlainTextEdit):
             self._load_more.start()
         else:
             self._pending = None
-            self.setUndoRedoEnabled(True)
         self._show_state()
 
     def _show_state(self) -> None:
@@ -168,7 +188,7 @@ class TextInput(QPlainTextEdit):
         inserted = self._workspace.cleaned("".join(read_exact(self.document(), first, last)))
         if inserted != text[start:end]:
             self._units.edit(start, end, inserted)
-            self._workspace.live.edit(start, end, inserted)
+            self._workspace.edit_text(start, end, inserted)
 
     def _report_caret(self) -> None:
         if not self._quiet:
@@ -184,7 +204,11 @@ class TextInput(QPlainTextEdit):
         return mime_data(self._workspace.text[slice(*self.caret_span())])
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if self._breaks and event.matches(QKeySequence.StandardKey.Paste):
+        if event.matches(QKeySequence.StandardKey.Undo):
+            self.undo()
+        elif event.matches(QKeySequence.StandardKey.Redo):
+            self.redo()
+        elif self._breaks and event.matches(QKeySequence.StandardKey.Paste):
             self._workspace.set_text(text_of(QGuiApplication.clipboard().mimeData()))
         elif event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_Backtab):  # Tab itself types a tab
             QWidget.focusNextPrevChild(self, event.key() == Qt.Key.Key_Escape)
@@ -197,6 +221,17 @@ class TextInput(QPlainTextEdit):
             self.insertPlainText(event.text())
         else:
             super().keyPressEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu, history = self.createStandardContextMenu(), self._workspace.history
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for entry in menu.actions():
+            if entry.objectName() in ("edit-undo", "edit-redo"):
+                menu.removeAction(entry)
+        menu.addSeparator()
+        add_action(menu, "Undo", self.undo).setEnabled(history.can_undo)
+        add_action(menu, "Redo", self.redo).setEnabled(history.can_redo)
+        menu.popup(event.globalPos())
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)

@@ -1,7 +1,8 @@
 """Runs a lesson in a strip under the views, and puts the user's work back afterwards."""
 
 from collections.abc import Callable
-from typing import Literal, cast
+from pathlib import Path
+from typing import Literal, NamedTuple, cast
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -10,6 +11,7 @@ from tokviz.engine.sources import loading
 from tokviz.engine.training.options import TrainingOptions
 from tokviz.ui.lessons.script import LESSONS, LessonStep, LessonTraining
 from tokviz.ui.state.open_tokenizers import OpenTokenizer
+from tokviz.ui.state.text_history import TextHistory
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.merges.view import MergesView
 from tokviz.ui.views.shared.view import View
@@ -17,12 +19,17 @@ from tokviz.ui.views.train.view import TrainView
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card, column
 from tokviz.ui.widgets.plain import label
-from tokviz.workspace_file.contents import Choices
+from tokviz.workspace_file.contents import Choices, SavedWorkspace
 from tokviz.workspace_file.options.train import TrainViewOptions
 
 
+class _PutAside(NamedTuple):
+    choices: Choices
+    history: TextHistory
+    text_path: Path | None
+
+
 class LessonPlayer(QWidget):
-    about_to_begin = Signal()
     toggled = Signal()  # a lesson began or ended
 
     def __init__(self, workspace: Workspace, view_named: Callable[[str], View]) -> None:
@@ -39,18 +46,20 @@ class LessonPlayer(QWidget):
         self.setLayout(layout)
         self.steps: tuple[LessonStep, ...] = ()
         self.number = 0
-        self._before: Choices | None = None
+        self._before: _PutAside | None = None
         self._own: list[OpenTokenizer] = []  # opened for the lesson, and closed after it
         self._trained: tuple[LessonTraining, str] | None = None
         workspace.theme.changed.connect(lambda: self.words.setFont(workspace.theme.look.prose(15)))
         self.words.setFont(workspace.theme.look.prose(15))
-        workspace.about_to_restore.connect(self.end)
         self.hide()
 
     def begin(self, title: str) -> None:
         self.end()
-        self.about_to_begin.emit()
-        self._before = self._workspace.as_saved().choices
+        workspace = self._workspace
+        self._before = _PutAside(
+            workspace.as_saved().choices, workspace.history, workspace.text_path
+        )
+        workspace.history = TextHistory()
         self.steps = LESSONS[title]
         self.toggled.emit()
         self._card.title.setText(title)
@@ -58,19 +67,28 @@ class LessonPlayer(QWidget):
         self._go(0)
 
     def end(self) -> None:
-        if not (before := self._before):
+        if not self._before:
             return
-        workspace = self._workspace
+        workspace, (before, history, text_path) = self._workspace, self._before
         self._before = self._trained = None
         self.hide()
         cast(TrainView, self._view_named("train")).abandon()
         self.toggled.emit()
         workspace.set_text(before.text)
+        workspace.history, workspace.text_path = history, text_path
         workspace.set_encode_options(before.encode_options)
         workspace.options.set(before.view_options)
         if earlier := workspace.opened.find(before.current):
             workspace.opened.use(earlier)
         self._close_own()
+
+    def users_work(self) -> SavedWorkspace:
+        """The workspace as it will be after any lesson."""
+        work, own = self._workspace.as_saved(), {entry.handle for entry in self._own}
+        if not self._before:
+            return work
+        tokenizers = [each for each in work.tokenizers if each.handle not in own]
+        return SavedWorkspace(self._before.choices, tokenizers)
 
     def _close_own(self, keep: OpenTokenizer | None = None) -> None:
         opened = self._workspace.opened

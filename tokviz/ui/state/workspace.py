@@ -19,6 +19,7 @@ from tokviz.ui.state.live_diagnosis import LiveDiagnosis
 from tokviz.ui.state.live_document import LiveDocument
 from tokviz.ui.state.live_options import LiveViewOptions
 from tokviz.ui.state.open_tokenizers import OpenTokenizers
+from tokviz.ui.state.text_history import TextChange, TextHistory
 from tokviz.ui.state.theme import Theme
 from tokviz.workspace_file.contents import Choices, SavedWorkspace
 from tokviz.workspace_file.file import SUFFIX
@@ -36,6 +37,7 @@ class Workspace(QObject):
     # Signal(str) would drop a leading U+FEFF, so all content goes as objects.
     tokenizers_changed = Signal()  # the list, the current one, or what is saved
     text_replaced = Signal()
+    text_edited = Signal(object)  # a TextChange that was undone or redone
     document_changed = Signal()
     selection_changed = Signal(object)  # carries the widget that made the selection, or None
     hover_changed = Signal()
@@ -50,7 +52,9 @@ class Workspace(QObject):
         self.jobs, self.theme = Jobs(self), Theme(self)
         self.opened, self.options = OpenTokenizers(self, tokenizers), LiveViewOptions(self)
         self.view = "inspect"
+        self.history = TextHistory()
         self.text_path: Path | None = None
+        self._text_as_opened: str | None = None
         self.selection = range(0)  # positions among the tokens
         self._wanted: tuple[int, int, object] | None = None
         self.hover: int | None = None
@@ -95,11 +99,41 @@ class Workspace(QObject):
 
     # The text
 
+    @property
+    def text_is_in_a_file(self) -> bool:
+        return self.text == self._text_as_opened
+
     def set_text(self, text: str, path: Path | None = None) -> None:
+        text = self.cleaned(text)
+        if text != self.text:
+            self.history.record(TextChange(0, self.text, text, (self.text_path, path)))
+        if path:
+            self.jobs.inputs.add(path.absolute())
+        self._text_as_opened = text if path else None
+        self._replace_text(text, path)
+
+    def edit_text(self, start: int, end: int, inserted: str) -> None:
+        """For the editor, which shows the change already."""
+        self.history.record(TextChange(start, self.text[start:end], inserted))
+        self.live.edit(start, end, inserted)
+
+    def undo(self) -> None:
+        self._apply(self.history.undo())
+
+    def redo(self) -> None:
+        self._apply(self.history.redo())
+
+    def _apply(self, change: TextChange | None) -> None:
+        if change and change.paths:
+            self._replace_text(change.inserted, change.paths[1])
+        elif change:
+            self.live.edit(change.start, change.start + len(change.removed), change.inserted)
+            self.text_edited.emit(change)
+
+    def _replace_text(self, text: str, path: Path | None) -> None:
         self.text_path, self._wanted = path, None
-        self.jobs.inputs |= {path.absolute()} if path else set()
         self.selection = range(0)
-        self.live.restart(self.encoder, self.cleaned(text))
+        self.live.restart(self.encoder, text)
         self.text_replaced.emit()
 
     def cleaned(self, text: str) -> str:

@@ -1,144 +1,208 @@
-"""Keeps the work from one launch to the next."""
+"""Keeps the window's work in a session of its own, and brings earlier sessions back."""
 
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
-from platformdirs import user_state_path
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QLockFile, QTimer
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.progress import Progress
-from tokviz.engine.text.output_files import write_files
-from tokviz.ui.lessons.player import LessonPlayer
+from tokviz.engine.wording import first_few
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.window.file_jobs import FileJobs
-from tokviz.ui.window.workspace_files import WorkspaceFiles
-from tokviz.workspace_file.contents import SavedWorkspace
-from tokviz.workspace_file.file import SUFFIX, ChoicesRead, read_workspace, write_workspace
+from tokviz.workspace_file.contents import Choices, SavedWorkspace
+from tokviz.workspace_file.file import ChoicesRead, read_workspace
+from tokviz.workspace_file.sessions import Session, all_sessions, outdated_sessions
 
-_KEEP_EVERY = 2000  # milliseconds, at most
-
-
-def _kept(name: str) -> Path:
-
-    return user_state_path("tokviz") / f"{name}{SUFFIX}"
+_KEEP_EVERY = 1000  # milliseconds, at most
 
 
-def _copy_last_as(name: str) -> None:
-    with suppress(OSError, TokvizError):
-        write_files({_kept(name): _kept("last").read_bytes()})
+def lock(session: Session) -> QLockFile | None:
+    """None if a running window has the session. The lock of one that was killed does not count."""
+    file = QLockFile(f"{session.path}.lock")
+    file.setStaleLockTime(0)  # however long a window stays open
+    in_use = not file.tryLock(0) and file.error() == QLockFile.LockError.LockFailedError
+    return None if in_use else file
+
+
+def discard(session: Session) -> bool:
+    """False if a running window has it."""
+    if held := lock(session):
+        session.discard()
+        held.unlock()
+    return held is not None
 
 
 class Autosave:
-    """The last session is overwritten only by its own continuation. Otherwise it is set aside."""
+    """A session is written only by the window that holds its lock, and only with its own work."""
 
     def __init__(
-        self, workspace: Workspace, jobs: FileJobs, files: WorkspaceFiles, lessons: LessonPlayer
+        self, workspace: Workspace, jobs: FileJobs, users_work: Callable[[], SavedWorkspace]
     ) -> None:
-        self._workspace, self._jobs, self._files, self._lessons = workspace, jobs, files, lessons
-        self._keeping = False  # only the program does; a window that a script opened does not
-        self._owns_last = False  # whether the last session on disk is this work
-        self._untouched: object = None  # the work as it was launched
-        self._resuming = False
-        self._slot = self._workspace.jobs.slot_for_short_jobs()
+        self._workspace, self._jobs, self._users_work = workspace, jobs, users_work
+        self.keeping = False  # only the program does; a window that a script opened does not
+        self.session: Session | None = None  # until the work has changed, there may be none
+        self._lock: QLockFile | None = None
+        self._kept: SavedWorkspace | None = None  # the work as it was last written, or launched
+        self._notes: list[str] = []
+        self._slot = workspace.jobs.slot_for_short_jobs()
         self._timer = QTimer(workspace, singleShot=True, interval=_KEEP_EVERY)
-        self._timer.timeout.connect(self._keep_now)
+        self._timer.timeout.connect(self._keep_in_background)
 
     def start(self, *, resume: bool, view: str | None = None) -> None:
-        workspace, self._keeping, self._untouched = self._workspace, True, self._essence()
-        if resume and _kept("last").exists():
-            self._resume(view)
+        workspace, self.keeping, self._kept = self._workspace, True, self._users_work()
         for signal in (
             workspace.document_changed,
-            workspace.tokenizers_changed,
             workspace.options.changed,
             workspace.view_changed,
         ):
             signal.connect(self._keep_soon)
-        self._lessons.about_to_begin.connect(self._keep_now)
+        workspace.tokenizers_changed.connect(self._keep_in_background)
+        workspace.about_to_restore.connect(self._leave_session)
+        for each in outdated_sessions():
+            discard(each)
+        sessions = all_sessions()
+        if resume and sessions and (held := lock(sessions[0])):
+            self._read(sessions[0], held, view)
+        else:
+            self._tell_of_unsaved()
 
     # Earlier sessions
 
-    def _resume(self, view: str | None) -> None:
+    def reopen(self, session: Session) -> None:
+        """In place of the present one, which stays in the list."""
+        if held := lock(session):
+            self._read(session, held, None)
+        else:
+            self._workspace.notify(Notice("That session is open in another window.", "info"))
+
+    def _read(self, session: Session, held: QLockFile, view: str | None) -> None:
         """The text comes back first, as the tokenizers may take seconds."""
+        workspace = self._workspace
+        restored: list[Choices] = []
 
         def advance(progress: Progress) -> None:
             self._jobs.progress.show_progress(progress)
             if isinstance(progress, ChoicesRead):
-                self._workspace.restore_choices(
+                all_kept = self._leave_session()
+                self._kept = None  # nothing is written while the two change places
+                if all_kept:  # so they need not stay open beside the others
+                    for entry in workspace.opened.unsaved:
+                        entry.saved = entry.tokenizer
+                workspace.restore_choices(
                     replace(progress.choices, view=view or progress.choices.view)
                 )
-                self._untouched = self._essence()
+                self._kept = self._users_work()
+                restored.append(self._kept.choices)
 
         def finish(work: SavedWorkspace) -> None:
-            self._resuming, self._owns_last = False, not work.notes
-            self._workspace.restore_tokenizers(work)
+            untouched = restored == [self._users_work().choices]
+            self._timer.stop()
+            self._kept = None
+            workspace.restore_tokenizers(work)
+            # If something could not be opened, the file stays as it is and a new session begins.
+            if self.keeping and not work.notes:
+                self._take(session, held)
+                self._tell_of_unsaved()
+            else:
+                held.unlock()
+            self._kept = self._users_work() if untouched else work
+            self._keep_soon()
 
         def fail(error: TokvizError) -> None:
-            self._resuming, self._owns_last = False, True
-            _copy_last_as("unreadable")
-            text = f"The last session is set aside as {_kept('unreadable')}. {error}"
-            self._workspace.notify(Notice(text, "error"))
+            text = f"The session is set aside as {session.set_aside()}. {error}"
+            held.unlock()
+            workspace.notify(Notice(text, "error"))
 
-        self._resuming = True
         self._jobs.run(
-            "Restoring the last session",
+            "Restoring the session",
             read_workspace,
-            (_kept("last"),),
+            (session.path,),
             finish,
             on_progress=advance,
             on_error=fail,
         )
 
-    def open_previous(self) -> None:
-        """It changes places with the present one."""
-
-        def show(work: SavedWorkspace) -> None:
-            if self._owns_last:
-                self._write("previous")
-            self._owns_last = self._keeping and (self._owns_last or not work.notes)
-            self._files.show(work)
-
-        if (path := _kept("previous" if self._owns_last else "last")).exists():
-            self._files.read(path, show)
-        else:
-            self._workspace.notify(Notice("There is no earlier session to reopen.", "info"))
+    def _tell_of_unsaved(self) -> None:
+        for each in all_sessions():
+            if each.summary.unsaved and (held := lock(each)):
+                held.unlock()
+                names = first_few(each.summary.unsaved, 3)
+                text = f"An earlier session holds vocabularies that were never saved: {names}."
+                self._workspace.notify(
+                    Notice(text, "info", ("Reopen it", partial(self.reopen, each)))
+                )
+                return
 
     # The present one
 
-    def _essence(self) -> object:
-        return (
-            self._workspace.text,
-            list(self._workspace.tokenizers),
-            self._workspace.options.specials.value,
-        )
+    def keep_now(self) -> bool:
+        """Writes without a worker, as for closing. True if all of the work is in the session."""
+        self._timer.stop()
+        unfinished = self._slot.busy
+        self._slot.cancel()  # or an older state could be written after this one
+        if not (self._note_change() or unfinished):
+            return not self._notes
+        assert self.session
+        try:
+            self._report(self.session.write(self._users_work(), self._workspace.text_is_in_a_file))
+        except TokvizError as error:
+            self._report([str(error)])
+        return not self._notes
 
-    def _take_over_last(self) -> bool:
-        """Not until the work has changed."""
-        if not self._owns_last and self._untouched not in (None, self._essence()):
-            self._owns_last = True
-            _copy_last_as("previous")
-        return self._owns_last
+    def finish(self) -> None:
+        self._take(None, None)
+        self.keeping = False
+
+    def _leave_session(self) -> bool:
+        """Other work is about to take this one's place. True if all of this one is kept."""
+        all_kept = self.keep_now() and self.keeping
+        self._take(None, None)
+        return all_kept
+
+    def _take(self, session: Session | None, held: QLockFile | None) -> None:
+        if self._lock:
+            self._lock.unlock()
+        self.session, self._lock = session, held
+
+    def _note_change(self) -> bool:
+        """Whether there is something to write. If so, there is a session to write it to."""
+        work = self._users_work()
+        if not self.keeping or self._kept is None or (work == self._kept and not self._notes):
+            return False
+        if self.session is None:
+            # Looking at another view does not yet make a launch worth keeping.
+            if (
+                replace(work, choices=replace(work.choices, view=self._kept.choices.view))
+                == self._kept
+            ):
+                return False
+            session = Session.new()
+            self._take(session, lock(session))
+        self._kept = work
+        return True
 
     def _keep_soon(self) -> None:
         if not self._timer.isActive():
             self._timer.start()
 
-    def _keep_now(self) -> None:
-        if self._resuming and self._jobs.busy:
-            self._keep_soon()
-        elif not self._lessons.isVisible() and self._take_over_last():  # a lesson is not the work
-            arguments = (self._workspace.as_saved(), _kept("last"))
-            self._slot.run(Job(write_workspace, arguments, lambda _: None, self._workspace.report))
+    def _keep_in_background(self) -> None:
+        if self._note_change() and self.session:
+            arguments = (self._kept, self._workspace.text_is_in_a_file)
+            self._slot.run(
+                Job(
+                    self.session.write,
+                    arguments,
+                    self._report,
+                    lambda error: self._report([str(error)]),
+                )
+            )
 
-    def _write(self, name: str) -> None:
-
-        with suppress(TokvizError):
-            write_workspace(self._workspace.as_saved(), _kept(name))
-
-    def finish(self) -> None:
-        self._timer.stop()
-        if self._keeping and self._take_over_last():
-            self._write("last")
+    def _report(self, notes: list[str]) -> None:
+        if notes and notes != self._notes:
+            self._workspace.notify(
+                Notice(" ".join(["The session is not fully kept.", *notes]), "error")
+            )
+        self._notes = notes

@@ -15,11 +15,11 @@ from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.inspect.view import InspectView
 from tokviz.ui.views.registry import VIEWS
 from tokviz.ui.views.shared import text_files
-from tokviz.ui.widgets.dialogs import ask
 from tokviz.ui.widgets.layout import column
 from tokviz.ui.window import about, menus
 from tokviz.ui.window.autosave import Autosave
 from tokviz.ui.window.banner import Banner
+from tokviz.ui.window.closing import may_close
 from tokviz.ui.window.file_jobs import FileJobs
 from tokviz.ui.window.saved_layout import SavedLayout
 from tokviz.ui.window.status_bar import StatusBar
@@ -55,9 +55,7 @@ class MainWindow(QMainWindow):
         self.views = self._stack.views
         self.inspect = cast(InspectView, self._stack.view_named("inspect"))
         self.lesson_player = LessonPlayer(workspace, self._stack.view_named)
-        self.autosave = Autosave(
-            workspace, self.file_jobs, self.workspace_files, self.lesson_player
-        )
+        self.autosave = Autosave(workspace, self.file_jobs, self.lesson_player.users_work)
         self._saved_layout: SavedLayout | None = None
 
         self._place_parts()
@@ -78,6 +76,7 @@ class MainWindow(QMainWindow):
         workspace = self.workspace
         files = (self.opening, self.saving, self.workspace_files, self.autosave)
         menus.add_file_menu(self, workspace, *files, self.top_bar.close_current)
+        menus.add_edit_menu(self, workspace)
         menus.add_tokens_menu(self, workspace, self.inspect)
         menus.add_view_menu(self, workspace)
         menus.add_learn_menu(self, self.lesson_player)
@@ -89,6 +88,7 @@ class MainWindow(QMainWindow):
         self.lesson_player.toggled.connect(self._stack.swap_train_views)
         workspace.diagnosis.examined.connect(self.top_bar.show_findings)
         workspace.view_changed.connect(self._follow_view)
+        workspace.about_to_restore.connect(self.lesson_player.end)
         workspace.open_wanted.connect(self._open)
         workspace.save_wanted.connect(self.saving.choose_save)
         workspace.noticed.connect(self.banner.show_notice)
@@ -137,18 +137,13 @@ class MainWindow(QMainWindow):
             self.opening.open(source)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        workspace = self.workspace
-        unsaved = workspace.opened.unsaved
-        question = f"Not saved: {', '.join(each.name for each in unsaved)}. Close all the same?"
-        answer = ask(self, question, "Save…", "Close without saving") if unsaved else "close"
-        if answer in (None, "Save…"):
+        train = self._stack.users_train_view(in_lesson=self.lesson_player.isVisible())
+        if not may_close(self, self.workspace, train, self.autosave):
             event.ignore()
-            if answer:
-                workspace.save_wanted.emit(unsaved[-1].tokenizer)
             return
-        self.lesson_player.end()
-        workspace.jobs.shut_down()
         self.autosave.finish()
+        self.lesson_player.end()
+        self.workspace.jobs.shut_down()
         if self._saved_layout:
             self._saved_layout.save()
         self.closed.emit()

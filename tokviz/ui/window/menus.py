@@ -17,6 +17,7 @@ from tokviz.ui.views.shared import text_files
 from tokviz.ui.widgets.controls import add_action
 from tokviz.ui.window import about
 from tokviz.ui.window.autosave import Autosave
+from tokviz.ui.window.session_list import list_sessions
 from tokviz.ui.window.tokenizer_opening import TokenizerOpening
 from tokviz.ui.window.tokenizer_saving import TokenizerSaving
 from tokviz.ui.window.top_bar import add_presets
@@ -54,9 +55,26 @@ def add_file_menu(
     menu.addSeparator()
     add_action(menu, "Open workspace…", workspace_files.choose_open)
     add_action(menu, "Save workspace…", workspace_files.choose_save, "Ctrl+Shift+S")
-    add_action(menu, "Reopen the previous session", autosave.open_previous)
+    sessions = menu.addMenu("Recent sessions")
+    sessions.aboutToShow.connect(
+        partial(list_sessions, sessions, window, workspace.theme, autosave)
+    )
     menu.addSeparator()
     add_action(menu, "Quit", window.close, "Ctrl+Q")
+
+
+def add_edit_menu(window: QMainWindow, workspace: Workspace) -> None:
+    menu = window.menuBar().addMenu("&Edit")
+    undo = add_action(menu, "Undo the change of the text", workspace.undo, "Ctrl+Z")
+    redo = add_action(menu, "Redo it", workspace.redo, "Ctrl+Shift+Z Ctrl+Y")
+
+    def refresh() -> None:
+        undo.setEnabled(workspace.history.can_undo)
+        redo.setEnabled(workspace.history.can_redo)
+
+    workspace.document_changed.connect(refresh)
+    workspace.tokenizers_changed.connect(refresh)
+    refresh()
 
 
 def add_tokens_menu(window: QMainWindow, workspace: Workspace, inspect: InspectView) -> None:

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QStackedWidget
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.registry import build_view
 from tokviz.ui.views.shared.view import View
+from tokviz.ui.views.train.view import TrainView
 
 
 class ViewStack(QStackedWidget):
@@ -23,6 +24,10 @@ class ViewStack(QStackedWidget):
             self.addWidget(self.views[name])
             self.built.emit(name)
         return self.views[name]
+
+    def users_train_view(self, *, in_lesson: bool) -> TrainView | None:
+        view = self._other_train_view if in_lesson else self.views.get("train")
+        return view if isinstance(view, TrainView) else None
 
     def swap_train_views(self) -> None:
         """Lessons train in a view of their own, so that the user's corpus and replay stay."""

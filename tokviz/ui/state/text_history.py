@@ -1,0 +1,75 @@
+"""Every change of the text, so that each can be undone, however it was made and however large."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+_MOST_CHARACTERS = 400_000_000  # beyond that the oldest changes go, but never the last
+
+
+@dataclass(frozen=True)
+class TextChange:
+    start: int
+    removed: str
+    inserted: str
+    # For a replacement of the whole text: the files that it came from, before and after.
+    paths: tuple[Path | None, Path | None] | None = None
+
+    @property
+    def inverse(self) -> "TextChange":
+        return TextChange(self.start, self.inserted, self.removed, self.paths and self.paths[::-1])
+
+    def followed_by(self, key: "TextChange") -> "TextChange | None":
+        """The two as one change, if the second is one more key in a run of typing or deleting."""
+        if self.paths or key.paths or len(key.removed + key.inserted) != 1:
+            return None
+        if key.inserted:
+            goes_on = self.inserted[-1:] not in ("", "\n") and key.start == self.start + len(
+                self.inserted
+            )
+            return replace(self, inserted=self.inserted + key.inserted) if goes_on else None
+        if self.inserted or key.start not in (self.start, self.start - 1):
+            return None
+        backwards = key.start < self.start
+        removed = key.removed + self.removed if backwards else self.removed + key.removed
+        return TextChange(key.start, removed, "")
+
+
+class TextHistory:
+    def __init__(self) -> None:
+        self._done: list[TextChange] = []
+        self._undone: list[TextChange] = []
+        self._typing = False  # whether the last change was a key, which the next key may join
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._done)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._undone)
+
+    def record(self, change: TextChange) -> None:
+        self._undone.clear()
+        if self._typing and (joined := self._done[-1].followed_by(change)):
+            self._done[-1] = joined
+            return
+        self._done.append(change)
+        self._typing = len(change.inserted) <= 1
+        size = sum(len(each.removed) + len(each.inserted) for each in self._done)
+        while size > _MOST_CHARACTERS and len(self._done) > 1:
+            oldest = self._done.pop(0)
+            size -= len(oldest.removed) + len(oldest.inserted)
+
+    def undo(self) -> TextChange | None:
+        """The change to apply."""
+        return self._move(self._done, self._undone)
+
+    def redo(self) -> TextChange | None:
+        return self._move(self._undone, self._done)
+
+    def _move(self, source: list[TextChange], target: list[TextChange]) -> TextChange | None:
+        self._typing = False
+        if not source:
+            return None
+        target.append(source.pop().inverse)
+        return target[-1]
