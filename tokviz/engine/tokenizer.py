@@ -115,7 +115,9 @@ class Tokenizer:
     @cached_property
     def vocab_size(self) -> int:
         known = self.model.vocab.ids
-        return len(self.model.vocab) + sum(known.get(t.content) != t.id for t in self.added_tokens)
+        return len(self.model.vocab) + sum(
+            known.get(t.content) != t.id for t in self.added_by_id.values()
+        )
 
     @cached_property
     def highest_id(self) -> int:

@@ -60,7 +60,7 @@ def test_commands_refuse(work, line):
         stdin=subprocess.DEVNULL,
     )
     assert (done.returncode, contents(work) == before) == (2, True)
-    assert ("tiktoken" if "gguf" in line.lower() else "Cannot write") in done.stderr
+    assert ("tiktoken" if "gguf" in line.lower() else "an input") in done.stderr
 
 
 def test_saving_refuses_whatever_the_tokenizer_came_from(work):

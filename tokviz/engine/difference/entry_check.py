@@ -38,8 +38,9 @@ def _entry_texts(tokenizer: Tokenizer) -> Iterator[str]:
         before, after = (ids[(at + chance.randint(1, 50)) % len(ids)] for _ in range(2))
         own = tokenizer.decode([token_id])
         yield own
-        yield own + tokenizer.decode([after]).removeprefix(" ")
-        yield tokenizer.decode([before]) + own.removeprefix(" ")
+        yield own + own.removeprefix(" ")
+        ending = (each.removeprefix(" ") for each in (own, tokenizer.decode([after])))
+        yield tokenizer.decode([before]) + "".join(ending)
 
 
 def _agree_in_bulk(pair: TokenizerPair, text: str) -> bool:

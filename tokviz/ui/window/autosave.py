@@ -12,7 +12,7 @@ from tokviz.engine.wording import first_few
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.window.file_jobs import FileJobs
-from tokviz.workspace_file.contents import Choices, SavedWorkspace
+from tokviz.workspace_file.contents import SavedWorkspace
 from tokviz.workspace_file.file import ChoicesRead, read_workspace
 from tokviz.workspace_file.sessions import Session, all_sessions, outdated_sessions
 
@@ -81,7 +81,6 @@ class Autosave:
     def _read(self, session: Session, held: QLockFile, view: str | None) -> None:
         """The text comes back first, as the tokenizers may take seconds."""
         workspace = self._workspace
-        restored: list[Choices] = []
 
         def advance(progress: Progress) -> None:
             self._jobs.progress.show_progress(progress)
@@ -95,10 +94,8 @@ class Autosave:
                     replace(progress.choices, view=view or progress.choices.view)
                 )
                 self._kept = self._users_work()
-                restored.append(self._kept.choices)
 
         def finish(work: SavedWorkspace) -> None:
-            untouched = restored == [self._users_work().choices]
             self._timer.stop()
             self._kept = None
             workspace.restore_tokenizers(work)
@@ -108,7 +105,7 @@ class Autosave:
                 self._tell_of_unsaved()
             else:
                 held.unlock()
-            self._kept = self._users_work() if untouched else work
+            self._kept = SavedWorkspace(work.choices, work.tokenizers)
             self._keep_soon()
 
         def fail(error: TokvizError) -> None:
