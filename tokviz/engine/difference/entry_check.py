@@ -5,7 +5,7 @@ as a look-up of the whole piece can hide that the merges go another way inside a
 """
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from random import Random
 
 import numpy as np
@@ -20,10 +20,12 @@ _AT_ONCE = 20_000  # texts, which makes the bulk path worth its cost
 
 def first_differing_entries(pair: TokenizerPair) -> str | None:
     texts = _entry_texts(pair.first)
+    # Pieces must stay short to be quick. Vocabularies of characters are sure to cut at a space.
+    between = "\n" if pair.first.is_byte_level else " "
     while group := list(islice(texts, _AT_ONCE)):
-        if not _agree_in_bulk(pair, "\n".join(group)):
-            lines = (f"{text}\n" for text in group)
-            if found := pair.first_difference(group) or pair.first_difference(lines):
+        if not _agree_in_bulk(pair, between.join(group)):
+            neighbours = map(between.join, pairwise(group))
+            if found := pair.first_difference(group) or pair.first_difference(neighbours):
                 return found
     return None
 

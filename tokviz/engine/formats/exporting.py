@@ -106,7 +106,9 @@ def _checked_files(
     pair = TokenizerPair(tokenizer, copy, EncodeOptions(target.holds_pipeline, specials))
     everyday = pair.first_difference(probes.ordinary())
     text = everyday or pair.first_difference(probes.rare(tokenizer))
-    if (text := first_differing_entries(pair) if text is None else text) is not None:
+    if text is None and not (target.holds_pipeline and _differs_by_nature(tokenizer)):
+        text = first_differing_entries(pair)
+    if text is not None:
         example = pair.describe(pair.shrink(text))
         if not force and (everyday or not _differs_by_nature(tokenizer)):
             raise ChangedIds(
