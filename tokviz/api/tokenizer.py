@@ -13,6 +13,7 @@ from tokviz.engine.bulk.words import encode_ids
 from tokviz.engine.editing import edits, id_map
 from tokviz.engine.editing.truncation import Truncation
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.explain import streaming
 from tokviz.engine.explain.explanation import Explanation, explain
 from tokviz.engine.formats import exporting
 from tokviz.engine.metadata import ROLES
@@ -95,6 +96,14 @@ class Tokenizer:
 
     def decode_bytes(self, ids: Iterable[SupportsIndex]) -> bytes:
         return self._inner.decode_bytes(whole_numbers(ids))
+
+    def token_bytes(self, id: SupportsIndex) -> bytes:
+        """The token's own bytes, with the leading space that decoding it alone may drop."""
+        return streaming.token_bytes(self._inner, *whole_numbers([id]))
+
+    def decode_stream(self, ids: Iterable[SupportsIndex]) -> list[str]:
+        """What each id adds to the text, which is "" while a character is incomplete."""
+        return list(streaming.decode_stream(self._inner, whole_numbers(ids)))
 
     def explain(self, text: str) -> Explanation:
         """What each stage makes of the text, and the model's steps on each piece."""
