@@ -84,6 +84,20 @@ def test_a_class_without_a_tokenizer_json_warns(made, tmp_path):
     assert "'XLMRobertaTokenizer' may give other ids" in locate(tmp_path).open().meta.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("generation_config.json", '{"eos_token_id": ["2"]}', "eos_token_id should be a whole"),
+        ("tokenizer_config.json", '{"add_bos_token": "true"}', "should be true or false"),
+        ("tokenizer_config.JSON", "{}", "Rename it to tokenizer_config.json"),
+        ("chat_template.jinja", "", "'default' is empty"),
+    ],
+)
+def test_what_has_no_effect_is_named(name, content, words, folder):
+    (folder / name).write_text(content)
+    assert words in locate(folder).open().meta.notes[0]
+
+
 ALPHABET = {"<pad>": 0, "<unk>": 1, "|": 2, "E": 3}
 
 

@@ -90,3 +90,22 @@ def test_a_published_rank_file_is_known_in_spite_of_stray_spaces(real, tmp_path)
 def test_a_stray_line_end_in_vocab_txt_is_named(content, tmp_path):
     (tmp_path / "vocab.txt").write_bytes(content)
     assert opened(tmp_path).meta.notes[0].startswith("Line 2")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("vocab.json", '```json\n{"a":0}\n```', "code fence"),
+        ("vocab.json", '[\n"<unk>",\n"a"\n]', "JSON list"),
+        ("spiece.vocab", "<unk>\t0\na\t-2.5\n", r"Open the \.model file"),
+    ],
+)
+def test_look_alikes_are_not_read_as_vocab_txt(name, content, words, tmp_path):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(TokvizError, match=words):
+        opened(tmp_path / name)
+
+
+def test_a_space_after_minbpes_pattern_is_not_part_of_it(tmp_path):
+    (tmp_path / "a.model").write_text("minbpe v1 \n\\w+ \n0 \n97 98 \n")
+    assert list(opened(tmp_path / "a.model").encode("ab").ids) == [256]

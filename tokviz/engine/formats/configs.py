@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tokviz.engine.errors import Damaged, reading
-from tokviz.engine.formats import gguf, roles, tokenizer_json
+from tokviz.engine.formats import config_slips, gguf, roles, tokenizer_json
 from tokviz.engine.formats.json_nodes import JsonNode, read_bytes, text_of
 from tokviz.engine.metadata import ROLES
 from tokviz.engine.pipeline.added_tokens import AddedToken
@@ -29,7 +29,7 @@ TEMPLATE_FOLDER = "additional_chat_templates"
 class Configs:
     folder: Path
     files: dict[str, JsonNode]
-    notes: tuple[str, ...] = ()  # on files that could not be read
+    notes: tuple[str, ...] = ()  # on what could not be read
 
     @staticmethod
     def read(folder: Path) -> "Configs":
@@ -43,6 +43,8 @@ class Configs:
                         raise
                     cause = error.strerror if isinstance(error, OSError) else error
                     notes.append(f"{path.name} cannot be read, and was left out: {cause}.")
+        notes += config_slips.misnamed(folder, FILE_NAMES)
+        notes += config_slips.mistyped(files)
         return Configs(folder, files, tuple(notes))
 
     @staticmethod
@@ -119,7 +121,9 @@ class Configs:
                 "and AutoTokenizer does not."
             )
         best = next(reversed(by_kind.values()), {})
-        return tokenizer.with_metadata(chat_templates={**tokenizer.meta.chat_templates, **best})
+        empty = [f"The chat template {quoted(name)} is empty." for name in best if not best[name]]
+        templates = {**tokenizer.meta.chat_templates, **best}
+        return tokenizer.with_metadata(chat_templates=templates).with_notes(*empty)
 
     def _declared_tokens(self, tokenizer: Tokenizer) -> Iterator[AddedToken]:
         """Later ones say more about a token than earlier ones."""

@@ -24,6 +24,9 @@ _SENTENCEPIECE = re.compile(rb"\n[\x03-\xff]{1,2}\n[\x01-\x7f].{1,127}?\x15", re
 _RANK_LINE = re.compile(r"\s*[A-Za-z0-9+/]{2,}={0,2}[ \t]+\d+\s*")
 _WEB_PAGE = re.compile(r"\s*<(!doctype html|html|\?xml|head)\b", re.IGNORECASE)
 _JSON_OBJECT = re.compile(r'\s*\{\s*(["}\']|\Z)')
+_WRAPPED_JSON = re.compile(r'\s*(```|//|/\*).*\n\s*\{\s*"')
+_JSON_LIST = re.compile(r'\s*\[\s*["\[{].*,')
+_SCORED_PIECE = re.compile(r"\S+\t-?[\d.e+-]+\s*")
 
 
 class NotATokenizer(TokvizError):
@@ -73,6 +76,12 @@ def _refuse_stand_ins(path: Path, text: str) -> None:
             "it is an HTML page, saved in place of the file",
             "Use the page's download or raw link, or open the model by its Hub id.",
         )
+    if _WRAPPED_JSON.match(text):
+        raise NotATokenizer(
+            path, "a code fence or a comment comes before its JSON", "Leave only the JSON."
+        )
+    if _JSON_LIST.match(text):
+        raise NotATokenizer(path, "it is a JSON list, which no tokenizer file is")
 
 
 def _read_json(path: Path, root: JsonNode, configs: Configs) -> Tokenizer:
@@ -89,9 +98,10 @@ def _read_json(path: Path, root: JsonNode, configs: Configs) -> Tokenizer:
         return pair_files.read_pairs(root)
     numbers = sum(type(value) is int for value in root.value.values())
     is_table = 10 * numbers > 9 * len(root.value)
-    if (is_table or path.name == "vocab.json") and not vocab_files.find_partner(path):
+    has_partner = vocab_files.find_partner(path) is not None
+    if (is_table or path.name == "vocab.json") and not has_partner:
         other_families.check_json(path, root.value, configs)
-    if is_table:
+    if is_table or (path.name == "vocab.json" and has_partner):
         return vocab_files.read_bpe(path, vocab_files.partner(path), configs)
     if root["added_tokens"] or root["pre_tokenizer"]:
         raise root["model"].wrong("an object")
@@ -113,6 +123,12 @@ def _read_lines(path: Path, lines: list[str], configs: Configs) -> Tokenizer:
         sum(line.strip(" ").count(" ") == 1 for line in head)
     ):
         return vocab_files.read_bpe(vocab_files.partner(path), path, configs)
+    if all(map(_SCORED_PIECE.fullmatch, head)):
+        raise NotATokenizer(
+            path,
+            "it lists pieces with their scores, as SentencePiece does for people to read",
+            "Open the .model file that was saved with it.",
+        )
     has_unknown = any(line.rstrip() in ("[UNK]", "<unk>") for line in lines)
     if mostly(sum(" " not in line.strip() for line in head)) and (
         has_unknown or "vocab" in path.name

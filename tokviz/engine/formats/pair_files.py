@@ -40,7 +40,7 @@ def read_toktkn(root: JsonNode) -> Tokenizer:
 def read_minbpe(lines: list[str]) -> Tokenizer:
     rows = (JsonNode(line.strip(" \t\r"), f"line {n}") for n, line in enumerate([*lines, ""], 1))
     next(rows)
-    source = lines[1] if len(lines) > 1 else ""
+    source = lines[1].rstrip(" \t") if len(lines) > 1 else ""
     next(rows)
     specials = {}
     for _ in range(_id(next(rows, JsonNode(None, "line 3")))):

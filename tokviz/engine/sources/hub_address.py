@@ -11,7 +11,7 @@ _PATH = r"(?:/(?P<path>.+))?"
 _FORMS = tuple(
     re.compile(form, re.ASCII)
     for form in (
-        rf"(?P<repo>{_NAME}(?:/{_NAME})??)/(?:tree|blob|resolve|raw|commit)/{_REVISION}{_PATH}",
+        rf"(?P<repo>{_NAME}(?:/{_NAME})?)/(?:tree|blob|resolve|raw|commit)/{_REVISION}{_PATH}",
         rf"hf://(?:models/)?(?P<repo>{_NAME}(?:/{_NAME})?)(?:@{_REVISION})?{_PATH}",
         rf"(?P<repo>{_NAME}(?:/{_NAME})?)(?:/(?P<path>[\w./-]+))?(?:@(?P<revision>\S+))?",
     )
