@@ -17,11 +17,16 @@ def diagnose(
     messages: Sequence[Mapping[str, Any]] | None = None,
     completion: str | None = None,
     max_length: int | None = None,
+    variables: Mapping[str, Any] | None = None,
+    add_special_tokens: bool | None = None,
 ) -> list[Finding]:
-    """The mistakes in the tokenizer's files, and in any input. Errors come first."""
+    """The mistakes in the tokenizer's files, and in any input. Errors come first.
+
+    `variables` go to the chat template. Special tokens are added to a text and not to a chat,
+    unless `add_special_tokens` says otherwise.
+    """
 
     text, completion = (None if each is None else checked(each) for each in (text, completion))
-    prompt = prompt_of(
-        text, None if messages is None else Chat.of(messages), completion, max_length
-    )
+    chat = None if messages is None else Chat.of(messages, variables)
+    prompt = prompt_of(text, chat, completion, max_length, add_special_tokens)
     return [Finding(**each.as_json()) for each in diagnosis.diagnose(inner_of(tok), prompt)]

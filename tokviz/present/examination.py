@@ -9,7 +9,8 @@ from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.prompts.batch import BatchArrays, make_batch
-from tokviz.engine.prompts.prompt import ModelInput, Prompt, encode_apart, encode_prompt
+from tokviz.engine.prompts.model_input import ModelInput
+from tokviz.engine.prompts.prompt import Prompt, encode_apart, encode_prompt
 from tokviz.engine.prompts.typed_batch import TypedBatch
 from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
 
@@ -45,7 +46,7 @@ def examine(
     if all_policies and not rows:
         policies = dict.fromkeys((given.options.specials, *get_args(Specials)))
         result.strips = {f"Specials: {each}": _under(tokenizer, given, each) for each in policies}
-    result.findings = quick_findings(tokenizer, of_input)
+    result.findings = quick_findings(tokenizer, of_input, given.chat)
     return result
 
 

@@ -125,7 +125,14 @@ UNMERGED = sound()["tokenizer"]["model"] | {"merges": ["a b"]}
         ),
         ("unreachable-tokens", "note", {"tokenizer": {"model": UNMERGED}}),
         ("no-pad", "note", {"tokenizer_config": {"pad_token": None}}),
-        ("eos-not-appended", "note", {"tokenizer": {"post_processor": wrap({"<s>": SIZE}, {})}}),
+        (
+            "eos-not-appended",
+            "note",
+            {
+                "tokenizer": {"post_processor": wrap({"<s>": SIZE}, {})},
+                "tokenizer_config": {"chat_template": None},
+            },
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

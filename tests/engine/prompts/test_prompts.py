@@ -117,7 +117,7 @@ def test_a_token_that_crosses_the_join_is_marked():
         parts(starter, encode_prompt(starter._inner, case), lambda token: token.crosses) == " the"
     )
     apart = compare.ids(starter, "a th") + compare.ids(starter, "e end")
-    assert encode_apart(starter._inner, case).ids == apart
+    assert encode_apart(starter._inner, case).ids.tolist() == apart
 
 
 @given(draws=st.data())

@@ -1,25 +1,45 @@
 """Runs the rules, and tries their fixes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import get_args
+from typing import NamedTuple, get_args
 
-from tokviz.engine.doctor import folder_rules, marker_rules, text_rules, vocabulary_rules
+from tokviz.engine.doctor import (
+    chat_rules,
+    folder_rules,
+    look_alikes,
+    marker_rules,
+    template_rules,
+    text_rules,
+    vocabulary_rules,
+)
 from tokviz.engine.doctor.findings import Finding, named
 from tokviz.engine.doctor.rules import Severity
-from tokviz.engine.prompts.prompt import ModelInput, Prompt, encode_prompt
+from tokviz.engine.doctor.template_errors import template_error
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.prompts.chat import Chat
+from tokviz.engine.prompts.model_input import ModelInput
+from tokviz.engine.prompts.prompt import Prompt, encode_prompt, encode_prompts
+from tokviz.engine.prompts.sandbox import TemplateFailure
 from tokviz.engine.tokenizer import Tokenizer
 
+_INPUT_CHECKS = (*chat_rules.CHECKS, *marker_rules.CHECKS, *look_alikes.CHECKS, *text_rules.CHECKS)
 
-@lru_cache(maxsize=4)
+
+class CheckedInput(NamedTuple):
+    model_input: ModelInput | None  # None if it cannot be encoded
+    findings: list[Finding]
+    problem: TokvizError | None = None  # why not. A template's refusal is also a finding
+
+
+@lru_cache(maxsize=8)
 def _from_files(tokenizer: Tokenizer) -> list[Finding]:
-    return [
-        each
-        for check in (*vocabulary_rules.CHECKS, *folder_rules.CHECKS)
-        for each in check(tokenizer)
-    ]
+    checks = (*vocabulary_rules.CHECKS, *folder_rules.CHECKS)
+    return [each for check in checks for each in check(tokenizer)]
 
 
+@lru_cache(maxsize=8)
 def slow_findings(tokenizer: Tokenizer) -> list[Finding]:
     return list(vocabulary_rules.unreachable_tokens(tokenizer))
 
@@ -29,20 +49,37 @@ def by_severity(findings: list[Finding]) -> list[Finding]:
 
 
 def from_input(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> list[Finding]:
-    checks = (*marker_rules.CHECKS, *text_rules.CHECKS)
-    findings = [each for check in checks for each in check(tokenizer, prompt, model_input)]
-    if prompt.chat and all(each.rule != "prompt-not-prefix" for each in _from_files(tokenizer)):
-        findings += folder_rules.prompt_not_prefix(tokenizer, prompt.chat)
-    return findings
+    return [each for check in _INPUT_CHECKS for each in check(tokenizer, prompt, model_input)]
 
 
-def quick_findings(tokenizer: Tokenizer, of_input: list[Finding]) -> list[Finding]:
-    return by_severity([*of_input, *_from_files(tokenizer)])
+def check_inputs(tokenizer: Tokenizer, prompts: Sequence[Prompt]) -> list[CheckedInput]:
+    """Encodes each, and runs the rules for inputs. A few hundred at a time are quickest."""
+    results = []
+    for prompt, encoded in zip(prompts, encode_prompts(tokenizer, prompts), strict=True):
+        if isinstance(encoded, ModelInput):
+            results.append(CheckedInput(encoded, from_input(tokenizer, prompt, encoded)))
+        elif isinstance(encoded, TemplateFailure) and prompt.chat:
+            refusal = template_error(tokenizer, prompt.chat, encoded)
+            results.append(CheckedInput(None, [refusal], encoded))
+        else:
+            results.append(CheckedInput(None, [], encoded))
+    return results
+
+
+def quick_findings(
+    tokenizer: Tokenizer, of_input: list[Finding], chat: Chat | None = None
+) -> list[Finding]:
+    """With those of the files, and of the chat's template or else the default one."""
+    of_template = template_rules.findings_of(tokenizer, chat)
+    return by_severity([*of_input, *of_template, *_from_files(tokenizer)])
 
 
 def diagnose(tokenizer: Tokenizer, prompt: Prompt | None) -> list[Finding]:
-    of_input = from_input(tokenizer, prompt, encode_prompt(tokenizer, prompt)) if prompt else []
-    return quick_findings(tokenizer, of_input) + slow_findings(tokenizer)
+    checked = check_inputs(tokenizer, [prompt])[0] if prompt else CheckedInput(None, [])
+    if checked.problem and not checked.findings:
+        raise checked.problem
+    found = quick_findings(tokenizer, checked.findings, prompt.chat if prompt else None)
+    return found + slow_findings(tokenizer)
 
 
 @dataclass(frozen=True)
@@ -63,7 +100,7 @@ def try_fix(tokenizer: Tokenizer, prompt: Prompt, finding: Finding) -> FixTrial:
     else:
         before, after = encode_prompt(tokenizer, prompt), encode_prompt(fixed, fixed_prompt)
     of_input = from_input(fixed, fixed_prompt, after) if finding.tokens else []
-    left = quick_findings(fixed, of_input)
+    left = quick_findings(fixed, of_input, fixed_prompt.chat)
     cured = all((each.rule, each.message) != (finding.rule, finding.message) for each in left)
     copy = None if fixed is tokenizer else fixed
     return FixTrial(copy, fixed_prompt, before, after, _changes(tokenizer, fixed), cured)

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
+from os.path import commonprefix
 from typing import Any
 
 from tokviz.engine.doctor.rules import RULES, Severity
 from tokviz.engine.labels import label_of_text, labels_of
-from tokviz.engine.prompts.prompt import ModelInput, Prompt
+from tokviz.engine.prompts.model_input import ModelInput
+from tokviz.engine.prompts.prompt import Prompt
 from tokviz.engine.tokenizer import Tokenizer
 
 # Remedies cross between processes, so they are module-level functions or partials of them.
@@ -85,6 +87,19 @@ def named(tokenizer: Tokenizer, token_id: int) -> str:
     if not tokenizer.has_id(token_id):
         return f"{token_id}, which is no token"
     return f"{_set_off(str(labels_of(tokenizer)[token_id]))} ({token_id})"
+
+
+def place_of(model_input: ModelInput, tokens: tuple[int, ...]) -> str:
+    span = next((span for span in map(model_input.span, tokens) if span != (0, 0)), None)
+    if span is None:
+        return "the post-processor"
+    return f"{model_input.owner(span) or 'the template'}, character {span[0]:,}"
+
+
+def parting(first: str, second: str) -> tuple[str, str]:
+    """Two texts from a little before they differ."""
+    at = max(len(commonprefix([first, second])) - 12, 0)  # noqa: RUF071 - these are not paths
+    return code(first[at : at + 48]), code(second[at : at + 48])
 
 
 def and_more(number: int) -> str:

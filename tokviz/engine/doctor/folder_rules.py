@@ -1,30 +1,29 @@
-"""Rules about the configs and templates beside the vocabulary, and the roles that they give."""
+"""Rules about the configs beside the vocabulary, and the roles that they give."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from os.path import commonprefix
+
+import numpy as np
 
 from tokviz.engine.difference import probes
 from tokviz.engine.difference.pair import TokenizerPair
-from tokviz.engine.doctor.findings import Finding, code, editing, finding, named
+from tokviz.engine.doctor.findings import Finding, code, editing, finding, named, parting
+from tokviz.engine.doctor.template_rules import SAMPLE_CHAT, writes_an_end
 from tokviz.engine.doctor.vocabulary_rules import file_of
 from tokviz.engine.editing import repairs
-from tokviz.engine.editing.edits import with_config
+from tokviz.engine.editing.edits import with_config, with_surroundings
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.formats.configs import MODEL_CONFIGS, TOKENIZER_CONFIG, Configs
 from tokviz.engine.metadata import GUESS, ROLES
-from tokviz.engine.prompts.chat import Chat, render_chat
-from tokviz.engine.prompts.prompt import InputToken, ModelInput, Prompt, encode_prompt
+from tokviz.engine.pipeline.columns import CONTINUES
+from tokviz.engine.prompts.chat import render_chat
+from tokviz.engine.prompts.model_input import PADDING, ModelInput
+from tokviz.engine.prompts.prompt import Prompt, encode_prompt
 from tokviz.engine.sources import hub, loading
 from tokviz.engine.tokenizer import NOTHING_ADDED, EncodeOptions, Tokenizer
 
-_GENERATION = "generation_config.json"
-_ANSWER = "Very well"
-_CHAT = Chat(
-    ({"role": "user", "content": "How are you?"}, {"role": "assistant", "content": _ANSWER})
-)
 _SENTENCEPIECE_CLASSES = (
     "Llama",
     "CodeLlama",
@@ -35,39 +34,6 @@ _SENTENCEPIECE_CLASSES = (
     "Albert",
     "Camembert",
 )
-
-
-def _sample_chat(tokenizer: Tokenizer) -> ModelInput:
-    return encode_prompt(tokenizer, Prompt(chat=_CHAT, options=NOTHING_ADDED))
-
-
-def turn_end_not_stop(tokenizer: Tokenizer) -> Iterator[Finding]:
-    try:
-        model_input = _sample_chat(tokenizer)
-    except TokvizError:  # no template, or one that wants other messages
-        return
-    after = model_input.text.rfind(_ANSWER)
-    markers = (t.id for t in model_input.tokens if t.added and t.span[0] > after >= 0)
-    end = next((i for i in markers if tokenizer.added_by_id[i].content.strip()), None)
-    meta = tokenizer.meta
-    listed = Configs.of(tokenizer).ids(_GENERATION, "eos")
-    own = meta.stop_ids if not meta.configs else ()
-    stops = list(listed or own or ([meta.roles["eos"].id] if "eos" in meta.roles else []))
-    if end is None or end in stops:
-        return
-    sure = _GENERATION in meta.configs
-    stopping = " or ".join(named(tokenizer, i) for i in stops) or "no token at all"
-    yield finding(
-        "turn-end-not-stop",
-        f"The template ends the assistant's turn with {named(tokenizer, end)}, but generation "
-        f"stops on {stopping}, so the model will run on."
-        + (f" There is no {_GENERATION} to say otherwise." if not sure and not own else ""),
-        f"List {end} in `eos_token_id`.",
-        f"{_GENERATION}: eos_token_id",
-        remedy=editing(with_config, _GENERATION, "eos_token_id", [*stops, end]),
-        example=_sample_chat,
-        severity="error" if sure else "warning",
-    )
 
 
 def id_beyond_embeddings(tokenizer: Tokenizer) -> Iterator[Finding]:
@@ -97,9 +63,9 @@ def config_id_mismatch(tokenizer: Tokenizer) -> Iterator[Finding]:
             value = role and (list(dict.fromkeys([*real, role.id])) if len(ids) > 1 else role.id)
             yield finding(
                 "config-id-mismatch",
-                f"`{key}` is {' or '.join(named(tokenizer, i) for i in ids)}{own}. The model and "
-                "the tokenizer will use different ones.",
-                "Copy the tokenizer's ids into the config.",
+                f"In {file}, `{key}` is {' or '.join(named(tokenizer, i) for i in ids)}{own}. The "
+                "model and the tokenizer will use different ones.",
+                f"Copy the tokenizer's id into {file}.",
                 f"{file}: {key}",
                 remedy=editing(with_config, file, key, value),
             )
@@ -107,20 +73,20 @@ def config_id_mismatch(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 def _padded_row(tokenizer: Tokenizer) -> ModelInput:
     """As a collator that masks by id would have it."""
-    roles, row = (
-        tokenizer.meta.roles,
-        encode_prompt(tokenizer, Prompt("Hello", options=NOTHING_ADDED)),
-    )
-    pads = [InputToken(roles["pad"].id, (0, 0), "padding")] * 2
-    tokens = [*row.tokens, InputToken(roles["eos"].id, (5, 5), "text"), *pads]
-    return replace(row, tokens=[replace(t, trained=t.id != roles["pad"].id) for t in tokens])
+    eos, pad = (tokenizer.meta.roles[name].id for name in ("eos", "pad"))
+    row = encode_prompt(tokenizer, Prompt("Hello", options=NOTHING_ADDED))
+    ids = np.append(row.ids, [eos, pad, pad])
+    offsets = np.append(row.offsets, np.zeros((3, 2), np.int64), axis=0)
+    kinds = np.append(row.kinds, [CONTINUES, PADDING, PADDING])
+    return ModelInput(row.text, ids, offsets, kinds, ids != pad, row.own_spans)
 
 
 def padding(tokenizer: Tokenizer) -> Iterator[Finding]:
     pad, eos = (tokenizer.meta.roles.get(name) for name in ("pad", "eos"))
-    remedy = editing(repairs.with_own_pad)
+    remedy, spare = editing(repairs.with_own_pad), repairs.spare_token(tokenizer)
+    choice = f"Pad with the unused {named(tokenizer, spare.id)}" if spare else "Add a pad token"
     if pad is None:
-        message, fix = "Batches need one.", "Pick a reserved token, and not the end token."
+        message, fix = "Batches need one.", f"{choice}. Do not pad with the end token."
         where = f"{TOKENIZER_CONFIG}: pad_token"
         yield finding("no-pad", message, fix, where, remedy=remedy)
     elif eos and pad.id == eos.id:
@@ -128,7 +94,7 @@ def padding(tokenizer: Tokenizer) -> Iterator[Finding]:
             "pad-is-eos",
             f"{named(tokenizer, pad.id)} both ends and pads. A collator that masks padding by id "
             "also masks the real end token, and the model never learns to stop.",
-            "Pad with a reserved token, or mask by position.",
+            f"{choice}, or mask by position.",
             "pad_token, which is a guess" if pad.source == GUESS else f"{pad.source}: pad_token",
             remedy=remedy,
             example=_padded_row,
@@ -140,7 +106,8 @@ def ends(tokenizer: Tokenizer) -> Iterator[Finding]:
     sides = {"bos": tuple(before), "eos": tuple(after)}
     for name, ids in sides.items():
         flag = tokenizer.meta.configs.get(TOKENIZER_CONFIG, {}).get(f"add_{name}_token")
-        if name in roles and isinstance(flag, bool) and flag != (roles[name].id in ids):
+        said = isinstance(flag, bool) and not tokenizer.meta.built_by
+        if name in roles and said and flag != (roles[name].id in ids):
             wanted = sides | {name: (roles[name].id,) if flag else ()}
             yield finding(
                 "flag-ignored",
@@ -149,15 +116,15 @@ def ends(tokenizer: Tokenizer) -> Iterator[Finding]:
                 "The ids depend on which loader is used.",
                 "Edit the post-processor to match.",
                 f"{TOKENIZER_CONFIG}: add_{name}_token",
-                remedy=editing(repairs.with_ends, *wanted.values()),
+                remedy=editing(with_surroundings, *wanted.values()),
                 example=partial(encode_prompt, prompt=Prompt("Hello")),
             )
-    if "eos" in roles and not sides["eos"]:
+    if "eos" in roles and not sides["eos"] and not writes_an_end(tokenizer):
         yield finding(
             "eos-not-appended",
             f"This tokenizer does not add {named(tokenizer, roles['eos'].id)} to a text, which is "
             "usual for causal models.",
-            "Make sure that training text ends in it. Chat templates usually write it.",
+            "Make sure that training text ends in it.",
             f"{file_of(tokenizer)}: post_processor",
         )
 
@@ -165,11 +132,15 @@ def ends(tokenizer: Tokenizer) -> Iterator[Finding]:
 def loader_options(tokenizer: Tokenizer) -> Iterator[Finding]:
     config = tokenizer.meta.configs.get(TOKENIZER_CONFIG, {})
     name = str(config.get("tokenizer_class"))
-    if tokenizer.is_byte_level and name.startswith(_SENTENCEPIECE_CLASSES):
+    if (
+        tokenizer.is_byte_level
+        and name.startswith(_SENTENCEPIECE_CLASSES)
+        and not tokenizer.meta.built_by
+    ):
         yield finding(
             "class-contradicts-file",
             f"{code(name)} is a SentencePiece-style class, and the file is byte-level. "
-            "transformers 5 follows the class, and drops the spaces.",
+            "A loader that builds the pipeline from the class's name would give other ids.",
             "Name the generic class, `PreTrainedTokenizerFast`.",
             f"{TOKENIZER_CONFIG}: tokenizer_class",
             remedy=editing(
@@ -186,33 +157,10 @@ def loader_options(tokenizer: Tokenizer) -> Iterator[Finding]:
         )
 
 
-def _parting(first: str, second: str) -> tuple[str, str]:
-    """The two texts from a little before they differ."""
-    at = max(len(commonprefix([first, second])) - 12, 0)  # noqa: RUF071 - these are not paths
-    return code(first[at : at + 48]), code(second[at : at + 48])
-
-
-def prompt_not_prefix(tokenizer: Tokenizer, chat: Chat = _CHAT) -> Iterator[Finding]:
-    if len(chat.messages) < 2 or chat.messages[-1]["role"] != "assistant":
-        chat = replace(chat, messages=(*chat.messages, _CHAT.messages[-1]))
-    with suppress(TokvizError):
-        whole = render_chat(tokenizer, replace(chat, add_generation_prompt=False))
-        prompt = render_chat(
-            tokenizer, replace(chat, messages=chat.messages[:-1], add_generation_prompt=True)
-        )
-        if not whole.startswith(prompt):
-            yield finding(
-                "prompt-not-prefix",
-                "With a generation prompt the template writes {}, and in the finished chat {}. "
-                "A loss mask by the prompt's length is wrong.".format(*_parting(prompt, whole)),
-                "Split the two at their common prefix.",
-                "the chat template",
-            )
-
-
 def files_disagree(tokenizer: Tokenizer) -> Iterator[Finding]:
     path = tokenizer.meta.path
-    if path is None or tokenizer.meta.edited or path.name not in loading.STANDARD_NAMES:
+    as_read = not (tokenizer.meta.edited or tokenizer.meta.built_by)
+    if path is None or not as_read or path.name not in loading.STANDARD_NAMES:
         return
     present = [
         path.with_name(group[0])
@@ -221,14 +169,12 @@ def files_disagree(tokenizer: Tokenizer) -> Iterator[Finding]:
     ]
     for other in (each for each in present if each != path):
         with suppress(TokvizError):
-            yield from _vocabularies_disagree(tokenizer, loading.load(other), present[0].name)
+            yield from _vocabularies_disagree(tokenizer, loading.load(other))
     with suppress(TokvizError):
         yield from _templates_disagree(tokenizer)
 
 
-def _vocabularies_disagree(
-    tokenizer: Tokenizer, other: Tokenizer, preferred: str
-) -> Iterator[Finding]:
+def _vocabularies_disagree(tokenizer: Tokenizer, other: Tokenizer) -> Iterator[Finding]:
     pair = TokenizerPair(tokenizer, other, EncodeOptions(False, "plain"))
     names = f"{file_of(tokenizer)} and {file_of(other)}"
     everyday = probes.ordinary()
@@ -238,7 +184,7 @@ def _vocabularies_disagree(
     for mine, theirs in map(pair.ids, filter(str.isascii, everyday)):
         if mine and theirs and len(mine) == len(theirs):
             offsets |= {a - b for a, b in zip(mine, theirs, strict=True) if b != other.model.unk_id}
-    fix = f"transformers takes {preferred} if it can; other loaders may take the other file."
+    fix = f"tokviz read {file_of(tokenizer)}. Make sure that training and serving read one file."
     if len(offsets) == 1 and (offset := offsets.pop()):
         message = f"Every id in {file_of(tokenizer)} is that of {file_of(other)} {offset:+}."
         yield finding(
@@ -264,12 +210,12 @@ def _templates_disagree(tokenizer: Tokenizer) -> Iterator[Finding]:
         used, used_source = found[-1]
         if source.rstrip("\n") != used_source.rstrip("\n"):
             texts = [
-                render_chat(tokenizer, replace(_CHAT, template=each))
+                render_chat(tokenizer, replace(SAMPLE_CHAT, template=each))
                 for each in (source, used_source)
             ]
-            one, other = _parting(*texts) if texts[0] != texts[1] else _parting(source, used_source)
+            one, other = parting(*texts) if texts[0] != texts[1] else parting(source, used_source)
             message = f"{file} has {one} where {used} has {other}."
-            fix = f"transformers takes {used}. Remove the other template."
+            fix = f"tokviz uses the one in {used}. Remove the other, so that all programs agree."
             yield finding(
                 "files-disagree",
                 message,
@@ -280,12 +226,10 @@ def _templates_disagree(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 
 CHECKS = (
-    turn_end_not_stop,
     id_beyond_embeddings,
     config_id_mismatch,
     padding,
     ends,
     loader_options,
-    prompt_not_prefix,
     files_disagree,
 )

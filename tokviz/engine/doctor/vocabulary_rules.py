@@ -1,21 +1,29 @@
 """Rules about the tokenizer's own file."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
+import regex
+
 from tokviz.engine.doctor.findings import Finding, and_more, code, editing, finding, named
+from tokviz.engine.doctor.marker_rules import ANSWER_TAG
 from tokviz.engine.editing import repairs
-from tokviz.engine.formats import gguf, tokenizer_json
+from tokviz.engine.formats import gguf, sentencepiece_model, tokenizer_json
 from tokviz.engine.formats.configs import Configs
+from tokviz.engine.labels import labels_of
 from tokviz.engine.pipeline import byte_level, decoders
+from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.engine.prompts.prompt import Prompt, encode_prompt
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer import NOTHING_ADDED, Tokenizer
 from tokviz.engine.vocabulary.lineage import trace_lineage
 from tokviz.engine.wording import counted
 
 _LONGEST_GAP = 100_000
 _TRIED_TOKENS = 300
+_TRIED_WORDS = 20
+_WORDLIKE = regex.compile(r"\p{LC}[\p{LC}\d-]+")
 
 
 def file_of(tokenizer: Tokenizer) -> str:
@@ -172,12 +180,24 @@ def format_too_new(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 
 def gguf_pre_tokenizer(tokenizer: Tokenizer) -> Iterator[Finding]:
-    if tokenizer.meta.format == gguf.FORMAT and tokenizer.meta.guessed_split:
+    gap, where = gguf.pre_tokenizer_gap(tokenizer), f"{file_of(tokenizer)}: tokenizer.ggml.pre"
+    if gap == "missing":
         yield finding(
             "gguf-pre-tokenizer",
-            f"{' '.join(tokenizer.meta.notes)} The text may be split otherwise than in training.",
+            "The file names no pre-tokenizer, so llama.cpp uses its default one. The text may be "
+            "split otherwise than in training.",
             "Convert the model again with a current llama.cpp.",
-            f"{file_of(tokenizer)}: tokenizer.ggml.pre",
+            where,
+            title="the file names no pre-tokenizer",
+        )
+    elif gap == "unknown":
+        yield finding(
+            "gguf-pre-tokenizer",
+            f"{' '.join(tokenizer.meta.notes)} The gap is in tokviz, whose ids may differ from "
+            "llama.cpp's. The file may well be sound.",
+            "Give the model's split pattern with `--pattern`, or open its tokenizer.json.",
+            where,
+            title="tokviz does not know the pre-tokenizer",
         )
 
 
@@ -195,6 +215,57 @@ def added_token_garbled(tokenizer: Tokenizer) -> Iterator[Finding]:
             f"Add it in byte form, as {code(byte_level.spell(token.content.encode()))}.",
             f"{file_of(tokenizer)}: added_tokens",
         )
+
+
+def tag_hidden_on_decode(tokenizer: Tokenizer) -> Iterator[Finding]:
+    if tags := [t for t in tokenizer.added_tokens if t.special and ANSWER_TAG.search(t.content)]:
+        yield finding(
+            "tag-hidden-on-decode",
+            f"{named(tokenizer, tags[0].id)} is special, so decoding with `skip_special_tokens` "
+            f"removes it before a parser can see it.{and_more(len(tags))}",
+            "Decode answers with `skip_special_tokens=False`.",
+            f"{file_of(tokenizer)}: added_tokens",
+        )
+
+
+def _disturbance(
+    tokenizer: Tokenizer, token: AddedToken, vocabulary: str
+) -> tuple[str, str] | None:
+    """A text that the token breaks up, and what happens to it."""
+    labels = labels_of(tokenizer)
+    words = re.findall(f"^[Ġ▁]?([a-zA-Z]*{re.escape(token.content)}[a-zA-Z]*)$", vocabulary, re.M)
+    for word in sorted(words, key=len, reverse=True)[:1]:
+        ids = tokenizer.plain_ids(word, NOTHING_ADDED)
+        if word != token.content and token.id in ids:
+            pieces = " ".join(code(labels[i].data.decode(errors="replace")) for i in ids)
+            return word, f"matches inside ordinary words: {code(word)} becomes {pieces}"
+    ids = tokenizer.plain_ids(text := f"a {token.content}", NOTHING_ADDED)
+    if ids[-1:] == [token.id] and len(ids) > 1 and labels[ids[-2]].data == b" ":
+        return (
+            text,
+            f"leaves the space before it as a token of its own, {named(tokenizer, ids[-2])}",
+        )
+    return None
+
+
+def added_token_splits_words(tokenizer: Tokenizer) -> Iterator[Finding]:
+    """In SentencePiece and GGUF files such tokens were there while the model was trained."""
+    if tokenizer.meta.format in (gguf.FORMAT, sentencepiece_model.FORMAT):
+        return
+    wordlike = [t for t in tokenizer.added_tokens if _WORDLIKE.fullmatch(t.content)]
+    vocabulary = "\n".join(tokenizer.model.vocab.ids) if wordlike else ""
+    for token in wordlike[:_TRIED_WORDS]:
+        if found := _disturbance(tokenizer, token, vocabulary):
+            yield finding(
+                "added-token-splits-words",
+                f"The added token {named(tokenizer, token.id)} {found[1]}. The model has rarely "
+                "seen text cut like that.",
+                "Learn the word with merges, by `tokviz train --base`, or add it with its leading "
+                "space.",
+                f"{file_of(tokenizer)}: added_tokens",
+                example=partial(encode_prompt, prompt=Prompt(found[0])),
+            )
+            return
 
 
 def unreachable_tokens(tokenizer: Tokenizer) -> Iterator[Finding]:
@@ -227,4 +298,6 @@ CHECKS = (
     format_too_new,
     gguf_pre_tokenizer,
     added_token_garbled,
+    tag_hidden_on_decode,
+    added_token_splits_words,
 )

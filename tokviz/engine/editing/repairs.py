@@ -13,20 +13,41 @@ from tokviz.engine.tokenizer import Tokenizer
 RESERVED = re.compile(
     r"reserved|unused|placeholder|<\|extra_\d|SPECIAL_\d|\[control_\d", re.IGNORECASE
 )
+# Processors and servers use these, though no file of the tokenizer says so.
+_STILL_NEEDED = re.compile(
+    r"im(?:age|g|_)|video|audio|vision|tool|think|INST|header|turn|eo[tm]|end\W|python|fim_[^p]|fim_pre"
+    r"|user|assistant|system",
+    re.IGNORECASE,
+)
+
+
+def spare_token(tokenizer: Tokenizer) -> AddedToken | None:
+    """A special token that has no role, and that no config or template makes use of."""
+    meta = tokenizer.meta
+    taken = {*meta.stop_ids, *(role.id for role in meta.roles.values())}
+    taken |= set(tokenizer.encode("", "").ids.tolist())
+    settings = [item for config in meta.configs.values() for item in config.items()]
+    taken |= {v for k, v in settings if k.endswith(("token_id", "token_index")) and type(v) is int}
+    named = [str(value) for key, value in settings if key.endswith("_token")]
+    used = "\n".join([*named, *meta.chat_templates.values()])
+    spare = [
+        token
+        for token in tokenizer.added_tokens
+        if (token.special or RESERVED.search(token.content))
+        and token.id not in taken
+        and token.content not in used
+        and not _STILL_NEEDED.search(token.content)
+    ]
+    return min(
+        spare,
+        key=lambda token: ("pad" not in token.content.lower(), not RESERVED.search(token.content)),
+        default=None,
+    )
 
 
 def with_own_pad(tokenizer: Tokenizer) -> Tokenizer:
     """A token that is there already needs no larger embedding table."""
-    spare = sorted(
-        (
-            t
-            for t in tokenizer.added_tokens
-            if RESERVED.search(t.content) or "pad" in t.content.lower()
-        ),
-        key=lambda token: "pad" not in token.content.lower(),
-    )
-    taken = {role.id for role in tokenizer.meta.roles.values()}
-    content = next((token.content for token in spare if token.id not in taken), "<|pad|>")
+    content = spare.content if (spare := spare_token(tokenizer)) else "<|pad|>"
     if tokenizer.token_to_id(content) is None:
         tokenizer = with_token(tokenizer, AddedToken(0, content, special=True))
     return with_role(tokenizer, "pad", content)
@@ -62,13 +83,6 @@ def with_plain_matching(tokenizer: Tokenizer, tokens: list[AddedToken]) -> Token
     for token in tokens:
         tokenizer = with_token(tokenizer, replace(token, normalized=False, single_word=False))
     return tokenizer
-
-
-def with_ends(tokenizer: Tokenizer, before: tuple[int, ...], after: tuple[int, ...]) -> Tokenizer:
-    trimming = tuple(each for each in tokenizer.post_processors if isinstance(each, post.ByteLevel))
-    return edited(
-        tokenizer, post_processors=(*trimming, post.TemplateProcessing.around(before, after))
-    )
 
 
 def renumbered_from_256(tokenizer: Tokenizer) -> Tokenizer:

@@ -2,23 +2,22 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from os.path import commonprefix
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.pipeline.added_tokens import longest_first
-from tokviz.engine.pipeline.patterns import Span
+from tokviz.engine.formats.configs import MODEL_CONFIGS, SPECIAL_TOKENS_MAP, TOKENIZER_CONFIG
 from tokviz.engine.prompts import sandbox
 from tokviz.engine.text.unicode import replace_surrogates
 from tokviz.engine.tokenizer import Tokenizer
 
 Message = Mapping[str, Any]
-_REASONING = ("reasoning_content", "thinking", "reasoning")
-# Noncharacters, to mark places in a second rendering.
-_OPEN, _CLOSE, _GENERATION = "\ufdd0", "\ufdd1", ("\ufdd2", "\ufdd3")
-_MARK = re.compile(f"{_OPEN}(\\d+);|[{_CLOSE}{''.join(_GENERATION)}]")
+REASONING_KEYS = ("reasoning_content", "thinking", "reasoning")
+CONTINUE = "continue_final_message"
+_CONTINUE_HERE = "CONTINUE_FINAL_MESSAGE_TAG "
 
 
 @dataclass(frozen=True)
@@ -34,32 +33,43 @@ class Chat:
         listed = isinstance(messages, Sequence) and not isinstance(messages, str) and messages
         if not listed or not all(isinstance(each, Mapping) and "role" in each for each in listed):
             raise TokvizError('Give the messages as a list of {"role": …, "content": …}.')
-        return Chat(tuple(listed), listed[-1]["role"] != "assistant", None, variables or {})
+        if not isinstance(variables, Mapping | None):
+            raise TokvizError('Give the variables as a mapping, such as {"tools": […]}.')
+        others = dict(variables or {})
+        if isinstance(others.get("chat_template_kwargs"), Mapping):  # as in a request to a server
+            others |= others.pop("chat_template_kwargs")
+        open_ended = listed[-1]["role"] != "assistant" and not others.get(CONTINUE)
+        prompted = bool(others.pop("add_generation_prompt", open_ended))
+        template = others.pop("chat_template", None)
+        if not isinstance(template, str | None):
+            raise TokvizError("Give chat_template as a template's name or its source.")
+        return Chat(tuple(listed), prompted, template, others)
 
     @staticmethod
     def from_json(text: str, name: str) -> "Chat":
-        """A list of messages, or an object with `messages` and perhaps `tools`."""
+        """A list of messages, or an object with `messages` and variables such as `tools`."""
         try:
             document = json.loads(text)
             if isinstance(document, dict):
-                tools = {key: document[key] for key in ("tools", "documents") if key in document}
-                return Chat.of(document.get("messages"), tools)
+                return Chat.of(document.pop("messages", None), document)
             return Chat.of(document)
         except (ValueError, RecursionError, TokvizError) as error:
             raise TokvizError(f"Cannot read {name} as a chat: {str(error).rstrip('.')}.") from None
+
+    @property
+    def awaits_answer(self) -> bool:
+        return self.add_generation_prompt or bool(self.variables.get(CONTINUE))
+
+    def up_to(self, count: int, *more: Message, prompted: bool = False) -> "Chat":
+        """Its first messages, and then any others."""
+        variables = {key: value for key, value in self.variables.items() if key != CONTINUE}
+        return Chat((*self.messages[:count], *more), prompted, self.template, variables)
 
     def as_json(self) -> str:
         document = (
             {"messages": self.messages, **self.variables} if self.variables else self.messages
         )
         return json.dumps(document, ensure_ascii=False, indent=2)
-
-
-@dataclass(frozen=True)
-class Rendered:
-    text: str
-    contents: dict[int, Span]  # by the number of the message
-    assistant: list[Span]
 
 
 def template_of(tokenizer: Tokenizer, chat: Chat) -> str:
@@ -86,102 +96,93 @@ def template_of(tokenizer: Tokenizer, chat: Chat) -> str:
 def _tidy(message: Message) -> Message:
     """As transformers does: no null fields, and reasoning under the names that templates read."""
     kept = {key: value for key, value in message.items() if value is not None}
-    if reasoning := [kept[key] for key in _REASONING if key in kept]:
+    if reasoning := [kept[key] for key in REASONING_KEYS if key in kept]:
         return {"thinking": reasoning[0], **kept, "reasoning_content": reasoning[0]}
     return kept
 
 
-def render_chat(tokenizer: Tokenizer, chat: Chat, marks: tuple[str, str] = ("", "")) -> str:
-    tokens = {
+@lru_cache(maxsize=8)
+def _named_tokens(tokenizer: Tokenizer) -> dict[str, str]:
+    """The variables such as `eos_token`. transformers takes none from the model's own configs."""
+    tokens: dict[str, object] = {
         f"{name}_token": added.content
         if (added := tokenizer.added_by_id.get(role.id))
         else tokenizer.spell(role.id)
         for name, role in tokenizer.meta.roles.items()
+        if role.source not in MODEL_CONFIGS and name != "turn_start"
     }
-    for key, value in tokenizer.meta.configs.get("tokenizer_config.json", {}).items():
-        spelling = value.get("content") if isinstance(value, dict) else value
-        if key.endswith("_token") and isinstance(spelling, str):  # even if there is no such token
-            tokens[key] = spelling
-    variables = {"tools": None, "documents": None, **tokens, **chat.variables}
-    variables |= {"messages": list(map(_tidy, chat.messages))}
-    variables |= {"add_generation_prompt": chat.add_generation_prompt}
-    return replace_surrogates(sandbox.render(template_of(tokenizer, chat), variables, marks))[0]
+    roles = set(tokens)
+    for file in (SPECIAL_TOKENS_MAP, TOKENIZER_CONFIG):
+        config = tokenizer.meta.configs.get(file, {})
+        tokens |= {k: v for k, v in config.items() if k.endswith("_token") and k not in roles}
+        for key in ("extra_special_tokens", "model_specific_special_tokens"):
+            tokens |= config[key] if isinstance(config.get(key), dict) else {}
+    spelled = {k: v.get("content") if isinstance(v, dict) else v for k, v in tokens.items()}
+    return {name: text for name, text in spelled.items() if isinstance(text, str)}
 
 
-def _marked(content: object, number: int) -> object:
-    """The marks go inside any outer whitespace, which templates often trim."""
-    if isinstance(content, list):
-        return [
-            p | {"text": _marked(p["text"], number)} if isinstance(p, dict) and "text" in p else p
-            for p in content
-        ]
-    if not isinstance(content, str) or not content.strip():
-        return content
-    return content.replace(content.strip(), f"{_OPEN}{number};{content.strip()}{_CLOSE}", 1)
+def _with_place_to_continue(message: Message, key: str) -> Message:
+    value = message.get(key)
+    if isinstance(value, str):
+        twins = [each for each in REASONING_KEYS if message.get(each) == value]
+        keys = twins if key in REASONING_KEYS else [key]
+        return {**message, **dict.fromkeys(keys, value + _CONTINUE_HERE)}
+    parts = list(value) if isinstance(value, list | tuple) else []
+    for at, part in reversed(list(enumerate(parts))):
+        if isinstance(part, Mapping) and isinstance(part.get("text"), str):
+            parts[at] = {**part, "text": part["text"] + _CONTINUE_HERE}
+            return {**message, key: parts}
+    raise TokvizError(f"{CONTINUE} is set, but the last message has no {key} to continue.")
 
 
-def locate_chat(tokenizer: Tokenizer, chat: Chat) -> Rendered:
-    text = render_chat(tokenizer, chat)
-    messages = [{**m, "content": _marked(m.get("content"), n)} for n, m in enumerate(chat.messages)]
-    try:
-        marked = render_chat(tokenizer, replace(chat, messages=tuple(messages)), _GENERATION)
-    except TokvizError:
-        marked = ""
-    if _MARK.sub("", marked) != text:  # the template looks into the content, so search for it
-        marked = render_chat(tokenizer, chat, _GENERATION)
-    contents, generated = _read_marks(marked)
-    for number, message in enumerate(chat.messages):
-        ending = str(message.get("content") or "").rpartition("</think>")[2].strip()
-        after = max((end for n, (_, end) in contents.items() if n < number), default=0)
-        if number not in contents and ending and (at := text.find(ending, after)) >= 0:
-            contents[number] = (at, at + len(ending))
-    return Rendered(text, contents, generated or _assistant_spans(tokenizer, chat, text, contents))
+def _variables(tokenizer: Tokenizer, chat: Chat) -> dict[str, object]:
+    messages = list(map(_tidy, chat.messages))
+    if key := chat.variables.get(CONTINUE):
+        if chat.add_generation_prompt:
+            raise TokvizError(f"{CONTINUE} and add_generation_prompt cannot both be set.")
+        key = key if isinstance(key, str) else "content"
+        messages[-1] = _with_place_to_continue(messages[-1], key)
+    given = {"tools": None, "documents": None, **_named_tokens(tokenizer), **chat.variables}
+    return given | {"messages": messages, "add_generation_prompt": chat.add_generation_prompt}
 
 
-def _read_marks(marked: str) -> tuple[dict[int, Span], list[Span]]:
-    contents: dict[int, Span] = {}
-    generated: list[Span] = []
-    removed, number = 0, None
-    for match in _MARK.finditer(marked):
-        at = match.start() - removed
-        removed += len(match[0])
-        if match[1]:
-            number = int(match[1])
-            contents.setdefault(number, (at, at))
-        elif match[0] == _CLOSE and number is not None:
-            contents[number] = (contents[number][0], at)
-        elif match[0] == _GENERATION[0]:
-            generated.append((at, at))
-        elif generated:
-            generated[-1] = (generated[-1][0], at)
-    return contents, generated
+def _left_open(text: str) -> str | TokvizError:
+    before, found, after = text.rpartition(_CONTINUE_HERE.strip())
+    if not found:
+        return TokvizError(f"{CONTINUE} is set, but the template leaves the last message out.")
+    return before if after.startswith(" ") else before.rstrip()
 
 
-def _assistant_spans(
-    tokenizer: Tokenizer, chat: Chat, text: str, contents: dict[int, Span]
-) -> list[Span]:
-    """From the end of the generation prompt through the special token that ends the turn."""
-    eos = tokenizer.meta.roles.get("eos")
-    enders = longest_first(
-        t.content for t in tokenizer.added_tokens if t.special or (eos and t.id == eos.id)
-    )
-    spans = []
-    for number, message in enumerate(chat.messages):
-        if message["role"] != "assistant":
-            continue
+def render_chats(
+    tokenizer: Tokenizer, chats: Sequence[Chat], marks: tuple[str, str] = ("", "")
+) -> list[str | TokvizError]:
+    """Each chat's text, or why it has none. Chats with one template share a round trip."""
+    results: dict[int, str | TokvizError] = {}
+    by_template: dict[str, dict[int, dict[str, object]]] = defaultdict(dict)
+    for at, chat in enumerate(chats):
         try:
-            prompt = render_chat(
-                tokenizer,
-                replace(chat, messages=chat.messages[:number], add_generation_prompt=True),
-            )
-        except TokvizError:
-            prompt = ""
-        shared = len(commonprefix([prompt, text]))  # noqa: RUF071 - these are not paths
-        if number not in contents and (not prompt or shared < len(prompt)):
-            continue
-        start, end = contents.get(number, (shared, shared))
-        start = min(start, shared) if prompt and shared == len(prompt) else start
-        limit = min((a for n, (a, _) in contents.items() if n > number), default=len(text))
-        ender = enders.search(text, end, limit)
-        spans.append((start, ender.end() if ender else end))
-    return spans
+            by_template[template_of(tokenizer, chat)][at] = _variables(tokenizer, chat)
+        except TokvizError as error:
+            results[at] = error
+    for source, group in by_template.items():
+        try:
+            texts = sandbox.render_all(source, list(group.values()), marks)
+        except TokvizError as error:  # one of them holds a value that cannot be sent
+            if len(chats) == 1:
+                return [error]
+            return [render_chats(tokenizer, [chat], marks)[0] for chat in chats]
+        for at, text in zip(group, texts, strict=True):
+            results[at] = _finished(chats[at], text) if isinstance(text, str) else text
+    return [results[at] for at in range(len(chats))]
+
+
+def _finished(chat: Chat, text: str) -> str | TokvizError:
+    text = replace_surrogates(text)[0]
+    return _left_open(text) if chat.variables.get(CONTINUE) else text
+
+
+def render_chat(tokenizer: Tokenizer, chat: Chat) -> str:
+    (text,) = render_chats(tokenizer, [chat])
+    if isinstance(text, TokvizError):
+        raise text
+    return text

@@ -5,8 +5,9 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from threading import Lock
 
@@ -29,6 +30,10 @@ class TemplateFailure(TokvizError):
         )
 
 
+class TemplateStopped(TemplateFailure):
+    """It ran into a limit, so another try would be as slow."""
+
+
 @atexit.register
 def _stop() -> None:
     if process := _processes.pop(os.getpid(), None):
@@ -45,32 +50,52 @@ def _plain(value: object) -> object:
     raise TokvizError(f"A chat can hold only JSON's kinds of value, not {type(value).__name__}.")
 
 
-def render(
-    template: str, variables: Mapping[str, object], marks: tuple[str, str] = ("", "")
-) -> str:
-    request = {"template": template, "variables": variables, "marks": marks, "seconds": SECONDS}
-    message, line = json.dumps(request, default=_plain).encode() + b"\n", b""
+as_json = json.JSONEncoder(default=_plain).encode
+
+
+def _process() -> subprocess.Popen[bytes]:
+    process = _processes.get(os.getpid())
+    if process is None or process.poll() is not None:
+        _stop()
+        command = [sys.executable, "-P", str(Path(__file__).with_name("sandbox_process.py"))]
+        process = _processes[os.getpid()] = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        )
+    return process
+
+
+def _exchange(message: bytes, count: int) -> list[bytes]:
+    """The answers, which are fewer than `count` if the process died on the next one."""
+    lines: list[bytes] = []
     with _lock:
-        process = _processes.get(os.getpid())
-        if process is None or process.poll() is not None:
-            _stop()
-            command = [sys.executable, "-P", str(Path(__file__).with_name("sandbox_process.py"))]
-            process = _processes[os.getpid()] = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-            )
+        process = _process()
         assert process.stdin
         assert process.stdout
         try:
             with suppress(OSError):
                 process.stdin.write(message)
                 process.stdin.flush()
-                line = process.stdout.readline()
+                lines = [line for line in islice(process.stdout, count) if line.endswith(b"\n")]
         finally:
-            if not line:  # also after Ctrl+C, or its late answer would go to the next request
+            if len(lines) < count:  # also after Ctrl+C, or late answers go to the next request
                 _stop()
-    if not line:
-        raise TemplateFailure(f"it was stopped at the limit of {SECONDS:g} seconds or 1 GB", None)
-    answer = json.loads(line)
-    if "error" in answer:
-        raise TemplateFailure(answer["error"], answer["line"])
-    return str(answer["text"])
+    return lines
+
+
+def render_all(
+    template: str, each: Sequence[Mapping[str, object]], marks: tuple[str, str] = ("", "")
+) -> list[str | TemplateFailure]:
+    """The text for each set of variables, in one round trip. `marks` go around `generation`."""
+    results: list[str | TemplateFailure] = []
+    while rest := each[len(results) :]:
+        request = {"template": template, "each": rest, "marks": marks, "seconds": SECONDS}
+        lines = _exchange(as_json(request).encode() + b"\n", len(rest))
+        for answer in map(json.loads, lines):
+            failed = "error" in answer
+            results.append(
+                TemplateFailure(answer["error"], answer["line"]) if failed else answer["text"]
+            )
+        if len(lines) < len(rest):
+            cause = f"it was stopped at the limit of {SECONDS:g} seconds or 1 GB"
+            results.append(TemplateStopped(cause, None))
+    return results

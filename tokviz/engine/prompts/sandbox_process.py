@@ -2,13 +2,15 @@
 
 Jinja's sandbox keeps a template from reaching Python, but not from looping or filling the memory.
 This file runs as a script and imports nothing from tokviz, so that it starts quickly. It reads
-one JSON request a line, and answers likewise.
+one JSON request a line, and answers with a line for each set of variables in it.
 """
 
 import faulthandler
 import json
+import math
 import os
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -66,11 +68,10 @@ def _compiled(source: str) -> jinja2.Template:
     return environment.from_string(source)
 
 
-def _answer(request: dict[str, Any]) -> dict[str, object]:
-    Generation.marks = request["marks"]
+def _answer(source: str, variables: dict[str, Any]) -> dict[str, object]:
     try:
         parts, size = [], 0
-        for part in _compiled(request["template"]).generate(request["variables"]):
+        for part in _compiled(source).generate(variables):
             parts.append(part)
             if (size := size + len(part)) > _MOST_CHARACTERS:
                 _refuse(f"it writes more than {_MOST_CHARACTERS:,} characters")
@@ -93,11 +94,16 @@ def serve() -> None:
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for line in sys.stdin:
         request = json.loads(line)
-        # This watchdog needs no interpreter lock, so it also ends one endless multiplication.
-        faulthandler.dump_traceback_later(request["seconds"], exit=True, file=nowhere)
-        answer = json.dumps(_answer(request))
+        Generation.marks, armed = request["marks"], -math.inf
+        for variables in request["each"]:
+            # This watchdog needs no interpreter lock, so it also ends one endless multiplication.
+            # Setting it costs more than a usual rendering.
+            if time.monotonic() - armed > request["seconds"] / 20:
+                faulthandler.dump_traceback_later(request["seconds"], exit=True, file=nowhere)
+                armed = time.monotonic()
+            answer = json.dumps(_answer(request["template"], variables))
+            print(answer, flush=True)
         faulthandler.cancel_dump_traceback_later()
-        print(answer, flush=True)
 
 
 if __name__ == "__main__":

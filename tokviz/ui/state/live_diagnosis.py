@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
-from tokviz.engine.doctor.diagnosis import slow_findings
+from tokviz.engine.doctor.diagnosis import by_severity, slow_findings
 from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.prompts.prompt import Prompt
@@ -30,6 +30,7 @@ class LiveDiagnosis(QObject):
         self.examination = Examination()
         self.tokenizer = live.draft.tokenizer  # the one that the examination is of
         self._slow: dict[Tokenizer, list[Finding]] = {}
+        self._of_loaders: dict[Tokenizer, list[Finding]] = {}
         self._slot, self._slow_slot = jobs.slot_for_short_jobs(), jobs.slot_for_long_jobs()
         soon = jobs.later(_AFTER_TYPING, self._examine)
         live.changed.connect(soon.start)
@@ -38,7 +39,12 @@ class LiveDiagnosis(QObject):
 
     @property
     def findings(self) -> list[Finding]:
-        return self.examination.findings + self._slow.get(self.tokenizer, [])
+        later = (*self._of_loaders.get(self.tokenizer, []), *self._slow.get(self.tokenizer, []))
+        return by_severity([*self.examination.findings, *later])
+
+    def show_loader_findings(self, tokenizer: Tokenizer, findings: list[Finding]) -> None:
+        self._of_loaders = {tokenizer: findings}
+        self.examined.emit()
 
     def count(self, severity: str) -> int:
         return sum(finding.severity == severity for finding in self.findings)

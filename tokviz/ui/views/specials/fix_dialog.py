@@ -59,12 +59,16 @@ class FixDialog(QDialog):
             trial.before,
         )
         self.after.show_tokens("After", trial.tokenizer or self._tokenizer, trial.after)
-        changed = changed_parts(trial.before.ids, trial.after.ids)
+        changed = changed_parts(trial.before.ids.tolist(), trial.after.ids.tolist())
         for strip, tokens in zip((self.before, self.after), changed, strict=True):
             strip.canvas.set_selection(tokens, reveal=True)
         self.key.setText(legend(trial.before, trial.after))
         outcome = "The finding is gone." if trial.cured else "The finding is still there."
-        same = ["The ids stay the same."] if trial.before.ids == trial.after.ids else []
+        same = (
+            ["The ids stay the same."]
+            if trial.before.ids.tolist() == trial.after.ids.tolist()
+            else []
+        )
         self.verdict.setText(" ".join([outcome, *same, *trial.changes]).replace("`", ""))
         restyle(self.verdict, "tone", "good" if trial.cured else "caution")
         self.keep.setEnabled(True)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tokviz.engine.labels import Label, Phrase, labels_of
 from tokviz.engine.prompts.batch import IGNORED, file_content
-from tokviz.engine.prompts.prompt import ModelInput
+from tokviz.engine.prompts.model_input import ModelInput
 from tokviz.engine.wording import counted
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table

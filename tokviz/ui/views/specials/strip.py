@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.labels import labels_of
-from tokviz.engine.prompts.prompt import ModelInput
+from tokviz.engine.prompts.model_input import ModelInput
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import counted
 from tokviz.ui.state.theme import Theme

@@ -1,0 +1,36 @@
+"""Chats as a model is trained on them."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from tokviz.engine.errors import TokvizWarning
+from tokviz.engine.pipeline.added_tokens import Specials
+from tokviz.engine.prompts.chat import Chat
+from tokviz.engine.prompts.model_input import ModelInput
+from tokviz.engine.prompts.prompt import Prompt, TrainOn, encode_prompt, unplaced_answers
+from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
+
+
+def chat_input(
+    tokenizer: Tokenizer,
+    messages: Sequence[Mapping[str, Any]],
+    add_generation_prompt: bool,
+    train_on: TrainOn,
+    specials: Specials,
+    variables: Mapping[str, Any],
+) -> ModelInput:
+    chat = replace(Chat.of(messages, variables), add_generation_prompt=add_generation_prompt)
+    prompt = Prompt(chat=chat, options=EncodeOptions(False, specials), train_on=train_on)
+    model_input = encode_prompt(tokenizer, prompt)
+    assert model_input.rendered
+    for number in unplaced_answers(chat, model_input.rendered) if train_on != "all" else ():
+        warnings.warn(
+            f"Message {number + 1} is left out of the labels. The template acts on what it says, "
+            "so its tokens cannot be told from the template's. Mark the assistant's part with "
+            "{% generation %}.",
+            TokvizWarning,
+            stacklevel=3,
+        )
+    return model_input
