@@ -6,6 +6,7 @@ import tokenizers
 from tests.support import gguf
 from tokviz import TokvizError
 from tokviz.engine.formats import gguf_splits, tokenizer_json_writer
+from tokviz.engine.formats.detect import takes_pattern
 from tokviz.engine.formats.gguf import pre_tokenizer_gap
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.pipeline.patterns import Pattern
@@ -53,6 +54,11 @@ def test_a_name_gives_its_pieces(pre, pieces, opened):
 )
 def test_whose_gap_a_doubtful_pattern_is(pre, gap, opened):
     assert pre_tokenizer_gap(opened(pre=pre)) == gap
+
+
+def test_a_pattern_can_be_chosen_for_bytes_whatever_the_file_names(opened):
+    assert takes_pattern(opened(pre="kimi-k2"))
+    assert not takes_pattern(opened(model="llama"))
 
 
 def test_says_where_llama_cpp_approximates(opened):

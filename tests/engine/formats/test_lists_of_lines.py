@@ -8,6 +8,7 @@ import tokenizers
 
 from tests.support import small
 from tokviz import TokvizError
+from tokviz.engine.formats.detect import takes_pattern
 from tokviz.engine.sources.locating import locate
 
 
@@ -109,3 +110,12 @@ def test_look_alikes_are_not_read_as_vocab_txt(name, content, words, tmp_path):
 def test_a_space_after_minbpes_pattern_is_not_part_of_it(tmp_path):
     (tmp_path / "a.model").write_text("minbpe v1 \n\\w+ \n0 \n97 98 \n")
     assert list(opened(tmp_path / "a.model").encode("ab").ids) == [256]
+
+
+@pytest.mark.parametrize(
+    ("content", "takes"),
+    [('{"256": [97, 98]}', True), ("minbpe v1\n\n0\n", True), ("minbpe v1\n\\w+\n0\n", False)],
+)
+def test_a_file_that_holds_no_pattern_takes_one(content, takes, tmp_path):
+    (tmp_path / "file").write_text(content)
+    assert takes_pattern(opened(tmp_path / "file")) == takes

@@ -17,6 +17,8 @@ from tokviz.engine.formats import (
 )
 from tokviz.engine.formats.configs import Configs
 from tokviz.engine.formats.json_nodes import JsonNode, lines_of, read_bytes, text_of
+from tokviz.engine.pipeline import decoders
+from tokviz.engine.pipeline.pre_tokenizers import bytes_split_by
 from tokviz.engine.tokenizer import Tokenizer
 
 # The first piece of a SentencePiece model: two nested length-prefixed fields, both numbered 1.
@@ -58,6 +60,19 @@ def read_file(path: Path, configs: Configs) -> Tokenizer:
         if _JSON_OBJECT.match(text):
             return _read_json(path, JsonNode.parse(text), configs)
         return _read_lines(path, lines_of(text), configs)
+
+
+def takes_pattern(tokenizer: Tokenizer) -> bool:
+    """Whether the file holds no split pattern, so that the user may choose one.
+
+    A GGUF file only names its pattern, and one that was chosen stays valid once the name is known.
+    """
+    meta = tokenizer.meta
+    if meta.format == gguf.FORMAT:
+        return tokenizer.decoders == (decoders.ByteLevel(),)
+    if meta.format == pair_files.MINBPE_FORMAT:
+        return bool(meta.pattern) or tokenizer.pre_tokenizers == bytes_split_by(None)
+    return bool(meta.guessed_split) or meta.format in pair_files.WITHOUT_PATTERN
 
 
 def _refuse_stand_ins(path: Path, text: str) -> None:

@@ -18,6 +18,7 @@ from tokviz.engine.pipeline.pre_tokenizers import bytes_split_by
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import quoted
 
+MINBPE_FORMAT = "minbpe"
 MINBPE_HEADER = "minbpe v1"
 WITHOUT_PATTERN = ("pairs", "toktkn")  # formats that have no place for one
 _MAX_TOTAL_BYTES = 2**26  # a few lines of pairs can describe tokens of astronomical length
@@ -52,7 +53,7 @@ def read_minbpe(lines: list[str]) -> Tokenizer:
     if pattern:
         with at("line 2"):
             pattern.validate()
-    return from_pairs(dict(enumerate(merges, 256)), pattern, specials, "minbpe")
+    return from_pairs(dict(enumerate(merges, 256)), pattern, specials, MINBPE_FORMAT)
 
 
 def _id(node: JsonNode) -> int:
