@@ -45,6 +45,7 @@ class DataFile:
         self.path, self._file = path, file
         self.compression, self._unpacked = _unpacked(file)
         self.decoder = Decoder(str(path), encoding)
+        self._bytes_given = 0
         self.head = ""  # the start of its text
         self.table: Table | None = None
         self._kept: list[str] | None = []  # what the table has read, while it may yet be read raw
@@ -61,7 +62,7 @@ class DataFile:
 
     @property
     def bytes_read(self) -> int:
-        return self._file.tell() if self._file.seekable() else 0
+        return self._file.tell() if self._file.seekable() else self._bytes_given
 
     def chunks(self) -> Iterator[str]:
         """Its text as it stands. The table may have been sampled, until `settle_on_table`."""
@@ -87,11 +88,13 @@ class DataFile:
 
     def _block(self) -> bytes:
         try:
-            return self._unpacked.read(_BLOCK_BYTES)
+            block = self._unpacked.read(_BLOCK_BYTES)
         except (EOFError, OSError, zlib.error, lzma.LZMAError):
             if not self.compression:
                 raise
             raise Damaged(f"the {self.compression} data is cut off or garbled") from None
+        self._bytes_given += len(block)
+        return block
 
     def _seekable(self, blocks: Iterator[bytes]) -> IO[bytes]:
         if self.compression or not self._file.seekable():

@@ -79,5 +79,6 @@ def usual_field(found: dict[str, list[str]]) -> str | None:
 def obvious_field(found: dict[str, list[str]]) -> str | None:
     """The one with a usual name, or the only one with words among ids, labels and addresses."""
     with_words = [name for name, texts in found.items() if any(map(_WORDS.search, texts))]
-    candidates = with_words or list(found)
+    varied = [name for name, texts in found.items() if 2 * len(set(texts)) > len(texts)]
+    candidates = with_words or varied
     return usual_field(found) or (candidates[0] if len(candidates) == 1 else None)

@@ -10,8 +10,6 @@ from tokviz.engine.errors import TokvizError, reading
 Chunks = Iterable[str]  # one text, a part at a time
 
 WINDOW_BYTES = 100 * 2**20  # the largest text file that the window opens
-# These spell all their characters in ASCII, so a file in one of them is valid UTF-8 as well.
-_SEVEN_BIT = ("hz", "utf-7", "iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr")
 _CERTAIN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")  # the last three have a mark
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -58,10 +56,12 @@ class Decoder:
         return " ".join([guess] * self.guessed + [loss] * self.replaced) or None
 
     def chunks(self, blocks: Iterable[bytes]) -> Iterator[str]:
-        for block in blocks:
+        for block in (rest := iter(blocks)):
             # ASCII fits most encodings, so the choice waits for the first block that is not ASCII.
             is_open = self.encoding == "ascii" and not self._is_chosen
             if is_open and not (self._decoder and block.isascii()):
+                if not block[-1:].isascii():  # its only such character may be cut in two
+                    block += next(rest, b"")
                 self.encoding, self._decoder = _detected(block, self._name), None
             yield self._decode(block, final=False)
         yield self._decode(b"", final=True)
@@ -81,18 +81,24 @@ class Decoder:
 
 
 def _detected(data: bytes, name: str) -> str:
+    # chardet takes some valid UTF-8 for binary, such as a log with colour codes.
+    if _is_utf8(data):
+        return "ascii" if data.isascii() else "utf-8"
     import chardet
 
-    found = chardet.detect(
-        data, max_bytes=len(data) + 1, compat_names=False, exclude_encodings=_SEVEN_BIT
-    )
-    if found["encoding"]:
-        return found["encoding"]
-    # chardet names no encoding for a log with colour codes, or a short text with a NUL.
-    is_utf8 = "\ufffd" not in data.decode(errors="replace")[:-1]
-    if is_utf8 and b"\0\0" not in data and found["mime_type"] == "application/octet-stream":
-        return "utf-8"
+    found = chardet.detect(data, max_bytes=len(data), compat_names=False)["encoding"]
+    if encoding := found or marked_encoding(data):  # it refuses UTF-16 with one lone surrogate
+        return encoding
     raise NotText(name)
+
+
+def _is_utf8(data: bytes) -> bool:
+    """It may be cut inside a character. Many NULs, though valid, mean UTF-16 or no text."""
+    try:
+        text = codecs.getincrementaldecoder("utf-8")().decode(data)
+    except UnicodeError:
+        return False
+    return text.isascii() == data.isascii() and data.count(0) <= 1 + len(data) // 50
 
 
 def known_encoding(name: str) -> str:

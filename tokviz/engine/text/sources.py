@@ -59,7 +59,7 @@ class SourceWalk:
             self._done += _size(each) if isinstance(each, SourceFile) else 0
 
     def report_progress(self, file: DataFile) -> None:
-        if (done := self._done + file.bytes_read) != self._reported or not done:
+        if (done := self._done + file.bytes_read) != self._reported:
             self._reported = done
             self._report(Progress(f"Reading {file.path.name}", done, self._total))
 

@@ -21,6 +21,7 @@ csv.field_size_limit(2**31 - 1)  # by default, a cell of 131,072 characters is a
 class _Dialect(NamedTuple):
     delimiter: str
     has_quotes: bool = True  # in many TSV files, a quotation mark is just a character
+    skips_spaces: bool = False  # after a delimiter, as in a file typed by hand
 
 
 class _Cells(NamedTuple):
@@ -66,6 +67,7 @@ def recognise(
         first = list(islice(_split([head], dialect), _MOST_TITLE_ROWS))
         if not (header := _header(first, expected, is_named_so)):
             continue
+        dialect = dialect._replace(skips_spaces=f"{dialect.delimiter} " in header.written)
         rows = list(islice(_split([head], dialect), _ROWS_JUDGED))
         body = [row for row in (rows if is_whole else rows[:-1]) if row.line > header.line]
         names = header.cells or []
@@ -80,25 +82,25 @@ def recognise(
 
 
 def _header(rows: list[_Cells], expected: Collection[str], is_named_so: bool) -> _Cells | None:
-    """Spreadsheets put titles above it, which are narrower."""
-    widest = 0
+    """Spreadsheets put titles above it, which fill fewer cells."""
+    best, best_rank, widest = None, 0, 0
     for number, row in enumerate(rows):
         cells = row.cells or []
         names = [cell.strip() for cell in cells if cell.strip()]
-        is_expected = _has_any(names, expected) and len(names) > widest
+        is_first, is_expected = number == 0, _has_any(names, expected)
+        are_names = all(map(_COLUMN_NAME.fullmatch, names if is_named_so else cells))
+        if len(names) <= widest or len(set(names)) < len(names):
+            rank = 0
+        elif len(names) == 1 and len(cells) == 1:
+            rank = int(is_first and are_names and (is_named_so or names == ["text"]))
+        elif is_expected:
+            rank = 3 * (are_names or (is_first and is_named_so))
+        else:
+            rank = 2 * (are_names and len(names) > 1 and (is_first or (is_named_so and widest < 2)))
+        if rank > best_rank:
+            best, best_rank = row, rank
         widest = max(widest, len(names))
-        if len(set(names)) < len(names):
-            continue
-        if is_named_so and is_expected:
-            return row
-        if not all(map(_COLUMN_NAME.fullmatch, names if is_named_so else cells)):
-            continue
-        if len(names) > 1 and (is_expected or number == 0):
-            return row
-        is_one_column = number == 0 and len(cells) == 1 and (is_named_so or names == ["text"])
-        if is_one_column and not any(_has_any(later.cells or [], expected) for later in rows[1:]):
-            return row
-    return None
+    return best
 
 
 def _has_any(names: list[str], expected: Collection[str]) -> bool:
@@ -123,6 +125,7 @@ def _split(chunks: Chunks, dialect: _Dialect) -> Iterator[_Cells]:
         lines(),
         delimiter=dialect.delimiter,
         quoting=csv.QUOTE_MINIMAL if dialect.has_quotes else csv.QUOTE_NONE,
+        skipinitialspace=dialect.skips_spaces,
         strict=True,
     )
     while True:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import ijson
@@ -17,6 +17,8 @@ _ARRAY = re.compile(r'\s*\[\s*(null\s*,\s*)*(\[\s*)?\{\s*["}]')
 _OBJECT = re.compile(r'\s*\{\s*"')
 _RECORD = re.compile(r'\s*(\[\s*)?\{\s*"')  # an object, or a list of messages
 _LINES_JUDGED = 50
+_NOT_A_NUMBER = re.compile(r'(?<=\w":)\s*(NaN|-?Infinity)')
+_ESCAPES = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 
 
 def recognise(head: str, is_whole: bool, chunks: Chunks) -> Table | None:
@@ -85,7 +87,9 @@ class JsonValues(Table):
         found = ijson.sendable_list()
         parser = ijson.items_coro(found, self._prefix, multiple_values=True)
         try:
-            for chunk in filter(None, self._chunks):  # to ijson, an empty one is the end
+            for chunk in filter(
+                None, _made_strict(self._chunks)
+            ):  # to ijson, an empty one is the end
                 parser.send(chunk.encode())
                 yield from found
                 found.clear()
@@ -95,6 +99,18 @@ class JsonValues(Table):
             cause = str(error).partition("\n")[0].rpartition("error: ")[2].strip(". ")
             raise Damaged(f"the JSON is cut off or broken ({cause})") from None
         yield from found
+
+
+def _made_strict(chunks: Chunks) -> Iterator[str]:
+    """Python's json writes NaN and lone surrogates, and ijson would stop at the first of them."""
+    rest = ""
+    for chunk in chain(chunks, [None]):
+        text = rest + (chunk or "")
+        end = len(text) if chunk is None else text.rfind(",") + 1
+        text, rest = text[:end], text[end:]
+        if "NaN" in text or "Infinity" in text:
+            text = _NOT_A_NUMBER.sub("null", text)
+        yield _ESCAPES.sub(lambda found: found[1] or "\ufffd", text)
 
 
 def _with_floats(value: Any) -> Any:
