@@ -4,15 +4,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tokviz.api.arguments import checked
-from tokviz.api.tokenizer import Tokenizer, inner_of
-from tokviz.engine.doctor import diagnosis
+from tokviz.api.loading import inner_or_live
+from tokviz.api.tokenizer import Tokenizer
+from tokviz.engine.doctor import diagnosis, fixes
 from tokviz.engine.prompts.chat import Chat
 from tokviz.engine.prompts.prompt import prompt_of
 from tokviz.results import Finding
 
 
 def diagnose(
-    tok: Tokenizer,
+    tok: object,
     text: str | None = None,
     messages: Sequence[Mapping[str, Any]] | None = None,
     completion: str | None = None,
@@ -29,4 +30,10 @@ def diagnose(
     text, completion = (None if each is None else checked(each) for each in (text, completion))
     chat = None if messages is None else Chat.of(messages, variables)
     prompt = prompt_of(text, chat, completion, max_length, add_special_tokens)
-    return [Finding(**each.as_json()) for each in diagnosis.diagnose(inner_of(tok), prompt)]
+    return [Finding(**each.as_json()) for each in diagnosis.diagnose(inner_or_live(tok), prompt)]
+
+
+def repair(tok: object, rule: str) -> Tokenizer:
+    """A new tokenizer with the fix for this rule's findings. One that does harm is refused."""
+
+    return Tokenizer(fixes.repair(inner_or_live(tok), rule))

@@ -8,7 +8,8 @@ import pytest
 import tokviz
 from tests.support import compare, data, gguf, small
 from tests.support.compare import added, bpe
-from tokviz.engine.doctor.diagnosis import diagnose, quick_findings, try_fix
+from tokviz.engine.doctor.diagnosis import diagnose, quick_findings
+from tokviz.engine.doctor.fixes import try_fix
 from tokviz.engine.doctor.special_tokens import special_entries
 from tokviz.engine.formats.folder_writer import save_folder
 from tokviz.engine.prompts.prompt import Prompt

@@ -1,12 +1,19 @@
 """Name the mistakes in a tokenizer's files, and in an input if one is given."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from pathlib import Path
 
-from tokviz.cli import source_arguments, terminal, text_arguments
+from tokviz.cli import finding_arguments, source_arguments, terminal, text_arguments
+from tokviz.engine.doctor import fixes
 from tokviz.engine.doctor.diagnosis import diagnose
+from tokviz.engine.doctor.file_changes import FileChanges, file_changes
+from tokviz.engine.doctor.findings import Finding
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.formats.folder_writer import save_folder
 from tokviz.engine.labels import printable
 from tokviz.engine.prompts.chat import Chat
-from tokviz.engine.prompts.prompt import prompt_of
+from tokviz.engine.prompts.prompt import Prompt, prompt_of
+from tokviz.engine.tokenizer import Tokenizer
 
 _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold"}
 
@@ -17,33 +24,83 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--messages",
         metavar="F.json",
-        help="a chat: a list of messages, or an object with them and tools",
+        help="a chat: a list of messages, or an object with them and variables such as tools",
     )
     parser.add_argument("--completion", metavar="TEXT", help="what follows the prompt")
     parser.add_argument("--max-length", type=int, metavar="N")
+    parser.add_argument(
+        "--add-special-tokens",
+        action=BooleanOptionalAction,
+        help="whether the post-processor adds its tokens (default: to a text, and not to a chat)",
+    )
+    text_arguments.add_encoding(parser)
+    parser.add_argument(
+        "--fix",
+        metavar="RULE",
+        type=finding_arguments.rule_name,
+        action="append",
+        default=[],
+        help="apply this rule's fix to a copy, and show the diff; may be repeated",
+    )
+    parser.add_argument("-o", "--output", metavar="FOLDER", help="where the fixed copy goes")
+    finding_arguments.add_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
 
 
-def run(arguments: Namespace) -> int:
-    tokenizer, name = source_arguments.tokenizer(arguments), arguments.messages
-    chat = Chat.from_json(text_arguments.file_text(name), name) if name else None
+def _prompt(arguments: Namespace) -> Prompt | None:
+    name = arguments.messages
+    chat = (
+        Chat.from_json(text_arguments.file_text(name, arguments.encoding), name) if name else None
+    )
     text, completion = (
         None if each is None else text_arguments.typed(each)
         for each in (arguments.text, arguments.completion)
     )
-    findings = diagnose(tokenizer, prompt_of(text, chat, completion, arguments.max_length))
-    if arguments.json:
-        terminal.write_json({"findings": [finding.as_json() for finding in findings]})
+    return prompt_of(text, chat, completion, arguments.max_length, arguments.add_special_tokens)
+
+
+def _fix(
+    tokenizer: Tokenizer, prompt: Prompt | None, arguments: Namespace
+) -> tuple[Tokenizer, FileChanges]:
+    fixed = tokenizer
+    for rule in dict.fromkeys(arguments.fix):
+        fixed = fixes.repair(fixed, rule, prompt)
+    changes = file_changes(tokenizer, fixed)
+    terminal.notes(fixes.new_token_notes(tokenizer, fixed))
+    if arguments.output:
+        terminal.notes(save_folder(fixed, Path(arguments.output), keep_class=True))
+        terminal.tell(f"Saved {arguments.output}. {changes.advice}")
     else:
-        console = terminal.console()
-        for each in findings:
-            console.print(
-                f"{each.severity}: {each.title} [{each.rule}]", style=_STYLES[each.severity]
-            )
-            for line in filter(
-                None, (each.message, f"Where: {each.where}", each.fix and f"Fix: {each.fix}")
-            ):
-                console.print(" ", printable(line))
-        if not findings:
-            console.print("No findings.")
-    return int(any(finding.severity == "error" for finding in findings))
+        terminal.tell("Nothing was saved. To save the fixed copy, add -o FOLDER.")
+    return fixed, changes
+
+
+def _print(findings: list[Finding], fixable: set[str], none: str) -> None:
+    console = terminal.console()
+    for each in findings:
+        console.print(f"{each.severity}: {each.title} [{each.rule}]", style=_STYLES[each.severity])
+        lines = [each.message, f"Where: {each.where}", each.fix and f"Fix: {each.fix}"]
+        if each.rule in fixable:
+            lines.append(f"To apply it to a copy: --fix {each.rule} -o FOLDER")
+        for line in filter(None, lines):
+            console.print(" ", printable(line))
+    if not findings:
+        console.print(none)
+
+
+def run(arguments: Namespace) -> int:
+    if arguments.output and not arguments.fix:
+        raise TokvizError("-o names the folder for a fixed copy. Say what to fix, with --fix RULE.")
+    tokenizer, prompt, changes = source_arguments.tokenizer(arguments), _prompt(arguments), None
+    if arguments.fix:
+        tokenizer, changes = _fix(tokenizer, prompt, arguments)
+    findings = finding_arguments.kept(diagnose(tokenizer, prompt), arguments)
+    if arguments.json:
+        fix = {"diff": changes.diff, "copy_back": changes.to_copy} if changes else {}
+        terminal.write_json({"findings": [finding.as_json() for finding in findings], **fix})
+    else:
+        terminal.write(printable(changes.diff) + "\n" if changes else "")
+        of_files = fixes.offered(tokenizer, None, [each for each in findings if not each.tokens])
+        fixable = {each.rule for each in of_files if each.remedy}
+        _print(findings, fixable, "No findings are left." if changes else "No findings.")
+    return finding_arguments.exit_status(findings, arguments)

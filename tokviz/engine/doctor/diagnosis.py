@@ -1,7 +1,6 @@
 """Runs the rules, and tries their fixes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, get_args
 
@@ -14,13 +13,13 @@ from tokviz.engine.doctor import (
     text_rules,
     vocabulary_rules,
 )
-from tokviz.engine.doctor.findings import Finding, named
+from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.doctor.rules import Severity
 from tokviz.engine.doctor.template_errors import template_error
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.prompts.chat import Chat
 from tokviz.engine.prompts.model_input import ModelInput
-from tokviz.engine.prompts.prompt import Prompt, encode_prompt, encode_prompts
+from tokviz.engine.prompts.prompt import Prompt, encode_prompts
 from tokviz.engine.prompts.sandbox import TemplateFailure
 from tokviz.engine.tokenizer import Tokenizer
 
@@ -80,40 +79,3 @@ def diagnose(tokenizer: Tokenizer, prompt: Prompt | None) -> list[Finding]:
         raise checked.problem
     found = quick_findings(tokenizer, checked.findings, prompt.chat if prompt else None)
     return found + slow_findings(tokenizer)
-
-
-@dataclass(frozen=True)
-class FixTrial:
-    tokenizer: Tokenizer | None  # the changed copy, if the fix is to the tokenizer
-    prompt: Prompt
-    before: ModelInput
-    after: ModelInput
-    changes: list[str]
-    cured: bool
-
-
-def try_fix(tokenizer: Tokenizer, prompt: Prompt, finding: Finding) -> FixTrial:
-    assert finding.remedy
-    fixed, fixed_prompt = finding.remedy(tokenizer, prompt)
-    if finding.example:
-        before, after = finding.example(tokenizer), finding.example(fixed)
-    else:
-        before, after = encode_prompt(tokenizer, prompt), encode_prompt(fixed, fixed_prompt)
-    of_input = from_input(fixed, fixed_prompt, after) if finding.tokens else []
-    left = quick_findings(fixed, of_input, fixed_prompt.chat)
-    cured = all((each.rule, each.message) != (finding.rule, finding.message) for each in left)
-    copy = None if fixed is tokenizer else fixed
-    return FixTrial(copy, fixed_prompt, before, after, _changes(tokenizer, fixed), cured)
-
-
-def _changes(old: Tokenizer, new: Tokenizer) -> list[str]:
-    changes = [
-        f"{file}: `{key}` is now {value!r}."
-        for file, document in new.meta.configs.items()
-        for key, value in document.items()
-        if value != old.meta.configs.get(file, {}).get(key) and key != "added_tokens_decoder"
-    ]
-    added = [token.id for token in new.added_tokens if old.token_to_id(token.content) is None]
-    if added:
-        changes.append(f"New token: {named(new, added[-1])}. The model's embeddings must reach it.")
-    return changes

@@ -60,7 +60,8 @@ def config_id_mismatch(tokenizer: Tokenizer) -> Iterator[Finding]:
             own = (
                 f", but the tokenizer's {name} token is {named(tokenizer, role.id)}" if role else ""
             )
-            value = role and (list(dict.fromkeys([*real, role.id])) if len(ids) > 1 else role.id)
+            adds = len(ids) > 1 or (name == "eos" and real)  # an end that is listed may be in use
+            value = role and (list(dict.fromkeys([*real, role.id])) if adds else role.id)
             yield finding(
                 "config-id-mismatch",
                 f"In {file}, `{key}` is {' or '.join(named(tokenizer, i) for i in ids)}{own}. The "

@@ -17,7 +17,7 @@ from tokviz.engine.doctor.findings import (
     named,
     place_of,
 )
-from tokviz.engine.editing.edits import with_token
+from tokviz.engine.editing.edits import with_chat_template, with_token
 from tokviz.engine.pipeline.added_tokens import AddedToken, longest_first
 from tokviz.engine.pipeline.patterns import Span
 from tokviz.engine.prompts.chat import template_of
@@ -93,8 +93,12 @@ def _respelled(
             {key: fixed(value) for key, value in each.items()} for each in chat.messages
         )
         source = template_of(tokenizer, chat)
-        template = source.replace(old, new) if old in source else chat.template
-        changes["chat"] = replace(chat, messages=messages, template=template)
+        changes["chat"] = chat = replace(chat, messages=messages)
+        own = [name for name, each in tokenizer.meta.chat_templates.items() if each == source]
+        if old in source and own:
+            tokenizer = with_chat_template(tokenizer, source.replace(old, new), own[0])
+        elif old in source:
+            changes["chat"] = replace(chat, template=source.replace(old, new))
     return changing_input(**changes)(tokenizer, prompt)
 
 

@@ -1,6 +1,10 @@
 """Every rule, by its name. Names are public: users filter findings by them."""
 
+from difflib import get_close_matches
 from typing import Literal, NamedTuple
+
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.wording import quoted
 
 Severity = Literal["error", "warning", "note"]
 
@@ -66,3 +70,11 @@ RULES = {
     "added-token-garbled": Rule("warning", "an added token does not decode to itself"),
     "unreachable-tokens": Rule("note", "some tokens are out of reach"),
 }
+
+
+def require_rule(name: str) -> str:
+    if not isinstance(name, str) or name not in RULES:
+        close = get_close_matches(str(name), RULES, 1)
+        remedy = f"Did you mean {close[0]}?" if close else "Use the name that a finding shows."
+        raise TokvizError(f"There is no rule called {quoted(name)}. {remedy}")
+    return name

@@ -18,14 +18,14 @@ from tokviz.engine.document import losses
 from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.document.document import whole_document
 from tokviz.engine.labels import is_partial, labels_of
-from tokviz.engine.prompts.model_input import ModelInput
+from tokviz.engine.prompts.model_input import Marker, ModelInput
 from tokviz.engine.prompts.prompt import Prompt, encode_prompt, unplaced_answers
 from tokviz.engine.text import unicode
 from tokviz.engine.tokenizer import NOTHING_ADDED, Tokenizer
 from tokviz.engine.wording import first_few
 
 
-def _first_cut(prompt: Prompt, model_input: ModelInput) -> int:
+def first_cut(prompt: Prompt, model_input: ModelInput) -> int:
     """The position of the first token that truncation removes. The post-processor's all stay."""
     body = model_input.body
     if prompt.max_length is None or len(model_input) <= prompt.max_length or not len(body):
@@ -33,7 +33,7 @@ def _first_cut(prompt: Prompt, model_input: ModelInput) -> int:
     return int(body[max(prompt.max_length - (len(model_input) - len(body)), 0)])
 
 
-def _is_for_training(prompt: Prompt, model_input: ModelInput) -> bool:
+def is_for_training(prompt: Prompt, model_input: ModelInput) -> bool:
     """A chat that awaits an answer is a request. One that cannot be traced has no known mask."""
     if prompt.completion is not None or not (prompt.chat and model_input.rendered):
         return prompt.completion is not None
@@ -41,8 +41,8 @@ def _is_for_training(prompt: Prompt, model_input: ModelInput) -> bool:
 
 
 def truncation(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> Iterator[Finding]:
-    cut, trained = _first_cut(prompt, model_input), model_input.trained
-    if _is_for_training(prompt, model_input) and not trained[:cut].any():
+    cut, trained = first_cut(prompt, model_input), model_input.trained
+    if is_for_training(prompt, model_input) and not trained[:cut].any():
         yield _nothing_trained(prompt, model_input)
     elif cut < len(model_input):
         yield from _truncation_drops_eos(tokenizer, prompt, model_input, cut)
@@ -66,18 +66,22 @@ def _nothing_trained(prompt: Prompt, model_input: ModelInput) -> Finding:
     )
 
 
-def _truncation_drops_eos(
-    tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput, cut: int
-) -> Iterator[Finding]:
+def end_markers(tokenizer: Tokenizer, model_input: ModelInput) -> list[Marker]:
+    """Those that end a text or a turn of the assistant."""
     meta = tokenizer.meta
     enders = {*meta.stop_ids, *(meta.roles[n].id for n in ("eos", "sep") if n in meta.roles)}
     turn_ends = {turn.end for turn in model_input.rendered.turns} if model_input.rendered else ()
-    lost = [
+    return [
         marker
         for marker in model_input.markers
-        if marker.position >= cut
-        and (marker.id in enders or any(marker.start < end <= marker.end for end in turn_ends))
+        if marker.id in enders or any(marker.start < end <= marker.end for end in turn_ends)
     ]
+
+
+def _truncation_drops_eos(
+    tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput, cut: int
+) -> Iterator[Finding]:
+    lost = [marker for marker in end_markers(tokenizer, model_input) if marker.position >= cut]
     if lost:
         positions = tuple(marker.position for marker in lost)
         yield finding(

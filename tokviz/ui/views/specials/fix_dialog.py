@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
 from tokviz.engine.compare.alignment import changed_parts
-from tokviz.engine.doctor.diagnosis import FixTrial, try_fix
 from tokviz.engine.doctor.findings import Finding
+from tokviz.engine.doctor.fixes import FixTrial, try_fix
 from tokviz.engine.errors import TokvizError
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
@@ -69,7 +69,7 @@ class FixDialog(QDialog):
             if trial.before.ids.tolist() == trial.after.ids.tolist()
             else []
         )
-        self.verdict.setText(" ".join([outcome, *same, *trial.changes]).replace("`", ""))
+        self.verdict.setText(" ".join([outcome, *same, *trial.notes]).replace("`", ""))
         restyle(self.verdict, "tone", "good" if trial.cured else "caution")
         self.keep.setEnabled(True)
         self.save.setVisible(trial.tokenizer is not None)
