@@ -1,8 +1,9 @@
 """List the tokens of a vocabulary, or those that a search finds."""
 
 from argparse import ArgumentParser, Namespace
-from math import isnan
-from typing import get_args
+from math import isfinite, isnan
+from pathlib import Path
+from typing import Any, get_args
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from tokviz.engine.vocabulary.search import (
     VocabularyIndex,
     index_vocabulary,
 )
+from tokviz.engine.vocabulary.undertrained import Undertrained, score_tokens
 from tokviz.engine.wording import counted
 from tokviz.present.tables import csv_text
 
@@ -32,6 +34,18 @@ def add_arguments(parser: ArgumentParser) -> None:
         default="text",
         help="how to read the search: as text (default), a regex, ids or hex bytes",
     )
+    add(
+        "--undertrained",
+        action="store_true",
+        help="list the candidates for under-trained tokens, the most suspect first",
+    )
+    add(
+        "--weights",
+        type=Path,
+        metavar="PATH",
+        help="the model's safetensors file or folder, which adds each token's score; "
+        "by default, with --undertrained, those beside SOURCE",
+    )
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--json", action="store_true")
     output.add_argument("--csv", action="store_true")
@@ -40,27 +54,38 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     tokenizer = source_arguments.tokenizer(arguments)
     index = index_vocabulary(tokenizer)
-    query = Query(text_arguments.typed(arguments.search), arguments.by)
-    rows = np.flatnonzero(index.matching(query)).tolist()
-    entries = [_entry(index, row) for row in rows]
+    matching = index.matching(Query(text_arguments.typed(arguments.search), arguments.by))
+    scored = arguments.undertrained or arguments.weights
+    found = score_tokens(tokenizer, arguments.weights) if scored else None
+    rows = np.arange(len(index.ids))
+    if found and arguments.undertrained:
+        rows = index.ids.searchsorted(found.ids)
+    entries = [_entry(index, row, found) for row in rows[matching[rows]].tolist()]
     if arguments.json:
-        terminal.write_json({"tokens": [dict(zip(_KEYS, each, strict=True)) for each in entries]})
+        terminal.write_json({"tokens": entries})
     elif arguments.csv:
-        terminal.write(csv_text([_KEYS, *entries]))
+        keys = [*_KEYS, "score"] if found else _KEYS
+        terminal.write(csv_text([keys, *(list(entry.values()) for entry in entries)]))
     else:
-        lines = [["Id", "Kind", tokenizer.model.ordered_by, "Token", "Spelling"]]
-        for row, (token_id, spelling, *_, kind, _, figure) in zip(rows, entries, strict=True):
-            shown = (label_of_bytes(index.data[row]), label_of_text(spelling))
-            lines.append(
-                [str(token_id), kind, "" if figure is None else f"{figure:.7g}", *map(str, shown)]
-            )
-        terminal.write_table(lines, numeric=(0, 2))
-        terminal.tell(f"{len(rows):,} of {counted(len(index.ids), 'token')}.")
+        _write_table(entries, tokenizer.model.ordered_by, scored=bool(found))
+        terminal.tell(f"{len(entries):,} of {counted(len(index.ids), 'token')}.")
+        if found:
+            terminal.tell(f"{found.method} Only running the model can prove a candidate.")
 
 
-def _entry(index: VocabularyIndex, row: int) -> tuple[int, str, str, str, str, str, float | None]:
+def _write_table(entries: list[dict[str, Any]], ordered_by: str, *, scored: bool) -> None:
+    lines = [["Id", "Kind", ordered_by, *["Trained"] * scored, "Token", "Spelling"]]
+    for entry in entries:
+        figures = [(entry["rank_or_score"], ".7g"), *[(entry.get("score"), ".6f")] * scored]
+        shown = (label_of_bytes(bytes.fromhex(entry["bytes"])), label_of_text(entry["token"]))
+        numbers = ("" if value is None else format(value, layout) for value, layout in figures)
+        lines.append([str(entry["id"]), entry["kind"], *numbers, *map(str, shown)])
+    terminal.write_table(lines, numeric=(0, 2, 3) if scored else (0, 2))
+
+
+def _entry(index: VocabularyIndex, row: int, found: Undertrained | None) -> dict[str, Any]:
     data, figure = index.data[row], float(index.ranks_or_scores[row])
-    return (
+    values = (
         int(index.ids[row]),
         index.spellings[row],
         data.decode(errors="backslashreplace"),
@@ -69,3 +94,8 @@ def _entry(index: VocabularyIndex, row: int) -> tuple[int, str, str, str, str, s
         SCRIPTS[index.scripts[row]],
         None if isnan(figure) else int(figure) if figure.is_integer() else figure,
     )
+    entry: dict[str, Any] = dict(zip(_KEYS, values, strict=True))
+    if found:
+        score = float(found.scores[index.ids[row]])
+        entry["score"] = score if isfinite(score) else None
+    return entry

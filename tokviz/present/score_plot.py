@@ -1,0 +1,20 @@
+"""The scores of under-trained tokens, as a chart."""
+
+import numpy as np
+
+from tokviz.engine.labels import labels_of
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.vocabulary.undertrained import Undertrained
+from tokviz.present.plots import Plot, Series
+
+
+def score_plot(tokenizer: Tokenizer, found: Undertrained) -> Plot:
+    """From the lowest score up, so that untrained tokens show as a low shelf at the left."""
+    scores, count = found.scores[found.ranked], len(found.ids)
+    places = np.arange(1, len(scores) + 1)
+    names = [str(labels_of(tokenizer)[token_id]) for token_id in found.ids]
+    series = [
+        Series("other tokens", places[count:], scores[count:]),
+        Series("candidates", places[:count], scores[:count], names),
+    ]
+    return Plot("Place, from the lowest score", "Score", series, (True, False), series_label="Kind")
