@@ -102,8 +102,13 @@ def _spelling(tokenizer: Tokenizer, token: str | int | None) -> str | None:
             f"{tokenizer.meta.name} has no token {quoted(token)}. Give a role a token's spelling, "
             f"an id up to {tokenizer.highest_id}, or None."
         )
-    added = tokenizer.added_by_id.get(token)
-    return added.content if added else tokenizer.spell(token)
+    return spelling_of(tokenizer, token)
+
+
+def spelling_of(tokenizer: Tokenizer, token_id: int) -> str:
+    """As the configs name it: an added token before any normalizer."""
+    added = tokenizer.added_by_id.get(token_id)
+    return added.content if added else tokenizer.spell(token_id)
 
 
 def with_role(tokenizer: Tokenizer, role: str, content: str | None) -> Tokenizer:

@@ -1,14 +1,11 @@
 """A BPE vocabulary cut down to its first-learned tokens."""
 
-from dataclasses import replace
-
 import numpy as np
 
+from tokviz.engine.editing import renumbering
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.metadata import Metadata, Role
 from tokviz.engine.models.merge_loop import merge
 from tokviz.engine.models.sentencepiece_bpe import resolve_unknowns
-from tokviz.engine.pipeline.post_processors import renumbered
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import quoted
 
@@ -65,26 +62,7 @@ class Truncation:
                 f"{name} cannot be cut to {quoted(size)} tokens. Choose a whole number from "
                 f"{self.smallest}, its alphabet and added tokens, to {tokenizer.vocab_size}."
             )
-        if model.has_id_collisions:
-            raise TokvizError(
-                f"{name} has ids that collide. Renumber it first, in the Specials view."
-            )
-        kept = sorted(tokenizer.spellings.keys() - set(self.learned[size - self.smallest :]))
-        new = {old: number for number, old in enumerate(kept)}
-        meta = tokenizer.meta
-        return replace(
-            tokenizer,
-            model=model.renumbered(new, self._cutoff(size)),
-            added_tokens=tuple(
-                replace(token, id=new[token.id]) for token in tokenizer.added_tokens
-            ),
-            post_processors=tuple(renumbered(each, new) for each in tokenizer.post_processors),
-            meta=Metadata(
-                f"{name}-{size}",
-                roles={
-                    key: Role(new[r.id], r.source) for key, r in meta.roles.items() if r.id in new
-                },
-                chat_templates=meta.chat_templates,
-                stop_ids=tuple(new[i] for i in meta.stop_ids if i in new),
-            ),
-        )
+        renumbering.require_distinct_ids(tokenizer)
+        new = renumbering.new_ids_without(tokenizer, set(self.learned[size - self.smallest :]))
+        smaller = model.renumbered(new, self._cutoff(size))
+        return renumbering.renumbered(tokenizer, smaller, new, f"{name}-{size}")

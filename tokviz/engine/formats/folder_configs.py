@@ -1,6 +1,6 @@
 """The configs of a saved model folder: those of the source, made to agree with the tokenizer."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import asdict
 from typing import Any
@@ -26,10 +26,12 @@ def saved_configs(tokenizer: Tokenizer, *, keep_class: bool = False) -> dict[str
     documents = {
         name: deepcopy(dict(meta.configs[name])) for name in carried if name in meta.configs
     }
+    for name in documents.keys() - MODEL_CONFIGS:  # transformers would add a token that is missing
+        documents[name] = drop_tokens(
+            documents[name], lambda t: tokenizer.token_to_id(t) is not None
+        )
     own = documents.setdefault(TOKENIZER_CONFIG, {})
     own.pop("chat_template", None)
-    for name in documents.keys() - MODEL_CONFIGS:
-        _drop_missing_tokens(documents[name], tokenizer)
     _write_roles(documents, tokenizer)
     _write_stages(own, tokenizer)
     if not keep_class or "tokenizer_class" not in own:
@@ -55,25 +57,27 @@ def content_of(entry: object) -> object:
     return entry.get("content") if isinstance(entry, Mapping) else entry
 
 
-def _drop_missing_tokens(document: Document, tokenizer: Tokenizer) -> None:
-    """transformers would add each of them, under an id that the model has no row for."""
+def drop_tokens(document: Mapping[str, Any], stays: Callable[[str], bool]) -> Document:
+    """A config without its mentions of the spellings that do not stay."""
 
-    def exists(entry: object) -> bool:
+    def kept(entry: object) -> bool:
         content = content_of(entry)
-        return not isinstance(content, str) or tokenizer.token_to_id(content) is not None
+        return not isinstance(content, str) or stays(content)
 
+    result = dict(document)
     for key, value in document.items():
-        if key.endswith("_token") and not exists(value):
-            document[key] = None
+        if key.endswith("_token") and not kept(value):
+            result[key] = None
         elif key in _TOKEN_LISTS and isinstance(value, dict):
-            document[key] = {name: entry for name, entry in value.items() if exists(entry)}
+            result[key] = {name: entry for name, entry in value.items() if kept(entry)}
         elif key in _TOKEN_LISTS and isinstance(value, list):
-            document[key] = list(filter(exists, value))
+            result[key] = list(filter(kept, value))
+    return result
 
 
 def _write_roles(documents: dict[str, Document], tokenizer: Tokenizer) -> None:
     own, legacy = documents[TOKENIZER_CONFIG], documents.get(SPECIAL_TOKENS_MAP, {})
-    for key, content in _role_spellings(tokenizer):
+    for key, content in role_spellings(tokenizer):
         for document in (own, legacy) if key in legacy else (own,):
             if content_of(document.get(key)) != content:
                 document[key] = content
@@ -81,7 +85,7 @@ def _write_roles(documents: dict[str, Document], tokenizer: Tokenizer) -> None:
         own["eos_token"] = None  # or whoever opens the folder would guess at the roles
 
 
-def _role_spellings(tokenizer: Tokenizer) -> Iterator[tuple[str, str]]:
+def role_spellings(tokenizer: Tokenizer) -> Iterator[tuple[str, str]]:
     """transformers makes a role's token special, so a model's id for a plain token stays an id."""
     for name, role in tokenizer.meta.roles.items():
         added = tokenizer.added_by_id.get(role.id)
@@ -97,6 +101,8 @@ def _write_stages(own: Document, tokenizer: Tokenizer) -> None:
         str(token_id): {key: value for key, value in sorted(asdict(token).items()) if key != "id"}
         for token_id, token in sorted(tokenizer.added_by_id.items())
     }
+    if tokenizer.meta.split_special_tokens:
+        own["split_special_tokens"] = True
     roles = tokenizer.meta.roles
     for name, ids in zip(("bos", "eos"), tokenizer.surroundings() or ([], []), strict=True):
         if f"add_{name}_token" in own:

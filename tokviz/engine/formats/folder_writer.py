@@ -1,7 +1,7 @@
 """Saves a tokenizer as a model folder, which transformers' AutoTokenizer loads."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from tokviz.engine.errors import TokvizError
@@ -10,9 +10,11 @@ from tokviz.engine.formats.configs import MODEL_CONFIGS, TEMPLATE_FOLDER, TOKENI
 from tokviz.engine.formats.folder_configs import (
     GENERIC_CLASS,
     MODEL_CONFIG,
+    role_spellings,
     saved_configs,
     text_config,
 )
+from tokviz.engine.inputs import recording_inputs
 from tokviz.engine.text.output_files import write_files
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import quoted
@@ -39,21 +41,24 @@ def folder_files(tokenizer: Tokenizer, *, keep_class: bool = False) -> dict[str,
 def save_folder(tokenizer: Tokenizer, folder: Path, *, keep_class: bool = False) -> list[str]:
     """Returns what the user should know. `exporting.save` checks the ids, and then calls this."""
     files = folder_files(tokenizer, keep_class=keep_class)
-    require_fit_folder(tokenizer, folder, files)
+    require_fit_folder(tokenizer, folder)
     notes = [] if keep_class else list(_class_notes(tokenizer))
     has_weights = any(path for pattern in _WEIGHTS for path in folder.glob(pattern))
     if kept := [name for name in MODEL_CONFIGS if has_weights and (folder / name).exists()]:
         files = {name: data for name, data in files.items() if name not in kept}
         notes.append(f"The folder has a model's weights, so its {' and '.join(kept)} stayed as is.")
-    notes += _size_notes(tokenizer, files)
-    write_files({folder / name: data for name, data in files.items()})
+    notes += [*_size_notes(tokenizer, files), *_role_notes(tokenizer)]
+    with recording_inputs(tokenizer.meta.inputs):
+        write_files({folder / name: data for name, data in files.items()})
     return notes
 
 
-def require_fit_folder(tokenizer: Tokenizer, folder: Path, names: Collection[str]) -> None:
+def require_fit_folder(tokenizer: Tokenizer, folder: Path) -> None:
     """Neither the tokenizer's source, nor a folder with files that would override the new ones."""
     if folder.exists() and not folder.is_dir():
         raise TokvizError(f"Cannot save a model folder as {folder}: it is a file. Name a folder.")
+    templates = map(_template_path, tokenizer.meta.chat_templates)
+    names = {"tokenizer.json", *saved_configs(tokenizer), *templates}
     source = tokenizer.meta.path
     is_source = source and source.exists() and folder.exists() and source.parent.samefile(folder)
     if is_source and any((folder / name).exists() for name in names):
@@ -83,6 +88,16 @@ def _class_notes(tokenizer: Tokenizer) -> Iterator[str]:
             f"The folder names {GENERIC_CLASS} in place of {quoted(old)}, so that transformers "
             "takes tokenizer.json as it is."
         )
+
+
+def _role_notes(tokenizer: Tokenizer) -> Iterator[str]:
+    added = {token.content for token in tokenizer.added_tokens}
+    for key, spelling in role_spellings(tokenizer):
+        if spelling not in added:
+            yield (
+                f"transformers makes the {key} special, so it gives its id to any text that "
+                f"spells {quoted(spelling)}. Here that text is encoded as text."
+            )
 
 
 def _size_notes(tokenizer: Tokenizer, files: dict[str, bytes]) -> Iterator[str]:

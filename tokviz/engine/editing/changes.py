@@ -1,0 +1,109 @@
+"""What differs between two versions of a tokenizer, in plain sentences."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from tokviz.engine.labels import labels_of
+from tokviz.engine.metadata import ROLES
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import counted, first_few
+
+_FLAGS = ("special", "normalized", "lstrip", "rstrip", "single_word")
+# Entries of the configs that other sentences cover.
+_TOLD_ELSEWHERE = {"added_tokens_decoder", "chat_template", *(f"{r}_token" for r in ROLES)}
+_MOST_NAMED = 8
+
+
+def changes(old: Tokenizer, new: Tokenizer) -> list[str]:
+    parts = (_tokens, _flags, _roles, _ends, _templates, _stages, _configs)
+    return [sentence for part in parts for sentence in part(old, new)]
+
+
+def has_other_ids(old: Tokenizer, new: Tokenizer) -> bool:
+    """Whether a model's embedding table would need other rows."""
+    return old.spellings.keys() != new.spellings.keys() or _ids(old) != _ids(new)
+
+
+def _ids(tokenizer: Tokenizer) -> dict[str, int]:
+    return tokenizer.model.vocab.ids | {t.content: t.id for t in tokenizer.added_tokens}
+
+
+def _named(tokenizer: Tokenizer, ids: Iterable[int]) -> str:
+    first = list(ids)[: _MOST_NAMED + 1]
+    return first_few([f"{labels_of(tokenizer)[i]} ({i})" for i in first], _MOST_NAMED) or "nothing"
+
+
+def _tokens(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
+    before, after = _ids(old), _ids(new)
+    if added := sorted(after[text] for text in after.keys() - before.keys()):
+        yield f"{counted(len(added), 'token')} added: {_named(new, added)}."
+    if removed := sorted(before[text] for text in before.keys() - after.keys()):
+        yield f"{counted(len(removed), 'token')} removed: {_named(old, removed)}."
+    if moved := sum(after.get(text, token_id) != token_id for text, token_id in before.items()):
+        yield f"{counted(moved, 'token')} renumbered, so the model's embedding rows must move too."
+
+
+def _flags(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
+    before, after = ({token.content: token for token in each.added_tokens} for each in (old, new))
+    for content, token in after.items():
+        if content in before:
+            switched = [f for f in _FLAGS if getattr(token, f) != getattr(before[content], f)]
+            if states := [f"{f} is {'on' if getattr(token, f) else 'off'}" for f in switched]:
+                yield f"{_named(new, [token.id])}: {', '.join(states)}."
+        elif old.token_to_id(content) is not None:
+            kind = "a special" if token.special else "an added"
+            yield f"{_named(new, [token.id])} is now {kind} token."
+    for content in (text for text in before if text not in after):
+        if (token_id := new.token_to_id(content)) is not None:
+            yield f"{_named(new, [token_id])} is now an ordinary token."
+
+
+def _spelled(tokenizer: Tokenizer, ids: Iterable[int]) -> list[bytes]:
+    """For comparing tokens whose ids may have moved."""
+    return list(map(labels_of(tokenizer).data_of, ids))
+
+
+def _roles(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
+    for name in ROLES:
+        before, after = (
+            [t.meta.roles[name].id] if name in t.meta.roles else [] for t in (old, new)
+        )
+        if _spelled(old, before) != _spelled(new, after):
+            yield f"The {name} token is {_named(new, after)}, and was {_named(old, before)}."
+
+
+def _ends(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
+    sides = (each.surroundings() or ([], []) for each in (old, new))
+    for place, before, after in zip(("Before", "After"), *sides, strict=True):
+        if _spelled(old, before) != _spelled(new, after):
+            yield f"{place} each text goes {_named(new, after)}, in place of {_named(old, before)}."
+
+
+def _templates(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
+    before, after = old.meta.chat_templates, new.meta.chat_templates
+    for name in {**before, **after}:
+        if before.get(name) != after.get(name):
+            what = "added" if name not in before else "changed" if name in after else "removed"
+            yield f"The chat template{'' if name == 'default' else f' {name}'} was {what}."
+
+
+def _stages(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
+    for name in ("normalizers", "pre_tokenizers", "decoders"):
+        if getattr(old, name) != getattr(new, name):
+            yield f"The {name.replace('_', '-')} were changed."
+    for key in ("padding", "truncation"):
+        if old.meta.stored.get(key) and not new.meta.stored.get(key):
+            yield f"The stored {key} was removed."
+
+
+def _configs(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
+    for file, document in new.meta.configs.items():
+        earlier = old.meta.configs.get(file, {})
+        for key in (each for each in {**earlier, **document} if each not in _TOLD_ELSEWHERE):
+            if (after := document.get(key)) != (before := earlier.get(key)):
+                yield f"{file}: {key} is {_shown(after)}, and was {_shown(before)}."
+
+
+def _shown(value: object) -> str:
+    text = "not set" if value is None else json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 60 else f"{text[:60]}…"

@@ -1,0 +1,168 @@
+"""Cuts a vocabulary down to what a corpus uses.
+
+BPE loses only leaves, the tokens from which no other is built. If `low` + `est` made `lowest`,
+`lowest` must go before either half can, and its uses then count as theirs.
+"""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import dataclass
+
+import numpy as np
+
+from tokviz.engine.bulk.counting import PieceCounter
+from tokviz.engine.editing import renumbering
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.inputs import recording_inputs
+from tokviz.engine.labels import labels_of
+from tokviz.engine.models.base import Model
+from tokviz.engine.models.bpe import BPE
+from tokviz.engine.models.bulk import tokenize_all
+from tokviz.engine.pipeline import byte_level
+from tokviz.engine.progress import Progress, Report, silent
+from tokviz.engine.text.corpus import Corpus, CorpusReader
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import counted, quoted
+
+Parts = dict[int, tuple[int, ...]]  # what each token is built from
+
+
+@dataclass(frozen=True)
+class Pruned:
+    tokenizer: Tokenizer
+    removed: int
+    tokens_before: int  # of the corpus
+    tokens_after: int
+    notes: list[str]
+
+    @property
+    def summary(self) -> str:
+        growth = self.tokens_after / self.tokens_before - 1
+        cost = f"in place of {self.tokens_before:,} ({growth:+.2%})" if growth else "as before"
+        return (
+            f"Removed {counted(self.removed, 'token')}, which leaves "
+            f"{self.tokenizer.vocab_size:,}. The corpus takes "
+            f"{counted(self.tokens_after, 'token')}, {cost}."
+        )
+
+
+def prune(tokenizer: Tokenizer, corpus: Corpus, size: int, report: Report = silent) -> Pruned:
+    _require_size(tokenizer, size, 1)
+    renumbering.require_distinct_ids(tokenizer)
+    reader = CorpusReader(corpus, report)
+    with recording_inputs(tokenizer.meta.inputs) as inputs:
+        pieces, added = _pieces(tokenizer, reader)
+    counts = _token_counts(tokenizer.model, pieces)
+    order = _order_of_removal(tokenizer, pieces, counts, report)
+    _require_size(tokenizer, size, tokenizer.vocab_size - len(order))
+    removed = set(order[: tokenizer.vocab_size - size])
+    new = renumbering.new_ids_without(tokenizer, removed)
+    name = f"{tokenizer.meta.name}-pruned"
+    result = renumbering.renumbered(tokenizer, tokenizer.model.with_only(new), new, name)
+    result = result.with_metadata(inputs=frozenset(inputs))
+    after = _token_counts(result.model, pieces)
+    return Pruned(result, len(removed), counts.total() + added, after.total() + added, reader.notes)
+
+
+def _require_size(tokenizer: Tokenizer, size: object, smallest: int) -> None:
+    if not isinstance(size, int | np.integer) or not smallest <= size <= tokenizer.vocab_size:
+        least = f"from {smallest:,}, the characters and added tokens that stay," * (smallest > 1)
+        raise TokvizError(
+            f"{tokenizer.meta.name} cannot be pruned to {quoted(size)} tokens. Choose a whole "
+            f"number {least or 'from 1'} to its present {tokenizer.vocab_size:,}."
+        )
+
+
+def _pieces(tokenizer: Tokenizer, reader: CorpusReader) -> tuple[Counter[str], int]:
+    """How often the model gets each piece, and how many added tokens are found beside them."""
+    counter = PieceCounter(tokenizer)
+    for _, chunks in reader.texts():
+        counter.add(chunks)
+    pieces = counter.pieces()
+    if not any(map(tokenizer.model.ids, pieces)):
+        problem = "The corpus holds no text to prune to. Choose files that have some."
+        raise TokvizError(" ".join([problem, *reader.notes]))
+    return pieces, counter.added.total()
+
+
+def _token_counts(model: Model, pieces: Counter[str]) -> Counter[int]:
+    tokens = tokenize_all(model, list(pieces), locate=False)
+    ids, which = np.unique(tokens.ids, return_inverse=True)
+    sums = np.bincount(which, np.repeat(list(pieces.values()), tokens.counts))
+    return Counter(dict(zip(ids.tolist(), map(int, sums), strict=True)))
+
+
+def _order_of_removal(
+    tokenizer: Tokenizer, pieces: Counter[str], counts: Counter[int], report: Report
+) -> list[int]:
+    fixed = {*tokenizer.added_by_id, *renumbering.ids_with_a_purpose(tokenizer)}
+    fixed |= base_ids(tokenizer)
+    if tokenizer.bpe:
+        return list(_leaves(parts_of(tokenizer.bpe, fixed, report), counts, fixed))
+    return _least_used(tokenizer, set().union(*pieces), counts, fixed)
+
+
+def base_ids(tokenizer: Tokenizer) -> set[int]:
+    """The bytes, by which any text can be encoded, and what the model takes as given."""
+    model, ids = tokenizer.model, set(tokenizer.model.unmergeable_ids)
+    for token_id, spelling in model.vocab.spellings.items():
+        if model.byte_fallback and byte_level.fallback_byte(spelling) is not None:
+            ids.add(token_id)
+        if tokenizer.is_byte_level and len(labels_of(tokenizer).split_marks(spelling)[1]) == 1:
+            ids.add(token_id)
+    return ids
+
+
+# BPE
+
+
+def parts_of(model: BPE, given: Set[int], report: Report = silent) -> Parts:
+    """For all tokens but the alphabet. One that no merge makes has the parts it would fall into."""
+    parts: Parts = {}
+    for done, (token_id, spelling) in enumerate(model.vocab.spellings.items()):
+        if done % 5000 == 0:
+            report(Progress("Tracing the vocabulary", done, len(model.vocab)))
+        derivation = model.derivation(token_id) if spelling else None
+        if derivation and derivation.halves:
+            parts[token_id] = derivation.halves
+        elif derivation and derivation.unmerged and token_id not in given:
+            pieces = model.run(model.symbols_of_token(spelling))
+            parts[token_id] = tuple(piece.id for piece in pieces if piece.id != token_id)
+    return parts
+
+
+def _leaves(parts: Parts, uses: Mapping[int, int], fixed: Set[int]) -> Iterator[int]:
+    """Again and again the least used leaf, and in a tie the one with the highest id."""
+    counts = Counter(uses)
+    built_from = Counter(part for each in parts.values() for part in each)
+    removable = parts.keys() - fixed
+    heap = [(counts[token], -token) for token in removable if not built_from[token]]
+    heapq.heapify(heap)
+    while heap:
+        count, negated = heapq.heappop(heap)
+        yield -negated
+        for part in parts[-negated]:
+            counts[part] += count
+            built_from[part] -= 1
+            if not built_from[part] and part in removable:
+                heapq.heappush(heap, (counts[part], -part))
+
+
+# WordPiece and Unigram
+
+
+def _least_used(
+    tokenizer: Tokenizer, characters: Set[str], counts: Counter[int], fixed: Set[int]
+) -> list[int]:
+    """The corpus keeps its characters. Among the unused, other characters are the last to go."""
+    model, split_marks = tokenizer.model, labels_of(tokenizer).split_marks
+    order = []
+    for token_id, spelling in model.vocab.spellings.items():
+        prefix, core, _ = split_marks(spelling)
+        singles = [prefix + core[:1], *(model.continuing_subword_prefix + c for c in core[1:])]
+        replaceable = model.byte_fallback or all(each in model.vocab.ids for each in singles)
+        needed = core in characters or (counts[token_id] and not replaceable)
+        if token_id not in fixed and not needed:
+            order.append((counts[token_id], len(core) == 1, -token_id))
+    return [-negated for *_, negated in sorted(order)]

@@ -1,0 +1,118 @@
+"""A tokenizer with fewer tokens and no gaps: whatever names an id is brought up to date."""
+
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.formats.configs import ADDED_TOKENS, MODEL_CONFIGS, TOKENIZER_CONFIG
+from tokviz.engine.formats.folder_configs import MODEL_CONFIG, text_config
+from tokviz.engine.metadata import Metadata
+from tokviz.engine.models.base import Model
+from tokviz.engine.pipeline import post_processors as post
+from tokviz.engine.tokenizer import Tokenizer
+
+# How the keys end that hold one id in a model's configs, and those that hold several.
+_ID_KEYS = ("_token_id", "_token_index")
+_ID_LIST_KEYS = ("_token_ids", "suppress_tokens", "_to_id")
+# Each entry of these is a row of ids, which means nothing once a part of it is gone.
+_ID_ROW_KEYS = ("bad_words_ids", "force_words_ids")
+
+
+def require_distinct_ids(tokenizer: Tokenizer) -> None:
+    if tokenizer.model.has_id_collisions:
+        raise TokvizError(
+            f"{tokenizer.meta.name} has ids that collide. Renumber it first, in the Specials view."
+        )
+
+
+def ids_with_a_purpose(tokenizer: Tokenizer) -> set[int]:
+    """The tokens that have a role, are put around a text, or are named by a config."""
+    meta = tokenizer.meta
+    ids = {role.id for role in meta.roles.values()} | set(meta.stop_ids)
+    ids.update(tokenizer.encode("").ids.tolist(), tokenizer.encode("", "").ids.tolist())
+    for name in MODEL_CONFIGS:
+        ids.update(_named_ids(meta.configs.get(name, {})))
+    if tokenizer.model.unk_id is not None:
+        ids.add(tokenizer.model.unk_id)
+    return set(filter(tokenizer.has_id, ids))
+
+
+def _named_ids(document: Mapping[str, Any]) -> Iterator[int]:
+    for key, value in document.items():
+        if key.endswith(_ID_KEYS):
+            yield from (
+                i for i in (value if isinstance(value, list) else [value]) if type(i) is int
+            )
+        elif isinstance(value, dict):
+            yield from _named_ids(value)
+
+
+def new_ids_without(tokenizer: Tokenizer, removed: set[int]) -> dict[int, int]:
+    """From old ids to new ones, for the tokens that stay. Their order stays too."""
+    return {old: new for new, old in enumerate(sorted(tokenizer.spellings.keys() - removed))}
+
+
+def renumbered(tokenizer: Tokenizer, model: Model, new: Mapping[int, int], name: str) -> Tokenizer:
+    """`model` has the new ids already. The result has no file, as it differs from any."""
+    meta = tokenizer.meta
+    stored = dict(meta.stored)
+    if isinstance(padding := stored.get("padding"), dict) and padding.get("pad_id") in new:
+        stored["padding"] = padding | {"pad_id": new[padding["pad_id"]]}
+    return replace(
+        tokenizer,
+        model=model,
+        added_tokens=tuple(replace(t, id=new[t.id]) for t in tokenizer.added_tokens if t.id in new),
+        post_processors=tuple(post.renumbered(each, new) for each in tokenizer.post_processors),
+        meta=Metadata(
+            name,
+            roles={key: r._replace(id=new[r.id]) for key, r in meta.roles.items() if r.id in new},
+            chat_templates=meta.chat_templates,
+            stop_ids=tuple(new[i] for i in meta.stop_ids if i in new),
+            stored=stored,
+            configs=_configs(meta.configs, new),
+            inputs=meta.inputs,
+            split_special_tokens=meta.split_special_tokens,
+        ),
+    )
+
+
+def _configs(old: Mapping[str, Mapping[str, Any]], new: Mapping[int, int]) -> dict[str, Any]:
+    documents = {
+        name: _with_new_ids(each, new) if name in MODEL_CONFIGS else deepcopy(dict(each))
+        for name, each in old.items()
+        if name != ADDED_TOKENS
+    }
+    own = documents.get(TOKENIZER_CONFIG, {})
+    if isinstance(listed := own.get("added_tokens_decoder"), dict):
+        keys = {str(old_id): str(new_id) for old_id, new_id in new.items()}
+        own["added_tokens_decoder"] = {keys[i]: entry for i, entry in listed.items() if i in keys}
+    for sized in (config := documents.get(MODEL_CONFIG, {}), text_config(config)):
+        if "vocab_size" in sized:
+            sized["vocab_size"] = len(new)
+    return documents
+
+
+def _with_new_ids(document: Mapping[str, Any], new: Mapping[int, int]) -> dict[str, Any]:
+    result = dict(document)
+    for key, value in document.items():
+        if key.endswith(_ID_KEYS + _ID_LIST_KEYS):
+            result[key] = _mapped(value, new)
+        elif key in _ID_ROW_KEYS and isinstance(value, list):
+            rows = ((row, _mapped(row, new)) for row in value if isinstance(row, list))
+            result[key] = [after for row, after in rows if len(after) == len(row)] or None
+        elif key == "forced_decoder_ids" and isinstance(value, list):  # each a place and an id
+            result[key] = [[*row[:1], *(_mapped(i, new) for i in row[1:])] for row in value]
+        elif isinstance(value, dict):
+            result[key] = _with_new_ids(value, new)
+    return result
+
+
+def _mapped(value: Any, new: Mapping[int, int]) -> Any:
+    """The id of a token that is gone becomes None, or leaves its list."""
+    if isinstance(value, list):
+        return [i for i in (_mapped(each, new) for each in value) if i is not None]
+    if isinstance(value, dict):
+        return {key: _mapped(each, new) for key, each in value.items()}
+    return new.get(value) if type(value) is int and value >= 0 else value
