@@ -7,6 +7,7 @@ from secrets import token_hex
 
 from PySide6.QtCore import QObject, Signal
 
+from tokviz.engine.editing.changes import changes
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.workspace_file.contents import SavedTokenizer
 
@@ -19,6 +20,14 @@ class OpenTokenizer:
     saved: Tokenizer | None  # the version that a file holds
     colour: int  # its number among the colours of the charts
     handle: str = field(default_factory=lambda: token_hex(4))  # for options that refer to it
+    base: Tokenizer | None = None  # that it was extended or cut down from
+    origin: str = "how it was opened"  # what the first version is, in words
+    steps: dict[Tokenizer, str] = field(default_factory=dict)  # what made each later version
+    undone: list[Tokenizer] = field(default_factory=list)  # the next one to redo is the last
+
+    @property
+    def can_undo(self) -> bool:
+        return len(self.history) > 1
 
     @property
     def tokenizer(self) -> Tokenizer:
@@ -56,6 +65,9 @@ class OpenTokenizers(QObject):
     def find(self, handle: str) -> OpenTokenizer | None:
         return next((each for each in self._all if each.handle == handle), None)
 
+    def holding(self, tokenizer: Tokenizer) -> OpenTokenizer | None:
+        return next((each for each in self._all if tokenizer in each.history + each.undone), None)
+
     def use(self, entry: OpenTokenizer) -> None:
         self.current = entry
         self.changed.emit()
@@ -70,6 +82,7 @@ class OpenTokenizers(QObject):
         *,
         instead_of: OpenTokenizer | None = None,
         unsaved: bool = False,
+        base: Tokenizer | None = None,
     ) -> OpenTokenizer:
         """It becomes the current one."""
         if instead_of is not None and instead_of in self._all:
@@ -77,27 +90,45 @@ class OpenTokenizers(QObject):
             entry.history, entry.saved = [tokenizer], None if unsaved else tokenizer
         else:
             entry = self._append(tokenizer, unsaved=unsaved)
+        entry.base, entry.steps, entry.undone = base, {}, []
         self.use(entry)
         return entry
 
-    def edit(self, changed: Tokenizer) -> OpenTokenizer:
-        """The first edit of the current one opens a copy beside it. Later ones change the copy."""
-        if not self.current.tokenizer.meta.edited:
-            return self.add(changed, unsaved=True)
-        self.current.history.append(self._with_free_name(changed, self.current))
-        self.changed.emit()
-        return self.current
+    def edit(
+        self, changed: Tokenizer, step: str = "", of: Tokenizer | None = None
+    ) -> OpenTokenizer:
+        """Adds to the history of the current one, or of the one that `changed` was made `of`.
+
+        One that stands for a file stays as it is, and its first edit opens a copy beside it.
+        """
+        entry = (self.holding(of) if of else None) or self.current
+        before, name = entry.tokenizer, entry.name
+        if before.meta.path and not before.meta.edited:
+            start = before.with_metadata(name=changed.meta.name, edited=True)
+            entry = self._append(start, unsaved=False)
+            entry.origin, name = before.meta.name, entry.name
+        entry.history.append(changed.with_metadata(name=name, edited=True))
+        entry.steps[entry.tokenizer] = step or next(iter(changes(before, changed)), "Edit")
+        for each in entry.undone:
+            del entry.steps[each]
+        entry.undone = []
+        self.use(entry)
+        return entry
 
     def undo_edit(self) -> None:
-        if len(self.current.history) > 1:
-            self.current.history.pop()
+        if self.current.can_undo:
+            self.current.undone.append(self.current.history.pop())
+            self.changed.emit()
+
+    def redo_edit(self) -> None:
+        if self.current.undone:
+            self.current.history.append(self.current.undone.pop())
             self.changed.emit()
 
     def mark_saved(self, tokenizer: Tokenizer) -> None:
         """Of that version alone, as it may have been edited while it was being written."""
-        for entry in self._all:
-            if tokenizer in entry.history:
-                entry.saved = tokenizer
+        if entry := self.holding(tokenizer):
+            entry.saved = tokenizer
         self.changed.emit()
 
     def close(self, entry: OpenTokenizer) -> None:
@@ -114,7 +145,9 @@ class OpenTokenizers(QObject):
             self._append(tokenizer, unsaved=unsaved, handle=handle)
         for old in kept:
             entry = self._append(old.tokenizer, unsaved=old.unsaved, handle=old.handle)
-            entry.history[:0] = old.history[:-1]
+            entry.history[:0], entry.undone = old.history[:-1], old.undone
+            entry.steps = old.steps | {entry.tokenizer: old.steps.get(old.tokenizer, "")}
+            entry.base, entry.origin = old.base, old.origin
         self.use(self.find(current) or self._all[0])
 
     def _append(self, tokenizer: Tokenizer, *, unsaved: bool, handle: str = "") -> OpenTokenizer:

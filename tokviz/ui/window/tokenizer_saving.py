@@ -1,19 +1,28 @@
 """Saves and exports tokenizers."""
 
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
+from tokviz.engine.editing.saving import save_with_id_map
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats import exporting
-from tokviz.engine.formats.folder_writer import save_folder
+from tokviz.engine.formats import configs, exporting
+from tokviz.engine.formats.export_fit import cannot_hold, may_change_ids
+from tokviz.engine.formats.exporting import FOLDER
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.views.shared import saving
+from tokviz.ui.views.shared.setup_dialog import SetupDialog
 from tokviz.ui.widgets.controls import add_action
 from tokviz.ui.widgets.dialogs import ask
+from tokviz.ui.widgets.plain import tip
 from tokviz.ui.window.file_jobs import FileJobs
+
+_FOLDER_FILES = ["tokenizer.json", *configs.FILE_NAMES]
+_AS_FOLDER = "Model folder, for transformers (*)"
+_AS_FILE = "tokenizer.json alone, without roles or template (*.json)"
 
 
 class TokenizerSaving:
@@ -21,57 +30,70 @@ class TokenizerSaving:
         self._parent, self._workspace, self._jobs = parent, workspace, jobs
 
     def list_exports(self, menu: QMenu) -> None:
-
-        if menu.isEmpty():
-            for name, target in exporting.FORMATS.items():
-                add_action(menu, f"{target.label}…", partial(self.choose_export, name))
+        """A format that cannot hold the current tokenizer is greyed out, and says why."""
+        tokenizer = self._workspace.tokenizer
+        menu.clear()
+        menu.setToolTipsVisible(True)
+        for name in exporting.FORMAT_NAMES:
+            kind = "model folder" if name == FOLDER else exporting.FORMATS[name].label
+            if missing := cannot_hold(tokenizer, name):
+                title = f"{kind} (cannot hold this one)"
+            else:
+                title = f"{kind}{' (may change ids)' * may_change_ids(tokenizer, name)}…"
+            entry = add_action(menu, title, partial(self.choose_export, name))
+            entry.setEnabled(not missing)
+            entry.setToolTip(tip(f"The format cannot hold {missing}." if missing else ""))
 
     def choose_save(self, tokenizer: Tokenizer) -> None:
-        """An edited copy goes to a folder, as its changes may lie in the configs."""
-
-        if not tokenizer.meta.edited:
-            self.choose_export("tokenizer.json", tokenizer)
-        elif chosen := QFileDialog.getSaveFileName(
-            self._parent, "Name a new folder for the copy", tokenizer.meta.name
-        )[0]:
-            saved = partial(self._saved, tokenizer, Path(chosen))
-            self._jobs.run("Saving the copy", save_folder, (tokenizer, Path(chosen)), saved)
-
-    def _saved(self, tokenizer: Tokenizer | None, path: Path, notes: list[str]) -> None:
-        if tokenizer:
-            self._workspace.opened.mark_saved(tokenizer)
-        self._workspace.notify_all(notes, f"Saved {path}.")
+        """As a model folder, unless the name or the chosen kind asks for one file."""
+        name, kinds = tokenizer.meta.name, f"{_AS_FOLDER};;{_AS_FILE}"
+        chosen, kind = QFileDialog.getSaveFileName(self._parent, f"Save {name}", name, kinds)
+        if not chosen:
+            return
+        path = Path(chosen)
+        if path.suffix.lower() == ".json":
+            self.export(tokenizer, path, "tokenizer.json")
+        elif kind == _AS_FILE:
+            if file := saving.with_suffix(self._parent, path, "json"):
+                self.export(tokenizer, file, "tokenizer.json")
+        elif self._may_replace(path, _FOLDER_FILES):
+            self.export(tokenizer, path, FOLDER)
 
     def choose_export(self, format_name: str, tokenizer: Tokenizer | None = None) -> None:
-
         tokenizer = tokenizer or self._workspace.tokenizer
-        names = exporting.FORMATS[format_name].writers
+        names = (
+            _FOLDER_FILES if format_name == FOLDER else [*exporting.FORMATS[format_name].writers]
+        )
         title = f"Save {tokenizer.meta.name} as {format_name}"
         if len(names) == 1:
-            suggested = tokenizer.meta.name + Path(next(iter(names))).suffix
-            chosen = QFileDialog.getSaveFileName(self._parent, title, suggested)[0]
-            if chosen and not Path(chosen).suffix:
-                chosen = str(
-                    saving.with_suffix(self._parent, Path(chosen), Path(suggested).suffix[1:]) or ""
-                )
+            path = self._choose_file(title, tokenizer.meta.name, Path(names[0]).suffix)
         else:
             chosen = QFileDialog.getExistingDirectory(self._parent, title)
-            taken = [name for name in names if Path(chosen, name).exists()]
-            if (
-                chosen
-                and taken
-                and not ask(self._parent, f"Replace {' and '.join(taken)} there?", "Replace")
-            ):
-                return
-        if chosen:
-            self.export(tokenizer, Path(chosen), format_name)
+            path = Path(chosen) if chosen and self._may_replace(Path(chosen), names) else None
+        if path:
+            self.export(tokenizer, path, format_name)
+
+    def _choose_file(self, title: str, name: str, suffix: str) -> Path | None:
+        chosen = QFileDialog.getSaveFileName(self._parent, title, name + suffix)[0]
+        if chosen and not Path(chosen).suffix:
+            return saving.with_suffix(self._parent, Path(chosen), suffix[1:])
+        return Path(chosen) if chosen else None
+
+    def _may_replace(self, folder: Path, names: Iterable[str]) -> bool:
+        taken = [name for name in names if (folder / name).exists()]
+        question = f"{folder} already has {', '.join(taken)}. Save over the tokenizer there?"
+        return not taken or bool(ask(self._parent, question, "Replace"))
 
     def export(
         self, tokenizer: Tokenizer, path: Path, format_name: str, *, force: bool = False
     ) -> None:
-
         workspace = self._workspace
-        done = partial(self._saved, None if force else tokenizer, path)
+        entry = workspace.opened.holding(tokenizer)
+
+        def done(result: tuple[list[str], Path | None]) -> None:
+            if not force and _is_kept_whole(tokenizer, format_name):
+                workspace.opened.mark_saved(tokenizer)
+            self._tell(tokenizer, path, format_name, *result)
 
         def failed(error: TokvizError) -> None:
             if isinstance(error, exporting.ChangedIds):
@@ -80,5 +102,34 @@ class TokenizerSaving:
             else:
                 workspace.report(error)
 
-        save, arguments = partial(exporting.save, force=force), (tokenizer, path, format_name)
+        base = (entry.base or entry.history[0]) if entry else tokenizer
+        save, arguments = (
+            partial(save_with_id_map, force=force),
+            (tokenizer, base, path, format_name),
+        )
         self._jobs.run(f"Saving and checking {path.name}", save, arguments, done, on_error=failed)
+
+    def _tell(
+        self,
+        tokenizer: Tokenizer,
+        path: Path,
+        format_name: str,
+        notes: list[str],
+        id_map: Path | None,
+    ) -> None:
+        workspace = self._workspace
+        saved = f"Saved {path}." + (
+            f" {id_map.name} maps its ids to the old ones." if id_map else ""
+        )
+        if format_name != FOLDER or tokenizer.meta.roles.keys() & {"eos", "sep"}:
+            workspace.notify_all(notes, saved)
+            return
+        advice = "It has no end token, which most models need. Set the roles, and save it again."
+        action = ("Set roles…", lambda: SetupDialog(self._parent, workspace).open())
+        workspace.notify(Notice("\n".join([saved, *notes, advice]), action=action))
+
+
+def _is_kept_whole(tokenizer: Tokenizer, format_name: str) -> bool:
+    """Edits may lie in the roles, the configs or the template, which only a folder holds."""
+    meta = tokenizer.meta
+    return format_name == FOLDER or not (meta.edited and (meta.configs or meta.chat_templates))

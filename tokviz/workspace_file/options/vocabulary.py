@@ -11,10 +11,16 @@ class VocabularyOptions:
     query: Query = Query()  # noqa: RUF009 - it is frozen
     only_unreachable: bool = False
     only_used: bool = False
+    only_undertrained: bool = False
 
 
 KEYS: StoredKeys = {
-    VocabularyOptions: {"query": "query", "unreachable": "only_unreachable", "used": "only_used"},
+    VocabularyOptions: {
+        "query": "query",
+        "unreachable": "only_unreachable",
+        "used": "only_used",
+        "undertrained": "only_undertrained",
+    },
     Query: {
         "search": "search",
         "search_by": "mode",

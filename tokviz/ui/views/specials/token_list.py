@@ -1,4 +1,4 @@
-"""All special and added tokens. Adding one, or changing its flags, works on a copy."""
+"""All special and added tokens. Adding or removing one, or changing its flags, works on a copy."""
 
 from dataclasses import replace
 from functools import partial
@@ -11,6 +11,8 @@ from tokviz.engine.labels import labels_of
 from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
+from tokviz.ui.views.shared.setup_dialog import SetupDialog
+from tokviz.ui.views.shared.token_edits import remove_token
 from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.widgets.controls import MenuButton, add_action, button
 from tokviz.ui.widgets.layout import Card
@@ -37,13 +39,17 @@ class TokenList(Card):
             "Flags", {}, hint="Change how the selected token matches, in a copy."
         )
         self.add = button("Add…", self._ask, hint="Make a text or a token special, in a copy.")
-        self.save = button(
-            "Save the copy…", lambda: workspace.save_wanted.emit(workspace.tokenizer)
+        self.remove = button("Remove", self._remove, hint="Remove the selected token, in a copy.")
+        self.roles = button(
+            "Roles…",
+            lambda: SetupDialog(self, workspace).open(),
+            hint="Set the roles, what goes around a text, and the chat template.",
         )
+        self.save = button("Save…", lambda: workspace.save_wanted.emit(workspace.tokenizer))
         self.undo = button("Undo", workspace.opened.undo_edit, hint="Take back the last change.")
-        super().__init__(
-            "Special tokens", self.table, controls=[self.undo, self.save, self.flags, self.add]
-        )
+        controls = [self.undo, self.save, self.flags, self.remove, self.add, self.roles]
+        super().__init__("Special tokens", self.table, controls=controls)
+        self._slot = workspace.jobs.slot_for_long_jobs()
         self.flags.entries.aboutToShow.connect(self._list_flags)
         self.table.rows_selected.connect(self._choose)
         WhenVisible(self, self._refresh, workspace.tokenizers_changed)
@@ -61,15 +67,21 @@ class TokenList(Card):
             f"{len(self.entries):,}"
             + (f", and the files disagree on {disagreements:,} (≠)" if disagreements else "")
         )
-        self.undo.setVisible(len(self._workspace.opened.current.history) > 1)
-        self.save.setVisible(self._tokenizer.meta.edited)
+        self.undo.setVisible(self._workspace.opened.current.can_undo)
+        self.save.setVisible(self._tokenizer.meta.edited and self._workspace.opened.current.unsaved)
         rows = [n for n, entry in enumerate(self.entries) if entry.token.content == self._chosen]
         self.table.select_rows(range(rows[0], rows[0] + 1) if rows else range(0))
         self.flags.setEnabled(bool(rows))
+        self.remove.setEnabled(bool(rows))
 
     def _choose(self, rows: range) -> None:
         self._chosen = self.entries[rows[0]].token.content
         self.flags.setEnabled(True)
+        self.remove.setEnabled(True)
+
+    def _remove(self) -> None:
+        token = next(entry.token for entry in self.entries if entry.token.content == self._chosen)
+        remove_token(self._workspace, self._slot, token.id)
 
     def _list_flags(self) -> None:
         token = next(entry.token for entry in self.entries if entry.token.content == self._chosen)

@@ -1,17 +1,18 @@
 """The table of all entries, with its search and filters."""
 
 from collections.abc import Callable
-from math import isnan
+from math import isnan, nan
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import labels_of, printable
 from tokviz.engine.vocabulary.lineage import Lineage
 from tokviz.engine.vocabulary.search import KINDS, SCRIPTS, Mode, VocabularyIndex
+from tokviz.engine.vocabulary.undertrained import Undertrained
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.shared.binding import ZERO_IS_NONE, bind
@@ -25,6 +26,7 @@ _MODES: dict[Mode, Segment] = {
     "id": Segment("Id", "These ids, or ranges of ids"),
     "bytes": Segment("Bytes", "Tokens that contain these bytes, in hex"),
 }
+_SCORE_COLUMN = 8
 _EXAMPLES = {
     "text": "Search, as in: ization",
     "regex": r"As in: ^ \d+$",
@@ -36,7 +38,7 @@ _EXAMPLES = {
 class EntriesCard(Card):
     chosen = Signal(object)  # an id
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, *controls: QWidget) -> None:
         self.search = QLineEdit(clearButtonEnabled=True)
         self.search.setAccessibleName("Search the vocabulary")
         self.mode = Segments(_MODES)
@@ -52,16 +54,21 @@ class EntriesCard(Card):
             "Tokens that the model does not produce, even from their own text.",
         )
         self.used = check_box("In this text", "Tokens that the current text uses.")
+        self.undertrained = check_box(
+            "Under-trained", "Candidates: the lowest 2% of ordinary tokens by the model's weights."
+        )
         self.table = Table(workspace.theme, "Vocabulary", [])
         lengths = (label("Bytes", "muted"), self.shortest, label("to", "muted"), self.longest)
         filters = row(self.kind, self.script, *lengths, None)
-        switches = (self.partial, self.unreachable, self.used)
-        super().__init__(
-            "Entries", row(self.search, self.mode), row(filters, *switches), self.table
+        switches = row(
+            self.partial, self.unreachable, self.used, self.undertrained, None, spacing=14
         )
+        searching = row(self.search, self.mode)
+        super().__init__("Entries", searching, filters, switches, self.table, controls=controls)
         self._workspace, self._tokenizer = workspace, workspace.tokenizer
         self._index: VocabularyIndex | None = None
         self._lineage: Lineage | None = None
+        self._found: Undertrained | None = None
         self._token_id: int | None = None
         self.rows = self._counts = np.zeros(0, np.int64)  # rows of the index, as they are listed
         self._orders: dict[int, Any] = {}
@@ -79,14 +86,19 @@ class EntriesCard(Card):
         bind(options, "query.partial", self.partial)
         bind(options, "only_unreachable", self.unreachable)
         bind(options, "only_used", self.used)
+        bind(options, "only_undertrained", self.undertrained)
+        self.undertrained.clicked.connect(self._sort_by_score)
         options.changed.connect(self._filter)
         header.sortIndicatorChanged.connect(self._filter)
         self.table.rows_selected.connect(self._report)
 
-    def show_index(self, index: VocabularyIndex | None, lineage: Lineage | None) -> None:
+    def show_index(
+        self, index: VocabularyIndex | None, lineage: Lineage | None, found: Undertrained | None
+    ) -> None:
         self._tokenizer, self._lineage, self._orders = self._workspace.tokenizer, lineage, {}
-        if index is not self._index:
-            self._index = index
+        self.undertrained.setEnabled(bool(found))
+        if index is not self._index or found is not self._found:
+            self._index, self._found = index, found
             self.table.set_count(0)
             self.table.set_columns(self._columns(index) if index else [])
         if index:
@@ -111,7 +123,12 @@ class EntriesCard(Card):
                 return ""
             return f"{value:g}" if title == "Score" else f"#{value:.0f}"
 
-        return [
+        def score(at: int) -> str:
+            value = float(self._found.scores[index.ids[at]]) if self._found else nan
+            return "" if isnan(value) else f"{value:.6f}" if value < 10 else f"{value:.2f}"
+
+        meaning = f"Low is suspect. {self._found.method}" if self._found else ""
+        columns = [
             Column("Id", by_row(lambda at: str(index.ids[at])), 72, numeric=True),
             Column("Token", by_row(lambda at: [labels[int(index.ids[at])]]), 0),
             Column("Spelling", by_row(lambda at: printable(index.spellings[at][:80])), 0),
@@ -126,7 +143,14 @@ class EntriesCard(Card):
                 True,
                 "In this text.",
             ),
+            Column("Trained", by_row(score), 82, True, meaning),
         ]
+        return columns if self._found else columns[:_SCORE_COLUMN]
+
+    def _sort_by_score(self, wanted: bool) -> None:
+        if wanted:
+            header = self.table.horizontalHeader()
+            header.setSortIndicator(_SCORE_COLUMN, Qt.SortOrder.AscendingOrder)
 
     def _filter(self, *_: object) -> None:
         index, problem = self._index, ""
@@ -152,6 +176,8 @@ class EntriesCard(Card):
             wanted &= self._counts > 0
         if self._options.value.only_unreachable:
             wanted &= np.isin(index.ids, self._lineage.unreachable if self._lineage else [])
+        if self._options.value.only_undertrained and self._found:
+            wanted &= np.isin(index.ids, self._found.ids)
         return wanted
 
     def _order(self, index: VocabularyIndex) -> Any:
@@ -161,7 +187,9 @@ class EntriesCard(Card):
         sign = 1 if header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder else -1
         if (key := sign * (place + 1)) not in self._orders:
             keys = (index.ids, index.text_order, index.spelling_order, index.kinds, index.scripts)
-            values: Any = (*keys, index.byte_lengths, index.ranks_or_scores, self._counts)[place]
+            scores = self._found.scores[index.ids] if self._found else index.ids
+            figures = (index.byte_lengths, index.ranks_or_scores, self._counts, scores)
+            values: Any = (*keys, *figures)[place]
             self._orders[key] = np.argsort(sign * values, kind="stable")
         return self._orders[key]
 

@@ -11,6 +11,8 @@ from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import ListedCells
 from tokviz.ui.tokens.phrase import PhraseView
 from tokviz.ui.tokens.tree import TokenTree
+from tokviz.ui.views.shared.token_edits import remove_token
+from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.facts import FactList
 from tokviz.ui.widgets.layout import Card
 from tokviz.ui.widgets.plain import label
@@ -30,11 +32,19 @@ class EntryCard(Card):
         lists = (
             widget for name in _RELATIONS for widget in (self._titles[name], self.relatives[name])
         )
-        super().__init__("Entry", self.hint, self.chip, self.facts, *lists)
-        self._workspace = workspace
+        self.remove = button(
+            "Remove", self._remove, hint="In a copy, and with the tokens that are built from it."
+        )
+        super().__init__("Entry", self.hint, self.chip, self.facts, *lists, controls=[self.remove])
+        self._workspace, self._slot = workspace, workspace.jobs.slot_for_long_jobs()
+        self._token_id: int | None = None
         for canvas in self.relatives.values():
             canvas.setToolTip("Double-click a token, or press Enter, to go to it.")
             canvas.activated.connect(lambda canvas=canvas: self._follow(canvas))
+
+    def _remove(self) -> None:
+        if self._token_id is not None:
+            remove_token(self._workspace, self._slot, self._token_id)
 
     def _follow(self, canvas: Canvas) -> None:
         if canvas.selection:
@@ -64,6 +74,8 @@ class EntryCard(Card):
                     facts["Kind"] += ", unreachable"
             if index and (row := index.row_of(token_id)) is not None:
                 related[_RELATIONS[2]] = index.twins(row)
+        self._token_id = token_id
+        self.remove.setVisible(token_id is not None)
         self.hint.setVisible(token_id is None)
         self.tree.setVisible(token_id is not None)
         self.tree.show_token(tokenizer, token_id)

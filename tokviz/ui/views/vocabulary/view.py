@@ -8,9 +8,12 @@ from tokviz.engine.vocabulary.search import VocabularyIndex, index_vocabulary
 from tokviz.present.overview import overview
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.shared.prune_dialog import PruneDialog
 from tokviz.ui.views.shared.view import View, WhenVisible
 from tokviz.ui.views.vocabulary.entries import EntriesCard
 from tokviz.ui.views.vocabulary.entry import EntryCard
+from tokviz.ui.views.vocabulary.scores import ScoresCard
+from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.facts import FactList
 from tokviz.ui.widgets.layout import Card, scrolling, splitter
 
@@ -18,12 +21,11 @@ from tokviz.ui.widgets.layout import Card, scrolling, splitter
 class VocabularyView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.entries, self.entry, self.summary = (
-            EntriesCard(workspace),
-            EntryCard(workspace),
-            FactList(),
-        )
-        side = scrolling(self.entry, self.entry.tree, Card("Tokenizer", self.summary, None))
+        prune = button("Prune…", lambda: PruneDialog(self, workspace).open(), hint="To a corpus")
+        self.entries, self.entry = EntriesCard(workspace, prune), EntryCard(workspace)
+        self.scores, self.summary = ScoresCard(workspace), FactList()
+        overall = Card("Tokenizer", self.summary, None)
+        side = scrolling(self.entry, self.entry.tree, self.scores, overall)
         self.fill_with(splitter({self.entries: 68, side: 32}, across=True))
         self.setFocusProxy(self.entries.search)
         self._indexes: WeakKeyDictionary[Tokenizer, VocabularyIndex] = WeakKeyDictionary()
@@ -32,7 +34,9 @@ class VocabularyView(View):
         self._token_id: int | None = None
         self.entries.chosen.connect(self._show_entry)
         self.entry.chosen.connect(self._go_to)
-        WhenVisible(self, self._refresh, workspace.tokenizers_changed, workspace.document_changed)
+        self.scores.chosen.connect(self._go_to)
+        changes = (workspace.tokenizers_changed, workspace.document_changed, self.scores.changed)
+        WhenVisible(self, self._refresh, *changes)
         WhenVisible(
             self, self._follow_selection, workspace.selection_changed, workspace.tokenizers_changed
         )
@@ -40,7 +44,8 @@ class VocabularyView(View):
     def _refresh(self) -> None:
         tokenizer = self.workspace.tokenizer
         index, lineage = self._indexes.get(tokenizer), self._lineages.get(tokenizer)
-        self.entries.show_index(index, lineage)
+        self.scores.refresh()
+        self.entries.show_index(index, lineage, self.scores.found)
         self.summary.show_facts(overview(tokenizer, index))
         self._show_entry(self._token_id)
         function, store = (

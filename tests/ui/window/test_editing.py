@@ -1,0 +1,101 @@
+import json
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu
+
+import tokviz
+from tests.support import weights
+from tests.support.driver import CTRL, SHIFT
+from tokviz.ui.views.shared.changes_dialog import ChangesDialog
+from tokviz.ui.views.shared.prune_dialog import PruneDialog
+from tokviz.ui.views.shared.setup_dialog import SetupDialog
+
+ALT = Qt.KeyboardModifier.AltModifier
+
+
+def dialog(app, entry, kind):
+    app.menu(entry)
+    app.settle()
+    return next(each for each in app.window.findChildren(kind) if each.isVisible())
+
+
+def back_in_the_window(app):
+    app.settle()
+    app.window.activateWindow()
+    app.qtbot.waitUntil(app.window.isActiveWindow)
+
+
+def test_one_history_from_the_first_edit_to_the_saved_folder(app, tmp_path):
+    opened, size = app.workspace.opened, app.workspace.tokenizer.vocab_size
+    app.retype("New York is the city")
+    app.answer("New York\n\nParis")
+    app.menu("Add tokens")
+    setup = dialog(app, "Roles, ends", SetupDialog)
+    app.choose(setup.templates, "Role tokens")
+    app.type("<pad>", setup.roles["mask"].lineEdit())
+    app.click(setup.eos)
+    app.settle()
+    assert str(next(setup.chat.cells.onwards(0)).label) == "<|user|>"
+    app.click(setup.apply)
+    pruning = dialog(app, "Prune to a corpus", PruneDialog)
+    pruning.vocab_size.setValue(10)
+    app.click(pruning.start)
+    app.settle()
+    assert "cannot be pruned to 10 tokens" in pruning.problem.text()
+    pruning.vocab_size.setValue(400)
+    app.click(pruning.start)
+    back_in_the_window(app)
+    assert [each.vocab_size for each in app.workspace.tokenizers] == [size, 400]
+
+    for _ in range(3):
+        app.key(Qt.Key.Key_Z, CTRL | ALT)
+    assert (app.workspace.tokenizer.vocab_size, opened.unsaved) == (size, [])
+    for _ in range(3):
+        app.key(Qt.Key.Key_Z, CTRL | ALT | SHIFT)
+    listed = dialog(app, "Changes to the tokenizer", ChangesDialog)
+    assert "The eos token is <|end|>" in listed.differences.text()
+    assert listed.steps.text().endswith("3. Prune to 400 tokens")
+    listed.accept()
+    back_in_the_window(app)
+
+    app.files_are(tmp_path / "model")
+    app.key(Qt.Key.Key_S, CTRL)
+    app.settle()
+    saved = tokviz.load(tmp_path / "model")
+    assert (saved.encode(app.workspace.text).ids.tolist(), opened.unsaved) == (app.ids, [])
+    assert saved.encode("New York").tokens == ["New York", "<|end|>"]
+    old_ids = json.loads((tmp_path / "model/ids_in_base.json").read_text())
+    assert old_ids[saved.token_to_id("Paris")] == tokviz.load().encode("Paris").ids.tolist()
+
+
+def test_scores_filter_and_removal(app, made, tmp_path):
+    the = tokviz.load(made / "bytes.json").token_to_id("Ġthe")
+    weights.model_folder(made, tmp_path, [the])
+    app.drop(made / "bytes.json")
+    view = app.tab("vocabulary")
+    app.settle()
+    assert not view.entries.undertrained.isEnabled()
+    app.files_are(tmp_path)
+    app.click(view.scores.choose)
+    app.settle()
+    app.click(view.entries.undertrained)
+    table = view.entries.table
+    assert (table.columns[0].value(0), table.columns[-1].title) == (str(the), "Trained")
+    assert table.count < 20
+    assert view.scores.chart.picture
+    app.click(table.viewport(), table.visualRect(table.model().index(0, 0)).center())
+    app.click(view.entry.remove)
+    app.settle()
+    assert app.workspace.tokenizer.token_to_id("Ġthe") is None
+
+
+def test_export_offers_only_what_can_hold_the_tokenizer(app, made):
+    menu = next(m for m in app.window.findChildren(QMenu) if m.title().startswith("Export"))
+
+    def offered():
+        menu.aboutToShow.emit()
+        return [entry.text() for entry in menu.actions() if entry.isEnabled()]
+
+    assert "pair file (may change ids)…" in offered()
+    app.drop(made / "wordpiece.json")
+    assert sorted(offered()) == ["model folder…", "tokenizer.json…"]
