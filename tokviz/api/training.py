@@ -2,59 +2,111 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from tokviz.api.arguments import checked, several, warn
 from tokviz.api.tokenizer import Tokenizer, inner_of
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.training import run
-from tokviz.engine.training.options import Alphabet, TrainingOptions
+from tokviz.engine.training.gains import Gains, measure_gains
+from tokviz.engine.training.options import (
+    USUAL,
+    Alphabet,
+    ModelName,
+    ReplayOptions,
+    Score,
+    TrainingOptions,
+)
+
+Texts = Iterable[str | os.PathLike[str]]
+
+
+class _Default(str):
+    """BPE's default, which can be told from the same word given on purpose."""
+
+    __slots__ = ()
+
+
+_DEFAULT_SPLIT, _DEFAULT_ALPHABET = _Default("gpt4"), cast(Alphabet, _Default("bytes"))
 
 
 def train(
-    texts: Iterable[str | os.PathLike[str]],
-    vocab_size: int,
-    split: str | None = TrainingOptions.split,
+    texts: Texts,
+    vocab_size: int | None = None,
+    split: str | None = _DEFAULT_SPLIT,
     base: Tokenizer | None = None,
     special_tokens: Iterable[str] = (),
     *,
-    alphabet: Alphabet = TrainingOptions.alphabet,
+    alphabet: Alphabet = _DEFAULT_ALPHABET,
     normalize: Iterable[str] = (),
     min_count: int = TrainingOptions.min_count,
     max_token_length: int | None = None,
     field: str | None = None,
-    held_out: Iterable[str | os.PathLike[str]] | float = 0.0,
+    held_out: Texts | float = 0.0,
+    model: ModelName = "bpe",
+    score: Score = "count",
+    add: int | None = None,
+    split_digits: bool = False,
+    encoding: str | None = None,
+    raw: bool = False,
+    gitignore: bool = False,
 ) -> Tokenizer:
-    """Learn BPE. A `str` among the texts is text, and a `Path` is a file or folder to stream.
+    """Learn a vocabulary. A `str` among the texts is text, and a `Path` is a file or folder.
 
-    `split` is "gpt2", "gpt4", a regular expression or None. With `base`, training continues
-    from that tokenizer and keeps its pipeline and ids. `held_out` is more texts, or a share of
-    each text, to measure in the result's `curve` and not train on.
+    Give `vocab_size`, the whole size, or `add`, the number of tokens to learn. `split` is "gpt2",
+    "gpt4", a regular expression or None; left out, it is the usual one for the `model`. With
+    `base`, training continues from that tokenizer and keeps its pipeline and ids. `held_out` is
+    more texts, or a share of each text, to measure in the result's `curve` and not train on.
     """
-
     options = TrainingOptions(
         vocab_size,
-        split,
+        USUAL if split is _DEFAULT_SPLIT else split,
         None if base is None else inner_of(base),
         several(special_tokens),
-        alphabet,
+        USUAL if alphabet is _DEFAULT_ALPHABET else alphabet,
         several(normalize),
         min_count,
         max_token_length,
+        model,
+        score,
+        add,
+        split_digits,
     )
-    held = held_out if isinstance(held_out, int | float) else _corpus(held_out, field)
-    log = run.learn(_corpus(texts, field), options, run.ReplayOptions(held))
+    reading = Corpus((), field, encoding, raw, gitignore)
+    held = held_out if isinstance(held_out, int | float) else _corpus(held_out, reading)
+    log = run.learn(_corpus(texts, reading), options, ReplayOptions(held))
     inner = log.tokenizer()
     warn(inner.meta.warnings)
     return Tokenizer(inner, log.curve())
 
 
-def _corpus(texts: Iterable[str | os.PathLike[str]], field: str | None) -> Corpus:
+def gains(
+    tokenizer: Tokenizer,
+    base: Tokenizer,
+    texts: Texts,
+    other: Texts = (),
+    *,
+    field: str | None = None,
+    encoding: str | None = None,
+    raw: bool = False,
+    gitignore: bool = False,
+) -> Gains:
+    """What the tokens that `base` lacks save on `texts`, and what they change in `other`."""
+    reading = Corpus((), field, encoding, raw, gitignore)
+    corpora = _corpus(texts, reading), _corpus(other, reading)
+    result = measure_gains(inner_of(tokenizer), inner_of(base), *corpora)
+    warn(result.notes)
+    return result
+
+
+def _corpus(texts: Texts, reading: Corpus) -> Corpus:
     given = [texts] if isinstance(texts, str | os.PathLike) else texts
     if isinstance(given, Sequence) and any(map(_names_a_file, given[:1])):
         warn(["A str is taken as the text itself. To train on a file, give a pathlib.Path."], 4)
     sources = (Path(each) if isinstance(each, os.PathLike) else checked(each) for each in given)
-    return Corpus(sources, field)
+    return replace(reading, sources=sources)
 
 
 def _names_a_file(text: object) -> bool:

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import pytest
 import regex
+import rustbpe
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,9 +13,9 @@ from tests.support import compare, data, small
 from tests.support.texts import AWKWARD, any_text
 from tokviz.engine.pipeline import splits
 from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.training.log import Replay
-from tokviz.engine.training.options import TrainingOptions
-from tokviz.engine.training.run import ReplayOptions, learn
+from tokviz.engine.training.merge_log import Replay
+from tokviz.engine.training.options import ReplayOptions, TrainingOptions
+from tokviz.engine.training.run import learn
 
 pytestmark = pytest.mark.filterwarnings("ignore::tokviz.TokvizWarning")
 
@@ -44,6 +45,39 @@ def test_equals_a_naive_trainer_without_splitting(texts):
 def test_equals_a_naive_trainer_on_pieces(split):
     pieces = regex.findall(splits.BY_NAME[split], small.CORPUS)
     assert merges_of(tokviz.train([small.CORPUS], 456, split)) == naive_merges(pieces, 200)
+
+
+@pytest.mark.usefixtures("real")
+def test_equals_rustbpe_id_for_id():
+    text, theirs = data.read("text/en-pride-and-prejudice.txt"), rustbpe.Tokenizer()
+    theirs.train_from_iterator(iter([text]), 8000, pattern=splits.GPT4)
+    ours = tokviz.train([text], 8000)
+    assert {ours.decode_bytes([i]): i for i in range(8000)} == {
+        bytes(token): rank for token, rank in theirs.get_mergeable_ranks()
+    }
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"split": "gpt2"},
+        {"split": None},
+        {"alphabet": "characters"},
+        {"model": "wordpiece"},
+        {"model": "unigram"},
+    ],
+)
+def test_digits_can_stay_apart(options, tmp_path):
+    text = "in 2024 and 2024 or a2024 " * 3
+    together, apart = (
+        tokviz.train([text], add=30, split_digits=s, **options) for s in (False, True)
+    )
+    assert any("02" in token for token in together.encode(text).tokens)
+    tokens = [token.removesuffix("</w>") for token in apart.encode(text).tokens]
+    assert [token for token in tokens if regex.search(r"\d", token)] == list("2024" * 9)
+    apart.save(tmp_path / "out.json")
+    compare.assert_same(apart, compare.theirs_from(tmp_path / "out.json"), text)
 
 
 def test_overlaps_count_and_ties_go_to_the_lowest_ids():
@@ -76,6 +110,13 @@ def test_running_out_of_pairs_is_said():
         ({"special_tokens": ["<s>", "<s>"]}, "twice"),
         ({"split": "gtp4"}, "no split pattern called"),
         ({"split": "(a"}, "Cannot split"),
+        ({"add": 5}, "either vocab_size"),
+        ({"vocab_size": None}, "either vocab_size"),
+        ({"vocab_size": None, "add": 0}, "whole number from 1"),
+        ({"model": "sentencepiece"}, "Choose from bpe, wordpiece, unigram"),
+        ({"score": "likelihood"}, "Only WordPiece"),
+        ({"model": "unigram", "alphabet": "bytes"}, "starts from characters"),
+        ({"model": "wordpiece", "vocab_size": 5}, "no room for the corpus's characters"),
         ({"texts": [""]}, "no text"),
         ({"texts": [b"bytes"]}, "must be a str"),
     ],
@@ -121,7 +162,7 @@ def check_continuing(base, text, tmp_path):
     assert list(map(ours.id_to_token, old_ids)) == list(map(base.id_to_token, old_ids))
     assert ours.token_to_id("<new>") == old_ids[-1] + 41
     assert ours.count(text) <= base.count(text) - 40
-    new, old = ("".join(each.encode(text).tokens).replace("##", "") for each in (ours, base))
+    new, old = (each.decode(each.encode(text).ids).replace("##", "") for each in (ours, base))
     assert new == old
     ours.save(tmp_path / "out.json")
     expected = compare.theirs_from(tmp_path / "out.json").encode(text + "<new>").ids

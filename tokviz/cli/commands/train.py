@@ -1,41 +1,63 @@
-"""Learn a BPE vocabulary from text, or continue one."""
+"""Learn a BPE, WordPiece or Unigram vocabulary from text, or extend a BPE one."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, get_args
 
 from tokviz.cli import terminal, text_arguments
+from tokviz.engine.editing import id_map
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.formats import exporting
 from tokviz.engine.sources import loading
 from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.text.output_files import require_writable, write_files
+from tokviz.engine.text.output_files import names_a_folder, require_writable, write_files
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.training.options import NORMALIZERS, Alphabet, TrainingOptions
-from tokviz.engine.training.run import ReplayOptions, learn
+from tokviz.engine.training.gains import QUICK_LENGTH, measure_gains
+from tokviz.engine.training.log import TrainingCurve
+from tokviz.engine.training.options import (
+    NORMALIZERS,
+    USUAL,
+    Alphabet,
+    ModelName,
+    ReplayOptions,
+    Score,
+    TrainingOptions,
+)
+from tokviz.engine.training.run import learn
+from tokviz.engine.wording import first_few, quoted
 from tokviz.present.chart_request import ChartRequest
 from tokviz.present.charts import chart_kind, content
+from tokviz.present.gains import gains_csv
 from tokviz.present.plots import training_curves
+
+_TOKENS_SHOWN = 10
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
+    add("files", metavar="FILE", nargs="+", help="text, data, a folder, or - for standard input")
+    size = parser.add_mutually_exclusive_group(required=True).add_argument
+    size("--vocab-size", type=int, metavar="N", help="the whole size, with a base's tokens")
+    size("--add", type=int, metavar="N", help="or the number of tokens to learn")
+    add("-o", "--output", required=True, help="the tokenizer.json to write, or a model FOLDER/")
+    text_arguments.add_reading(parser)
+    _add_vocabulary_options(parser)
+    _add_extension_options(parser)
+    _add_measures(parser)
+
+
+def _add_vocabulary_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("the vocabulary").add_argument
+    add("--model", choices=get_args(ModelName), default="bpe")
     add(
-        "files",
-        metavar="FILE",
-        nargs="+",
-        help="text, JSON Lines, .gz, a folder, or - for standard input",
+        "--score",
+        choices=get_args(Score),
+        default="count",
+        help="WordPiece's rule: count, as in tokenizers, or the Hugging Face course's likelihood",
     )
-    add(
-        "--vocab-size",
-        type=int,
-        required=True,
-        metavar="N",
-        help="alphabet, merges and special tokens",
-    )
-    add("-o", "--output", type=Path, required=True, help="the tokenizer.json to write")
-    add("--split", default=TrainingOptions.split, help="gpt2, gpt4 (default), none or a regex")
-    add("--base", metavar="SOURCE", help="a BPE tokenizer to continue; its pipeline and ids stay")
+    add("--split", default=USUAL, help="gpt2, gpt4 (BPE's default), none or a regex")
+    add("--split-digits", action="store_true", help="keep each digit a token of its own")
     add(
         "--special",
         dest="special_tokens",
@@ -44,22 +66,34 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="TOKEN",
         help="a special token; repeatable",
     )
-    add("--alphabet", choices=get_args(Alphabet), default=TrainingOptions.alphabet)
+    add("--alphabet", choices=get_args(Alphabet), default=USUAL, help="of BPE; by default, bytes")
     add("--normalize", action="append", default=[], choices=NORMALIZERS, help="repeatable")
-    add(
-        "--min-count",
-        type=int,
-        default=TrainingOptions.min_count,
-        metavar="N",
-        help="merge no pair that is rarer",
-    )
+    add("--min-count", type=int, default=1, metavar="N", help="learn nothing that is rarer")
     add("--max-token-length", type=int, metavar="N", help="in bytes, or in characters")
-    text_arguments.add_field(parser)
-    held_out = parser.add_mutually_exclusive_group().add_argument
+
+
+def _add_extension_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("extending").add_argument
+    add("--base", metavar="SOURCE", help="a BPE tokenizer to extend; its pipeline and ids stay")
+    add(
+        "--other",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="text whose ids should not change, to check on; repeatable",
+    )
+    add("--gains", type=Path, metavar="OUT", help="save what each new token buys, as CSV")
+
+
+def _add_measures(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("measuring")
+    held_out = group.add_mutually_exclusive_group().add_argument
     held_out(
         "--held-out",
         type=Path,
         action="append",
+        default=[],
         metavar="PATH",
         help="text to measure and not train on; repeatable",
     )
@@ -70,7 +104,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="S",
         help="or the end of each text, such as 0.1 of it",
     )
-    add(
+    group.add_argument(
         "--plot",
         type=Path,
         metavar="OUT",
@@ -79,29 +113,33 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    sources = [
-        text_arguments.file_text(name) if name == "-" else Path(name) for name in arguments.files
-    ]
-    held_out = Corpus(arguments.held_out, arguments.field) if arguments.held_out else None
+    if not arguments.base and (arguments.other or arguments.gains):
+        raise TokvizError("--other and --gains compare with a base. Give one with --base.")
     plot_kind = arguments.plot and chart_kind(arguments.plot)
+    corpus = _corpus(arguments)
+    held_out = text_arguments.corpus(arguments.held_out, arguments)
+    recording = ReplayOptions(held_out if arguments.held_out else arguments.held_out_share)
     with terminal.progress() as report:
         base = loading.load(arguments.base, report=report) if arguments.base else None
-        read = (*sources, *(arguments.held_out or ()), base and base.meta.path)
-        for output in filter(None, (arguments.output, arguments.plot)):
-            require_writable(output, *read)
-        recording = ReplayOptions(held_out or arguments.held_out_share)
-        log = learn(Corpus(sources, arguments.field), _options(arguments, base), recording, report)
+        options = _options(arguments, base)
+        _require_outputs(arguments)
+        log = learn(corpus, options, recording, report)
     tokenizer, curve = log.tokenizer(), log.curve()
     terminal.notes(tokenizer.meta.warnings)
-    terminal.notes(exporting.save(tokenizer, arguments.output, "tokenizer.json"))
-    terminal.tell(f"Saved {tokenizer.vocab_size:,} tokens to {arguments.output}.")
-    if curve.held_out is not None:
-        terminal.tell(
-            f"Bytes per token: {curve.training[-1]:.2f} on the training text, and "
-            f"{curve.held_out[-1]:.2f} on the held-out text."
-        )
+    _save(tokenizer, base, arguments.output)
+    _tell_held_out(curve)
     if plot_kind:
         write_files({arguments.plot: content(ChartRequest(training_curves(curve)), plot_kind)})
+    if base and tokenizer.vocab_size > base.vocab_size:
+        _tell_gains(tokenizer, base, corpus, arguments)
+
+
+def _corpus(arguments: Namespace) -> Corpus:
+    sources = [
+        text_arguments.file_text(name, arguments.encoding) if name == "-" else Path(name)
+        for name in arguments.files
+    ]
+    return replace(text_arguments.corpus([], arguments), sources=sources)
 
 
 def _options(arguments: Namespace, base: Tokenizer | None) -> TrainingOptions:
@@ -111,4 +149,57 @@ def _options(arguments: Namespace, base: Tokenizer | None) -> TrainingOptions:
     repeated: dict[str, Any] = {
         name: tuple(value) for name, value in given.items() if isinstance(value, list)
     }
-    return TrainingOptions(**given | repeated)
+    options = TrainingOptions(**given | repeated)
+    options.validate()
+    if base and not options.tokens_to_learn(base.vocab_size) and not options.special_tokens:
+        raise TokvizError(
+            f"{base.meta.name} already has {base.vocab_size:,} tokens, and --vocab-size counts "
+            f"them too. To learn {options.vocab_size:,} more, give --add {options.vocab_size}."
+        )
+    return options
+
+
+def _require_outputs(arguments: Namespace) -> None:
+    """Before the long work."""
+    exporting.check_name(arguments.output)
+    output = Path(arguments.output)
+    vocabulary = output / "tokenizer.json" if names_a_folder(arguments.output) else output
+    read = (*map(Path, arguments.files), *arguments.held_out, *arguments.other)
+    for path in filter(None, (vocabulary, arguments.plot, arguments.gains)):
+        require_writable(path, *read)
+
+
+def _save(tokenizer: Tokenizer, base: Tokenizer | None, output: str) -> None:
+    format_name = exporting.FOLDER if names_a_folder(output) else "tokenizer.json"
+    terminal.notes(exporting.save(tokenizer, output, format_name))
+    terminal.tell(f"Saved {tokenizer.vocab_size:,} tokens to {output}.")
+    if base:
+        path = Path(output, id_map.ID_MAP_FILE)
+        if format_name != exporting.FOLDER:
+            path = Path(output).with_suffix(f".{id_map.ID_MAP_FILE}")
+        write_files({path: id_map.id_map_json(tokenizer, base)})
+        terminal.tell(f"{path} has the base's ids for each token, to start embedding rows from.")
+
+
+def _tell_held_out(curve: TrainingCurve) -> None:
+    if curve.held_out is not None:
+        terminal.tell(
+            f"Bytes per token: {curve.training[-1]:.2f} on the training text, and "
+            f"{curve.held_out[-1]:.2f} on the held-out text."
+        )
+
+
+def _tell_gains(
+    tokenizer: Tokenizer, base: Tokenizer, corpus: Corpus, arguments: Namespace
+) -> None:
+    other = text_arguments.corpus(arguments.other, arguments)
+    most = None if arguments.gains else QUICK_LENGTH
+    with terminal.progress() as report:
+        gains = measure_gains(tokenizer, base, corpus, other, most, report)
+    terminal.tell(gains.summary)
+    best = [f"{quoted(each.token)} ({each.gain:,})" for each in gains.tokens if each.gain > 0]
+    if best:
+        terminal.tell(f"These save most: {first_few(best, _TOKENS_SHOWN)}")
+    terminal.notes(note for note in gains.notes if note not in tokenizer.meta.notes)
+    if arguments.gains:
+        write_files({arguments.gains: gains_csv(gains).encode()})

@@ -8,8 +8,8 @@ from itertools import islice
 from tokviz.engine.bulk.safe_cuts import safe_cuts_of
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.pipeline import splits
-from tokviz.engine.pipeline.pre_tokenizers import Split
-from tokviz.engine.pipeline.steps import Step
+from tokviz.engine.pipeline.pre_tokenizers import Split, WhitespaceSplit
+from tokviz.engine.pipeline.steps import Rewrite, Step
 from tokviz.engine.text import unicode
 from tokviz.engine.text.corpus import Chunks
 from tokviz.engine.tokenizer import Tokenizer
@@ -49,6 +49,19 @@ def _cuts_before_spaces(step: Step) -> bool:
     return isinstance(step, Split) and step.pattern.source in splits.LINEAR and step.keeps_matches
 
 
+def _only_separates_by_spaces(tokenizer: Tokenizer) -> bool:
+    """True if a text can be cut at its spaces and line feeds even before it is normalized."""
+    cuts = [step for stage in tokenizer.pre_tokenizers for step in stage.steps]
+    rewrites = [step for stage in tokenizer.normalizers for step in stage.steps]
+    return (
+        any(isinstance(step, WhitespaceSplit) for step in cuts[:1])
+        and all(isinstance(step, Rewrite) and step.context_free for step in rewrites)
+        and all(tokenizer.normalize(gap) in (" ", "\n") for gap in " \n")
+        and not any(token.normalized for token in tokenizer.added_tokens)
+        and not any(step.opening_only for step in tokenizer.steps)
+    )
+
+
 class PieceCounter:
     """Where it can, it counts words first and splits each distinct word only once."""
 
@@ -57,8 +70,10 @@ class PieceCounter:
         steps = [step for stage in tokenizer.pre_tokenizers for step in stage.steps]
         quick = steps and _cuts_before_spaces(steps[0]) and not any(s.opening_only for s in steps)
         self._steps = steps if quick else []
+        self._by_spaces = _only_separates_by_spaces(tokenizer)
+        self._later_steps = tokenizer.steps if self._by_spaces else self._steps[1:]
         self._words: Counter[str] = Counter()
-        self._cut: Counter[str] = Counter()  # by the first step, if `_steps` has any
+        self._cut: Counter[str] = Counter()  # as far as `_later_steps`
         self.added: Counter[int] = Counter()
         self.text_bytes = 0
 
@@ -78,10 +93,13 @@ class PieceCounter:
         tokenizer = self._tokenizer
         stages = tokenizer.stages(text, "parse", locate=False)
         before_cuts = len(tokenizer.stages_before_model) - len(tokenizer.pre_tokenizers)
-        _, pieces = deque(islice(stages, before_cuts if self._steps else None), maxlen=1)[0]
+        stages_now = 1 if self._by_spaces else before_cuts if self._steps else None
+        _, pieces = deque(islice(stages, stages_now), maxlen=1)[0]
         self.added.update(found.token.id for found in pieces.found)
         texts: Iterable[str] = pieces.for_model
-        if self._steps:
+        if self._by_spaces:
+            texts = " ".join(texts).replace("\n", " ").split(" ")
+        elif self._steps:
             texts = [piece for each in texts for piece in self._take_words(each)]
         (self._cut.update if sign > 0 else self._cut.subtract)(texts)
 
@@ -108,10 +126,11 @@ class PieceCounter:
 
     def pieces(self) -> Counter[str]:
         self._cut_words()
-        counts = +self._cut
-        for step in self._steps[1:]:
-            earlier, counts = counts, Counter()
+        # A count can be negative until the last step has cut off the lead that it takes back.
+        counts = {text: count for text, count in self._cut.items() if text and count}
+        for step in self._later_steps:
+            earlier, counts = counts, defaultdict(int)
             for text, count in earlier.items():
                 for piece in step.apply(text):
                     counts[piece] += count
-        return counts
+        return +Counter(counts)

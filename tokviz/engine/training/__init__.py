@@ -1,1 +1,1 @@
-"""Learning a BPE vocabulary from a corpus."""
+"""Learning a BPE, WordPiece or Unigram vocabulary from a corpus."""

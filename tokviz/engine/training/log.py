@@ -1,123 +1,120 @@
 """The record of a training run, from which the vocabulary at any step can be built."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokviz.engine.arrays import BoolArray, IntArray
+from tokviz.engine.arrays import IntArray
 from tokviz.engine.formats import roles
-from tokviz.engine.models.base import Vocabulary
-from tokviz.engine.models.merge_loop import merge
+from tokviz.engine.models.base import Model
+from tokviz.engine.pipeline.post_processors import BertProcessing
+from tokviz.engine.progress import Progress
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.training.trainer import Pair
-
-
-class LearnedMerge(NamedTuple):
-    left: int
-    right: int
-    spelling: str
-    times: int  # that the pair occurs
-    saved: int  # tokens of the corpus; fewer than `times` where the pair overlaps itself
-    held_out_saved: int = 0
-    # Left, right and count of each of the `leaders`. Nested tuples would burden the collector.
-    leader_numbers: tuple[int, ...] = ()
-
-    @property
-    def leaders(self) -> list[tuple[Pair, int]]:
-        """The commonest pairs before this merge, if they were recorded."""
-        lefts, rights, counts = (self.leader_numbers[start::3] for start in range(3))
-        return list(zip(zip(lefts, rights, strict=True), counts, strict=True))
-
-
-def _column(merges: list[LearnedMerge], name: str) -> IntArray:
-    return np.fromiter(map(attrgetter(name), merges), np.int64)
+from tokviz.engine.training.options import TrainingOptions
 
 
 class CorpusSize(NamedTuple):
     bytes: int = 0
-    tokens: int = 0
+    tokens: int = 0  # before the first step
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingCurve:
-    """Bytes per token before the first merge, and after each."""
+    """Bytes per token before the first merge or round, and after each."""
 
     vocab_sizes: IntArray
     training: NDArray[np.float64]
     held_out: NDArray[np.float64] | None
 
 
-@dataclass
-class TrainingLog:
+@dataclass(eq=False)
+class TrainingLog(ABC):
     start: Tokenizer
+    options: TrainingOptions  # without the base, which would double what is sent to the window
     continues_a_base: bool
-    special_tokens: tuple[str, ...]
     corpus: CorpusSize
     held_out: CorpusSize
     sample: str  # the beginning of the corpus
-    merges: list[LearnedMerge] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    step_name: ClassVar[str]
 
     def __post_init__(self) -> None:
         self.first_id = self.start.highest_id + 1
-        new = (text for text in self.special_tokens if self.start.token_to_id(text) is None)
-        self.first_size = self.start.vocab_size + len(list(new))
+        self.first_size = size_with_special_tokens(self.start, self.options)
+
+    @property
+    @abstractmethod
+    def step_count(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def outcome(self) -> str:
+        """What has been learned, as in "743 merges"."""
+
+    @property
+    @abstractmethod
+    def stopped_note(self) -> str:
+        """What a run leaves, if it is stopped here."""
+
+    @property
+    def is_empty(self) -> bool:
+        """True if the vocabulary is still the one that the run was given."""
+        return False
+
+    @abstractmethod
+    def add_steps(self, steps: list[Any]) -> None: ...
+
+    @abstractmethod
+    def model(self, steps: int) -> Model: ...
+
+    @abstractmethod
+    def vocab_sizes(self) -> IntArray:
+        """Before the first step, and after each."""
+
+    @abstractmethod
+    def token_counts(self, *, held_out: bool) -> IntArray:
+        """What the corpus takes before the first step, and after each."""
 
     def tokenizer(self, steps: int | None = None) -> Tokenizer:
-        """The finished vocabulary after so many merges, or after all."""
-        model, merges = self.start.bpe, self.merges[:steps]
-        assert model
-        new = dict(enumerate((each.spelling for each in merges), self.first_id))
-        ids = model.vocab.ids | {spelling: token_id for token_id, spelling in new.items()}
-        vocab = Vocabulary(ids, model.vocab.spellings | new)
-        rows = np.c_[_column(merges, "left"), _column(merges, "right"), np.fromiter(new, np.int64)]
-        ranking = model.ranking.extended(vocab, rows)
-        grown = replace(self.start, model=replace(model, vocab=vocab, ranking=ranking))
-        grown = grown.with_special_tokens(self.special_tokens)
+        """The finished vocabulary after so many steps, or after all."""
+        grown = replace(self.start, model=self.model(self.step_count if steps is None else steps))
+        grown = grown.with_special_tokens(self.options.special_tokens)
+        if self.options.model == "wordpiece":
+            grown = _with_bert_ends(grown)
         finished = roles.guess(grown, declared=self.continues_a_base)
         return finished.with_notes(*self.notes) if steps is None else finished
 
-    def curve(self) -> "TrainingCurve":
-        return TrainingCurve(
-            self.first_size + np.arange(len(self.merges) + 1),
-            self.bytes_per_token(),
-            self.bytes_per_token(held_out=True) if self.held_out.bytes else None,
-        )
+    def curve(self) -> TrainingCurve:
+        held_out = self.bytes_per_token(held_out=True) if self.held_out.bytes else None
+        return TrainingCurve(self.vocab_sizes(), self.bytes_per_token(), held_out)
 
     def bytes_per_token(self, *, held_out: bool = False) -> NDArray[np.float64]:
-        """Before the first merge, and after each."""
         size = self.held_out if held_out else self.corpus
-        saved = _column(self.merges, "held_out_saved" if held_out else "saved")
-        return np.array(size.bytes / np.maximum(size.tokens - np.r_[0, saved.cumsum()], 1))
-
-    def unused(self) -> BoolArray:
-        """For each merge, whether later merges used up every occurrence of its token."""
-        left, right, saved = (_column(self.merges, name) for name in ("left", "right", "saved"))
-        remaining = saved.copy()
-        for halves in (left, right):
-            new = halves >= self.first_id
-            np.subtract.at(remaining, halves[new] - self.first_id, saved[new])
-        return np.array(remaining == 0)
+        return np.array(size.bytes / np.maximum(self.token_counts(held_out=held_out), 1))
 
 
-class Replay:
-    """The sample at any step, at the cost of the sample alone."""
+@dataclass(frozen=True, kw_only=True)
+class TrainingStarted(Progress):
+    log: TrainingLog  # with no steps yet
 
-    def __init__(self, log: TrainingLog) -> None:
-        self._log = log
-        self._ranks: dict[Pair, int] = {}
-        self._pieces = log.start.split(log.sample)
 
-    def sample_ids(self, steps: int) -> list[int]:
-        known = len(self._ranks)  # the log grows while a run goes on
-        self._ranks |= {(m.left, m.right): n for n, m in enumerate(self._log.merges[known:], known)}
+@dataclass(frozen=True, kw_only=True)
+class StepsTaken(Progress):
+    steps: list[Any]  # the merges or rounds since the last report
 
-        def join(left: int, right: int) -> tuple[int, int] | None:
-            rank = self._ranks.get((left, right), steps)
-            return (rank, self._log.first_id + rank) if rank < steps else None
 
-        model = self._log.start.model
-        return self._pieces.ids(lambda text: (t.id for t in merge(model.cached(text), join)))
+def size_with_special_tokens(start: Tokenizer, options: TrainingOptions) -> int:
+    return start.vocab_size + sum(start.token_to_id(t) is None for t in options.special_tokens)
+
+
+def _with_bert_ends(tokenizer: Tokenizer) -> Tokenizer:
+    """[CLS] and [SEP] go around each text, if both are special tokens."""
+    ids = {token.content: token.id for token in tokenizer.added_tokens}
+    if not {"[CLS]", "[SEP]"} <= ids.keys():
+        return tokenizer
+    ends = BertProcessing(sep=("[SEP]", ids["[SEP]"]), cls=("[CLS]", ids["[CLS]"]))
+    return replace(tokenizer, post_processors=(ends,))

@@ -1,24 +1,25 @@
-"""What to train, and the untrained tokenizer that follows from it."""
+"""What to train, and what to record of it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import Final, Literal, get_args
 
 import numpy as np
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.metadata import Metadata
-from tokviz.engine.models.base import Vocabulary
-from tokviz.engine.models.bpe import BPE
-from tokviz.engine.models.ranking import MergeList
-from tokviz.engine.pipeline import byte_level, decoders, normalizers, unicode_forms
+from tokviz.engine.pipeline import normalizers, unicode_forms
 from tokviz.engine.pipeline import pre_tokenizers as pre
-from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.engine.pipeline.patterns import Pattern
 from tokviz.engine.pipeline.steps import Stage
+from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.training.trainer import Pair
 from tokviz.engine.wording import quoted
 
+USUAL: Final = "usual"  # in place of a split pattern or an alphabet: whichever suits the model
+ModelName = Literal["bpe", "wordpiece", "unigram"]
+MODEL_TITLES: dict[ModelName, str] = {"bpe": "BPE", "wordpiece": "WordPiece", "unigram": "Unigram"}
+Score = Literal["count", "likelihood"]
 Alphabet = Literal["bytes", "characters"]
 # They run in this order.
 NORMALIZERS: dict[str, Stage] = {
@@ -27,54 +28,99 @@ NORMALIZERS: dict[str, Stage] = {
     "lowercase": normalizers.Lowercase(),
     "collapse-spaces": normalizers.Replace(Pattern(r"[ \t]+"), " "),
 }
-_END_OF_WORD, _UNKNOWN = "</w>", "<unk>"
 
 
 @dataclass(frozen=True)
 class TrainingOptions:
-    vocab_size: int
-    split: str | None = "gpt4"
+    vocab_size: int | None
+    split: str | None = USUAL
     base: Tokenizer | None = None
     special_tokens: tuple[str, ...] = ()
-    alphabet: Alphabet = "bytes"
+    alphabet: Literal["usual", Alphabet] = USUAL
     normalize: tuple[str, ...] = ()
     min_count: int = 1
     max_token_length: int | None = None  # in the alphabet's units: bytes, or characters
+    model: ModelName = "bpe"
+    score: Score = "count"
+    add: int | None = None  # how many tokens to learn, in place of `vocab_size`
+    split_digits: bool = False
+
+    @property
+    def starts_from_bytes(self) -> bool:
+        return not self.base and self.model == "bpe" and self.alphabet != "characters"
+
+    def tokens_to_learn(self, first_size: int) -> int:
+        """Given the size with only the alphabet or the base, and the special tokens."""
+        return self.add or max((self.vocab_size or 0) - first_size, 0)
+
+    def continuing(self, base: Tokenizer) -> "TrainingOptions":
+        """With this base, and without the choices that its pipeline settles."""
+        return replace(
+            self, base=base, split=USUAL, alphabet=USUAL, normalize=(), split_digits=False
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """About choices that have no effect. Any other choice of a base's pipeline is refused."""
+        chosen = {"split pattern": self.split, "alphabet": self.alphabet}
+        return [
+            f"{self.base.meta.name} keeps its own pipeline, so the {noun} {quoted(name)} has no "
+            "effect. Leave it out."
+            for noun, name in chosen.items()
+            if self.base and name != USUAL
+        ]
 
     def validate(self) -> None:
-        pre.chosen_pattern(self.split)
-        numbers = {"vocabulary size": self.vocab_size, "minimum count": self.min_count}
-        if self.max_token_length is not None:
-            numbers["maximum token length"] = self.max_token_length
-        for name, number in numbers.items():
-            if not isinstance(number, int | np.integer) or number < 1:
-                raise TokvizError(
-                    f"The {name} must be a whole number from 1, not {quoted(number)}."
-                )
-        _require_among("alphabet", [self.alphabet], get_args(Alphabet))
+        if self.split != USUAL:
+            pre.chosen_pattern(self.split)
+        self._validate_numbers()
+        self._validate_model()
         _require_among("normalizer", self.normalize, NORMALIZERS)
         self._validate_special_tokens()
         if self.base:
             self._validate_base(self.base)
-        elif self.alphabet == "bytes":
+        elif self.starts_from_bytes:
             self.require_room(256 + len(self.special_tokens), "the 256 bytes")
 
-    def continuing(self, base: Tokenizer) -> "TrainingOptions":
-        """With this base, and without the choices that its pipeline settles."""
-        default = TrainingOptions(self.vocab_size)
-        return replace(
-            self,
-            base=base,
-            split=default.split,
-            alphabet=default.alphabet,
-            normalize=default.normalize,
-        )
-
     def require_room(self, smallest: int, alphabet: str) -> None:
-        if self.vocab_size < smallest:
+        if self.vocab_size is not None and self.vocab_size < smallest:
             raise TokvizError(
                 f"A vocabulary of {self.vocab_size:,} has no room for {alphabet} and the "
                 f"special tokens. Ask for at least {smallest}."
+            )
+
+    def _validate_numbers(self) -> None:
+        if (self.vocab_size is None) == (self.add is None):
+            raise TokvizError(
+                "Give either vocab_size, the size of the whole vocabulary, or add, the number of "
+                "tokens to learn."
+            )
+        optional = {
+            "vocabulary size": self.vocab_size,
+            "number of tokens to add": self.add,
+            "maximum token length": self.max_token_length,
+        }
+        given = {name: number for name, number in optional.items() if number is not None}
+        for name, number in (given | {"minimum count": self.min_count}).items():
+            if not isinstance(number, int | np.integer) or number < 1:
+                raise TokvizError(
+                    f"The {name} must be a whole number from 1, not {quoted(number)}."
+                )
+
+    def _validate_model(self) -> None:
+        _require_among("model", [self.model], get_args(ModelName))
+        _require_among("score", [self.score], get_args(Score))
+        if self.alphabet != USUAL:
+            _require_among("alphabet", [self.alphabet], get_args(Alphabet))
+        if self.score == "likelihood" and self.model != "wordpiece":
+            raise TokvizError(
+                "Only WordPiece scores pairs by likelihood. Choose that model, or leave out the "
+                "score."
+            )
+        if self.alphabet == "bytes" and self.model != "bpe":
+            raise TokvizError(
+                f"{MODEL_TITLES[self.model]} starts from characters, not from bytes. "
+                "Leave out the alphabet."
             )
 
     def _validate_special_tokens(self) -> None:
@@ -93,36 +139,23 @@ class TrainingOptions:
                 f"{base.meta.name} is {base.model.kind}, and only BPE can be trained further. "
                 "Choose a BPE vocabulary, or train a new one."
             )
-        if self != self.continuing(base):
+        if self.model != "bpe":
+            raise TokvizError(f"{base.meta.name} is BPE, and stays so. Leave out the model.")
+        own_split = self.split not in (USUAL, "gpt4") or self.split_digits
+        if own_split or self.alphabet == "characters" or self.normalize:
             raise TokvizError(
-                f"Training on from {base.meta.name} keeps its pipeline. "
-                "Leave out the split pattern, the alphabet and the normalizers."
+                f"Training on from {base.meta.name} keeps its pipeline. Leave out the split "
+                "pattern, the splitting of digits, the alphabet and the normalizers."
             )
 
-    def untrained(self, characters: Iterable[str] = ()) -> Tokenizer:
-        """Without the new special tokens. `characters` matter only to that alphabet."""
-        if self.base:
-            name = f"{self.base.meta.name}-continued"
-            return self.base.with_metadata(name=name, format=Metadata.format, path=None, notes=())
-        pattern, merges = pre.chosen_pattern(self.split), MergeList(np.zeros(0, np.int64))
-        in_bytes = Tokenizer(
-            BPE(Vocabulary.numbered(byte_level.ALPHABET), merges),
-            normalizers=tuple(s for name, s in NORMALIZERS.items() if name in self.normalize),
-            pre_tokenizers=pre.bytes_split_by(pattern),
-            decoders=(decoders.ByteLevel(),),
-            meta=Metadata(name="trained"),
-        )
-        if self.alphabet == "bytes":
-            return in_bytes
-        symbols = (char + mark for char in sorted(set(characters)) for mark in ("", _END_OF_WORD))
-        vocab = Vocabulary.numbered([_UNKNOWN, *symbols])
-        return replace(
-            in_bytes,
-            model=BPE(vocab, merges, _UNKNOWN, end_of_word_suffix=_END_OF_WORD),
-            added_tokens=(AddedToken(0, _UNKNOWN, special=True),),
-            pre_tokenizers=(pre.WhitespaceSplit(), *([pre.Split(pattern)] if pattern else [])),
-            decoders=(decoders.BPEDecoder(_END_OF_WORD),),
-        )
+
+@dataclass(frozen=True)
+class ReplayOptions:
+    """What a run records besides its steps, and where it departs from the usual choice."""
+
+    held_out: Corpus | float = 0.0  # text to measure and not train on, or a share of each text
+    records_leaders: bool = False
+    picks: tuple[Pair, ...] = ()  # the first merges, whether or not they are the best
 
 
 def _is_text(token: str) -> bool:

@@ -38,7 +38,7 @@ class Trainer:
         self._heap = [(-count, *pair) for pair, count in self.counts.items()]
         heapify(self._heap)
 
-    def commonest(self, number: int, allowed: Callable[[Pair], bool]) -> list[tuple[Pair, int]]:
+    def best(self, number: int, allowed: Callable[[Pair], bool]) -> list[tuple[Pair, int]]:
         """The most frequent pairs and their counts. A tie goes to the lowest (left, right) ids."""
         found: list[tuple[Pair, int]] = []
         while self._heap and len(found) < number:
@@ -49,9 +49,13 @@ class Trainer:
             elif 0 < count < -stored:
                 # Once made, a pair only gets rarer. So its entry can wait until it reaches the top.
                 heappush(self._heap, (-count, left, right))
-        for pair, count in found:
-            heappush(self._heap, (-count, *pair))
+        for pair, _ in found:
+            self._enter(pair)
         return found
+
+    def divisor(self, pair: Pair) -> int:
+        """A pair's score is its count divided by this."""
+        return 1
 
     def merge(self, pair: Pair, new_id: int) -> int:
         """Replace the pair everywhere, from left to right. Returns the number of tokens saved."""
@@ -77,7 +81,10 @@ class Trainer:
             saved += weight
         counts[pair] = 0
         for new_pair, slots in made.items():
-            if count := counts[new_pair]:
+            if counts[new_pair]:
                 self._slots[new_pair] = array("i", slots)
-                heappush(self._heap, (-count, *new_pair))
+                self._enter(new_pair)
         return saved
+
+    def _enter(self, pair: Pair) -> None:
+        heappush(self._heap, (-self.counts[pair], *pair))

@@ -7,6 +7,7 @@ from tokviz.engine.training.options import TrainingOptions
 from tokviz.workspace_file.stored_keys import StoredKeys
 
 OWN_PATTERN = "own"  # in place of a split pattern's name
+_FIRST_CHOICES = TrainingOptions(1000, "gpt4", special_tokens=("<|endoftext|>",), alphabet="bytes")
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,8 @@ class TrainViewOptions:
     field: str = ""
     base: str = ""  # the handle of an open tokenizer
     own_pattern: str = r" ?\w+| ?[^\w\s]+|\s+"
-    training: TrainingOptions = TrainingOptions(1000, special_tokens=("<|endoftext|>",))  # noqa: RUF009 - it is frozen
+    training: TrainingOptions = _FIRST_CHOICES
+    other: Literal["samples", "text", "nothing"] = "samples"  # to check an extension on
 
 
 KEYS: StoredKeys = {
@@ -27,6 +29,7 @@ KEYS: StoredKeys = {
         "base": "base",
         "own_pattern": "own_pattern",
         "training": "training",
+        "other": "other",
     },
     TrainingOptions: {
         "vocab_size": "vocab_size",
@@ -36,5 +39,9 @@ KEYS: StoredKeys = {
         "normalize": "normalize",
         "min_count": "min_count",
         "max_token_length": "max_token_length",
+        "model": "model",
+        "score": "score",
+        "add": "add",
+        "split_digits": "split_digits",
     },
 }

@@ -1,6 +1,7 @@
-"""Two small pictures of a run. They are painted directly: matplotlib takes 60 ms a frame."""
+"""Small pictures of a run. They are painted directly: matplotlib takes 60 ms a frame."""
 
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -10,79 +11,128 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.labels import Phrase, plain
+from tokviz.engine.wording import counted
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.phrase import paint_phrase, place_phrase
 
 _PENS = {
     "training text": ("accent", Qt.PenStyle.SolidLine),
+    "loss": ("accent", Qt.PenStyle.SolidLine),
     "held out": ("caution", Qt.PenStyle.DashLine),
     "before your pick": ("muted", Qt.PenStyle.DotLine),
 }
+_LINE, _TICK_WIDTH = 16, 36  # pixels
+_LARGE_UNITS = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class Curves(QWidget):
-    def __init__(self, theme: Theme) -> None:
+    def __init__(self, theme: Theme, name: str) -> None:
         super().__init__()
-        self.setAccessibleName("Bytes per token against merges")
+        self.setAccessibleName(f"{name}, step by step")
         self.setMinimumSize(160, 90)
         self._theme = theme
         self.curves: Mapping[str, NDArray[np.float64]] = {}
-        self._step = self._steps = 0
+        self._step, self._steps, self._step_name = 0, 1, ""
 
-    def show_curves(self, curves: Mapping[str, NDArray[np.float64]], step: int, steps: int) -> None:
-        self.curves, self._step, self._steps = curves, step, max(steps, 1)
+    def show_curves(
+        self, curves: Mapping[str, NDArray[np.float64]], step: int, steps: int, step_name: str
+    ) -> None:
+        self.curves, self._step, self._steps, self._step_name = (
+            curves,
+            step,
+            max(steps, 1),
+            step_name,
+        )
+        self.setAccessibleDescription("; ".join(map(self._caption, curves)))
         self.update()
+
+    def _caption(self, name: str) -> str:
+        curve = self.curves[name]
+        value = curve[min(self._step, len(curve) - 1)]
+        return f"{name}: {value:,.1f}" if name == "loss" else f"{name}: {value:.2f}"
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self.curves:
             return
-        look, area = self._theme.look, QRectF(self.rect()).adjusted(34, 8, -8, -20)
-        low = np.floor(min(curve.min() for curve in self.curves.values()))
-        high = max(np.ceil(max(curve.max() for curve in self.curves.values())), low + 1)
-
-        def point(step: float, value: float) -> QPointF:
-            x, y = step / self._steps, (value - low) / (high - low)
-            return QPointF(area.left() + x * area.width(), area.bottom() - y * area.height())
-
         with QPainter(self) as painter:
+            look = self._theme.look
             painter.setFont(look.prose(11 / look.zoom))
-            for value in np.arange(low, high + 0.5, np.ceil((high - low) / 4)):
-                y = point(0, value).y()
-                painter.setPen(look.colour("border"))
-                painter.drawLine(QLineF(area.left(), y, area.right(), y))
-                painter.setPen(look.colour("muted"))
-                painter.drawText(QRectF(0, y - 8, 28, 16), _RIGHT, f"{value:g}")
-            below = QRectF(area.left(), area.bottom() + 3, area.width(), 16)
-            painter.drawText(below, Qt.AlignmentFlag.AlignLeft, "0")
-            painter.drawText(below, _RIGHT, f"{self._steps:,} merges")
+            top = self._paint_legend(painter) + _LINE / 2
+            area = QRectF(self.rect()).adjusted(_TICK_WIDTH + 6, top, -8, -_LINE - 2)
+            ticks = _ticks(np.concatenate(list(self.curves.values())), area.height() / _LINE / 1.3)
+
+            def point(step: float, value: float) -> QPointF:
+                x, y = step / self._steps, (value - ticks[0]) / (ticks[-1] - ticks[0])
+                return QPointF(area.left() + x * area.width(), area.bottom() - y * area.height())
+
+            self._paint_axes(painter, area, {tick: point(0, tick).y() for tick in ticks})
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for number, (name, curve) in enumerate(self.curves.items()):
-                colour, style = look.colour(_PENS[name][0]), _PENS[name][1]
+            for name, curve in self.curves.items():
                 steps = np.unique(np.geomspace(1, len(curve), 200).astype(int)) - 1
-                painter.setPen(QPen(colour, 2, style))
+                painter.setPen(self._pen(name))
                 painter.drawPolyline(QPolygonF([point(step, curve[step]) for step in steps]))
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(self._pen(name).color())
                 step = min(self._step, len(curve) - 1)
-                key = QRectF(
-                    area.left(),
-                    area.bottom() - 16 * (len(self.curves) - number) - 2,
-                    area.width() - 28,
-                    16,
-                )
-                painter.drawLine(
-                    QLineF(key.right() + 5, key.center().y(), area.right(), key.center().y())
-                )
-                painter.setPen(colour)
-                painter.drawText(key, _RIGHT, f"{name}: {curve[step]:.2f}")
-                painter.setBrush(colour)
-                painter.drawEllipse(point(step, curve[step]), 3.5, 3.5)
+                painter.drawEllipse(point(step, curve[step]), 4, 4)
+
+    def _pen(self, name: str) -> QPen:
+        colour, style = _PENS[name]
+        return QPen(self._theme.look.colour(colour), 2, style)
+
+    def _paint_legend(self, painter: QPainter) -> float:
+        """Above the plot, so that no curve runs through it. Returns its height."""
+        left = top = 0.0
+        for name in self.curves:
+            width = painter.fontMetrics().horizontalAdvance(caption := self._caption(name)) + 22
+            if left and left + width > self.width():
+                left, top = 0, top + _LINE
+            painter.setPen(self._pen(name))
+            painter.drawLine(QLineF(left + 1, top + _LINE / 2, left + 17, top + _LINE / 2))
+            painter.drawText(QRectF(left, top, width, _LINE), _RIGHT, caption)
+            left += width + 12
+        return top + _LINE
+
+    def _paint_axes(self, painter: QPainter, area: QRectF, heights: Mapping[float, float]) -> None:
+        look = self._theme.look
+        for value, y in heights.items():
+            painter.setPen(look.colour("border"))
+            painter.drawLine(QLineF(area.left(), y, area.right(), y))
+            painter.setPen(look.colour("muted"))
+            painter.drawText(QRectF(0, y - _LINE / 2, _TICK_WIDTH, _LINE), _RIGHT, _short(value))
+        below = QRectF(area.left(), area.bottom() + 2, area.width(), _LINE)
+        painter.drawText(below, Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter, "0")
+        painter.drawText(below, _RIGHT, counted(self._steps, self._step_name))
+
+
+def _ticks(values: NDArray[np.float64], most_gaps: float) -> list[float]:
+    """Round numbers, from below the least value to above the greatest."""
+    low, high = values.min(), max(values.max(), values.min() + 0.1)
+    power = 10 ** np.floor(np.log10((high - low) / 5))
+    for gap in power * np.array([1, 2, 5, 10, 20, 50, 100]):
+        first, last = np.floor(low / gap), np.ceil(high / gap)
+        if last - first <= min(max(most_gaps, 2), 5):
+            break
+    return [float(number * gap) for number in np.arange(first, last + 1)]
+
+
+def _short(value: float) -> str:
+    size, letter = next((each for each in _LARGE_UNITS if value >= each[0]), (1, ""))
+    return f"{value / size:.4g}{letter}"
 
 
 class Bar(NamedTuple):
     pair: Phrase
     times: int
+    score: Fraction  # the count, unless pairs are scored by likelihood
     remark: str
     merged: bool
+
+    @property
+    def score_text(self) -> str:
+        above, below = self.score.as_integer_ratio()
+        return f"{above:,}" if below == 1 else f"{above:,}/{below:,}"
 
 
 class Bars(QWidget):
@@ -90,7 +140,7 @@ class Bars(QWidget):
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
-        self.setAccessibleName("The most frequent pairs")
+        self.setAccessibleName("The best pairs")
         self.setMinimumSize(200, 90)
         self._theme = theme
         self.bars: Sequence[Bar] = ()
@@ -102,7 +152,7 @@ class Bars(QWidget):
     def show_bars(self, bars: Sequence[Bar]) -> None:
         self.bars = bars
         self.setAccessibleDescription(
-            "; ".join(f"{plain(b.pair)} {b.times} {b.remark}" for b in bars)
+            "; ".join(f"{plain(b.pair)} {b.score_text} {b.remark}" for b in bars)
         )
         self.update()
 
@@ -116,11 +166,13 @@ class Bars(QWidget):
                 painter.setClipRect(QRectF(0, 0, left - 4, self._pitch))
                 paint_phrase(painter, phrase, look, 12)
                 painter.setClipping(False)
-                area = QRectF(left, 3, max(room * bar.times / shown[0].times, 2), self._pitch - 11)
+                area = QRectF(
+                    left, 3, max(room * float(bar.score / shown[0].score), 2), self._pitch - 11
+                )
                 painter.fillRect(area, look.colour("accent", 255 if bar.merged else 70))
                 painter.setFont(look.prose(12 / look.zoom))
                 painter.setPen(look.colour("text" if bar.merged else "muted"))
-                text = f"{bar.times:,}  {bar.remark}"
+                text = f"{bar.score_text}  {bar.remark}"
                 painter.drawText(
                     QRectF(area.right() + 6, 0, 300, self._pitch - 5),
                     Qt.AlignmentFlag.AlignVCenter,

@@ -2,18 +2,21 @@
 
 from dataclasses import replace
 from time import monotonic
+from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
 
 from tokviz.engine.progress import Progress
 from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.training.log import TrainingLog
-from tokviz.engine.training.options import TrainingOptions
-from tokviz.engine.training.run import MergesLearned, ReplayOptions, TrainingStarted, watched
+from tokviz.engine.training.log import StepsTaken, TrainingLog, TrainingStarted
+from tokviz.engine.training.merge_log import MergeLog
+from tokviz.engine.training.options import ReplayOptions, TrainingOptions
+from tokviz.engine.training.run import watched
 from tokviz.engine.training.trainer import Pair
-from tokviz.engine.wording import counted
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
+
+Recipe = tuple[Corpus, TrainingOptions, ReplayOptions]
 
 
 class LiveTraining(QObject):
@@ -24,7 +27,8 @@ class LiveTraining(QObject):
         super().__init__(workspace)
         self.slot = workspace.jobs.slot_for_long_jobs()
         self.log: TrainingLog | None = None
-        self._recipe: tuple[Corpus, TrainingOptions, ReplayOptions] | None = None
+        self._recipe: Recipe  # of the latest run
+        self._recipes: WeakKeyDictionary[TrainingLog, Recipe] = WeakKeyDictionary()
         self._marks: list[tuple[float, Progress]] = []
 
     def start(
@@ -34,18 +38,16 @@ class LiveTraining(QObject):
         self.slot.run(Job(watched, self._recipe, self._finish, self.ended.emit, self._advance))
         self.progressed.emit(Progress("Starting"))
 
-    def branch(self, steps: int, pair: Pair) -> None:
+    def branch(self, log: TrainingLog, steps: int, pair: Pair) -> None:
         """Train again, with the same merges up to here and then this pair."""
-        assert self.log
-        assert self._recipe
-        corpus, options, replay_options = self._recipe
-        picks = (*((each.left, each.right) for each in self.log.merges[:steps]), pair)
+        assert isinstance(log, MergeLog)
+        corpus, options, replay_options = self._recipes[log]
+        picks = (*((each.left, each.right) for each in log.merges[:steps]), pair)
         self.start(corpus, options, replace(replay_options, picks=picks))
 
     def stop(self) -> None:
         self.slot.cancel()
-        kept = counted(len(self.log.merges), "merge") if self.log else ""
-        self._finish([f"Training was stopped, and the {kept} so far are kept."])
+        self._finish([*self.log.notes, self.log.stopped_note] if self.log else [])
 
     def _finish(self, notes: list[str]) -> None:
         if self.log:
@@ -55,12 +57,13 @@ class LiveTraining(QObject):
     def _advance(self, progress: Progress) -> None:
         if isinstance(progress, TrainingStarted):
             self.log = progress.log
-        elif isinstance(progress, MergesLearned) and self.log:
-            self.log.merges += progress.merges
+            self._recipes[self.log] = self._recipe
+        elif isinstance(progress, StepsTaken) and self.log:
+            self.log.add_steps(progress.steps)
         self.progressed.emit(replace(progress, label=progress.label + self._time_left(progress)))
 
     def _time_left(self, progress: Progress) -> str:
-        """From the recent pace, as merges get quicker while their pairs get rarer."""
+        """From the recent pace, as the steps get quicker while a run goes on."""
         recent = [mark for mark in self._marks[-15:] if mark[1].total == progress.total]
         self._marks = [*recent, (monotonic(), Progress("", progress.done, progress.total))]
         then, earlier = self._marks[0]

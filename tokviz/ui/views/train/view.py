@@ -2,22 +2,25 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from functools import partial
 
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import labels_of
+from tokviz.engine.labels import Label, labels_of
 from tokviz.engine.progress import Progress
+from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.training.log import TrainingLog
+from tokviz.engine.training.options import MODEL_TITLES, TrainingOptions
 from tokviz.engine.training.trainer import Pair
-from tokviz.engine.wording import counted
+from tokviz.engine.training.untrained import untrained
 from tokviz.ui.state.open_tokenizers import OpenTokenizer
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import ListedCells
 from tokviz.ui.views.shared.view import View, WhenVisible
-from tokviz.ui.views.train.form import TrainingForm
-from tokviz.ui.views.train.replay import ReplayPanel
+from tokviz.ui.views.train.form import TrainingForm, with_model
+from tokviz.ui.views.train.pages import Pages
 from tokviz.ui.views.train.run import LiveTraining
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card, column, row, scrolling, splitter
@@ -25,61 +28,73 @@ from tokviz.ui.widgets.plain import label, restyle
 from tokviz.ui.widgets.progress import ProgressLine
 
 _PREVIEW_LENGTH = 600
-_INTRODUCTION = (
-    "BPE starts from single bytes. It counts every pair of neighbours in the corpus, makes the "
-    "most frequent pair a new token, and repeats until the vocabulary has the size that you ask "
-    "for.\n\nChoose a corpus and press Train. You can watch the merges come, and then replay them."
-)
+_ALL_THREE_HINT = "Train BPE, WordPiece and Unigram on this corpus, and see them side by side."
 
 
 class TrainView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.form, self.run, self.replay = (
-            TrainingForm(workspace),
-            LiveTraining(workspace),
-            ReplayPanel(self.theme),
-        )
+        self.form, self.run = TrainingForm(workspace), LiveTraining(workspace)
+        self.pages = Pages(workspace, self.form.corpus)
+        self.replay = self.pages.merges
         self.result: OpenTokenizer | None = None
         self._picked: OpenTokenizer | None = None
         self._branched_at: int | None = None
         self._then: Callable[[], None] | None = None
         self._opening: Iterator[object] | None = None  # the work left to open a finished run
+        self._waiting: deque[Callable[[], None]] = deque()  # starts the runs that are to follow
+        self._all_three = False
         self.start = button("Train", self.train, "primary")
+        self.start_all = button("Train all three", self.train_all, hint=_ALL_THREE_HINT)
         self.save = button("Save…", self._save_result)
-        self.progress, self.outcome = ProgressLine(self.run.stop, "Stop"), label(wraps=True)
-        self.progress.label.setMinimumWidth(260)
+        self.progress, self.outcome = ProgressLine(self._stop, "Stop"), label(wraps=True)
         self.preview = Canvas(self.theme, "Pieces of the text")
-        self.preview.setMinimumHeight(60)
-        self._preview_card = Card("The text, split this way", self.preview)
-        self._pages = QStackedWidget()
-        self._pages.addWidget(Card("How training works", label(_INTRODUCTION, wraps=True), None))
-        self._pages.addWidget(self.replay)
-        right = QWidget()
-        right.setLayout(column(self.progress, self._pages))
-        form_card = Card("Vocabulary", self.form, row(self.start, self.save), self.outcome)
-        left = scrolling(form_card, self._preview_card)
-        left.setMinimumWidth(300)
-        self.fill_with(splitter({left: 26, right: 74}, across=True))
-        self.setFocusProxy(self.start)
+        self._lay_out()
         self.run.progressed.connect(self._show_progress)
         self.run.ended.connect(self._end)
         self.replay.picked.connect(lambda choice: self._branch(*choice))
-        self.replay.taken.connect(self._take_step)
+        for panel in (self.replay, self.pages.rounds):
+            panel.taken.connect(self._take_step)
         WhenVisible(
             self, self._show_preview, workspace.options.train.changed, workspace.document_changed
         )
-        WhenVisible(self, self._show_result, workspace.tokenizers_changed)
+        WhenVisible(
+            self, self._show_buttons, workspace.tokenizers_changed, workspace.options.train.changed
+        )
+
+    def _lay_out(self) -> None:
+        self.progress.label.setMinimumWidth(260)
+        self.preview.setMinimumHeight(60)
+        right = QWidget()
+        right.setLayout(column(self.progress, self.pages))
+        buttons = row(self.start, self.start_all, self.save)
+        form_card = Card("Vocabulary", self.form, buttons, self.outcome)
+        left = scrolling(form_card, Card("The text, split this way", self.preview))
+        left.setMinimumWidth(300)
+        self.fill_with(splitter({left: 26, right: 74}, across=True))
+        self.setFocusProxy(self.start)
 
     def train(self) -> None:
-        options = self.form.training_options()
+        self._begin([self.form.training_options()])
+
+    def train_all(self) -> None:
+        chosen = self.form.training_options()
+        self._begin([with_model(chosen, model) for model in MODEL_TITLES])
+
+    def _begin(self, runs: list[TrainingOptions]) -> None:
         try:
-            options.validate()
+            for options in runs:
+                options.validate()
         except TokvizError as error:
             self._say(str(error), "error")
             return
         self.replay.earlier = self._branched_at = None
-        self.run.start(self.form.chosen_corpus(), options, self.form.replay_options())
+        self._all_three = len(runs) > 1
+        if self._all_three:
+            self.pages.side_by_side.clear()
+        corpus, recording = self.form.chosen_corpus(), self.form.replay_options()
+        self._waiting = deque(partial(self.run.start, corpus, each, recording) for each in runs)
+        self._waiting.popleft()()
 
     @property
     def is_training(self) -> bool:
@@ -88,9 +103,13 @@ class TrainView(View):
 
     def stop_and_keep(self) -> None:
         """Stops, and opens what has been learned as an unsaved tokenizer before it returns."""
+        self._stop()
+        deque(self._opening or (), maxlen=0)
+
+    def _stop(self) -> None:
+        self._waiting.clear()
         if self.run.slot.busy:
             self.run.stop()
-        deque(self._opening or (), maxlen=0)
 
     def train_for_lesson(self, then: Callable[[], None]) -> None:
         self._then = then
@@ -102,12 +121,13 @@ class TrainView(View):
         self.run.log = self._then = None
         self._end(None)
         self._say("")
-        self._pages.setCurrentIndex(0)
+        self.pages.show_introduction()
 
     def _branch(self, step: int, pair: Pair) -> None:
-        if self.run.log is self.replay.log and self.run.log:
-            self.replay.earlier, self._branched_at = self.run.log.bytes_per_token(), step
-            self.run.branch(step, pair)
+        if (log := self.replay.log) and not self.is_training:
+            self.replay.earlier, self._branched_at = log.bytes_per_token(), step
+            self._all_three = False
+            self.run.branch(log, step, pair)
 
     def _say(self, text: str, tone: str = "") -> None:
         self.outcome.setText(text)
@@ -116,9 +136,7 @@ class TrainView(View):
 
     def _show_preview(self) -> None:
         try:
-            tokenizer = self.form.training_options().untrained()
-            texts = tokenizer.split(self.workspace.text[:_PREVIEW_LENGTH], "plain").spelled
-            pieces = list(map(labels_of(tokenizer).of_spelling, texts))
+            pieces = _pieces(self.form.training_options(), self.workspace.text[:_PREVIEW_LENGTH])
             self.preview.hint = "Type some text in Inspect, and its pieces appear here."
         except TokvizError as error:
             pieces, self.preview.hint = [], str(error)
@@ -128,32 +146,36 @@ class TrainView(View):
         assert self.result
         self.workspace.save_wanted.emit(self.result.tokenizer)
 
-    def _show_result(self) -> None:
+    def _show_buttons(self) -> None:
         self.save.setVisible(self.result in list(self.workspace.opened))
+        self.start_all.setVisible(self.form.training_options().base is None)
 
     def _show_progress(self, progress: Progress) -> None:
         self._say("")
         self.progress.show_progress(progress)
-        if self.start.hasFocus():
+        if self.start.hasFocus() or self.start_all.hasFocus():
             self.progress.cancel.setFocus()
-        self.start.setEnabled(False)
+        self._enable_starting(False)
         if self.run.log and self._branched_at is None:
-            self._pages.setCurrentWidget(self.replay)
-            self.replay.show_log(self.run.log, planned=progress.total)
+            self.pages.show_log(self.run.log, planned=progress.total)
+
+    def _enable_starting(self, enabled: bool) -> None:
+        self.start.setEnabled(enabled)
+        self.start_all.setEnabled(enabled)
 
     def _end(self, error: TokvizError | None) -> None:
         log, self._opening = self.run.log, None
-        self.start.setEnabled(True)
+        self._enable_starting(True)
         if self.progress.cancel.hasFocus():
             self.start.setFocus()
         self.progress.hide()
         if error:
+            self._waiting.clear()
             self.workspace.report(error)
         if not log:
             return
-        self._pages.setCurrentWidget(self.replay)
-        self.replay.show_log(log, step=self._branched_at)
-        if not log.merges and (error or log.notes):
+        self.pages.show_log(log, step=self._branched_at)
+        if log.is_empty and (error or log.notes) and not self._waiting:
             self._say(" ".join(log.notes), "caution")
             return
         self._opening = self._open_result(log, failed=bool(error))
@@ -171,17 +193,33 @@ class TrainView(View):
         else:  # picks take each other's place, and the first result stays
             varied = tokenizer.named(f"{log.start.meta.name}-picked")
             self.result = self._picked = opened.add(varied, instead_of=self._picked, unsaved=True)
-        merges = counted(len(log.merges), "merge")
-        summary = f"Learned {merges}, and opened the result as “{self.result.name}”."
+        summary = f"Learned {log.outcome}, and opened the result as “{self.result.name}”."
         self._say(" ".join([summary, *log.notes]), "caution" if log.notes or failed else "good")
-        self._show_result()
+        self._show_buttons()
+        self._go_on(log, tokenizer)
+
+    def _go_on(self, log: TrainingLog, tokenizer: Tokenizer) -> None:
+        if self._all_three:
+            self.pages.side_by_side.add(log, tokenizer)
+        if self._waiting:
+            self._waiting.popleft()()
+        elif self._all_three:
+            self.pages.show_page("side by side")
+        elif log.continues_a_base and self._branched_at is None:
+            self.pages.show_page("gains")
         if then := self._then:
             self._then = None
             then()
 
-    def _take_step(self) -> None:
-        assert self.replay.log
-        tokenizer = self.replay.log.tokenizer(self.replay.transport.position)
+    def _take_step(self, tokenizer: Tokenizer) -> None:
         named = tokenizer.named(f"{tokenizer.meta.name}-{tokenizer.vocab_size}")
         taken = self.workspace.opened.add(named, unsaved=True)
         self.workspace.notify_all([], f"{taken.name} is now open, and in use.")
+
+
+def _pieces(options: TrainingOptions, text: str) -> list[Label]:
+    """As training will cut the text, with each special token whole."""
+    tokenizer = untrained(options).with_special_tokens(options.special_tokens)
+    pieces, labels = tokenizer.split(text), labels_of(tokenizer)
+    added = (labels[found.token.id] for found in pieces.found)
+    return [labels.of_spelling(piece) if piece else next(added) for piece in pieces.texts]

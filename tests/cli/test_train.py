@@ -1,0 +1,45 @@
+import csv
+import json
+
+import pytest
+
+from tests.cli.test_commands import run
+from tests.support import compare, small
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    (path := tmp_path / "corpus.txt").write_text(small.CORPUS, encoding="utf-8")
+    return path
+
+
+@pytest.mark.parametrize("model", ["bpe", "wordpiece", "unigram"])
+def test_a_slash_asks_for_a_model_folder(model, corpus, tmp_path):
+    options = ("--model", model, "--vocab-size", 450, "--special", "<pad>")
+    assert run("train", corpus, *options, "-o", f"{tmp_path}/a/")[0] == 0
+    theirs = compare.theirs_from(tmp_path / "a/tokenizer.json")
+    assert (type(theirs.model).__name__.lower(), theirs.get_vocab_size()) == (model, 450)
+    assert json.loads((tmp_path / "a/tokenizer_config.json").read_bytes())["pad_token"] == "<pad>"
+
+
+def test_a_size_within_the_base_is_refused_with_the_remedy(corpus, made, tmp_path):
+    options = ("--base", made / "bytes.json", "--vocab-size", 20)
+    status, _, message = run("train", corpus, *options, "-o", tmp_path / "a.json")
+    assert (status, "--add 20" in message, (tmp_path / "a.json").exists()) == (2, True, False)
+
+
+def test_extending_writes_the_map_of_ids_and_the_gains(corpus, made, tmp_path):
+    options = ("--base", made / "bytes.json", "--add", 5, "--split", "gpt4", "--other", corpus)
+    outputs = ("-o", tmp_path / "a.json", "--gains", tmp_path / "gains.csv")
+    status, _, message = run("train", corpus, *options, *outputs)
+    assert (status, "'gpt4' has no effect" in message, "the ids change in" in message) == (
+        0,
+        True,
+        True,
+    )
+    base, ours = (compare.theirs_from(each) for each in (made / "bytes.json", tmp_path / "a.json"))
+    old_ids = json.loads((tmp_path / "a.ids_in_base.json").read_bytes())
+    ids, before = ours.encode(small.CORPUS).ids, base.encode(small.CORPUS).ids
+    assert [old for i in ids for old in old_ids[i]] == before
+    with (tmp_path / "gains.csv").open(encoding="utf-8", newline="") as file:
+        assert sum(int(row["gain"]) for row in csv.DictReader(file)) == len(before) - len(ids)

@@ -1,0 +1,199 @@
+"""What a tokenizer's new tokens buy over its base, and what they change."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import regex
+
+from tokviz.engine.arrays import IntArray, code_points, lengths
+from tokviz.engine.bulk.counting import stretches
+from tokviz.engine.editing.id_map import ids_in
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.labels import labels_of
+from tokviz.engine.progress import Report, silent
+from tokviz.engine.text.corpus import Corpus, CorpusReader
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import counted
+
+QUICK_LENGTH = 3_000_000  # characters of each corpus, which take a few seconds
+_WORD = regex.compile(r"\s*(?:\p{Han}|\w+|[^\w\s]+)")
+_LISTED_WORDS = 20
+
+
+@dataclass(frozen=True)
+class TokenGain:
+    """One new or added token. Each list has up to 20 words, from the commonest."""
+
+    id: int
+    token: str
+    uses: int  # in the new corpus
+    gain: int  # tokens that it saves there; negative if it costs more than it saves
+    damaged: list[str]  # words of either corpus that take more tokens than before
+    changed: list[str]  # words of the other corpus whose ids are no longer the base's
+
+
+@dataclass(frozen=True)
+class Gains:
+    before: int  # tokens of the new corpus, with the base
+    after: int
+    other_lines: int  # of the other corpus, without blank ones
+    changed_lines: int
+    tokens: list[TokenGain]  # from the highest gain; the gains sum to `before - after`
+    notes: list[str]
+
+    @property
+    def summary(self) -> str:
+        change = (self.before - self.after) / max(self.before, 1)
+        sentences = [
+            f"The corpus takes {counted(self.after, 'token')} in place of {self.before:,}, which "
+            f"is {abs(change):.1%} {'more' if change < 0 else 'fewer'}."
+        ]
+        if unused := sum(not each.uses for each in self.tokens):
+            sentences.append(f"It never uses {unused:,} of the {len(self.tokens):,} new ones.")
+        if self.other_lines:
+            share = self.changed_lines / self.other_lines
+            sentences.append(
+                f"In the other corpus, the ids change in {self.changed_lines:,} of "
+                f"{counted(self.other_lines, 'line')} ({share:.2%})."
+            )
+        return " ".join(sentences)
+
+
+class _Encoded(NamedTuple):
+    ids: IntArray
+    starts: IntArray
+    ends: IntArray
+
+
+class _Tally:
+    """One corpus under both tokenizers."""
+
+    def __init__(self, tokenizer: Tokenizer, base: Tokenizer, savings: dict[int, int]) -> None:
+        """`savings` has, for each new id, how many tokens fewer its own text takes."""
+        self._tokenizer, self._base, self._savings = tokenizer, base, savings
+        self.before = self.after = self.lines = self.changed_lines = 0
+        self.uses: Counter[int] = Counter()
+        self.gains: Counter[int] = Counter()
+        self.damaged: defaultdict[int, Counter[str]] = defaultdict(Counter)
+        self.changed: defaultdict[int, Counter[str]] = defaultdict(Counter)
+
+    def add(self, lead: str, stretch: str) -> None:
+        text = lead + stretch
+        old, new = (_encode(each, text, len(lead)) for each in (self._base, self._tokenizer))
+        self.before += len(old.ids)
+        self.after += len(new.ids)
+        is_new = np.isin(new.ids, np.fromiter(self._savings, np.int64))
+        found = _Encoded(*(column[is_new] for column in new))
+        self.lines += sum(1 for line in text.split("\n")[len(lead) :] if line.strip())
+        line_feeds = np.flatnonzero(code_points(text) == ord("\n"))
+        self.changed_lines += len(np.unique(line_feeds.searchsorted(found.starts)))
+        if len(found.ids):
+            self._add_words(text, old, new, found)
+
+    def _add_words(self, text: str, old: _Encoded, new: _Encoded, found: _Encoded) -> None:
+        cuts = _word_starts(text, old, new)
+        old_words, new_words, words = (
+            cuts.searchsorted(each.starts, "right") - 1 for each in (old, new, found)
+        )
+        saved = np.bincount(old_words, None, len(cuts)) - np.bincount(new_words, None, len(cuts))
+        gains = np.array([self._savings[token_id] for token_id in found.ids.tolist()])
+        # An added token also changes how the text around it is cut. That goes to its account.
+        rest = saved - np.bincount(words, gains, len(cuts)).astype(np.int64)
+        owners = (words.searchsorted(np.arange(len(cuts)), "right") - 1).clip(0)
+        np.add.at(gains, owners, rest)
+        edges = [*cuts.tolist(), len(text)]
+        rows = np.c_[found.ids, words, gains, saved[words]].tolist()
+        for token_id, word, gain, saved_in_word in rows:
+            spelled = text[edges[word] : edges[word + 1]].strip()
+            self.uses[token_id] += 1
+            self.gains[token_id] += gain
+            self.changed[token_id][spelled] += 1
+            if saved_in_word < 0 or gain < 0:
+                self.damaged[token_id][spelled] += 1
+
+
+def measure_gains(
+    tokenizer: Tokenizer,
+    base: Tokenizer,
+    corpus: Corpus,
+    other: Corpus,
+    most_characters: int | None = None,
+    report: Report = silent,
+) -> Gains:
+    if not extends(tokenizer, base):
+        raise TokvizError(
+            f"{tokenizer.meta.name} is not {base.meta.name} with more tokens. Give one that "
+            "was extended or had tokens added, and the one that it started from."
+        )
+    sizes = lengths(ids_in(tokenizer, base)).tolist()
+    new_ids = sorted(tokenizer.spellings.keys() - base.spellings.keys())
+    savings = {token_id: sizes[token_id] - 1 for token_id in new_ids}
+    own, others, notes = (
+        _Tally(tokenizer, base, savings),
+        _Tally(tokenizer, base, savings),
+        list[str](),
+    )
+    for tally, each, name in ((own, corpus, "the corpus"), (others, other, "the other corpus")):
+        reader = CorpusReader(each, report)
+        if not _fill(tally, _stretches(tokenizer, reader), most_characters):
+            notes.append(
+                f"These figures are for the first {most_characters:,} characters of {name}."
+            )
+        notes += reader.notes
+    tokens = [
+        TokenGain(
+            token_id,
+            labels_of(tokenizer)[token_id].data.decode(errors="backslashreplace"),
+            own.uses[token_id],
+            own.gains[token_id],
+            _commonest(own.damaged[token_id] + others.damaged[token_id]),
+            _commonest(others.changed[token_id]),
+        )
+        for token_id in new_ids
+    ]
+    tokens.sort(key=lambda each: -each.gain)
+    return Gains(own.before, own.after, others.lines, others.changed_lines, tokens, notes)
+
+
+def extends(tokenizer: Tokenizer, base: Tokenizer) -> bool:
+    """True if it has every token of the base's model under the same id, and more tokens."""
+    own, old = tokenizer.model.vocab.spellings, base.model.vocab.spellings
+    return tokenizer.vocab_size > base.vocab_size and (own is old or old.items() <= own.items())
+
+
+def _stretches(tokenizer: Tokenizer, reader: CorpusReader) -> Iterator[tuple[str, str]]:
+    for _, chunks in reader.texts():
+        yield from stretches(tokenizer, chunks)
+
+
+def _fill(tally: _Tally, parts: Iterator[tuple[str, str]], room: int | None) -> bool:
+    """Returns whether all the text found room."""
+    for lead, stretch in parts:
+        tally.add(lead, stretch[:room])
+        if room is not None and (room := room - len(stretch)) < 0:
+            return False
+    return True
+
+
+def _encode(tokenizer: Tokenizer, text: str, lead: int) -> _Encoded:
+    """Without the tokens of the characters that only lead up to the text."""
+    tokens = tokenizer.tokenize(tokenizer.split(text, locate=True))
+    own = tokens.offsets[:, 1] > lead if lead else slice(None)
+    return _Encoded(tokens.ids[own], *tokens.offsets[own].T)
+
+
+def _word_starts(text: str, *encodings: _Encoded) -> IntArray:
+    """Words that share a token count as one."""
+    crossing = np.zeros(len(text) + 2, np.int64)
+    for _, starts, ends in encodings:
+        np.add.at(crossing, starts + 1, 1)
+        np.add.at(crossing, np.maximum(ends, starts + 1), -1)
+    cuts = np.unique([0, *(match.start() for match in _WORD.finditer(text))])
+    return np.array(cuts[crossing.cumsum()[cuts] == 0])
+
+
+def _commonest(words: Counter[str]) -> list[str]:
+    return [word for word, _ in words.most_common(_LISTED_WORDS)]

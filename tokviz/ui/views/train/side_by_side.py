@@ -1,0 +1,64 @@
+"""The three models, trained on one corpus, each with its cut of the same sample."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from tokviz.engine.labels import labels_of
+from tokviz.engine.tokenizer import NOTHING_ADDED, Tokenizer
+from tokviz.engine.training.log import TrainingLog
+from tokviz.engine.training.options import MODEL_TITLES, ModelName
+from tokviz.engine.wording import counted
+from tokviz.ui.state.theme import Theme
+from tokviz.ui.tokens.canvas import Canvas
+from tokviz.ui.tokens.cells import ListedCells
+from tokviz.ui.widgets.controls import button
+from tokviz.ui.widgets.layout import Card, column
+from tokviz.ui.widgets.plain import label
+
+_CAVEAT = (
+    "More bytes per token means shorter texts. With their usual splitting, WordPiece and Unigram "
+    "spend no tokens on line breaks and extra spaces, and cannot give them back."
+)
+
+
+class SideBySide(QWidget):
+    replay_wanted = Signal(object)  # a log
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.logs: dict[ModelName, TrainingLog] = {}
+        self.samples = {model: Canvas(theme, title) for model, title in MODEL_TITLES.items()}
+        self.cards = {
+            model: Card(
+                title,
+                self.samples[model],
+                controls=[button("Replay", partial(self._replay, model))],
+            )
+            for model, title in MODEL_TITLES.items()
+        }
+        self.setLayout(
+            column(*self.cards.values(), label(_CAVEAT, "muted", wraps=True), spacing=10)
+        )
+        self.clear()
+
+    def clear(self) -> None:
+        self.logs = {}
+        for card in self.cards.values():
+            card.hide()
+
+    def add(self, log: TrainingLog, tokenizer: Tokenizer) -> None:
+        model, curve = log.options.model, log.curve()
+        self.logs[model] = log
+        ids = tokenizer.plain_ids(log.sample, NOTHING_ADDED)
+        self.samples[model].show_cells(ListedCells([labels_of(tokenizer)[i] for i in ids]))
+        held_out = "" if curve.held_out is None else f" ({curve.held_out[-1]:.2f} held out)"
+        self.cards[model].note.setText(
+            f"vocabulary of {tokenizer.vocab_size:,} · {curve.training[-1]:.2f} bytes per token"
+            f"{held_out} · this sample is {counted(len(ids), 'token')}"
+        )
+        self.cards[model].show()
+
+    def _replay(self, model: ModelName) -> None:
+        self.replay_wanted.emit(self.logs[model])
