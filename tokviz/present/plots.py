@@ -1,5 +1,6 @@
 """What each chart shows, as plain data. Drawing, hovering and CSV all work from this."""
 
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -165,14 +166,18 @@ def rank_frequency(measures: Sequence[Measure], tokenizers: Sequence[Tokenizer])
 
 
 def first_text(corpus: Corpus) -> NamedText:
-    """As much of the corpus's first text as the chart along it takes."""
+    """As much of the first file as the chart along it takes, with a line feed between records."""
+    first, text = None, io.StringIO()
     for name, chunks in CorpusReader(corpus).texts():
-        text = ""
+        if first not in (None, name) or text.tell() >= MOST_ALONG:
+            break
+        text.write("" if first is None else "\n")
+        first = name
         for chunk in chunks:
-            if len(text := text + chunk) >= MOST_ALONG:
+            text.write(chunk)
+            if text.tell() >= MOST_ALONG:
                 break
-        return NamedText(name, text[:MOST_ALONG])
-    return NamedText("", "")
+    return NamedText(first or "", text.getvalue()[:MOST_ALONG])
 
 
 def along(tokenizers: Sequence[Tokenizer], source: NamedText) -> Plot:

@@ -29,7 +29,7 @@ def sizes(text: str) -> list[int]:
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("sources", metavar="SOURCE", nargs="+", help=source_arguments.SOURCE_HELP)
-    source_arguments.add_pattern(parser)
+    source_arguments.add_options(parser)
     add(
         "--corpus",
         type=Path,
@@ -59,7 +59,7 @@ def run(arguments: Namespace) -> None:
     if target:
         chart_kind(target)
         require_writable(target, *arguments.corpus)
-    tokenizers = source_arguments.tokenizers(arguments.sources, arguments.pattern)
+    tokenizers = source_arguments.open_all(arguments.sources, arguments)
     variants = [each for tokenizer in tokenizers for each in _at_sizes(tokenizer, arguments.sizes)]
     wanted = list(dict.fromkeys(variants + tokenizers if target else variants))
     with terminal.progress() as report:
@@ -107,11 +107,17 @@ def _plot(
     return study.charts(measures, tokenizers)[arguments.chart]
 
 
+def _harmless(cell: object) -> object:
+    """Also in a pipe, which may well end in a terminal."""
+    return printable(cell) if isinstance(cell, str) else cell
+
+
 def _print(rows: list[metrics.Figures], arguments: Namespace) -> None:
     if arguments.json:
         terminal.write_json({"rows": rows})
     elif arguments.csv:
-        terminal.write(csv_text(metrics.table(rows)))
+        cells = ([_harmless(cell) for cell in line] for line in metrics.table(rows))
+        terminal.write(csv_text(cells))
     else:
         columns = metrics.METRICS | (
             {"relative_tokens": metrics.Metric("Relative", ".2f", "")}

@@ -23,15 +23,13 @@ _TABLE_SUFFIXES = {".json", ".jsonl", ".ndjson", ".csv", ".tsv"}
 
 class FieldNeeded(TokvizError):
     def __init__(self, path: Path, field: str | None, found: list[str]) -> None:
-        cause = f"it has no text in the field {quoted(field)}"
-        if not field:
-            cause = "it is not plain which field holds the text" if found else "it holds no text"
-        names = first_few(list(map(quoted, found)), 12)
-        super().__init__(
-            f"Cannot read {path}: {cause}"
-            + (f", and its text fields are {names}. Choose one as the field," if found else ".")
-            + (" or read the file raw." if found else " Choose another file.")
-        )
+        cause = f"it has no text in the field {quoted(field)}" if field else "no field is obvious"
+        remedy = "Choose one with --field, or under Reading options in the window."
+        if found:
+            cause += f", and its text fields are {first_few(list(map(quoted, found)), 12)}"
+        else:
+            cause, remedy = "none of its fields holds text", "Choose another file."
+        super().__init__(f"Cannot read {path}: {cause}. {remedy}")
 
 
 class CorpusReader:

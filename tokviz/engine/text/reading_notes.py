@@ -28,7 +28,9 @@ class ReadingNotes:
             self.add(f"Bytes that are not {decoder.encoding} became U+FFFD in {{names}}.", name)
 
     def sentences(self) -> list[str]:
-        return [self._sentence(sentence, noun) for sentence, noun in self._counts]
+        """Those that count what was left out come first, as a narrow window shows only one."""
+        kinds = sorted(self._counts, key=lambda kind: "{count}" not in kind[0])
+        return [self._sentence(sentence, noun) for sentence, noun in kinds]
 
     def _sentence(self, sentence: str, noun: str) -> str:
         count = counted(self._counts[sentence, noun], noun)

@@ -1,10 +1,12 @@
 """Compression: how well the open tokenizers do on a corpus, from several sides."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.compression import metrics
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.resources import resource
-from tokviz.engine.text.corpus import NamedText, files_in
+from tokviz.engine.text.corpus import NamedText
 from tokviz.engine.text.examples import examples
 from tokviz.present import plots
 from tokviz.present.colours import series_colour
@@ -14,13 +16,15 @@ from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.compression.size_card import SizeCard
 from tokviz.ui.views.compression.studies import LiveStudy
-from tokviz.ui.views.shared import saving, text_files
+from tokviz.ui.views.shared import saving
 from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.chart import Chart
 from tokviz.ui.views.shared.corpus_choice import CorpusChoice, ReadyCorpus
 from tokviz.ui.views.shared.view import View, WhenVisible
 from tokviz.ui.widgets.controls import Choice, button
-from tokviz.ui.widgets.layout import Card, row, splitter
+from tokviz.ui.widgets.dialogs import show_dialog
+from tokviz.ui.widgets.layout import Card, row, scrolling, splitter
+from tokviz.ui.widgets.plain import label
 
 _CHARTS = {
     "By language": "language",
@@ -61,7 +65,10 @@ class CompressionView(View):
         self.table = Table(
             self.theme, "Figures", self._columns(), "Each open tokenizer gets a row here."
         )
-        self._figures = Card("Figures", self.table, controls=[button("Export CSV…", self._export)])
+        self.all_notes = button("All notes…", self._show_notes, "link")
+        self.reading = button("Reading options…", self.corpus.choose_reading)
+        controls = (self.all_notes, self.reading, button("Export CSV…", self._export))
+        self._figures = Card("Figures", self.table, controls=controls)
         charts = splitter({self.by_size: 50, self._card: 50}, across=True)
         self.fill_with(splitter({charts: 71, self._figures: 29}))
         self.setFocusProxy(self.by_size.chart)
@@ -92,6 +99,15 @@ class CompressionView(View):
     @property
     def rows(self) -> list[metrics.Figures]:
         return self.main.study.rows if self.main.study else []
+
+    @property
+    def notes(self) -> list[str]:
+        return self.main.study.notes if self.main.study else []
+
+    def _show_notes(self) -> None:
+        text = label("\n\n".join(self.notes), wraps=True)
+        text.setAlignment(Qt.AlignmentFlag.AlignTop)
+        show_dialog(self, "How the corpus was read", scrolling(text), (620, 380))
 
     def _columns(self) -> list[Column]:
         def figure(key: str, metric: metrics.Metric) -> Column:
@@ -132,7 +148,9 @@ class CompressionView(View):
             main.study.plots["size"] if main.study else None, main.numbers, main.hint
         )
         self.table.set_count(len(self.rows))
-        self._figures.note.setText(" ".join(main.study.notes if main.study else []))
+        self._figures.note.setText(" ".join(self.notes))
+        self.all_notes.setVisible(bool(self.notes))
+        self.reading.setVisible(bool(self.corpus.paths))
         source = self.extra if kind in ("language", "along") else main
         found = source.study.plots if source.study else {}
         shown: str = kind
@@ -163,13 +181,13 @@ class CompressionView(View):
         starts = plot.series[0].x
         start = int(starts[abs(starts - position).argmin()])
         length = int(starts[1]) if len(starts) > 1 else plots.MOST_ALONG
-        if self.corpus.paths:
-            path = self.corpus.paths[0]
-            path = files_in(path)[0] if path.is_dir() else path
-            if path != workspace.text_path:
-                text_files.open_text(self, workspace, path)
-        elif self.corpus.value == "samples":
-            workspace.set_text(plots.first_text(self.corpus.corpus()).text)
+        try:
+            text = plots.first_text(self.corpus.corpus()).text
+        except TokvizError as error:
+            workspace.report(error)
+            return
+        if not workspace.text.startswith(text):
+            workspace.set_text(text)
         workspace.show_view("inspect")
         workspace.select_characters(start, start + length, self)
 
