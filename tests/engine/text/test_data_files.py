@@ -264,6 +264,7 @@ def test_data_is_told_from_tokenizers(saved, made, tmp_path):
         assert is_data(saved(write(RECORDS), form))
     assert is_data(saved(gzip.compress(WRITERS["csv"](RECORDS))))
     assert is_data(saved('{"messages": [{"role": "user", "content": "a"}]}'))
+    assert is_data(saved('{"broken', "a.jsonl"))
     assert is_data(tmp_path)
     assert not is_data(tmp_path / "missing")
     assert not [path for path in made.rglob("*") if is_data(path)]

@@ -1,5 +1,6 @@
 """Quick looks at the start of a file or folder, for choosing what to do with it."""
 
+import re
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -12,7 +13,11 @@ from tokviz.engine.text.folders import files_in, holds_records
 from tokviz.engine.text.tables.base import sound_rows
 
 _FILES_SAMPLED = 8
-_TOKENIZER_WORDS = ("tokenizer", "vocab", "merges", "tekken", ".model", ".tiktoken", ".gguf")
+_DATA_SUFFIXES = {".jsonl", ".ndjson", ".parquet", ".arrow", ".gz", ".zst", ".xz", ".bz2"}
+_OF_A_MODEL = re.compile(
+    r"(tokenizer|vocab|merges|tekken|encoder|config)[^.]*\.(json|txt|bpe)$"
+    r"|\.(model|tiktoken|gguf|safetensors)$|^(tokenizer|snapshots)$"
+)
 
 
 def field_names(corpus: Corpus) -> list[str]:
@@ -28,12 +33,22 @@ def field_names(corpus: Corpus) -> list[str]:
 
 
 def is_data(path: Path) -> bool:
-    """Whether a dropped file or folder is a corpus or a data set, and so no tokenizer."""
-    if path.is_dir():
-        files = files_in(path)
-        is_model = any(word in file.name for file in files for word in _TOKENIZER_WORDS)
-        return bool(files) and not is_model and not (path / "config.json").exists()
+    """Whether a dropped file or folder is a corpus or a data set, and so no tokenizer.
+
+    A file that is named or packed as data counts even if it is damaged, so that the error
+    comes from the reader of data.
+    """
+    try:
+        if path.is_dir():
+            names = [each.name for each in path.iterdir()]
+            return bool(names) and not any(map(_OF_A_MODEL.search, names))
+        if not path.is_file() or _OF_A_MODEL.search(path.name):  # parsing these would take long
+            return False
+    except OSError:
+        return False
+    if _DATA_SUFFIXES & {each.lower() for each in path.suffixes}:
+        return True
     with suppress(TokvizError), open_data(path) as file:
-        if file.compression and not file.head.lstrip().startswith("{"):
+        if file.compression:
             return True
     return holds_records(path)

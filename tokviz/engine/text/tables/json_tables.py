@@ -18,7 +18,8 @@ _OBJECT = re.compile(r'\s*\{\s*"')
 _RECORD = re.compile(r'\s*(\[\s*)?\{\s*"')  # an object, or a list of messages
 _LINES_JUDGED = 50
 _NOT_A_NUMBER = re.compile(r'(?<=\w":)\s*(NaN|-?Infinity)')
-_ESCAPES = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
+# An escaped backslash, a pair of surrogates, or in the group a lone one.
+_ESCAPES = re.compile(r"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]..|(u[dD][89a-fA-F]..))")
 
 
 def recognise(head: str, is_whole: bool, chunks: Chunks) -> Table | None:
@@ -110,7 +111,7 @@ def _made_strict(chunks: Chunks) -> Iterator[str]:
         text, rest = text[:end], text[end:]
         if "NaN" in text or "Infinity" in text:
             text = _NOT_A_NUMBER.sub("null", text)
-        yield _ESCAPES.sub(lambda found: found[1] or "\ufffd", text)
+        yield _ESCAPES.sub(lambda found: "\ufffd" if found[1] else found[0], text)
 
 
 def _with_floats(value: Any) -> Any:

@@ -76,7 +76,7 @@ class SizeCard(Card):
         job = Job(
             Truncation.truncated,
             (self._truncation, self._size),
-            lambda cut: workspace.opened.add(cut, unsaved=True, base=self._truncation.tokenizer),
+            lambda cut: workspace.opened.add(cut, unsaved=True),
             workspace.report,
         )
         self._slot.run(job)
