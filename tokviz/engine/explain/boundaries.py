@@ -106,6 +106,7 @@ def _inside_piece(tokenizer: Tokenizer, piece: str, place: int) -> Reason:
 _walk_through = lru_cache(maxsize=1)(walk_through)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=64)
 def _tokens_of(tokenizer: Tokenizer, piece: str) -> list[Token]:
+    """The model caches no long piece, and parts of that one are asked for in between."""
     return tokenizer.model.cached(piece)
