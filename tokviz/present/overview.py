@@ -27,6 +27,7 @@ def overview(tokenizer: Tokenizer, index: VocabularyIndex | None) -> Facts:
     facts = {
         "Source": str(meta.path or ""),
         "Format": meta.format,
+        "Built by": meta.built_by,
         "Model": " · ".join(about),
         "Normalizer": stage_names(tokenizer.normalizers),
         "Pre-tokenizer": stage_names(tokenizer.pre_tokenizers),

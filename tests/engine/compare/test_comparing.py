@@ -21,13 +21,13 @@ def search(first, second, *texts):
 @pytest.mark.usefixtures("real")
 def test_gpt2_and_r50k_are_the_same():
     found = search(data.load("hf/gpt2"), data.load("tiktoken/r50k_base.tiktoken"))
-    assert (found.example, found.characters > 400_000) == (None, True)
+    assert (found.differences, found.characters > 400_000) == ((), True)
 
 
 @pytest.mark.usefixtures("real")
 def test_qwen_without_its_normalizer():
     document = json.loads(data.read("hf/qwen2.5/tokenizer.json")) | {"normalizer": None}
-    found = search(data.load("hf/qwen2.5"), both(document)[0])
+    found = search(data.load("hf/qwen2.5"), both(document)[0]).shortest
     assert (len(found.example) <= 2, found.stage) == (True, "normalizer")
 
 
@@ -60,7 +60,7 @@ def test_the_first_stage_that_differs_is_named(stage, change, made):
         both(document),
         both(document | change | {"model": document["model"] | {"merges": merges}}),
     )
-    found = search(pair[0][0], pair[1][0])
+    found = search(pair[0][0], pair[1][0]).shortest
     assert found.stage == stage
     assert list(found.ids) == [theirs.encode(found.example).ids for _, theirs in pair]
     assert found.ids[0] != found.ids[1]
@@ -70,8 +70,8 @@ def test_a_corpus_finds_what_the_probes_miss(made):
     document = json.loads((made / "bytes.json").read_bytes())
     rare = {"type": "Replace", "pattern": {"String": "zqxj"}, "content": ""}
     pair = both(document)[0], both(document | {"normalizer": rare})[0]
-    assert search(*pair).example is None
-    assert search(*pair, "one\nand a zqxj here\n").example == "zqxj"
+    assert not search(*pair).differences
+    assert search(*pair, "one\nand a zqxj here\n").shortest.example == "zqxj"
 
 
 def test_overlap():

@@ -83,7 +83,7 @@ def test_compare(app, made):
         app.key(Qt.Key.Key_N)
         assert view.lanes.selection == range(place, place + 1)
     assert app.workspace.selection
-    assert "stage that differs is the" in view.pair.verdict.text()
+    assert "different vocabularies" in view.pair.verdict.text()
     assert view.pair.table.count > 256
-    app.click(view.pair.use)
+    app.click(view.pair.rows[0].use)
     assert len(app.workspace.text) == 1

@@ -1,53 +1,72 @@
-"""Look for text on which two tokenizers give different ids."""
+"""Find the kinds of text on which two tokenizers give different ids, and all else that differs."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
 from pathlib import Path
 
 from tokviz.cli import source_arguments, terminal, text_arguments
-from tokviz.engine.compare.difference_search import search_difference
+from tokviz.engine.compare.difference_search import DifferenceSearch, search_difference
 from tokviz.engine.errors import reading
 from tokviz.engine.labels import labels_of, printable
-from tokviz.engine.text.corpus import Corpus
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.present.differences import setup_differences
+from tokviz.present.token_facts import Facts
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("sources", metavar="SOURCE", nargs=2, help=source_arguments.SOURCE_HELP)
-    source_arguments.add_pattern(parser)
+    source_arguments.add_options(parser)
     parser.add_argument(
         "--corpus", type=Path, action="append", default=[], metavar="PATH", help="more text to try"
     )
-    text_arguments.add_field(parser)
+    text_arguments.add_reading(parser)
     parser.add_argument("--json", action="store_true")
 
 
 def run(arguments: Namespace) -> int:
-    first, second = pair = source_arguments.tokenizers(arguments.sources, arguments.pattern)
+    first, second = pair = source_arguments.open_all(arguments.sources, arguments)
     for path in arguments.corpus:
         with reading(path):
             path.stat()
+    corpus = text_arguments.corpus(arguments.corpus, arguments)
     with terminal.progress() as report:
-        found = search_difference(first, second, Corpus(arguments.corpus, arguments.field), report)
+        found = search_difference(first, second, corpus, report)
     terminal.notes(found.notes)
-    same = found.example is None
+    setup = setup_differences(first, second)
     if arguments.json:
-        tried = {"texts_tried": found.texts, "characters_tried": found.characters}
-        terminal.write_json(
-            {
-                "same": same,
-                "example": found.example,
-                "stage": found.stage or None,
-                "ids": found.ids,
-                **tried,
-            }
-        )
-        return int(not same)
+        terminal.write_json(_as_json(found, setup))
+    else:
+        _print(found, setup, pair)
+    return int(bool(found.differences))
+
+
+def _as_json(found: DifferenceSearch, setup: Facts) -> dict[str, object]:
+    shortest = found.shortest
+    return {
+        "same": shortest is None,
+        "example": shortest and shortest.example,
+        "stage": shortest and shortest.stage,
+        "ids": shortest.ids if shortest else (),
+        "texts_tried": found.texts,
+        "characters_tried": found.characters,
+        "differences": [
+            asdict(each) | {"code_points": each.code_points} for each in found.differences
+        ],
+        "setup": setup,
+        "corpus": asdict(found.corpus) | {"share": found.corpus.share},
+    }
+
+
+def _print(found: DifferenceSearch, setup: Facts, pair: list[Tokenizer]) -> None:
     console = terminal.console()
     console.print(found.summary)
-    for tokenizer, ids in zip(pair, found.ids, strict=False):
-        tokens = terminal.chips([labels_of(tokenizer)[token_id] for token_id in ids or ()])
-        console.print(
-            f"  {printable(tokenizer.meta.name)}:",
-            tokens,
-            *(["refuses it"] if ids is None else ids),
-        )
-    return int(not same)
+    for difference in found.differences:
+        console.print(f"\n{difference.heading}")
+        for tokenizer, ids in zip(pair, difference.ids, strict=True):
+            tokens = terminal.chips([labels_of(tokenizer)[token_id] for token_id in ids or ()])
+            outcome = "refuses it" if ids is None else " ".join(map(str, ids)) or "no tokens"
+            console.print(f"  {printable(tokenizer.meta.name)}:", tokens, outcome)
+    if setup:
+        console.print("\nWhat differs in their set-up:")
+    for title, words in setup.items():
+        console.print(printable(f"  {title}: {words}"))

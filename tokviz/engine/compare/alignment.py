@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import combinations
 from os.path import commonprefix
 
 import numpy as np
 
-from tokviz.engine.arrays import BoolArray, IntArray
+from tokviz.engine.arrays import BoolArray, IntArray, runs
+from tokviz.engine.compare.overlap import are_numbered_alike
 from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.document.document import whole_document
 from tokviz.engine.pipeline.added_tokens import Specials
@@ -61,7 +63,20 @@ def align(tokenizers: Sequence[Tokenizer], text: str, specials: Specials) -> Ali
         differs |= np.diff(firsts[lane]) != np.diff(firsts[0])
         odd = np.setxor1d(ends[lane], ends[0])
         differs[edges.searchsorted(odd[odd > 0]) - 1] = True
+    for one, other in combinations(range(len(tokenizers)), 2):
+        if are_numbered_alike(tokenizers[one], tokenizers[other]):
+            _mark_other_ids(differs, (ids[one], ids[other]), (firsts[one], firsts[other]))
     return Alignment(text, edges, ids, firsts, differs)
+
+
+def _mark_other_ids(
+    differs: BoolArray, ids: tuple[IntArray, IntArray], firsts: tuple[IntArray, IntArray]
+) -> None:
+    """`▁[` and `[` have the same boundaries. Unmarked segments have as many tokens in each lane."""
+    segments = np.flatnonzero(~differs)
+    counts = np.diff(firsts[0])[segments]
+    ours, theirs = (ids[lane][runs(firsts[lane][segments], counts)] for lane in (0, 1))
+    differs[np.repeat(segments, counts)[ours != theirs]] = True
 
 
 def changed_parts(before: list[int], after: list[int]) -> tuple[range, range]:

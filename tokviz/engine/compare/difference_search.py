@@ -1,100 +1,171 @@
-"""Searches for a text on which two tokenizers give different ids, and names the stage at fault."""
+"""Searches for each kind of text on which two tokenizers give different ids."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from tokviz.engine.compare.difference_kinds import (
+    POST_PROCESSOR,
+    Difference,
+    difference_on,
+    surrounding_difference,
+)
+from tokviz.engine.compare.overlap import are_related
 from tokviz.engine.difference import probes
 from tokviz.engine.difference.pair import TokenizerPair
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import label_of_text, labels_of
 from tokviz.engine.progress import Progress, Report, silent
 from tokviz.engine.text.corpus import Corpus, CorpusReader, lines_in
 from tokviz.engine.tokenizer import NOTHING_ADDED, Tokenizer
 from tokviz.engine.wording import counted
 
-_SHRUNK = 8  # differing texts, of which the shortest result is reported
+_MOST_SHRUNK = 24  # differing texts of each group of probes
 _ENTRIES_A_TEXT = 30
 _LINES_A_TEXT = 20
+
+
+@dataclass
+class Agreement:
+    lines: int = 0
+    agreeing: int = 0
+
+    @property
+    def share(self) -> float | None:
+        return self.agreeing / self.lines if self.lines else None
+
+    def sentence(self, of: str) -> str:
+        """The percentage is rounded down, so that 100% means every line."""
+        percent = 1000 * self.agreeing // max(self.lines, 1) / 10
+        lines = counted(self.lines, "line")
+        return f"They agree on {self.agreeing:,} of {lines} of {of} ({percent:g}%)."
 
 
 @dataclass(frozen=True)
 class DifferenceSearch:
     texts: int
     characters: int
-    example: str | None = None
-    ids: tuple[list[int] | None, ...] = ()
-    stage: str = ""
+    differences: tuple[Difference, ...]  # one of each kind; those of ordinary text come first
+    ordinary: Agreement
+    corpus: Agreement
+    related: bool = True  # if not, nearly all text differs, and one example is enough
     notes: tuple[str, ...] = ()
 
     @property
-    def summary(self) -> str:
-        if self.example is None:
-            return (
-                f"No difference found, in {counted(self.texts, 'text')} of "
-                f"{counted(self.characters, 'character')} in all."
-            )
-        return (
-            f"The ids differ on “{label_of_text(self.example)}”. The first stage that differs is "
-            f"the {self.stage}."
+    def shortest(self) -> Difference | None:
+        """The post-processor's comes last, as a start token that only one adds tells little."""
+        return min(
+            self.differences,
+            key=lambda each: (each.stage == POST_PROCESSOR, len(each.example)),
+            default=None,
         )
 
+    @property
+    def summary(self) -> str:
+        corpus = [self.corpus.sentence("your text")] if self.corpus.lines else []
+        if not self.differences:
+            tried = f"{counted(self.texts, 'text')} of {counted(self.characters, 'character')}"
+            return " ".join([f"No difference found, in {tried} in all.", *corpus])
+        if not self.related:
+            return " ".join(["They have different vocabularies, so their ids differ.", *corpus])
+        ways = counted(len(self.differences), "way")
+        ordinary = self.ordinary.sentence("ordinary prose and code")
+        return " ".join([f"The ids differ in {ways}.", *(corpus or [ordinary])])
 
-def _probes(first: Tokenizer, second: Tokenizer, reader: CorpusReader) -> Iterator[str]:
-    yield from filter(
-        None, [*probes.ordinary(), *probes.rare(first), *probes.rare(second), *probes.characters()]
-    )
-    entries = iter(dict.fromkeys([*probes.entries(first), *probes.entries(second)]))
-    while group := list(islice(entries, _ENTRIES_A_TEXT)):
-        yield "\n".join(group)
-    for _, chunks in reader.texts():
-        lines = lines_in(chunks)
-        while group := list(islice(lines, _LINES_A_TEXT)):
-            yield "\n".join([*group, ""])
+
+class _Search:
+    def __init__(self, pair: TokenizerPair, report: Report) -> None:
+        self.pair, self._report = pair, report
+        self.texts = self.characters = 0
+        self.found: dict[tuple[str, str], Difference] = {}  # by stage and kind
+        self.shrinks_left = 0
+
+    def differs(self, text: str) -> bool:
+        self.texts += 1
+        self.characters += len(text)
+        if self.texts % 500 == 0:
+            self._report(Progress(f"Tried {self.texts:,} texts"))
+        differs = self.pair.differ(text)
+        if differs and self.shrinks_left:
+            self._examine(text)
+        return differs
+
+    def _examine(self, text: str) -> None:
+        """A known difference would hide a new one, so its examples are taken out first."""
+        rest = text
+        for each in self.found.values():
+            rest = rest.replace(each.example, "")
+        if rest and self.pair.differ(rest):
+            text = rest
+        elif self.shrinks_left <= _MOST_SHRUNK // 2:  # the others are kept for what is new
+            return
+        self.shrinks_left -= 1
+        new = difference_on(self.pair, text)
+        known = self.found.setdefault((new.stage, new.kind), new)
+        if len(new.example) < len(known.example):
+            self.found[new.stage, new.kind] = new
+
+    def try_all(self, texts: Iterable[str]) -> None:
+        self.shrinks_left = _MOST_SHRUNK
+        for text in filter(None, texts):
+            if not self.shrinks_left:
+                return
+            self.differs(text)
+
+    def agreement_on(self, groups: Iterable[list[str]]) -> Agreement:
+        """Of the lines that are not empty. They are also tried together, with their line feeds."""
+        self.shrinks_left, agreement = _MOST_SHRUNK, Agreement()
+        for group in groups:
+            outcomes = [self.differs(line) for line in group if line]
+            agreement.lines += len(outcomes)
+            agreement.agreeing += outcomes.count(False)
+            if self.shrinks_left:
+                self.differs("\n".join([*group, ""]))
+        return agreement
+
+
+def _in_groups(texts: Iterable[str], size: int) -> Iterator[list[str]]:
+    rest = iter(texts)
+    while group := list(islice(rest, size)):
+        yield group
+
+
+def _groups_of_probes(
+    first: Tokenizer, second: Tokenizer, every_entry: bool
+) -> Iterator[Iterable[str]]:
+    yield probes.AWKWARD
+    own = set(first.added_tokens) ^ set(second.added_tokens)
+    contents = dict.fromkeys(token.content for token in sorted(own, key=lambda t: t.id))
+    yield (text for each in contents for text in (each, f"a {each} b"))
+    yield dict.fromkeys([*probes.rare(first), *probes.rare(second)])
+    yield probes.characters()
+    if every_entry and first.model is not second.model:
+        entries = dict.fromkeys([*probes.entries(first), *probes.entries(second)])
+        yield map("\n".join, _in_groups(entries, _ENTRIES_A_TEXT))
 
 
 def search_difference(
-    first: Tokenizer, second: Tokenizer, corpus: Corpus, report: Report = silent
+    first: Tokenizer,
+    second: Tokenizer,
+    corpus: Corpus,
+    report: Report = silent,
+    *,
+    every_entry: bool = True,
 ) -> DifferenceSearch:
-    """Post-processors come last, as a start token that only one adds would hide all else."""
-    pair, reader = (
-        TokenizerPair(first, second, NOTHING_ADDED),
-        CorpusReader(corpus, report),
+    """Post-processors are compared apart, as a start token that only one adds would hide all."""
+    search = _Search(TokenizerPair(first, second, NOTHING_ADDED), report)
+    reader = CorpusReader(corpus, report)
+    ordinary = search.agreement_on(_in_groups(probes.ordinary(), _LINES_A_TEXT))
+    related = 2 * ordinary.agreeing > ordinary.lines or are_related(first, second)
+    for group in _groups_of_probes(first, second, every_entry) if related else ():
+        search.try_all(group)
+    of_corpus = search.agreement_on(
+        group
+        for _, chunks in reader.texts()
+        for group in _in_groups(lines_in(chunks), _LINES_A_TEXT)
     )
-    examples: list[str] = []
-    texts = characters = 0
-    for texts, text in enumerate(_probes(first, second, reader), 1):
-        characters += len(text)
-        if texts % 500 == 0:
-            report(Progress(f"Tried {texts:,} texts"))
-        if pair.differ(text):
-            examples.append(pair.shrink(text))
-            if len(examples) == _SHRUNK or len(examples[-1]) == 1:
-                break
-    if not examples and (wrapped := TokenizerPair(first, second)).differ("a"):
-        return DifferenceSearch(texts, characters, "a", tuple(wrapped.ids("a")), "post-processor")
-    if not examples:
-        return DifferenceSearch(texts, characters, notes=tuple(reader.notes))
-    example = min(examples, key=len)
-    return DifferenceSearch(
-        texts, characters, example, tuple(pair.ids(example)), _first_stage(first, second, example)
-    )
-
-
-def _first_stage(first: Tokenizer, second: Tokenizer, text: str) -> str:
-    """Formats put the same work into different stages, so results are compared as plain bytes."""
-
-    def results(tokenizer: Tokenizer) -> dict[str, object]:
-        pieces = tokenizer.split(text)
-        normalized = tokenizer.normalize(text).replace("▁", " ").removeprefix(" ")
-        cut = list(map(labels_of(tokenizer).bytes_of, pieces.texts))
-        found = [each.token.id for each in pieces.found]
-        return {"matching of added tokens": found, "normalizer": normalized, "pre-tokenizer": cut}
-
-    try:
-        ours, theirs = results(first), results(second)
-    except TokvizError:
-        return "pre-tokenizer"
-    if ours["pre-tokenizer"] == theirs["pre-tokenizer"]:
-        del ours["normalizer"]
-    return next((stage for stage in ours if ours[stage] != theirs[stage]), "model")
+    found = list(search.found.values())
+    if not related:
+        found = [min(found, key=lambda each: len(each.example))]
+    elif around := surrounding_difference(first, second):
+        found.append(around)
+    tried = search.texts, search.characters
+    return DifferenceSearch(*tried, tuple(found), ordinary, of_corpus, related, (*reader.notes,))

@@ -9,6 +9,9 @@ from tokviz.engine.labels import labels_of
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.tokenizer import Tokenizer
 
+_RELATED_SHARE = 0.9  # of the smaller vocabulary
+_SAMPLED_IDS = 300
+
 
 @dataclass(frozen=True, eq=False)
 class Overlap:
@@ -47,3 +50,17 @@ def overlap(first: Tokenizer, second: Tokenizer) -> Overlap:
         "moved": rows[shared & (a != b)],
     }
     return Overlap(groups)
+
+
+def are_related(first: Tokenizer, second: Tokenizer) -> bool:
+    """Whether one could be a conversion, an extension or a cut of the other."""
+    ours, theirs = _by_meaning(first).keys(), _by_meaning(second).keys()
+    return len(ours & theirs) >= _RELATED_SHARE * min(len(ours), len(theirs))
+
+
+def are_numbered_alike(first: Tokenizer, second: Tokenizer) -> bool:
+    """Whether an id means the same in both, so that ids can be compared. It goes by a sample."""
+    ids = list(min(first, second, key=lambda tokenizer: tokenizer.vocab_size).spellings)
+    sample = ids[:: len(ids) // _SAMPLED_IDS + 1]
+    alike = sum(first.spell(token_id) == second.spell(token_id) for token_id in sample)
+    return alike >= _RELATED_SHARE * len(sample)

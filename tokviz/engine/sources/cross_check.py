@@ -4,11 +4,12 @@ import base64
 import importlib
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from tokviz.engine.bulk.words import encode_ids
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.formats import (
     rank_files,
@@ -20,6 +21,8 @@ from tokviz.engine.formats import (
 from tokviz.engine.formats.json_nodes import lines_of, text_of
 from tokviz.engine.formats.writers import split_pattern
 from tokviz.engine.metadata import Metadata
+from tokviz.engine.pipeline import byte_level
+from tokviz.engine.sources.transformers_check import encode_alike
 from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
 
 Encode = Callable[[str, bool, bool], list[int]]  # text, add special tokens, parse special tokens
@@ -42,6 +45,23 @@ class Verdict:
     same: bool | None  # None if there was nothing to compare with
     detail: str = ""
     position: int | None = None  # of the first token that differs
+    by_transformers: bool = False  # it is transformers that differs, and not the format's library
+
+    def without_transformers(self, status: str, why: str) -> "Verdict":
+        """Agreement with the file's library alone earns no tick, where transformers may differ."""
+        return self if self.same is False else Verdict(f"{self.message}; {status}", None, why)
+
+
+def _ids(tokenizer: Tokenizer, text: str, options: EncodeOptions) -> list[int]:
+    ids: list[int] = encode_ids(tokenizer, text, None, options).ids.tolist()
+    return ids
+
+
+def _difference(name: str, ours: list[int], theirs: list[int], detail: str) -> Verdict:
+    pairs = zip([*ours, "nothing"], [*theirs, "nothing"], strict=False)
+    at, (mine, other) = next((n, pair) for n, pair in enumerate(pairs) if pair[0] != pair[1])
+    message = f"{name} differs at token {at + 1:,}: it gives {other}, not {mine}"
+    return Verdict(message, False, detail, at)
 
 
 class Reference:
@@ -57,6 +77,8 @@ class Reference:
         """`ours` are the ids to check. By default the text is encoded afresh."""
         if not self.library:
             return Verdict(f"no library to check {self.tokenizer.meta.format} against", None)
+        if self.library == "sentencepiece" and not self.tokenizer.meta.path:
+            return Verdict("not checked: there is no file to give to sentencepiece", None)
         try:
             module = importlib.import_module(self.library)
         except ImportError:
@@ -65,25 +87,16 @@ class Reference:
         name = f"{self.library} {module.__version__}"
         try:
             self._encode = self._encode or getattr(self, f"_{self.library}")(module)
-            theirs = self._encode(text, options.add_special_tokens, options.specials != "plain")
+            parse = options.specials != "plain" and not self.tokenizer.meta.split_special_tokens
+            theirs = self._encode(text, options.add_special_tokens, parse)
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # a panic in Rust is not an Exception
             return Verdict(f"not checked: {name} fails on this", None, str(error)[:500])
-        ours = self._ours(text, options) if ours is None else ours
+        ours = _ids(self.tokenizer, text, options) if ours is None else ours
         if ours == theirs:
             return Verdict(f"same ids as {name}", True, self.detail)
-        pairs = zip([*ours, "nothing"], [*theirs, "nothing"], strict=False)
-        at, (mine, other) = next((n, pair) for n, pair in enumerate(pairs) if pair[0] != pair[1])
-        message = f"{name} differs at token {at + 1:,}: it gives {other}, not {mine}"
-        return Verdict(message, False, self.detail, at)
-
-    def _ours(self, text: str, options: EncodeOptions) -> list[int]:
-        encoded = self.tokenizer.encode(
-            text, add_special_tokens=options.add_special_tokens, specials=options.specials
-        )
-        ids: list[int] = encoded.ids.tolist()
-        return ids
+        return _difference(name, ours, theirs, self.detail)
 
     def _file(self) -> bytes:
         path: Path | None = self.tokenizer.meta.path
@@ -93,7 +106,8 @@ class Reference:
 
     def _tokenizers(self, module: Any) -> Encode:
         compiles = hasattr(module.Tokenizer, "compile")
-        kind = "" if self.tokenizer.meta.edited else self.tokenizer.meta.format
+        meta = self.tokenizer.meta
+        kind = meta.format if meta.path and not meta.edited and not meta.built_by else ""
         if kind == tokenizer_json.FORMAT or (kind == tokenizer_json.FORMAT_2 and compiles):
             document = json.loads(text_of(self._file()))
             document["padding"] = document["truncation"] = None
@@ -122,7 +136,9 @@ class Reference:
 
         return encode
 
-    def _tiktoken(self, module: Any) -> Encode:
+    def _ranks(self) -> dict[bytes, int]:
+        if self.tokenizer.meta.path is None:  # it came from an object, or from a workspace
+            return {byte_level.unspell(t): i for t, i in self.tokenizer.model.vocab.ids.items()}
         text = text_of(self._file())
         if self.tokenizer.meta.format == rank_files.TEKKEN_FORMAT:
             document = json.loads(text)
@@ -132,12 +148,15 @@ class Reference:
             rows = [(entry["token_bytes"], entry["rank"] + offset) for entry in entries]
         else:
             rows = [(line.split()[0], int(line.split()[1])) for line in lines_of(text) if line]
+        return {base64.b64decode(token): rank for token, rank in rows}
+
+    def _tiktoken(self, module: Any) -> Encode:
         pattern = split_pattern(self.tokenizer)
-        self.detail = "The library was given the file's ranks and the pattern that tokviz uses."
+        self.detail = "The library was given the ranks, and the pattern that tokviz uses."
         theirs = module.Encoding(
             "reference",
             pat_str=pattern.source if pattern else r"[\s\S]+",
-            mergeable_ranks={base64.b64decode(token): rank for token, rank in rows},
+            mergeable_ranks=self._ranks(),
             special_tokens={},
         )
         return self._between_added_tokens(theirs.encode_ordinary)
@@ -164,6 +183,23 @@ _reference_of = lru_cache(maxsize=1)(Reference)
 
 
 def cross_check(
-    tokenizer: Tokenizer, text: str, options: EncodeOptions, ours: list[int] | None
+    tokenizer: Tokenizer,
+    text: str,
+    options: EncodeOptions,
+    ours: list[int] | None,
+    built: Tokenizer | None = None,
 ) -> Verdict:
-    return _reference_of(tokenizer).check(text, options, ours)
+    """`built` is what transformers makes of the same folder, if it has been asked."""
+    ours = _ids(tokenizer, text, options) if ours is None else ours
+    verdict = _reference_of(tokenizer).check(text, options, ours)
+    if verdict.same is False:
+        return verdict
+    theirs = _ids(built, text, options) if built and not encode_alike(tokenizer, built) else ours
+    if built and theirs != ours:
+        detail = "AutoTokenizer builds another pipeline than the file's. Click to compare them."
+        return replace(_difference(built.meta.built_by, ours, theirs, detail), by_transformers=True)
+    if unread := (built or tokenizer).meta.unread:
+        return verdict.without_transformers("its class may give others", unread)
+    if built and verdict.same:
+        return replace(verdict, message=f"{verdict.message} and {built.meta.built_by}")
+    return verdict

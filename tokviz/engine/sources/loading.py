@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import get_args
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats import pair_files, rank_files
+from tokviz.engine.formats import configs, pair_files, rank_files
+from tokviz.engine.inputs import note_input, recording_inputs
 from tokviz.engine.metadata import Loader
 from tokviz.engine.pipeline.pre_tokenizers import bytes_split_by, chosen_pattern
 from tokviz.engine.progress import Progress, Report, silent
@@ -36,13 +37,23 @@ def load(
     if loader not in get_args(Loader):
         raise TokvizError(f'loader must be "file" or "transformers", not {quoted(loader)}.')
     interpreter = None if python is None else interpreters.find(python)
-    location = locating.locate(source, report, download=download)
-    if loader == "transformers":
-        report(Progress("Asking transformers"))
-        tokenizer = transformers_loader.load(location, interpreter, download=download)
-    else:
-        tokenizer = location.open().with_metadata(python=interpreter)
+    with recording_inputs() as read:
+        location = locating.locate(source, report, download=download)
+        if loader == "transformers":
+            report(Progress("Asking transformers"))
+            tokenizer = transformers_loader.load(location, interpreter, download=download)
+        else:
+            tokenizer = location.open()
+        for path in _model_files(location.folder) if location.folder else ():
+            note_input(path)
+    tokenizer = tokenizer.with_metadata(python=interpreter, inputs=frozenset(read))
     return tokenizer if pattern is None else with_pattern(tokenizer, pattern)
+
+
+def _model_files(folder: Path) -> list[Path]:
+    """Also those that one loader passes over, since another may depend on them."""
+    paths = [folder / name for name in (*STANDARD_NAMES, *configs.FILE_NAMES)]
+    return [*filter(exists, paths), *folder.glob(f"{configs.TEMPLATE_FOLDER}/*.jinja")]
 
 
 def looks_like_text(path: Path) -> bool:

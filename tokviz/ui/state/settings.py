@@ -22,3 +22,12 @@ def remember_source(source: str) -> None:
     store().setValue(
         "recent", json.dumps(list(dict.fromkeys([source, *recent_sources()]))[:_MOST_RECENT])
     )
+
+
+def python() -> str | None:
+    """The interpreter whose transformers is asked. None is the one that runs tokviz."""
+    return str(store().value("transformers/python") or "") or None
+
+
+def set_python(path: str | None) -> None:
+    store().setValue("transformers/python", path or "")

@@ -1,4 +1,4 @@
-"""The counts, the round trip, and the check against the format's own library."""
+"""The counts, the round trip, and the check against the reference libraries."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStatusBar, QWidget
@@ -7,17 +7,21 @@ from tokviz.engine.document import losses
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import Phrase, label_of_text
 from tokviz.engine.sources.cross_check import Verdict, cross_check
+from tokviz.engine.sources.transformers_check import is_from_model_folder
 from tokviz.engine.wording import counted
 from tokviz.ui.state.jobs import Job
+from tokviz.ui.state.transformers_answers import TransformersAnswers
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.dialogs import show_dialog
 from tokviz.ui.widgets.layout import row
 from tokviz.ui.widgets.plain import ShortLabel, label, literal, restyle, tip
+from tokviz.ui.window.tokenizer_opening import opened_before
 
 _CHECK_AFTER = 400  # milliseconds without a change
 _MOST_CHECKED = 500_000  # characters; tokenizers needs a second and 150 MB for each million
+_ASKING = "AutoTokenizer may build another pipeline than the file's. Its answer takes some seconds."
 
 
 class StatusBar(QStatusBar):
@@ -37,6 +41,8 @@ class StatusBar(QStatusBar):
         self.addPermanentWidget(content, 1)
         self._slot = workspace.jobs.slot_for_short_jobs()
         self._check_soon = workspace.jobs.later(_CHECK_AFTER, self._start_check)
+        self._transformers = TransformersAnswers(workspace)
+        self._transformers.answered.connect(self._start_check)
         workspace.document_changed.connect(self._refresh)
         self._refresh()
 
@@ -70,16 +76,24 @@ class StatusBar(QStatusBar):
         document = self._workspace.document
         if not self._workspace.live.settled:
             return
-        whole = len(document.text) <= _MOST_CHECKED
+        whole, meta = len(document.text) <= _MOST_CHECKED, document.tokenizer.meta
+        self._transformers.ask()
+        answer = self._transformers.current
+        two_loaders = meta.loader == "file" and is_from_model_folder(document.tokenizer)
 
         def show(verdict: Verdict) -> None:
+            if two_loaders and not answer:
+                verdict = verdict.without_transformers("asking transformers…", _ASKING)
+            elif two_loaders and answer and answer.problem:
+                verdict = verdict.without_transformers("transformers not checked", answer.problem)
             self._show_verdict(verdict, "" if whole or not verdict.same else " on the first part")
 
         def fail(error: TokvizError) -> None:
             show(Verdict("not checked", None, str(error)))
 
         text, ids = document.text[:_MOST_CHECKED], document.ids.tolist() if whole else None
-        arguments = (document.tokenizer, text, document.encoder.options, ids)
+        built = answer.built if answer and two_loaders else None
+        arguments = (document.tokenizer, text, document.encoder.options, ids, built)
         self._slot.run(Job(cross_check, arguments, show, fail))
 
     def _show_verdict(self, verdict: Verdict | None, ending: str = "") -> None:
@@ -92,11 +106,27 @@ class StatusBar(QStatusBar):
         restyle(self.check, "tone", tone)
 
     def _explain_check(self) -> None:
-        if self.verdict and (at := self.verdict.position) is not None:
+        if self.verdict and self.verdict.by_transformers:
+            self._compare_loaders()
+        elif self.verdict and (at := self.verdict.position) is not None:
             self._go_to(range(at, at + 1))
         elif self.verdict:
             how = "tokviz gives the same text to the format's own library, and compares the ids."
             self._workspace.notify_all([], f"{how} {self.verdict.detail}")
+
+    def check_again(self) -> None:
+        self._transformers.forget()
+        self._refresh()
+
+    def _compare_loaders(self) -> None:
+        """The file's tokenizer stays the current one."""
+        workspace, answer = self._workspace, self._transformers.current
+        assert answer and answer.built
+        opened, file = workspace.opened, workspace.opened.current
+        built = opened.add(answer.built, instead_of=opened_before(opened, answer.built))
+        opened.use(file)
+        workspace.options.compare.change(first=file.handle, second=built.handle)
+        workspace.show_view("compare")
 
     def _go_to(self, tokens: range) -> None:
         self._workspace.show_view("inspect")

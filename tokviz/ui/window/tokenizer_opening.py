@@ -4,22 +4,36 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.metadata import Loader, Metadata
 from tokviz.engine.pipeline import splits
-from tokviz.engine.sources import loading
+from tokviz.engine.sources import interpreters, loading
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.state import settings
-from tokviz.ui.state.open_tokenizers import OpenTokenizer
+from tokviz.ui.state.open_tokenizers import OpenTokenizer, OpenTokenizers
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.window.file_jobs import FileJobs
 
 _FILTERS = "Tokenizers (*.json *.model *.tiktoken *.gguf *.txt *.bpe);;All files (*)"
 
 
-class TokenizerOpening:
+def opened_before(opened: OpenTokenizers, tokenizer: Tokenizer) -> OpenTokenizer | None:
+    """The same file, by the same loader, and not an edited copy."""
+
+    def origin(meta: Metadata) -> tuple[object, ...]:
+        return meta.path or meta.source, meta.built_by, meta.edited
+
+    return next((e for e in opened if origin(e.tokenizer.meta) == origin(tokenizer.meta)), None)
+
+
+class TokenizerOpening(QObject):
+    python_chosen = Signal()
+
     def __init__(self, parent: QWidget, workspace: Workspace, jobs: FileJobs) -> None:
+        super().__init__(parent)
         self._parent, self._workspace, self._jobs = parent, workspace, jobs
 
     def choose_file(self) -> None:
@@ -36,14 +50,38 @@ class TokenizerOpening:
         if accepted and name.strip():
             self.open(name.strip())
 
-    def open(self, source: str | Path) -> None:
+    def open(self, source: str | Path, loader: Loader = "file") -> None:
+        python = settings.python() if loader == "transformers" else None
         self._jobs.run(
             f"Opening {Path(source).name}",
-            loading.load,
+            partial(loading.load, loader=loader, python=python),
             (source,),
             self._opened,
             on_progress=self._jobs.progress.show_progress,
         )
+
+    def reopen_with(self, loader: Loader) -> None:
+        """The current tokenizer stays open beside it, to be compared."""
+        self.open(self._workspace.tokenizer.meta.source, loader)
+
+    def choose_python(self) -> None:
+        question = (
+            "The Python whose transformers is asked, or its environment's folder.\n"
+            "Leave it empty for the one that runs tokviz:"
+        )
+        path, accepted = QInputDialog.getText(
+            self._parent, "Python for transformers", question, text=settings.python() or ""
+        )
+        if not accepted:
+            return
+        try:
+            settings.set_python(interpreters.find(path.strip()) if path.strip() else None)
+        except TokvizError as error:
+            again = ("Choose again…", self.choose_python)
+            self._workspace.notify(Notice(str(error), "error", again))
+            return
+        self._workspace.notify(None)
+        self.python_chosen.emit()
 
     def _opened(self, tokenizer: Tokenizer) -> None:
         self._workspace.jobs.in_turns(self._add(tokenizer))
@@ -51,14 +89,9 @@ class TokenizerOpening:
     def _add(self, tokenizer: Tokenizer) -> Iterator[object]:
         """A file that is open already is replaced, as it may have changed."""
         yield from tokenizer.warm_up()
-        opened, path = self._workspace.opened, tokenizer.meta.path
-        same = (
-            each
-            for each in opened
-            if each.tokenizer.meta.path == path and not each.tokenizer.meta.edited
-        )
+        opened = self._workspace.opened
         settings.remember_source(tokenizer.meta.source)
-        self.tell_about(opened.add(tokenizer, instead_of=next(same, None)))
+        self.tell_about(opened.add(tokenizer, instead_of=opened_before(opened, tokenizer)))
 
     def tell_about(self, entry: OpenTokenizer) -> None:
         meta = entry.tokenizer.meta

@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QFrame, QMenu, QTabBar, QWidget
 
 from tokviz.engine.sources import presets
+from tokviz.engine.sources.model_folders import STANDARD_NAMES
 from tokviz.engine.wording import counted
 from tokviz.ui.state import settings
 from tokviz.ui.state.workspace import Workspace
@@ -26,12 +27,18 @@ def _list_recent(menu: QMenu, workspace: Workspace) -> None:
 
 def _list_presets(menu: QMenu, workspace: Workspace) -> None:
     menu.clear()
-    add_action(menu, "starter", partial(workspace.open_wanted.emit, "starter"))
+    add_action(
+        menu,
+        f"starter\t{presets.USED_BY['starter']}",
+        partial(workspace.open_wanted.emit, "starter"),
+    )
     for origin, group in (("the Hub", presets.HUB), ("OpenAI", presets.OPENAI)):
         menu.addSeparator()
         menu.addAction(f"Downloaded once from {origin}:").setEnabled(False)
         for name in group:
-            add_action(menu, name, partial(workspace.open_wanted.emit, name))
+            add_action(
+                menu, f"{name}\t{presets.USED_BY[name]}", partial(workspace.open_wanted.emit, name)
+            )
 
 
 def add_presets(menu: QMenu, workspace: Workspace) -> None:
@@ -91,8 +98,17 @@ class TopBar(QFrame):
             add_action(
                 menu, "Choose the pattern…", partial(self._opening.choose_pattern, opened.current)
             )
+        self._add_loaders(menu)
         if len(opened) > 1:
             add_action(menu, f"Close {opened.current.name}", self.close_current)
+
+    def _add_loaders(self, menu: QMenu) -> None:
+        meta, reopen = self._workspace.tokenizer.meta, self._opening.reopen_with
+        if meta.path and meta.path.name in STANDARD_NAMES and meta.source != "starter":
+            add_action(menu, "Open as transformers loads it", partial(reopen, "transformers"))
+        if meta.loader == "transformers" and meta.source:
+            add_action(menu, "Open as its file has it", partial(reopen, "file"))
+        add_action(menu, "Python for transformers…", self._opening.choose_python)
 
     def close_current(self) -> None:
         workspace, current = self._workspace, self._workspace.opened.current

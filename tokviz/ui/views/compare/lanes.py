@@ -29,10 +29,11 @@ class SegmentCells(Cells):
         for at in range(start, stop):
             own, earlier = text[edges[at] : edges[at + 1]], text[edges[max(at - 1, 0)] : edges[at]]
             # A line break ends the segment before, or for those that drop it, leads this one.
-            starts_line = bool(own.strip()) and (
-                "\n" in own.rstrip() or "\n" in earlier[len(earlier.rstrip()) :]
-            )
-            remark = "The boundaries differ here." if self.alignment.differs[at] else ""
+            # After a full stop that is joined to it, as in ".\nNext", the stop keeps to its line.
+            leads = "\n" in own[: len(own) - len(own.lstrip())]
+            ended = "\n" in earlier.lstrip() or (earlier.isspace() and "\n" in earlier)
+            starts_line = bool(own.strip()) and (leads or ended)
+            remark = "The tokens differ here." if self.alignment.differs[at] else ""
             cells.append(Cell(at, at + 1, label_of_text(own), NEUTRAL, starts_line, remark=remark))
         return cells
 

@@ -2,24 +2,25 @@
 
 from functools import partial
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.compare.difference_search import DifferenceSearch, search_difference
-from tokviz.engine.compare.overlap import Overlap, overlap
+from tokviz.engine.compare.overlap import Overlap
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import Phrase, labels_of
 from tokviz.engine.progress import Progress
-from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.present.differences import setup_differences
+from tokviz.present.differences import contrast
+from tokviz.present.token_facts import Facts
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
-from tokviz.ui.tokens.phrase import PhraseView
 from tokviz.ui.tokens.table import Column, Table
+from tokviz.ui.views.compare.difference_row import DifferenceRow
 from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.corpus_choice import CorpusChoice, ReadyCorpus
 from tokviz.ui.views.shared.view import WhenVisible
-from tokviz.ui.widgets.controls import Choice, button
+from tokviz.ui.widgets.controls import Choice
 from tokviz.ui.widgets.facts import FactList
 from tokviz.ui.widgets.layout import Card, column, row, scrolling, splitter
 from tokviz.ui.widgets.plain import label, restyle
@@ -34,6 +35,8 @@ _GROUPS = {
 
 
 class PairPanel(QWidget):
+    pair_changed = Signal()
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, theme = workspace, workspace.theme
@@ -62,13 +65,13 @@ class PairPanel(QWidget):
         )
         self.progress = ProgressLine(lambda: self._fail(TokvizError("Cancelled.")))
         self.verdict = label(wraps=True)
-        self.examples = [PhraseView(theme) for _ in range(2)]
-        self.use = button("Use it as the text", self._use_example, "link")
-        body = (self.progress, self.verdict, *self.examples, row(self.corpus, self.use, None), None)
+        self.rows: list[DifferenceRow] = []
+        self._rows_layout = column(spacing=10)
+        body = (self.progress, self.verdict, self._rows_layout, row(self.corpus, None), None)
         cards: dict[QWidget, int] = {
-            scrolling(Card("Did my conversion change anything?", *body)): 34,
-            scrolling(Card("What differs in their set-up", self.facts, None)): 34,
-            Card("Tokens", self.table, controls=[self.group]): 32,
+            scrolling(Card("Do they give the same ids?", *body)): 38,
+            scrolling(Card("What differs in their set-up", self.facts, None)): 32,
+            Card("Tokens", self.table, controls=[self.group]): 30,
         }
         chooser = row(
             label("First", "muted"), self.first, label("Second", "muted"), self.second, None
@@ -76,8 +79,10 @@ class PairPanel(QWidget):
         layout = column(chooser, parts := splitter(cards, across=True))
         layout.setStretchFactor(parts, 1)
         self.setLayout(layout)
-        self._slots = (workspace.jobs.slot_for_long_jobs(), workspace.jobs.slot_for_long_jobs())
-        self._pair: tuple[Tokenizer, ...] = ()
+        self._overlap_slot, self._search_slot = (
+            workspace.jobs.slot_for_long_jobs() for _ in range(2)
+        )
+        self.tokenizers: tuple[Tokenizer, ...] = ()
         self._options = options = workspace.options.compare
         for choice in (self.first, self.second):  # the other may have been only a stand-in
             choice.chosen.connect(
@@ -111,17 +116,19 @@ class PairPanel(QWidget):
         for choice, entry in ((self.first, first), (self.second, second)):
             choice.set_options({each.name: each.handle for each in opened})
             choice.show_value(entry.handle)
-        if (pair := (first.tokenizer, second.tokenizer)) != self._pair:
-            self._pair = pair
-            self._show_overlap(None)
-            self._slots[0].run(Job(overlap, pair, self._show_overlap, self._workspace.report))
+        if (pair := (first.tokenizer, second.tokenizer)) != self.tokenizers:
+            self.tokenizers = pair
+            self._show_contrast(None)
+            self._overlap_slot.run(Job(contrast, pair, self._show_contrast, self._workspace.report))
             self._start_search()
+            self.pair_changed.emit()
         self._show_group()
 
-    def _show_overlap(self, found: Overlap | None) -> None:
+    def _show_contrast(self, result: tuple[Overlap, Facts] | None) -> None:
+        found, facts = result or (None, {})
         self.overlap = found
-        same = {"Nothing": "Their stages and special tokens are the same."}
-        self.facts.show_facts((setup_differences(*self._pair) or same) if found else {})
+        same = {"Nothing": "Their stages, added tokens, roles and templates are the same."}
+        self.facts.show_facts((facts or same) if found else {})
         self.table.hint = "There are none in this group." if found else "Comparing…"
         if found:
             self.group.set_options(
@@ -141,13 +148,13 @@ class PairPanel(QWidget):
 
     def _token(self, number: int) -> Phrase:
         side = int(self._ids(number)[0] < 0)
-        return [labels_of(self._pair[side])[self._ids(number)[side]]]
+        return [labels_of(self.tokenizers[side])[self._ids(number)[side]]]
 
     def _start_search(self) -> None:
         self._show_search(None)
         self.progress.show_progress(Progress("Searching"))
-        arguments = (*self._pair, Corpus(self.corpus.sources()))
-        self._slots[1].run(
+        arguments = (*self.tokenizers, self.corpus.corpus())
+        self._search_slot.run(
             Job(
                 search_difference,
                 arguments,
@@ -158,29 +165,19 @@ class PairPanel(QWidget):
         )
 
     def _fail(self, error: TokvizError) -> None:
-        self._slots[1].cancel()
+        self._search_slot.cancel()
         self._show_search(None)
         self.verdict.setText(str(error))
 
     def _show_search(self, found: DifferenceSearch | None) -> None:
         self.search = found
         self.progress.hide()
-        differs = found is not None and found.example is not None
         self.verdict.setText(" ".join([found.summary, *found.notes]) if found else "")
-        restyle(self.verdict, "tone", "good" if found and not differs else "")
-        self.use.setVisible(differs)
-        for side, view in enumerate(self.examples):
-            phrase: Phrase = []
-            if found and differs:
-                ids, labels = found.ids[side], labels_of(self._pair[side])
-                ending = "refuses it" if ids is None else " " + " ".join(map(str, ids[:12]))
-                phrase = [
-                    f"{self._pair[side].meta.name}: ",
-                    *(labels[i] for i in (ids or [])[:12]),
-                    ending,
-                ]
-            view.show_phrase(phrase)
-
-    def _use_example(self) -> None:
-        if self.search and self.search.example is not None:
-            self._workspace.set_text(self.search.example)
+        restyle(self.verdict, "tone", "good" if found and not found.differences else "")
+        for old in self.rows:
+            old.hide()
+            old.deleteLater()
+        differences = found.differences if found else ()
+        self.rows = [DifferenceRow(self._workspace, self.tokenizers, each) for each in differences]
+        for new in self.rows:
+            self._rows_layout.addWidget(new)

@@ -8,6 +8,7 @@ from tokviz.engine.compare.alignment import Alignment, align
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import counted
+from tokviz.present.differences import cause_in_text
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
@@ -32,10 +33,16 @@ class CompareView(View):
         self.alignment: Alignment | None = None
         self.lanes = Canvas(self.theme, "The text under each tokenizer")
         self.counts = label(wraps=True)
+        self.cause = label(wraps=True)
+        self.cause.hide()
         self.previous = button("Previous", lambda: self.step(backwards=True), hint="P")
         self.next = button("Next difference", self.step, hint="N")
         self._card = Card(
-            "The same text", self.counts, self.lanes, controls=[self.previous, self.next]
+            "The same text",
+            self.counts,
+            self.cause,
+            self.lanes,
+            controls=[self.previous, self.next],
         )
         self._card.body.setStretchFactor(self.lanes, 1)
         self.pair = PairPanel(workspace)
@@ -45,6 +52,8 @@ class CompareView(View):
         QShortcut(QKeySequence("N"), self, self.step)
         QShortcut(QKeySequence("P"), self, lambda: self.step(backwards=True))
         self._slot = workspace.jobs.slot_for_long_jobs()
+        self._cause_slot = workspace.jobs.slot_for_long_jobs()
+        self.pair.pair_changed.connect(self._find_cause)
         self.lanes.selected.connect(self._share_selection)
         workspace.tokenizers_changed.connect(
             lambda: self.pair.setVisible(len(workspace.tokenizers) > 1)
@@ -62,6 +71,22 @@ class CompareView(View):
             self._clear("Encoding…")
             show = partial(self._show, tokenizers, [each.colour for each in workspace.opened])
             self._slot.run(Job(align, arguments, show, self._fail))
+        self._find_cause()
+
+    def _find_cause(self) -> None:
+        """For the chosen pair, where an id means the same in both."""
+        pair, workspace = self.pair.tokenizers, self.workspace
+        arguments = (*pair, workspace.text[:_LONGEST], workspace.encoder.options)
+        if len(workspace.tokenizers) < 2 or not pair:
+            self._cause_slot.forget()
+            self.cause.hide()
+        elif not self._cause_slot.has_run(cause_in_text, arguments):
+            self.cause.hide()
+            self._cause_slot.run(Job(cause_in_text, arguments, self._show_cause, lambda _: None))
+
+    def _show_cause(self, sentence: str) -> None:
+        self.cause.setText(sentence)
+        self.cause.setVisible(bool(sentence))
 
     def _clear(self, hint: str) -> None:
         self._slot.cancel()
@@ -88,8 +113,7 @@ class CompareView(View):
             f", in the first {_LONGEST:,} characters" if len(self.workspace.text) > _LONGEST else ""
         )
         self._card.note.setText(
-            f"The boundaries differ in {counted(places, 'place')}{part}. No special tokens are "
-            "added."
+            f"The tokens differ in {counted(places, 'place')}{part}. No special tokens are added."
         )
         for control in (self.previous, self.next):
             control.setEnabled(places > 0)

@@ -1,0 +1,56 @@
+"""What transformers builds from the folder that a tokenizer's file came from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.formats.exact_form import same_model
+from tokviz.engine.sources import transformers_loader
+from tokviz.engine.sources.locating import Location
+from tokviz.engine.sources.model_folders import STANDARD_NAMES
+from tokviz.engine.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True, eq=False)
+class Rebuilt:
+    """Only what transformers builds otherwise, so that a large vocabulary is not held twice."""
+
+    changes: Mapping[str, Any] = field(default_factory=dict)  # of the tokenizer's fields
+    problem: str = ""  # why it could not be asked
+
+    def applied_to(self, tokenizer: Tokenizer) -> Tokenizer | None:
+        return None if self.problem else replace(tokenizer, **self.changes)
+
+
+def is_from_model_folder(tokenizer: Tokenizer) -> bool:
+    """With no config beside the file, transformers has no class or option to go by."""
+    meta = tokenizer.meta
+    in_folder = meta.path is not None and meta.path.name in STANDARD_NAMES and bool(meta.configs)
+    return in_folder and not meta.edited and meta.source != "starter"
+
+
+def rebuilt_by_transformers(tokenizer: Tokenizer, python: str | None) -> Rebuilt:
+    """Nothing is downloaded, as nobody has asked for this check."""
+    meta = tokenizer.meta
+    assert meta.path
+    try:
+        location = Location(meta.path, meta.source, meta.name)
+        built = transformers_loader.load(location, python, download=False)
+    except TokvizError as error:
+        return Rebuilt(problem=str(error))
+    if same_model(tokenizer.model, built.model):
+        built = replace(built, model=tokenizer.model)
+    parts = {each.name: getattr(built, each.name) for each in fields(built)}
+    return Rebuilt({name: part for name, part in parts.items() if part != getattr(tokenizer, name)})
+
+
+def encode_alike(first: Tokenizer, second: Tokenizer) -> bool:
+    """True only where no text needs to be tried, as all that bears on ids is the same."""
+
+    def bearing_on_ids(tokenizer: Tokenizer) -> tuple[object, ...]:
+        stages = tokenizer.model, tokenizer.normalizers, tokenizer.pre_tokenizers
+        added = set(tokenizer.added_tokens), tokenizer.meta.split_special_tokens
+        return *stages, *added, tokenizer.wrap([-1])
+
+    return bearing_on_ids(first) == bearing_on_ids(second)
