@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import os
+import py_compile
 import tarfile
 import threading
 import zipfile
@@ -197,6 +198,26 @@ def test_archives_and_binary_files_are_named(saved, tmp_path):
         read(saved(WRITERS["parquet"](RECORDS)[:-20]))
 
 
+def test_binary_files_that_look_like_text(saved, tmp_path):
+    py_compile.compile(saved("x = 1", "a.py"), tmp_path / "a.pyc")
+    with tarfile.open(tmp_path / "b.tar", "w") as archive:
+        archive.add(saved("plain words " * 100_000))
+    for name in ("a.pyc", "b.tar"):
+        with pytest.raises(tokviz.TokvizError, match="not text"):
+            read(tmp_path / name)
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "koi8-r", "shift_jis", "gb18030", "utf-16-be"])
+def test_older_encodings_are_named_guesses(encoding):
+    text = {
+        "shift_jis": "すべての人間は、生まれながらにして自由である。",
+        "gb18030": "人人生而自由，在尊严和权利上一律平等。",
+    }
+    text = text.get(encoding, RUSSIAN) * 5
+    file = decode_text(text.encode(encoding), "a")
+    assert (file.text, "a guess" in file.note) == (text, True)
+
+
 def test_folders_of_the_hub_and_of_save_to_disk(saved, tmp_path):
     saved("---\nlicense: mit\n---\n# A card", "hub/README.md")
     saved(WRITERS["parquet"](RECORDS), "hub/data/train-00000-of-00001.parquet")
@@ -254,6 +275,7 @@ def test_damaged_unicode_is_replaced_and_said(saved, small_blocks):
     japanese = "すべての人間は、生まれながらにして自由である。" * 3
     file = decode_text(japanese.encode()[:-1], "a")
     assert (file.text, "U+FFFD" in file.note) == (japanese[:-1] + "\ufffd", True)
+    assert decode_text(japanese.encode()[2:], "a").text == "\ufffd" + japanese[1:]
     for spoiled in (RUSSIAN * 50 + "\ud800 end", "a \ud800 end"):
         texts, notes = read(saved(spoiled.encode("utf-16", "surrogatepass")))
         assert (texts, "U+FFFD" in notes) == ([spoiled.replace("\ud800", "\ufffd")], True)

@@ -11,6 +11,7 @@ Chunks = Iterable[str]  # one text, a part at a time
 
 WINDOW_BYTES = 100 * 2**20  # the largest text file that the window opens
 _CERTAIN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")  # the last three have a mark
+_PADDING = bytes(4)
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -81,24 +82,27 @@ class Decoder:
 
 
 def _detected(data: bytes, name: str) -> str:
-    # chardet takes some valid UTF-8 for binary, such as a log with colour codes.
+    """chardet decides, but for what it gets wrong: it takes a UTF-8 log with colour codes for
+    binary, UTF-8 with one stray byte for a code page, and a small binary file for UTF-16."""
     if _is_utf8(data):
         return "ascii" if data.isascii() else "utf-8"
     import chardet
 
     found = chardet.detect(data, max_bytes=len(data), compat_names=False)["encoding"]
-    if encoding := found or marked_encoding(data):  # it refuses UTF-16 with one lone surrogate
+    if found in ("utf-16-le", "utf-16-be") and _PADDING in data:
+        found = None
+    if encoding := found or marked_encoding(data):
         return encoding
     raise NotText(name)
 
 
 def _is_utf8(data: bytes) -> bool:
-    """It may be cut inside a character. Many NULs, though valid, mean UTF-16 or no text."""
-    try:
-        text = codecs.getincrementaldecoder("utf-8")().decode(data)
-    except UnicodeError:
-        return False
-    return text.isascii() == data.isascii() and data.count(0) <= 1 + len(data) // 50
+    """But for a few stray bytes. Many NULs, though valid, mean UTF-16 or no text."""
+    text = data.decode(errors="ignore")
+    stray = len(data) - len(text.encode())
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    has_few_nuls = data.count(0) <= 1 + len(data) // 50 and _PADDING not in data
+    return has_few_nuls and 10 * stray <= beyond_ascii
 
 
 def known_encoding(name: str) -> str:

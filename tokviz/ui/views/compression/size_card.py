@@ -72,11 +72,11 @@ class SizeCard(Card):
         )
 
     def _keep(self) -> None:
-        workspace = self._workspace
+        workspace, base = self._workspace, self._workspace.tokenizer
         job = Job(
             Truncation.truncated,
             (self._truncation, self._size),
-            lambda cut: workspace.opened.add(cut, unsaved=True),
+            lambda cut: workspace.opened.add(cut, unsaved=True, base=base),
             workspace.report,
         )
         self._slot.run(job)
