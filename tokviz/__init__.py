@@ -1,23 +1,29 @@
 """tokviz: an explorer and debugger for tokenizers. The names here are its public interface."""
 
-from tokviz.api.diagnosis import diagnose
+from tokviz.api.diagnosis import diagnose, repair
 from tokviz.api.loading import load
 from tokviz.api.tokenizer import Tokenizer
-from tokviz.api.training import train
+from tokviz.api.training import gains, train
+from tokviz.api.weights import Undertrained, undertrained
 from tokviz.api.window import show
 from tokviz.engine.errors import TokvizError, TokvizWarning
-from tokviz.results import Batch, Encoding, Finding
+from tokviz.results import Batch, ChatEncoding, Encoding, Finding
 
 __version__ = "0.1.0"
 __all__ = [
     "Batch",
+    "ChatEncoding",
     "Encoding",
     "Finding",
     "Tokenizer",
     "TokvizError",
     "TokvizWarning",
+    "Undertrained",
     "diagnose",
+    "gains",
     "load",
+    "repair",
     "show",
     "train",
+    "undertrained",
 ]

@@ -11,6 +11,7 @@ from tokviz.engine.arrays import IntArray
 from tokviz.engine.inputs import recording_inputs
 from tokviz.engine.pipeline.columns import Columns
 from tokviz.engine.prompts.batch import BatchArrays, MaskBy, file_content
+from tokviz.engine.prompts.model_input import ModelInput
 from tokviz.engine.text.output_files import write_files
 from tokviz.present.colours import PALETTES
 from tokviz.present.html import html_fragment
@@ -60,6 +61,20 @@ class Encoding:
         chips = html_fragment(self._tokenizer, shown, PALETTES[False, False])
         rest = len(self) - len(shown)
         return chips + (f"<p>and {rest:,} more tokens</p>" if rest else "")
+
+
+class ChatEncoding:
+    """The tokens of a chat, and which of them are learned. Made by `Tokenizer.encode_chat`."""
+
+    def __init__(self, model_input: ModelInput) -> None:
+        self.text, self.ids = model_input.text, model_input.ids
+        self.offsets, self.labels = model_input.offsets, model_input.labels
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __repr__(self) -> str:
+        return f"<ChatEncoding of {len(self):,} tokens, {(self.labels >= 0).sum():,} trained>"
 
 
 class Batch:

@@ -1,12 +1,18 @@
 """Checks what callers pass in, and warns them."""
 
 import operator
+import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import SupportsIndex
 
 from tokviz.engine.errors import TokvizError, TokvizWarning
+from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.text.unicode import replace_surrogates
+
+Texts = Iterable[str | os.PathLike[str]]
 
 
 def warn(notes: Iterable[str], depth: int = 3) -> None:
@@ -32,3 +38,16 @@ def whole_numbers(ids: Iterable[SupportsIndex]) -> list[int]:
 
 def several(words: Iterable[str]) -> tuple[str, ...]:
     return (words,) if isinstance(words, str) else tuple(words)
+
+
+def corpus_of(texts: Texts, reading: Corpus) -> Corpus:
+    """A `str` is text, and a path is a file or folder, to be read as `reading` says."""
+    given = [texts] if isinstance(texts, str | os.PathLike) else texts
+    if isinstance(given, Sequence) and any(map(_names_a_file, given[:1])):
+        warn(["A str is taken as the text itself. To read a file, give a pathlib.Path."], 4)
+    sources = (Path(each) if isinstance(each, os.PathLike) else checked(each) for each in given)
+    return replace(reading, sources=sources)
+
+
+def _names_a_file(text: object) -> bool:
+    return isinstance(text, str) and len(text) < 1000 and os.path.isfile(text)  # noqa: PTH113

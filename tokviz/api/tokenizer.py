@@ -7,10 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, SupportsIndex
 
-from tokviz.api.arguments import checked, several, warn, whole_numbers
+from tokviz.api.arguments import Texts, checked, corpus_of, several, warn, whole_numbers
+from tokviz.api.chats import chat_input
 from tokviz.engine import tokenizer as engine
 from tokviz.engine.bulk.words import encode_ids
 from tokviz.engine.editing import edits, id_map
+from tokviz.engine.editing.pruning import prune
 from tokviz.engine.editing.truncation import Truncation
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.explain import streaming
@@ -20,10 +22,12 @@ from tokviz.engine.metadata import ROLES
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.prompts.batch import BatchOptions, Padding, Side, TruncationStrategy, make_batch
 from tokviz.engine.prompts.chat import Chat, render_chat
+from tokviz.engine.prompts.prompt import TrainOn
+from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.tokenizer import EncodeOptions
 from tokviz.engine.training.log import TrainingCurve
 from tokviz.engine.vocabulary.search import Mode, Query, VocabularyIndex, index_vocabulary
-from tokviz.results import Batch, Encoding
+from tokviz.results import Batch, ChatEncoding, Encoding
 
 
 class Tokenizer:
@@ -145,6 +149,12 @@ class Tokenizer:
 
         return Tokenizer(Truncation(self._inner).truncated(vocab_size))
 
+    def pruned(self, texts: Texts, vocab_size: int, *, field: str | None = None) -> Tokenizer:
+        """A copy with the tokens that these texts use most. A `Path` is a file or folder."""
+        result = prune(self._inner, corpus_of(texts, Corpus((), field)), vocab_size)
+        warn(result.notes)
+        return Tokenizer(result.tokenizer)
+
     def render_chat(
         self,
         messages: Sequence[Mapping[str, Any]],
@@ -156,6 +166,19 @@ class Tokenizer:
         template = variables.pop("chat_template", None)
         chat = Chat(Chat.of(messages).messages, add_generation_prompt, template, variables)
         return render_chat(self._inner, chat)
+
+    def encode_chat(
+        self,
+        messages: Sequence[Mapping[str, Any]],
+        add_generation_prompt: bool = False,
+        train_on: TrainOn = "assistant",
+        specials: Specials = "parse",
+        **variables: Any,
+    ) -> ChatEncoding:
+        """The ids of `apply_chat_template`, and labels with -100 where nothing is learned."""
+        return ChatEncoding(
+            chat_input(self._inner, messages, add_generation_prompt, train_on, specials, variables)
+        )
 
     def batch(
         self,

@@ -19,7 +19,7 @@ _PIPE_SECONDS = 2
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("sources", metavar="SOURCE", nargs="*", help=source_arguments.SOURCE_HELP)
-    source_arguments.add_pattern(parser)
+    source_arguments.add_options(parser)
     text_arguments.add_text(parser)
     parser.add_argument("--view", choices=VIEWS)
     parser.add_argument(
@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def _piped_text() -> str | None:
+def _piped_text(encoding: str | None) -> str | None:
     """Launchers leave all sorts of things on standard input. Only a file or a pipe is read."""
     try:
         mode = os.fstat(sys.stdin.fileno()).st_mode
@@ -40,7 +40,7 @@ def _piped_text() -> str | None:
         # A pipe that nobody writes to must not keep the window from opening.
         mode = stat.S_IFREG if select([sys.stdin], [], [], _PIPE_SECONDS)[0] else 0
     return (
-        (text_arguments.file_text("-") or None)
+        (text_arguments.file_text("-", encoding) or None)
         if stat.S_ISREG(mode) or stat.S_ISFIFO(mode)
         else None
     )
@@ -57,15 +57,15 @@ def run(arguments: Namespace) -> None:
     work = None
     if saved:
         work = read_workspace(saved[0])
-    tokenizers = source_arguments.tokenizers(sources, arguments.pattern)
+    tokenizers = source_arguments.open_all(sources, arguments)
     file, text = None, None
     if arguments.file not in (None, "-"):
-        file, text = read_text(Path(arguments.file), limit=WINDOW_BYTES), ""
+        file, text = read_text(Path(arguments.file), arguments.encoding, WINDOW_BYTES), ""
     else:
         text = (
             text_arguments.text(arguments)
             if arguments.text is not None or arguments.file
-            else _piped_text()
+            else _piped_text(arguments.encoding)
         )
 
     from tokviz.ui import app

@@ -45,7 +45,7 @@ def names_a_folder(path: str | os.PathLike[str]) -> bool:
     return os.fspath(path).endswith(("/", os.sep)) or os.path.isdir(path)  # noqa: PTH112
 
 
-def write_files(contents: Mapping[Path, bytes]) -> None:
+def write_files(contents: Mapping[Path, bytes | Iterable[bytes]]) -> None:
     """Write all of them beside their targets first, and only then rename them into place."""
     for each in contents:
         require_writable(each)
@@ -59,7 +59,7 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
             target.parent.mkdir(parents=True, exist_ok=True)
             temporary[path] = target.with_name(f".tokviz-{os.urandom(16).hex()}.tmp")
             with temporary[path].open("xb") as file:
-                file.write(data)
+                file.writelines([data] if isinstance(data, bytes) else data)
                 file.flush()
                 os.fsync(file.fileno())
             if target.is_file():

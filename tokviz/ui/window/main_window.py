@@ -8,19 +8,18 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QWheelEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
-from tokviz.engine.sources.loading import looks_like_text
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.lessons.player import LessonPlayer
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.inspect.view import InspectView
 from tokviz.ui.views.registry import VIEWS
-from tokviz.ui.views.shared import text_files
 from tokviz.ui.widgets.layout import column
 from tokviz.ui.window import about, menus
 from tokviz.ui.window.autosave import Autosave
 from tokviz.ui.window.banner import Banner
 from tokviz.ui.window.closing import may_close
 from tokviz.ui.window.file_jobs import FileJobs
+from tokviz.ui.window.file_routing import FileRouting
 from tokviz.ui.window.saved_layout import SavedLayout
 from tokviz.ui.window.status_bar import StatusBar
 from tokviz.ui.window.tokenizer_opening import TokenizerOpening
@@ -28,7 +27,6 @@ from tokviz.ui.window.tokenizer_saving import TokenizerSaving
 from tokviz.ui.window.top_bar import TopBar
 from tokviz.ui.window.view_stack import ViewStack
 from tokviz.ui.window.workspace_files import WorkspaceFiles
-from tokviz.workspace_file.file import SUFFIX
 
 _SMALLEST = QSize(1000, 620)
 
@@ -56,6 +54,9 @@ class MainWindow(QMainWindow):
         self.inspect = cast(InspectView, self._stack.view_named("inspect"))
         self.lesson_player = LessonPlayer(workspace, self._stack.view_named)
         self.autosave = Autosave(workspace, self.file_jobs, self.lesson_player.users_work)
+        self._routing = FileRouting(
+            self, workspace, self._stack, self.opening, self.workspace_files
+        )
         self._saved_layout: SavedLayout | None = None
 
         self._place_parts()
@@ -89,7 +90,7 @@ class MainWindow(QMainWindow):
         workspace.diagnosis.examined.connect(self.top_bar.show_findings)
         workspace.view_changed.connect(self._follow_view)
         workspace.about_to_restore.connect(self.lesson_player.end)
-        workspace.open_wanted.connect(self._open)
+        workspace.open_wanted.connect(lambda source: self._routing.open([source]))
         workspace.save_wanted.connect(self.saving.choose_save)
         workspace.noticed.connect(self.banner.show_notice)
         workspace.theme.changed.connect(self._restyle)
@@ -124,17 +125,8 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        for url in event.mimeData().urls():
-            if url.isLocalFile():
-                self._open(Path(url.toLocalFile()))
-
-    def _open(self, source: str | Path) -> None:
-        if (path := Path(source)).name.endswith(SUFFIX):
-            self.workspace_files.open(path)
-        elif looks_like_text(path):
-            text_files.open_text(self, self.workspace, path)
-        else:
-            self.opening.open(source)
+        urls = event.mimeData().urls()
+        self._routing.open([Path(url.toLocalFile()) for url in urls if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
         train = self._stack.users_train_view(in_lesson=self.lesson_player.isVisible())

@@ -18,6 +18,7 @@ from tokviz.ui.widgets.controls import add_action
 from tokviz.ui.window import about
 from tokviz.ui.window.autosave import Autosave
 from tokviz.ui.window.session_list import list_sessions
+from tokviz.ui.window.tokenizer_edits import add_tokenizer_edits
 from tokviz.ui.window.tokenizer_opening import TokenizerOpening
 from tokviz.ui.window.tokenizer_saving import TokenizerSaving
 from tokviz.ui.window.top_bar import add_presets
@@ -75,6 +76,7 @@ def add_edit_menu(window: QMainWindow, workspace: Workspace) -> None:
     workspace.document_changed.connect(refresh)
     workspace.tokenizers_changed.connect(refresh)
     refresh()
+    add_tokenizer_edits(menu, window, workspace)
 
 
 def add_tokens_menu(window: QMainWindow, workspace: Workspace, inspect: InspectView) -> None:

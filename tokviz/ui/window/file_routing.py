@@ -1,0 +1,57 @@
+"""Sends a file that was dropped, or picked from the recent ones, to where its content belongs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import cast
+
+from PySide6.QtWidgets import QWidget
+
+from tokviz.engine.sources.loading import looks_like_text
+from tokviz.engine.text.preview import is_data
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.compression.view import CompressionView
+from tokviz.ui.views.shared import text_files
+from tokviz.ui.views.train.view import TrainView
+from tokviz.ui.window.tokenizer_opening import TokenizerOpening
+from tokviz.ui.window.view_stack import ViewStack
+from tokviz.ui.window.workspace_files import WorkspaceFiles
+from tokviz.workspace_file.file import SUFFIX
+
+
+class FileRouting:
+    def __init__(
+        self,
+        window: QWidget,
+        workspace: Workspace,
+        stack: ViewStack,
+        opening: TokenizerOpening,
+        workspace_files: WorkspaceFiles,
+    ) -> None:
+        self._window, self._workspace, self._stack = window, workspace, stack
+        self._opening, self._workspace_files = opening, workspace_files
+
+    def open(self, sources: Sequence[str | Path]) -> None:
+        """Data files that come together are one corpus."""
+        data = []
+        for source in sources:
+            if (path := Path(source)).name.endswith(SUFFIX):
+                self._workspace_files.open(path)
+            elif is_data(path):
+                data.append(path)
+            elif looks_like_text(path):
+                text_files.open_text(self._window, self._workspace, path)
+            else:
+                self._opening.open(source)
+        if data:
+            self._open_data(data)
+
+    def _open_data(self, paths: list[Path]) -> None:
+        view = "train" if self._workspace.view == "train" else "compression"
+        self._workspace.show_view(view)
+        shown = self._stack.view_named(view)
+        corpus = (
+            shown.form.corpus
+            if isinstance(shown, TrainView)
+            else cast(CompressionView, shown).corpus
+        )
+        corpus.choose_paths(paths)
