@@ -106,3 +106,11 @@ def test_changes_are_listed_plainly(made):
     pruned = changes(new._inner, new.pruned(["a"], 890)._inner)
     assert [sentence.split()[:3] for sentence in pruned[:1]] == [["11", "tokens", "removed:"]]
     assert all("renumbered" in sentence for sentence in pruned[1:])
+
+
+def test_a_template_must_parse(made):
+    tok = tokviz.load(made / "bytes.json")
+    marked = tok.with_chat_template("{%- generation %}{{ messages[0].content }}{% endgeneration %}")
+    assert marked.render_chat([{"role": "user", "content": "Hi"}]) == "Hi"
+    with pytest.raises(tokviz.TokvizError, match="Line 2"):
+        tok.with_chat_template("a\n{% if %}")

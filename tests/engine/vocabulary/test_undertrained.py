@@ -95,7 +95,9 @@ def test_the_doctor_names_untrained_tokens_that_are_used(made, tmp_path):
     save_file({"wte.weight": table}, tmp_path / "model.safetensors")
     sound = tok.with_chat_template("<c>").with_roles(pad="<pad>", eos="<c>")
     assert warned(sound, tmp_path, [c, pad]) == []
-    found = warned(tok.with_chat_template("<a><c>").with_roles(eos="<b>"), tmp_path, [a, the])
+    found = warned(
+        tok.with_chat_template("{{ '<' + 'a>' }}<c>").with_roles(eos="<b>"), tmp_path, [a, the]
+    )
     places = ["the chat template", "tokenizer_config.json: eos_token", "the input"]
     assert [where for where, _ in found] == places
     assert all(f"({i})," in message for i, (_, message) in zip((a, b, the), found, strict=True))

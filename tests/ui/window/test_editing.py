@@ -74,19 +74,20 @@ def test_scores_filter_and_removal(app, made, tmp_path):
     app.drop(made / "bytes.json")
     view = app.tab("vocabulary")
     app.settle()
-    assert not view.entries.undertrained.isEnabled()
+    app.click(view.entries.undertrained)
+    table = view.entries.table
+    assert (table.count, "downloads none" in view.scores.sentence.text()) == (0, True)
     app.files_are(tmp_path)
     app.click(view.scores.choose)
     app.settle()
-    app.click(view.entries.undertrained)
-    table = view.entries.table
-    assert (table.columns[0].value(0), table.columns[-1].title) == (str(the), "Trained")
+    assert (table.columns[0].value(0), table.columns[2].title) == (str(the), "Trained")
     assert table.count < 20
     assert view.scores.chart.picture
     app.click(table.viewport(), table.visualRect(table.model().index(0, 0)).center())
     app.click(view.entry.remove)
     app.settle()
     assert app.workspace.tokenizer.token_to_id("Ġthe") is None
+    assert view.scores.found is None  # the rows no longer match the ids
 
 
 def test_export_offers_only_what_can_hold_the_tokenizer(app, made):

@@ -7,6 +7,7 @@ from pathlib import Path
 from tokviz.engine.doctor.findings import Finding, finding, named
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.metadata import GUESS
+from tokviz.engine.prompts.chat import Chat, render_chat
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.vocabulary.embeddings import weights_beside
 from tokviz.engine.vocabulary.undertrained import untrained_rows
@@ -14,6 +15,7 @@ from tokviz.engine.wording import first_few
 
 # Padding is masked, and byte fallback leaves nothing unknown, so sound models train neither.
 _IDLE_ROLES = ("pad", "unk")
+_CHAT = Chat(({"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}))
 
 
 def untrained_tokens(
@@ -48,11 +50,19 @@ def _findings(tokenizer: Tokenizer, weights: Path, ids: Sequence[int]) -> Iterat
 
 def _uses(tokenizer: Tokenizer, ids: Sequence[int]) -> Iterator[tuple[str, str, set[int]]]:
     """Who uses tokens, where that is, and which ones."""
-    meta, templates = tokenizer.meta, "".join(tokenizer.meta.chat_templates.values())
-    written = {t.id for t in tokenizer.added_tokens if t.content.strip() and t.content in templates}
-    yield "The chat template writes", "the chat template", written
+    meta = tokenizer.meta
+    yield "The chat template writes", "the chat template", _written_by_template(tokenizer)
     for name, role in meta.roles.items():
         if name not in _IDLE_ROLES and role.source != GUESS:
             yield f"The {name} token is", f"{role.source}: {name}_token", {role.id}
     padding = {meta.roles["pad"].id} if "pad" in meta.roles else set()
     yield "The input holds", "the input", set(ids) - padding
+
+
+def _written_by_template(tokenizer: Tokenizer) -> set[int]:
+    """Some templates put a marker together from a role's name, which only rendering shows."""
+    texts = list(tokenizer.meta.chat_templates.values())
+    with suppress(TokvizError):
+        texts.append(render_chat(tokenizer, _CHAT))
+    written = "".join(texts)
+    return {t.id for t in tokenizer.added_tokens if t.content.strip() and t.content in written}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from tokviz.engine.labels import labels_of
 from tokviz.engine.metadata import ROLES
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import counted, first_few
+from tokviz.engine.wording import counted
 
 _FLAGS = ("special", "normalized", "lstrip", "rstrip", "single_word")
 # Entries of the configs that other sentences cover.
@@ -29,8 +29,9 @@ def _ids(tokenizer: Tokenizer) -> dict[str, int]:
 
 
 def _named(tokenizer: Tokenizer, ids: Iterable[int]) -> str:
-    first = list(ids)[: _MOST_NAMED + 1]
-    return first_few([f"{labels_of(tokenizer)[i]} ({i})" for i in first], _MOST_NAMED) or "nothing"
+    listed, labels = list(ids), labels_of(tokenizer)
+    more = " and more" if len(listed) > _MOST_NAMED else ""
+    return ", ".join(f"{labels[i]} ({i})" for i in listed[:_MOST_NAMED]) + more or "nothing"
 
 
 def _tokens(old: Tokenizer, new: Tokenizer) -> Iterator[str]:

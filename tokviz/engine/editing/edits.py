@@ -1,5 +1,6 @@
 """Changes to a copy of a tokenizer: its added tokens, roles, ends, template and configs."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from itertools import count
@@ -12,6 +13,7 @@ from tokviz.engine.formats.configs import (
     TOKENIZER_CONFIG,
     Configs,
 )
+from tokviz.engine.formats.roles import guess
 from tokviz.engine.metadata import ROLES, DeclaredId, Role
 from tokviz.engine.pipeline import post_processors as post
 from tokviz.engine.pipeline.added_tokens import AddedToken
@@ -79,7 +81,8 @@ def with_added(tokenizer: Tokenizer, tokens: Iterable[AddedToken]) -> Tokenizer:
     if listed := meta.configs.get(TOKENIZER_CONFIG, {}).get("added_tokens_decoder"):
         entries = {str(entry.pop("id")): entry for entry in map(asdict, new.values())}
         changed = _with_entry(changed, TOKENIZER_CONFIG, "added_tokens_decoder", listed | entries)
-    return changed.with_metadata(declared_ids=tuple(declared))
+    # As on loading, a token such as <|im_start|> is taken to open a turn.
+    return guess(changed.with_metadata(declared_ids=tuple(declared)), declared=True)
 
 
 # Roles
@@ -223,6 +226,7 @@ def with_chat_template(
     tokenizer: Tokenizer, source: str | None, name: str = "default"
 ) -> Tokenizer:
     """None removes it."""
+    _require_jinja(source or "")
     templates = {**tokenizer.meta.chat_templates, name: source or ""}
     documents = {
         file: {key: value for key, value in document.items() if key != "chat_template"}
@@ -231,3 +235,19 @@ def with_chat_template(
     return edited(tokenizer).with_metadata(
         chat_templates={key: text for key, text in templates.items() if text}, configs=documents
     )
+
+
+def _require_jinja(source: str) -> None:
+    """Parsing runs nothing of the template. transformers' own block stands in as a `with`."""
+    import jinja2
+
+    plain = re.sub(r"(\{%[-+]?\s*(?:end)?)generation\b", r"\1with", source)
+    try:
+        jinja2.Environment(extensions=["jinja2.ext.loopcontrols"]).parse(plain)
+    except jinja2.TemplateSyntaxError as error:
+        problem = str(error.message).rstrip(".")
+        raise TokvizError(
+            f"Line {error.lineno} of the chat template is not valid Jinja: {problem}. Correct it."
+        ) from None
+    except RecursionError:
+        raise TokvizError("The chat template is nested too deeply. Simplify it.") from None

@@ -26,7 +26,7 @@ _MODES: dict[Mode, Segment] = {
     "id": Segment("Id", "These ids, or ranges of ids"),
     "bytes": Segment("Bytes", "Tokens that contain these bytes, in hex"),
 }
-_SCORE_COLUMN = 8
+_SCORE_COLUMN = 2  # in place of the spelling, as a small window has no room for both
 _EXAMPLES = {
     "text": "Search, as in: ization",
     "regex": r"As in: ^ \d+$",
@@ -96,14 +96,15 @@ class EntriesCard(Card):
         self, index: VocabularyIndex | None, lineage: Lineage | None, found: Undertrained | None
     ) -> None:
         self._tokenizer, self._lineage, self._orders = self._workspace.tokenizer, lineage, {}
-        self.undertrained.setEnabled(bool(found))
-        if index is not self._index or found is not self._found:
+        if is_new := index is not self._index or found is not self._found:
             self._index, self._found = index, found
             self.table.set_count(0)
             self.table.set_columns(self._columns(index) if index else [])
         if index:
             self._counts = index.counts_in(self._workspace.document.ids)
         self._filter()
+        if is_new:
+            self._sort_by_score()
 
     def select(self, token_id: int | None) -> None:
         self._token_id = token_id
@@ -127,11 +128,15 @@ class EntriesCard(Card):
             value = float(self._found.scores[index.ids[at]]) if self._found else nan
             return "" if isnan(value) else f"{value:.6f}" if value < 10 else f"{value:.2f}"
 
-        meaning = f"Low is suspect. {self._found.method}" if self._found else ""
-        columns = [
+        third = Column("Spelling", by_row(lambda at: printable(index.spellings[at][:80])), 0)
+        if self._found:
+            third = Column(
+                "Trained", by_row(score), 82, True, f"Low is suspect. {self._found.method}"
+            )
+        return [
             Column("Id", by_row(lambda at: str(index.ids[at])), 72, numeric=True),
             Column("Token", by_row(lambda at: [labels[int(index.ids[at])]]), 0),
-            Column("Spelling", by_row(lambda at: printable(index.spellings[at][:80])), 0),
+            third,
             Column("Kind", by_row(lambda at: KINDS[index.kinds[at]]), 76),
             Column("Script", by_row(lambda at: SCRIPTS[index.scripts[at]]), 88),
             Column("Bytes", by_row(lambda at: str(index.byte_lengths[at])), 62, numeric=True),
@@ -143,14 +148,14 @@ class EntriesCard(Card):
                 True,
                 "In this text.",
             ),
-            Column("Trained", by_row(score), 82, True, meaning),
         ]
-        return columns if self._found else columns[:_SCORE_COLUMN]
 
-    def _sort_by_score(self, wanted: bool) -> None:
-        if wanted:
+    def _sort_by_score(self) -> None:
+        """Puts the most suspect token first."""
+        if self._found and self._options.value.only_undertrained:
             header = self.table.horizontalHeader()
             header.setSortIndicator(_SCORE_COLUMN, Qt.SortOrder.AscendingOrder)
+            self.table.scrollToTop()
 
     def _filter(self, *_: object) -> None:
         index, problem = self._index, ""
@@ -168,6 +173,8 @@ class EntriesCard(Card):
         count = "Working…" if waiting or not index else f"{len(self.rows):,} of {len(index.ids):,}"
         self.note.setText(problem or count)
         self.table.hint = "" if waiting else "No entry passes the search and the filters."
+        if self._options.value.only_undertrained and not self._found:
+            self.table.hint = "This filter needs the model's weights: see Under-trained."
         restyle(self.note, "tone", "error" if problem else "")
 
     def _wanted(self, index: VocabularyIndex) -> Any:
@@ -176,8 +183,8 @@ class EntriesCard(Card):
             wanted &= self._counts > 0
         if self._options.value.only_unreachable:
             wanted &= np.isin(index.ids, self._lineage.unreachable if self._lineage else [])
-        if self._options.value.only_undertrained and self._found:
-            wanted &= np.isin(index.ids, self._found.ids)
+        if self._options.value.only_undertrained:
+            wanted &= np.isin(index.ids, self._found.ids if self._found else [])
         return wanted
 
     def _order(self, index: VocabularyIndex) -> Any:
@@ -186,10 +193,9 @@ class EntriesCard(Card):
         place = max(header.sortIndicatorSection(), 0)
         sign = 1 if header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder else -1
         if (key := sign * (place + 1)) not in self._orders:
-            keys = (index.ids, index.text_order, index.spelling_order, index.kinds, index.scripts)
-            scores = self._found.scores[index.ids] if self._found else index.ids
-            figures = (index.byte_lengths, index.ranks_or_scores, self._counts, scores)
-            values: Any = (*keys, *figures)[place]
+            third = self._found.scores[index.ids] if self._found else index.spelling_order
+            keys = (index.ids, index.text_order, third, index.kinds, index.scripts)
+            values: Any = (*keys, index.byte_lengths, index.ranks_or_scores, self._counts)[place]
             self._orders[key] = np.argsort(sign * values, kind="stable")
         return self._orders[key]
 

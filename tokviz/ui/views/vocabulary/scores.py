@@ -1,4 +1,7 @@
-"""The scores of under-trained tokens: where the weights are, and the chart."""
+"""The scores of under-trained tokens: where the weights are, and the chart.
+
+The card shows while the filter for them is on.
+"""
 
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -7,6 +10,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog
 
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.models.base import Model
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.vocabulary.embeddings import weights_beside
 from tokviz.engine.vocabulary.undertrained import Undertrained, score_tokens
@@ -40,14 +44,21 @@ class ScoresCard(Card):
         )
         self._workspace, self._slot = workspace, workspace.jobs.slot_for_long_jobs()
         self._results: WeakKeyDictionary[Tokenizer, Undertrained | str] = WeakKeyDictionary()
-        self._folders: dict[str, Path] = {}  # that the user chose, by handle
+        # Those that the user chose. They hold for edited copies too, until the ids change.
+        self._folders: WeakKeyDictionary[Model, Path] = WeakKeyDictionary()
         self.found: Undertrained | None = None
         self.chart.pointed.connect(self._point)
+        workspace.options.vocabulary.changed.connect(self._follow_filter)
+        self.hide()
+
+    def _follow_filter(self) -> None:
+        self.setHidden(not self._workspace.options.vocabulary.value.only_undertrained)
 
     def refresh(self) -> None:
-        tokenizer, handle = self._workspace.tokenizer, self._workspace.opened.current.handle
+        self._follow_filter()
+        tokenizer = self._workspace.tokenizer
         result = self._results.get(tokenizer)
-        weights = self._folders.get(handle) or weights_beside(tokenizer)
+        weights = self._folders.get(tokenizer.model) or weights_beside(tokenizer)
         if result is None and weights:
             self._score(tokenizer, weights)
         found = result if isinstance(result, Undertrained) else None
@@ -70,7 +81,7 @@ class ScoresCard(Card):
 
     def _choose(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Choose the folder of the weights"):
-            self._folders[self._workspace.opened.current.handle] = Path(folder)
+            self._folders[self._workspace.tokenizer.model] = Path(folder)
             self._results.pop(self._workspace.tokenizer, None)
             self._slot.forget()
             self.changed.emit()

@@ -25,7 +25,7 @@ class VocabularyView(View):
         self.entries, self.entry = EntriesCard(workspace, prune), EntryCard(workspace)
         self.scores, self.summary = ScoresCard(workspace), FactList()
         overall = Card("Tokenizer", self.summary, None)
-        side = scrolling(self.entry, self.entry.tree, self.scores, overall)
+        side = scrolling(self.scores, self.entry, self.entry.tree, overall)
         self.fill_with(splitter({self.entries: 68, side: 32}, across=True))
         self.setFocusProxy(self.entries.search)
         self._indexes: WeakKeyDictionary[Tokenizer, VocabularyIndex] = WeakKeyDictionary()
