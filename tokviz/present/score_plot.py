@@ -17,4 +17,5 @@ def score_plot(tokenizer: Tokenizer, found: Undertrained) -> Plot:
         Series("other tokens", places[count:], scores[count:]),
         Series("candidates", places[:count], scores[:count], names),
     ]
-    return Plot("Place, from the lowest score", "Score", series, (True, False), series_label="Kind")
+    logarithmic = (True, bool(scores.any()))
+    return Plot("Place, from the lowest score", "Score", series, logarithmic, series_label="Kind")
