@@ -9,7 +9,7 @@ from typing import Any
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.formats import configs, other_families
 from tokviz.engine.progress import Progress, Report
-from tokviz.engine.sources import hub_address, model_folders
+from tokviz.engine.sources import model_folders
 from tokviz.engine.sources.hub_address import Address
 from tokviz.engine.sources.model_folders import ADAPTER_CONFIG, TOKENIZER_FOLDER
 from tokviz.engine.sources.model_folders import VOCABULARY_FILES as VOCABULARY_FILES
@@ -217,16 +217,3 @@ def explain(error: Exception, address: Address) -> str:
         f"{name} is not a file or in the cache, and the Hub cannot be reached. "
         "You may be offline: connect and unset HF_HUB_OFFLINE, or open a local copy."
     )
-
-
-def parse_id(text: str) -> tuple[str, str | None] | None:
-    address = hub_address.parse(text)
-    return address[:2] if address and not address.path else None
-
-
-def fetch(repo_id: str, revision: str | None, report: Report) -> Path:
-    return fetch_files(Address(repo_id, revision), report)
-
-
-def cached(repo_id: str, revision: str | None) -> Path | None:
-    return cached_files(Address(repo_id, revision))
