@@ -1,11 +1,14 @@
 import os
+import tempfile
 
 from benchmarks.measure import (
+    DATA,
     Row,
     english,
     english_files,
     fresh,
     median_of_fresh,
+    medians_of_fresh,
     seconds,
     seconds_and_peak,
 )
@@ -47,6 +50,65 @@ def _unsplit_memory():
     return seconds_and_peak(lambda: _ours_unsplit(10**7, 32_000))[1]
 
 
+def _our_wordpiece():
+    import tokviz
+
+    return seconds(lambda: tokviz.train(english_files(), 8000, model="wordpiece"))
+
+
+def _tokenizers_wordpiece():
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
+
+    tokenizer = Tokenizer(models.WordPiece())
+    tokenizer.normalizer = normalizers.BertNormalizer(lowercase=False)
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    trainer = trainers.WordPieceTrainer(vocab_size=8000, show_progress=False)
+    return seconds(lambda: tokenizer.train(list(map(str, english_files())), trainer))
+
+
+def _novels_and_held_out():
+    held_out = DATA / "text/en-pride-and-prejudice.txt"
+    return [path for path in english_files() if path != held_out], held_out.read_text("utf-8")
+
+
+def _our_unigram():
+    """The time, and the tokens of the held-out novel."""
+    import tokviz
+
+    (novels, held_out), trained = _novels_and_held_out(), []
+    taken = seconds(lambda: trained.append(tokviz.train(novels, 8000, model="unigram")))
+    return taken, trained[0].count(held_out)
+
+
+def _sentencepiece():
+    import sentencepiece
+
+    novels, held_out = _novels_and_held_out()
+    with tempfile.TemporaryDirectory() as folder:
+        options = {"input": list(map(str, novels)), "vocab_size": 8000, "minloglevel": 2}
+        train = sentencepiece.SentencePieceTrainer.train
+        taken = seconds(lambda: train(model_prefix=f"{folder}/m", **options))
+        return taken, len(
+            sentencepiece.SentencePieceProcessor(f"{folder}/m.model").encode(held_out)
+        )
+
+
+def wordpiece():
+    times = (
+        median_of_fresh(_our_wordpiece),
+        "tokenizers 0.23",
+        median_of_fresh(_tokenizers_wordpiece),
+    )
+    yield Row("Train WordPiece, 8,000 on 12 MB of English", *times, 1.5)
+
+
+def unigram():
+    our_time, our_tokens = medians_of_fresh(_our_unigram)
+    their_time, their_tokens = medians_of_fresh(_sentencepiece)
+    yield Row("Train Unigram, 8,000 on five novels", our_time, "sentencepiece", their_time, 3)
+    yield Row("Its tokens for the sixth", our_tokens, "sentencepiece", their_tokens, 1.03, "tokens")
+
+
 def with_splitting():
     times = median_of_fresh(_ours), "tokenizers 0.23", median_of_fresh(_tokenizers)
     yield Row("Train 32,000 tokens on 12 MB of English", *times, 1.25)
@@ -64,4 +126,4 @@ def unsplit():
     )
 
 
-BENCHMARKS = (with_splitting, unsplit)
+BENCHMARKS = (with_splitting, unsplit, wordpiece, unigram)

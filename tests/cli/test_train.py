@@ -22,6 +22,14 @@ def test_a_slash_asks_for_a_model_folder(model, corpus, tmp_path):
     assert json.loads((tmp_path / "a/tokenizer_config.json").read_bytes())["pad_token"] == "<pad>"
 
 
+def test_the_size_counts_the_tokens_of_a_template(corpus, tmp_path):
+    options = ("--vocab-size", 300, "--chat-template", "chatml", "--role", "pad=<p>")
+    assert run("train", corpus, *options, "-o", f"{tmp_path}/a/")[0] == 0
+    theirs = compare.theirs_from(tmp_path / "a/tokenizer.json")
+    assert (theirs.get_vocab_size(), theirs.token_to_id("<p>")) == (300, 299)
+    assert "<|im_start|>" in (tmp_path / "a/chat_template.jinja").read_text()
+
+
 def test_a_size_within_the_base_is_refused_with_the_remedy(corpus, made, tmp_path):
     options = ("--base", made / "bytes.json", "--vocab-size", 20)
     status, _, message = run("train", corpus, *options, "-o", tmp_path / "a.json")

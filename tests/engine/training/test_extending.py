@@ -40,6 +40,7 @@ def test_llama_2_learns_a_script_that_it_lacks(name, tmp_path):
     assert ours.vocab_size == base.vocab_size + 300
     assert ours.count(text) <= base.count(text) / 2
     assert len(new_tokens(ours, base)[0]) == 1
+    assert not [t for t in new_tokens(ours, base) if regex.search(r"\p{L}\p{P}|\p{P}\p{L}", t)]
     assert ours.encode("in 2024,\n").ids.tolist() == base.encode("in 2024,\n").ids.tolist()
     assert ours.decode(ours.encode(text, add_special_tokens=False).ids) == text
     ours.save(tmp_path / "out.json")

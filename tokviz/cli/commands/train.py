@@ -5,10 +5,11 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, get_args
 
-from tokviz.cli import terminal, text_arguments
-from tokviz.engine.editing import id_map
+from tokviz.cli import edit_arguments, terminal, text_arguments
+from tokviz.engine.editing.chat_setup import Setup, with_setup
+from tokviz.engine.editing.saving import save_with_id_map
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats import exporting
+from tokviz.engine.formats import exporting, folder_writer, roles
 from tokviz.engine.sources import loading
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.text.output_files import names_a_folder, require_writable, write_files
@@ -25,6 +26,7 @@ from tokviz.engine.training.options import (
     TrainingOptions,
 )
 from tokviz.engine.training.run import learn
+from tokviz.engine.training.untrained import untrained
 from tokviz.engine.wording import first_few, quoted
 from tokviz.present.chart_request import ChartRequest
 from tokviz.present.charts import chart_kind, content
@@ -45,6 +47,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     _add_vocabulary_options(parser)
     _add_extension_options(parser)
     _add_measures(parser)
+    edit_arguments.add_setup(parser)
 
 
 def _add_vocabulary_options(parser: ArgumentParser) -> None:
@@ -116,15 +119,15 @@ def run(arguments: Namespace) -> None:
     if not arguments.base and (arguments.other or arguments.gains):
         raise TokvizError("--other and --gains compare with a base. Give one with --base.")
     plot_kind = arguments.plot and chart_kind(arguments.plot)
-    corpus = _corpus(arguments)
+    setup, corpus = edit_arguments.setup(arguments), _corpus(arguments)
     held_out = text_arguments.corpus(arguments.held_out, arguments)
     recording = ReplayOptions(held_out if arguments.held_out else arguments.held_out_share)
     with terminal.progress() as report:
         base = loading.load(arguments.base, report=report) if arguments.base else None
-        options = _options(arguments, base)
-        _require_outputs(arguments)
+        options = _options(arguments, base, setup)
+        _check_outputs(arguments, options, setup)
         log = learn(corpus, options, recording, report)
-    tokenizer, curve = log.tokenizer(), log.curve()
+    tokenizer, curve = with_setup(log.tokenizer(), setup), log.curve()
     terminal.notes(tokenizer.meta.warnings)
     _save(tokenizer, base, arguments.output)
     _tell_held_out(curve)
@@ -142,10 +145,13 @@ def _corpus(arguments: Namespace) -> Corpus:
     return replace(text_arguments.corpus([], arguments), sources=sources)
 
 
-def _options(arguments: Namespace, base: Tokenizer | None) -> TrainingOptions:
+def _options(arguments: Namespace, base: Tokenizer | None, setup: Setup) -> TrainingOptions:
     """Each flag is stored under the name of its option."""
     given = {each.name: getattr(arguments, each.name) for each in fields(TrainingOptions)}
-    given["base"] = base
+    given |= {
+        "base": base,
+        "special_tokens": _special_tokens(arguments.special_tokens, setup, base),
+    }
     repeated: dict[str, Any] = {
         name: tuple(value) for name, value in given.items() if isinstance(value, list)
     }
@@ -159,26 +165,36 @@ def _options(arguments: Namespace, base: Tokenizer | None) -> TrainingOptions:
     return options
 
 
-def _require_outputs(arguments: Namespace) -> None:
-    """Before the long work."""
+def _special_tokens(given: list[str], setup: Setup, base: Tokenizer | None) -> tuple[str, ...]:
+    """With those that the template and the roles bring, so that the size counts them."""
+    brought = dict.fromkeys([*setup.markers, *filter(None, setup.roles.values())])
+    new = (text for text in brought if not base or base.token_to_id(text) is None)
+    return (*given, *(text for text in new if len(text) > 1 and text not in given))
+
+
+def _check_outputs(arguments: Namespace, options: TrainingOptions, setup: Setup) -> None:
+    """Before the long work, on a tokenizer that has learned nothing."""
     exporting.check_name(arguments.output)
-    output = Path(arguments.output)
-    vocabulary = output / "tokenizer.json" if names_a_folder(arguments.output) else output
+    start = untrained(options, list(filter(None, setup.roles.values())))
+    start = roles.guess(
+        start.with_special_tokens(options.special_tokens), declared=bool(options.base)
+    )
+    start, output = with_setup(start, setup), Path(arguments.output)
+    if names_a_folder(arguments.output):
+        folder_writer.require_fit_folder(start, output)
+        output /= "tokenizer.json"
     read = (*map(Path, arguments.files), *arguments.held_out, *arguments.other)
-    for path in filter(None, (vocabulary, arguments.plot, arguments.gains)):
+    for path in filter(None, (output, arguments.plot, arguments.gains)):
         require_writable(path, *read)
 
 
 def _save(tokenizer: Tokenizer, base: Tokenizer | None, output: str) -> None:
     format_name = exporting.FOLDER if names_a_folder(output) else "tokenizer.json"
-    terminal.notes(exporting.save(tokenizer, output, format_name))
+    notes, id_map = save_with_id_map(tokenizer, base or tokenizer, output, format_name)
+    terminal.notes(notes)
     terminal.tell(f"Saved {tokenizer.vocab_size:,} tokens to {output}.")
-    if base:
-        path = Path(output, id_map.ID_MAP_FILE)
-        if format_name != exporting.FOLDER:
-            path = Path(output).with_suffix(f".{id_map.ID_MAP_FILE}")
-        write_files({path: id_map.id_map_json(tokenizer, base)})
-        terminal.tell(f"{path} has the base's ids for each token, to start embedding rows from.")
+    if id_map:
+        terminal.tell(f"{id_map} has the base's ids for each token, to start embedding rows from.")
 
 
 def _tell_held_out(curve: TrainingCurve) -> None:

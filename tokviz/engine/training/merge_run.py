@@ -220,5 +220,6 @@ def _shortfall(log: MergeLog, options: TrainingOptions, wanted: int) -> list[str
     within = " within the limits" if options.min_count > 1 or options.max_token_length else ""
     return [
         f"The text ran out of pairs{within} after {counted(len(log.merges), 'merge')}, so the "
-        f"vocabulary has {size:,} tokens and not {size + short:,}. More text gives more."
+        f"vocabulary has {size:,} tokens and not {size + short:,}. "
+        "More text, or less splitting, gives more."
     ]

@@ -22,8 +22,9 @@ Rule = Callable[[str], bool]
 
 @cache
 def _script(char: str) -> int:
-    """0 for what goes with any script. Punctuation and digits have one of their own."""
-    script = unicode.script_number(char)
+    """0 for what goes with any script. Punctuation and digits count as one script."""
+    is_punctuation = unicode.category(char).startswith("P")  # such as ፡, which is Ethiopic
+    script = unicode.script_number("." if is_punctuation else char)
     return 0 if char == SPACE_MARK or script == unicode.script_number(_COMBINING_ACUTE) else script
 
 

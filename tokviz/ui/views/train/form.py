@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QSizePolicy, QWidget
 
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.text.examples import examples
@@ -110,6 +110,7 @@ class TrainingForm(QWidget):
             column(row(nfc, nfkc, None), row(lower, None), row(collapse, None), spacing=4)
         )
         self._form = QFormLayout(self)
+        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self._form.setContentsMargins(0, 0, 0, 0)
         for name, widget in (
             ("Corpus", self.corpus),
@@ -131,6 +132,7 @@ class TrainingForm(QWidget):
             ("Longest token", self.max_length),
         ):
             widget.setAccessibleName(name or widget.accessibleName())
+            widget.setSizePolicy(QSizePolicy.Policy.Ignored, widget.sizePolicy().verticalPolicy())
             self._form.addRow(title := label(name, "muted"), widget)
             for each in (title, widget):
                 each.setToolTip(tip(_HINTS.get(name, "")))

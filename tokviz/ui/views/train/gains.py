@@ -43,6 +43,8 @@ def bases_of_current(workspace: Workspace) -> dict[str, Tokenizer]:
     current = workspace.opened.current
     known = {each.name: each.tokenizer for each in workspace.opened}
     known[f"{current.name} before its edits"] = current.history[0]
+    if current.base and current.base not in known.values():
+        known[f"{current.base.meta.name}, its base"] = current.base
     bases = [entry for entry in known.items() if extends(current.tokenizer, entry[1])]
     return dict(sorted(bases, key=lambda entry: -entry[1].vocab_size))
 
@@ -57,9 +59,9 @@ class GainsPanel(QWidget):
         self._rows: list[TokenGain] = []
         self.base: Choice[Tokenizer] = Choice("Against: ", {})
         self.other = CorpusChoice(
-            "Other corpus: ",
+            "Other text: ",
             {
-                "samples": ReadyCorpus("The bundled samples", lambda: list(examples().values())),
+                "samples": ReadyCorpus("Bundled samples", lambda: list(examples().values())),
                 "text": ReadyCorpus("The current text", lambda: [workspace.text]),
                 "nothing": ReadyCorpus("Nothing", list),
             },

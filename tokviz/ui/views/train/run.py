@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from tokviz.engine.progress import Progress
 from tokviz.engine.text.corpus import Corpus
+from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.training.log import StepsTaken, TrainingLog, TrainingStarted
 from tokviz.engine.training.merge_log import MergeLog
 from tokviz.engine.training.options import ReplayOptions, TrainingOptions
@@ -44,6 +45,10 @@ class LiveTraining(QObject):
         corpus, options, replay_options = self._recipes[log]
         picks = (*((each.left, each.right) for each in log.merges[:steps]), pair)
         self.start(corpus, options, replace(replay_options, picks=picks))
+
+    def base_of(self, log: TrainingLog) -> Tokenizer | None:
+        _, options, _ = self._recipes[log]
+        return options.base
 
     def stop(self) -> None:
         self.slot.cancel()

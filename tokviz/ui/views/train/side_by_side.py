@@ -52,7 +52,8 @@ class SideBySide(QWidget):
         model, curve = log.options.model, log.curve()
         self.logs[model] = log
         ids = tokenizer.plain_ids(log.sample, NOTHING_ADDED)
-        self.samples[model].show_cells(ListedCells([labels_of(tokenizer)[i] for i in ids]))
+        tokens = [labels_of(tokenizer)[i] for i in ids]
+        self.samples[model].show_cells(ListedCells(tokens, breaks_lines=False))
         held_out = "" if curve.held_out is None else f" ({curve.held_out[-1]:.2f} held out)"
         self.cards[model].note.setText(
             f"vocabulary of {tokenizer.vocab_size:,} · {curve.training[-1]:.2f} bytes per token"

@@ -18,7 +18,7 @@ from tokviz.ui.widgets.transport import Transport
 
 
 class StepPanel(QWidget):
-    taken = Signal(object)  # the tokenizer of a step
+    taken = Signal(object, int)  # a log, and one of its steps
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
@@ -68,5 +68,4 @@ class StepPanel(QWidget):
         self.curves.show_curves(self._curves, step, self._steps, self.log.step_name)
 
     def _take(self) -> None:
-        assert self.log
-        self.taken.emit(self.log.tokenizer(self.transport.position))
+        self.taken.emit(self.log, self.transport.position)

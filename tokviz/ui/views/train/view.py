@@ -65,6 +65,7 @@ class TrainView(View):
     def _lay_out(self) -> None:
         self.progress.label.setMinimumWidth(260)
         self.preview.setMinimumHeight(60)
+        self.outcome.hide()
         right = QWidget()
         right.setLayout(column(self.progress, self.pages))
         buttons = row(self.start, self.start_all, self.save)
@@ -187,12 +188,14 @@ class TrainView(View):
         yield from tokenizer.warm_up()
         if log is not self.run.log:  # another run has begun, or its lesson has ended
             return
-        self._opening = None
+        self._opening, base = None, self.run.base_of(log)
         if self._branched_at is None:
-            self.result, self._picked = opened.add(tokenizer, unsaved=True), None
+            self.result, self._picked = opened.add(tokenizer, unsaved=True, base=base), None
         else:  # picks take each other's place, and the first result stays
             varied = tokenizer.named(f"{log.start.meta.name}-picked")
-            self.result = self._picked = opened.add(varied, instead_of=self._picked, unsaved=True)
+            self.result = self._picked = opened.add(
+                varied, instead_of=self._picked, unsaved=True, base=base
+            )
         summary = f"Learned {log.outcome}, and opened the result as “{self.result.name}”."
         self._say(" ".join([summary, *log.notes]), "caution" if log.notes or failed else "good")
         self._show_buttons()
@@ -211,9 +214,10 @@ class TrainView(View):
             self._then = None
             then()
 
-    def _take_step(self, tokenizer: Tokenizer) -> None:
+    def _take_step(self, log: TrainingLog, step: int) -> None:
+        tokenizer = log.tokenizer(step)
         named = tokenizer.named(f"{tokenizer.meta.name}-{tokenizer.vocab_size}")
-        taken = self.workspace.opened.add(named, unsaved=True)
+        taken = self.workspace.opened.add(named, unsaved=True, base=self.run.base_of(log))
         self.workspace.notify_all([], f"{taken.name} is now open, and in use.")
 
 
