@@ -14,10 +14,6 @@ from tokviz.engine.text.files import decode_text, read_text
 from tokviz.engine.text.unicode import replace_surrogates
 
 
-def add_field(parser: ArgumentParser) -> None:
-    add_reading(parser)
-
-
 def add_encoding(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--encoding", metavar="E", help="of the text files, such as cp1251; by default, detected"

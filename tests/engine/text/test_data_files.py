@@ -5,6 +5,7 @@ import io
 import json
 import os
 import py_compile
+import struct
 import tarfile
 import threading
 import zipfile
@@ -196,6 +197,13 @@ def test_archives_and_binary_files_are_named(saved, tmp_path):
         read(paths[1])
     with pytest.raises(tokviz.TokvizError, match="Parquet data is cut off"):
         read(saved(WRITERS["parquet"](RECORDS)[:-20]))
+
+
+def test_a_garbled_offset_in_arrow_is_no_crash(saved):
+    content, offsets = WRITERS["arrow"]([{"text": "abc"}] * 2), struct.pack("<3i", 0, 3, 6)
+    assert offsets in content
+    with pytest.raises(tokviz.TokvizError, match="Arrow data is cut off or garbled"):
+        read(saved(content.replace(offsets, struct.pack("<3i", 0, 2**30, 6))))
 
 
 def test_binary_files_that_look_like_text(saved, tmp_path):

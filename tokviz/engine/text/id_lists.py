@@ -1,6 +1,7 @@
 """Ids as people paste them from code and logs, among shapes, counts and masks."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -86,9 +87,10 @@ def id_lists(text: str) -> list[IdList]:
     labels = [each for each in values if _LABEL_KEY.fullmatch(each.key)]
     chosen = _under_id_keys(values) or _without_id_key(values, labels)
     beside = [_numbers(each.text) for each in labels if each not in chosen]
+    uses = Counter(each.key for each in chosen)
     found: dict[tuple[int, ...], IdList] = {}
     for place, each in enumerate(chosen):
-        is_unique = each.key and sum(other.key == each.key for other in chosen) == 1
+        is_unique = each.key and uses[each.key] == 1
         name = each.key if is_unique else f"{each.key or 'list'} {place + 1}"
         ids, rows = _numbers(each.text), len(_INNERMOST_LIST.findall(each.text))
         own = beside[place] if len(beside) == len(chosen) else None

@@ -39,6 +39,7 @@ class ArrowTable(Table):
         with self._errors_named():
             before, batches = self._parquet(start) if self.form == "Parquet" else (0, self._arrow())
             for batch in batches:
+                batch.validate(full=True)  # or a garbled offset crashes the process
                 yield before, batch
                 before += batch.num_rows
 
@@ -76,5 +77,5 @@ class ArrowTable(Table):
 
         try:
             yield
-        except (pyarrow.ArrowException, OSError, ValueError):
+        except (pyarrow.ArrowException, OSError, ValueError, OverflowError, MemoryError):
             raise Damaged(f"the {self.form} data is cut off or garbled") from None
