@@ -1,20 +1,26 @@
 """Everything that the Specials view shows for one input, worked out in one go."""
 
+from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from typing import get_args
 
 from tokviz.engine.arrays import IntArray
-from tokviz.engine.doctor.diagnosis import from_input, quick_findings
+from tokviz.engine.doctor.diagnosis import check_inputs, quick_findings
 from tokviz.engine.doctor.findings import Finding
+from tokviz.engine.doctor.fixes import offered
+from tokviz.engine.doctor.text_rules import first_cut
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.prompts.batch import BatchArrays, make_batch
 from tokviz.engine.prompts.model_input import ModelInput
+from tokviz.engine.prompts.passages import Part
 from tokviz.engine.prompts.prompt import Prompt, encode_apart, encode_prompt
 from tokviz.engine.prompts.typed_batch import TypedBatch
 from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
+from tokviz.engine.wording import counted
 
-_DIAGNOSED_ROWS = 50
+_ROWS_AT_ONCE = 500
 
 
 @dataclass
@@ -25,6 +31,8 @@ class Examination:
     batch: BatchArrays | None = None
     grids: dict[str, IntArray] = field(default_factory=dict)
     problem: TokvizError | None = None
+    cut: int | None = None  # the position of the first token that truncation removes
+    dropped_parts: Container[Part] = ()
 
 
 def examine(
@@ -36,18 +44,28 @@ def examine(
         if rows:
             of_input = _examine_rows(tokenizer, rows, given.options, result)
         else:
-            model_input = result.strips[""] = encode_prompt(tokenizer, given)
-            of_input = from_input(tokenizer, given, model_input)
-            if given.completion is not None:
-                apart = encode_apart(tokenizer, given)
-                result.strips = {"Encoded together": model_input, "Encoded apart": apart}
+            of_input = _examine_prompt(tokenizer, given, result)
     except TokvizError as error:
         result.problem = error
     if all_policies and not rows:
         policies = dict.fromkeys((given.options.specials, *get_args(Specials)))
         result.strips = {f"Specials: {each}": _under(tokenizer, given, each) for each in policies}
-    result.findings = quick_findings(tokenizer, of_input, given.chat)
+    findings = quick_findings(tokenizer, of_input, given.chat)
+    result.findings = offered(tokenizer, None if rows else given, findings)
     return result
+
+
+def _examine_prompt(tokenizer: Tokenizer, prompt: Prompt, result: Examination) -> list[Finding]:
+    ((model_input, findings, result.problem),) = check_inputs(tokenizer, [prompt])
+    if model_input is None:
+        return findings
+    result.strips, result.cut = {"": model_input}, first_cut(prompt, model_input)
+    if model_input.rendered:
+        result.dropped_parts = set(model_input.rendered.dropped_parts)
+    if prompt.completion is not None:
+        apart = encode_apart(tokenizer, prompt)
+        result.strips = {"Encoded together": model_input, "Encoded apart": apart}
+    return findings
 
 
 def _under(tokenizer: Tokenizer, prompt: Prompt, policy: Specials) -> ModelInput | str:
@@ -72,21 +90,35 @@ def _examine_rows(
         result.grids["labels"] = make_batch(
             tokenizer, seconds or [], None, options, encode_options
         ).labels(rows.mask_by)
-    findings: dict[str, Finding] = {}
     limit = (
         options.max_length
         if options.stride is None and options.truncation_side == "right"
         else None
     )
-    for number, text in enumerate(texts[:_DIAGNOSED_ROWS]):
-        prompt = Prompt(
-            text, pairs[number] if pairs else None, max_length=limit, options=encode_options
-        )
-        model_input = encode_prompt(tokenizer, prompt)
-        last = len(model_input.tokens) - 1
-        for each in from_input(tokenizer, prompt, model_input):
-            if each.rule == "special-in-text" and each.tokens == (last,):  # a row's own end token
-                continue
-            where = f"row {number + 1}: {each.where}"
-            findings.setdefault(each.rule, replace(each, where=where, tokens=(), remedy=None))
-    return list(findings.values())
+    prompts = [
+        Prompt(text, pairs[n] if pairs else None, max_length=limit, options=encode_options)
+        for n, text in enumerate(texts)
+    ]
+    return _findings_of_rows(tokenizer, prompts)
+
+
+def _findings_of_rows(tokenizer: Tokenizer, prompts: list[Prompt]) -> list[Finding]:
+    """Each rule once, as it is in the first row that has it."""
+    firsts: dict[str, Finding] = {}
+    rows: Counter[str] = Counter()
+    for start in range(0, len(prompts), _ROWS_AT_ONCE):
+        checked = check_inputs(tokenizer, prompts[start : start + _ROWS_AT_ONCE])
+        for number, (model_input, findings, _) in enumerate(checked, start + 1):
+            own_end = ("special-in-text", (len(model_input or ()) - 1,))
+            found = {f.rule: f for f in reversed(findings) if (f.rule, f.tokens) != own_end}
+            rows.update(found.keys())
+            for rule, each in reversed(found.items()):
+                where, message = f"row {number:,}: {each.where}", f"Row {number:,}: {each.message}"
+                placed = replace(each, where=where, message=message, tokens=(), remedy=None)
+                firsts.setdefault(rule, placed)
+    return [
+        replace(each, message=f"{each.message} It is found in {counted(rows[rule], 'row')}.")
+        if rows[rule] > 1
+        else each
+        for rule, each in firsts.items()
+    ]

@@ -44,6 +44,9 @@ def ids(strip):
 def test_doubled_start_of_a_llama_3_chat(app, real):
     view = specials(app, "chat", real / "hf/llama3")
     strip = view.output.strips[0]
+    assert ids(strip)[:2] == [128000, 128006]
+    app.click(view.input.add_to_chat)
+    app.settle()
     assert [(cell.label.id, cell.mark) for cell in cells(strip)[:2]] == [
         (128000, "inserted"),
         (128000, ""),
@@ -61,7 +64,7 @@ def test_doubled_start_of_a_llama_3_chat(app, real):
     )
     app.click(dialog.keep)
     app.settle()
-    assert (ids(strip)[:2], "double-bos" in rules(view)) == ([128000, 128006], False)
+    assert (ids(strip)[:2], app.workspace.diagnosis.count("error")) == ([128000, 128006], 0)
 
 
 def test_llama_3_folder_that_stops_only_on_128001(app, real, tmp_path):
@@ -135,7 +138,7 @@ def test_editing_a_chat_and_its_template(app):
     assert "line 2" in dialog.problem.text()
     dialog.accept()
     app.settle()
-    app.click(editor.as_json)
+    app.choose(editor.more, "Edit everything")
     dialog = editor.findChildren(TextDialog)[-1]
     dialog.field.setPlainText('{"messages": [{"role": "user"}], "tools": [{"name": "add"}]}')
     app.settle()

@@ -9,7 +9,7 @@ import json
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property, lru_cache
 from itertools import accumulate
@@ -46,6 +46,7 @@ class Rendered:
     unplaced: list[Passage] = field(default_factory=list)  # nothing is known about these
     layout: Layout | None = None
     growth: list[int] = field(default_factory=list)  # over the outline, before each hole
+    roles: list[str] = field(default_factory=list)  # of the messages
 
     def position(self, in_outline: int) -> int:
         assert self.layout
@@ -100,7 +101,9 @@ def _layout(tokenizer: Tokenizer, chat: Chat, stand_ins: StandIns) -> Layout | N
 def locate_chats(tokenizer: Tokenizer, chats: Sequence[Chat]) -> list[Rendered | TokvizError]:
     texts = render_chats(tokenizer, chats)
     return [
-        _locate(tokenizer, chat, text) if isinstance(text, str) else text
+        replace(_locate(tokenizer, chat, text), roles=[str(m["role"]) for m in chat.messages])
+        if isinstance(text, str)
+        else text
         for chat, text in zip(chats, texts, strict=True)
     ]
 

@@ -21,6 +21,7 @@ _AFTER_TYPING = 120  # milliseconds
 
 class LiveDiagnosis(QObject):
     examined = Signal()
+    outdated = Signal()  # another tokenizer is in use, and has not been examined yet
 
     def __init__(
         self, jobs: Jobs, live: LiveDocument, options: LiveOptions[SpecialsOptions]
@@ -34,6 +35,7 @@ class LiveDiagnosis(QObject):
         self._slot, self._slow_slot = jobs.slot_for_short_jobs(), jobs.slot_for_long_jobs()
         soon = jobs.later(_AFTER_TYPING, self._examine)
         live.changed.connect(soon.start)
+        live.changed.connect(lambda: self.outdated.emit() if self.pending else None)
         options.changed.connect(soon.start)
         soon.start()
 
@@ -46,6 +48,12 @@ class LiveDiagnosis(QObject):
         self._of_loaders = {tokenizer: findings}
         self.examined.emit()
 
+    @property
+    def pending(self) -> str:
+        """What to say while the results are those of another tokenizer, or else nothing."""
+        current = self._live.draft.tokenizer
+        return "" if current is self.tokenizer else f"examining {current.meta.name}…"
+
     def count(self, severity: str) -> int:
         return sum(finding.severity == severity for finding in self.findings)
 
@@ -55,7 +63,8 @@ class LiveDiagnosis(QObject):
         if chosen.kind == "batch":
             return prompt
         if chosen.kind == "chat":
-            return replace(prompt, chat=chosen.chat)
+            options = replace(prompt.options, add_special_tokens=chosen.add_special_tokens_to_chat)
+            return replace(prompt, chat=chosen.chat, options=options, train_on=chosen.train_on)
         prompt = replace(
             prompt, text=document.text[:MOST_EXAMINED], prompt_template=chosen.prompt_template
         )

@@ -5,6 +5,7 @@ from typing import Literal
 
 from tokviz.engine.prompts.batch import BatchOptions
 from tokviz.engine.prompts.chat import Chat
+from tokviz.engine.prompts.prompt import TrainOn
 from tokviz.engine.prompts.typed_batch import TypedBatch
 from tokviz.workspace_file.stored_keys import StoredKeys
 
@@ -31,6 +32,8 @@ class SpecialsOptions:
     chat: Chat = _SAMPLE_CHAT
     batch: TypedBatch = _SAMPLE_BATCH
     all_policies: bool = False
+    train_on: TrainOn = "assistant"
+    add_special_tokens_to_chat: bool = False  # `apply_chat_template` adds none
 
 
 KEYS: StoredKeys = {
@@ -43,6 +46,8 @@ KEYS: StoredKeys = {
         "chat": "chat",
         "batch": "batch",
         "all_policies": "all_policies",
+        "train_on": "train_on",
+        "add_special_tokens_to_chat": "add_special_tokens_to_chat",
     },
     Chat: {
         "messages": "messages",

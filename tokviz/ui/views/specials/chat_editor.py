@@ -1,143 +1,168 @@
-"""The messages of a chat, and its template."""
+"""The messages of a chat, its variables and its template."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
+from tokviz.engine.editing.edits import with_chat_template
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.prompts.chat import Chat, Message, template_of
-from tokviz.ui.editor.exact_text import ExactField
-from tokviz.ui.state.workspace import Workspace
+from tokviz.engine.prompts.chat import Chat, template_of
+from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.view import WhenVisible
+from tokviz.ui.views.specials import chat_form
+from tokviz.ui.views.specials.chat_form import Field, Line, Path
+from tokviz.ui.views.specials.message_rows import LineList, MessageRow
 from tokviz.ui.views.specials.text_dialog import TemplateDialog, TextDialog
-from tokviz.ui.widgets.controls import Choice, button, check_box
+from tokviz.ui.widgets.controls import Choice, MenuButton, button, check_box
 from tokviz.ui.widgets.layout import column, row, scrolling
 from tokviz.ui.widgets.plain import label
 
-_ROLES = ("user", "assistant", "system", "tool")
 _MOST_ROWS = 60
-
-
-class MessageRow(QWidget):
-    def __init__(self, workspace: Workspace, change: Callable[[Message | None], None]) -> None:
-        super().__init__()
-        self.message: Message = {}
-        self.role = Choice("", {role: role for role in _ROLES})
-        self.content = ExactField(workspace.theme, "Message")
-        self.role.setAccessibleName("Role")
-        self.role.setFixedWidth(96)
-        self.content.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.remove = button("✕", lambda: change(None), "quiet", "Remove this message")
-        self.remove.setAccessibleName("Remove this message")
-        self.setLayout(row(self.role, self.content, self.remove))
-        self.role.chosen.connect(lambda role: change({**self.message, "role": role}))
-        self.content.edited.connect(lambda: change({**self.message, "content": self.content.exact}))
-        self.content.document().documentLayout().documentSizeChanged.connect(self._fit)
-
-    def show_message(self, message: Message) -> None:
-        self.message, content, role = message, message.get("content"), str(message["role"])
-        self.role.set_options({each: each for each in (*_ROLES, role)})
-        self.role.show_value(role)
-        simple = isinstance(content, str)
-        self.content.setReadOnly(not simple)
-        self.content.setPlaceholderText("" if simple else "Not plain text: edit it as JSON.")
-        self.content.show_text(content if isinstance(content, str) else "")
-        self._fit()
-
-    def _fit(self) -> None:
-        lines = min(max(self.content.document().size().height(), 1), 6)
-        self.content.setFixedHeight(round(lines * self.content.fontMetrics().lineSpacing()) + 17)
+_SETTINGS = Field(
+    ("settings",), "Variables", "name = value", chat_form.as_lines, chat_form.from_lines
+)
 
 
 class ChatEditor(QWidget):
+    entered = Signal(int)  # the number of the message that is being edited
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
         self.rows: list[MessageRow] = []
+        self.extras = LineList(workspace.theme, self._change_at)
         self._list, self._more = column(spacing=4), label(role="muted")
         content = QWidget()
-        content.setLayout(column(self._list, self._more, None))
+        content.setLayout(column(self._list, self._more, self.extras, None, spacing=4))
+        self._area = scrolling(content)
         self.add = button("+ Add message", self._add, "link")
+        entries = {
+            "Offer a tool": self._add_tool,
+            "Set a variable, such as enable_thinking": self._add_variable,
+            "Edit everything as JSON…": self._edit_json,
+        }
+        self.more = MenuButton("More", entries, hint="Tools, variables, and the chat as JSON")
         self.prompt = check_box(
-            "Generation prompt",
-            "End with the opening of the assistant's turn.",
+            "Generation prompt", "End with the opening of the assistant's turn."
         )
         self.templates = Choice[str | None]("Template: ", {"default": None})
-        self.as_json = button("JSON…", self._edit_json, hint="Paste messages and tools as JSON.")
         self.edit_template = button("Edit template…", self._edit_template)
-        controls = row(
-            self.add, None, self.prompt, self.as_json, self.templates, self.edit_template
-        )
-        self.setLayout(column(scrolling(content), controls))
-        bind(workspace.options.specials, "chat.add_generation_prompt", self.prompt)
-        bind(workspace.options.specials, "chat.template", self.templates)
-        WhenVisible(
-            self, self._refresh, workspace.options.specials.changed, workspace.tokenizers_changed
-        )
+        controls = row(self.add, None, self.prompt, self.more, self.templates, self.edit_template)
+        self.setLayout(column(self._area, controls))
+        options = workspace.options.specials
+        bind(options, "chat.add_generation_prompt", self.prompt)
+        bind(options, "chat.template", self.templates)
+        examined = workspace.diagnosis.examined
+        WhenVisible(self, self._refresh, options.changed, workspace.tokenizers_changed, examined)
 
     @property
     def _chat(self) -> Chat:
         return self._workspace.options.specials.value.chat
 
-    def _change(self, **changes: object) -> None:
-        if (chat := replace(self._chat, **changes)) != self._chat:  # type: ignore[arg-type]
+    @property
+    def _document(self) -> dict[str, Any]:
+        """What the fields' paths lead into."""
+        settings = dict(self._chat.variables)
+        tools = {"tools": settings.pop("tools")} if settings.get("tools") else {}
+        return {"messages": self._chat.messages, "settings": settings, **tools}
+
+    def _change(self, **changes: Any) -> None:
+        if (chat := replace(self._chat, **changes)) != self._chat:
             self._workspace.options.specials.change(chat=chat)
 
+    def _change_at(self, path: Path, value: object) -> None:
+        document = chat_form.changed_at(self._document, path, value)
+        messages, settings = document.pop("messages"), document.pop("settings", {})
+        self._change(messages=tuple(messages), variables=settings | document)
+
     def _refresh(self) -> None:
-        chat = self._chat
-        while len(self.rows) < min(len(chat.messages), _MOST_ROWS):
-            self.rows.append(MessageRow(self._workspace, partial(self._replace, len(self.rows))))
+        document, theme = self._document, self._workspace.theme
+        count = len(document["messages"])
+        for number in range(len(self.rows), min(count, _MOST_ROWS)):
+            self.rows.append(MessageRow(theme, number, self._change_at))
+            self.rows[-1].entered.connect(partial(self.entered.emit, number))
             self._list.addWidget(self.rows[-1])
+        dropped = self._workspace.diagnosis.examination.dropped_parts
         for number, each in enumerate(self.rows):
-            each.setVisible(number < len(chat.messages))
-            each.remove.setEnabled(len(chat.messages) > 1)
-            if number < len(chat.messages):
-                each.show_message(chat.messages[number])
-        hidden = list(chat.variables)
-        if len(chat.messages) > _MOST_ROWS:
-            hidden.insert(0, "more messages")
-        self._more.setText(f"In the JSON: {', '.join(hidden)}" if hidden else "")
-        self._more.setVisible(bool(hidden))
-        options: dict[str, str | None] = {
-            name: name for name in self._workspace.tokenizer.meta.chat_templates
-        }
-        options["default"] = None
-        if chat.template not in options.values():
-            options["edited"] = chat.template
+            each.setVisible(number < count)
+            if number < count:
+                each.show_message(document)
+                each.mark_dropped(dropped)
+        self._more.setText(f"{count - _MOST_ROWS:,} more messages are in the JSON.")
+        self._more.setVisible(count > _MOST_ROWS)
+        lines = list(chat_form.tool_lines(document.get("tools")))
+        typing = any(each.hasFocus() for r in self.extras.rows[len(lines) :] for each in r.fields)
+        if document["settings"] or typing:
+            lines.append(Line("variables", _SETTINGS.path, (_SETTINGS,)))
+        self.extras.show_lines(lines, document)
+        self.extras.mark_dropped(dropped)
+        self._list_templates()
+
+    def _list_templates(self) -> None:
+        names = self._workspace.tokenizer.meta.chat_templates
+        options: dict[str, str | None] = {name: name for name in names} | {"default": None}
+        if self._chat.template not in options.values():
+            options["this chat's – not the tokenizer's, and not saved with it"] = (
+                self._chat.template
+            )
         self.templates.set_options(options)
         self.templates.setVisible(len(options) > 1)
 
-    def _replace(self, number: int, message: Message | None) -> None:
-        messages = self._chat.messages
-        self._change(
-            messages=(*messages[:number], *filter(None, [message]), *messages[number + 1 :])
-        )
-
     def _add(self) -> None:
-        role = "assistant" if self._chat.messages[-1]["role"] == "user" else "user"
-        self._change(messages=(*self._chat.messages, {"role": role, "content": ""}))
-        self.rows[min(len(self._chat.messages), _MOST_ROWS) - 1].content.setFocus()
+        messages = self._chat.messages
+        self._change(messages=(*messages, chat_form.next_message(messages)))
+        self._go_to(self.rows[min(len(messages), _MOST_ROWS - 1)].content)
+
+    def _add_tool(self) -> None:
+        tools = self._document.get("tools")
+        known = tools if isinstance(tools, list) else []
+        self._change_at(("tools",), [*known, chat_form.new_tool()])
+        self._go_to(self.extras.rows[len(list(chat_form.tool_lines(known)))].fields[0])
+
+    def _add_variable(self) -> None:
+        self._change_at(_SETTINGS.path, self._document["settings"] or {"enable_thinking": False})
+        self._go_to(self.extras.rows[-1].fields[0])
+
+    def _go_to(self, field: QWidget) -> None:
+        field.setFocus()
+        QTimer.singleShot(0, field, lambda: self._area.ensureWidgetVisible(field))  # once laid out
 
     def _edit_json(self) -> None:
         def apply(text: str) -> None:
             chat = Chat.from_json(text, "this")
             self._change(messages=chat.messages, variables=chat.variables)
+            if chat.template:
+                self._change(template=chat.template)
 
-        TextDialog(
-            self, self._workspace, "Messages and tools as JSON", self._chat.as_json(), apply
-        ).open()
+        title = "Messages and variables as JSON"
+        TextDialog(self, self._workspace, title, self._chat.as_json(), apply).open()
 
     def _edit_template(self) -> None:
+        """While the dialog is open the draft belongs to the chat, and then to the tokenizer."""
+        chosen, templates = self._chat.template, self._workspace.tokenizer.meta.chat_templates
         try:
             source = template_of(self._workspace.tokenizer, self._chat)
         except TokvizError:
             source = ""
+        chosen = chosen if chosen in templates else None
+        name = chosen or next((n for n, text in templates.items() if text == source), "default")
 
-        def apply(text: str) -> None:
-            self._change(template=text or None)
+        def draft(text: str) -> None:
+            self._change(template=text or chosen)
 
-        TemplateDialog(self, self._workspace, "Chat template", source, apply).open()
+        dialog = TemplateDialog(self, self._workspace, "Chat template", source, draft)
+        dialog.finished.connect(lambda: self._keep_template(name, dialog.field.exact, chosen))
+        dialog.open()
+
+    def _keep_template(self, name: str, source: str, chosen: str | None) -> None:
+        workspace = self._workspace
+        if source and source != workspace.tokenizer.meta.chat_templates.get(name):
+            copy = workspace.opened.edit(with_chat_template(workspace.tokenizer, source, name))
+            message = f"The template is now part of {copy.name}, which is not saved yet."
+            save = partial(workspace.save_wanted.emit, copy.tokenizer)
+            workspace.notify(Notice(message, "info", ("Save…", save)))
+        self._change(template=chosen)

@@ -11,6 +11,7 @@ from tokviz.engine.labels import printable
 from tokviz.engine.wording import counted
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.view import WhenVisible
+from tokviz.ui.views.specials.stale import show_stale
 from tokviz.ui.widgets import clipboard
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card
@@ -32,17 +33,19 @@ class FindingsCard(Card):
         self._workspace, self._diagnosis = workspace, workspace.diagnosis
         self.listed: list[Finding] = []
         self.page.anchorClicked.connect(self._follow)
-        WhenVisible(self, self._refresh, self._diagnosis.examined, workspace.theme.changed)
+        changes = (self._diagnosis.examined, self._diagnosis.outdated, workspace.theme.changed)
+        WhenVisible(self, self._refresh, *changes)
 
     def _refresh(self) -> None:
         self.listed, place = self._diagnosis.findings, self.page.verticalScrollBar().value()
         counts = {severity: self._diagnosis.count(severity) for severity in _COLOURS}
-        self.note.setText(
-            ", ".join(counted(number, noun) for noun, number in counts.items() if number)
-        )
+        summary = ", ".join(counted(number, noun) for noun, number in counts.items() if number)
+        self.note.setText(self._diagnosis.pending or summary)
+        show_stale(self.page, stale=bool(self._diagnosis.pending))
         self.page.setFont(self._workspace.theme.look.prose())
         entries = "".join(self._entry(number, each) for number, each in enumerate(self.listed))
-        if self._diagnosis.examination.problem:
+        refused = any(each.rule == "template-error" for each in self.listed)
+        if self._diagnosis.examination.problem and not refused:
             entries = f"<p>The input gives no tokens, so only the files were examined.</p>{entries}"
         self.page.setHtml(entries or "No findings for this tokenizer and this input.")
         self.page.verticalScrollBar().setValue(place)
@@ -77,6 +80,8 @@ class FindingsCard(Card):
         )
 
     def _follow(self, link: QUrl) -> None:
+        if self._diagnosis.pending:
+            return
         (self.shown if link.scheme() == "show" else self.tried).emit(self.listed[int(link.path())])
 
     def _copy(self) -> None:

@@ -11,7 +11,7 @@ from tokviz.ui.views.shared.switches import EncodingSwitches
 from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.views.specials.batch_form import BatchForm
 from tokviz.ui.views.specials.chat_editor import ChatEditor
-from tokviz.ui.widgets.controls import Segment, Segments, number_field
+from tokviz.ui.widgets.controls import Segment, Segments, check_box, number_field
 from tokviz.ui.widgets.layout import Card, column, row
 from tokviz.ui.widgets.plain import label, tip
 from tokviz.workspace_file.options.specials import InputKind
@@ -48,13 +48,17 @@ class InputCard(Card):
         for page in (texts, self.chat, self.batch):
             self._pages.addWidget(page)
         self.switches = EncodingSwitches(workspace)
-        super().__init__(
-            "Input", self._pages, row(self.switches, None, self._limit), controls=[self.kinds]
+        self.add_to_chat = check_box(
+            "Add special tokens",
+            "As when the rendered text is encoded in a second step. apply_chat_template adds none.",
         )
+        switches = row(self.add_to_chat, self.switches, None, self._limit)
+        super().__init__("Input", self._pages, switches, controls=[self.kinds])
         self.body.setStretchFactor(self._pages, 1)
         self._workspace = workspace
         self.text.edited.connect(lambda: workspace.set_text(self.text.exact))
         bind(options, "kind", self.kinds)
+        bind(options, "add_special_tokens_to_chat", self.add_to_chat)
         bind(options, "pair", self.pair)
         bind(options, "completion", self.completion)
         bind(options, "prompt_template", self.template)
@@ -74,4 +78,6 @@ class InputCard(Card):
         self.text.show_text(text[:MOST_EXAMINED])
         self.pair.setVisible(inputs.kind == "text")
         self.completion.setVisible(inputs.kind == "completion")
+        self.add_to_chat.setVisible(inputs.kind == "chat")
+        self.switches.add_special.setVisible(inputs.kind != "chat")
         self._limit.setVisible(inputs.kind != "batch")

@@ -7,25 +7,33 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from tokviz.engine.labels import Label, Phrase, labels_of
 from tokviz.engine.prompts.batch import IGNORED, file_content
 from tokviz.engine.prompts.model_input import ModelInput
-from tokviz.engine.wording import counted
+from tokviz.engine.prompts.prompt import TrainOn
+from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.shared import saving
 from tokviz.ui.views.shared.binding import bind
+from tokviz.ui.views.shared.turns import TurnsView, counts, legend
 from tokviz.ui.views.shared.view import WhenVisible
-from tokviz.ui.views.specials.strip import InputTokens, legend
-from tokviz.ui.widgets.controls import Choice, button, check_box
+from tokviz.ui.views.specials.stale import show_stale
+from tokviz.ui.widgets import clipboard
+from tokviz.ui.widgets.controls import Choice, MenuButton, button, check_box
 from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.plain import label, restyle
 
 _ID_GRIDS = ("input_ids", "inputs", "targets", "labels")
 _MOST_COLUMNS = 2048
+_TRAIN_ON: dict[str, TrainOn] = {
+    "assistant – every turn of the assistant": "assistant",
+    "last – only its last message": "last",
+    "all – every token": "all",
+}
 
 
 class OutputCard(Card):
     def __init__(self, workspace: Workspace) -> None:
         diagnosis, theme = workspace.diagnosis, workspace.theme
-        self.strips = [InputTokens(theme) for _ in range(3)]
+        self.strips = [TurnsView(theme) for _ in range(3)]
         self.grid = Table(theme, "Batch", [], "Each row of the batch appears here.")
         self._pages, side_by_side = QStackedWidget(), QWidget()
         side_by_side.setLayout(row(*self.strips))
@@ -38,41 +46,90 @@ class OutputCard(Card):
         )
         self.array = Choice("", {"input_ids": "input_ids"})
         self.export = button("Export…", self._export, hint="As JSON or .npz")
-        controls = (self.policies, self.array, self.export)
-        super().__init__("What the model receives", self._pages, self.footer, controls=controls)
+        self.train_on = Choice("Train on: ", _TRAIN_ON, "Which tokens get a label.")
+        copies = {
+            f"Copy the {what}": partial(self._copy, what) for what in ("ids", "labels", "text")
+        }
+        self.copy = MenuButton("Copy", copies)
+        controls = (self.train_on, self.copy, self.array, self.export)
+        foot = row(self.footer, self.policies)
+        foot.setStretchFactor(self.footer, 1)
+        super().__init__("What the model receives", self._pages, foot, controls=controls)
         self.body.setStretchFactor(self._pages, 1)
         self._workspace, self._diagnosis = workspace, diagnosis
         self.array.setAccessibleName("Array")
         bind(workspace.options.specials, "all_policies", self.policies)
         self.array.chosen.connect(self._refresh)
-        WhenVisible(self, self._refresh, diagnosis.examined)
+        bind(workspace.options.specials, "train_on", self.train_on)
+        self._message: int | None = None  # whose tokens are selected
+        self._scrolled_for: Tokenizer | None = None
+        self.strips[0].canvas.selected.connect(lambda: self.select_message(None))
+        WhenVisible(self, self._refresh, diagnosis.examined, diagnosis.outdated)
+
+    @property
+    def _input(self) -> ModelInput | None:
+        first = next(iter(self._diagnosis.examination.strips.values()), None)
+        return first if isinstance(first, ModelInput) else None
+
+    def select_message(self, number: int | None) -> None:
+        self._message = number
+        if number is not None:
+            self.strips[0].select_message(number)
+
+    def _copy(self, what: str) -> None:
+        if (model_input := self._input) is not None:
+            numbers = model_input.labels if what == "labels" else model_input.ids
+            clipboard.copy(model_input.text if what == "text" else str(numbers.tolist()))
 
     def select(self, tokens: tuple[int, ...]) -> None:
         """The first run of these. Showing them again goes on to the next."""
-        canvas = self.strips[0].canvas
+        canvas, self._message = self.strips[0].canvas, None
         first = next((at for at in tokens if at >= canvas.selection.stop), tokens[0])
         stop = next(at for at in range(first, tokens[-1] + 2) if at not in tokens)
         canvas.set_selection(range(first, stop), reveal=True)
 
     def _refresh(self) -> None:
-        found, batched = (
-            self._diagnosis.examination,
-            self._workspace.options.specials.value.kind == "batch",
-        )
-        self._pages.setCurrentIndex(batched)
-        self.policies.setVisible(not batched)
+        found, kind = self._diagnosis.examination, self._workspace.options.specials.value.kind
+        self._pages.setCurrentIndex(kind == "batch")
+        self.policies.setVisible(kind != "batch")
+        self.train_on.setVisible(kind == "chat")
+        self.copy.setVisible(self._input is not None)
         for control in (self.array, self.export):
             control.setVisible(found.batch is not None)
-        shown = list(found.strips.items())
-        for number, strip in enumerate(self.strips):
-            strip.setVisible(number < len(shown))
-            if number < len(shown):
-                strip.show_tokens(shown[number][0], self._diagnosis.tokenizer, shown[number][1])
-        model_input = [each for _, each in shown if isinstance(each, ModelInput)]
-        self.note.setText(counted(len(model_input[0].tokens), "token") if len(shown) == 1 else "")
-        self.footer.setText(str(found.problem or legend(*model_input)))
+        self._show_strips()
+        inputs = [each for each in found.strips.values() if isinstance(each, ModelInput)]
+        self.note.setText(counts(inputs[0]) if len(found.strips) == 1 else "")
+        self.footer.setText(str(found.problem or legend(*inputs)))
         restyle(self.footer, "tone", "error" if found.problem else "muted")
         self._show_grid()
+        self._keep_in_view()
+        show_stale(self._pages, stale=bool(self._diagnosis.pending))
+        self.note.setText(self._diagnosis.pending or self.note.text())
+
+    def _show_strips(self) -> None:
+        found, tokenizer = self._diagnosis.examination, self._diagnosis.tokenizer
+        for number, strip in enumerate(self.strips):
+            strip.setVisible(number < max(len(found.strips), 1))
+        if not found.strips:
+            self.strips[0].show_hint("No tokens.")
+        for strip, (title, shown) in zip(self.strips, found.strips.items(), strict=False):
+            if isinstance(shown, str):
+                strip.show_hint(shown, title)
+            else:
+                cut = found.cut if strip is self.strips[0] else None
+                strip.show_input(tokenizer, shown, cut, title)
+
+    def _keep_in_view(self) -> None:
+        """The message that is being edited, or at first what is trained on."""
+        model_input = self._input
+        if model_input is None or model_input.rendered is None:
+            self._scrolled_for = None
+        elif self._message is not None:
+            self.strips[0].select_message(self._message)
+        elif self._scrolled_for is not self._diagnosis.tokenizer and model_input.trained.any():
+            self._scrolled_for = self._diagnosis.tokenizer
+            trained = model_input.trained.nonzero()[0].tolist()
+            self.strips[0].scroll_to(trained[-1], trained[0])
 
     def _show_grid(self) -> None:
         found, labels = self._diagnosis.examination, labels_of(self._diagnosis.tokenizer)

@@ -19,11 +19,24 @@ class SpecialsView(View):
         self.input, self.output = InputCard(workspace), OutputCard(workspace)
         self.tokens, self.findings = TokenList(workspace), FindingsCard(workspace)
         shares: dict[QWidget, int] = {self.input: 34, self.output: 39, self.tokens: 27}
-        self.fill_with(splitter({splitter(shares): 68, self.findings: 32}, across=True))
+        self._left, self._right = splitter(shares), splitter({self.findings: 70})
+        self.fill_with(splitter({self._left: 68, self._right: 32}, across=True))
+        WhenVisible(self, self._place_token_list, workspace.options.specials.changed)
         self.setFocusProxy(self.findings.page)
+        self.input.chat.entered.connect(self.output.select_message)
         self.findings.shown.connect(self._show)
         self.findings.tried.connect(lambda finding: FixDialog(self, workspace, finding).open())
         WhenVisible(self, workspace.diagnosis.run_slow_rules, workspace.diagnosis.examined)
+
+    def _place_token_list(self) -> None:
+        """A chat needs the whole height for its messages and their tokens."""
+        is_chat = self.workspace.options.specials.value.kind == "chat"
+        home, sizes = (self._right, [7000, 3000]) if is_chat else (self._left, [3400, 3900, 2700])
+        if self.tokens.parent() is not home:
+            home.addWidget(self.tokens)
+            home.setSizes(sizes)
+            if is_chat:
+                self._left.setSizes([4500, 5500])
 
     def _show(self, finding: Finding) -> None:
         if finding.tokens:

@@ -1,0 +1,170 @@
+"""The tokens that a model receives: by turn, grey where nothing is learned, and with the cut."""
+
+from functools import partial
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QFontMetrics, QPainter, QPen
+from PySide6.QtWidgets import QWidget
+
+from tokviz.engine.labels import labels_of
+from tokviz.engine.prompts.model_input import InputToken, ModelInput
+from tokviz.engine.prompts.sections import Section, sections_of
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import counted
+from tokviz.ui.state.theme import Look, Theme
+from tokviz.ui.tokens.canvas import Canvas
+from tokviz.ui.tokens.cells import Cell, ListedCells
+from tokviz.ui.tokens.chips import Mark
+from tokviz.ui.tokens.rows import MARGIN, ChipRows, Row
+from tokviz.ui.widgets.layout import column
+from tokviz.ui.widgets.plain import ShortLabel
+
+_GUTTER = 84  # pixels, for the turns' headings
+
+
+class InputCells(ListedCells):
+    """`cut` is the number of tokens that truncation keeps."""
+
+    def __init__(self, tokenizer: Tokenizer, model_input: ModelInput, cut: int | None) -> None:
+        labels = labels_of(tokenizer)
+        super().__init__([labels[token_id] for token_id in model_input.ids.tolist()])
+        self._model_input, self._masked = model_input, _has_mask(model_input)
+        self.sections = {each.tokens.start: each for each in sections_of(model_input)}
+        self.cut = cut if cut is not None and cut < self.count else None
+
+    def _mark(self, token: InputToken, cell: Cell) -> Mark:
+        if token.crosses:
+            return "wrong"
+        if token.origin == "post-processor":
+            return "inserted"
+        if token.origin == "text" and cell.label.kind == "special":
+            return "typed"
+        greyed = self._masked and not token.trained and cell.label.kind in ("normal", "added")
+        return "padding" if greyed or token.origin == "padding" else ""
+
+    def make(self, start: int, stop: int) -> list[Cell]:
+        tokens, cells = self._model_input.tokens, []
+        for at, cell in enumerate(super().make(start, stop), start):
+            token = tokens[at]
+            source = self._model_input.owner(token.span) or f"the {token.origin}"
+            remark = f"id {token.id}, from {source}" + (", trained on" if token.trained else "")
+            # The headings take the place of the template's own line breaks.
+            breaks = cell.starts_line and not (self.sections and tokens[at - 1].origin != "text")
+            cells.append(
+                cell._replace(
+                    starts_line=breaks or at in self.sections or at == self.cut,
+                    mark=self._mark(token, cell),
+                    underlined=token.trained,
+                    remark=remark,
+                )
+            )
+        return cells
+
+
+class TurnRows(ChipRows):
+    def __init__(self, cells: InputCells, look: Look, width: int, *, with_ids: bool) -> None:
+        has_headings = cells.sections or cells.cut is not None
+        self._gutter = round(_GUTTER * look.zoom) if has_headings else 0
+        super().__init__(cells, look, width - self._gutter, with_ids=with_ids)
+        self._sections, self._cut = cells.sections, cells.cut
+        self.height += 3 * bool(has_headings)
+
+    def lay_out(self, start: int) -> Row:
+        row = super().lay_out(start)
+        return Row(row.start, row.stop, [b._replace(x=b.x + self._gutter) for b in row.boxes])
+
+    def paint(self, painter: QPainter, row: Row, y: int) -> None:
+        super().paint(painter, row, y)
+        if row.start == self._cut:
+            self._paint_heading(painter, y, f"cut at {row.start:,}", "error", Qt.PenStyle.DashLine)
+        elif section := self._sections.get(row.start):
+            number = "" if section.message is None else f"{section.message + 1} "
+            line = Qt.PenStyle.SolidLine if row.start else Qt.PenStyle.NoPen
+            self._paint_heading(painter, y, number + section.title, "muted", line)
+
+    def _paint_heading(
+        self, painter: QPainter, y: int, text: str, colour: str, line: Qt.PenStyle
+    ) -> None:
+        right, look = self._gutter + self.width + MARGIN, self.look
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setPen(QPen(look.colour("border" if colour == "muted" else colour), 1, line))
+        painter.drawLine(QPointF(0, y - 3), QPointF(right, y - 3))
+        painter.setFont(look.prose())
+        painter.setPen(look.colour(colour))
+        short = QFontMetrics(look.prose()).elidedText(
+            text, Qt.TextElideMode.ElideRight, self._gutter
+        )
+        area = QRectF(0, y, self._gutter, self.box_height)
+        painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, short)
+
+
+def _has_mask(model_input: ModelInput) -> bool:
+    return model_input.rendered is not None or bool(model_input.trained.any())
+
+
+def counts(model_input: ModelInput) -> str:
+    """Such as "36 tokens, of which 9 are trained on"."""
+    total, trained = counted(len(model_input), "token"), int(model_input.trained.sum())
+    if not _has_mask(model_input):
+        return total
+    share = f"{trained:,} are" if trained > 1 else "1 is" if trained else "none is"
+    return f"{total}, of which {share} trained on"
+
+
+def legend(*inputs: ModelInput) -> str:
+    tokens = [token for each in inputs for token in each.tokens]
+    origins = {token.origin for token in tokens if token.added or token.span == (0, 0)}
+    keys = {
+        "Underlined: trained on.": any(token.trained for token in tokens),
+        "Grey: not trained on.": any(_has_mask(each) and not each.trained.all() for each in inputs),
+        "Dashed: from the post-processor.": "post-processor" in origins,
+        "Solid: the template's special tokens.": "template" in origins,
+        "Amber: a special token in your text.": "text" in origins,
+        "Red: crosses from the prompt into the completion.": any(t.crosses for t in tokens),
+    }
+    return "  ".join(key for key, present in keys.items() if present)
+
+
+class TurnsView(QWidget):
+    def __init__(self, theme: Theme, *, with_ids: bool = True) -> None:
+        super().__init__()
+        self.title = ShortLabel()
+        self.canvas = Canvas(theme, "Tokens received")
+        self.sections: list[Section] = []
+        self._rows = partial(TurnRows, with_ids=with_ids)
+        self.setLayout(column(self.title, self.canvas, spacing=2))
+
+    def show_input(
+        self, tokenizer: Tokenizer, model_input: ModelInput, cut: int | None = None, title: str = ""
+    ) -> None:
+        cells = InputCells(tokenizer, model_input, cut)
+        self.sections = list(cells.sections.values())
+        self._reset(title and f"{title} · {counts(model_input)}", "No tokens.")
+        self.canvas.show_cells(cells, self._rows)
+
+    def show_hint(self, hint: str, title: str = "") -> None:
+        """It says why there are no tokens."""
+        self.sections = []
+        self._reset(title, hint)
+        self.canvas.show_cells(ListedCells([]), ChipRows)
+
+    def _reset(self, title: str, hint: str) -> None:
+        self.title.setText(title)
+        self.title.setVisible(bool(title))
+        self.canvas.hint = hint
+        self.canvas.set_selection(range(0), reveal=False)
+
+    def scroll_to(self, *positions: int) -> None:
+        """Brings each into view in turn, so that the last is seen if not all of them fit."""
+        selection = self.canvas.selection
+        for position in positions:
+            self.canvas.visible_rows()
+            self.canvas.set_selection(range(position, position + 1), reveal=True)
+        self.canvas.set_selection(selection, reveal=False)
+
+    def select_message(self, number: int) -> None:
+        """Nothing is selected if the template leaves the message out."""
+        own = next((each.tokens for each in self.sections if each.message == number), range(0))
+        self.canvas.set_selection(own, reveal=False)
+        if own:
+            self.scroll_to(own[-1], own[0])

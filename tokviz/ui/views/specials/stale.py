@@ -1,0 +1,9 @@
+"""Results that are about to be replaced look so."""
+
+from PySide6.QtWidgets import QGraphicsOpacityEffect, QWidget
+
+
+def show_stale(widget: QWidget, *, stale: bool) -> None:
+    effect = widget.graphicsEffect() or QGraphicsOpacityEffect(widget, opacity=0.3)
+    effect.setEnabled(stale)
+    widget.setGraphicsEffect(effect)
