@@ -10,6 +10,7 @@ from tokviz.engine.doctor.diagnosis import check_inputs, quick_findings
 from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.doctor.fixes import offered
 from tokviz.engine.doctor.text_rules import first_cut
+from tokviz.engine.doctor.weight_rules import untrained_tokens
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.prompts.batch import BatchArrays, make_batch
@@ -50,6 +51,9 @@ def examine(
     if all_policies and not rows:
         policies = dict.fromkeys((given.options.specials, *get_args(Specials)))
         result.strips = {f"Specials: {each}": _under(tokenizer, given, each) for each in policies}
+    shown = next(iter(result.strips.values()), None)
+    ids = shown.ids.tolist() if isinstance(shown, ModelInput) else []
+    of_input = [*of_input, *untrained_tokens(tokenizer, None, ids)]
     findings = quick_findings(tokenizer, of_input, given.chat)
     result.findings = offered(tokenizer, None if rows else given, findings)
     return result

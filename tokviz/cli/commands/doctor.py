@@ -33,6 +33,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         action=BooleanOptionalAction,
         help="whether the post-processor adds its tokens (default: to a text, and not to a chat)",
     )
+    parser.add_argument(
+        "--weights",
+        metavar="PATH",
+        type=Path,
+        help="the model's safetensors file or folder (default: those beside the tokenizer)",
+    )
     text_arguments.add_encoding(parser)
     parser.add_argument(
         "--fix",
@@ -94,7 +100,7 @@ def run(arguments: Namespace) -> int:
     tokenizer, prompt, changes = source_arguments.tokenizer(arguments), _prompt(arguments), None
     if arguments.fix:
         tokenizer, changes = _fix(tokenizer, prompt, arguments)
-    findings = finding_arguments.kept(diagnose(tokenizer, prompt), arguments)
+    findings = finding_arguments.kept(diagnose(tokenizer, prompt, arguments.weights), arguments)
     if arguments.json:
         fix = {"diff": changes.diff, "copy_back": changes.to_copy} if changes else {}
         terminal.write_json({"findings": [finding.as_json() for finding in findings], **fix})

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple, get_args
 
 from tokviz.engine.doctor import (
     chat_rules,
     folder_rules,
+    loader_rules,
     look_alikes,
     marker_rules,
     template_rules,
     text_rules,
     vocabulary_rules,
+    weight_rules,
 )
 from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.doctor.rules import Severity
@@ -73,9 +76,14 @@ def quick_findings(
     return by_severity([*of_input, *of_template, *_from_files(tokenizer)])
 
 
-def diagnose(tokenizer: Tokenizer, prompt: Prompt | None) -> list[Finding]:
+def diagnose(
+    tokenizer: Tokenizer, prompt: Prompt | None, weights: Path | None = None
+) -> list[Finding]:
     checked = check_inputs(tokenizer, [prompt])[0] if prompt else CheckedInput(None, [])
     if checked.problem and not checked.findings:
         raise checked.problem
     found = quick_findings(tokenizer, checked.findings, prompt.chat if prompt else None)
-    return found + slow_findings(tokenizer)
+    ids = [] if checked.model_input is None else checked.model_input.ids.tolist()
+    found += loader_rules.loaders_disagree(tokenizer)
+    found += weight_rules.untrained_tokens(tokenizer, weights, ids)
+    return by_severity(found + slow_findings(tokenizer))

@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from tokviz.engine.formats.configs import SPECIAL_TOKENS_MAP, TOKENIZER_CONFIG, Configs
-from tokviz.engine.formats.json_nodes import JsonNode
 from tokviz.engine.labels import roles_text
 from tokviz.engine.metadata import GUESS
 from tokviz.engine.pipeline.added_tokens import AddedToken
@@ -53,15 +52,18 @@ def special_entries(tokenizer: Tokenizer) -> list[SpecialTokenEntry]:
                 disagreements[said.content].append(
                     f"{name} says {flag}: {str(getattr(said, flag)).lower()}"
                 )
-    mapped = Configs(
-        configs.folder, {SPECIAL_TOKENS_MAP: configs.files.get(SPECIAL_TOKENS_MAP, JsonNode({}))}
-    )
+    said_by = {
+        name: Configs(configs.folder, {name: configs.files[name]}).role_tokens()
+        for name in (SPECIAL_TOKENS_MAP, TOKENIZER_CONFIG)
+        if name in configs.files
+    }
     for name, role in meta.roles.items():
         content = tokens[role.id].content
         if role.source != GUESS:
             sources[content].append(role.source)
-        if (other := mapped.role_tokens().get(name, (None, ""))[0]) not in (None, content):
-            disagreements[content].append(f"{SPECIAL_TOKENS_MAP} says {name} is {other}")
+        for config, said_roles in said_by.items():
+            if (other := said_roles.get(name, (None, ""))[0]) not in (None, content):
+                disagreements[content].append(f"{config} says {name} is {other}")
     return [
         SpecialTokenEntry(
             t,

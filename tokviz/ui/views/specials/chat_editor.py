@@ -161,7 +161,8 @@ class ChatEditor(QWidget):
     def _keep_template(self, name: str, source: str, chosen: str | None) -> None:
         workspace = self._workspace
         if source and source != workspace.tokenizer.meta.chat_templates.get(name):
-            copy = workspace.opened.edit(with_chat_template(workspace.tokenizer, source, name))
+            changed = with_chat_template(workspace.tokenizer, source, name)
+            copy = workspace.opened.edit(changed, "Edit the chat template")
             message = f"The template is now part of {copy.name}, which is not saved yet."
             save = partial(workspace.save_wanted.emit, copy.tokenizer)
             workspace.notify(Notice(message, "info", ("Save…", save)))

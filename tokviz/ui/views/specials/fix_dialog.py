@@ -38,6 +38,7 @@ class FixDialog(QDialog):
         self._tokenizer = workspace.diagnosis.tokenizer
         self._prompt = workspace.diagnosis.prompt()
         self.trial: FixTrial | None = None
+        self._rule = finding.rule
         self._on_example = finding.example is not None
         self.before, self.after = TurnsView(workspace.theme), TurnsView(workspace.theme)
         self.key, self.verdict = label(role="muted", wraps=True), label("Trying it…", wraps=True)
@@ -112,6 +113,6 @@ class FixDialog(QDialog):
             **{n: getattr(new, n) for n in names if getattr(new, n) != getattr(old, n)}
         )
         if self.trial.tokenizer:
-            copy = workspace.opened.edit(self.trial.tokenizer)
+            copy = workspace.opened.edit(self.trial.tokenizer, f"Fix {self._rule}")
             if save:
                 workspace.save_wanted.emit(copy.tokenizer)
