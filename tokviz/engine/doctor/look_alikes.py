@@ -38,6 +38,7 @@ _KNOWN_MARKER = re.compile(
 _MARKER_SHAPE = re.compile(
     _KNOWN_MARKER.pattern + r"|\[/?[A-Z][A-Z_]{2,24}\]|</?[a-z]+(?:_[a-z0-9]+)+>"
 )
+_BRACKETS = "<＜﹤[［﹇"  # all that fold to < or [
 _MOST_REPORTED = 5
 _MOST_TRIED = 2000
 
@@ -53,30 +54,39 @@ class _Folding(dict[int, str]):
 _FOLDING = _Folding()
 
 
-@lru_cache(maxsize=8)
-def _folded_markers(
-    tokenizer: Tokenizer,
-) -> tuple[re.Pattern[str], dict[str, AddedToken], set[int]]:
-    markers = (t for t in tokenizer.added_tokens if t.special or t.content.startswith(("<", "[")))
-    folds = {t: t.content.translate(_FOLDING) for t in markers}
-    folds = {t: fold for t, fold in folds.items() if len(fold) > 2 and not fold.isalnum()}
-    by_fold = {fold: token for token, fold in folds.items()}
-    return longest_first(by_fold), by_fold, {token.id for token in folds}
+class _FoldedMarkers:
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        added = tokenizer.added_tokens
+        markers = (t for t in added if t.special or t.content.startswith(("<", "[")))
+        folds = {t: t.content.translate(_FOLDING) for t in markers}
+        folds = {t: fold for t, fold in folds.items() if len(fold) > 2 and not fold.isalnum()}
+        self.by_fold = {fold: token for token, fold in folds.items()}
+        self.pattern, self._ids = longest_first(self.by_fold), {token.id for token in folds}
+        self._bracketed = all(fold.startswith(("<", "[")) for fold in self.by_fold)
+
+    def are_all_real(self, model_input: ModelInput) -> bool:
+        """Most texts have no bracket but those of their markers, and need not be folded."""
+        text, real = model_input.text, sum(each.id in self._ids for each in model_input.markers)
+        if self._bracketed and sum(map(text.count, _BRACKETS)) == real:
+            return True
+        return len(self.pattern.findall(text.translate(_FOLDING))) == real
+
+
+_folded_markers = lru_cache(maxsize=8)(_FoldedMarkers)
 
 
 def _look_alikes(tokenizer: Tokenizer, model_input: ModelInput) -> dict[Span, AddedToken]:
-    pattern, by_fold, ids = _folded_markers(tokenizer)
-    text, folded = model_input.text, model_input.text.translate(_FOLDING)
-    if len(pattern.findall(folded)) == sum(each.id in ids for each in model_input.markers):
+    markers, text = _folded_markers(tokenizer), model_input.text
+    if markers.are_all_real(model_input):
         return {}
     sources = [at for at, char in enumerate(text) for _ in _FOLDING[ord(char)]]
     matched = {at for each in model_input.markers for at in range(each.start, each.end)}
     found = {}
-    for match in pattern.finditer(folded):
+    for match in markers.pattern.finditer(text.translate(_FOLDING)):
         start, end = sources[match.start()], sources[match.end() - 1] + 1
         exact = tokenizer.token_to_id(text[start:end]) in tokenizer.added_by_id
         if not exact and matched.isdisjoint(range(start, end)):
-            found[start, end] = by_fold[match[0]]
+            found[start, end] = markers.by_fold[match[0]]
     return found
 
 

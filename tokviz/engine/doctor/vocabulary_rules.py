@@ -234,7 +234,8 @@ def _disturbance(
     """A text that the token breaks up, and what happens to it."""
     labels = labels_of(tokenizer)
     words = re.findall(f"^[Ġ▁]?([a-zA-Z]*{re.escape(token.content)}[a-zA-Z]*)$", vocabulary, re.M)
-    for word in sorted(words, key=len, reverse=True)[:1]:
+    everyday = [word for word in words if word.islower() and len(word) > len(token.content) + 2]
+    for word in (everyday or sorted(words, key=len, reverse=True))[:1]:
         ids = tokenizer.plain_ids(word, NOTHING_ADDED)
         if word != token.content and token.id in ids:
             pieces = " ".join(code(labels[i].data.decode(errors="replace")) for i in ids)

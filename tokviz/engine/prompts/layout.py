@@ -10,6 +10,7 @@ from tokviz.engine.prompts.chat import CONTINUE, Chat, template_of
 from tokviz.engine.prompts.outline import Outline, outlines
 from tokviz.engine.prompts.passages import Part
 from tokviz.engine.prompts.turns import (
+    WHOLE_HISTORY,
     Stages,
     Turn,
     TurnMarkers,
@@ -52,7 +53,7 @@ def lay_out(tokenizer: Tokenizer, chat: Chat, parts: list[Part]) -> Layout | Non
     stages = stages_of(tokenizer, chat, markers)
     turns = find_turns(whole, parts, stages, markers)
     last = len(chat.messages) - 1
-    earlier = {n: each for n, each in stages.items() if 0 < n < last}
+    earlier = {n: each for n, each in stages.items() if 0 < n < min(last, WHOLE_HISTORY)}
     return Layout(
         whole,
         turns,

@@ -15,6 +15,13 @@ from tokviz.engine.prompts.chat import REASONING_KEYS, Chat, Message
 PartKind = Literal["text", "reasoning", "call", "result", "tool", "document", "field"]
 FIRST_STAND_IN = 0x100000
 _MOST_PASSAGES = 0xFFFE
+# As OpenAI once had it, and as OLMo 3, Command R and Gemma 4 have it.
+_RARER_KEYS: dict[str, PartKind] = {
+    "function_call": "call",
+    "function_calls": "call",
+    "tool_plan": "reasoning",
+    "tool_responses": "result",
+}
 _REASONING_ENDS = r"</(?:\w+:)?think>|\[/THINK\]|<channel\|>"
 REASONING_TAG = re.compile(rf"(<(?:\w+:)?think>|\[THINK\]|<\|channel>|{_REASONING_ENDS})")
 _REASONING_END = re.compile(_REASONING_ENDS)
@@ -88,8 +95,8 @@ class StandIns:
                     self._record(call, Part(number, "call", n), ("name", "arguments"))
                     for n, call in enumerate(value)
                 ]
-            elif key == "tool_responses":  # Gemma 4 takes results within the assistant's message
-                changed[key] = self._values(value, Part(number, "result"))
+            elif key in _RARER_KEYS:
+                changed[key] = self._values(value, Part(number, _RARER_KEYS[key]))
             else:
                 changed[key] = self._record(value, Part(number, "field"), ())
         content = changed.get("content")

@@ -180,7 +180,7 @@ def _locate_one_by_one(
 ) -> Rendered:
     """For a template that rewrites a passage, or acts on what it says."""
     if len(passages) > _MOST_TRIED_PASSAGES:
-        return Rendered(text, unplaced=passages)
+        return _untraced(tokenizer, chat, text)
     specials, divide_at = special_spellings(tokenizer), {}
     forms = _ask_for_forms(tokenizer, chat, text, len(passages), {})
     source = template_of(tokenizer, chat)
@@ -194,6 +194,14 @@ def _locate_one_by_one(
     stand_ins = StandIns(specials, lambda number: forms.get(number, "") is not None, divide_at)
     layout = _layout(tokenizer, chat, stand_ins)
     found = layout and _filled(layout, stand_ins.passages, text, forms)
+    return found or _untraced(tokenizer, chat, text)
+
+
+def _untraced(tokenizer: Tokenizer, chat: Chat, text: str) -> Rendered:
+    """Without any stand-in, `{% generation %}` still tells what is trained on."""
+    nothing = StandIns(special_spellings(tokenizer), lambda number: False)
+    layout, passages = _layout(tokenizer, chat, nothing), nothing.passages
+    found = layout and _filled(layout, passages, text, dict.fromkeys(range(len(passages))))
     return found or Rendered(text, unplaced=passages)
 
 

@@ -21,6 +21,7 @@ from tokviz.engine.prompts.stops import stop_ids
 from tokviz.engine.tokenizer import Tokenizer
 
 TAG = r"<[^\s<>]{1,48}>|\[/?[A-Z][A-Z_]{2,24}\]"
+WHOLE_HISTORY = 40  # messages
 _LAST = 0xFFFD  # the sample chat's stand-ins count down from here, and no real chat's come so far
 _SAMPLE = [
     (role, chr(FIRST_STAND_IN + _LAST - n)) for n, role in enumerate(("user", "assistant", "user"))
@@ -168,14 +169,28 @@ class Stages(NamedTuple):
     answered: Outline | None
 
 
+def _history(messages: tuple[Message, ...]) -> tuple[Message, ...]:
+    """A long one loses its middle, or the renderings would take quadratic time."""
+    if len(messages) <= WHOLE_HISTORY:
+        return messages
+    roles = [each["role"] for each in messages]
+    if "user" not in roles:
+        return messages
+    asked = len(roles) - roles[::-1].index("user")
+    latest = max((n for n in range(asked, len(roles)) if roles[n] == "assistant"), default=asked)
+    return (*messages[: roles.index("user")], messages[asked - 1], *messages[latest:])
+
+
 def stages_of(tokenizer: Tokenizer, chat: Chat, markers: TurnMarkers) -> dict[int, Stages]:
     """For each message of the assistant."""
     numbers = [n for n, message in enumerate(chat.messages) if message["role"] == "assistant"]
     chats = []
     for number in numbers:
-        request = chat.up_to(number, prompted=True)
-        chats += [chat.up_to(number, markers.answer) if markers.lacks_prompt else request]
-        chats += [chat.up_to(number + 1)]
+        history = chat.up_to(0, *_history(chat.messages[:number]))
+        count = len(history.messages)
+        request = history.up_to(count, prompted=True)
+        chats += [history.up_to(count, markers.answer) if markers.lacks_prompt else request]
+        chats += [history.up_to(count, chat.messages[number])]
     found = outlines(tokenizer, chats)
     return dict(zip(numbers, map(Stages, found[::2], found[1::2]), strict=True))
 
