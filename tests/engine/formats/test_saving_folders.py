@@ -119,3 +119,12 @@ def test_other_files_in_the_folder(base, tmp_path):
     (folder / "config.json").write_text('{"vocab_size": 1024}')
     assert_loads_the_same(base.with_tokens(["<new>"]), folder)
     assert config(folder) == {"vocab_size": 1024}
+
+
+def test_the_unknown_token_becomes_special_for_every_reader(made, tmp_path):
+    tok = tokviz.load(made / "llama.model")
+    with pytest.warns(tokviz.TokvizWarning, match="spells '<unk>'"):
+        tok.save(tmp_path, format="folder")
+    expected = AutoTokenizer.from_pretrained(tmp_path)("a<unk>").input_ids
+    assert expected[-1] == tok.roles["unk"]
+    assert tokviz.load(tmp_path).encode("a<unk>").ids.tolist() == expected

@@ -29,6 +29,7 @@ def folder_files(tokenizer: Tokenizer, *, keep_class: bool = False) -> dict[str,
     `keep_class` is for a small change to a published model. transformers then goes on building
     the stages that it built before, which need not be those of `tokenizer.json`.
     """
+    tokenizer = tokenizer.with_special_tokens(_plain_role_tokens(tokenizer))
     files = {"tokenizer.json": tokenizer_json_writer.write(tokenizer)}
     for name, document in saved_configs(tokenizer, keep_class=keep_class).items():
         text = json.dumps(document, ensure_ascii=False, indent=2) + "\n"
@@ -90,14 +91,18 @@ def _class_notes(tokenizer: Tokenizer) -> Iterator[str]:
         )
 
 
-def _role_notes(tokenizer: Tokenizer) -> Iterator[str]:
+def _plain_role_tokens(tokenizer: Tokenizer) -> list[str]:
+    """transformers makes these special, so the file does too, and all its readers agree."""
     added = {token.content for token in tokenizer.added_tokens}
-    for key, spelling in role_spellings(tokenizer):
-        if spelling not in added:
-            yield (
-                f"transformers makes the {key} special, so it gives its id to any text that "
-                f"spells {quoted(spelling)}. Here that text is encoded as text."
-            )
+    return sorted({spelling for _, spelling in role_spellings(tokenizer)} - added)
+
+
+def _role_notes(tokenizer: Tokenizer) -> Iterator[str]:
+    for spelling in _plain_role_tokens(tokenizer):
+        yield (
+            f"In a model folder a token with a role is special, so text that spells "
+            f"{quoted(spelling)} now gets that token's id."
+        )
 
 
 def _size_notes(tokenizer: Tokenizer, files: dict[str, bytes]) -> Iterator[str]:
