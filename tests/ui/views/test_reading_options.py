@@ -5,7 +5,7 @@ import gzip
 from PySide6.QtCore import QPoint
 
 import tokviz
-from tests.support.containers import json_lines
+from tests.support.containers import WRITERS, json_lines
 from tokviz.ui.views.shared.reading_dialog import ReadingDialog
 
 RECORDS = [{"prompt": "Как дела у вас", "completion": "the owl and " * 30 + "🦉" * 9}] * 5
@@ -56,3 +56,17 @@ def test_encoding_and_gitignore(app, tmp_path):
     app.settle()
     assert view.rows[0]["tokens"] == tokviz.load().count("Да")
     assert view.notes == ["Left out 1 path that .gitignore names: b.log."]
+
+
+def test_dropped_data_files_are_measured(app, tmp_path):
+    records = [{"id": n, "text": "Как дела у вас"} for n in range(3)]
+    view = app.tab("compression")
+    for name, content in {
+        "a.jsonl": json_lines(records),
+        "a.parquet": WRITERS["parquet"](records),
+        "a.csv.gz": gzip.compress(WRITERS["csv"](records)),
+    }.items():
+        (tmp_path / name).write_bytes(content)
+        app.drop(tmp_path / name)
+        assert (app.notice, view.corpus.currentText()) == ("", name)
+        assert view.rows[0]["tokens"] == 3 * tokviz.load().count("Как дела у вас")
