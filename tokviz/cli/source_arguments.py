@@ -19,7 +19,10 @@ def add_source(parser: ArgumentParser) -> None:
 
 
 def add_options(parser: ArgumentParser) -> None:
-    add_pattern(parser)
+    names = ", ".join(splits.BY_NAME)
+    parser.add_argument(
+        "--pattern", help=f"for a file with no split pattern: {names}, none or a regex"
+    )
     parser.add_argument(
         "--loader",
         choices=get_args(Loader),
@@ -34,19 +37,8 @@ def add_options(parser: ArgumentParser) -> None:
     )
 
 
-def add_pattern(parser: ArgumentParser) -> None:
-    names = ", ".join(splits.BY_NAME)
-    parser.add_argument(
-        "--pattern", help=f"for a file with no split pattern: {names}, none or a regex"
-    )
-
-
 def tokenizer(arguments: Namespace) -> Tokenizer:
     return open_all([arguments.source], arguments)[0]
-
-
-def tokenizers(sources: list[str], pattern: str | None) -> list[Tokenizer]:
-    return open_all(sources, Namespace(pattern=pattern, loader=None, python=None))
 
 
 def open_all(sources: list[str], arguments: Namespace) -> list[Tokenizer]:

@@ -112,3 +112,10 @@ def test_alignment_loses_no_token(made):
             assert ids == compare.ids(each, text, "parse")
 
     check()
+
+
+def test_alignment_marks_other_ids_within_the_same_boundaries():
+    document = bpe(["a", "A", "b"])
+    pair = both(document)[0], both(document | {"normalizer": {"type": "Lowercase"}})[0]
+    found = align([each._inner for each in pair], "bAa", "parse")
+    assert found.differs.tolist() == [False, True, False]

@@ -40,7 +40,7 @@ class Difference:
 
 def difference_on(pair: TokenizerPair, text: str) -> Difference:
     """With the smallest part of the text that still differs."""
-    example = pair.shrink(text)
+    example = pair.shrink(pair.trim(text))
     ids = tuple(pair.ids(example))
     stage = _first_stage(pair.first, pair.second, example, pair.options.specials)
     renumbered = stage == "model" and _tokens(pair.first, ids[0]) == _tokens(pair.second, ids[1])

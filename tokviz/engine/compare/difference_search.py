@@ -128,18 +128,17 @@ def _in_groups(texts: Iterable[str], size: int) -> Iterator[list[str]]:
         yield group
 
 
-def _groups_of_probes(
-    first: Tokenizer, second: Tokenizer, every_entry: bool
-) -> Iterator[Iterable[str]]:
+def _quick_probes(first: Tokenizer, second: Tokenizer) -> Iterator[Iterable[str]]:
     yield probes.AWKWARD
     own = set(first.added_tokens) ^ set(second.added_tokens)
     contents = dict.fromkeys(token.content for token in sorted(own, key=lambda t: t.id))
     yield (text for each in contents for text in (each, f"a {each} b"))
     yield dict.fromkeys([*probes.rare(first), *probes.rare(second)])
-    yield probes.characters()
-    if every_entry and first.model is not second.model:
-        entries = dict.fromkeys([*probes.entries(first), *probes.entries(second)])
-        yield map("\n".join, _in_groups(entries, _ENTRIES_A_TEXT))
+
+
+def _every_entry(first: Tokenizer, second: Tokenizer) -> Iterator[str]:
+    entries = dict.fromkeys([*probes.entries(first), *probes.entries(second)])
+    return map("\n".join, _in_groups(entries, _ENTRIES_A_TEXT))
 
 
 def search_difference(
@@ -148,15 +147,19 @@ def search_difference(
     corpus: Corpus,
     report: Report = silent,
     *,
-    every_entry: bool = True,
+    thorough: bool = True,
 ) -> DifferenceSearch:
     """Post-processors are compared apart, as a start token that only one adds would hide all."""
     search = _Search(TokenizerPair(first, second, NOTHING_ADDED), report)
     reader = CorpusReader(corpus, report)
     ordinary = search.agreement_on(_in_groups(probes.ordinary(), _LINES_A_TEXT))
     related = 2 * ordinary.agreeing > ordinary.lines or are_related(first, second)
-    for group in _groups_of_probes(first, second, every_entry) if related else ():
+    for group in _quick_probes(first, second) if related else ():
         search.try_all(group)
+    if related and (thorough or not search.found):
+        search.try_all(probes.characters())
+    if related and thorough:
+        search.try_all(_every_entry(first, second))
     of_corpus = search.agreement_on(
         group
         for _, chunks in reader.texts()

@@ -25,11 +25,35 @@ class TokenizerPair:
             return None
 
     def differ(self, text: str) -> bool:
+        if self._reach_one_model_alike(text):
+            return False
         first, second = self.ids(text)
         return first != second
 
+    def _reach_one_model_alike(self, text: str) -> bool:
+        """The model is the slow stage, and need not run if it is given the same pieces twice."""
+        if self.first.model is not self.second.model or self.options.add_special_tokens:
+            return False
+        try:
+            ours, theirs = (t.split(text, self.options.specials) for t in (self.first, self.second))
+        except TokvizError:
+            return False
+        found = [[each.token.id for each in pieces.found] for pieces in (ours, theirs)]
+        return ours.texts == theirs.texts and found[0] == found[1]
+
     def first_difference(self, texts: Iterable[str]) -> str | None:
         return next(filter(self.differ, texts), None)
+
+    def trim(self, text: str) -> str:
+        """Cuts from the two ends alone, so that what is left can be found in the text."""
+        size = len(text) // 2
+        while size:
+            ends_cut = (text[:-size], text[size:]) if size < len(text) else ()
+            if shorter := self.first_difference(ends_cut):
+                text = shorter
+            else:
+                size //= 2
+        return text
 
     def shrink(self, text: str) -> str:
         """Cuts out ever smaller parts, until no one character can go."""

@@ -75,7 +75,7 @@ def _not_checked(file: Tokenizer, problem: str) -> Finding:
 def _disagreement(file: Tokenizer, built: Tokenizer) -> list[Finding]:
     if encode_alike(file, built):
         return []
-    search = search_difference(file, built, Corpus([]), every_entry=False)
+    search = search_difference(file, built, Corpus([]), thorough=False)
     if not search.differences:
         return []
     first, *others = search.differences

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import get_args
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats import configs, pair_files, rank_files
+from tokviz.engine.formats import configs, detect, rank_files
 from tokviz.engine.inputs import note_input, recording_inputs
 from tokviz.engine.metadata import Loader
 from tokviz.engine.pipeline.pre_tokenizers import bytes_split_by, chosen_pattern
@@ -63,7 +63,7 @@ def looks_like_text(path: Path) -> bool:
 
 
 def with_pattern(tokenizer: Tokenizer, pattern: str) -> Tokenizer:
-    if not (tokenizer.meta.guessed_split or tokenizer.meta.format in pair_files.WITHOUT_PATTERN):
+    if not detect.takes_pattern(tokenizer):
         raise TokvizError(
             f"{tokenizer.meta.name} has a split pattern of its own. Open it without choosing one."
         )

@@ -125,7 +125,7 @@ class StatusBar(QStatusBar):
         opened, file = workspace.opened, workspace.opened.current
         built = opened.add(answer.built, instead_of=opened_before(opened, answer.built))
         opened.use(file)
-        workspace.options.compare.change(first=file.handle, second=built.handle)
+        workspace.options.compare.change(first=file.handle, second=built.handle, only_pair=True)
         workspace.show_view("compare")
 
     def _go_to(self, tokens: range) -> None:

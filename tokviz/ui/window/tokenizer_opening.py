@@ -50,8 +50,7 @@ class TokenizerOpening(QObject):
         if accepted and name.strip():
             self.open(name.strip())
 
-    def open(self, source: str | Path, loader: Loader = "file") -> None:
-        python = settings.python() if loader == "transformers" else None
+    def open(self, source: str | Path, loader: Loader = "file", python: str | None = None) -> None:
         self._jobs.run(
             f"Opening {Path(source).name}",
             partial(loading.load, loader=loader, python=python),
@@ -62,7 +61,10 @@ class TokenizerOpening(QObject):
 
     def reopen_with(self, loader: Loader) -> None:
         """The current tokenizer stays open beside it, to be compared."""
-        self.open(self._workspace.tokenizer.meta.source, loader)
+        meta = self._workspace.tokenizer.meta
+        given = meta.python if meta.loader == "file" else None  # on the command line
+        python = (given or settings.python()) if loader == "transformers" else None
+        self.open(meta.source, loader, python)
 
     def choose_python(self) -> None:
         question = (

@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QFrame, QMenu, QTabBar, QWidget
 
+from tokviz.engine.formats.detect import takes_pattern
 from tokviz.engine.sources import presets
 from tokviz.engine.sources.model_folders import STANDARD_NAMES
 from tokviz.engine.wording import counted
@@ -94,7 +95,7 @@ class TopBar(QFrame):
             add_action(menu, name, partial(opened.use, each), checked=each is opened.current)
         menu.addSeparator()
         add_presets(menu, self._workspace)
-        if opened.current.tokenizer.meta.guessed_split:
+        if takes_pattern(opened.current.tokenizer):
             add_action(
                 menu, "Choose the pattern…", partial(self._opening.choose_pattern, opened.current)
             )

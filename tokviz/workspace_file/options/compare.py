@@ -11,8 +11,14 @@ class CompareOptions:
     first: str = ""  # the handle of an open tokenizer
     second: str = ""
     group: Literal["shared", "first", "second", "moved"] = "shared"
+    only_pair: bool = False  # the text stands under these two alone
 
 
 KEYS: StoredKeys = {
-    CompareOptions: {"first": "first", "second": "second", "group": "group"},
+    CompareOptions: {
+        "first": "first",
+        "second": "second",
+        "group": "group",
+        "only_pair": "only_pair",
+    },
 }

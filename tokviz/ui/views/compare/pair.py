@@ -103,7 +103,7 @@ class PairPanel(QWidget):
             and self._listed == set(handles[:-1])
             and handles[-1] not in (chosen.first, chosen.second)
         ):
-            self._options.change(first=handles[-2], second=handles[-1])
+            self._options.change(first=handles[-2], second=handles[-1], only_pair=False)
         self._listed = set(handles)
 
     def _refresh(self) -> None:

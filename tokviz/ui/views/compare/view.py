@@ -16,8 +16,9 @@ from tokviz.ui.tokens.cells import ListedCells
 from tokviz.ui.tokens.rows import ChipRows
 from tokviz.ui.views.compare.lanes import LaneRows, SegmentCells
 from tokviz.ui.views.compare.pair import PairPanel
+from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.view import View, WhenVisible
-from tokviz.ui.widgets.controls import button
+from tokviz.ui.widgets.controls import button, check_box
 from tokviz.ui.widgets.layout import Card, splitter
 from tokviz.ui.widgets.plain import label
 
@@ -37,12 +38,14 @@ class CompareView(View):
         self.cause.hide()
         self.previous = button("Previous", lambda: self.step(backwards=True), hint="P")
         self.next = button("Next difference", self.step, hint="N")
+        self.only_pair = check_box("Only the two chosen below")
+        bind(workspace.options.compare, "only_pair", self.only_pair)
         self._card = Card(
             "The same text",
             self.counts,
             self.cause,
             self.lanes,
-            controls=[self.previous, self.next],
+            controls=[self.only_pair, self.previous, self.next],
         )
         self._card.body.setStretchFactor(self.lanes, 1)
         self.pair = PairPanel(workspace)
@@ -53,23 +56,34 @@ class CompareView(View):
         QShortcut(QKeySequence("P"), self, lambda: self.step(backwards=True))
         self._slot = workspace.jobs.slot_for_long_jobs()
         self._cause_slot = workspace.jobs.slot_for_long_jobs()
-        self.pair.pair_changed.connect(self._find_cause)
+        self.pair.pair_changed.connect(self._refresh)
         self.lanes.selected.connect(self._share_selection)
         workspace.tokenizers_changed.connect(
             lambda: self.pair.setVisible(len(workspace.tokenizers) > 1)
         )
-        WhenVisible(self, self._refresh, workspace.tokenizers_changed, workspace.document_changed)
+        WhenVisible(
+            self,
+            self._refresh,
+            workspace.tokenizers_changed,
+            workspace.document_changed,
+            workspace.options.compare.changed,
+        )
         workspace.selection_changed.connect(self._follow_selection)
 
     def _refresh(self) -> None:
-        workspace, tokenizers = self.workspace, self.workspace.tokenizers
+        workspace, shown = self.workspace, list(self.workspace.opened)
+        self.only_pair.setVisible(len(shown) > 2)
+        chosen = [each for each in shown if each.tokenizer in self.pair.tokenizers]
+        if workspace.options.compare.value.only_pair and len(chosen) == 2:
+            shown = chosen
+        tokenizers = [each.tokenizer for each in shown]
         arguments = (tokenizers, workspace.text[:_LONGEST], workspace.encoder.options.specials)
         if len(tokenizers) < 2:
             self._slot.forget()
             self._clear(_ALONE)
         elif not self._slot.has_run(align, arguments):
             self._clear("Encoding…")
-            show = partial(self._show, tokenizers, [each.colour for each in workspace.opened])
+            show = partial(self._show, tokenizers, [each.colour for each in shown])
             self._slot.run(Job(align, arguments, show, self._fail))
         self._find_cause()
 
