@@ -107,6 +107,28 @@ def test_an_added_token_damages_the_words_that_it_cuts():
     assert worst.gain == 2 * (base.count(" thing") - ours.count(" thing")) < 0
 
 
+def test_an_old_token_that_is_added_answers_for_its_own_damage():
+    base = tokviz.load()
+    ours = Tokenizer(edits.with_tokens(base._inner, ["ing"]))
+    report = gains(ours, base, ["the thing"], ["ing\nthe thing"])
+    (token,) = report.tokens
+    assert (token.id, token.damaged, token.changed) == (
+        base.token_to_id("ing"),
+        ["thing"],
+        ["thing"],
+    )
+    assert (token.gain, report.changed_lines) == (base.count(" thing") - ours.count(" thing"), 1)
+
+
+def test_gains_of_a_long_text_are_those_of_the_whole(made, monkeypatch):
+    monkeypatch.setattr("tokviz.engine.bulk.counting._STRETCH", 50)
+    base, text = tokviz.load(made / "llama.model"), small.CORPUS[:1500]
+    ours = tokviz.train([text], base=base, add=30)
+    report = gains(ours, base, [text], [text])
+    assert (report.before, report.after) == (base.count(text), ours.count(text))
+    assert report.changed_lines <= report.other_lines == len(regex.findall(r"(?m)^.*\S", text))
+
+
 def test_gains_need_an_extension(made):
     with pytest.raises(tokviz.TokvizError, match="with more tokens"):
         gains(tokviz.load(), tokviz.load(made / "llama.model"), ["text"])

@@ -129,3 +129,20 @@ def test_extending_shows_what_it_bought(app):
     assert "1 of 1 line" in panel.summary.text()
     app.workspace.opened.step(1)
     assert not panel.isVisible()
+
+
+def test_a_stopped_unigram_run_keeps_its_last_round(app):
+    app.workspace.set_text(COURSE)
+    train = app.tab("train")
+    app.choose(train.form.model, "Unigram")
+    train.form.vocab_size.setValue(14)
+
+    def stop_once_there_is_a_log():
+        if train.run.log:
+            train.stop_and_keep()
+
+    train.run.progressed.connect(stop_once_there_is_a_log)
+    app.click(train.start)
+    app.settle()
+    assert app.workspace.tokenizer.vocab_size == len(train.run.log.seeds) + 4 > 14
+    assert "larger than asked for" in train.outcome.text()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from tokviz.engine.arrays import IntArray, code_points, lengths
+from tokviz.engine.arrays import BoolArray, IntArray, code_points, lengths
 from tokviz.engine.bulk.counting import stretches
 from tokviz.engine.editing.id_map import ids_in
 from tokviz.engine.errors import TokvizError
@@ -85,34 +85,40 @@ class _Tally:
         old, new = (_encode(each, text, len(lead)) for each in (self._base, self._tokenizer))
         self.before += len(old.ids)
         self.after += len(new.ids)
-        is_new = np.isin(new.ids, np.fromiter(self._savings, np.int64))
-        found = _Encoded(*(column[is_new] for column in new))
         self.lines += sum(1 for line in text.split("\n")[len(lead) :] if line.strip())
-        line_feeds = np.flatnonzero(code_points(text) == ord("\n"))
-        self.changed_lines += len(np.unique(line_feeds.searchsorted(found.starts)))
-        if len(found.ids):
-            self._add_words(text, old, new, found)
+        is_new = np.isin(new.ids, np.fromiter(self._savings, np.int64))
+        if is_new.any():
+            self._add_uses(text, old, new, is_new)
 
-    def _add_words(self, text: str, old: _Encoded, new: _Encoded, found: _Encoded) -> None:
+    def _add_uses(self, text: str, old: _Encoded, new: _Encoded, is_new: BoolArray) -> None:
         cuts = _word_starts(text, old, new)
-        old_words, new_words, words = (
-            cuts.searchsorted(each.starts, "right") - 1 for each in (old, new, found)
-        )
+        old_words, new_words = (cuts.searchsorted(each.starts, "right") - 1 for each in (old, new))
         saved = np.bincount(old_words, None, len(cuts)) - np.bincount(new_words, None, len(cuts))
-        gains = np.array([self._savings[token_id] for token_id in found.ids.tolist()])
-        # An added token also changes how the text around it is cut. That goes to its account.
-        rest = saved - np.bincount(words, gains, len(cuts)).astype(np.int64)
-        owners = (words.searchsorted(np.arange(len(cuts)), "right") - 1).clip(0)
-        np.add.at(gains, owners, rest)
+        ids, words = new.ids[is_new], new_words[is_new]
+        # An added token can have an old id, so using it need not change a word.
+        differs = ~np.isin(new.starts << 32 | new.ids, old.starts << 32 | old.ids)
+        changes = np.isin(words, new_words[differs])
+        line_feeds = np.flatnonzero(code_points(text) == ord("\n"))
+        self.changed_lines += len(np.unique(line_feeds.searchsorted(new.starts[is_new][changes])))
         edges = [*cuts.tolist(), len(text)]
-        rows = np.c_[found.ids, words, gains, saved[words]].tolist()
-        for token_id, word, gain, saved_in_word in rows:
-            spelled = text[edges[word] : edges[word + 1]].strip()
+        rows = np.c_[ids, words, self._gains(ids, words, saved), changes].tolist()
+        for token_id, word, gain, is_changed in rows:
+            spelled = " ".join(text[edges[word] : edges[word + 1]].split())
             self.uses[token_id] += 1
             self.gains[token_id] += gain
-            self.changed[token_id][spelled] += 1
-            if saved_in_word < 0 or gain < 0:
+            if is_changed:
+                self.changed[token_id][spelled] += 1
+            if gain < 0:
                 self.damaged[token_id][spelled] += 1
+
+    def _gains(self, ids: IntArray, words: IntArray, saved: IntArray) -> IntArray:
+        """For each use of a new token, given its word and what each word of the text saves."""
+        gains = np.array([self._savings[token_id] for token_id in ids.tolist()])
+        # An added token also changes how the text around it is cut. That goes to its account.
+        rest = saved - np.bincount(words, gains, len(saved)).astype(np.int64)
+        latest_uses = (words.searchsorted(np.arange(len(saved)), "right") - 1).clip(0)
+        np.add.at(gains, latest_uses, rest)
+        return gains
 
 
 def measure_gains(
@@ -129,7 +135,7 @@ def measure_gains(
             "was extended or had tokens added, and the one that it started from."
         )
     sizes = lengths(ids_in(tokenizer, base)).tolist()
-    new_ids = sorted(tokenizer.spellings.keys() - base.spellings.keys())
+    new_ids = sorted(_new_ids(tokenizer, base))
     savings = {token_id: sizes[token_id] - 1 for token_id in new_ids}
     own, others, notes = (
         _Tally(tokenizer, base, savings),
@@ -161,7 +167,14 @@ def measure_gains(
 def extends(tokenizer: Tokenizer, base: Tokenizer) -> bool:
     """True if it has every token of the base's model under the same id, and more tokens."""
     own, old = tokenizer.model.vocab.spellings, base.model.vocab.spellings
-    return tokenizer.vocab_size > base.vocab_size and (own is old or old.items() <= own.items())
+    has_more = len(own) > len(old) or tokenizer.added_by_id.keys() > base.added_by_id.keys()
+    return has_more and (own is old or old.items() <= own.items())
+
+
+def _new_ids(tokenizer: Tokenizer, base: Tokenizer) -> set[int]:
+    """With any old token that has been added, and so is now matched even inside words."""
+    added = tokenizer.added_by_id.keys() - base.added_by_id.keys()
+    return added | (tokenizer.spellings.keys() - base.spellings.keys())
 
 
 def _stretches(tokenizer: Tokenizer, reader: CorpusReader) -> Iterator[tuple[str, str]]:

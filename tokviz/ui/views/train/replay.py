@@ -17,7 +17,6 @@ from tokviz.ui.widgets.layout import Card, column, splitter
 
 _MOST_BYTES_TO_BRANCH = 1_000_000  # each pick trains again
 _UNUSED_HINT = "Later merges took up every occurrence of this token, so the corpus ends without it."
-_UNUSED_COLUMN = 3
 
 
 class ReplayPanel(StepPanel):
@@ -30,13 +29,13 @@ class ReplayPanel(StepPanel):
         self._unused = np.zeros(0, bool)
         self._can_branch = False
         self.bars = Bars(theme)
-        columns = [
+        self._columns = [
             Column("No.", self._number, 60, numeric=True, hint="As Inspect and Merges number it."),
             Column("Merge", self._merge_phrase, 0),
             Column("Count", lambda row: f"{self._log.merges[row].times:,}", 66, numeric=True),
             Column("In the end", self._fate, 78, hint=_UNUSED_HINT),
         ]
-        self.table = Table(theme, "Merges", columns, "Each merge is listed here as it is learned.")
+        self.table = Table(theme, "Merges", [], "Each merge is listed here as it is learned.")
         self.pick = MenuButton(
             "Pick another", {}, hint="Merge this pair instead, and train on from it."
         )
@@ -58,11 +57,12 @@ class ReplayPanel(StepPanel):
         log = self._log
         if is_new:
             self._replay, self._labels = Replay(log), {}
+            # WordPiece encodes by longest match, so its merges do not tell what ends up unused.
+            self.table.set_columns(self._columns if log.start.bpe else self._columns[:-1])
         knows_unused = log.options.model == "bpe" and not running
         self._unused = log.unused() if knows_unused else np.zeros(0, bool)
         self._can_branch = not running and log.corpus.bytes <= _MOST_BYTES_TO_BRANCH
         self.table.set_count(len(log.merges))
-        self.table.setColumnHidden(_UNUSED_COLUMN, log.options.model != "bpe")
         self._pairs_card.title.setText(
             "Best scores" if self._by_likelihood else "Most frequent pairs"
         )

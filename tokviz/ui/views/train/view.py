@@ -119,6 +119,7 @@ class TrainView(View):
     def abandon(self) -> None:
         """For the end of a lesson."""
         self.run.slot.cancel()
+        self._waiting.clear()
         self.run.log = self._then = None
         self._end(None)
         self._say("")
