@@ -1,12 +1,9 @@
 """Training a tokenizer."""
 
-import os
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Iterable
 from typing import cast
 
-from tokviz.api.arguments import checked, several, warn
+from tokviz.api.arguments import Texts, corpus_of, several, warn
 from tokviz.api.tokenizer import Tokenizer, inner_of
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.training import run
@@ -19,8 +16,6 @@ from tokviz.engine.training.options import (
     Score,
     TrainingOptions,
 )
-
-Texts = Iterable[str | os.PathLike[str]]
 
 
 class _Default(str):
@@ -75,8 +70,8 @@ def train(
         split_digits,
     )
     reading = Corpus((), field, encoding, raw, gitignore)
-    held = held_out if isinstance(held_out, int | float) else _corpus(held_out, reading)
-    log = run.learn(_corpus(texts, reading), options, ReplayOptions(held))
+    held = held_out if isinstance(held_out, int | float) else corpus_of(held_out, reading)
+    log = run.learn(corpus_of(texts, reading), options, ReplayOptions(held))
     inner = log.tokenizer()
     warn(inner.meta.warnings)
     return Tokenizer(inner, log.curve())
@@ -95,19 +90,7 @@ def gains(
 ) -> Gains:
     """What the tokens that `base` lacks save on `texts`, and what they change in `other`."""
     reading = Corpus((), field, encoding, raw, gitignore)
-    corpora = _corpus(texts, reading), _corpus(other, reading)
+    corpora = corpus_of(texts, reading), corpus_of(other, reading)
     result = measure_gains(inner_of(tokenizer), inner_of(base), *corpora)
     warn(result.notes)
     return result
-
-
-def _corpus(texts: Texts, reading: Corpus) -> Corpus:
-    given = [texts] if isinstance(texts, str | os.PathLike) else texts
-    if isinstance(given, Sequence) and any(map(_names_a_file, given[:1])):
-        warn(["A str is taken as the text itself. To train on a file, give a pathlib.Path."], 4)
-    sources = (Path(each) if isinstance(each, os.PathLike) else checked(each) for each in given)
-    return replace(reading, sources=sources)
-
-
-def _names_a_file(text: object) -> bool:
-    return isinstance(text, str) and len(text) < 1000 and os.path.isfile(text)  # noqa: PTH113

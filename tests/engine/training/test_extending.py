@@ -4,7 +4,6 @@ import regex
 import tokviz
 from tests.support import compare, data, small
 from tokviz.api.tokenizer import Tokenizer
-from tokviz.api.training import gains
 from tokviz.engine.editing import edits
 
 
@@ -82,7 +81,7 @@ def test_a_choice_that_the_base_overrules_is_said(option, made):
 def test_gains_of_learned_tokens(made):
     base, text = tokviz.load(made / "llama.model"), "zyx ሀለ zyx qqq ሀለ\n" * 3 + small.CORPUS[:1500]
     ours, other = tokviz.train([text], base=base, add=30), "ǂ\n\nሀ ǂ\nǂǂ\n"
-    report = gains(ours, base, [text], [other])
+    report = tokviz.gains(ours, base, [text], [other])
     assert (report.before, report.after) == (base.count(text), ours.count(text))
     assert (report.changed_lines, report.other_lines) == (1, 3)
     assert sum(each.gain for each in report.tokens) == report.before - report.after
@@ -100,7 +99,7 @@ def test_an_added_token_damages_the_words_that_it_cuts():
         Tokenizer(edits.with_tokens(base._inner, ["hin", "Zyxwv"])),
         "the thing Zyxwv thing",
     )
-    best, worst = gains(ours, base, [text]).tokens
+    best, worst = tokviz.gains(ours, base, [text]).tokens
     assert (best.token, best.uses, best.damaged) == ("Zyxwv", 1, [])
     assert (worst.token, worst.uses, worst.damaged) == ("hin", 2, ["thing"])
     assert best.gain == base.count(" Zyxwv") - ours.count(" Zyxwv")
@@ -110,7 +109,7 @@ def test_an_added_token_damages_the_words_that_it_cuts():
 def test_an_old_token_that_is_added_answers_for_its_own_damage():
     base = tokviz.load()
     ours = Tokenizer(edits.with_tokens(base._inner, ["ing"]))
-    report = gains(ours, base, ["the thing"], ["ing\nthe thing"])
+    report = tokviz.gains(ours, base, ["the thing"], ["ing\nthe thing"])
     (token,) = report.tokens
     assert (token.id, token.damaged, token.changed) == (
         base.token_to_id("ing"),
@@ -124,11 +123,11 @@ def test_gains_of_a_long_text_are_those_of_the_whole(made, monkeypatch):
     monkeypatch.setattr("tokviz.engine.bulk.counting._STRETCH", 50)
     base, text = tokviz.load(made / "llama.model"), small.CORPUS[:1500]
     ours = tokviz.train([text], base=base, add=30)
-    report = gains(ours, base, [text], [text])
+    report = tokviz.gains(ours, base, [text], [text])
     assert (report.before, report.after) == (base.count(text), ours.count(text))
     assert report.changed_lines <= report.other_lines == len(regex.findall(r"(?m)^.*\S", text))
 
 
 def test_gains_need_an_extension(made):
     with pytest.raises(tokviz.TokvizError, match="with more tokens"):
-        gains(tokviz.load(), tokviz.load(made / "llama.model"), ["text"])
+        tokviz.gains(tokviz.load(), tokviz.load(made / "llama.model"), ["text"])

@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 from math import exp, log
 
@@ -89,7 +90,9 @@ def test_the_log_tells_the_truth_in_every_round():
         assert (run.vocab_sizes()[step], after.tokens) == (tokenizer.vocab_size, len(ids))
         assert after.held_out_tokens == len(tokenizer.encode(other))
         assert after.loss == pytest.approx(-sum(scores[i] for i in ids))
-        assert log(sum(exp(score) for i, score in scores.items() if i)) == pytest.approx(0)
+        assert log(sum(exp(score) for i, score in scores.items() if i)) == pytest.approx(
+            0, abs=1e-6
+        )
         for word, cut in run.cut(tokenizer.split(run.sample).for_model, step).items():
             assert [run.seeds[s] for s in cut] == list(
                 map(tokenizer.spell, tokenizer.model.ids(word))
@@ -112,6 +115,8 @@ def test_saved_file_gives_the_same_ids_in_tokenizers(options, tmp_path):
     )
     ours.save(tmp_path / "out.json")
     theirs = compare.theirs_from(tmp_path / "out.json")
+    saved = [score for _, score in json.loads(theirs.to_str())["model"]["vocab"]]
+    assert saved == list(ours._inner.model.scores.values())
     for text in [*AWKWARD, small.CORPUS, "a</s>b<unk>"]:
         compare.assert_same(ours, theirs, text)
 
@@ -140,6 +145,9 @@ def test_is_as_good_as_sentencepiece_on_held_out_text(tmp_path):
     theirs = sentencepiece.SentencePieceProcessor(str(tmp_path / "theirs.model"))
     ours = tokviz.train([text], 1500, model="unigram")
     assert ours.count(held_out) < 1.03 * len(theirs.encode(held_out))
+    ours.save(tmp_path / "ours.json")
+    ties = " ".join(char * size for char in ".-*_os" for size in range(1, 20))
+    compare.assert_same(ours, compare.theirs_from(tmp_path / "ours.json"), ties + held_out)
     tokens = set(map(ours.id_to_token, range(1, 1500)))
     assert len(tokens & set(map(theirs.id_to_piece, range(1500)))) > 0.75 * 1500
     assert not [t for t in tokens if regex.search(r"\p{L}\p{P}|\p{P}\p{L}|.▁", t)]

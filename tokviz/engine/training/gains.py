@@ -74,7 +74,9 @@ class _Tally:
     def __init__(self, tokenizer: Tokenizer, base: Tokenizer, savings: dict[int, int]) -> None:
         """`savings` has, for each new id, how many tokens fewer its own text takes."""
         self._tokenizer, self._base, self._savings = tokenizer, base, savings
-        self.before = self.after = self.lines = self.changed_lines = 0
+        self.before = self.after = self.lines = 0
+        self.changed_lines: set[int] = set()  # their numbers, through all the texts
+        self._line_number = 0
         self.uses: Counter[int] = Counter()
         self.gains: Counter[int] = Counter()
         self.damaged: defaultdict[int, Counter[str]] = defaultdict(Counter)
@@ -82,6 +84,7 @@ class _Tally:
 
     def add(self, lead: str, stretch: str) -> None:
         text = lead + stretch
+        self._line_number += not lead  # a new text begins a new line
         old, new = (_encode(each, text, len(lead)) for each in (self._base, self._tokenizer))
         self.before += len(old.ids)
         self.after += len(new.ids)
@@ -89,6 +92,7 @@ class _Tally:
         is_new = np.isin(new.ids, np.fromiter(self._savings, np.int64))
         if is_new.any():
             self._add_uses(text, old, new, is_new)
+        self._line_number += text.count("\n")
 
     def _add_uses(self, text: str, old: _Encoded, new: _Encoded, is_new: BoolArray) -> None:
         cuts = _word_starts(text, old, new)
@@ -99,7 +103,8 @@ class _Tally:
         differs = ~np.isin(new.starts << 32 | new.ids, old.starts << 32 | old.ids)
         changes = np.isin(words, new_words[differs])
         line_feeds = np.flatnonzero(code_points(text) == ord("\n"))
-        self.changed_lines += len(np.unique(line_feeds.searchsorted(new.starts[is_new][changes])))
+        lines = self._line_number + line_feeds.searchsorted(new.starts[is_new][changes])
+        self.changed_lines.update(lines.tolist())
         edges = [*cuts.tolist(), len(text)]
         rows = np.c_[ids, words, self._gains(ids, words, saved), changes].tolist()
         for token_id, word, gain, is_changed in rows:
@@ -161,7 +166,7 @@ def measure_gains(
         for token_id in new_ids
     ]
     tokens.sort(key=lambda each: -each.gain)
-    return Gains(own.before, own.after, others.lines, others.changed_lines, tokens, notes)
+    return Gains(own.before, own.after, others.lines, len(others.changed_lines), tokens, notes)
 
 
 def extends(tokenizer: Tokenizer, base: Tokenizer) -> bool:

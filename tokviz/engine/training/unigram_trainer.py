@@ -84,4 +84,5 @@ class UnigramTrainer:
 
 
 def _log_shares(counts: FloatArray) -> FloatArray:
-    return np.array(np.log(counts / counts.sum()))
+    """Rounded, as tokenizers misreads the last of 17 digits and then settles ties otherwise."""
+    return np.array(np.log(counts / counts.sum()).round(9))
