@@ -10,6 +10,8 @@ from tokviz.engine.formats import exporting
 from tokviz.engine.formats.folder_writer import require_fit_folder
 from tokviz.engine.text.output_files import names_a_folder, require_writable
 
+_FORMATS = {".json": "tokenizer.json", ".tiktoken": "tiktoken"}
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     source_arguments.add_source(parser)
@@ -29,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--output",
         required=True,
         metavar="OUT",
-        help="a model folder, or a .json file; the map of ids is written with it",
+        help="a model folder, or a .json or .tiktoken file; the map of ids is written with it",
     )
     text_arguments.add_reading(parser)
 
@@ -37,7 +39,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     exporting.check_name(arguments.output)
     output = Path(arguments.output)
-    as_folder = names_a_folder(arguments.output) or output.suffix.lower() != ".json"
+    by_suffix = _FORMATS.get(output.suffix.lower(), exporting.FOLDER)
+    kind = exporting.FOLDER if names_a_folder(arguments.output) else by_suffix
+    as_folder = kind == exporting.FOLDER
     tokenizer = source_arguments.tokenizer(arguments)
     if as_folder:
         require_fit_folder(tokenizer, output)
@@ -46,11 +50,7 @@ def run(arguments: Namespace) -> None:
     with terminal.progress() as report:
         result = prune(tokenizer, corpus, arguments.vocab_size, report)
     terminal.notes(result.notes)
-    terminal.notes(
-        exporting.save(
-            result.tokenizer, output, exporting.FOLDER if as_folder else "tokenizer.json"
-        )
-    )
+    terminal.notes(exporting.save(result.tokenizer, output, kind))
     id_map = save_id_map(result.tokenizer, tokenizer, output)
     terminal.tell(result.summary)
     terminal.tell(f"Saved {output}. Each token's old id is in {id_map}.")

@@ -186,5 +186,6 @@ def _distance(rows: Floats, point: Floats) -> Floats:
 def _cosine_distance(rows: Floats, point: Floats) -> Floats:
     """A row of zeros was never trained, and so gets the lowest score."""
     lengths = _lengths(rows) * np.linalg.norm(point)
-    cosines = np.divide(rows @ point, lengths, out=np.ones(len(rows)), where=lengths != 0)
+    products = np.einsum("ij,j->i", rows, point)  # `@` starts threads, which cost more here
+    cosines = np.divide(products, lengths, out=np.ones(len(rows)), where=lengths != 0)
     return np.asarray(np.maximum(1 - cosines, 0))
