@@ -69,6 +69,7 @@ def base(made, tmp_path):
     set_up(tokviz.load(made / "bytes.json")).save(folder, format="folder")
     own = json.loads((folder / "tokenizer_config.json").read_text("utf-8"))
     own |= {"tokenizer_class": "LlamaTokenizer", "add_bos_token": True, "model_max_length": 77}
+    own["vocab_size"] = 905
     eos, pad = (tokviz.load(folder).roles[name] for name in ("eos", "pad"))
     documents = {
         "tokenizer_config.json": own | {"extra_special_tokens": ["<|im_start|>", "<absent>"]},
@@ -101,6 +102,7 @@ def test_an_extended_base_brings_its_configs(base, tmp_path):
     with pytest.warns(tokviz.TokvizWarning, match="Resize the model's embeddings"):
         assert_loads_the_same(grown, tmp_path / "grown", [*TEXTS, " quartz zebras"])
     assert config(tmp_path / "grown")["vocab_size"] == 915
+    assert config(tmp_path / "grown", "tokenizer_config")["vocab_size"] == 915
 
 
 def test_what_is_taken_away_stays_away(base, tmp_path):

@@ -101,6 +101,8 @@ def _write_stages(own: Document, tokenizer: Tokenizer) -> None:
         str(token_id): {key: value for key, value in sorted(asdict(token).items()) if key != "id"}
         for token_id, token in sorted(tokenizer.added_by_id.items())
     }
+    if "vocab_size" in own:
+        own["vocab_size"] = tokenizer.vocab_size
     if tokenizer.meta.split_special_tokens:
         own["split_special_tokens"] = True
     roles = tokenizer.meta.roles
