@@ -11,11 +11,13 @@ from random import Random
 import numpy as np
 
 from tokviz.engine.bulk.words import encode_ids
+from tokviz.engine.difference import probes
 from tokviz.engine.difference.pair import TokenizerPair
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.tokenizer import Tokenizer
 
 _AT_ONCE = 20_000  # texts, which makes the bulk path worth its cost
+_BETWEEN_NEIGHBOURS = 20_000  # entries; the others are joined only to themselves
 
 
 def first_differing_entries(pair: TokenizerPair) -> str | None:
@@ -32,17 +34,14 @@ def first_differing_entries(pair: TokenizerPair) -> str | None:
 
 def _entry_texts(tokenizer: Tokenizer) -> Iterator[str]:
     """The last-learned come first. Neighbouring ids tend to share a script, and so a word."""
-    ids = sorted(
-        tokenizer.model.vocab.spellings.keys() - tokenizer.added_by_id.keys(), reverse=True
-    )
-    chance = Random(0)
-    for at, token_id in enumerate(ids):
-        before, after = (ids[(at + chance.randint(1, 50)) % len(ids)] for _ in range(2))
-        own = tokenizer.decode([token_id])
-        yield own
-        yield own + own.removeprefix(" ")
-        ending = (each.removeprefix(" ") for each in (own, tokenizer.decode([after])))
-        yield tokenizer.decode([before]) + "".join(ending)
+    entries, chance = probes.entries(tokenizer)[::-1], Random(0)
+    for at, entry in enumerate(entries):
+        continuation = entry.removeprefix(" ")
+        yield entry
+        yield entry + continuation
+        if at < _BETWEEN_NEIGHBOURS:
+            before, after = (entries[(at + chance.randint(1, 50)) % len(entries)] for _ in range(2))
+            yield before + continuation + after.removeprefix(" ")
 
 
 def _agree_in_bulk(pair: TokenizerPair, text: str) -> bool:

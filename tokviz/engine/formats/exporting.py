@@ -106,7 +106,7 @@ def _checked_files(
     pair = TokenizerPair(tokenizer, copy, EncodeOptions(target.holds_pipeline, specials))
     everyday = pair.first_difference(probes.ordinary())
     text = everyday or pair.first_difference(probes.rare(tokenizer))
-    if text is None and not (target.holds_pipeline and _differs_by_nature(tokenizer)):
+    if text is None and not (target.holds_pipeline and _entries_tell_nothing(tokenizer, copy)):
         text = first_differing_entries(pair)
     if text is not None:
         example = pair.describe(pair.shrink(text))
@@ -146,6 +146,17 @@ def _write(files: Mapping[str, bytes], path: str | os.PathLike[str], format_name
             )
     write_files(contents)
     return notes
+
+
+def _entries_tell_nothing(original: Tokenizer, copy: Tokenizer) -> bool:
+    """Trying them all takes seconds. A copy that is built of the same parts cannot differ."""
+
+    def parts(tokenizer: Tokenizer) -> tuple[object, ...]:
+        model, ranking = tokenizer.model, tokenizer.bpe and tokenizer.bpe.ranking
+        stages = (set(tokenizer.added_tokens), tokenizer.steps)
+        return type(model), type(ranking), model.vocab.ids, *stages
+
+    return _differs_by_nature(original) or parts(original) == parts(copy)
 
 
 def _differs_by_nature(tokenizer: Tokenizer) -> bool:
