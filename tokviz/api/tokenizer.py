@@ -212,11 +212,10 @@ class Tokenizer:
         )
         first = list(map(checked, several(texts)))
         second = None if pairs is None else list(map(checked, several(pairs)))
-        return Batch(
-            make_batch(
-                self._inner, first, second, options, EncodeOptions(add_special_tokens, specials)
-            )
+        arrays = make_batch(
+            self._inner, first, second, options, EncodeOptions(add_special_tokens, specials)
         )
+        return Batch(arrays, self._inner.meta.inputs)
 
     def save(
         self, path: str | os.PathLike[str], format: str = "tokenizer.json", *, force: bool = False

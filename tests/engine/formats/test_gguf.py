@@ -67,9 +67,8 @@ def test_says_where_llama_cpp_approximates(opened):
     assert not opened(pre="llama-bpe").meta.notes
 
 
-def test_a_pipeline_that_no_pattern_gives_is_refused_by_name(opened):
-    with pytest.raises(TokvizError, match="pre-tokenizer 'mmbert' is not supported"):
-        opened(pre="mmbert")
+def test_a_pipeline_that_no_pattern_gives_still_opens_with_a_warning(opened):
+    assert "ids will differ" in " ".join(opened(pre="mmbert")._inner.meta.warnings)
 
 
 def test_gemma_4_starts_with_its_token_whatever_the_file_says(opened):

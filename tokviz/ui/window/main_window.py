@@ -88,6 +88,7 @@ class MainWindow(QMainWindow):
         self.top_bar.tabs.currentChanged.connect(lambda number: workspace.show_view(VIEWS[number]))
         self.lesson_player.toggled.connect(self._stack.swap_train_views)
         workspace.diagnosis.examined.connect(self.top_bar.show_findings)
+        self.opening.python_chosen.connect(self.status.check_again)
         workspace.view_changed.connect(self._follow_view)
         workspace.about_to_restore.connect(self.lesson_player.end)
         workspace.open_wanted.connect(lambda source: self._routing.open([source]))

@@ -39,6 +39,7 @@ def add_file_menu(
     add_action(menu, "Open model folder…", opening.choose_folder, "Ctrl+Shift+O")
     add_action(menu, "Open from the Hub…", opening.choose_hub_id, "Ctrl+L")
     add_presets(menu, workspace)
+    add_action(menu, "Python for transformers…", opening.choose_python)
     menu.addSeparator()
     add_action(menu, "Open text…", lambda: text_files.choose(window, workspace), "Ctrl+T")
 
