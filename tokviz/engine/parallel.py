@@ -2,12 +2,18 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from itertools import chain
+from multiprocessing.queues import Queue
 from threading import Thread
+from types import ModuleType
 from typing import Any, TypeVar
 
 from tokviz.engine.errors import TokvizError
@@ -21,7 +27,26 @@ _work: Callable[[Any], Any]  # of a process in the pool
 
 
 def process_count() -> int:
-    return min(os.cpu_count() or 1, _MOST_PROCESSES)
+    if multiprocessing.current_process().daemon:  # such a process may have no children
+        return 1
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(usable or 1, _MOST_PROCESSES)
+
+
+def map_here_at_first(
+    prepare: Callable[[], Callable[[Item], Result]],
+    items: Iterable[Item],
+    size: Callable[[Item], int],
+    alone: int,
+) -> Iterator[Result]:
+    """Starting processes takes a second, so items of this much size are done without them."""
+    work, rest, done = prepare(), iter(items), 0
+    for item in rest:
+        if done >= alone and process_count() > 1:
+            yield from map_in_processes(prepare, chain([item], rest))
+        else:
+            yield work(item)
+            done += size(item)
 
 
 def map_in_processes(
@@ -32,12 +57,17 @@ def map_in_processes(
     Only a few items wait at a time, so that memory does not grow with their number.
     """
     waiting: deque[Future[Result]] = deque()
-    pool = ProcessPoolExecutor(
-        process_count(), multiprocessing.get_context("spawn"), _start, (prepare,)
-    )
+    context = multiprocessing.get_context("spawn")
+    # As an argument, a large `prepare` would make each process wait for the last one to start.
+    handover: Queue[bytes] = context.Queue()
+    handover.cancel_join_thread()
+    for pickled in [pickle.dumps(prepare)] * process_count():
+        handover.put(pickled)
+    pool = ProcessPoolExecutor(process_count(), context, _start, (handover,))
     try:
         for item in items:
-            waiting.append(pool.submit(_run, item))
+            with _main_module_hidden():
+                waiting.append(pool.submit(_run, item))
             if len(waiting) > 2 * process_count():
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)
@@ -47,9 +77,20 @@ def map_in_processes(
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
+        handover.close()
 
 
-def _start(prepare: Callable[[], Callable[[Any], Any]]) -> None:
+@contextmanager
+def _main_module_hidden() -> Iterator[None]:
+    """A new process would run the caller's script again, unless that guards itself."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
+
+
+def _start(handover: "Queue[bytes]") -> None:
     def end_with_parent() -> None:
         parent = multiprocessing.parent_process()
         assert parent
@@ -59,7 +100,7 @@ def _start(prepare: Callable[[], Callable[[Any], Any]]) -> None:
     global _work
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=end_with_parent, daemon=True).start()
-    _work = prepare()
+    _work = pickle.loads(handover.get())()
 
 
 def _run(item: Any) -> Any:
