@@ -1,0 +1,85 @@
+import json
+import random
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.measure import DATA, Row, english, fresh, seconds, seconds_and_peak
+
+_QWEN = DATA / "hf" / "qwen2.5"
+
+
+def write_chats(path, count):
+    """Different chats of about 300 tokens, cut from the novels at random places."""
+    words, chance = english().split(), random.Random(0)
+
+    def message(role, least, most):
+        start = chance.randrange(len(words) - most)
+        text = " ".join(words[start : start + chance.randint(least, most)])
+        return {"role": role, "content": text}
+
+    with path.open("w", encoding="utf-8") as file:
+        for _ in range(count):
+            turns = chance.choice((1, 1, 2))
+            sizes = [("user", 20, 100), ("assistant", 50, 250)] * turns
+            messages = [message(role, a // turns, b // turns) for role, a, b in sizes]
+            file.write(json.dumps({"messages": messages}) + "\n")
+
+
+def _ours(path):
+    import tokviz
+
+    tok, reports = tokviz.load(_QWEN), []
+    taken, peak = seconds_and_peak(lambda: reports.append(tokviz.audit(tok, path, max_length=512)))
+    return taken, peak, int(reports[0].lengths.sum())
+
+
+def _transformers(path):
+    from transformers import AutoTokenizer
+
+    tok, sizes = AutoTokenizer.from_pretrained(_QWEN), []
+    with path.open(encoding="utf-8") as file:
+        chats = [json.loads(line)["messages"] for line in file]
+    encoded = (tok.apply_chat_template(chat, return_dict=False) for chat in chats)
+    return seconds(lambda: sizes.extend(map(len, encoded))), sum(sizes)
+
+
+def _first_results(path):
+    """From opening the file in a real window, until the first rows are shown."""
+    from PySide6.QtWidgets import QApplication
+
+    import tokviz
+
+    window = tokviz.show(tokviz.load(_QWEN), view="data", block=False)
+    view = window.views["data"]
+    while window.workspace.jobs.busy:
+        QApplication.processEvents()
+        time.sleep(0.002)
+    start = time.perf_counter()
+    view.open([path])
+    while not view.live.audit.tally.count:
+        QApplication.processEvents()
+        time.sleep(0.002)
+    taken = time.perf_counter() - start
+    window.close()
+    return taken
+
+
+def audit_speed(count=100_000):
+    with tempfile.TemporaryDirectory() as folder:
+        fresh(write_chats, path := Path(folder, "chats.jsonl"), count)
+        (ours, _, tokens), (theirs, expected) = fresh(_ours, path), fresh(_transformers, path)
+        assert tokens == expected
+        work = f"Audit {count:,} chats of {tokens // count} tokens"
+        yield Row(work, ours, "apply_chat_template, only tokenizing", theirs, unit="s")
+        yield Row("First results of that audit", fresh(_first_results, path), "budget", 2)
+
+
+def audit_memory(count=1_000_000):
+    with tempfile.TemporaryDirectory() as folder:
+        fresh(write_chats, path := Path(folder, "chats.jsonl"), count)
+        peak = fresh(_ours, path)[1]
+        yield Row(f"Peak memory, auditing {count:,} chats", peak, "budget", 1000, unit="MB")
+
+
+BENCHMARKS = (audit_speed, audit_memory)

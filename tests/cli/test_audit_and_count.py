@@ -1,0 +1,116 @@
+import io
+import json
+import sys
+from html.parser import HTMLParser
+
+import pytest
+import tokenizers
+
+from tests.support.chat_rows import MARKUP, clean_rows, planted, write_lines
+from tokviz.cli import main
+
+
+@pytest.fixture
+def tokviz(capsys):
+    def run(*words):
+        status = main(list(map(str, words)))
+        return status, *capsys.readouterr()
+
+    return run
+
+
+class Page(HTMLParser):
+    def __init__(self, source):
+        super().__init__()
+        self.tags, self.attributes, self.text = set(), set(), ""
+        self.feed(source)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.attributes.update(name for name, _ in attrs)
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_audit_leaves_json_a_page_and_the_rows_that_pass(tokviz, real, tmp_path):
+    rows, expected = planted()
+    path = write_lines(tmp_path / "<b>&set.jsonl", rows)
+    page, kept = tmp_path / "report.html", tmp_path / "kept.jsonl"
+    options = ("--max-length", 200, "--html", page, "--keep", kept, "--fail-on", "warning")
+    status, out, err = tokviz("audit", real / "hf/qwen2.5", path, *options, "--json")
+    result = json.loads(out)
+    assert (status, result["rows"]) == (1, len(rows))
+    assert {each["rule"]: each["rows"] for each in result["findings"] if each["count"]} == expected
+    lines = path.read_bytes().splitlines(keepends=True)
+    assert kept.read_bytes() == b"".join(line for n, line in enumerate(lines) if n % 5 != 3)
+    assert "Wrote 48 of 60 rows" in err
+    parsed = Page(page.read_text("utf-8"))
+    assert not parsed.tags & {"script", "b", "img", "link"}
+    assert not parsed.attributes & {"src", "href"}
+    assert all(each in parsed.text for each in (MARKUP, "<b>&set.jsonl", "cut at 200", "Row 4:"))
+
+
+def test_audit_for_people_and_its_status(tokviz, real, tmp_path):
+    path = write_lines(tmp_path / "set.jsonl", [*clean_rows(3), {"\x1b[2J": 1}])
+    status, out, _ = tokviz("audit", real / "hf/qwen2.5", path)
+    assert status == 1
+    assert all(each in out for each in ("4 rows of messages", "[bad-row]", "Rows: 4\n"))
+    assert "\x1b" not in out
+    assert tokviz("audit", real / "hf/qwen2.5", path, "--ignore", "bad-row")[0] == 0
+
+
+def test_audit_with_chosen_columns(tokviz, tmp_path):
+    (path := tmp_path / "set.csv").write_text("q,a\nOne and one?, Two.\nTwo and two?, Four.\n")
+    assert tokviz("audit", "starter", path)[0] == 1
+    columns = ("--column", "prompt=q", "--column", "completion=a")
+    status, out, _ = tokviz("audit", "starter", path, *columns)
+    assert (status, "2 rows of prompt and completion" in out) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--keep set.jsonl", "also an input"),
+        ("--html set.jsonl", "also an input"),
+        ("--keep out.csv", "Name the file .jsonl"),
+        ("--keep out --html out", "the same file"),
+        ("--max-length 0", "1 or more"),
+        ("--column text", "PART=NAME"),
+    ],
+)
+def test_audit_refuses_before_it_writes(tokviz, tmp_path, monkeypatch, options, words):
+    monkeypatch.chdir(tmp_path)
+    path = write_lines(tmp_path / "set.jsonl", clean_rows(2))
+    before = path.read_bytes()
+    status, out, err = tokviz("audit", "starter", "set.jsonl", *options.split())
+    assert (status, out, words in err) == (2, "", True)
+    assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], before)
+
+
+@pytest.mark.parametrize("name", ["bytes", "wordpiece", "unigram"])
+def test_count(tokviz, made, tmp_path, monkeypatch, name):
+    source = made / f"{name}.json"
+    reference = tokenizers.Tokenizer.from_file(str(source))
+    texts = {"a.txt": "Some words.\r\n<|endoftext|> é\n", "empty.txt": "", "b/c.py": "x = 1\n" * 50}
+    ignored = {".gitignore": "*.log\n", "run.log": "Left out."}
+    (tmp_path / "b").mkdir()
+    for file, text in (texts | ignored).items():
+        (tmp_path / file).write_bytes(text.encode())
+
+    def size(text):
+        return len(reference.encode(text, add_special_tokens=False))
+
+    def counted(*words):
+        result = json.loads(tokviz("count", source, *words, "--json")[1])
+        assert result["total"] == sum(each["tokens"] for each in result["files"])
+        return {each["path"]: each["tokens"] for each in result["files"]}
+
+    expected = {str(tmp_path / file): size(text) for file, text in texts.items()}
+    assert counted(tmp_path) == expected
+    log = {str(tmp_path / "run.log"): size("Left out.")}
+    assert counted(tmp_path, "--no-gitignore") == expected | log
+    assert counted(tmp_path / "run.log") == log
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"From a pipe.")))
+    total = size("From a pipe.")
+    assert tokviz("count", source)[1].split() == [str(total), "-", str(total), "total"]

@@ -1,0 +1,124 @@
+"""Checking a whole fine-tuning set."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from numbers import Integral
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+
+from tokviz.api.arguments import warn
+from tokviz.api.loading import inner_or_live
+from tokviz.engine.arrays import IntArray
+from tokviz.engine.audit import run
+from tokviz.engine.audit.given_rows import records_of
+from tokviz.engine.audit.rows import RowSettings
+from tokviz.engine.audit.verdict import Verdict
+from tokviz.engine.doctor.rules import Severity
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.inputs import recording_inputs
+from tokviz.engine.prompts.prompt import TrainOn
+from tokviz.engine.text.corpus import Corpus
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import quoted
+from tokviz.present import audit_summary
+from tokviz.present.audit_page import save_report
+from tokviz.results import Finding
+
+_DATA_FILE = re.compile(r"\S+\.(jsonl?|csv|tsv|parquet|arrow|txt|gz|zst)")
+
+
+@dataclass(frozen=True)
+class FindingInRows(Finding):
+    rows: list[int] = field(repr=False)  # from 0; empty if the finding is about the tokenizer
+
+
+class AuditReport:
+    """The lengths and the findings of a data set. Made by `tokviz.audit`."""
+
+    def __init__(
+        self, tokenizer: Tokenizer, verdict: Verdict, given: run.AuditInput | None
+    ) -> None:
+        self._tokenizer, self._verdict, self._given = tokenizer, verdict, given
+        self.lengths: IntArray = verdict.lengths.tokens.astype(np.int64)
+        self.trained: IntArray = verdict.cut.trained.copy()
+        self.findings = [
+            FindingInRows(**each.found.as_json(), rows=each.rows.tolist())
+            for each in verdict.findings
+        ]
+
+    def __repr__(self) -> str:
+        lines = [audit_summary.size(self._verdict), audit_summary.headline(self._verdict)]
+        return "\n".join([*lines, *map(audit_summary.heading, self._verdict.findings)])
+
+    def passing(self, fail_on: Severity = "error") -> list[int]:
+        """The numbers of the rows that have no finding as grave as this."""
+        if fail_on not in get_args(Severity):
+            raise TokvizError(f"fail_on must be error, warning or note, not {quoted(fail_on)}.")
+        return np.flatnonzero(self._verdict.passing(fail_on)).tolist()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """As an HTML page, or as JSON if the name ends in .json."""
+        with recording_inputs({each.source.path for each in self._verdict.audit.files}):
+            save_report(Path(path), self._tokenizer, self._verdict, self._given)
+
+
+def audit(
+    tok: object,
+    data: str | os.PathLike[str] | Iterable[Any],
+    max_length: int | None = None,
+    train_on: TrainOn = "assistant",
+    *,
+    columns: Mapping[str, str] | None = None,
+) -> AuditReport:
+    """Check every row of a fine-tuning set: a file or folder, several of them, or any rows.
+
+    `columns` names the column for each part of a row, as in `{"messages": "dialogue"}`.
+    """
+    if max_length is not None and (not isinstance(max_length, Integral) or max_length < 1):
+        raise TokvizError(f"max_length must be a whole number from 1, not {quoted(max_length)}.")
+    tokenizer, settings = inner_or_live(tok), RowSettings(train_on, columns or {})
+    limit = None if max_length is None else int(max_length)
+    paths, rows = _paths_or_rows(data)
+    if not paths:
+        found = run.audit_records(tokenizer, records_of(rows), settings)
+        warn(found.notes)
+        return AuditReport(tokenizer, Verdict(found, limit), None)
+    given = run.AuditInput(tokenizer, Corpus(paths), settings)
+    found = run.audit_files(given)
+    warn(found.notes)
+    return AuditReport(tokenizer, Verdict(found, limit), given)
+
+
+def _paths_or_rows(data: object) -> tuple[list[Path], Iterable[object]]:
+    """Strings are texts, unless the first names a file or is spelled like a data file's name."""
+    if isinstance(data, str | os.PathLike):
+        return [Path(data)], ()
+    if isinstance(data, Mapping | bytes) or not _can_be_iterated(data):
+        raise TokvizError(
+            f"Give a path or a sequence of rows, not a {type(data).__name__}. Of a set with "
+            'splits, give one, such as data["train"].'
+        )
+    given: Any = data
+    rows = iter(given.to_dict("records") if hasattr(given, "iterrows") else given)  # as of pandas
+    first = list(islice(rows, 1))
+    if not any(map(_names_a_file, first)):
+        return [], chain(first, rows)
+    paths = [*first, *rows]
+    if not all(isinstance(each, str | os.PathLike) for each in paths):
+        raise TokvizError("Give either paths or rows, and not both.")
+    return list(map(Path, paths)), ()
+
+
+def _can_be_iterated(data: object) -> bool:
+    return isinstance(data, Iterable) or hasattr(data, "__getitem__")  # as torch's data sets
+
+
+def _names_a_file(value: object) -> bool:
+    if not isinstance(value, str):
+        return isinstance(value, os.PathLike)
+    return bool(_DATA_FILE.fullmatch(value)) or os.path.exists(value)  # noqa: PTH110 - never raises

@@ -1,0 +1,105 @@
+"""Check every row of a fine-tuning set: lengths, what is cut, and mistakes."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import get_args
+
+from tokviz.cli import finding_arguments, source_arguments, terminal, text_arguments
+from tokviz.engine.audit.forms import PARTS
+from tokviz.engine.audit.passing_rows import require_copyable, save_rows
+from tokviz.engine.audit.rows import RowSettings
+from tokviz.engine.audit.run import AuditInput, audit_files
+from tokviz.engine.audit.verdict import Verdict
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.labels import printable
+from tokviz.engine.prompts.prompt import TrainOn
+from tokviz.engine.text.corpus import Corpus
+from tokviz.engine.text.output_files import require_writable, write_files
+from tokviz.engine.wording import counted, first_few, quoted
+from tokviz.present import audit_summary as summary
+from tokviz.present.audit_page import audit_page
+
+_STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold"}
+_LISTED_ROWS = 12
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    source_arguments.add_source(parser)
+    parser.add_argument("paths", metavar="PATH", nargs="+", type=Path, help="a file or folder")
+    parser.add_argument("--max-length", type=int, metavar="N", help="where training cuts a row")
+    parser.add_argument("--train-on", choices=get_args(TrainOn), default="assistant")
+    parser.add_argument(
+        "--column",
+        metavar="PART=NAME",
+        action="append",
+        default=[],
+        help=f"the column that holds a part of each row: {', '.join(PARTS)}",
+    )
+    text_arguments.add_encoding(parser)
+    finding_arguments.add_arguments(parser)
+    parser.add_argument("--html", metavar="OUT", type=Path, help="write a self-contained report")
+    parser.add_argument(
+        "--keep", metavar="OUT", type=Path, help="copy the rows that pass --fail-on to this file"
+    )
+    parser.add_argument("--json", action="store_true", help="print the results as JSON")
+
+
+def run(arguments: Namespace) -> int:
+    settings = RowSettings(arguments.train_on, dict(map(_column, arguments.column)))
+    corpus = Corpus(arguments.paths, encoding=arguments.encoding)
+    _check_before_the_work(arguments, corpus)
+    given = AuditInput(source_arguments.tokenizer(arguments), corpus, settings)
+    with terminal.progress() as report:
+        audit = audit_files(given, report)
+    verdict = Verdict(audit, arguments.max_length, arguments.ignore)
+    terminal.notes(audit.notes)
+    if arguments.html:
+        write_files({arguments.html: audit_page(given.tokenizer, verdict, given).encode()})
+    if arguments.keep:
+        passing = verdict.passing(arguments.fail_on)
+        save_rows(arguments.keep, corpus, audit.files, passing)
+        kept = f"{passing.sum():,} of {counted(len(passing), 'row')}"
+        terminal.tell(f"Wrote {kept} to {arguments.keep}.")
+    if arguments.json:
+        terminal.write_json(verdict.as_json())
+    else:
+        _print(verdict)
+    return int(verdict.fails(arguments.fail_on))
+
+
+def _column(argument: str) -> tuple[str, str]:
+    part, sign, name = argument.partition("=")
+    if not sign:
+        raise TokvizError(f"--column needs PART=NAME, as in text=body, not {quoted(argument)}.")
+    return part, name
+
+
+def _check_before_the_work(arguments: Namespace, corpus: Corpus) -> None:
+    if arguments.max_length is not None and arguments.max_length < 1:
+        raise TokvizError(f"--max-length must be 1 or more, not {arguments.max_length}.")
+    outputs = [each for each in (arguments.html, arguments.keep) if each]
+    if len({each.resolve() for each in outputs}) < len(outputs):
+        raise TokvizError("--html and --keep name the same file. Give each its own.")
+    for output in outputs:
+        require_writable(output, *arguments.paths)
+    if arguments.keep:
+        require_copyable(corpus, arguments.keep)
+
+
+def _print(verdict: Verdict) -> None:
+    console = terminal.console()
+    console.print(f"{summary.size(verdict)} · {summary.trained(verdict)}", style="bold")
+    for line in summary.conversions(verdict.audit.tally):
+        console.print(printable(line))
+    if len(verdict.lengths.ascending):
+        console.print(f"\nTokens in a row: {summary.spread(verdict.lengths)}")
+    console.print(summary.headline(verdict))
+    for each in verdict.findings:
+        found, first = each.found, summary.gravest_first(each)[: _LISTED_ROWS + 1].tolist()
+        rows = first_few([str(row + 1) for row in first], _LISTED_ROWS)
+        console.print(f"\n{summary.heading(each)} [{found.rule}]", style=_STYLES[found.severity])
+        where = f"Rows: {rows}" if rows else f"Where: {found.where}"
+        for line in filter(None, (found.message, where, found.fix and f"Fix: {found.fix}")):
+            console.print(" ", printable(line))
+    if not verdict.findings:
+        console.print("\nNo findings.")

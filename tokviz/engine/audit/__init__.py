@@ -1,0 +1,1 @@
+"""A fine-tuning set, checked row by row."""

@@ -1,0 +1,198 @@
+"""Turns the columns of a row into what the model is trained on."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from tokviz.engine.audit.forms import ChosenColumns, RowForm, form_of
+from tokviz.engine.audit.given_ids import GivenIds
+from tokviz.engine.errors import Damaged
+from tokviz.engine.prompts.chat import Chat, Message
+from tokviz.engine.prompts.prompt import Prompt, TrainOn
+from tokviz.engine.text.unicode import replace_surrogates
+from tokviz.engine.tokenizer import NOTHING_ADDED
+from tokviz.engine.wording import first_few, quoted
+
+_SHAREGPT_ROLES = {
+    "human": "user", "gpt": "assistant", "chatgpt": "assistant", "model": "assistant",
+    "observation": "tool", "function_response": "tool",
+}  # fmt: skip
+
+# By the name that a converted row has.
+HOW_CONVERTED = {
+    "messages": "The messages and any tools go to the chat template as they are.",
+    "ShareGPT": "`human` becomes the user, `gpt` the assistant, `function_call` a tool call of the "
+    "assistant, and `observation` the tool's result. Each tool is wrapped as a function.",
+    "Alpaca": "The instruction, with any input after a line feed, becomes the user's message, and "
+    "the output the assistant's.",
+    "prompt and completion": "Two strings are joined as they are, with no template, and lists of "
+    "messages become one chat. The completion is trained on.",
+    "chosen and rejected": "The prompt is followed by each answer in turn, and that answer is "
+    "trained on. Both are checked, and the longer is measured.",
+    "plain text": "Each text gets the tokenizer's special tokens, and all of it is trained on.",
+    "ids": "The ids and labels are taken as they are. With no labels, all ids are trained on.",
+}
+
+
+class Converted(NamedTuple):
+    form: str
+    columns: dict[str, str]
+    inputs: list[Prompt] | GivenIds  # two prompts for chosen and rejected
+
+
+def convert(fields: Mapping[str, Any], chosen: ChosenColumns, train_on: TrainOn) -> Converted:
+    """`Damaged` says what is wrong, in words that follow the row's place."""
+    if not (form := form_of(fields, chosen)):
+        names = first_few([quoted(name, 30) for name in fields if fields[name] is not None], 8)
+        lack = "does not have the chosen columns" if chosen else "has no known form"
+        raise Damaged(f"{lack}: " + (f"its columns are {names}" if names else "it is empty"))
+    row = _Row(fields, form, train_on)
+    inputs = _CONVERSIONS[form.name](row)
+    name = "ShareGPT" if form.name == "messages" and row.is_sharegpt else form.name
+    return Converted(name, form.columns, inputs)
+
+
+class _Row:
+    def __init__(self, fields: Mapping[str, Any], form: RowForm, train_on: TrainOn) -> None:
+        self._columns, self._train_on = form.columns, train_on
+        self._parts = {part: fields[column] for part, column in form.columns.items()}
+        self.is_sharegpt = False
+
+    # The forms
+
+    def as_messages(self) -> list[Prompt]:
+        return [self._chat(self._messages("messages"), self._train_on)]
+
+    def as_alpaca(self) -> list[Prompt]:
+        answer = {"role": "assistant", "content": self._text("output")}
+        return [self._chat([*self._history(), self._instruction(), answer], self._train_on)]
+
+    def as_completion(self) -> list[Prompt]:
+        return [self._answered("completion")]
+
+    def as_pair(self) -> list[Prompt]:
+        return [self._answered("chosen"), self._answered("rejected")]
+
+    def as_text(self) -> list[Prompt]:
+        return [Prompt(self._text("text"), train_on="all")]
+
+    def as_ids(self) -> GivenIds:
+        return GivenIds.of({part: self._parsed(part, list) for part in self._parts})
+
+    # Their parts
+
+    def _answered(self, part: str) -> Prompt:
+        if self._holds_messages(part):
+            answer = self._messages(part)
+        elif self._holds_messages("prompt") or "instruction" in self._parts:
+            answer = [{"role": "assistant", "content": self._text(part)}]
+        elif "prompt" in self._parts:
+            return Prompt(
+                self._text("prompt"), completion=self._text(part), train_on=self._train_on
+            )
+        else:
+            return Prompt(self._text(part), train_on="all")
+        is_whole_chat = len(answer) > 1 and answer[0]["role"] in ("system", "user")
+        is_one_answer = is_whole_chat or sum(each["role"] == "assistant" for each in answer) == 1
+        train_on = "last" if self._train_on == "assistant" and is_one_answer else self._train_on
+        return self._chat(answer if is_whole_chat else [*self._request(), *answer], train_on)
+
+    def _request(self) -> list[Message]:
+        if self._holds_messages("prompt"):
+            return self._messages("prompt")
+        if "instruction" in self._parts:
+            return [self._instruction()]
+        return [{"role": "user", "content": self._text("prompt")}] * ("prompt" in self._parts)
+
+    def _instruction(self) -> Message:
+        texts = filter(None, (self._text("instruction"), self._text("input")))
+        return {"role": "user", "content": "\n".join(texts)}
+
+    def _history(self) -> list[Message]:
+        pairs = self._parsed("history", list)
+        if not all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
+            raise self._wrong("history", "a list of questions with their answers")
+        turns = (turn for pair in pairs for turn in zip(("user", "assistant"), pair, strict=True))
+        return [{"role": role, "content": text} for role, text in turns]
+
+    def _chat(self, messages: list[Message], train_on: TrainOn) -> Prompt:
+        if (system := self._text("system")) and messages[0]["role"] != "system":
+            messages = [{"role": "system", "content": system}, *messages]
+        variables = dict(self._parsed("chat_template_kwargs", dict))
+        if tools := self._parsed("tools", list):
+            variables["tools"] = list(map(_as_function, tools)) if self.is_sharegpt else tools
+        chat = Chat(tuple(messages), variables=variables)
+        return Prompt(chat=chat, options=NOTHING_ADDED, train_on=train_on)
+
+    def _holds_messages(self, part: str) -> bool:
+        value = self._parts.get(part)
+        if isinstance(value, str) and value.startswith("[{"):
+            value = _from_json(value)
+            return isinstance(value, list) and bool({"role", "from"} & value[0].keys())
+        return isinstance(value, list | dict)
+
+    def _messages(self, part: str) -> list[Message]:
+        value = self._parts[part]
+        listed = [value] if isinstance(value, dict) else self._parsed(part, list)
+        if not listed:
+            raise Damaged(f"has no messages in {quoted(self._columns[part])}")
+        return [self._message(each, number) for number, each in enumerate(listed, 1)]
+
+    def _message(self, message: object, number: int) -> Message:
+        if isinstance(message, dict) and isinstance(message.get("role"), str):
+            return message
+        if not (isinstance(message, dict) and isinstance(role := message.get("from"), str)):
+            raise Damaged(f"has no role in message {number}")
+        self.is_sharegpt = True
+        if not isinstance(value := message.get("value"), str):
+            raise Damaged(f"has no text under 'value' in message {number}")
+        if role == "function_call":
+            return {"role": "assistant", "content": "", "tool_calls": _calls(value, number)}
+        return {"role": _SHAREGPT_ROLES.get(role, role), "content": value}
+
+    def _text(self, part: str) -> str:
+        if not isinstance(text := self._parts.get(part, ""), str):
+            raise self._wrong(part, "text")
+        return replace_surrogates(text)[0]
+
+    def _parsed(self, part: str, kind: type[list[Any]] | type[dict[str, Any]]) -> Any:
+        """A cell of CSV holds its list as JSON, and so do the tools of many sets."""
+        if (value := self._parts.get(part, "")) == "":
+            return kind()
+        if not isinstance(value := _from_json(value) if isinstance(value, str) else value, kind):
+            raise self._wrong(part, "a list" if kind is list else "an object")
+        return value
+
+    def _wrong(self, part: str, wanted: str) -> Damaged:
+        found = quoted(self._parts[part], 40)
+        return Damaged(f"has {found} in {quoted(self._columns[part])}, which is not {wanted}")
+
+
+_CONVERSIONS: dict[str, Callable[[_Row], list[Prompt] | GivenIds]] = {
+    "ids": _Row.as_ids,
+    "chosen and rejected": _Row.as_pair,
+    "messages": _Row.as_messages,
+    "prompt and completion": _Row.as_completion,
+    "Alpaca": _Row.as_alpaca,
+    "plain text": _Row.as_text,
+}
+
+
+def _from_json(text: str) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _as_function(tool: object) -> object:
+    is_bare = isinstance(tool, dict) and "function" not in tool
+    return {"type": "function", "function": tool} if is_bare else tool
+
+
+def _calls(value: str, number: int) -> list[object]:
+    parsed = _from_json(value)
+    calls = parsed if isinstance(parsed, list) else [parsed]
+    if not all(isinstance(call, dict) and {"name", "function"} & call.keys() for call in calls):
+        raise Damaged(f"has a function_call in message {number} that is not JSON with a name")
+    return list(map(_as_function, calls))

@@ -1,0 +1,116 @@
+"""The forms that the rows of a fine-tuning set come in, and which column holds each part."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.wording import quoted
+
+ChosenColumns = Mapping[str, str]  # for a part, its column, or "" to leave the part out
+
+_CHATS = ("messages", "conversations", "conversation")
+_INSTRUCTIONS = ("instruction", "question", "query")
+_AROUND_A_CHAT = {
+    "system": ("system", "system_prompt"),
+    "tools": ("tools",),
+    "chat_template_kwargs": ("chat_template_kwargs",),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    """Each part comes with the names that its column usually has."""
+
+    name: str
+    required: Mapping[str, tuple[str, ...]]
+    optional: Mapping[str, tuple[str, ...]]
+
+    @property
+    def parts(self) -> dict[str, tuple[str, ...]]:
+        return {**self.required, **self.optional}
+
+
+# A row that fits several has the first.
+FORMS = (
+    Form(
+        "ids",
+        {"input_ids": ("input_ids",)},
+        {"labels": ("labels",), "attention_mask": ("attention_mask",)},
+    ),
+    Form(
+        "chosen and rejected",
+        {"chosen": ("chosen",), "rejected": ("rejected",)},
+        {
+            "prompt": ("prompt", *_CHATS),
+            "instruction": _INSTRUCTIONS,
+            "input": ("input",),
+            **_AROUND_A_CHAT,
+        },
+    ),
+    Form("messages", {"messages": _CHATS}, _AROUND_A_CHAT),
+    Form(
+        "prompt and completion",
+        {"prompt": ("prompt",), "completion": ("completion",)},
+        _AROUND_A_CHAT,
+    ),
+    Form(
+        "Alpaca",
+        {
+            "instruction": (*_INSTRUCTIONS, "prompt", "input"),
+            "output": ("output", "response", "answer"),
+        },
+        {"input": ("input", "context"), "history": ("history",), **_AROUND_A_CHAT},
+    ),
+    Form("plain text", {"text": ("text",)}, {}),
+)
+PARTS = tuple(dict.fromkeys(part for form in FORMS for part in form.parts))
+
+
+class RowForm(NamedTuple):
+    name: str
+    columns: dict[str, str]  # for each part that the row has
+
+
+def require_known_parts(chosen: object) -> None:
+    if not isinstance(chosen, Mapping) or not all(isinstance(v, str) for v in chosen.values()):
+        raise TokvizError('Give the columns as a mapping, such as {"messages": "dialogue"}.')
+    if unknown := [part for part in chosen if part not in PARTS]:
+        raise TokvizError(
+            f"A row has no part {quoted(unknown[0])}. Choose from {', '.join(PARTS)}."
+        )
+    if not _candidates(chosen):
+        raise TokvizError(
+            f"No form of row has the parts {' and '.join(chosen)}. Name those of one form, such "
+            "as prompt and completion, or instruction and output."
+        )
+
+
+def _candidates(chosen: ChosenColumns) -> list[Form]:
+    named = {part for part, column in chosen.items() if column}
+    return [form for form in FORMS if named <= form.parts.keys()]
+
+
+def form_of(fields: Mapping[str, object], chosen: ChosenColumns) -> RowForm | None:
+    """A column that is null counts as absent, as Parquet gives every row every column."""
+    present = {name for name, value in fields.items() if value is not None}
+    for form in _candidates(chosen) if chosen else FORMS:
+        if columns := _columns(form, present, chosen):
+            return RowForm(form.name, columns)
+    return None
+
+
+def _columns(form: Form, present: set[str], chosen: ChosenColumns) -> dict[str, str] | None:
+    columns: dict[str, str] = {}
+    free = present.difference(chosen.values())
+    for part, usual in form.parts.items():
+        if part in chosen:
+            column = chosen[part] if chosen[part] in present else None
+        else:
+            column = next(filter(free.__contains__, usual), None)
+        if column is not None:
+            columns[part] = column
+            free.discard(column)
+        elif part in form.required:
+            return None
+    return columns

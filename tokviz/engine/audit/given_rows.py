@@ -1,0 +1,34 @@
+"""Rows that a program gives, as the records that a file would hold."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+
+from tokviz.engine.text.records import Record
+
+
+def records_of(rows: Iterable[object]) -> Iterator[Record]:
+    for number, row in enumerate(rows):
+        place = f"row {number + 1:,}"
+        try:
+            value = json.loads(_as_json(row))
+        except (ValueError, RecursionError):
+            yield Record(number, None, "holds itself, or is nested too deeply", place)
+            continue
+        if isinstance(value, str):
+            value = {"text": value}
+        elif isinstance(value, list):
+            value = {"input_ids" if value and isinstance(value[0], int) else "messages": value}
+        if isinstance(value, dict):
+            yield Record(number, value, None, place)
+        else:
+            yield Record(number, None, f"is no mapping but {type(row).__name__}", place)
+
+
+def _plain(value: object) -> object:
+    """Arrays and tensors become lists. Anything else, such as an image, has no tokens."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    return value.tolist() if hasattr(value, "tolist") else None
+
+
+_as_json = json.JSONEncoder(default=_plain, skipkeys=True, ensure_ascii=False).encode

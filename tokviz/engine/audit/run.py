@@ -1,0 +1,154 @@
+"""Streams a data set through the checks, on all the cores if it is large."""
+
+import pickle
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+from tokviz.engine.audit.rows import CheckedRow, RowSettings, check_rows
+from tokviz.engine.audit.tally import Tally
+from tokviz.engine.doctor.diagnosis import quick_findings
+from tokviz.engine.doctor.findings import Finding
+from tokviz.engine.doctor.weight_rules import untrained_tokens
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.garbage import collection_paused
+from tokviz.engine.parallel import map_here_at_first
+from tokviz.engine.progress import Progress, Report, silent
+from tokviz.engine.text.corpus import Corpus
+from tokviz.engine.text.records import FileRecords, Record, RecordReader, read_record
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import counted, first_few
+
+Batch = list[bytes]  # records, pickled one by one so that their size is known
+_FIRST_BATCH, _LARGEST_BATCH = 2**15, 2**20  # bytes
+_ALONE = 2**21  # bytes
+_BETWEEN_REPORTS = 0.3  # seconds
+
+
+@dataclass(frozen=True)
+class AuditInput:
+    tokenizer: Tokenizer
+    corpus: Corpus
+    settings: RowSettings
+
+
+@dataclass
+class Audit:
+    """All that is known of a data set, whatever the maximum length."""
+
+    tally: Tally = field(default_factory=Tally)
+    of_tokenizer: list[Finding] = field(default_factory=list)  # its files and its template
+    files: list[FileRecords] = field(default_factory=list)
+    reading_notes: list[str] = field(default_factory=list)
+
+    @property
+    def notes(self) -> list[str]:
+        if not (rows := self.tally.surrogate_rows):
+            return self.reading_notes
+        numbers = first_few([str(row + 1) for row in rows[:6]], 5)
+        replaced = f"Lone surrogates count as U+FFFD in {counted(len(rows), 'row')}: {numbers}."
+        return [*self.reading_notes, replaced]
+
+    def add(self, later: "Audit") -> None:
+        self.tally.add(later.tally)
+        self.of_tokenizer += later.of_tokenizer
+        self.files, self.reading_notes = later.files, later.reading_notes
+
+
+@dataclass(frozen=True)
+class Growth(Progress):
+    """What has been found since the last report."""
+
+    audit: Audit = field(default_factory=Audit)
+
+
+def audit_records(tokenizer: Tokenizer, records: Iterable[Record], settings: RowSettings) -> Audit:
+    audit = Audit()
+    for tally in _tallies(tokenizer, records, settings):
+        audit.tally.add(tally)
+    if not audit.tally.count:
+        raise TokvizError("There are no rows to check. Give at least one.")
+    audit.of_tokenizer = _of_tokenizer(tokenizer)
+    return audit
+
+
+def audit_files(given: AuditInput, report: Report = silent) -> Audit:
+    audit = Audit()
+
+    def gather(growth: Progress) -> None:
+        assert isinstance(growth, Growth)
+        audit.add(growth.audit)
+        report(growth)
+
+    audit.add(audit_in_parts(given, gather))
+    return audit
+
+
+def audit_in_parts(given: AuditInput, report: Report) -> Audit:
+    """Reports each `Growth` and keeps none of it. Gives the last part."""
+    read = Progress("")
+
+    def note_reading(progress: Progress) -> None:
+        nonlocal read
+        read = progress
+
+    reader = RecordReader(given.corpus, note_reading)
+    unreported, count, due = Tally(), 0, 0.0
+    for tally in _tallies(given.tokenizer, reader.records(), given.settings):
+        unreported.add(tally)
+        count += tally.count
+        if time.monotonic() >= due:
+            part = Audit(unreported, [], list(reader.files), reader.notes)
+            report(Growth(f"{counted(count, 'row')} checked", read.done, read.total, part))
+            unreported, due = Tally(), time.monotonic() + _BETWEEN_REPORTS
+    if not count:
+        names = ", ".join(map(str, given.corpus.sources))
+        raise TokvizError(" ".join([f"There are no rows in {names}. Choose data.", *reader.notes]))
+    return Audit(unreported, _of_tokenizer(given.tokenizer), reader.files, reader.notes)
+
+
+def _of_tokenizer(tokenizer: Tokenizer) -> list[Finding]:
+    return quick_findings(tokenizer, []) + untrained_tokens(tokenizer)
+
+
+def row_again(given: AuditInput, files: list[FileRecords], number: int) -> CheckedRow:
+    require_rereadable(files)
+    record = read_record(given.corpus, files, number)
+    return check_rows(given.tokenizer, [record], given.settings)[0]
+
+
+def require_rereadable(files: list[FileRecords]) -> None:
+    if gone := [each.source.path for each in files if not each.source.path.is_file()]:
+        raise TokvizError(f"Cannot read {gone[0]} again: it is a pipe, or it is gone. Use a file.")
+
+
+def _batches(records: Iterable[Record]) -> Iterator[Batch]:
+    """The first are small, so that there is soon something to show."""
+    batch, size, limit = Batch(), 0, _FIRST_BATCH
+    for record in records:
+        try:
+            batch.append(pickle.dumps(tuple(record)))
+        except RecursionError:
+            batch.append(pickle.dumps((record.number, None, "is nested too deeply", record.place)))
+        if (size := size + len(batch[-1])) >= limit:
+            yield batch
+            batch, size, limit = [], 0, min(2 * limit, _LARGEST_BATCH)
+    if batch:
+        yield batch
+
+
+def _tallies(
+    tokenizer: Tokenizer, records: Iterable[Record], settings: RowSettings
+) -> Iterator[Tally]:
+    prepare = partial(_checker, tokenizer, settings)
+    return map_here_at_first(prepare, _batches(records), lambda each: sum(map(len, each)), _ALONE)
+
+
+def _checker(tokenizer: Tokenizer, settings: RowSettings) -> Callable[[Batch], Tally]:
+    def check(batch: Batch) -> Tally:
+        with collection_paused():
+            records = [Record(*pickle.loads(each)) for each in batch]
+            return Tally.of(tokenizer, check_rows(tokenizer, records, settings))
+
+    return check

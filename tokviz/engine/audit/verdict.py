@@ -1,0 +1,148 @@
+"""The findings of an audit at one maximum length: one for each rule, with its rows."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, get_args
+
+import numpy as np
+
+from tokviz.engine.arrays import BoolArray, IntArray
+from tokviz.engine.audit.lengths import PERCENTILES, Cut
+from tokviz.engine.audit.run import Audit
+from tokviz.engine.doctor.findings import Finding, finding
+from tokviz.engine.doctor.rules import Severity
+from tokviz.engine.wording import counted
+
+_SEVERITIES = get_args(Severity)  # the gravest first
+
+
+class _Group(NamedTuple):
+    found: Finding
+    rows: IntArray  # empty for the tokenizer's own
+
+
+@dataclass(frozen=True, eq=False)
+class SetFinding:
+    """A rule may be milder in some rows than in others. This has the gravest severity."""
+
+    found: Finding
+    rows: IntArray  # empty if it is about the tokenizer
+    gravest_rows: IntArray
+
+    def as_json(self) -> dict[str, object]:
+        return {**self.found.as_json(), "count": len(self.rows), "rows": self.rows.tolist()}
+
+
+def share(part: float) -> str:
+    """Never rounded to none or all."""
+    return "<1%" if 0 < part < 0.005 else ">99%" if 0.995 <= part < 1 else f"{part:.0%}"
+
+
+class Verdict:
+    def __init__(self, audit: Audit, max_length: int | None, ignore: Collection[str] = ()) -> None:
+        self.audit, self.max_length, self._ignore = audit, max_length, ignore
+        self.lengths = audit.tally.lengths
+        self.cut = Cut(self.lengths, max_length)
+
+    @cached_property
+    def _groups(self) -> list[_Group]:
+        cases = self.audit.tally.cases.values()
+        groups = [
+            *self._of_the_cut(),
+            *(_Group(_in_row(first, rows[0]), np.array(rows, np.int64)) for first, rows in cases),
+            *(_Group(each, np.zeros(0, np.int64)) for each in self.audit.of_tokenizer),
+        ]
+        heeded = [each for each in groups if each.found.rule not in self._ignore]
+        return sorted(heeded, key=lambda each: _SEVERITIES.index(each.found.severity))
+
+    @cached_property
+    def findings(self) -> list[SetFinding]:
+        by_rule = defaultdict(list)
+        for group in self._groups:
+            by_rule[group.found.rule].append(group)
+        return list(map(self._merged, by_rule.values()))
+
+    def _merged(self, groups: list[_Group]) -> SetFinding:
+        (found, rows), *others = groups
+        if not others:
+            return SetFinding(found, rows, rows)
+        alike = [each for each in groups if each.found.severity == found.severity]
+        rows, gravest = (np.flatnonzero(self._in_any(each)) for each in (groups, alike))
+        message = " ".join(dict.fromkeys(each.found.message for each in alike))
+        if milder := len(rows) - len(gravest):
+            title = groups[len(alike)].found.title
+            message += f" In {counted(milder, 'row')} it is milder: {title}."
+        fix = " ".join(dict.fromkeys(each.found.fix for each in alike))
+        return SetFinding(replace(found, message=message, fix=fix), rows, gravest)
+
+    def _in_any(self, groups: list[_Group]) -> BoolArray:
+        marked = np.zeros(len(self.lengths.tokens), bool)
+        for group in groups:
+            marked[group.rows] = True
+        return marked
+
+    def _failing(self, fail_on: Severity) -> list[_Group]:
+        grave = _SEVERITIES[: _SEVERITIES.index(fail_on) + 1]
+        return [each for each in self._groups if each.found.severity in grave]
+
+    def fails(self, fail_on: Severity) -> bool:
+        return bool(self._failing(fail_on))
+
+    def passing(self, fail_on: Severity) -> BoolArray:
+        """For each row, whether it has no finding as grave as this."""
+        return ~self._in_any(self._failing(fail_on))
+
+    @cached_property
+    def nothing_to_learn(self) -> int:
+        """The number of rows, whether or not the cut is the cause."""
+        cases = self.audit.tally.cases.get(("nothing-trained", "error"))
+        return int(self.cut.loses_all.sum()) + (len(cases.rows) if cases else 0)
+
+    def _of_the_cut(self) -> Iterator[_Group]:
+        cut, limit = self.cut, self.max_length
+        if limit is None:
+            return
+        rules = {
+            "nothing-trained": (
+                cut.loses_all,
+                f"The first trained token comes after token {limit:,}.",
+                "Raise the maximum length, or leave these rows out.",
+            ),
+            "row-truncated": (
+                cut.is_cut,
+                f"{share(cut.lost_share)} of the tokens to train on lie beyond token {limit:,}.",
+                f"A maximum length of {self.lengths.percentile(100):,} keeps every row whole.",
+            ),
+            "truncation-drops-eos": (
+                cut.loses_end,
+                "The cut removes an end token, so these rows teach the model not to stop.",
+                "Drop or split rows that are too long.",
+            ),
+        }
+        for rule, (marked, message, fix) in rules.items():
+            if len(rows := np.flatnonzero(marked)):
+                yield _Group(finding(rule, message, fix, "max_length"), rows)
+
+    def as_json(self) -> dict[str, object]:
+        tally, lengths = self.audit.tally, self.lengths
+        return {
+            "rows": tally.count,
+            "tokens": lengths.total,
+            "trained": self.cut.total_trained,
+            "trained_if_uncut": lengths.trainable,
+            "max_length": self.max_length,
+            "percentiles": {str(each): lengths.percentile(each) for each in PERCENTILES},
+            "forms": [
+                {"form": form.name, "columns": dict(form.columns), "rows": count}
+                for form, count in tally.forms.most_common()
+            ],
+            "findings": [each.as_json() for each in self.findings],
+            "notes": self.audit.notes,
+        }
+
+
+def _in_row(found: Finding, row: int) -> Finding:
+    """The first case stands for all."""
+    return replace(found, message=f"Row {row + 1:,}: {found.message}")
