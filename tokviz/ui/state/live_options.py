@@ -52,6 +52,7 @@ class LiveViewOptions(QObject):
         self.compare = LiveOptions(self, defaults.compare)
         self.specials = LiveOptions(self, defaults.specials)
         self.vocabulary = LiveOptions(self, defaults.vocabulary)
+        self.data = LiveOptions(self, defaults.data)
         self._by_view = {view.name: getattr(self, view.name) for view in fields(ViewOptions)}
         for each in self._by_view.values():
             each.changed.connect(self.changed)

@@ -7,7 +7,8 @@ if TYPE_CHECKING:
     from tokviz.ui.state.workspace import Workspace
     from tokviz.ui.views.shared.view import View
 
-VIEWS = ("inspect", "merges", "train", "compression", "compare", "specials", "vocabulary")
+# A view's place gives it its shortcut, so a new one goes last.
+VIEWS = ("inspect", "merges", "train", "compression", "compare", "specials", "vocabulary", "data")
 
 
 def build_view(name: str, workspace: "Workspace") -> "View":

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from tokviz.workspace_file.options import (
     compare,
     compression,
+    data,
     inspect,
     merges,
     specials,
@@ -13,6 +14,7 @@ from tokviz.workspace_file.options import (
 )
 from tokviz.workspace_file.options.compare import CompareOptions
 from tokviz.workspace_file.options.compression import CompressionOptions
+from tokviz.workspace_file.options.data import DataOptions
 from tokviz.workspace_file.options.inspect import InspectOptions
 from tokviz.workspace_file.options.merges import MergesOptions
 from tokviz.workspace_file.options.specials import SpecialsOptions
@@ -30,6 +32,7 @@ class ViewOptions:
     compare: CompareOptions = field(default_factory=CompareOptions)
     specials: SpecialsOptions = field(default_factory=SpecialsOptions)
     vocabulary: VocabularyOptions = field(default_factory=VocabularyOptions)
+    data: DataOptions = field(default_factory=DataOptions)
 
 
 KEYS: StoredKeys = {
@@ -41,6 +44,7 @@ KEYS: StoredKeys = {
         "compare": "compare",
         "specials": "specials",
         "vocabulary": "vocabulary",
+        "data": "data",
     },
     **inspect.KEYS,
     **merges.KEYS,
@@ -49,4 +53,5 @@ KEYS: StoredKeys = {
     **compare.KEYS,
     **specials.KEYS,
     **vocabulary.KEYS,
+    **data.KEYS,
 }

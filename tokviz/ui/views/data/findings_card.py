@@ -1,0 +1,111 @@
+"""Each rule that found something, once. Choosing one lists its rows."""
+
+from functools import partial
+from html import escape
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QFileDialog, QTextBrowser
+
+from tokviz.engine.audit.passing_rows import name_for_copy, save_rows
+from tokviz.engine.audit.verdict import SetFinding
+from tokviz.engine.doctor.rules import Severity
+from tokviz.present import audit_summary as summary
+from tokviz.ui.state.theme import Look
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.data.live_audit import LiveAudit
+from tokviz.ui.widgets.controls import MenuButton
+from tokviz.ui.widgets.layout import Card, row
+
+_COLOURS = {"error": "error", "warning": "amber", "note": "border"}
+_MOST_IN_FULL = 2  # of more, only the chosen one shows more than its heading
+_STEPS: dict[int, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
+
+
+class FindingList(QTextBrowser):
+    """Each finding is a table of its own, with an anchor that is named after its rule."""
+
+    chosen = Signal(object)  # a rule, or None
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Findings")
+        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        self._rules: list[str] = []
+        self._rule: str | None = None
+
+    def show_findings(self, found: list[SetFinding], rule: str | None, look: Look) -> None:
+        self._rules, self._rule = [each.found.rule for each in found], rule
+        place = self.verticalScrollBar().value()
+        code = f"font-family:'{look.mono().families()[0]}';background:{look.names['neutral']}"
+        self.setFont(look.prose())
+        self.document().setDefaultStyleSheet(f"code {{ {code} }}")
+        in_full = self._rules if len(found) <= _MOST_IN_FULL else [rule or self._rules[0]]
+        entries = (_entry(f, f.found.rule == rule, f.found.rule in in_full, look) for f in found)
+        self.setHtml("".join(entries))
+        self.verticalScrollBar().setValue(place)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        table = self.cursorForPosition(event.position().toPoint()).currentTable()
+        if table and not self.textCursor().hasSelection():
+            frames = self.document().rootFrame().childFrames()
+            rule = self._rules[
+                [each.firstPosition() for each in frames].index(table.firstPosition())
+            ]
+            self.chosen.emit(None if rule == self._rule else rule)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() not in _STEPS:
+            super().keyPressEvent(event)
+            return
+        choices = [None, *self._rules]
+        place = choices.index(self._rule if self._rule in choices else None) + _STEPS[event.key()]
+        rule = choices[min(max(place, 0), len(self._rules))]
+        self.chosen.emit(rule)
+        self.scrollToAnchor(rule or "")
+
+
+def _entry(finding: SetFinding, is_chosen: bool, in_full: bool, look: Look) -> str:
+    found, names = finding.found, look.names
+    rule = f'<span style="color:{names["muted"]}">{found.rule}</span>'
+    lines = [
+        f'<a name="{found.rule}"></a><b>{escape(summary.heading(finding))}</b>',
+        summary.as_html(found.message),
+        f"{summary.as_html(found.fix)} <nobr>{rule}</nobr>",
+    ][: None if in_full else 1]
+    return (
+        f'<table cellspacing="0" width="100%" bgcolor="{names["tint" if is_chosen else "paper"]}" '
+        f'style="margin-bottom:4px"><tr><td width="4" bgcolor="{names[_COLOURS[found.severity]]}">'
+        f'</td><td style="padding:3px 6px 3px 9px">{"<br>".join(lines)}</td></tr></table>'
+    )
+
+
+class FindingsCard(Card):
+    def __init__(self, workspace: Workspace, live: LiveAudit) -> None:
+        self._workspace, self._live = workspace, live
+        self.list = FindingList()
+        ways = {
+            "Those with no error…": partial(self._save_rows, "error"),
+            "Those with no error and no warning…": partial(self._save_rows, "warning"),
+        }
+        self.keep = MenuButton("Save the rows that pass", ways, hint="Unchanged, to a new file.")
+        super().__init__("Findings", self.list, row(self.keep, None))
+        self.setMinimumWidth(280)
+
+    def show_findings(self, rule: str | None) -> None:
+        live, findings = self._live, self._live.verdict.findings
+        self.list.show_findings(findings, rule, self._workspace.theme.look)
+        self.list.setPlaceholderText("No findings." if live.is_whole else "None so far.")
+        hint = "click it again for all rows" if rule else "click one to see its rows"
+        self.note.setText(hint if findings else "")
+        self.keep.setEnabled(live.is_whole)
+
+    def _save_rows(self, fail_on: Severity) -> None:
+        live = self._live
+        assert live.input
+        corpus, files, passing = live.input.corpus, live.audit.files, live.verdict.passing(fail_on)
+        title = f"Save {passing.sum():,} of {len(passing):,} rows"
+        if chosen := QFileDialog.getSaveFileName(self, title, str(name_for_copy(files)))[0]:
+            live.save(Path(chosen), save_rows, corpus, files, passing)

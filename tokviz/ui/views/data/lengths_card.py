@@ -1,0 +1,108 @@
+"""The data set as a whole: what it is, its lengths, and what the maximum length does to it."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QSizePolicy
+
+from tokviz.engine.audit.verdict import Verdict
+from tokviz.engine.prompts.prompt import TrainOn
+from tokviz.present import audit_summary as summary
+from tokviz.present.audit_page import save_report
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.data.columns_dialog import ColumnsDialog
+from tokviz.ui.views.data.length_chart import LengthChart
+from tokviz.ui.views.data.live_audit import LiveAudit
+from tokviz.ui.views.shared.binding import ZERO_IS_NONE, bind
+from tokviz.ui.views.shared.saving import choose_target
+from tokviz.ui.widgets.controls import Choice, MenuButton, button, number_field
+from tokviz.ui.widgets.layout import Card, row
+from tokviz.ui.widgets.plain import ShortLabel, label, restyle, tip
+
+_TRAIN_ON: dict[str, TrainOn] = {
+    "assistant – every answer": "assistant",
+    "last – only the last answer": "last",
+    "all – every token": "all",
+}
+
+
+class LengthsCard(Card):
+    files_wanted = Signal()
+    folder_wanted = Signal()
+
+    def __init__(self, workspace: Workspace, live: LiveAudit) -> None:
+        self._workspace, self._live = workspace, live
+        self.headline, self.figures, self.reading = label(wraps=True), ShortLabel(), ShortLabel()
+        self.trained = label(role="strong")
+        self.chart = LengthChart(workspace.theme)
+        self.max_length = number_field("Maximum length", 0, 10**8, empty="none")
+        self.train_on = Choice("Train on: ", _TRAIN_ON)
+        self.columns = button("Columns…", self._choose_columns, hint="How the rows are read.")
+        self.save = button("Save report…", self._save, hint="As an HTML page, or as JSON.")
+        sources = {
+            "Files…": lambda: self.files_wanted.emit(),
+            "Folder…": lambda: self.folder_wanted.emit(),
+            "Read again": live.reopen,
+        }
+        self.opener = MenuButton("Open", sources, hint="Open another data set, or drop one here.")
+        limit = row(self.figures, label("Max length", "muted"), self.max_length, self.train_on)
+        limit.setStretchFactor(self.figures, 1)
+        footer = row(self.trained, self.reading, spacing=12)
+        footer.setStretchFactor(self.reading, 1)
+        body = (self.headline, self.chart, limit, footer, live.progress)
+        super().__init__("", *body, controls=(self.opener, self.columns, self.save))
+        self.body.setStretchFactor(self.chart, 1)
+        self.body.setSpacing(5)
+        self.headline.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        options = workspace.options.data
+        bind(options, "max_length", self.max_length, ZERO_IS_NONE)
+        bind(options, "train_on", self.train_on)
+        self.chart.dragged.connect(lambda limit: options.change(max_length=limit))
+        live.changed.connect(self._refresh)
+        workspace.theme.changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        live, verdict = self._live, self._live.verdict
+        if not live.input:
+            return
+        lengths, name = verdict.lengths, summary.name_of(live.input.corpus)
+        measured = bool(len(lengths.ascending))
+        self.title.setText(name if len(name) <= 36 else f"{name[:20]}…{name[-15:]}")
+        self.title.setToolTip(tip("\n".join(map(str, live.input.corpus.sources))))
+        self.headline.setFont(self._workspace.theme.look.prose(15))
+        self.headline.setText(self._sentence())
+        restyle(self.headline, "tone", "caution" if live.problem else "")
+        bars = summary.histogram(lengths, verdict.max_length) if measured else None
+        self.chart.show_bars(bars, verdict.max_length)
+        self.save.setEnabled(live.is_whole)
+        texts = {
+            self.note: summary.size(verdict),
+            self.trained: summary.trained(verdict),
+            self.figures: summary.spread(lengths) if measured else "",
+            self.reading: " ".join(summary.conversions(live.audit.tally)).replace("`", ""),
+        }
+        for each, text in texts.items():
+            each.setText(text if live.audit.tally.count else "")
+            each.setToolTip(tip(each.text()))
+
+    def _sentence(self) -> str:
+        live = self._live
+        if not live.audit.tally.count:
+            return live.problem or "Checking the first rows…"
+        state = live.problem or ("" if live.is_whole else "So far:")
+        return f"{state} {summary.headline(live.verdict)}".strip()
+
+    def _choose_columns(self) -> None:
+        live = self._live
+        assert live.input
+        dialog = ColumnsDialog(self, live.input, live.audit.tally)
+        dialog.accepted.connect(lambda: live.open(dialog.corpus, dialog.columns))
+        dialog.open()
+
+    def _save(self) -> None:
+        live = self._live
+        given, audit, limit = live.input, live.audit, live.verdict.max_length
+        assert given
+        name = f"{Path(summary.name_of(given.corpus)).stem}-audit.html"
+        if target := choose_target(self, name, "html json"):
+            live.save(target[0], save_report, given.tokenizer, Verdict(audit, limit), given)

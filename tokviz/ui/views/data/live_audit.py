@@ -1,0 +1,110 @@
+"""The audit of the open data set, which grows in the background and follows the tokenizer."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from tokviz.engine.audit.rows import RowSettings
+from tokviz.engine.audit.run import Audit, AuditInput, Growth, audit_in_parts
+from tokviz.engine.audit.verdict import Verdict
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.progress import Progress
+from tokviz.engine.text.corpus import Corpus
+from tokviz.engine.text.output_files import require_writable
+from tokviz.ui.state.jobs import Job
+from tokviz.ui.state.workspace import Notice, Workspace
+from tokviz.ui.widgets.progress import ProgressLine
+
+
+class LiveAudit(QObject):
+    restarted = Signal()  # the rows' numbers may now mean other rows
+    changed = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._workspace, self._options = workspace, workspace.options.data
+        self._slot, self._saves = (workspace.jobs.slot_for_long_jobs() for _ in range(2))
+        self.progress = ProgressLine(self._cancel)
+        self._corpus: Corpus | None = None
+        self._columns: dict[str, str] = {}
+        self.input: AuditInput | None = None
+        self.audit = Audit()
+        self.verdict = Verdict(self.audit, None)
+        self.is_whole = False
+        self.problem = ""  # why it is not going to be whole
+
+    def open(self, corpus: Corpus, columns: dict[str, str]) -> None:
+        """The files are read again even if they are the same, as they may have changed."""
+        self._corpus, self._columns, self.input = corpus, columns, None
+        self.follow()
+
+    def reopen(self) -> None:
+        self.input = None
+        self.follow()
+
+    def follow(self) -> None:
+        """Another maximum length needs no new run."""
+        if self._corpus:
+            settings = RowSettings(self._options.value.train_on, self._columns)
+            wanted = AuditInput(self._workspace.tokenizer, self._corpus, settings)
+            if wanted != self.input:
+                self._start(wanted)
+        self._judge()
+
+    def _start(self, wanted: AuditInput) -> None:
+        self.input, self.audit, self.is_whole, self.problem = wanted, Audit(), False, ""
+        self.progress.show_progress(Progress("Reading"))
+        self._slot.run(Job(audit_in_parts, (wanted,), self._finish, self._fail, self._grow))
+        self.restarted.emit()
+
+    def _grow(self, growth: Progress) -> None:
+        assert isinstance(growth, Growth)
+        self.progress.show_progress(growth)
+        self._add(growth.audit)
+
+    def _finish(self, last: Audit) -> None:
+        self.is_whole = True
+        self.progress.hide()
+        self._add(last)
+        if self.audit.notes:
+            self._workspace.notify_all(self.audit.notes)
+
+    def _add(self, part: Audit) -> None:
+        self.audit.add(part)
+        self._workspace.jobs.inputs.update(each.source.path.absolute() for each in part.files)
+        self._judge()
+
+    def _fail(self, error: TokvizError) -> None:
+        self._workspace.report(error)
+        self._stop(str(error))
+
+    def _cancel(self) -> None:
+        self._slot.cancel()
+        self._stop("Cancelled. The rest of the rows were not checked.")
+
+    def _stop(self, problem: str) -> None:
+        self.problem = problem
+        self.progress.hide()
+        self._judge()
+
+    def _judge(self) -> None:
+        self.verdict = Verdict(self.audit, self._options.value.max_length)
+        self.changed.emit()
+
+    def save(self, path: Path, write: Callable[..., None], *arguments: object) -> None:
+        """`write` is called with the path and the arguments in the background."""
+        workspace = self._workspace
+        if self._saves.busy:
+            workspace.notify(Notice("Another file is still being saved. Try again after that."))
+            return
+        try:
+            require_writable(path, *workspace.inputs)
+        except TokvizError as error:
+            workspace.report(error)
+            return
+        workspace.notify(Notice(f"Saving {path}…", "info"))
+        saved = Notice(f"Saved {path}.", "info")
+        self._saves.run(
+            Job(write, (path, *arguments), lambda _: workspace.notify(saved), workspace.report)
+        )
