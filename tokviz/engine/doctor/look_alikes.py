@@ -22,6 +22,7 @@ from tokviz.engine.pipeline.added_tokens import AddedToken, longest_first
 from tokviz.engine.pipeline.patterns import Span
 from tokviz.engine.prompts.chat import template_of
 from tokviz.engine.prompts.model_input import ModelInput
+from tokviz.engine.prompts.passages import REASONING_TAG
 from tokviz.engine.prompts.prompt import Prompt
 from tokviz.engine.tokenizer import NOTHING_ADDED, Tokenizer
 from tokviz.engine.wording import counted
@@ -155,6 +156,8 @@ def _marker_split(
 ) -> Finding | None:
     listed = tokenizer.token_to_id(match[0]) is not None
     meant = listed or _KNOWN_MARKER.fullmatch(match[0]) or not model_input.owner(match.span())
+    if model_input.rendered and not listed and REASONING_TAG.fullmatch(match[0]):
+        return None  # many models are taught to write these as ordinary text
     if not meant or any(match[0] in source for source in tokenizer.meta.chat_templates.values()):
         return None
     tokens = model_input.covering(*match.span())

@@ -4,10 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
-import numpy as np
-from numpy.typing import NDArray
-
-from tokviz.engine.arrays import IntArray
 from tokviz.engine.doctor.findings import (
     Finding,
     and_more,
@@ -204,18 +200,17 @@ def text_lost(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> 
 
 
 @lru_cache(maxsize=8)
-def _partial_table(tokenizer: Tokenizer) -> NDArray[np.int8]:
-    """By id: 1 for part of a character, 0 for whole ones, and -1 until the id is met."""
-    return np.full(tokenizer.highest_id + 2, -1, np.int8)
+def _whole_ids(tokenizer: Tokenizer) -> set[int]:
+    """Those met so far that hold no part of a character."""
+    return set()
 
 
-def _partial_positions(tokenizer: Tokenizer, ids: IntArray) -> list[int]:
-    table = _partial_table(tokenizer)
-    ids = np.minimum(ids, len(table) - 1)  # a post-processor may insert an id with no token
-    for token_id in ids[table[ids] < 0].tolist():
-        table[token_id] = is_partial(labels_of(tokenizer).data_of(token_id))
-    positions: list[int] = table[ids].nonzero()[0].tolist()
-    return positions
+def _partial_positions(tokenizer: Tokenizer, ids: list[int]) -> list[int]:
+    whole, labels = _whole_ids(tokenizer), labels_of(tokenizer)
+    if whole.issuperset(ids):
+        return []
+    whole.update(i for i in set(ids) - whole if not is_partial(labels.data_of(i)))
+    return [at for at, token_id in enumerate(ids) if token_id not in whole]
 
 
 def split_character(
@@ -223,7 +218,7 @@ def split_character(
 ) -> Iterator[Finding]:
     if model_input.text.isascii():
         return
-    if partial := _partial_positions(tokenizer, model_input.ids):
+    if partial := _partial_positions(tokenizer, model_input.ids.tolist()):
         end = model_input.span(partial[0])[1]
         tokens = model_input.covering(end - 1, end)
         characters = set(model_input.offsets[partial, 1].tolist())

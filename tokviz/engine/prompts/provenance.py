@@ -182,7 +182,7 @@ def _locate_one_by_one(
     if len(passages) > _MOST_TRIED_PASSAGES:
         return _untraced(tokenizer, chat, text)
     specials, divide_at = special_spellings(tokenizer), {}
-    forms = _ask_for_forms(tokenizer, chat, text, len(passages), {})
+    forms = _ask_for_forms(tokenizer, chat, text, passages, {})
     source = template_of(tokenizer, chat)
     switches = longest_first(tag for tag in _SWITCH.findall(source) if not specials.search(tag))
     for number, passage in enumerate(passages):
@@ -190,7 +190,7 @@ def _locate_one_by_one(
             divide_at[passage.text] = re.compile(f"({switches.pattern})")
     if divide_at:  # the template looks for these tags, so they have to stay
         (divided := StandIns(specials, divide_at=divide_at)).chat(chat)
-        forms = _ask_for_forms(tokenizer, chat, text, len(divided.passages), divide_at)
+        forms = _ask_for_forms(tokenizer, chat, text, divided.passages, divide_at)
     stand_ins = StandIns(specials, lambda number: forms.get(number, "") is not None, divide_at)
     layout = _layout(tokenizer, chat, stand_ins)
     found = layout and _filled(layout, stand_ins.passages, text, forms)
@@ -209,17 +209,20 @@ def _ask_for_forms(
     tokenizer: Tokenizer,
     chat: Chat,
     text: str,
-    count: int,
+    passages: list[Passage],
     divide_at: Mapping[str, re.Pattern[str]],
 ) -> dict[int, str | None]:
     """Renders the chat with one stand-in at a time, and reads off what takes its place."""
     specials = special_spellings(tokenizer)
-    chats = [StandIns(specials, number.__eq__, divide_at).chat(chat) for number in range(count)]
-    return {
-        number: _form_in(text, outline)
-        for number, outline in enumerate(outlines(tokenizer, chats))
-        if outline is None or outline.text != text  # or else it is dropped
-    }
+    chats = [StandIns(specials, n.__eq__, divide_at).chat(chat) for n in range(len(passages))]
+    forms: dict[int, str | None] = {}
+    for number, outline in enumerate(outlines(tokenizer, chats)):
+        if outline is None or outline.text != text:  # or else it is dropped
+            form = _form_in(text, outline)
+            # A marker that the passage does not spell is the template's answer to it.
+            added = len(specials.findall(form or "")) > len(specials.findall(passages[number].text))
+            forms[number] = None if added else form
+    return forms
 
 
 def _form_in(text: str, outline: Outline | None) -> str | None:

@@ -77,15 +77,19 @@ class TurnMarkers:
     @property
     def forced_prompt(self) -> str:
         """The generation prompt, if it follows even an answer without being asked for."""
-        closing = self.after_answer
-        opens_answer = self.before_answer.startswith(self.after_question) or (
-            self.before_answer and self.after_question.startswith(self.before_answer)
-        )
-        if self.prompt or not opens_answer or self.before_question.startswith(closing.rstrip()):
+        usual = self.shared(self.after_answer, self.before_question)
+        if self.prompt or usual.rstrip() == self.after_answer.rstrip():
             return ""
-        first = self.marker.search(closing)
-        rest = closing[first.end() :] if first else closing
-        return rest if rest.strip() and self.after_question.endswith(rest.lstrip()) else ""
+        markers = list(self.marker.finditer(usual))
+        end = next(
+            (each for each in markers if each[0] in self.stops), markers[0] if markers else None
+        )
+        rest = self.after_answer[end.end() if end else 0 :]
+        if not self.after_question.endswith(rest.lstrip()):
+            return ""
+        # An end token after every chat looks the same so far, but no answer opens with it.
+        opening = self.shared(self.after_question, self.before_answer)
+        return rest if opening[len(self.after_question) - len(rest.lstrip()) :].strip() else ""
 
     def without_forced_prompt(self, closing: str) -> str:
         return closing.removesuffix(self.forced_prompt)
