@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from tokviz.engine.doctor import (
+    added_token_rules,
     chat_rules,
     folder_rules,
     loader_rules,
@@ -37,7 +38,7 @@ class CheckedInput(NamedTuple):
 
 @lru_cache(maxsize=8)
 def _from_files(tokenizer: Tokenizer) -> list[Finding]:
-    checks = (*vocabulary_rules.CHECKS, *folder_rules.CHECKS)
+    checks = (*vocabulary_rules.CHECKS, *added_token_rules.CHECKS, *folder_rules.CHECKS)
     return [each for check in checks for each in check(tokenizer)]
 
 

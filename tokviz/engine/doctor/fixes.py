@@ -48,13 +48,13 @@ def _applied(
 
 @lru_cache(maxsize=8)
 def _verdicts(tokenizer: Tokenizer) -> dict[tuple[str, str], bool]:
-    """Whether a fix is harmless, by its finding's rule and message. The files' stay valid."""
+    """Whether a fix is harmless, by its finding's rule and message. Trying it checks again."""
     return {}
 
 
 def _is_harmless(tokenizer: Tokenizer, prompt: Prompt | None, finding: Finding) -> bool:
     verdicts, key = _verdicts(tokenizer), (finding.rule, finding.message)
-    if key not in verdicts or finding.tokens:
+    if key not in verdicts:
         try:
             _applied(tokenizer, prompt, finding)
             verdicts[key] = True

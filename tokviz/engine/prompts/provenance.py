@@ -99,13 +99,17 @@ def _layout(tokenizer: Tokenizer, chat: Chat, stand_ins: StandIns) -> Layout | N
 
 
 def locate_chats(tokenizer: Tokenizer, chats: Sequence[Chat]) -> list[Rendered | TokvizError]:
-    texts = render_chats(tokenizer, chats)
-    return [
-        replace(_locate(tokenizer, chat, text), roles=[str(m["role"]) for m in chat.messages])
-        if isinstance(text, str)
-        else text
-        for chat, text in zip(chats, texts, strict=True)
-    ]
+    results: list[Rendered | TokvizError] = []
+    for chat, text in zip(chats, render_chats(tokenizer, chats), strict=True):
+        if isinstance(text, TokvizError):
+            results.append(text)
+            continue
+        roles = [str(message["role"]) for message in chat.messages]
+        try:
+            results.append(replace(_locate(tokenizer, chat, text), roles=roles))
+        except RecursionError:
+            results.append(TokvizError("The chat is nested too deeply. Flatten its values."))
+    return results
 
 
 def _locate(tokenizer: Tokenizer, chat: Chat, text: str) -> Rendered:

@@ -50,7 +50,14 @@ def _plain(value: object) -> object:
     raise TokvizError(f"A chat can hold only JSON's kinds of value, not {type(value).__name__}.")
 
 
-as_json = json.JSONEncoder(default=_plain).encode
+_ENCODER = json.JSONEncoder(default=_plain)
+
+
+def as_json(value: object) -> str:
+    try:
+        return _ENCODER.encode(value)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise TokvizError(f"A chat must be something that JSON can hold: {error}.") from None
 
 
 def _process() -> subprocess.Popen[bytes]:
