@@ -1,5 +1,6 @@
 """tokviz: an explorer and debugger for tokenizers. The names here are its public interface."""
 
+from tokviz.api.auditing import AuditReport, audit
 from tokviz.api.diagnosis import diagnose, repair
 from tokviz.api.loading import load
 from tokviz.api.tokenizer import Tokenizer
@@ -11,6 +12,7 @@ from tokviz.results import Batch, ChatEncoding, Encoding, Finding
 
 __version__ = "0.1.0"
 __all__ = [
+    "AuditReport",
     "Batch",
     "ChatEncoding",
     "Encoding",
@@ -19,6 +21,7 @@ __all__ = [
     "TokvizError",
     "TokvizWarning",
     "Undertrained",
+    "audit",
     "diagnose",
     "gains",
     "load",

@@ -201,6 +201,16 @@ def journey(data, folder, saved):
     me.click(me.tab("specials").input.kinds.buttons["chat"])
     me.screenshot("specials")
     assert workspace.diagnosis.findings[0].rule == "double-bos"
+
+    me.answer_file_dialog(lambda: me.xdotool("key", "ctrl+o"), data / "hf/qwen2.5/tokenizer.json")
+    audit, chats = me.tab("data"), data / "datasets/kto_en_demo.json"
+    me.answer_file_dialog(lambda: me.click(audit.open_files), chats)
+    me.retype(audit.lengths.max_length, "512\n")
+    me.screenshot("data")
+    assert (len(audit.live.verdict.lengths.tokens), audit.live.verdict.lengths.tokens.sum()) == (
+        300,
+        193_871,
+    )
     me.save_film()
     me.xdotool("key", "ctrl+q")
     me.until(lambda: not window.isVisible())

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import cast
 
 from PySide6.QtWidgets import QWidget
 
+from tokviz.engine.audit.recognition import holds_training_rows
 from tokviz.engine.sources.loading import looks_like_text
 from tokviz.engine.text.preview import is_data
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.compression.view import CompressionView
+from tokviz.ui.views.data.view import DataView
 from tokviz.ui.views.shared import text_files
 from tokviz.ui.views.train.view import TrainView
 from tokviz.ui.window.tokenizer_opening import TokenizerOpening
@@ -36,7 +37,7 @@ class FileRouting:
         for source in sources:
             if (path := Path(source)).name.endswith(SUFFIX):
                 self._workspace_files.open(path)
-            elif is_data(path):
+            elif is_data(path) or (self._workspace.view == "data" and looks_like_text(path)):
                 data.append(path)
             elif looks_like_text(path):
                 text_files.open_text(self._window, self._workspace, path)
@@ -46,12 +47,15 @@ class FileRouting:
             self._open_data(data)
 
     def _open_data(self, paths: list[Path]) -> None:
-        view = "train" if self._workspace.view == "train" else "compression"
-        self._workspace.show_view(view)
-        shown = self._stack.view_named(view)
-        corpus = (
-            shown.form.corpus
-            if isinstance(shown, TrainView)
-            else cast(CompressionView, shown).corpus
-        )
-        corpus.choose_paths(paths)
+        """In the view that is showing, if it takes data; otherwise in the one that suits them."""
+        name = self._workspace.view
+        if name not in ("train", "compression", "data"):
+            name = "data" if any(map(holds_training_rows, paths)) else "compression"
+        self._workspace.show_view(name)
+        match self._stack.view_named(name):
+            case TrainView() as train:
+                train.form.corpus.choose_paths(paths)
+            case CompressionView() as compression:
+                compression.corpus.choose_paths(paths)
+            case DataView() as data:
+                data.open(paths)

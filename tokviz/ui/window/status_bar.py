@@ -44,6 +44,8 @@ class StatusBar(QStatusBar):
         self._transformers = TransformersAnswers(workspace)
         self._transformers.answered.connect(self._start_check)
         workspace.document_changed.connect(self._refresh)
+        # Beside a data set, the figures of the text would be taken for the set's.
+        workspace.view_changed.connect(lambda: content.setVisible(workspace.view != "data"))
         self._refresh()
 
     def _refresh(self) -> None:
