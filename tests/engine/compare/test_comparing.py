@@ -119,3 +119,12 @@ def test_alignment_marks_other_ids_within_the_same_boundaries():
     pair = both(document)[0], both(document | {"normalizer": {"type": "Lowercase"}})[0]
     found = align([each._inner for each in pair], "bAa", "parse")
     assert found.differs.tolist() == [False, True, False]
+
+
+def test_one_cause_that_changes_all_text_is_one_kind(made):
+    document = json.loads((made / "bytes.json").read_bytes())
+    spaced = document | {"pre_tokenizer": document["pre_tokenizer"] | {"add_prefix_space": True}}
+    found = search(both(document)[0], both(spaced)[0])
+    assert [(each.stage, each.kind) for each in found.differences if len(each.example) == 1] == [
+        ("pre-tokenizer", "almost any text")
+    ]

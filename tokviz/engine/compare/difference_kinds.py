@@ -33,6 +33,11 @@ class Difference:
         return [f"U+{ord(char):04X}" for char in self.example]
 
     @property
+    def obscurity(self) -> tuple[bool, int]:
+        """Of two examples of one kind, the one that a reader could type is the better."""
+        return not self.example.isascii(), len(self.example)
+
+    @property
     def heading(self) -> str:
         example = f"“{label_of_text(self.example[:60])}” ({first_few(self.code_points, 6, ' ')})"
         return f"{self.kind[0].upper()}{self.kind[1:]}, in the {self.stage}: {example}"
@@ -73,6 +78,8 @@ def _kind_of(example: str, pair: TokenizerPair) -> str:
     rest = longest_first(t.content for t in added if t.content.strip()).sub("", example)
     if rest != example:
         return "text beside an added token" if rest else "an added token"
+    if len(example) == 1 and all(map(pair.differ, "a1.")):
+        return "almost any text"
     kinds = {_kind_of_character(char) for char in example}
     if len(kinds) > 1:  # a letter is usually there only to have something beside the rest
         kinds -= {"ASCII letters", "other letters"}

@@ -21,6 +21,7 @@ from tokviz.engine.wording import counted
 _MOST_SHRUNK = 24  # differing texts of each group of probes
 _ENTRIES_A_TEXT = 30
 _LINES_A_TEXT = 20
+_LAYOUTS = ("Steps:\n\n1. One\n2. Two\n", "x = [\n    1,\n\t-2]\n\n\n# Title\n\n- item")
 
 
 @dataclass
@@ -100,7 +101,7 @@ class _Search:
         self.shrinks_left -= 1
         new = difference_on(self.pair, text)
         known = self.found.setdefault((new.stage, new.kind), new)
-        if len(new.example) < len(known.example):
+        if new.obscurity < known.obscurity:
             self.found[new.stage, new.kind] = new
 
     def try_all(self, texts: Iterable[str]) -> None:
@@ -129,7 +130,7 @@ def _in_groups(texts: Iterable[str], size: int) -> Iterator[list[str]]:
 
 
 def _quick_probes(first: Tokenizer, second: Tokenizer) -> Iterator[Iterable[str]]:
-    yield probes.AWKWARD
+    yield (*_LAYOUTS, *probes.AWKWARD)
     own = set(first.added_tokens) ^ set(second.added_tokens)
     contents = dict.fromkeys(token.content for token in sorted(own, key=lambda t: t.id))
     yield (text for each in contents for text in (each, f"a {each} b"))
