@@ -2,6 +2,7 @@
 
 import json
 import sys
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ import tokviz
 from tests.support import compare, data, folders, small
 from tokviz.engine.difference.probes import AWKWARD
 from tokviz.engine.errors import Damaged, Unsupported
+from tokviz.engine.formats.exact_keys import FORMS
 from tokviz.engine.formats.json_nodes import JsonNode
 from tokviz.workspace_file.tokenizer_entries import entry_of, read_embedded, read_named
 
@@ -51,6 +53,11 @@ def test_what_tokenizer_json_holds_is_stored_as_that():
     trained = tokviz.train(small.LINES, 300)
     theirs = compare.both(stored(trained)["embedded"])[1]
     assert theirs.encode(small.LINES[0]).ids == trained.encode(small.LINES[0]).ids.tolist()
+
+
+@pytest.mark.parametrize("tag", FORMS)
+def test_every_field_has_a_stored_key(tag):
+    assert set(FORMS[tag].fields.values()) == {each.name for each in fields(FORMS[tag].cls)}
 
 
 def test_stored_entries_keep_opening():

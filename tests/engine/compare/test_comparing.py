@@ -14,8 +14,8 @@ from tokviz.engine.text.corpus import Corpus
 from tokviz.present.differences import setup_differences
 
 
-def search(first, second, *texts):
-    return search_difference(first._inner, second._inner, Corpus(texts))
+def search(first, second, *texts, **options):
+    return search_difference(first._inner, second._inner, Corpus(texts), **options)
 
 
 @pytest.mark.usefixtures("real")
@@ -27,7 +27,7 @@ def test_gpt2_and_r50k_are_the_same():
 @pytest.mark.usefixtures("real")
 def test_qwen_without_its_normalizer():
     document = json.loads(data.read("hf/qwen2.5/tokenizer.json")) | {"normalizer": None}
-    found = search(data.load("hf/qwen2.5"), both(document)[0]).shortest
+    found = search(data.load("hf/qwen2.5"), both(document)[0], thorough=False).shortest
     assert (len(found.example) <= 2, found.stage) == (True, "normalizer")
 
 

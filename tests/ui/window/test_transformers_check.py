@@ -57,6 +57,10 @@ def test_the_setting_names_the_python_that_is_asked(app, made, tmp_path):
     app.choose(picker, "Open as transformers loads it")
     app.settle()
     assert f"not installed in {bare}" in app.notice
+    app.answer("")
+    app.choose(picker, "Python for transformers")
+    app.settle()
+    assert check.text().startswith("✗ transformers 5.")
 
 
 def test_show_takes_a_live_object(app, made):

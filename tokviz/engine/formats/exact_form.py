@@ -1,69 +1,121 @@
-"""Any tokenizer as JSON, field by field, for those that `tokenizer.json` cannot hold exactly.
+"""Any tokenizer as JSON, for those that `tokenizer.json` cannot hold exactly.
 
-SentencePiece's models and rank files are among them. Workspaces store this form, so the names of
-the stages' and models' classes and fields must not change.
+SentencePiece's models and rank files are among them. `exact_keys` names what is stored.
 """
 
 import base64
 import binascii
-from collections.abc import Iterator
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass, replace
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
 from tokviz.engine.errors import Damaged, Unsupported
+from tokviz.engine.formats.exact_keys import FORMS, TAGS
 from tokviz.engine.formats.json_nodes import JsonNode
-from tokviz.engine.metadata import Metadata
+from tokviz.engine.formats.stage_json import (
+    DECODERS,
+    NORMALIZERS,
+    POST_PROCESSORS,
+    PRE_TOKENIZERS,
+    Json,
+    StageKind,
+)
 from tokviz.engine.models.base import Model, Vocabulary
 from tokviz.engine.models.ranking import JoinedRanks, MergeList, Ranking, Scores
 from tokviz.engine.pipeline import splits
+from tokviz.engine.pipeline.added_tokens import AddedToken
+from tokviz.engine.pipeline.decoders import Decoder
 from tokviz.engine.pipeline.patterns import Pattern
+from tokviz.engine.pipeline.post_processors import PostProcessor
+from tokviz.engine.pipeline.steps import Stage
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import quoted
 
 _PLAIN = (bool, bytes, float, int, str)
 
 
-def write(value: Any) -> Any:
-    """A tokenizer without its metadata, or any part of one."""
+def write(tokenizer: Tokenizer) -> Json:
+    """Without its metadata."""
+
+    def stages(kind: StageKind, members: tuple[Any, ...]) -> list[Any]:
+        return [_write_stage(kind, stage, tokenizer) for stage in members]
+
+    decoders = tokenizer.decoders
+    return {
+        "model": _write(tokenizer.model),
+        "added_tokens": _write(tokenizer.added_tokens),
+        "normalizers": stages(NORMALIZERS, tokenizer.normalizers),
+        "pre_tokenizers": stages(PRE_TOKENIZERS, tokenizer.pre_tokenizers),
+        "post_processors": stages(POST_PROCESSORS, tokenizer.post_processors),
+        "decoders": None if decoders is None else stages(DECODERS, decoders),
+    }
+
+
+def _write_stage(kind: StageKind, stage: Any, tokenizer: Tokenizer) -> Any:
+    """A pattern in tiktoken's syntax stays as it is, as in version 2.0 of `tokenizer.json`."""
+    if type(stage) in TAGS:
+        return _write(stage)
+    pattern = getattr(stage, "pattern", None)
+    if not pattern or pattern.syntax != "fancy_regex" or pattern.source in splits.PORTABLE:
+        return kind.write([stage], tokenizer.spell)
+    rest = kind.write([replace(stage, pattern=Pattern(pattern.source))], tokenizer.spell) or {}
+    return rest | {"pattern": {"Regex": {"syntax": "fancy_regex", "pattern": pattern.source}}}
+
+
+def _write(value: Any) -> Any:
     if isinstance(value, Vocabulary):
         implied = Vocabulary(value.ids).spellings == value.spellings
-        return {"ids": value.ids, "spellings": None if implied else write(value.spellings)}
+        return {"ids": value.ids, "spellings": None if implied else _write(value.spellings)}
     if isinstance(value, MergeList):
         return {"merges": value.merges.ravel().tolist()}
     if isinstance(value, Scores):
-        return {"scores": write(value.ranks_or_scores())}
+        return {"scores": _write(value.ranks_or_scores())}
     if isinstance(value, JoinedRanks):
-        return {"ranks": write(value.ranks)}
-    if isinstance(value, Pattern) and value.source in splits.PORTABLE:
-        value = Pattern(value.source) if value.syntax != "literal" else value  # either syntax does
+        return {"ranks": _write(value.ranks)}
     if is_dataclass(value):
-        own = {each.name: getattr(value, each.name) for each in fields(value) if each.init}
-        parts = {name: write(part) for name, part in own.items() if not isinstance(part, Metadata)}
-        return {"type": type(value).__name__, **parts}
+        if (tag := TAGS.get(type(value))) is None:
+            raise Unsupported(f"storing a {type(value).__name__}")
+        parts = {key: _write(getattr(value, name)) for key, name in FORMS[tag].fields.items()}
+        return {"type": tag, **parts}
     if isinstance(value, dict):
         return list(value.items())
     if isinstance(value, tuple | frozenset):
-        return [write(part) for part in (sorted(value) if isinstance(value, frozenset) else value)]
+        return [_write(part) for part in (sorted(value) if isinstance(value, frozenset) else value)]
     return base64.b64encode(value).decode() if isinstance(value, bytes) else value
 
 
 def read(node: JsonNode) -> Tokenizer:
     try:
-        tokenizer: Tokenizer = _read(Tokenizer, node)
+        tokenizer = Tokenizer(
+            _read(Model, node["model"]),
+            _read(tuple[AddedToken, ...], node["added_tokens"]),
+            _read_stages(NORMALIZERS, Stage, node["normalizers"]),
+            _read_stages(PRE_TOKENIZERS, Stage, node["pre_tokenizers"]),
+            _read_stages(POST_PROCESSORS, PostProcessor, node["post_processors"]),
+            _read_stages(DECODERS, Decoder, node["decoders"]) if node["decoders"] else None,
+        )
         tokenizer.encode("")
-    except (KeyError, ValueError, RecursionError) as error:
+    except (KeyError, ValueError) as error:
         raise Damaged(f"the parts of {node.place} do not fit together ({error})") from None
     return tokenizer
+
+
+def _read_stages(kind: StageKind, base: type, node: JsonNode) -> tuple[Any, ...]:
+    stages: list[Any] = []
+    for item in node:
+        form = FORMS.get(item["type"].of(str))
+        stages += [_read(base, item)] if form and issubclass(form.cls, base) else kind.read(item)
+    return tuple(stages)
 
 
 def _read(kind: Any, node: JsonNode) -> Any:
     """Goes by the fields' annotations, so that a file can build nothing but a tokenizer."""
     origin, members = get_origin(kind), get_args(kind)
     if origin in (Union, UnionType):
-        return _read_any_of(members, node)
+        (present,) = (member for member in members if member is not NoneType)
+        return _read(present, node) if node else None
     if origin is Literal:
         if node.value not in members:
             raise node.wrong(f"one of {members}")
@@ -95,40 +147,18 @@ def _read_value(kind: Any, node: JsonNode) -> Any:
     return node.id() if kind is int else node.of(kind)
 
 
-def _read_any_of(kinds: tuple[Any, ...], node: JsonNode) -> Any:
-    if not node and NoneType in kinds:
-        return None
-    first, *others = (kind for kind in kinds if kind is not NoneType)
-    try:
-        return _read(first, node)
-    except Damaged:
-        if not others:
-            raise
-        return _read_any_of(tuple(others), node)
-
-
-def _family(base: Any) -> Iterator[type]:
-    yield base
-    for child in base.__subclasses__():
-        yield from _family(child)
-
-
-def _read_object(base: type, node: JsonNode) -> Any:
-    tag = node["type"].of(str)
-    # A normalizer and a pre-tokenizer are both called ByteLevel. Their fields tell them apart.
-    keys = node.value.keys() - {"type"}
-    named = [cls for cls in _family(base) if cls.__name__ == tag and is_dataclass(cls)]
-    if not named:
+def _read_object(base: Any, node: JsonNode) -> Any:
+    form = FORMS.get(tag := node["type"].of(str))
+    if form is None or not issubclass(form.cls, base):
         raise Unsupported(f"{quoted(tag)} as {node.place}")
-    cls: Any = min(named, key=lambda cls: len(keys ^ {each.name for each in fields(cls)}))
-    kinds, values = get_type_hints(cls), dict[str, Any]()
-    for each in fields(cls):
-        required = each.default is MISSING and each.default_factory is MISSING
-        if kinds[each.name] is Ranking:
-            values[each.name] = _read_ranking(node[each.name], values["vocab"])
-        elif (each.name in keys or required) and kinds[each.name] is not Metadata:
-            values[each.name] = _read(kinds[each.name], node[each.name])
-    return cls(**values)
+    kinds, values = get_type_hints(form.cls), dict[str, Any]()
+    required = {each.name for each in fields(form.cls) if each.default is MISSING}
+    for key, name in form.fields.items():
+        if kinds[name] is Ranking:
+            values[name] = _read_ranking(node[key], values[form.fields["vocab"]])
+        elif key in node.value or name in required:
+            values[name] = _read(kinds[name], node[key])
+    return form.cls(**values)
 
 
 def _read_ranking(node: JsonNode, vocab: Vocabulary) -> Ranking:
@@ -146,4 +176,4 @@ def _read_ranking(node: JsonNode, vocab: Vocabulary) -> Ranking:
 
 
 def same_model(first: Model, second: Model) -> bool:
-    return first is second or bool(write(first) == write(second))
+    return first is second or bool(_write(first) == _write(second))
