@@ -9,7 +9,7 @@ import tokenizers
 from transformers import PreTrainedTokenizerFast
 
 import tokviz
-from tests.support import compare, small
+from tests.support import compare, folders, small
 from tokviz.engine.difference.probes import AWKWARD
 from tokviz.engine.formats.json_nodes import JsonNode
 from tokviz.engine.sources.cross_check import cross_check
@@ -66,6 +66,13 @@ def test_roles_and_template_are_as_the_script_set_them(made):
     assert (ours.roles["bos"], ours.roles["pad"]) == (live.bos_token_id, live.pad_token_id)
     assert ours.render_chat(chat) == live.apply_chat_template(chat, tokenize=False)
     assert "pad-is-eos" in {each.rule for each in tokviz.diagnose(live)}
+
+
+def test_stop_ids_come_from_the_folder_that_it_was_loaded_from(made, tmp_path):
+    folders.model_folder(tmp_path, made / "bytes.json", {})
+    (tmp_path / "generation_config.json").write_text('{"eos_token_id": [0, 7]}')
+    live = PreTrainedTokenizerFast.from_pretrained(tmp_path)
+    assert tokviz.load(live)._inner.meta.stop_ids == (0, 7)
 
 
 def test_the_object_is_left_as_it_was(made):

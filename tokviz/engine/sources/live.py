@@ -2,17 +2,21 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
 from tokviz.engine.errors import Damaged, TokvizError, Unsupported
 from tokviz.engine.formats import rank_files, roles, sentencepiece_model
+from tokviz.engine.formats.configs import Configs
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.pipeline.post_processors import TemplateProcessing
-from tokviz.engine.sources import read_back, transformers_process
+from tokviz.engine.sources import locating, read_back, transformers_process
 from tokviz.engine.sources.read_back import SAMPLE_TEXTS
 from tokviz.engine.tokenizer import Tokenizer
+
+_GENERATION = "generation_config.json"
 
 
 def read(live: object) -> Tokenizer:
@@ -43,10 +47,18 @@ def _serialized(serialize: Callable[[], Any]) -> Any:
 
 
 def _transformers(live: Any, library: str) -> Tokenizer:
-    """Its folder's configs are not read: the script may have resized the model as well."""
     description = _serialized(lambda: transformers_process.describe(live, SAMPLE_TEXTS))
     name = PurePath(live.name_or_path or "").name or type(live).__name__
-    return read_back.from_transformers(description, {}).named(name)
+    return read_back.from_transformers(description, _generation_config(live)).named(name)
+
+
+def _generation_config(live: Any) -> read_back.Documents:
+    """For the stop ids. `config.json` is left out, as the script may have resized the model."""
+    with suppress(TokvizError):
+        folder = live.name_or_path and locating.locate(live.name_or_path, download=False).folder
+        if folder and (found := Configs.read(folder).files.get(_GENERATION)):
+            return {_GENERATION: found.value}
+    return {}
 
 
 def _tokenizers(live: Any, library: str) -> Tokenizer:

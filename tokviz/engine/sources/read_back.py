@@ -7,7 +7,7 @@ from typing import Any
 from tokviz.engine.difference.probes import AWKWARD
 from tokviz.engine.errors import Damaged, TokvizError, Unsupported
 from tokviz.engine.formats import configs, roles, tokenizer_json
-from tokviz.engine.formats.configs import TOKENIZER_CONFIG
+from tokviz.engine.formats.configs import TOKENIZER_CONFIG, Configs
 from tokviz.engine.formats.json_nodes import JsonNode
 from tokviz.engine.metadata import ROLES
 from tokviz.engine.tokenizer import DEFAULT_OPTIONS, Tokenizer
@@ -55,6 +55,8 @@ def from_transformers(description: Description, documents: Documents) -> Tokeniz
         configs={name: documents[name] for name in configs.MODEL_CONFIGS if name in documents}
         | {TOKENIZER_CONFIG: _config_as_built(description, own)},
     )
+    listed = (Configs.of(tokenizer).ids(name, "eos") for name in configs.MODEL_CONFIGS)
+    tokenizer = tokenizer.with_metadata(stop_ids=next(filter(None, listed), ()))
     ids = {role: description["named_ids"].get(f"{role}_token") for role in ROLES}
     tokenizer = roles.guess(roles.declare(tokenizer, ids, library), declared=True)
     return checked_against(tokenizer, description["samples"], description["class"])

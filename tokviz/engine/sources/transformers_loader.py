@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats.configs import MODEL_CONFIGS, Configs
+from tokviz.engine.formats.configs import Configs
 from tokviz.engine.formats.detect import NotATokenizer
 from tokviz.engine.sources import interpreters, locating, model_folders, read_back
 from tokviz.engine.sources.locating import Location
@@ -36,7 +36,6 @@ def load(location: Location, python: str | None, *, download: bool) -> Tokenizer
     beside = Configs.read(folder)
     documents = {name: node.value for name, node in beside.files.items()}
     built = read_back.from_transformers(_describe(location, folder, python, download), documents)
-    stop_ids = next(filter(None, (beside.ids(name, "eos") for name in MODEL_CONFIGS)), ())
     if _names_own_class(beside):
         built = built.with_metadata(
             unread="The model brings a tokenizer class of its own, which was not run. These are "
@@ -50,7 +49,6 @@ def load(location: Location, python: str | None, *, download: bool) -> Tokenizer
         source=location.source,
         loader="transformers",
         python=python,
-        stop_ids=stop_ids,
     )
 
 
