@@ -44,20 +44,20 @@ def test_audit_leaves_json_a_page_and_the_rows_that_pass(tokviz, real, tmp_path)
     assert {each["rule"]: each["rows"] for each in result["findings"] if each["count"]} == expected
     lines = path.read_bytes().splitlines(keepends=True)
     assert kept.read_bytes() == b"".join(line for n, line in enumerate(lines) if n % 5 != 3)
-    assert "Wrote 48 of 60 rows" in err
+    assert "Wrote 52 of 65 rows" in err
     parsed = Page(page.read_text("utf-8"))
     assert not parsed.tags & {"script", "b", "img", "link"}
     assert not parsed.attributes & {"src", "href"}
     assert all(each in parsed.text for each in (MARKUP, "<b>&set.jsonl", "cut at 200", "Row 4:"))
 
 
-def test_audit_for_people_and_its_status(tokviz, real, tmp_path):
+def test_audit_for_people_and_its_status(tokviz, tmp_path):
     path = write_lines(tmp_path / "set.jsonl", [*clean_rows(3), {"\x1b[2J": 1}])
-    status, out, _ = tokviz("audit", real / "hf/qwen2.5", path)
+    status, out, _ = tokviz("audit", "starter", path)
     assert status == 1
     assert all(each in out for each in ("4 rows of messages", "[bad-row]", "Rows: 4\n"))
     assert "\x1b" not in out
-    assert tokviz("audit", real / "hf/qwen2.5", path, "--ignore", "bad-row")[0] == 0
+    assert tokviz("audit", "starter", path, "--ignore", "bad-row")[0] == 0
 
 
 def test_audit_with_chosen_columns(tokviz, tmp_path):

@@ -21,6 +21,7 @@ def clean_rows(count):
 FAULTS = [
     ('{"messages": [', ["bad-row"]),
     ({MARKUP: MARKUP}, ["bad-row"]),
+    ({"instruction": "Hi", "output": None, "text": "Hi"}, ["bad-row"]),
     ({"messages": [{"content": "Who speaks?"}]}, ["bad-row"]),
     ({"messages": chat(f"{MARKUP}<|im_end|>", "Yes.")}, ["special-in-text"]),
     ({"messages": chat("Stop <｜im_end｜>", "Yes.")}, ["look-alike"]),

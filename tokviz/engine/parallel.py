@@ -9,9 +9,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from multiprocessing.queues import Queue
+from queue import Empty
 from threading import Thread
 from types import ModuleType
 from typing import Any, TypeVar
@@ -77,6 +78,9 @@ def map_in_processes(
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
+        with suppress(Empty):  # with few items, not every process was started
+            while handover.get(timeout=0.05):
+                pass
         handover.close()
 
 

@@ -12,11 +12,11 @@ import pytest
 from pyarrow import parquet
 
 import tokviz
-from tests.support import data
+from tests.support import data, weights
 from tests.support.chat_rows import FAULTS, chat, clean_rows, planted, write_lines
 from tokviz.engine import parallel
 from tokviz.engine.audit import run
-from tokviz.engine.doctor import diagnosis
+from tokviz.engine.doctor import diagnosis, loader_rules
 
 
 @pytest.fixture
@@ -104,7 +104,8 @@ def test_planted_faults_are_found_in_their_rows_and_a_clean_set_has_none(qwen, t
 
 @pytest.mark.parametrize("name", ["qwen2.5", "llama3", "phi-3-mini", "t5-small"])
 def test_each_row_has_the_findings_of_diagnose(real, name, monkeypatch):
-    monkeypatch.setattr(diagnosis, "slow_findings", lambda _: [])  # they are about no row
+    monkeypatch.setattr(diagnosis, "slow_findings", lambda _: [])  # these are about no row
+    monkeypatch.setattr(loader_rules, "loaders_disagree", lambda _: [])
     tok, chance = data.load(f"hf/{name}"), random.Random(name)
     words = [
         "Hi",
@@ -147,6 +148,19 @@ def test_a_rule_is_given_once_with_its_gravest_severity(real):
     (found,) = [each for each in report.findings if each.rule == "double-bos"]
     assert (found.severity, found.rows, report.passing()) == ("error", [0, 1], [0])
     assert found.message.startswith("Row 2:")
+
+
+def test_two_kinds_of_one_rule_are_both_described(qwen):
+    (found,) = tokviz.audit(qwen, [chat("Hi", ""), chat("Hi") + chat("Hi", "Hello")]).findings
+    assert (found.rule, found.rows) == ("turn-order", [0, 1])
+    assert all(each in found.message for each in ("empty answer", "Row 2: Messages 1 and 2"))
+
+
+def test_untrained_tokens_are_found_in_their_rows(made, tmp_path):
+    (token,) = tokviz.load(made / "bytes.json").encode("~").ids.tolist()
+    tok, _ = weights.model_folder(made, tmp_path, [token])
+    report = tokviz.audit(tok, ["Hello", "~", {"input_ids": [token]}, "There"])
+    assert rows_by_rule(report) == {"untrained-token": [1, 2]}
 
 
 QUESTION, ANSWER = chat("Add 1 and 2.", "It is 3.")

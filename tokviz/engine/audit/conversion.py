@@ -46,6 +46,8 @@ def convert(fields: Mapping[str, Any], chosen: ChosenColumns, train_on: TrainOn)
         names = first_few([quoted(name, 30) for name in fields if fields[name] is not None], 8)
         lack = "does not have the chosen columns" if chosen else "has no known form"
         raise Damaged(f"{lack}: " + (f"its columns are {names}" if names else "it is empty"))
+    if null := [column for column in form.columns.values() if fields[column] is None]:
+        raise Damaged(f"has null in {quoted(null[0])}")
     row = _Row(fields, form, train_on)
     inputs = _CONVERSIONS[form.name](row)
     name = "ShareGPT" if form.name == "messages" and row.is_sharegpt else form.name

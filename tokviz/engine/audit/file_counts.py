@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from functools import partial
 
 from tokviz.engine.bulk.counting import PieceCounter, stretches
+from tokviz.engine.models.bulk import tokenize_all
 from tokviz.engine.parallel import map_here_at_first
 from tokviz.engine.text.corpus import CorpusReader
 from tokviz.engine.tokenizer import Tokenizer
@@ -12,7 +13,6 @@ from tokviz.engine.tokenizer import Tokenizer
 Unit = dict[str, list[tuple[str, str]]]  # by a file's name, some stretches of its texts
 _UNIT_LENGTH = 2**21
 _ALONE = 2**23  # characters
-_REMEMBERED = 200_000  # pieces
 
 
 def count_tokens(tokenizer: Tokenizer, reader: CorpusReader) -> dict[str, int]:
@@ -40,15 +40,21 @@ def _units(tokenizer: Tokenizer, reader: CorpusReader) -> Iterator[Unit]:
 
 
 def _counter(tokenizer: Tokenizer) -> Callable[[Unit], dict[str, int]]:
-    @lru_cache(_REMEMBERED)
-    def tokens_in(piece: str) -> int:
-        return len(tokenizer.model.tokenize(piece))
+    return partial(_count, tokenizer)
 
-    def count(parts: list[tuple[str, str]]) -> int:
+
+def _count(tokenizer: Tokenizer, unit: Unit) -> dict[str, int]:
+    """The model runs once on the distinct pieces of all the unit's files."""
+    added, pieces = {}, {}
+    for name, parts in unit.items():
         counter = PieceCounter(tokenizer)
         for lead, text in parts:
             counter.add_stretch(lead, text)
-        pieces = counter.pieces().items()
-        return counter.added.total() + sum(tokens_in(piece) * times for piece, times in pieces)
-
-    return lambda unit: {name: count(parts) for name, parts in unit.items()}
+        added[name], pieces[name] = counter.added.total(), counter.pieces()
+    distinct = list(set[str]().union(*pieces.values()) - {""})
+    _, _, _, sizes = tokenize_all(tokenizer.model, distinct, locate=False)
+    size_of = dict(zip(distinct, sizes.tolist(), strict=True))
+    return {
+        name: added[name] + sum(size_of.get(piece, 0) * times for piece, times in own.items())
+        for name, own in pieces.items()
+    }

@@ -92,11 +92,18 @@ def _candidates(chosen: ChosenColumns) -> list[Form]:
 
 
 def form_of(fields: Mapping[str, object], chosen: ChosenColumns) -> RowForm | None:
-    """A column that is null counts as absent, as Parquet gives every row every column."""
+    """A column that is null counts as absent, as Parquet gives every row every column.
+
+    But a row with an instruction and a null output is still Alpaca, whatever else it has.
+    """
     present = {name for name, value in fields.items() if value is not None}
     for form in _candidates(chosen) if chosen else FORMS:
         if columns := _columns(form, present, chosen):
             return RowForm(form.name, columns)
+        if columns := _columns(form, set(fields), chosen):
+            required = {part: columns[part] for part in form.required}
+            if not present.isdisjoint(required.values()):
+                return RowForm(form.name, required)
     return None
 
 

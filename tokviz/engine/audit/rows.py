@@ -110,7 +110,7 @@ class CheckedRow:
         elif ids is not None:
             text = tokenizer.decode(ids[:_BEGINNING].tolist())
         else:
-            text = self.excerpt(_BEGINNING) or f"({self.record.problem})"
+            text = f"({self.record.problem})"
         return " ".join(text[: 2 * _BEGINNING].split())[:_BEGINNING]
 
 
@@ -169,7 +169,7 @@ def _bad_row(
     record: Record, problem: str, fix: str = "Mend the row, or leave it out."
 ) -> CheckedRow:
     found = finding("bad-row", f"{record.place} {problem.rstrip('.')}.", fix, record.place)
-    return CheckedRow(record, None, [CheckedSequence([found])])
+    return CheckedRow(record._replace(problem=problem), None, [CheckedSequence([found])])
 
 
 def _of_ids(tokenizer: Tokenizer, given: GivenIds) -> CheckedSequence:

@@ -21,7 +21,10 @@ from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import counted, first_few
 
 Batch = list[bytes]  # records, pickled one by one so that their size is known
-_FIRST_BATCH, _LARGEST_BATCH = 2**15, 2**20  # bytes
+_FIRST_BATCH, _LARGEST_BATCH = (
+    2**15,
+    2**19,
+)  # bytes; a process needs some 150 times its batch in memory
 _ALONE = 2**21  # bytes
 _BETWEEN_REPORTS = 0.3  # seconds
 

@@ -16,7 +16,7 @@ _MOST_COLUMNS = 200
 
 
 class Cases(NamedTuple):
-    """The rows in which a rule gave one severity."""
+    """The rows in which a rule found the same kind of fault."""
 
     first: Finding
     rows: "array[int]"
@@ -32,7 +32,7 @@ class Tally:
     """Of rows that follow one another."""
 
     count: int = 0
-    cases: dict[tuple[str, str], Cases] = field(default_factory=dict)  # by rule and severity
+    cases: dict[tuple[str, ...], Cases] = field(default_factory=dict)  # by rule, severity, title
     forms: Counter[FormUsed] = field(default_factory=Counter)
     columns: dict[str, None] = field(default_factory=dict)  # those seen, in their order
     surrogate_rows: list[int] = field(default_factory=list)
@@ -55,7 +55,7 @@ class Tally:
         self.columns |= dict.fromkeys(row.record.fields or ())
         self.surrogate_rows += [number] * row.has_surrogates
         for found in (each for sequence in row.sequences for each in sequence.findings):
-            if (key := (found.rule, found.severity)) not in self.cases:
+            if (key := (found.rule, found.severity, found.title)) not in self.cases:
                 first = replace(found, tokens=(), remedy=None, example=None)
                 self.cases[key] = Cases(first, array("i", [number]))
             elif self.cases[key].rows[-1] != number:

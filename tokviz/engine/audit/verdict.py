@@ -12,7 +12,7 @@ from tokviz.engine.arrays import BoolArray, IntArray
 from tokviz.engine.audit.lengths import PERCENTILES, Cut
 from tokviz.engine.audit.run import Audit
 from tokviz.engine.doctor.findings import Finding, finding
-from tokviz.engine.doctor.rules import Severity
+from tokviz.engine.doctor.rules import RULES, Severity
 from tokviz.engine.wording import counted
 
 _SEVERITIES = get_args(Severity)  # the gravest first
@@ -72,10 +72,12 @@ class Verdict:
         rows, gravest = (np.flatnonzero(self._in_any(each)) for each in (groups, alike))
         message = " ".join(dict.fromkeys(each.found.message for each in alike))
         if milder := len(rows) - len(gravest):
-            title = groups[len(alike)].found.title
-            message += f" In {counted(milder, 'row')} it is milder: {title}."
+            how = next(each.found.title for each in groups[len(alike) :] if len(each.rows))
+            message += f" In {counted(milder, 'row')} it is milder: {how}."
         fix = " ".join(dict.fromkeys(each.found.fix for each in alike))
-        return SetFinding(replace(found, message=message, fix=fix), rows, gravest)
+        is_one_kind = all(each.found.title == found.title for each in alike)
+        title = found.title if is_one_kind else RULES[found.rule].title
+        return SetFinding(replace(found, title=title, message=message, fix=fix), rows, gravest)
 
     def _in_any(self, groups: list[_Group]) -> BoolArray:
         marked = np.zeros(len(self.lengths.tokens), bool)
@@ -97,8 +99,11 @@ class Verdict:
     @cached_property
     def nothing_to_learn(self) -> int:
         """The number of rows, whether or not the cut is the cause."""
-        cases = self.audit.tally.cases.get(("nothing-trained", "error"))
-        return int(self.cut.loses_all.sum()) + (len(cases.rows) if cases else 0)
+        marked = self.cut.loses_all.copy()
+        for first, rows in self.audit.tally.cases.values():
+            if first.rule == "nothing-trained":
+                marked[np.array(rows)] = True
+        return int(marked.sum())
 
     def _of_the_cut(self) -> Iterator[_Group]:
         cut, limit = self.cut, self.max_length
@@ -107,7 +112,8 @@ class Verdict:
         rules = {
             "nothing-trained": (
                 cut.loses_all,
-                f"The first trained token comes after token {limit:,}.",
+                f"In {counted(int(cut.loses_all.sum()), 'row')}, the first trained token comes "
+                f"after token {limit:,}.",
                 "Raise the maximum length, or leave these rows out.",
             ),
             "row-truncated": (
