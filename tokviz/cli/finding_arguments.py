@@ -23,7 +23,7 @@ def rule_name(text: str) -> str:
     try:
         return require_rule(text)
     except TokvizError as error:
-        raise ArgumentTypeError(str(error)) from None
+        raise ArgumentTypeError(str(error).rstrip(".")) from None
 
 
 def add_arguments(parser: ArgumentParser) -> None:

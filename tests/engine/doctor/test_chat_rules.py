@@ -171,6 +171,11 @@ def test_the_cause_of_a_refusal_is_tried():
     assert "json.dumps" in refusal.fix
 
 
+def test_a_lone_surrogate_in_a_dropped_message():
+    dropped = found(chatml(which="if false"), [user("a\ud800")])["content-dropped", "error"]
+    assert dropped.message.startswith("`a\ufffd` in message 1")
+
+
 def test_a_cut_that_leaves_nothing_to_learn():
     size = len(tokviz.load().encode_chat(PLAIN))
     early, late = (found(chatml(), max_length=length) for length in (3, size - 2))

@@ -43,7 +43,7 @@ def test_a_fix_that_outgrows_the_embeddings_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("rule", "words"),
     [
-        ("pad-is-eso", "Did you mean pad-is-eos"),
+        ("pad-is-eso", "closest is pad-is-eos"),
         ("no-pad", "has no no-pad"),
         ("id-clash", "cannot fix"),
     ],

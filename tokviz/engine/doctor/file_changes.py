@@ -24,7 +24,8 @@ class FileChanges:
     def advice(self) -> str:
         if not self.to_copy:
             return "Use the saved folder in place of the original."
-        return f"Copy {' and '.join(self.to_copy)} from the saved folder into the model's."
+        names = " and ".join(filter(None, [", ".join(self.to_copy[:-1]), self.to_copy[-1]]))
+        return f"Copy {names} from the saved folder into the model's."
 
 
 def _as_text(document: object) -> str:

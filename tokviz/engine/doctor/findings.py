@@ -10,6 +10,7 @@ from tokviz.engine.doctor.rules import RULES, Severity
 from tokviz.engine.labels import label_of_text, labels_of
 from tokviz.engine.prompts.model_input import ModelInput
 from tokviz.engine.prompts.prompt import Prompt
+from tokviz.engine.text.unicode import replace_surrogates
 from tokviz.engine.tokenizer import Tokenizer
 
 # Remedies cross between processes, so they are module-level functions or partials of them.
@@ -76,7 +77,7 @@ def editing(edit: Callable[..., Tokenizer], *arguments: object) -> Remedy:
 
 def code(text: str) -> str:
     """Text set off in backticks, with whitespace and invisible characters shown."""
-    return _set_off(str(label_of_text(text)))
+    return _set_off(str(label_of_text(replace_surrogates(text)[0])))
 
 
 def _set_off(shown: str) -> str:

@@ -75,6 +75,6 @@ RULES = {
 def require_rule(name: str) -> str:
     if not isinstance(name, str) or name not in RULES:
         close = get_close_matches(str(name), RULES, 1)
-        remedy = f"Did you mean {close[0]}?" if close else "Use the name that a finding shows."
+        remedy = f"The closest is {close[0]}." if close else "Use the name that a finding shows."
         raise TokvizError(f"There is no rule called {quoted(name)}. {remedy}")
     return name

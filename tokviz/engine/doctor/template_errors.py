@@ -8,6 +8,7 @@ from typing import Any
 from tokviz.engine.doctor.findings import Finding, code, finding
 from tokviz.engine.prompts.chat import Chat, Message, render_chats
 from tokviz.engine.prompts.sandbox import TemplateFailure, TemplateStopped
+from tokviz.engine.text.unicode import replace_surrogates
 from tokviz.engine.tokenizer import Tokenizer
 
 _PLAIN = Chat(({"role": "user", "content": "Hello"},))
@@ -109,7 +110,7 @@ def _cause_by_role(messages: tuple[Message, ...], number: int) -> tuple[str, str
 
 
 def template_error(tokenizer: Tokenizer, chat: Chat, failure: TemplateFailure) -> Finding:
-    said, line = failure.args
+    said, line = replace_surrogates(failure.args[0])[0], failure.args[1]
     place = f"the chat template, line {line}" if line else "the chat template"
     number = None if isinstance(failure, TemplateStopped) else _culprit(tokenizer, chat, failure)
     if number is None:
