@@ -106,7 +106,7 @@ class ChatEditor(QWidget):
         names = self._workspace.tokenizer.meta.chat_templates
         options: dict[str, str | None] = {name: name for name in names} | {"default": None}
         if self._chat.template not in options.values():
-            options["this chat's – not the tokenizer's, and not saved with it"] = (
+            options["edited – this chat's own, which is not saved with the tokenizer"] = (
                 self._chat.template
             )
         self.templates.set_options(options)
