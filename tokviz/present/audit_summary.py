@@ -70,19 +70,19 @@ def headline(verdict: Verdict) -> str:
     if not len(lengths.ascending):
         return "No row could be turned into tokens."
     cut, empty = int(verdict.cut.is_cut.sum()), verdict.nothing_to_learn
+    verb = "has" if empty == 1 else "have"
     advice = f"{lengths.percentile(99):,} would keep 99% of the rows whole."
     if not cut:
         start = f"At {counted(limit, 'token')}" if limit else "With no maximum length"
-        verb = "has" if empty == 1 else "have"
         rest = f", but {empty:,} {verb} nothing to learn" if empty else ""
         return f"{start}, no row is cut{rest}. A length of {advice}"
-    useless = f"{empty:,} have" if empty > 1 else "1 has" if empty else "none has"
     rows = f"{counted(cut, 'row')} ({share(cut / len(lengths.ascending))})"
-    return (
-        f"At {counted(limit or 0, 'token')}, {rows} {'is' if cut == 1 else 'are'} cut, "
-        f"{useless} nothing left to learn, and "
-        f"{share(verdict.cut.lost_share)} of the tokens to train on are lost. {advice}"
-    )
+    effects = [
+        f"At {counted(limit or 0, 'token')}, {rows} {'is' if cut == 1 else 'are'} cut",
+        *([f"{empty:,} {verb} nothing left to learn"] if empty else []),
+        f"and {share(verdict.cut.lost_share)} of the tokens to train on are lost",
+    ]
+    return f"{', '.join(effects)}. {advice}"
 
 
 def heading(finding: SetFinding) -> str:

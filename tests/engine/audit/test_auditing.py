@@ -174,7 +174,8 @@ TURNS = [{"from": "human", "value": "Add 1 and 2."}, {"from": "gpt", "value": "I
         ({"messages": json.dumps([QUESTION, ANSWER]), "text": "other"}, None),
         ({"conversations": TURNS, "tools": "[]", "system": ""}, None),
         ({"instruction": "Add 1 and 2.", "input": None, "output": "It is 3.", "text": "x"}, None),
-        ({"question": "Add 1 and 2.", "answer": "It is 3."}, None),
+        ({"Question": "Add 1 and 2.", " Answer": "It is 3."}, None),
+        ({"messages": repr([QUESTION, ANSWER])}, None),
         ({"input": "Add 1 and 2.", "output": "It is 3."}, None),
         ({"prompt": [QUESTION], "completion": [ANSWER]}, None),
         ({"prompt": "Add 1 and 2.", "chosen": [QUESTION, ANSWER], "rejected": TURNS}, None),
@@ -188,6 +189,19 @@ def test_forms_of_one_chat(qwen, row, columns):
     assert report.lengths.tolist() == [len(ids_of([QUESTION, ANSWER]))]
     assert report.trained.tolist() == [len(reference().encode("It is 3.<|im_end|>"))]
     assert rows_by_rule(report) == {}
+
+
+@pytest.mark.parametrize(
+    ("row", "words"),
+    [
+        ({"input": "", "output": "It is 3."}, "has no instruction"),
+        ({"messages": [QUESTION], "chosen": ANSWER, "rejected": None}, "has null in 'rejected'"),
+        ({"conversations": [{"from": "function_call", "value": "f(1)"}]}, "is not JSON"),
+    ],
+)
+def test_rows_that_lack_a_part(qwen, row, words):
+    (found,) = tokviz.audit(qwen, [row]).findings
+    assert (found.rule, words in found.message) == ("bad-row", True)
 
 
 def test_what_is_trained_on(qwen):

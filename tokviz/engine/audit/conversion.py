@@ -1,5 +1,6 @@
 """Turns the columns of a row into what the model is trained on."""
 
+import ast
 import json
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -107,7 +108,8 @@ class _Row:
         return [{"role": "user", "content": self._text("prompt")}] * ("prompt" in self._parts)
 
     def _instruction(self) -> Message:
-        texts = filter(None, (self._text("instruction"), self._text("input")))
+        if not (texts := [text for text in map(self._text, ("instruction", "input")) if text]):
+            raise Damaged("has no instruction")
         return {"role": "user", "content": "\n".join(texts)}
 
     def _history(self) -> list[Message]:
@@ -129,8 +131,8 @@ class _Row:
     def _holds_messages(self, part: str) -> bool:
         value = self._parts.get(part)
         if isinstance(value, str) and value.startswith("[{"):
-            value = _from_json(value)
-            return isinstance(value, list) and bool({"role", "from"} & value[0].keys())
+            first = listed[0] if isinstance(listed := _from_cell(value), list) else None
+            return isinstance(first, dict) and ("role" in first or "from" in first)
         return isinstance(value, list | dict)
 
     def _messages(self, part: str) -> list[Message]:
@@ -161,7 +163,7 @@ class _Row:
         """A cell of CSV holds its list as JSON, and so do the tools of many sets."""
         if (value := self._parts.get(part, "")) == "":
             return kind()
-        if not isinstance(value := _from_json(value) if isinstance(value, str) else value, kind):
+        if not isinstance(value := _from_cell(value) if isinstance(value, str) else value, kind):
             raise self._wrong(part, "a list" if kind is list else "an object")
         return value
 
@@ -184,6 +186,14 @@ def _from_json(text: str) -> Any:
     try:
         return json.loads(text, strict=False)
     except (ValueError, RecursionError):
+        return None
+
+
+def _from_cell(text: str) -> Any:
+    """pandas writes a list into CSV as Python prints it."""
+    try:
+        return ast.literal_eval(text) if (value := _from_json(text)) is None else value
+    except (ValueError, TypeError, SyntaxError, RecursionError):
         return None
 
 

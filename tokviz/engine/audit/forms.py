@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from tokviz.engine.errors import TokvizError
@@ -96,28 +97,35 @@ def form_of(fields: Mapping[str, object], chosen: ChosenColumns) -> RowForm | No
 
     But a row with an instruction and a null output is still Alpaca, whatever else it has.
     """
-    present = {name for name, value in fields.items() if value is not None}
-    for form in _candidates(chosen) if chosen else FORMS:
+    present = tuple(name for name, value in fields.items() if value is not None)
+    return _form_of(tuple(fields), present, tuple(chosen.items()))
+
+
+@lru_cache(maxsize=256)
+def _form_of(
+    names: tuple[str, ...], present: tuple[str, ...], choices: tuple[tuple[str, str], ...]
+) -> RowForm | None:
+    chosen = dict(choices)
+    for form in _candidates(chosen):
         if columns := _columns(form, present, chosen):
             return RowForm(form.name, columns)
-        if columns := _columns(form, set(fields), chosen):
+        if columns := _columns(form, names, chosen):
             required = {part: columns[part] for part in form.required}
-            if not present.isdisjoint(required.values()):
+            if any(name in present for name in required.values()):
                 return RowForm(form.name, required)
     return None
 
 
-def _columns(form: Form, present: set[str], chosen: ChosenColumns) -> dict[str, str] | None:
+def _columns(form: Form, names: tuple[str, ...], chosen: ChosenColumns) -> dict[str, str] | None:
     columns: dict[str, str] = {}
-    free = present.difference(chosen.values())
+    free = {name.strip().lower(): name for name in sorted(names) if name not in chosen.values()}
     for part, usual in form.parts.items():
         if part in chosen:
-            column = chosen[part] if chosen[part] in present else None
+            column = chosen[part] if chosen[part] in names else None
         else:
-            column = next(filter(free.__contains__, usual), None)
-        if column is not None:
+            column = next((free.pop(name) for name in usual if name in free), None)
+        if column:
             columns[part] = column
-            free.discard(column)
         elif part in form.required:
             return None
     return columns

@@ -89,7 +89,7 @@ class LiveAudit(QObject):
         self._judge()
 
     def _judge(self) -> None:
-        self.verdict = Verdict(self.audit, self._options.value.max_length)
+        self.verdict = Verdict(self.audit, self._options.value.max_length or None)
         self.changed.emit()
 
     def save(self, path: Path, write: Callable[..., None], *arguments: object) -> None:
