@@ -30,8 +30,12 @@ def _ours(path):
     import tokviz
 
     tok, reports = tokviz.load(_QWEN), []
-    taken, peak = seconds_and_peak(lambda: reports.append(tokviz.audit(tok, path, max_length=512)))
-    return taken, peak, int(reports[0].lengths.sum())
+    taken = seconds(lambda: reports.append(tokviz.audit(tok, path, max_length=512)))
+    return taken, int(reports[0].lengths.sum())
+
+
+def _peak(path):
+    return seconds_and_peak(lambda: _ours(path))[1]
 
 
 def _transformers(path):
@@ -68,7 +72,7 @@ def _first_results(path):
 def audit_speed(count=100_000):
     with tempfile.TemporaryDirectory() as folder:
         fresh(write_chats, path := Path(folder, "chats.jsonl"), count)
-        (ours, _, tokens), (theirs, expected) = fresh(_ours, path), fresh(_transformers, path)
+        (ours, tokens), (theirs, expected) = fresh(_ours, path), fresh(_transformers, path)
         assert tokens == expected
         work = f"Audit {count:,} chats of {tokens // count} tokens"
         yield Row(work, ours, "apply_chat_template, only tokenizing", theirs, unit="s")
@@ -78,7 +82,7 @@ def audit_speed(count=100_000):
 def audit_memory(count=1_000_000):
     with tempfile.TemporaryDirectory() as folder:
         fresh(write_chats, path := Path(folder, "chats.jsonl"), count)
-        peak = fresh(_ours, path)[1]
+        peak = fresh(_peak, path)
         yield Row(f"Peak memory, auditing {count:,} chats", peak, "budget", 1000, unit="MB")
 
 
