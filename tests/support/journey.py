@@ -193,12 +193,15 @@ def journey(data, folder, saved):
     trained_ids = workspace.document.ids.tolist()
 
     me.answer_file_dialog(lambda: me.xdotool("key", "ctrl+s"), saved)
+    saved /= "tokenizer.json"
     assert ends[2000] == len(text.encode()) / len(compare.theirs_from(saved).encode(text))
     me.answer_file_dialog(lambda: me.xdotool("key", "ctrl+o"), saved)
     assert (workspace.tokenizer.meta.path, workspace.document.ids.tolist()) == (saved, trained_ids)
 
     me.answer_file_dialog(lambda: me.xdotool("key", "ctrl+o"), data / "hf/llama3/tokenizer.json")
-    me.click(me.tab("specials").input.kinds.buttons["chat"])
+    inputs = me.tab("specials").input
+    me.click(inputs.kinds.buttons["chat"])
+    me.click(inputs.add_to_chat)
     me.screenshot("specials")
     assert workspace.diagnosis.findings[0].rule == "double-bos"
 
@@ -207,10 +210,7 @@ def journey(data, folder, saved):
     me.answer_file_dialog(lambda: me.click(audit.open_files), chats)
     me.retype(audit.lengths.max_length, "512\n")
     me.screenshot("data")
-    assert (len(audit.live.verdict.lengths.tokens), audit.live.verdict.lengths.tokens.sum()) == (
-        300,
-        193_871,
-    )
+    assert audit.lengths.note.text() == "300 rows of messages · 193,871 tokens"
     me.save_film()
     me.xdotool("key", "ctrl+q")
     me.until(lambda: not window.isVisible())
@@ -220,7 +220,7 @@ if __name__ == "__main__":
     with x_server(), tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_CONFIG_HOME"] = scratch
         try:
-            journey(*(Path(each).resolve() for each in sys.argv[1:]), Path(scratch, "mine.json"))
+            journey(*(Path(each).resolve() for each in sys.argv[1:]), Path(scratch, "mine"))
         finally:
             if application := QApplication.instance():
                 application.shutdown()  # before its X server goes
