@@ -29,7 +29,9 @@ def click_finding(app, view, words):
 def test_from_a_file_to_a_row_in_specials_and_to_saved_files(app, real, tmp_path):
     app.drop(real / "hf/qwen2.5")
     path = real / "datasets/kto_en_demo.json"
-    view, rows = opened(app, path), json.loads(path.read_bytes())
+    app.drop(path)
+    view, rows = app.window.views["data"], json.loads(path.read_bytes())
+    assert view.isVisible()
     assert view.lengths.note.text() == "300 rows of messages · 193,871 tokens"
     chart, audit = view.lengths.chart, view.live.audit
     app.qtbot.mousePress(chart, LEFT, pos=QPoint(round(chart.x_of(1024)), 50))
