@@ -26,7 +26,7 @@ def test_differing_ids_never_show_a_tick_and_one_click_compares(app, made, tmp_p
     assert any("asking transformers" in each for each in shown)
     assert check.text().startswith("✗ transformers 5.")
     assert "loaders-disagree" in {each.rule for each in app.workspace.diagnosis.findings}
-    assert len(app.processes()) == 1
+    app.qtbot.waitUntil(lambda: len(app.processes()) == 1)  # the other takes a moment to end
 
     app.click(check)
     app.settle()
@@ -42,6 +42,39 @@ def test_differing_ids_never_show_a_tick_and_one_click_compares(app, made, tmp_p
     app.workspace.set_text("the")
     app.settle()
     assert check.text().startswith("✓ same ids as tokenizers 0.23.3 and transformers 5.")
+
+
+def test_in_specials_the_check_is_of_the_input_on_show(app, made, tmp_path):
+    config = {"extra_special_tokens": {"image_token": "<image>"}, "chat_template": folders.TEMPLATE}
+    folder = folders.model_folder(tmp_path / "model", made / "bytes.json", config)
+    app.workspace.set_text("the")
+    app.drop(folder)
+    view, status = app.tab("specials"), app.window.status
+
+    def check_after(**changes):
+        app.workspace.options.specials.change(**changes)
+        app.settle()
+        return status.check.text() if status.check.isVisible() else ""
+
+    assert check_after(kind="text").startswith("✓ same ids as tokenizers")
+    assert check_after(pair="cat").startswith("✓ same ids as transformers")
+    assert check_after(pair="<image>").startswith("✗ transformers")
+    assert check_after(kind="completion", completion="<image>").startswith("✗ transformers")
+    assert check_after(kind="batch") == ""
+    assert check_after(kind="chat").startswith("✗ transformers")
+    assert not status.count.isVisible()
+    app.tab("inspect")
+    app.settle()
+    assert (status.check.text()[0], status.count.isVisible()) == ("✓", True)
+
+    app.tab("specials")
+    app.settle()
+    app.click(status.check)
+    app.settle()
+    messages = list(app.workspace.options.specials.value.chat.messages)
+    theirs = AutoTokenizer.from_pretrained(folder).apply_chat_template(messages, return_dict=False)
+    assert view.isVisible()
+    assert app.workspace.diagnosis.examination.strips[""].ids.tolist() == theirs
 
 
 def test_the_setting_names_the_python_that_is_asked(app, made, tmp_path):

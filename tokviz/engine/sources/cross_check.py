@@ -64,6 +64,17 @@ def _difference(name: str, ours: list[int], theirs: list[int], detail: str) -> V
     return Verdict(message, False, detail, at)
 
 
+def against_transformers(
+    built: Tokenizer, ours: list[int], theirs: list[int], advice: str, opening: str = ""
+) -> Verdict:
+    """For ids that differ. Where the class does more than its pipeline, its own are not known."""
+    library, unread = built.meta.built_by, built.meta.unread
+    name = f"the pipeline of {library}" if unread else library
+    cause = unread or "AutoTokenizer builds another tokenizer than the file's."
+    verdict = _difference(opening + name, ours, theirs, f"{cause} {advice}")
+    return replace(verdict, by_transformers=True)
+
+
 class Reference:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
@@ -196,8 +207,7 @@ def cross_check(
         return verdict
     theirs = _ids(built, text, options) if built and not encode_alike(tokenizer, built) else ours
     if built and theirs != ours:
-        detail = "AutoTokenizer builds another pipeline than the file's. Click to compare them."
-        return replace(_difference(built.meta.built_by, ours, theirs, detail), by_transformers=True)
+        return against_transformers(built, ours, theirs, "Click to compare them.")
     if unread := (built or tokenizer).meta.unread:
         return verdict.without_transformers("its class may give others", unread)
     if built and verdict.same:

@@ -9,6 +9,7 @@ from tokviz.engine.labels import Phrase, label_of_text
 from tokviz.engine.sources.cross_check import Verdict, cross_check
 from tokviz.engine.sources.transformers_check import is_from_model_folder
 from tokviz.engine.wording import counted
+from tokviz.present.input_check import check_input
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.transformers_answers import TransformersAnswers
 from tokviz.ui.state.workspace import Workspace
@@ -24,6 +25,15 @@ _MOST_CHECKED = 500_000  # characters; tokenizers needs a second and 150 MB for 
 _ASKING = "AutoTokenizer may build another pipeline than the file's. Its answer takes some seconds."
 
 
+def _subject_of(workspace: Workspace) -> str:
+    """Whose tokens are on show: the "text", another "input" such as a chat, or many "rows"."""
+    chosen, in_specials = workspace.options.specials.value, workspace.view == "specials"
+    if workspace.view == "data" or (in_specials and chosen.kind == "batch"):
+        return "rows"
+    is_more = chosen.kind != "text" or chosen.pair or chosen.prompt_template
+    return "input" if in_specials and is_more else "text"
+
+
 class StatusBar(QStatusBar):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -34,7 +44,7 @@ class StatusBar(QStatusBar):
         self.round_trip = button("", self._show_differences, "quiet")
         self.check = button("", self._explain_check, "quiet")
         self.verdict: Verdict | None = None
-        content = QWidget()
+        content = self._content = QWidget()
         layout = row(self.count, self.sizes, self.round_trip, None, self.check, spacing=20)
         layout.setContentsMargins(12, 1, 10, 1)
         content.setLayout(layout)
@@ -44,11 +54,30 @@ class StatusBar(QStatusBar):
         self._transformers = TransformersAnswers(workspace)
         self._transformers.answered.connect(self._start_check)
         workspace.document_changed.connect(self._refresh)
-        # Beside a data set, the figures of the text would be taken for the set's.
-        workspace.view_changed.connect(lambda: content.setVisible(workspace.view != "data"))
+        workspace.view_changed.connect(self._follow_subject)
+        workspace.options.specials.changed.connect(self._follow_subject)
+        self._subject = "text"
+        self._follow_subject()
         self._refresh()
 
+    def _follow_subject(self) -> None:
+        """Beside a chat or a data set, the text's figures and tick would be taken for theirs."""
+        before, self._subject = self._subject, _subject_of(self._workspace)
+        self._content.setVisible(self._subject != "rows")
+        if "input" in (before, self._subject):
+            self._refresh()
+
     def _refresh(self) -> None:
+        self._show_figures()
+        self._slot.forget()
+        self._show_verdict(None)
+        if self._workspace.live.settled:
+            self._check_soon.start()
+
+    def _show_figures(self) -> None:
+        of_text = self._subject != "input"
+        self.count.setVisible(of_text)
+        self.sizes.setVisible(of_text)
         live, document = self._workspace.live, self._workspace.document
         count, size = counted(len(document), "token"), document.byte_length
         if not live.settled:
@@ -65,23 +94,38 @@ class StatusBar(QStatusBar):
         self.round_trip.setText(
             "✓ decodes back exactly" if exact else "≠ decodes differently: show"
         )
-        self.round_trip.setVisible(document.complete or not exact)
+        self.round_trip.setVisible(of_text and (document.complete or not exact))
         self.round_trip.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, exact)
         self.round_trip.setFocusPolicy(Qt.FocusPolicy.NoFocus if exact else Qt.FocusPolicy.TabFocus)
         restyle(self.round_trip, "tone", "" if exact else "caution")
-        self._slot.forget()
-        self._show_verdict(None)
-        if live.settled:
-            self._check_soon.start()
 
     def _start_check(self) -> None:
-        document = self._workspace.document
         if not self._workspace.live.settled:
             return
-        whole, meta = len(document.text) <= _MOST_CHECKED, document.tokenizer.meta
         self._transformers.ask()
-        answer = self._transformers.current
-        two_loaders = meta.loader == "file" and is_from_model_folder(document.tokenizer)
+        tokenizer = self._workspace.document.tokenizer
+        two_loaders = tokenizer.meta.loader == "file" and is_from_model_folder(tokenizer)
+        if self._subject != "input":
+            self._check_text(two_loaders)
+        elif two_loaders:
+            self._check_input()
+
+    def _check_input(self) -> None:
+        def fail(problem: TokvizError | str) -> None:
+            self._show_verdict(Verdict("transformers not checked", None, str(problem)))
+
+        workspace, answer = self._workspace, self._transformers.current
+        if answer is None:
+            self._show_verdict(Verdict("asking transformers…", None, _ASKING))
+        elif answer.built is None:
+            fail(answer.problem)
+        else:
+            arguments = (workspace.document.tokenizer, answer.built, workspace.diagnosis.prompt())
+            self._slot.run(Job(check_input, arguments, self._show_verdict, fail))
+
+    def _check_text(self, two_loaders: bool) -> None:
+        document, answer = self._workspace.document, self._transformers.current
+        whole = len(document.text) <= _MOST_CHECKED
 
         def show(verdict: Verdict) -> None:
             if two_loaders and not answer:
@@ -113,7 +157,8 @@ class StatusBar(QStatusBar):
         elif self.verdict and (at := self.verdict.position) is not None:
             self._go_to(range(at, at + 1))
         elif self.verdict:
-            how = "tokviz gives the same text to the format's own library, and compares the ids."
+            other = "transformers" if self._subject == "input" else "the format's own library"
+            how = f"tokviz compares its ids with those of {other}."
             self._workspace.notify_all([], f"{how} {self.verdict.detail}")
 
     def check_again(self) -> None:
@@ -121,11 +166,13 @@ class StatusBar(QStatusBar):
         self._refresh()
 
     def _compare_loaders(self) -> None:
-        """The file's tokenizer stays the current one."""
+        """Compare shows only the text, so other input is shown in place, with their tokenizer."""
         workspace, answer = self._workspace, self._transformers.current
         assert answer and answer.built
         opened, file = workspace.opened, workspace.opened.current
         built = opened.add(answer.built, instead_of=opened_before(opened, answer.built))
+        if self._subject == "input":
+            return
         opened.use(file)
         workspace.options.compare.change(first=file.handle, second=built.handle, only_pair=True)
         workspace.show_view("compare")
