@@ -93,6 +93,11 @@ def test_overlap():
     assert "NFC" in setup_differences(first._inner, second._inner)["Normalizer"]
 
 
+def test_a_space_and_its_fallback_byte_are_two_tokens():
+    tokenizer = both(bpe(["a", "▁", "▁a", "<0x20>", "<0x61>"], byte_fallback=True))[0]._inner
+    assert len(overlap(tokenizer, tokenizer).groups["shared"]) == 5
+
+
 def test_alignment_marks_where_boundaries_differ():
     pair = [both(bpe(["a", "b", "c", "ab", "bc"], [merge]))[0]._inner for merge in ("a b", "b c")]
     found = align(pair, "cabcc", "parse")

@@ -20,6 +20,10 @@ class Overlap:
     groups: dict[str, IntArray]
 
 
+def _spellings_of(byte: bytes) -> tuple[str, ...]:
+    return (" ", "▁") if byte == b" " else (byte.decode("latin-1"),)
+
+
 def _by_meaning(tokenizer: Tokenizer) -> dict[tuple[bytes, bool], int]:
     """Tokens by the bytes that they stand for, so that `Ġthe`, `▁the` and BERT's `the` meet."""
     labels, model, found = labels_of(tokenizer), tokenizer.model, {}
@@ -27,9 +31,8 @@ def _by_meaning(tokenizer: Tokenizer) -> dict[tuple[bytes, bool], int]:
         data, added = labels.data_of(token_id), token_id in tokenizer.added_by_id
         prefix, _, suffix = labels.split_marks(spelling)
         opens_word = bool(model.continuing_subword_prefix) and not prefix and not added
-        is_spare = (
-            byte_level.fallback_byte(spelling) is not None
-            and data.decode("latin-1") in model.vocab.ids
+        is_spare = byte_level.fallback_byte(spelling) is not None and any(
+            each in model.vocab.ids for each in _spellings_of(data)
         )
         spaced = (b" " if opens_word else b"") + data + (b" " if suffix else b"")
         found[spaced, is_spare and data.isascii()] = token_id
