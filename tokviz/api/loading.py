@@ -8,6 +8,7 @@ from tokviz.engine import tokenizer as engine
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.metadata import Loader
 from tokviz.engine.sources import live, loading
+from tokviz.engine.wording import quoted
 
 
 def load(
@@ -24,14 +25,20 @@ def load(
     `pattern` names or gives the split pattern for a file that holds none.
     """
     if not isinstance(python, str | os.PathLike | None):
-        raise TokvizError(f"Give `python` as a path, not as a {type(python).__name__}.")
+        raise TokvizError(f"Give `python` as a path, not as {quoted(python)}.")
     if isinstance(source, str | os.PathLike | None):
         inner = loading.load(source, pattern, loader=loader, python=python)
         warn(inner.meta.warnings)
         return Tokenizer(inner)
     if python is not None or pattern is not None:
         raise TokvizError("A tokenizer object is read as it is. Leave out `python` and `pattern`.")
-    return Tokenizer(inner_or_live(source))
+    inner = inner_or_live(source)
+    if loader != "file" and inner.meta.built_by.partition(" ")[0] != loader:
+        raise TokvizError(
+            "A tokenizer object is read as it is. Leave out `loader`, or give the model's folder "
+            "or Hub id."
+        )
+    return Tokenizer(inner)
 
 
 def inner_or_live(tok: object) -> engine.Tokenizer:

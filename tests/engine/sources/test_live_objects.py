@@ -16,7 +16,7 @@ from tokviz.engine.sources.cross_check import cross_check
 from tokviz.engine.tokenizer import DEFAULT_OPTIONS
 from tokviz.workspace_file.tokenizer_entries import entry_of, read_embedded
 
-TEXTS = [*AWKWARD, *small.LINES[::4], "a <new> b<new>", "<unk>", "x<|endoftext|>"]
+TEXTS = [*AWKWARD, *small.LINES[::4], "a <new> b<new>", "<unk>", "x<|endoftext|>", "<s>a</s>"]
 
 
 def of_transformers(made):
@@ -100,3 +100,21 @@ def test_what_cannot_be_read_is_refused(made):
         tokviz.load(live)
     with pytest.raises(tokviz.TokvizError, match="not a BPE"):
         tokviz.load(tokenizers.models.BPE())
+    with pytest.raises(tokviz.TokvizError, match="not the class Tokenizer itself"):
+        tokviz.load(tokenizers.Tokenizer)
+
+
+def test_a_loader_is_refused_for_an_object_that_it_did_not_build(made):
+    for other in (tokviz.load(made / "bytes.json"), of_tokenizers(made)[0]):
+        with pytest.raises(tokviz.TokvizError, match="Leave out `loader`"):
+            tokviz.load(other, loader="transformers")
+    live, encode = of_transformers(made)
+    assert tokviz.load(live, loader="transformers").encode("a").ids.tolist() == encode("a")
+
+
+def test_a_pipeline_s_ids_are_not_given_as_those_of_a_class_that_does_more(made):
+    file = tokviz.load(made / "bytes.json")._inner
+    built = tokviz.load(of_transformers(made)[0])._inner.with_metadata(unread="It does more.")
+    verdict = cross_check(file, "a", DEFAULT_OPTIONS, None, built)
+    assert verdict.message.startswith("the pipeline of transformers")
+    assert verdict.detail.startswith("It does more.")

@@ -32,8 +32,15 @@ def read(live: object) -> Tokenizer:
     hint = " Give its `.tokenizer`." if hasattr(live, "tokenizer") else ""
     raise TokvizError(
         "Give a path, a Hub id, a preset, or a tokenizer of tokviz, transformers, tokenizers, "
-        f"tiktoken or sentencepiece, not a {type(live).__name__}.{hint}"
+        f"tiktoken or sentencepiece, not {_named(live)}.{hint}"
     )
+
+
+def _named(given: object) -> str:
+    if isinstance(given, type):
+        return f"the class {given.__name__} itself"
+    name = type(given).__name__
+    return f"{'an' if name[0].lower() in 'aeiou' else 'a'} {name}"
 
 
 def _serialized(serialize: Callable[[], Any]) -> Any:
@@ -79,7 +86,10 @@ def _tiktoken(live: Any, library: str) -> Tokenizer:
 
 
 def _sentencepiece(live: Any, library: str) -> Tokenizer:
-    tokenizer = sentencepiece_model.read(live.serialized_model_proto()).named("sentencepiece")
+    """To this library, `<s>` in a text is ordinary text."""
+    tokenizer = sentencepiece_model.read(live.serialized_model_proto()).with_metadata(
+        name="sentencepiece", split_special_tokens=True
+    )
     if around := live.encode("", out_type=int):
         before, after = (tuple({each} & set(around)) for each in (live.bos_id(), live.eos_id()))
         tokenizer = replace(tokenizer, post_processors=(TemplateProcessing.around(before, after),))
