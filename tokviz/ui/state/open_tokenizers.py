@@ -21,6 +21,7 @@ class OpenTokenizer:
     colour: int  # its number among the colours of the charts
     handle: str = field(default_factory=lambda: token_hex(4))  # for options that refer to it
     base: Tokenizer | None = None  # that it was extended or cut down from
+    ancestor: Tokenizer | None = None  # the first that it comes from, whose ids a model has
     origin: str = "how it was opened"  # what the first version is, in words
     steps: dict[Tokenizer, str] = field(default_factory=dict)  # what made each later version
     undone: list[Tokenizer] = field(default_factory=list)  # the next one to redo is the last
@@ -68,6 +69,11 @@ class OpenTokenizers(QObject):
     def holding(self, tokenizer: Tokenizer) -> OpenTokenizer | None:
         return next((each for each in self._all if tokenizer in each.history + each.undone), None)
 
+    def ancestor_of(self, tokenizer: Tokenizer) -> Tokenizer:
+        """Back through every edit, pruning and extension, as no model has the ids in between."""
+        entry = self.holding(tokenizer)
+        return (entry.ancestor or entry.history[0]) if entry else tokenizer
+
     def use(self, entry: OpenTokenizer) -> None:
         self.current = entry
         self.changed.emit()
@@ -85,12 +91,13 @@ class OpenTokenizers(QObject):
         base: Tokenizer | None = None,
     ) -> OpenTokenizer:
         """It becomes the current one."""
+        ancestor = self.ancestor_of(base) if base else None
         if instead_of is not None and instead_of in self._all:
             entry, tokenizer = instead_of, self._with_free_name(tokenizer, instead_of)
             entry.history, entry.saved = [tokenizer], None if unsaved else tokenizer
         else:
             entry = self._append(tokenizer, unsaved=unsaved)
-        entry.base, entry.steps, entry.undone = base, {}, []
+        entry.base, entry.ancestor, entry.steps, entry.undone = base, ancestor, {}, []
         self.use(entry)
         return entry
 
@@ -105,8 +112,8 @@ class OpenTokenizers(QObject):
         before, name = entry.tokenizer, entry.name
         if before.meta.path and not before.meta.edited:
             start = before.with_metadata(name=changed.meta.name, edited=True)
-            entry = self._append(start, unsaved=False)
-            entry.origin, name = before.meta.name, entry.name
+            entry, ancestor = self._append(start, unsaved=False), self.ancestor_of(before)
+            entry.ancestor, entry.origin, name = ancestor, before.meta.name, entry.name
         entry.history.append(changed.with_metadata(name=name, edited=True))
         entry.steps[entry.tokenizer] = step or next(iter(changes(before, changed)), "Edit")
         for each in entry.undone:
@@ -147,7 +154,7 @@ class OpenTokenizers(QObject):
             entry = self._append(old.tokenizer, unsaved=old.unsaved, handle=old.handle)
             entry.history[:0], entry.undone = old.history[:-1], old.undone
             entry.steps = old.steps | {entry.tokenizer: old.steps.get(old.tokenizer, "")}
-            entry.base, entry.origin = old.base, old.origin
+            entry.base, entry.ancestor, entry.origin = old.base, old.ancestor, old.origin
         self.use(self.find(current) or self._all[0])
 
     def _append(self, tokenizer: Tokenizer, *, unsaved: bool, handle: str = "") -> OpenTokenizer:

@@ -88,12 +88,12 @@ class TokenizerSaving:
         self, tokenizer: Tokenizer, path: Path, format_name: str, *, force: bool = False
     ) -> None:
         workspace = self._workspace
-        entry = workspace.opened.holding(tokenizer)
+        base = workspace.opened.ancestor_of(tokenizer)
 
         def done(result: tuple[list[str], Path | None]) -> None:
             if not force and _is_kept_whole(tokenizer, format_name):
                 workspace.opened.mark_saved(tokenizer)
-            self._tell(tokenizer, path, format_name, *result)
+            self._tell(tokenizer, base, path, format_name, *result)
 
         def failed(error: TokvizError) -> None:
             if isinstance(error, exporting.ChangedIds):
@@ -102,7 +102,6 @@ class TokenizerSaving:
             else:
                 workspace.report(error)
 
-        base = (entry.base or entry.history[0]) if entry else tokenizer
         save, arguments = (
             partial(save_with_id_map, force=force),
             (tokenizer, base, path, format_name),
@@ -112,15 +111,17 @@ class TokenizerSaving:
     def _tell(
         self,
         tokenizer: Tokenizer,
+        base: Tokenizer,
         path: Path,
         format_name: str,
         notes: list[str],
         id_map: Path | None,
     ) -> None:
         workspace = self._workspace
-        saved = f"Saved {path}." + (
-            f" {id_map.name} maps its ids to the old ones." if id_map else ""
-        )
+        saved = f"Saved {path}."
+        if id_map:
+            old = "it had before its edits" if base.meta.name == tokenizer.meta.name else ""
+            saved += f" {id_map.name} maps its ids to those {old or f'of {base.meta.name}'}."
         if format_name != FOLDER or tokenizer.meta.roles.keys() & {"eos", "sep"}:
             workspace.notify_all(notes, saved)
             return
