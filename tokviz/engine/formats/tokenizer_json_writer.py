@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from tokviz.engine.errors import Unsupported
@@ -22,12 +22,15 @@ from tokviz.engine.pipeline.steps import Stage
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import quoted
 
+# tiktoken's \w has the two joiners. Oniguruma's lacks them, and outside a class it has ² and ½.
+_WORD_CLASSES = {r"\w": r"[\w\x{200c}\x{200d}]", r"\W": r"[^\w\x{200c}\x{200d}]"}
+
 
 def write(tokenizer: Tokenizer) -> bytes:
     model, spell = tokenizer.model, tokenizer.spell
     normalizers = [part for stage in tokenizer.normalizers for part in _normalizers(stage)]
     decoders = [part for decoder in tokenizer.decoders or () for part in _decoders(decoder)]
-    pre_tokenizers = tokenizer.pre_tokenizers
+    pre_tokenizers = tuple(map(_for_oniguruma, tokenizer.pre_tokenizers))
     if isinstance(model, SentencePieceBPE) and model.user_defined:
         # Cut out and looked up whole, they stay as SentencePiece leaves them.
         whole = sorted(model.user_defined, key=len, reverse=True)
@@ -91,6 +94,16 @@ def _model(tokenizer: Tokenizer) -> Json:
         }
         bulk["merges"] = spelled_merges(model)
     return options | bulk
+
+
+def _for_oniguruma(stage: Stage) -> Stage:
+    """A user's own pattern is in tiktoken's dialect, and the file's readers use Oniguruma."""
+    if not isinstance(stage, Split) or stage.pattern.syntax != "fancy_regex":
+        return stage
+    source = re.sub(
+        r"\\.", lambda escape: _WORD_CLASSES.get(escape[0], escape[0]), stage.pattern.portable()
+    )
+    return replace(stage, pattern=Pattern(source))
 
 
 def _normalizers(stage: Stage) -> list[Stage]:
