@@ -70,3 +70,56 @@ def test_vocab_lists_candidates(run, made, tmp_path):
     lines = run("vocab", made / "bytes.json", "--weights", tmp_path, "--csv")[1].splitlines()
     assert lines[0].endswith(",score")
     assert "no safetensors weights" in run("vocab", made / "bytes.json", "--undertrained")[2]
+
+
+@pytest.fixture
+def train(run, tmp_path):
+    (corpus := tmp_path / "corpus.txt").write_text(small.CORPUS + " x² a\u200db ½" * 9, "utf-8")
+    return lambda *words: run("train", corpus, "--add", 60, *words)
+
+
+@pytest.mark.parametrize("split", [r"\w+|\W", r"[\w'-]+|[^\w\s]+|\\w", r"\b\S", r"[\W\d]+"])
+@pytest.mark.parametrize("model", ["bpe", "unigram"])
+def test_a_pattern_with_word_classes_is_saved_with_its_meaning(train, tmp_path, model, split):
+    assert train("--model", model, "--split", split, "-o", tmp_path / "out.json")[0] == 0
+    ours = tokviz.train([tmp_path / "corpus.txt"], add=60, model=model, split=split)
+    text = "the x² of a\u200db, ½ and a\u200cb \\w it's 12-3"
+    theirs = compare.theirs_from(tmp_path / "out.json")
+    assert theirs.encode(text).ids == ours.encode(text).ids.tolist()
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [(("--split", "[[:alpha:]]+"), "--split"), (("--chat-template", "plain"), "role eos")],
+)
+def test_what_cannot_be_saved_is_refused_before_the_corpus_is_read(run, tmp_path, flags, cause):
+    (corpus := tmp_path / "empty.txt").touch()
+    status, _, said = run("train", corpus, "--add", 9, *flags, "-o", f"{tmp_path}/out/")
+    assert (status, cause in said) == (2, True)
+
+
+def test_a_template_whose_end_token_is_gone_is_named(run, made, tmp_path):
+    setup = ("--chat-template", "plain", "--role", "eos=</s>")
+    said = run("convert", made / "bytes.json", *setup, "-o", tmp_path / "a")[2]
+    assert "no token has the role" not in said
+    said = run("convert", tmp_path / "a", "--role", "eos=", "-o", tmp_path / "b")[2]
+    assert "no token has the role eos" in said
+
+
+def test_roles_that_a_single_file_loses_are_named(train, tmp_path):
+    assert "Only a folder" in train("--role", "pad=<p>", "-o", tmp_path / "out.json")[2]
+
+
+@pytest.mark.parametrize("name", ["out/", "out.json"])
+def test_a_map_left_by_an_earlier_tokenizer_is_named(train, made, tmp_path, name):
+    output = f"{tmp_path}/{name}"
+    for _ in range(2):
+        assert "is left from" not in train("--base", made / "bytes.json", "-o", output)[2]
+    assert "ids_in_base.json is left from" in train("-o", output)[2]
+
+
+@pytest.mark.parametrize("token", ["Müller", "New York", "Frau Müller", "мир"])
+def test_an_added_token_that_will_not_decode_is_named(run, made, tmp_path, token):
+    said = run("convert", made / "bytes.json", "--add-token", token, "-o", tmp_path / "out")[2]
+    theirs = compare.theirs_from(tmp_path / "out/tokenizer.json")
+    assert ("will not give back" in said) == (theirs.decode([theirs.token_to_id(token)]) != token)

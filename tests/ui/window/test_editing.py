@@ -100,3 +100,39 @@ def test_export_offers_only_what_can_hold_the_tokenizer(app, made):
     assert "pair file (may change ids)…" in offered()
     app.drop(made / "wordpiece.json")
     assert sorted(offered()) == ["model folder…", "tokenizer.json…"]
+
+
+def pruned_and_extended(app):
+    app.retype("New York is the city of zyxwv, zyxwv and zyxwv")
+    pruning = dialog(app, "Prune to a corpus", PruneDialog)
+    pruning.vocab_size.setValue(300)
+    app.click(pruning.start)
+    back_in_the_window(app)
+    train = app.tab("train")
+    app.choose(train.form.base, app.workspace.opened.current.name)
+    app.click(train.start)
+    app.settle()
+    assert app.workspace.tokenizer.vocab_size > 300
+
+
+def assert_saves_the_starters_ids(app, folder):
+    app.files_are(folder)
+    app.key(Qt.Key.Key_S, CTRL)
+    app.settle()
+    saved, starter = tokviz.load(folder), tokviz.load()
+    old_ids = json.loads((folder / "ids_in_base.json").read_text())
+    assert [b"".join(map(starter.token_bytes, ids)) for ids in old_ids] == [
+        saved.token_bytes(i) for i in range(saved.vocab_size)
+    ]
+    assert "those of starter" in app.notice
+
+
+def test_the_map_leads_back_past_a_pruning_to_the_first_tokenizer(app, tmp_path):
+    pruned_and_extended(app)
+    assert_saves_the_starters_ids(app, tmp_path / "model")
+
+
+def test_adding_a_token_that_will_not_decode_says_so(app):
+    app.answer("Müller")
+    app.menu("Add tokens")
+    assert "will not give back 'Müller'" in app.notice

@@ -8,8 +8,8 @@ from typing import Any, get_args
 from tokviz.cli import edit_arguments, terminal, text_arguments
 from tokviz.engine.editing.chat_setup import Setup, with_setup
 from tokviz.engine.editing.saving import save_with_id_map
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats import exporting, folder_writer, roles
+from tokviz.engine.errors import TokvizError, Unsupported
+from tokviz.engine.formats import exporting, folder_writer, roles, tokenizer_json_writer
 from tokviz.engine.sources import loading
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.text.output_files import names_a_folder, require_writable, write_files
@@ -129,7 +129,7 @@ def run(arguments: Namespace) -> None:
         log = learn(corpus, options, recording, report)
     tokenizer, curve = with_setup(log.tokenizer(), setup), log.curve()
     terminal.notes(tokenizer.meta.warnings)
-    _save(tokenizer, base, arguments.output)
+    _save(tokenizer, base, arguments)
     _tell_held_out(curve)
     if plot_kind:
         write_files({arguments.plot: content(ChartRequest(training_curves(curve)), plot_kind)})
@@ -180,6 +180,8 @@ def _check_outputs(arguments: Namespace, options: TrainingOptions, setup: Setup)
         start.with_special_tokens(options.special_tokens), declared=bool(options.base)
     )
     start, output = with_setup(start, setup), Path(arguments.output)
+    if not options.base:
+        _require_savable(start)
     if names_a_folder(arguments.output):
         folder_writer.require_fit_folder(start, output)
         output /= "tokenizer.json"
@@ -188,9 +190,22 @@ def _check_outputs(arguments: Namespace, options: TrainingOptions, setup: Setup)
         require_writable(path, *read)
 
 
-def _save(tokenizer: Tokenizer, base: Tokenizer | None, output: str) -> None:
+def _require_savable(start: Tokenizer) -> None:
+    try:
+        tokenizer_json_writer.write(start)
+    except Unsupported as error:
+        raise TokvizError(
+            f"The result could not be saved: tokenizer.json cannot hold {error.args[0]}. "
+            "Write --split in another way."
+        ) from None
+
+
+def _save(tokenizer: Tokenizer, base: Tokenizer | None, arguments: Namespace) -> None:
+    output = arguments.output
     format_name = exporting.FOLDER if names_a_folder(output) else "tokenizer.json"
     notes, id_map = save_with_id_map(tokenizer, base or tokenizer, output, format_name)
+    if format_name != exporting.FOLDER and (arguments.role or arguments.chat_template):
+        notes.append("Only a folder holds roles and a template. To keep them, end -o with a slash.")
     terminal.notes(notes)
     terminal.tell(f"Saved {tokenizer.vocab_size:,} tokens to {output}.")
     if id_map:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from tokviz.engine.labels import labels_of
 from tokviz.engine.metadata import ROLES
+from tokviz.engine.pipeline import byte_level, decoders
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import counted
+from tokviz.engine.wording import counted, first_few, quoted
 
 _FLAGS = ("special", "normalized", "lstrip", "rstrip", "single_word")
 # Entries of the configs that other sentences cover.
@@ -15,7 +16,7 @@ _MOST_NAMED = 8
 
 
 def changes(old: Tokenizer, new: Tokenizer) -> list[str]:
-    parts = (_tokens, _flags, _roles, _ends, _templates, _stages, _configs)
+    parts = (_tokens, _flags, garbled_tokens, _roles, _ends, _templates, _stages, _configs)
     return [sentence for part in parts for sentence in part(old, new)]
 
 
@@ -57,6 +58,20 @@ def _flags(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
     for content in (text for text in before if text not in after):
         if (token_id := new.token_to_id(content)) is not None:
             yield f"{_named(new, [token_id])} is now an ordinary token."
+
+
+def garbled_tokens(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
+    """As in transformers, a byte-level decoder takes the `ü` of an added token for a byte."""
+    if not any(isinstance(each, decoders.ByteLevel) for each in new.decoders or ()):
+        return
+    known = {token.content for token in old.added_tokens}
+    texts = (token.content for token in new.added_tokens if token.content not in known)
+    if garbled := [text for text in texts if byte_level.unspell(text) != text.encode()]:
+        yield (
+            f"Decoding will not give back {first_few(list(map(quoted, garbled)), _MOST_NAMED)}, "
+            "since a byte-level decoder reads such letters as bytes. Extend the vocabulary by "
+            "training instead."
+        )
 
 
 def _spelled(tokenizer: Tokenizer, ids: Iterable[int]) -> list[bytes]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from tokviz.engine.editing import edits
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.tokenizer import Tokenizer
 
 
@@ -79,6 +80,11 @@ def with_setup(tokenizer: Tokenizer, setup: Setup) -> Tokenizer:
     )
     if (bos, eos) != (None, None):
         tokenizer = edits.with_ends(tokenizer, bos, eos)
+    if setup.template == TEMPLATES["plain"].source and "eos" not in tokenizer.meta.roles:
+        raise TokvizError(
+            "The plain template closes each turn with the end token, and there is none. Give a "
+            "token the role eos, or choose another template."
+        )
     if setup.template not in (None, present.template):
         tokenizer = edits.with_chat_template(tokenizer, setup.template)
     return tokenizer

@@ -26,9 +26,14 @@ def ids_in(tokenizer: Tokenizer, base: Tokenizer) -> list[list[int]]:
     ]
 
 
+def id_map_path(output: Path) -> Path:
+    """In the saved folder, or beside the saved file."""
+    return output / ID_MAP_FILE if output.is_dir() else output.with_suffix(f".{ID_MAP_FILE}")
+
+
 def save_id_map(tokenizer: Tokenizer, base: Tokenizer, output: Path) -> Path:
-    """Writes `ids_in` as JSON, into the saved folder or beside the saved file."""
-    path = output / ID_MAP_FILE if output.is_dir() else output.with_suffix(f".{ID_MAP_FILE}")
+    """Writes `ids_in` as JSON."""
+    path = id_map_path(output)
     with recording_inputs(tokenizer.meta.inputs):
         write_files({path: id_map_json(tokenizer, base)})
     return path

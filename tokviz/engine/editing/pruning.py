@@ -70,7 +70,7 @@ def _require_size(tokenizer: Tokenizer, size: object, smallest: int) -> None:
         least = f"from {smallest:,}, the characters and added tokens that stay," * (smallest > 1)
         raise TokvizError(
             f"{tokenizer.meta.name} cannot be pruned to {quoted(size)} tokens. Choose a whole "
-            f"number {least or 'from 1'} to its present {tokenizer.vocab_size:,}."
+            f"number {least or 'up'} to its present {tokenizer.vocab_size:,}."
         )
 
 

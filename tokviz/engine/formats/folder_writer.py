@@ -1,6 +1,7 @@
 """Saves a tokenizer as a model folder, which transformers' AutoTokenizer loads."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -48,7 +49,7 @@ def save_folder(tokenizer: Tokenizer, folder: Path, *, keep_class: bool = False)
     if kept := [name for name in MODEL_CONFIGS if has_weights and (folder / name).exists()]:
         files = {name: data for name, data in files.items() if name not in kept}
         notes.append(f"The folder has a model's weights, so its {' and '.join(kept)} stayed as is.")
-    notes += [*_size_notes(tokenizer, files), *_role_notes(tokenizer)]
+    notes += [*_size_notes(tokenizer, files), *_role_notes(tokenizer), *_template_notes(tokenizer)]
     with recording_inputs(tokenizer.meta.inputs):
         write_files({folder / name: data for name, data in files.items()})
     return notes
@@ -103,6 +104,16 @@ def _role_notes(tokenizer: Tokenizer) -> Iterator[str]:
             f"In a model folder a token with a role is special, so text that spells "
             f"{quoted(spelling)} now gets that token's id."
         )
+
+
+def _template_notes(tokenizer: Tokenizer) -> Iterator[str]:
+    sources = "\n".join(tokenizer.meta.chat_templates.values())
+    for role in sorted({"bos", "eos"} - tokenizer.meta.roles.keys()):
+        if re.search(rf"\+\s*{role}_token\b|\b{role}_token\s*\+", sources):
+            yield (
+                f"The chat template adds {role}_token to its text, and no token has the role "
+                f"{role}. transformers raises an error there, so set that role and save again."
+            )
 
 
 def _size_notes(tokenizer: Tokenizer, files: dict[str, bytes]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QInputDialog, QWidget
 
+from tokviz.engine.editing.changes import garbled_tokens
 from tokviz.engine.editing.edits import with_tokens
 from tokviz.engine.editing.removal import without_token
 from tokviz.engine.labels import labels_of
@@ -17,8 +18,11 @@ def ask_for_tokens(parent: QWidget, workspace: Workspace, *, special: bool) -> N
     text, accepted = QInputDialog.getMultiLineText(parent, f"Add {kind}s", question)
     spellings = list(dict.fromkeys(filter(None, workspace.cleaned(text).split("\n"))))
     if accepted and spellings:
-        changed = with_tokens(workspace.tokenizer, spellings, special=special)
+        before = workspace.tokenizer
+        changed = with_tokens(before, spellings, special=special)
         workspace.opened.edit(changed, f"Add {counted(len(spellings), kind)}")
+        for sentence in garbled_tokens(before, changed):
+            workspace.notify(Notice(sentence))
 
 
 def remove_token(workspace: Workspace, slot: JobSlot, token_id: int) -> None:
