@@ -1,8 +1,10 @@
 """Pasted ids come from the key that holds ids, and from nothing else."""
 
 import pytest
+import tokenizers
 
 import tokviz
+from tokviz.engine.compare.id_review import review_ids
 from tokviz.engine.text.id_lists import id_lists, only_list, parse_ids
 
 VLLM = (
@@ -83,3 +85,20 @@ def test_labels_go_with_their_ids():
 def test_a_batch_is_joined_and_counted():
     assert only_list("tensor([[5, 6], [7, 8]])")[1:] == ([5, 6, 7, 8], None, 2)
     assert parse_ids(" \n") == parse_ids("[]") == []
+
+
+@pytest.mark.parametrize("name", ["llama2", "mistral-v3", "phi-3-mini", "t5-small"])
+def test_a_tokenizers_own_ids_raise_no_caution(name, real):
+    path = real / "hf" / name / "tokenizer.json"
+    reference, tokenizer = tokenizers.Tokenizer.from_file(str(path)), tokviz.load(path)._inner
+    ids = reference.encode("Hello world").ids
+    assert review_ids(tokenizer, ids).again == ids
+    at = ids.index(reference.token_to_id("▁world"))
+    ids[at : at + 1] = map(reference.token_to_id, "▁world")
+    assert review_ids(tokenizer, ids).differing == set(range(at, at + 6))
+
+
+@pytest.mark.parametrize("pasted", ["[15496, 995]\n[-100, 995]", "[1, 2]\n[[15496, 995]]"])
+def test_bare_labels_and_shapes_are_not_joined_to_the_ids(pasted):
+    with pytest.raises(tokviz.TokvizError, match="Several lists"):
+        parse_ids(pasted)

@@ -26,13 +26,32 @@ def review_ids(tokenizer: Tokenizer, ids: list[int]) -> IdReport:
     ignored = [at for at, token_id in enumerate(ids) if token_id == IGNORED_LABEL]
     invalid = sorted(set(range(len(ids))).difference(places, ignored))
     text = tokenizer.decode(valid)
-    again: list[int] = tokenizer.encode(text, add_special_tokens=False).ids.tolist()
+    again = _encoded_again(tokenizer, valid)
     differing, differing_again = set(places), set(range(len(again)))
     for block in Indel.opcodes(valid, again).as_matching_blocks():
         a, b, size = block.a, block.b, block.size
         differing.difference_update(places[a : a + size])
         differing_again.difference_update(range(b, b + size))
     return IdReport(text, invalid, ignored, again, differing, differing_again)
+
+
+def _encoded_again(tokenizer: Tokenizer, ids: list[int]) -> list[int]:
+    """A start or end token was either spelled in the text, or put around it afterwards.
+
+    The two differ where the tokenizer adds a space to each text, so the closer one counts.
+    """
+
+    def round_trip(part: list[int]) -> list[int]:
+        again = tokenizer.encode(tokenizer.decode(part), add_special_tokens=False)
+        return list(again.ids.tolist())
+
+    spelled, around = round_trip(ids), set(tokenizer.encode("").ids.tolist())
+    inner = [at for at, token_id in enumerate(ids) if token_id not in around]
+    if spelled == ids or not inner:
+        return spelled
+    start, end = inner[0], inner[-1] + 1
+    added = ids[:start] + round_trip(ids[start:end]) + ids[end:]
+    return min(spelled, added, key=lambda again: Indel.distance(ids, again))
 
 
 class StreamStep(NamedTuple):

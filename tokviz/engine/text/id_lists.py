@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
+from math import prod
 from typing import NamedTuple
 
 from tokviz.engine.errors import TokvizError
@@ -124,10 +125,19 @@ def _without_id_key(values: list[_Value], labels: list[_Value]) -> list[_Value]:
     if values and not rest:
         keys = first_few([quoted(each.key) for each in values], 5)
         raise TokvizError(f"There are no ids here, only {keys}. Give the input_ids.")
-    are_rows = all(
-        each.is_list and not each.key and max(_numbers(each.text)) > 1 for each in rest
-    )  # a mask has only 0 and 1
-    return [_Value("", " ".join(each.text for each in rest))] if rest and are_rows else rest
+    are_bare = rest and all(each.is_list and not each.key for each in rest)
+    if are_bare and _are_rows([_numbers(each.text) for each in rest]):
+        return [_Value("", " ".join(each.text for each in rest))]
+    return rest
+
+
+def _are_rows(lists: list[list[int]]) -> bool:
+    """Of one batch, as against ids with their mask, their labels or their shape."""
+    total = sum(map(len, lists))
+    has_mask = any(max(each) <= 1 for each in lists)
+    has_labels = len({IGNORED_LABEL in each for each in lists}) > 1
+    has_shape = any(len(each) <= 2 and prod(each) == total - len(each) for each in lists)
+    return not (has_mask or has_labels or has_shape)
 
 
 def _values(text: str) -> Iterator[_Value]:
