@@ -11,7 +11,7 @@ Chunks = Iterable[str]  # one text, a part at a time
 
 WINDOW_BYTES = 100 * 2**20  # the largest text file that the window opens
 _CERTAIN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")  # the last three have a mark
-_PADDING = bytes(4)
+_PADDING = bytes(4)  # which binary files have, and no text
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -82,27 +82,22 @@ class Decoder:
 
 
 def _detected(data: bytes, name: str) -> str:
-    """chardet decides, but for what it gets wrong: it takes a UTF-8 log with colour codes for
-    binary, UTF-8 with one stray byte for a code page, and a small binary file for UTF-16."""
     if _is_utf8(data):
         return "ascii" if data.isascii() else "utf-8"
     import chardet
 
-    found = chardet.detect(data, max_bytes=len(data), compat_names=False)["encoding"]
-    if found in ("utf-16-le", "utf-16-be") and _PADDING in data:
-        found = None
-    if encoding := found or marked_encoding(data):
-        return encoding
-    raise NotText(name)
+    encoding = marked_encoding(data)
+    encoding = encoding or chardet.detect(data, max_bytes=len(data), compat_names=False)["encoding"]
+    if not encoding or (encoding in ("utf-16-le", "utf-16-be") and _PADDING in data):  # as in .pyc
+        raise NotText(name)
+    return encoding
 
 
 def _is_utf8(data: bytes) -> bool:
-    """But for a few stray bytes. Many NULs, though valid, mean UTF-16 or no text."""
-    text = data.decode(errors="ignore")
-    stray = len(data) - len(text.encode())
-    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
-    has_few_nuls = data.count(0) <= 1 + len(data) // 50 and _PADDING not in data
-    return has_few_nuls and 10 * stray <= beyond_ascii
+    """Valid, though its ends may cut a character. NULs in bulk are UTF-16, or no text."""
+    valid = data.decode(errors="ignore").encode()
+    is_valid = valid == data or (not valid.isascii() and valid in data)
+    return is_valid and data.count(0) <= 1 + len(data) // 50 and _PADDING not in data
 
 
 def known_encoding(name: str) -> str:
