@@ -116,6 +116,8 @@ def test_fields_are_listed_where_none_is_obvious(saved, tmp_path):
         ("package.json", json.dumps(PACKAGE, indent=2)),
         ("package.json", json.dumps(PACKAGE)),
         ("a.json", "[1, 2, 3]"),
+        ("a.json", '{"data": [1, 2], "name": "a b"}'),
+        ("a.txt", '["Well," she said, "no."]'),
         ("a.csv", "1,2\n3,4\n"),
         ("a.txt", "Hello, world\nGoodbye, moon\nYes, sir\nNo, madam\n"),
         ("a.md", "| text | id |\n|---|---|\n| a b | 1 |\n"),
@@ -128,6 +130,45 @@ def test_fields_are_listed_where_none_is_obvious(saved, tmp_path):
 )
 def test_what_is_no_table_is_plain_text(name, content, saved, tmp_path):
     assert read(saved(content, name))[0] == read(tmp_path)[0] == [content]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_records_inside_an_object_and_bare_strings(indent, saved, small_blocks):
+    wrapped = {"version": float("nan"), "features": [{"name": "text"}], "data": RECORDS, "n": 150}
+    texts, notes = read(saved(json.dumps(wrapped, indent=indent)))
+    assert (texts, "only the records under 'data'" in notes) == (TEXTS, True)
+    assert read(saved(json.dumps(TEXTS, indent=indent)))[0] == TEXTS
+
+
+def test_a_record_with_a_list_is_no_wrapper(saved):
+    record = {"data": [{"text": "inner"}], "review": "a b"}
+    assert read(saved(json_lines([record] * 2)), field="review")[0] == ["a b"] * 2
+    assert read(saved(json_lines([record] * 2)))[0] == ["a b"] * 2
+    assert read(saved(json.dumps(record | {"text": "outer"})))[0] == ["outer"]
+    assert read(saved(json.dumps(record)), field="data.text")[0] == ["inner"]
+
+
+def test_columns_as_pandas_writes_them(saved):
+    columns = {"id": dict(enumerate(range(150))), "text": dict(enumerate(TEXTS))}
+    assert read(saved(json.dumps(columns)))[0] == TEXTS
+
+
+@pytest.mark.parametrize("spell", [json.dumps, repr])
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_messages_spelled_out_in_a_cell(form, spell, saved):
+    chats = [spell([{"role": "user", "content": text}]) for text in TEXTS]
+    assert read(saved(WRITERS[form]([{"id": 1, "messages": c} for c in chats])))[0] == TEXTS
+    assert read(saved(WRITERS[form]([{"id": 1, "text": c} for c in chats])))[0] == chats
+
+
+def test_escapes_in_json_that_is_no_table_are_named(saved):
+    assert "JSON escapes count as written" in read(saved(json.dumps({"title": RUSSIAN})))[1]
+
+
+def test_a_git_lfs_pointer_is_no_text(saved):
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 9\n"
+    with pytest.raises(tokviz.TokvizError, match="git lfs pull"):
+        read(saved(pointer, "train.parquet"))
 
 
 def test_raw(saved):
@@ -197,6 +238,12 @@ def test_archives_and_binary_files_are_named(saved, tmp_path):
         read(paths[1])
     with pytest.raises(tokviz.TokvizError, match="Parquet data is cut off"):
         read(saved(WRITERS["parquet"](RECORDS)[:-20]))
+
+
+def test_a_long_zstd_window_is_named(saved):
+    window_of_2_gb, block_of_one_byte = bytes([(31 - 10) << 3]), b"\x09\0\0a"
+    with pytest.raises(tokviz.TokvizError, match="--long=31"):
+        read(saved(b"\x28\xb5\x2f\xfd\0" + window_of_2_gb + block_of_one_byte))
 
 
 def test_a_garbled_offset_in_arrow_is_no_crash(saved):

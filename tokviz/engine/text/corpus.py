@@ -1,5 +1,6 @@
 """Streams the texts of a corpus: plain files whole, and one field of each record of a table."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -18,6 +19,7 @@ from tokviz.engine.wording import first_few, quoted
 __all__ = ["Chunks", "Corpus", "CorpusReader", "CorpusSource", "NamedText", "files_in", "lines_in"]
 
 ROWS_SAMPLED = 100
+_ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}")
 _TABLE_SUFFIXES = {".json", ".jsonl", ".ndjson", ".csv", ".tsv"}
 
 
@@ -75,6 +77,7 @@ class CorpusReader:
             if field := self._field(source, table, sample):
                 file.settle_on_table()
                 table.keep_only(field)
+                self._walk.notes.add_table(table, source.name)
                 for row in chain(sample, rows):
                     self._walk.report_progress(file)
                     yield from ([text] for text in self._row_texts(source, table, row, field))
@@ -132,3 +135,7 @@ class CorpusReader:
         has_field = self._corpus.field and not source.in_folder
         if not self._corpus.raw and (is_named_as_table or has_field or is_json):
             self._note("Read as plain text, being no table of records: {names}.", source.name)
+            if _ESCAPE.search(file.head):
+                self._note(
+                    "JSON escapes count as written, not as letters, in {names}.", source.name
+                )

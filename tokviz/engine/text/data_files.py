@@ -12,7 +12,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any, cast
 
-from tokviz.engine.errors import Damaged, reading
+from tokviz.engine.errors import Damaged, TokvizError, reading
 from tokviz.engine.text.fields import USUAL_FIELDS
 from tokviz.engine.text.files import Decoder
 from tokviz.engine.text.tables import csv_tables, json_tables
@@ -20,6 +20,7 @@ from tokviz.engine.text.tables.arrow_tables import ArrowTable, is_columnar
 from tokviz.engine.text.tables.base import Table
 
 _BLOCK_BYTES = 2**20
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 def _open_zstd(file: IO[bytes]) -> Any:
@@ -52,6 +53,10 @@ class DataFile:
 
         blocks = iter(self._block, b"")
         first = next(blocks, b"")
+        if first.startswith(_LFS_POINTER):
+            raise Damaged(
+                "it is only a Git LFS pointer, which `git lfs pull` replaces with the data"
+            )
         if is_columnar(first):
             self._rest: Iterator[str] = iter(())
             self.table = ArrowTable(self._seekable(chain([first], blocks)), first[:8])
@@ -82,16 +87,21 @@ class DataFile:
         head, chunks = self.head, self._table_chunks()
         expected = [*USUAL_FIELDS, field] if field else USUAL_FIELDS
         is_named_csv = bool({".csv", ".tsv"} & {each.lower() for each in self.path.suffixes})
-        return json_tables.recognise(head, is_whole, chunks) or csv_tables.recognise(
+        return json_tables.recognise(head, is_whole, chunks, expected) or csv_tables.recognise(
             head, is_whole, chunks, expected, is_named_csv
         )
 
     def _block(self) -> bytes:
         try:
             block = self._unpacked.read(_BLOCK_BYTES)
-        except (EOFError, OSError, zlib.error, lzma.LZMAError):
+        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
             if not self.compression:
                 raise
+            if "too much memory" in str(error):
+                raise TokvizError(
+                    f"Cannot read {self.path}: it was packed with zstd's long window. "
+                    "Unpack it with `zstd -d --long=31`."
+                ) from None
             raise Damaged(f"the {self.compression} data is cut off or garbled") from None
         self._bytes_given += len(block)
         return block

@@ -1,13 +1,17 @@
 """Finds the text in a record."""
 
+import ast
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from tokviz.engine.text.tables.base import Fields
 
-USUAL_FIELDS = ("text", "content", "body", "messages", "conversations", "conversation")
+_CHAT_FIELDS = ("messages", "conversations", "conversation")
+USUAL_FIELDS = ("text", "content", "body", *_CHAT_FIELDS)
 _MESSAGE_KEYS = ("content", "value", "text")  # OpenAI's, ShareGPT's, and a part of a content
 _DEEPEST = 4
 _WORDS = re.compile(
@@ -18,14 +22,27 @@ _LETTER = re.compile(r"[^\W\d_]")
 
 def texts_in(fields: Fields, field: str) -> list[str]:
     """`meta.title` looks inside an object, unless it is itself a key. Messages give one each."""
-    return _texts(fields[field]) if field in fields else _texts_at(fields, field.split("."))
+    return _texts_at(fields, [field] if field in fields else field.split("."))
+
+
+def _unpacked(key: str, value: Any) -> Any:
+    """A list may be stored as a string in a cell, or by row number, as pandas writes a column."""
+    if isinstance(value, dict) and value and all(str(each).isdecimal() for each in value):
+        return list(value.values())
+    if key in _CHAT_FIELDS and isinstance(value, str) and value.startswith("["):
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return parse(value)
+    return value
 
 
 def _texts_at(value: Any, keys: list[str]) -> list[str]:
     if not keys:
         return _texts(value)
     if isinstance(value, dict):
-        return _texts_at(value.get(keys[0]), keys[1:])
+        inner = value.get(keys[0])
+        is_keyed = len(keys) > 1 and isinstance(inner, dict) and keys[1] in inner
+        return _texts_at(inner if is_keyed else _unpacked(keys[0], inner), keys[1:])
     if not isinstance(value, list):
         return []
     if keys[0].isdecimal():
@@ -61,7 +78,7 @@ def _named_texts(value: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[str, 
         return
     if isinstance(value, dict):
         for key, each in value.items():
-            yield from _named_texts(each, (*keys, key))
+            yield from _named_texts(_unpacked(key, each), (*keys, key))
     elif texts := _texts(value):
         yield ".".join(keys), texts
     elif isinstance(value, list):

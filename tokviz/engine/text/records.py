@@ -74,6 +74,7 @@ class RecordReader:
     def _file(self, source: SourceFile) -> Iterator[Record]:
         with open_data(source.path, self._corpus.encoding, self._corpus.field) as file:
             table = table_of(file, self._corpus)
+            self._walk.notes.add_table(table, source.name)
             self.files.append(FileRecords(source, table.form, self._count))
             for row in sound_rows(table):
                 self._walk.report_progress(file)

@@ -17,9 +17,11 @@ class Row(NamedTuple):
 
     @property
     def fields(self) -> Fields | None:
-        """A record that is a bare list of messages has them as its one field."""
+        """A record that is a bare string or list of messages has that as its one field."""
         if self.problem:
             return None
+        if isinstance(self.value, str):
+            return {"text": self.value}
         return self.value if isinstance(self.value, dict) else {"messages": self.value}
 
 
@@ -29,6 +31,7 @@ class Table:
     form: str  # "JSON Lines"
     unit = "record"  # what a row's position counts
     is_text = True  # whether the file can also be read raw
+    inside: str | None = None  # the key that holds the records, if the file has more than them
     written_header = ""  # the line that a copy must start with
 
     def rows(self, start: int = 0) -> Iterator[Row]:

@@ -1,8 +1,9 @@
-"""JSON Lines, JSON arrays, and objects that follow one another as jq prints them."""
+"""JSON Lines, JSON arrays, also inside an object, and objects in a row as jq prints them."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
@@ -14,23 +15,47 @@ from tokviz.engine.text.files import Chunks, lines_in
 from tokviz.engine.text.tables.base import Row, Table
 
 _ARRAY = re.compile(r'\s*\[\s*(null\s*,\s*)*(\[\s*)?\{\s*["}]')
+_STRINGS = re.compile(r'\s*\[\s*"(?:[^"\\]|\\.)*+"\s*,\s*"')
 _OBJECT = re.compile(r'\s*\{\s*"')
 _RECORD = re.compile(r'\s*(\[\s*)?\{\s*"')  # an object, or a list of messages
 _LINES_JUDGED = 50
+_WRAPPING_KEYS = ("data", "rows", "records", "examples", "instances")
 _NOT_A_NUMBER = re.compile(r'(?<=\w":)\s*(NaN|-?Infinity)')
 # An escaped backslash, a pair of surrogates, or in the group a lone one.
 _ESCAPES = re.compile(r"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]..|(u[dD][89a-fA-F]..))")
 
 
-def recognise(head: str, is_whole: bool, chunks: Chunks) -> Table | None:
+def recognise(head: str, is_whole: bool, chunks: Chunks, expected: Collection[str]) -> Table | None:
+    """`expected` are the fields that would hold the text."""
     lines = [line for line in head.split("\n", 4 * _LINES_JUDGED) if line.strip()][:_LINES_JUDGED]
     if _ARRAY.match(head) and not (len(lines) > 1 and _is_json(lines[0])):
         return JsonValues(chunks, "a JSON array", "item")
+    if _STRINGS.match(head):
+        return JsonStrings(chunks, "a JSON array", "item")
+    if key := _wrapping_key(head, expected):
+        return JsonValues(chunks, "a JSON array", f"{key}.item", key)
     if _are_records(lines, is_whole):
         return JsonLines(chunks)
     if _OBJECT.match(head) and _starts_with_whole_objects(head):
         return JsonValues(chunks, "JSON objects", "")
     return None
+
+
+def _wrapping_key(head: str, expected: Collection[str]) -> str | None:
+    """That of the records in `{"data": [...]}`, unless the object is itself a record."""
+    if not _OBJECT.match(head):
+        return None
+    own_keys, found = {field.partition(".")[0] for field in expected}, None
+    with suppress(ijson.JSONError, UnicodeError, ArithmeticError):  # the head may end anywhere
+        for prefix, event, _ in ijson.parse("".join(_made_strict([head])).encode()):
+            if prefix in own_keys:
+                return None
+            if (prefix, event) == ("", "end_map"):
+                return found if found and _is_json(head) else None  # and no other object follows
+            key, _, rest = prefix.partition(".")
+            if (rest, event) == ("item", "start_map") and key in _WRAPPING_KEYS:
+                found = found or key
+    return found
 
 
 def _are_records(lines: list[str], is_whole: bool) -> bool:
@@ -77,8 +102,8 @@ def _parsed(number: int, line: str) -> Row:
 
 
 class JsonValues(Table):
-    def __init__(self, chunks: Chunks, form: str, prefix: str) -> None:
-        self._chunks, self.form, self._prefix = chunks, form, prefix
+    def __init__(self, chunks: Chunks, form: str, prefix: str, inside: str | None = None) -> None:
+        self._chunks, self.form, self._prefix, self.inside = chunks, form, prefix, inside
 
     def rows(self, start: int = 0) -> Iterator[Row]:
         values = islice(enumerate(self._values(), 1), start, None)
@@ -88,9 +113,8 @@ class JsonValues(Table):
         found = ijson.sendable_list()
         parser = ijson.items_coro(found, self._prefix, multiple_values=True)
         try:
-            for chunk in filter(
-                None, _made_strict(self._chunks)
-            ):  # to ijson, an empty one is the end
+            # To ijson, an empty chunk is the end.
+            for chunk in filter(None, _made_strict(self._chunks)):
                 parser.send(chunk.encode())
                 yield from found
                 found.clear()
@@ -100,6 +124,14 @@ class JsonValues(Table):
             cause = str(error).partition("\n")[0].rpartition("error: ")[2].strip(". ")
             raise Damaged(f"the JSON is cut off or broken ({cause})") from None
         yield from found
+
+
+class JsonStrings(JsonValues):
+    """Each string is the `text` of a record, as in the datasets library."""
+
+    def rows(self, start: int = 0) -> Iterator[Row]:
+        for row in super().rows(start):
+            yield row._replace(problem=None) if isinstance(row.value, str) else row
 
 
 def _made_strict(chunks: Chunks) -> Iterator[str]:
