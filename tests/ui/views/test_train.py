@@ -146,3 +146,13 @@ def test_a_stopped_unigram_run_keeps_its_last_round(app):
     app.settle()
     assert app.workspace.tokenizer.vocab_size == len(train.run.log.seeds) + 4 > 14
     assert "larger than asked for" in train.outcome.text()
+
+
+def test_a_new_run_takes_the_last_ones_error_away(app):
+    app.workspace.set_text(COURSE)
+    train = app.tab("train")
+    app.choose(train.form.model, "WordPiece")
+    trained(app, train, 8)
+    assert "no room" in app.notice
+    trained(app, train, 20)
+    assert app.notice == ""

@@ -204,7 +204,7 @@ class TrainingForm(QWidget):
         self._show_rows(training, is_new=base is None)
 
     def _show_rows(self, training: TrainingOptions, *, is_new: bool) -> None:
-        shown = {
+        shown: dict[QWidget, bool] = {
             self.reading: bool(self.corpus.paths),
             self.field: bool(self.corpus.paths and self.field.text()),
             self.add: not is_new,

@@ -89,6 +89,7 @@ class TrainView(View):
         except TokvizError as error:
             self._say(str(error), "error")
             return
+        self.workspace.notify(None)  # such as the error of the run before
         self.replay.earlier = self._branched_at = None
         self._all_three = len(runs) > 1
         if self._all_three:
