@@ -123,3 +123,13 @@ def test_an_added_token_that_will_not_decode_is_named(run, made, tmp_path, token
     said = run("convert", made / "bytes.json", "--add-token", token, "-o", tmp_path / "out")[2]
     theirs = compare.theirs_from(tmp_path / "out/tokenizer.json")
     assert ("will not give back" in said) == (theirs.decode([theirs.token_to_id(token)]) != token)
+
+
+@pytest.mark.filterwarnings("ignore:A rank file")
+def test_a_base_takes_the_flags_of_any_source(train, tmp_path):
+    tokviz.train([small.CORPUS], 300).save(ranks := tmp_path / "base.tiktoken", "tiktoken")
+    output = ("--pattern", "[a-z]|[^a-z]+", "-o", tmp_path / "out.json")
+    assert train("--base", ranks, *output)[0] == 0
+    assert len(compare.theirs_from(tmp_path / "out.json").encode("the")) == 3
+    status, _, said = train(*output)
+    assert (status, "--split" in said) == (2, True)

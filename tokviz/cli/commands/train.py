@@ -5,12 +5,11 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, get_args
 
-from tokviz.cli import edit_arguments, terminal, text_arguments
+from tokviz.cli import edit_arguments, source_arguments, terminal, text_arguments
 from tokviz.engine.editing.chat_setup import Setup, with_setup
 from tokviz.engine.editing.saving import save_with_id_map
 from tokviz.engine.errors import TokvizError, Unsupported
 from tokviz.engine.formats import exporting, folder_writer, roles, tokenizer_json_writer
-from tokviz.engine.sources import loading
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.text.output_files import names_a_folder, require_writable, write_files
 from tokviz.engine.tokenizer import Tokenizer
@@ -46,6 +45,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     text_arguments.add_reading(parser)
     _add_vocabulary_options(parser)
     _add_extension_options(parser)
+    source_arguments.add_options(parser)
     _add_measures(parser)
     edit_arguments.add_setup(parser)
 
@@ -122,19 +122,31 @@ def run(arguments: Namespace) -> None:
     setup, corpus = edit_arguments.setup(arguments), _corpus(arguments)
     held_out = text_arguments.corpus(arguments.held_out, arguments)
     recording = ReplayOptions(held_out if arguments.held_out else arguments.held_out_share)
+    base = _base(arguments)
+    options = _options(arguments, base, setup)
+    _check_outputs(arguments, options, setup)
     with terminal.progress() as report:
-        base = loading.load(arguments.base, report=report) if arguments.base else None
-        options = _options(arguments, base, setup)
-        _check_outputs(arguments, options, setup)
         log = learn(corpus, options, recording, report)
     tokenizer, curve = with_setup(log.tokenizer(), setup), log.curve()
-    terminal.notes(tokenizer.meta.warnings)
+    told = base.meta.warnings if base else ()
+    terminal.notes(note for note in tokenizer.meta.warnings if note not in told)
     _save(tokenizer, base, arguments)
     _tell_held_out(curve)
     if plot_kind:
         write_files({arguments.plot: content(ChartRequest(training_curves(curve)), plot_kind)})
     if base and tokenizer.vocab_size > base.vocab_size:
         _tell_gains(tokenizer, base, corpus, arguments)
+
+
+def _base(arguments: Namespace) -> Tokenizer | None:
+    if arguments.base:
+        return source_arguments.open_all([arguments.base], arguments)[0]
+    if arguments.pattern is not None or arguments.loader or arguments.python:
+        raise TokvizError(
+            "--pattern, --loader and --python say how to open a base. Give one with --base, or "
+            "choose a new vocabulary's pattern with --split."
+        )
+    return None
 
 
 def _corpus(arguments: Namespace) -> Corpus:
