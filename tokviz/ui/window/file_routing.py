@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtWidgets import QWidget
 
@@ -9,14 +10,16 @@ from tokviz.engine.audit.recognition import holds_training_rows
 from tokviz.engine.sources.loading import looks_like_text
 from tokviz.engine.text.preview import is_data
 from tokviz.ui.state.workspace import Workspace
-from tokviz.ui.views.compression.view import CompressionView
-from tokviz.ui.views.data.view import DataView
 from tokviz.ui.views.shared import text_files
-from tokviz.ui.views.train.view import TrainView
 from tokviz.ui.window.tokenizer_opening import TokenizerOpening
 from tokviz.ui.window.view_stack import ViewStack
 from tokviz.ui.window.workspace_files import WorkspaceFiles
 from tokviz.workspace_file.file import SUFFIX
+
+if TYPE_CHECKING:
+    from tokviz.ui.views.compression.view import CompressionView
+    from tokviz.ui.views.data.view import DataView
+    from tokviz.ui.views.train.view import TrainView
 
 
 class FileRouting:
@@ -52,10 +55,10 @@ class FileRouting:
         if name not in ("train", "compression", "data"):
             name = "data" if any(map(holds_training_rows, paths)) else "compression"
         self._workspace.show_view(name)
-        match self._stack.view_named(name):
-            case TrainView() as train:
-                train.form.corpus.choose_paths(paths)
-            case CompressionView() as compression:
-                compression.corpus.choose_paths(paths)
-            case DataView() as data:
-                data.open(paths)
+        view = self._stack.view_named(name)
+        if name == "train":
+            cast("TrainView", view).form.corpus.choose_paths(paths)
+        elif name == "compression":
+            cast("CompressionView", view).corpus.choose_paths(paths)
+        else:
+            cast("DataView", view).open(paths)
