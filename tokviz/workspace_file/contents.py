@@ -24,6 +24,7 @@ class SavedTokenizer(NamedTuple):
     handle: str  # what the options know it by
     tokenizer: Tokenizer
     unsaved: bool  # it is in no other file
+    ancestor: Tokenizer | None = None  # that its map of ids leads back to
 
 
 @dataclass(frozen=True)

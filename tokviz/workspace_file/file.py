@@ -10,6 +10,7 @@ from tokviz.engine.formats.json_nodes import JsonNode, read_bytes, text_of
 from tokviz.engine.progress import Progress, Report, silent
 from tokviz.engine.sources import loading
 from tokviz.engine.text.output_files import write_files
+from tokviz.engine.tokenizer import Tokenizer
 from tokviz.workspace_file import version_1
 from tokviz.workspace_file.contents import KEYS, Choices, SavedTokenizer, SavedWorkspace
 from tokviz.workspace_file.stored_keys import OptionsCodec
@@ -31,15 +32,23 @@ class ChoicesRead(Progress):
 def write_workspace(work: SavedWorkspace, path: Path) -> list[str]:
     """Gives notes on anything that could not be stored."""
     entries, notes = [], []
-    for handle, tokenizer, unsaved in work.tokenizers:
+    for handle, tokenizer, unsaved, ancestor in work.tokenizers:
         try:
             entries.append({"handle": handle, "unsaved": unsaved, **entry_of(tokenizer)})
+            if ancestor:
+                entries[-1]["ancestor"] = _ancestor_entry(ancestor, work)
         except TokvizError as error:
             notes.append(f"{tokenizer.meta.name} was left out: {error}. Export it by itself.")
     choices: Any = _CODEC.write(work.choices)
     document = {"format": FORMAT, "version": VERSION, **choices, "tokenizers": entries}
     write_files({path: (json.dumps(document, ensure_ascii=False) + "\n").encode(errors="replace")})
     return notes
+
+
+def _ancestor_entry(ancestor: Tokenizer, work: SavedWorkspace) -> dict[str, Any]:
+    """One that is open is stored and read only once."""
+    handle = next((each.handle for each in work.tokenizers if each.tokenizer is ancestor), None)
+    return {"handle": handle} if handle else entry_of(ancestor)
 
 
 def read_workspace(path: Path, report: Report = silent) -> SavedWorkspace:
@@ -51,20 +60,40 @@ def read_workspace(path: Path, report: Report = silent) -> SavedWorkspace:
         work = SavedWorkspace(_CODEC.read(Choices(), root, notes), [], notes)
         entries = [(entry["name"].of(str), entry) for entry in root["tokenizers"]]
     report(ChoicesRead("Opening the workspace", choices=work.choices))
+    read = []
     for name, entry in entries:
         report(Progress(f"Opening {name}"))
         try:
             with reading(path, _DAMAGED):
-                embedded = entry["embedded"]
-                tokenizer = read_embedded(entry) if embedded else read_named(entry, path, notes)
+                tokenizer = _read_tokenizer(entry, path, notes)
                 handle, unsaved = entry["handle"].of(str, name), entry["unsaved"].of(bool, False)
             work.tokenizers.append(SavedTokenizer(handle, tokenizer.named(name), unsaved))
+            read.append(entry)
         except loading.NotDownloaded as error:
             notes.append(str(error))
             work.downloadable.append(entry["source"].value)
         except TokvizError as error:
             notes.append(f"{name} is left out. {error}")
+    for place, (saved, entry) in enumerate(zip(work.tokenizers, read, strict=True)):
+        work.tokenizers[place] = saved._replace(ancestor=_read_ancestor(entry, path, work))
     return work
+
+
+def _read_tokenizer(entry: JsonNode, path: Path, notes: list[str]) -> Tokenizer:
+    return read_embedded(entry) if entry["embedded"] else read_named(entry, path, notes)
+
+
+def _read_ancestor(entry: JsonNode, path: Path, work: SavedWorkspace) -> Tokenizer | None:
+    try:
+        with reading(path, _DAMAGED):
+            if not (ancestor := entry["ancestor"]):
+                return None
+            if handle := ancestor["handle"].of(str, ""):  # if it is left out, that has its note
+                return next((e.tokenizer for e in work.tokenizers if e.handle == handle), None)
+            return _read_tokenizer(ancestor, path, work.notes).named(ancestor["name"].of(str))
+    except TokvizError as error:
+        work.notes.append(f"{entry['name'].value} will be saved with no map of its ids. {error}")
+        return None
 
 
 def _in_present_version(path: Path) -> JsonNode:

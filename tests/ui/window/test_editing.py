@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu
 
@@ -136,3 +137,20 @@ def test_adding_a_token_that_will_not_decode_says_so(app):
     app.answer("Müller")
     app.menu("Add tokens")
     assert "will not give back 'Müller'" in app.notice
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_the_map_outlasts_reopening_the_workspace(app, tmp_path, closed):
+    opened = app.workspace.opened
+    starter = opened.current
+    pruned_and_extended(app)
+    if closed:
+        opened.close(starter)
+    app.files_are(tmp_path / "work.tokviz")
+    app.menu("Save workspace")
+    app.settle()
+    before = opened.current
+    app.drop(tmp_path / "work.tokviz")
+    assert opened.current is not before
+    back_in_the_window(app)
+    assert_saves_the_starters_ids(app, tmp_path / "model")

@@ -143,13 +143,16 @@ class OpenTokenizers(QObject):
         self.use(self._all[-1] if entry is self.current else self.current)
 
     def as_saved(self) -> list[SavedTokenizer]:
-        return [SavedTokenizer(each.handle, each.tokenizer, each.unsaved) for each in self._all]
+        return [
+            SavedTokenizer(each.handle, each.tokenizer, each.unsaved, each.ancestor)
+            for each in self._all
+        ]
 
     def restore(self, saved: Sequence[SavedTokenizer], current: str) -> None:
         """In place of those that are open. What has not been saved stays open beside them."""
         kept, self._all = self.unsaved or ([] if saved else [self.current]), []
-        for handle, tokenizer, unsaved in saved:
-            self._append(tokenizer, unsaved=unsaved, handle=handle)
+        for handle, tokenizer, unsaved, ancestor in saved:
+            self._append(tokenizer, unsaved=unsaved, handle=handle).ancestor = ancestor
         for old in kept:
             entry = self._append(old.tokenizer, unsaved=old.unsaved, handle=old.handle)
             entry.history[:0], entry.undone = old.history[:-1], old.undone
