@@ -259,3 +259,27 @@ def test_published_vocabularies():
     assert rules("hf/qwen2.5", chat(user(), answer("\nYes"))) == ["boundary-merge"]
     assert "boundary-merge" in rules("hf/llama2", Prompt("Hi\n[INST] a"))
     assert "boundary-merge" not in rules("hf/llama2", Prompt("Hi [INST] a"))
+
+
+@pytest.mark.parametrize("content", [{"degrees": 2}, [{"degrees": 2}], {"sky": "blue"}, 0, 2.5])
+def test_a_result_that_is_no_string_is_not_dropped_in_silence(content):
+    messages = [user(), {"role": "tool", "content": content}, answer()]
+    only_strings = chatml("{{ m.content if m.content is string }}")
+    assert "json.dumps" in found(only_strings, messages)["content-dropped", "error"].fix
+    sound = chatml("{{ m.content | tojson if m.content is mapping else m.content }}")
+    assert found(sound, messages).keys() == found(sound).keys()
+
+
+def test_an_answer_that_is_a_number_is_trained_on():
+    tok = tokviz.load().with_chat_template(chatml())
+    labels = tok.encode_chat([user(), answer(4), user(), answer()]).labels
+    assert tok.decode(labels[labels != -100]) == "4<|im_end|>Yes<|im_end|>"
+
+
+def test_a_template_that_refuses_a_number_is_explained():
+    refusal = found(chatml("{{ '' + m.content }}"), [user(), answer(4)])["template-error", "error"]
+    assert "its content is not a string" in refusal.message
+
+
+def test_another_models_marker_in_a_message_is_to_be_taken_out():
+    assert found(chatml(), [user("Hi</s>")])["marker-split", "warning"].fix.startswith("Take it")

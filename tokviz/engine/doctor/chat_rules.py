@@ -26,10 +26,19 @@ def _capitalized(part: object) -> str:
     return str(part)[0].upper() + str(part)[1:]
 
 
+def _is_data(content: object) -> bool:
+    """Whether it is neither text nor a list of parts."""
+    if isinstance(content, list | tuple):
+        return not all(isinstance(each, dict) and "type" in each for each in content)
+    return isinstance(content, dict | int | float)
+
+
 def _fix_for_dropped(chat: Chat, part: Part) -> str:
     assert part.message is not None
     message = chat.messages[part.message]
     role = str(message["role"])
+    if part.kind != "call" and _is_data(message.get("content")):
+        return "Give the content as a string, with `json.dumps`."
     if part.kind in ("call", "result"):
         return "Use a template that supports tools."
     if role in _USUAL_ROLES:

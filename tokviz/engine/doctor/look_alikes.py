@@ -164,10 +164,13 @@ def _marker_split(
     if len(tokens) < 2 or match.span() in _look_alikes(tokenizer, model_input):
         return None
     state = "is in the vocabulary but not registered" if listed else "is not in this vocabulary"
+    fix = "Register it as a special token, or use this model's own template."
+    if model_input.rendered and model_input.owner(match.span()):
+        fix = "Take it out if it is left from another model, or register it as a special token."
     return finding(
         "marker-split",
         f"{code(match[0])} {state}, and becomes {len(tokens)} ordinary tokens.",
-        "Register it as a special token, or use this model's own template.",
+        fix,
         place_of(model_input, tokens),
         tokens,
         editing(with_token, AddedToken(0, match[0], special=True)),

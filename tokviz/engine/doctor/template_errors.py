@@ -44,6 +44,15 @@ _REMEDIES: list[tuple[str, str, Callable[[Message], Message]]] = [
         lambda m: {**m, "content": "".join(part.get("text", "") for part in m["content"])},
     ),
     (
+        "its content is not a string",
+        "Give the content as a string, with `json.dumps`.",
+        lambda m: (
+            {**m, "content": json.dumps(m["content"])}
+            if isinstance(m["content"], dict | int | float)
+            else m
+        ),
+    ),
+    (
         "it has no content",
         'Give it `"content": ""`.',
         lambda m: {**m, "content": m.get("content") or ""},
@@ -115,9 +124,9 @@ def template_error(tokenizer: Tokenizer, chat: Chat, failure: TemplateFailure) -
     number = None if isinstance(failure, TemplateStopped) else _culprit(tokenizer, chat, failure)
     if number is None:
         fix = "Change the template, or the variables that it is given."
-        return finding("template-error", f"The template fails: {said.rstrip('.')}.", fix, place)
+        return finding("template-error", f"The template fails: {said.rstrip('.!')}.", fix, place)
     tried = _tried_cause(tokenizer, chat, number, failure)
     cause, fix = tried or _cause_by_role(chat.messages, number)
     because = f", probably because {cause}" if cause else ""
-    message = f"The template fails on message {number + 1}{because}. It says: {said.rstrip('.')}."
+    message = f"The template fails on message {number + 1}{because}. It says: {said.rstrip('.!')}."
     return finding("template-error", message, fix, f"message {number + 1}; {place}")

@@ -99,6 +99,8 @@ class StandIns:
                 changed[key] = self._values(value, Part(number, _RARER_KEYS[key]))
             else:
                 changed[key] = self._record(value, Part(number, "field"), ())
+        if len(self.passages) == count and "content" in changed:
+            changed["content"] = self._textless(changed["content"], own)
         content = changed.get("content")
         if number in self.anchored or (len(self.passages) == count and isinstance(content, str)):
             changed["content"] = self._stand_in(Passage(own, "")) + (content or "")
@@ -110,6 +112,16 @@ class StandIns:
         if not isinstance(content, list | tuple):
             return self._values(content, part)
         return [self._content_part(each, part, answer) for each in content]
+
+    def _textless(self, content: object, part: Part) -> object:
+        """Content with no string in it is found by its number, or by its keys."""
+        if isinstance(content, int | float):
+            return self._stand_in(Passage(part, str(content)))
+        if isinstance(content, list | tuple):
+            return [self._textless(e, part) if isinstance(e, Mapping) else e for e in content]
+        if isinstance(content, Mapping) and "type" not in content:
+            return {self._values(key, part): value for key, value in content.items()}
+        return content
 
     def _content_part(self, entry: object, part: Part, answer: bool) -> object:
         if not isinstance(entry, Mapping) or "type" not in entry:

@@ -25,7 +25,7 @@ class TemplateFailure(TokvizError):
         cause, line = self.args
         place = f" at line {line}" if line else ""
         return (
-            f"The chat template fails{place}: {cause.rstrip('.')}. Change the messages or the "
+            f"The chat template fails{place}: {cause.rstrip('.!')}. Change the messages or the "
             "template."
         )
 
