@@ -316,3 +316,51 @@ def test_chats_without_a_template_say_so(made):
     (found, *_) = tokviz.audit(tokviz.load(made / "bytes.json"), clean_rows(3)).findings
     assert (found.rule, found.rows) == ("template-error", [0, 1, 2])
     assert "no default chat template" in found.message
+
+
+def test_sharegpt_keeps_reasoning_and_calls():
+    template = (
+        "{% for m in messages %}<|im_start|>{{ m.role }}: {{ m.reasoning_content }}{{ m.content }}"
+        "{{ (m.tool_calls or []) | tojson }}<|im_end|>{% endfor %}"
+    )
+    tok, call = tokviz.load().with_chat_template(template), {"name": "f", "arguments": {}}
+    calls, thought = [{"type": "function", "function": call}], "<think>Let me see.</think>"
+    twins = [
+        ({"from": "gpt", "value": "Yes", "reasoning_content": "Because."},
+         {"content": "Yes", "reasoning_content": "Because."}),
+        ({"from": "gpt", "value": None, "tool_calls": calls}, {"content": "", "tool_calls": calls}),
+        ({"from": "function_call", "value": f"{thought}\n\n{json.dumps(call)}"},
+         {"content": thought, "tool_calls": calls}),
+    ]  # fmt: skip
+    for turn, message in twins:
+        messages = [{"role": "user", "content": "Hi"}, {"role": "assistant", **message}]
+        report = tokviz.audit(tok, [{"conversations": [{"from": "human", "value": "Hi"}, turn]}])
+        assert report.lengths.tolist() == [len(tok.encode_chat(messages).ids)]
+
+
+def test_masks_say_what_is_trained_on_unless_there_are_labels():
+    ids, mask = [70, 71, 72, 73], [0, 0, 1, 1]
+    rows = [
+        {"input_ids": ids, "assistant_masks": mask},
+        {"input_ids": ids, "assistant_masks": mask, "completion_mask": [0, 1, 1, 0]},
+        {"input_ids": ids, "completion_mask": [False] * 4},
+        {"input_ids": ids, "completion_mask": mask, "labels": ids},
+        {"input_ids": ids, "assistant_masks": [1]},
+    ]
+    report = tokviz.audit(tokviz.load(), rows)
+    assert report.trained.tolist() == [2, 1, 0, 4, -1]
+    assert rows_by_rule(report) == {"nothing-trained": [2], "bad-row": [4]}
+    assert any(each.message.startswith("Row 5: It has 4 ids") for each in report.findings)
+
+
+def test_labelled_padding_is_found_with_no_attention_mask():
+    tok = tokviz.load().with_roles(pad="<|im_end|>", eos="<|im_end|>")
+    end = tok.token_to_id("<|im_end|>")
+    rows = [
+        {"input_ids": [70, end, end, end], "labels": [70, end, end, end]},
+        {"input_ids": [end, end, 70, end], "labels": [end, end, 70, end]},
+        {"input_ids": [70, end, end, end], "labels": [70, end, -100, -100]},
+        {"input_ids": [end, 70, end], "labels": [end, 70, end]},
+        {"input_ids": [70, end, end, end]},
+    ]
+    assert rows_by_rule(tokviz.audit(tok, rows)) == {"labels-wrong": [0, 1]}

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ _SHAREGPT_ROLES = {
     "human": "user", "gpt": "assistant", "chatgpt": "assistant", "model": "assistant",
     "observation": "tool", "function_response": "tool",
 }  # fmt: skip
+_THOUGHT = re.compile(r"\s*<think>.*?</think>", re.DOTALL)
 
 # By the name that a converted row has.
 HOW_CONVERTED = {
@@ -31,7 +33,8 @@ HOW_CONVERTED = {
     "chosen and rejected": "The prompt is followed by each answer in turn, and that answer is "
     "trained on. Both are checked, and the longer is measured.",
     "plain text": "Each text gets the tokenizer's special tokens, and all of it is trained on.",
-    "ids": "The ids and labels are taken as they are. With no labels, all ids are trained on.",
+    "ids": "The ids and labels are taken as they are. With no labels, all ids are trained on "
+    "that no mask leaves out.",
 }
 
 
@@ -148,11 +151,14 @@ class _Row:
         if not (isinstance(message, dict) and isinstance(role := message.get("from"), str)):
             raise Damaged(f"has no role in message {number}")
         self.is_sharegpt = True
-        if not isinstance(value := message.get("value"), str):
+        more = {k: v for k, v in message.items() if k not in ("from", "value") and v is not None}
+        if (value := message.get("value")) is None and more.get("tool_calls"):
+            value = ""
+        if not isinstance(value, str):
             raise Damaged(f"has no text under 'value' in message {number}")
         if role == "function_call":
-            return {"role": "assistant", "content": "", "tool_calls": _calls(value, number)}
-        return {"role": _SHAREGPT_ROLES.get(role, role), "content": value}
+            return {**more, **_calling(value, number)}
+        return {**more, "role": _SHAREGPT_ROLES.get(role, role), "content": value}
 
     def _text(self, part: str) -> str:
         if not isinstance(text := self._parts.get(part, ""), str):
@@ -202,9 +208,11 @@ def _as_function(tool: object) -> object:
     return {"type": "function", "function": tool} if is_bare else tool
 
 
-def _calls(value: str, number: int) -> list[object]:
-    parsed = _from_json(value)
+def _calling(value: str, number: int) -> Message:
+    """Reasoning may come before the JSON of the calls."""
+    thought = match[0] if (match := _THOUGHT.match(value)) else ""
+    parsed = _from_json(value[len(thought) :])
     calls = parsed if isinstance(parsed, list) else [parsed]
     if not all(isinstance(call, dict) and {"name", "function"} & call.keys() for call in calls):
         raise Damaged(f"has a function_call in message {number} that is not JSON with a name")
-    return list(map(_as_function, calls))
+    return {"role": "assistant", "content": thought, "tool_calls": list(map(_as_function, calls))}

@@ -10,6 +10,7 @@ from tokviz.engine.wording import quoted
 
 ChosenColumns = Mapping[str, str]  # for a part, its column, or "" to leave the part out
 
+MASKS = ("attention_mask", "assistant_masks", "completion_mask")
 _CHATS = ("messages", "conversations", "conversation")
 _INSTRUCTIONS = ("instruction", "question", "query")
 _AROUND_A_CHAT = {
@@ -37,7 +38,7 @@ FORMS = (
     Form(
         "ids",
         {"input_ids": ("input_ids",)},
-        {"labels": ("labels",), "attention_mask": ("attention_mask",)},
+        {part: (part,) for part in ("labels", *MASKS)},
     ),
     Form(
         "chosen and rejected",

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tokviz.engine.arrays import BoolArray, IntArray
+from tokviz.engine.audit.forms import MASKS
 from tokviz.engine.doctor.findings import Finding, and_more, finding, named
 from tokviz.engine.errors import Damaged
 from tokviz.engine.labels import labels_of
@@ -23,15 +24,19 @@ class GivenIds:
     ids: IntArray
     labels: IntArray  # perhaps of another length
     attended: BoolArray
+    is_labelled: bool  # or else the labels follow from the masks
 
     @staticmethod
     def of(parts: Mapping[str, list[Any]]) -> "GivenIds":
         arrays = {part: _numbers(part, values) for part, values in parts.items()}
         ids = arrays["input_ids"]
-        attended = arrays.get("attention_mask", np.ones_like(ids)) != 0
-        if len(attended) != len(ids):
-            raise Damaged(f"has {len(ids):,} ids, and an attention_mask for {len(attended):,}")
-        return GivenIds(ids, arrays.get("labels", np.where(attended, ids, IGNORED)), attended)
+        masks = {part: arrays.get(part, np.ones_like(ids)) != 0 for part in MASKS}
+        for part, mask in masks.items():
+            if len(mask) != len(ids):
+                raise Damaged(f"has {len(ids):,} ids, and {len(mask):,} values in its {part}")
+        unmasked = np.where(np.all(list(masks.values()), axis=0), ids, IGNORED)
+        labels = arrays.get("labels", unmasked)
+        return GivenIds(ids, labels, masks["attention_mask"], "labels" in arrays)
 
     @property
     def trained(self) -> BoolArray:
@@ -42,7 +47,7 @@ class GivenIds:
 
 def _numbers(part: str, values: list[Any]) -> IntArray:
     try:
-        if set(map(type, values)) <= ({int, bool} if part == "attention_mask" else {int}):
+        if set(map(type, values)) <= ({int, bool} if part in MASKS else {int}):
             return np.array(values, np.int64)
     except OverflowError:
         pass
@@ -93,12 +98,27 @@ def _wrong_labels(tokenizer: Tokenizer, given: GivenIds) -> Iterator[Finding]:
             "Mask padding by its position, and not by its id. Train on the end of each answer.",
             masked,
         )
-    if len(padding := np.flatnonzero(trained & ~given.attended)):
+    if len(padding := np.flatnonzero(trained & _padding(tokenizer, given))):
         yield _labels_wrong(
             "Padding has labels, so the model is trained to write it.",
-            f"Set the labels to {IGNORED} wherever attention_mask is 0.",
+            f"Set the labels to {IGNORED} at the padding, where attention_mask should be 0.",
             padding,
         )
+
+
+def _padding(tokenizer: Tokenizer, given: GivenIds) -> BoolArray:
+    """Where no mask tells, it is a run of pad tokens at either end. One alone may end a text."""
+    pad = tokenizer.meta.roles.get("pad")
+    if not (pad and given.is_labelled and given.attended.all()):
+        return ~given.attended
+    is_pad = given.ids == pad.id
+    leading = np.logical_and.accumulate(is_pad)
+    trailing = np.logical_and.accumulate(is_pad[::-1])[::-1]
+    # The first of the trailing run may be the row's own end token.
+    padding: BoolArray = np.zeros_like(is_pad)
+    padding[1:] = trailing[:-1]
+    padding[:-1] |= leading[1:]
+    return padding
 
 
 def _differing(tokenizer: Tokenizer, given: GivenIds, differing: IntArray) -> Finding:

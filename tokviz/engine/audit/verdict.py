@@ -1,5 +1,6 @@
 """The findings of an audit at one maximum length: one for each rule, with its rows."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -151,4 +152,5 @@ class Verdict:
 
 def _in_row(found: Finding, row: int) -> Finding:
     """The first case stands for all."""
-    return replace(found, message=f"Row {row + 1:,}: {found.message}")
+    message = re.sub(f"^row {row + 1:,} ", "It ", found.message)  # a row that is in no file
+    return replace(found, message=f"Row {row + 1:,}: {message}")
