@@ -364,3 +364,11 @@ def test_labelled_padding_is_found_with_no_attention_mask():
         {"input_ids": [70, end, end, end]},
     ]
     assert rows_by_rule(tokviz.audit(tok, rows)) == {"labels-wrong": [0, 1]}
+
+
+def test_a_completion_of_several_answers_leaves_the_prompts_answers_untrained():
+    tok, question = tokviz.load(), chat("Hi", "")[:1]
+    completion = [{"role": role, "content": "Yes"} for role in ("assistant", "tool", "assistant")]
+    prompts = [question, [*chat("Hello", "An earlier answer."), *question]]
+    report = tokviz.audit(tok, [{"prompt": each, "completion": completion} for each in prompts])
+    assert report.trained.tolist() == [2 * (len(tok.encode("Yes").ids) + 1)] * 2

@@ -283,3 +283,14 @@ def test_a_template_that_refuses_a_number_is_explained():
 
 def test_another_models_marker_in_a_message_is_to_be_taken_out():
     assert found(chatml(), [user("Hi</s>")])["marker-split", "warning"].fix.startswith("Take it")
+
+
+@pytest.mark.parametrize("template", [chatml(), chatml(LEARNS.replace("END", "<|im_end|>"), "")])
+def test_an_answer_with_no_weight_is_not_trained_on(template):
+    messages = [user(), answer("No", weight=0), user(), answer(weight=1)]
+    tok = tokviz.load().with_chat_template(template)
+    labels = tok.encode_chat(messages).labels
+    trained = tok.decode(labels[labels != -100])
+    assert "No" not in trained
+    assert trained.endswith("Yes<|im_end|>")
+    assert found(template, messages).keys() == found(template).keys()

@@ -101,7 +101,10 @@ class _Row:
         is_whole_chat = len(answer) > 1 and answer[0]["role"] in ("system", "user")
         is_one_answer = is_whole_chat or sum(each["role"] == "assistant" for each in answer) == 1
         train_on = "last" if self._train_on == "assistant" and is_one_answer else self._train_on
-        return self._chat(answer if is_whole_chat else [*self._request(), *answer], train_on)
+        request = [] if is_whole_chat else self._request()
+        if train_on == "assistant":
+            request = [{**m, "weight": 0} if m["role"] == "assistant" else m for m in request]
+        return self._chat([*request, *answer], train_on)
 
     def _request(self) -> list[Message]:
         if self._holds_messages("prompt"):

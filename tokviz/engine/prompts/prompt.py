@@ -52,7 +52,7 @@ class _Draft(NamedTuple):
     rendered: Rendered | None = None
 
 
-def _trained_spans(prompt: Prompt, rendered: Rendered) -> list[Span]:
+def _chosen_spans(prompt: Prompt, rendered: Rendered) -> list[Span]:
     assert prompt.chat
     turns, generated = rendered.turns, rendered.generated
     if prompt.train_on != "last":
@@ -63,6 +63,17 @@ def _trained_spans(prompt: Prompt, rendered: Rendered) -> list[Span]:
     if prompt.completion is not None or not last:
         return []
     return last if generated is None else [span for span in generated if span[1] > last[0][0]]
+
+
+def _trained_spans(prompt: Prompt, rendered: Rendered) -> list[Span]:
+    """Those that `train_on` chooses, but for the answers that have a weight of 0."""
+    assert prompt.chat
+    spans = _chosen_spans(prompt, rendered)
+    unwanted = {n for n, each in enumerate(prompt.chat.messages) if each.get("weight") == 0}
+    if not unwanted:
+        return spans
+    turns = [turn for turn in rendered.turns if turn.message in unwanted]
+    return [(a, b) for a, b in spans if not any(a < t.end and t.start < b for t in turns)]
 
 
 def _chat_draft(tokenizer: Tokenizer, prompt: Prompt, rendered: Rendered) -> _Draft:
