@@ -372,3 +372,9 @@ def test_a_completion_of_several_answers_leaves_the_prompts_answers_untrained():
     prompts = [question, [*chat("Hello", "An earlier answer."), *question]]
     report = tokviz.audit(tok, [{"prompt": each, "completion": completion} for each in prompts])
     assert report.trained.tolist() == [2 * (len(tok.encode("Yes").ids) + 1)] * 2
+
+
+def test_a_text_may_be_a_rendered_chat_or_close_with_an_end_token():
+    tok = tokviz.load()
+    texts = [tok.render_chat(chat("Hi", "Yes")), "The end.<|im_end|>", "Stop<|im_end|> here."]
+    assert rows_by_rule(tokviz.audit(tok, texts)) == {"special-in-text": [2]}

@@ -88,9 +88,20 @@ def start_of_chat(
         )
 
 
+def _is_rendered_chat(model_input: ModelInput) -> bool:
+    """Whether the text itself opens and closes with a marker."""
+    spelled = [each for each in model_input.markers if each.start < each.end]
+    end = len(model_input.text.rstrip())
+    return bool(spelled) and spelled[0].start == 0 and spelled[-1].end >= end
+
+
 def _is_meant(prompt: Prompt, model_input: ModelInput, marker: Marker) -> bool:
-    """A completion may close with an end token, and an answer may hold its own tags."""
-    if prompt.completion and marker.end >= len(model_input.text.rstrip()):
+    """What is trained on may close with an end token, and an answer may hold its own tags."""
+    text = model_input.text
+    is_training_text = not prompt.chat and prompt.train_on == "all"
+    if (prompt.completion or is_training_text) and marker.end >= len(text.rstrip()):
+        return True
+    if is_training_text and _is_rendered_chat(model_input):
         return True
     turns = model_input.rendered.turns if model_input.rendered else []
     in_answer = any(start <= marker.start < end for _, start, end in turns)
