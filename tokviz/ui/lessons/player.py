@@ -66,6 +66,9 @@ class LessonPlayer(QWidget):
         self.show()
         self._go(0)
 
+    def step(self, by: int) -> None:
+        self._go(max(self.number + by, 0))
+
     def end(self) -> None:
         if not self._before:
             return

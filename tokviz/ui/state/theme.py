@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
 
 from tokviz.engine.resources import resource
@@ -12,6 +12,7 @@ from tokviz.ui.state import settings
 
 SCHEMES = ("system", "light", "dark")
 ZOOMS = (0.8, 0.9, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0, 2.5, 3.0)
+_SLIDE = QSize(780, 520)  # what a presented view needs at the normal size
 _MONOSPACED = ("SF Mono", "Menlo", "Cascadia Mono", "Consolas", "DejaVu Sans Mono")
 # Light, dark.
 _COLOURS = {
@@ -125,11 +126,17 @@ def _monospaced_families() -> list[str]:
     return [*filter(QFontDatabase.hasFamily, _MONOSPACED), system]
 
 
+def _zoom_to_fill(screen: QSize) -> float:
+    room = min(screen.width() / _SLIDE.width(), screen.height() / _SLIDE.height())
+    return max((each for each in ZOOMS if each <= room), default=1.0)
+
+
 @dataclass(frozen=True)
 class Look:
     dark: bool = False
     colour_blind_safe: bool = False
     zoom: float = 1.0
+    presenting: bool = False
 
     @property
     def palette(self) -> Palette:
@@ -176,6 +183,8 @@ class Theme(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._settings = settings.store()
+        self._screen: QSize | None = None
+        self._presenting_zoom: float | None = None  # never stored, as it goes by the screen
         self.look = self._stored_look()
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._update)
 
@@ -183,6 +192,16 @@ class Theme(QObject):
     def scheme(self) -> str:
         stored = self._settings.value("look/scheme")
         return str(stored) if stored in SCHEMES else "system"
+
+    @property
+    def presenting(self) -> bool:
+        return self.look.presenting
+
+    def present_on(self, screen: QSize | None) -> None:
+        """With no screen, presenting ends."""
+        self._screen = screen
+        self._presenting_zoom = None if screen is None else _zoom_to_fill(screen)
+        self._update()
 
     def set_scheme(self, scheme: str) -> None:
         self._store("scheme", scheme)
@@ -193,7 +212,11 @@ class Theme(QObject):
     def step_zoom(self, steps: int) -> None:
         """No steps mean the normal size."""
         place = min(max(ZOOMS.index(self.look.zoom) + steps, 0), len(ZOOMS) - 1)
-        self._store("zoom", str(ZOOMS[place] if steps else 1.0))
+        if self._screen is None:
+            self._store("zoom", str(ZOOMS[place] if steps else 1.0))
+        else:
+            self._presenting_zoom = ZOOMS[place] if steps else _zoom_to_fill(self._screen)
+            self._update()
 
     def _store(self, key: str, value: str) -> None:
         self._settings.setValue(f"look/{key}", value)
@@ -205,7 +228,8 @@ class Theme(QObject):
         return Look(
             system_is_dark if self.scheme == "system" else self.scheme == "dark",
             self._settings.value("look/palette") == "colour-blind-safe",
-            next((each for each in ZOOMS if str(each) == zoom), 1.0),
+            self._presenting_zoom or next((each for each in ZOOMS if str(each) == zoom), 1.0),
+            self._screen is not None,
         )
 
     def _update(self) -> None:

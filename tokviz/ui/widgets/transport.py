@@ -60,6 +60,12 @@ class Transport(QWidget):
         self.pause()
         self.slider.setValue(position)
 
+    def step(self, by: int) -> bool:
+        """False if there is no step that way."""
+        before = self.position
+        self.go(before + by)
+        return self.position != before
+
     def toggle(self) -> None:
         if self._timer.isActive():
             self.pause()

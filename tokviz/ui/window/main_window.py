@@ -14,17 +14,19 @@ from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.inspect.view import InspectView
 from tokviz.ui.views.registry import VIEWS
 from tokviz.ui.widgets.layout import column
-from tokviz.ui.window import about, menus
+from tokviz.ui.window import about, help_menus, menus
 from tokviz.ui.window.autosave import Autosave
 from tokviz.ui.window.banner import Banner
 from tokviz.ui.window.closing import may_close
 from tokviz.ui.window.file_jobs import FileJobs
 from tokviz.ui.window.file_routing import FileRouting
+from tokviz.ui.window.presenting import Presenting
 from tokviz.ui.window.saved_layout import SavedLayout
 from tokviz.ui.window.status_bar import StatusBar
 from tokviz.ui.window.tokenizer_opening import TokenizerOpening
 from tokviz.ui.window.tokenizer_saving import TokenizerSaving
 from tokviz.ui.window.top_bar import TopBar
+from tokviz.ui.window.view_menu import add_view_menu
 from tokviz.ui.window.view_stack import ViewStack
 from tokviz.ui.window.workspace_files import WorkspaceFiles
 
@@ -60,6 +62,8 @@ class MainWindow(QMainWindow):
         self._saved_layout: SavedLayout | None = None
 
         self._place_parts()
+        bars = (self.menuBar(), self.top_bar, self.status)
+        self.presenting = Presenting(self, workspace.theme, bars, self._step)
         self._add_menus()
         self._connect_parts()
         for entry in list(workspace.opened)[::-1]:
@@ -79,9 +83,9 @@ class MainWindow(QMainWindow):
         menus.add_file_menu(self, workspace, *files, self.top_bar.close_current)
         menus.add_edit_menu(self, workspace)
         menus.add_tokens_menu(self, workspace, self.inspect)
-        menus.add_view_menu(self, workspace)
-        menus.add_learn_menu(self, self.lesson_player)
-        menus.add_help_menu(self, workspace)
+        add_view_menu(self, workspace, self.presenting)
+        help_menus.add_learn_menu(self, self.lesson_player)
+        help_menus.add_help_menu(self, workspace)
 
     def _connect_parts(self) -> None:
         workspace = self.workspace
@@ -112,6 +116,12 @@ class MainWindow(QMainWindow):
         if not self.top_bar.tabs.hasFocus():
             self.views[name].setFocus()
 
+    def _step(self, by: int) -> None:
+        if self.lesson_player.isVisible():
+            self.lesson_player.step(by)
+        else:
+            self.views[self.workspace.view].step(by)
+
     def _restyle(self) -> None:
         look = self.workspace.theme.look
         self.setPalette(look.qt_palette())
@@ -134,6 +144,7 @@ class MainWindow(QMainWindow):
         if not may_close(self, self.workspace, train, self.autosave):
             event.ignore()
             return
+        self.presenting.leave()
         self.autosave.finish()
         self.lesson_player.end()
         self.workspace.jobs.shut_down()

@@ -1,21 +1,15 @@
-"""The menu bar, which is also where every shortcut is listed."""
+"""The File, Edit and Tokens menus. The menu bar is also where every shortcut is listed."""
 
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMainWindow
 
-from tokviz.ui.lessons.player import LessonPlayer
-from tokviz.ui.lessons.script import LESSONS
-from tokviz.ui.state.theme import SCHEMES
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.inspect.tokens_card import MODES
 from tokviz.ui.views.inspect.view import InspectView
-from tokviz.ui.views.registry import VIEWS
 from tokviz.ui.views.shared import text_files
 from tokviz.ui.widgets.controls import add_action
-from tokviz.ui.window import about
 from tokviz.ui.window.autosave import Autosave
 from tokviz.ui.window.session_list import list_sessions
 from tokviz.ui.window.tokenizer_edits import add_tokenizer_edits
@@ -100,41 +94,3 @@ def add_tokens_menu(window: QMainWindow, workspace: Workspace, inspect: InspectV
     add("Copy ids", partial(inspect.ids.copy, "id", "Python list"), "Ctrl+Shift+C")
     add("Paste ids…", inspect.text.paste_ids, "Ctrl+Shift+V")
     add("Save view…", tokens.save_view)
-
-
-def add_view_menu(window: QMainWindow, workspace: Workspace) -> None:
-    menu, theme = window.menuBar().addMenu("&View"), workspace.theme
-    for number, name in enumerate(VIEWS, 1):
-        add_action(menu, name.capitalize(), partial(workspace.show_view, name), f"Ctrl+{number}")
-    menu.addSeparator()
-    add_action(menu, "Next tokenizer", partial(workspace.opened.step, 1), "Ctrl+]")
-    add_action(menu, "Previous tokenizer", partial(workspace.opened.step, -1), "Ctrl+[")
-    menu.addSeparator()
-    add_action(menu, "Zoom in", partial(theme.step_zoom, 1), "Ctrl++ Ctrl+=")
-    add_action(menu, "Zoom out", partial(theme.step_zoom, -1), "Ctrl+-")
-    add_action(menu, "Normal size", partial(theme.step_zoom, 0), "Ctrl+0")
-    menu.addSeparator()
-    schemes = QActionGroup(menu)
-    for scheme, name in zip(SCHEMES, ("Follow the system", "Light", "Dark"), strict=True):
-        chosen = scheme == theme.scheme
-        schemes.addAction(add_action(menu, name, partial(theme.set_scheme, scheme), checked=chosen))
-    add_action(
-        menu,
-        "Colour-blind-safe colours",
-        lambda: theme.set_colour_blind_safe(not theme.look.colour_blind_safe),
-        checked=theme.look.colour_blind_safe,
-    )
-
-
-def add_learn_menu(window: QMainWindow, player: LessonPlayer) -> None:
-    menu = window.menuBar().addMenu("&Learn")
-    for number, title in enumerate(LESSONS, 1):
-        add_action(menu, f"{number}. {title}", partial(player.begin, title))
-
-
-def add_help_menu(window: QMainWindow, workspace: Workspace) -> None:
-    menu = window.menuBar().addMenu("&Help")
-    add_action(
-        menu, "Keyboard shortcuts", partial(about.show_shortcuts, window, workspace.theme), "F1"
-    )
-    add_action(menu, "About tokviz", partial(about.show_about, window))

@@ -36,8 +36,8 @@ class CompareView(View):
         self.counts = label(wraps=True)
         self.cause = label(wraps=True)
         self.cause.hide()
-        self.previous = button("Previous", lambda: self.step(backwards=True), hint="P")
-        self.next = button("Next difference", self.step, hint="N")
+        self.previous = button("Previous", lambda: self.go_to_difference(backwards=True), hint="P")
+        self.next = button("Next difference", self.go_to_difference, hint="N")
         self.only_pair = check_box("Only the two chosen below")
         bind(workspace.options.compare, "only_pair", self.only_pair)
         self._card = Card(
@@ -52,8 +52,8 @@ class CompareView(View):
         self.pair.setVisible(len(workspace.tokenizers) > 1)
         self.fill_with(splitter({self._card: 56, self.pair: 44}))
         self.setFocusProxy(self.lanes)
-        QShortcut(QKeySequence("N"), self, self.step)
-        QShortcut(QKeySequence("P"), self, lambda: self.step(backwards=True))
+        QShortcut(QKeySequence("N"), self, self.go_to_difference)
+        QShortcut(QKeySequence("P"), self, lambda: self.go_to_difference(backwards=True))
         self._slot = workspace.jobs.slot_for_long_jobs()
         self._cause_slot = workspace.jobs.slot_for_long_jobs()
         self.pair.pair_changed.connect(self._refresh)
@@ -133,7 +133,7 @@ class CompareView(View):
             control.setEnabled(places > 0)
         self._follow_selection(None)
 
-    def step(self, *, backwards: bool = False) -> None:
+    def go_to_difference(self, *, backwards: bool = False) -> None:
         here = self.lanes.selection.start if self.lanes.selection else -1
         if (
             self.alignment

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QEvent, QObject, SignalInstance
 from PySide6.QtWidgets import QWidget
 
+from tokviz.ui.state.theme import Theme
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.widgets.layout import column
@@ -40,6 +41,24 @@ class View(QWidget):
 
     def fill_with(self, content: QWidget) -> None:
         self.setLayout(column(content, margin=10))
+
+    def step(self, by: int) -> bool:
+        """Goes a step on or back, as a clicker asks. False if there is none that way."""
+        return False
+
+
+def hide_while_presenting(theme: Theme, *forms: QWidget) -> None:
+    """Give it containers, or controls that nothing else hides."""
+
+    def follow() -> None:
+        for form in forms:
+            # Showing a widget that has no parent yet would open it as a window.
+            if theme.presenting or form.parent():
+                form.setHidden(theme.presenting)
+
+    theme.changed.connect(follow)
+    if theme.presenting:
+        follow()
 
 
 def link(canvas: Canvas, workspace: Workspace) -> None:

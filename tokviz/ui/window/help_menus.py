@@ -1,0 +1,25 @@
+"""The Learn and Help menus."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QMainWindow
+
+from tokviz.ui.lessons.player import LessonPlayer
+from tokviz.ui.lessons.script import LESSONS
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.widgets.controls import add_action
+from tokviz.ui.window import about
+
+
+def add_learn_menu(window: QMainWindow, player: LessonPlayer) -> None:
+    menu = window.menuBar().addMenu("&Learn")
+    for number, title in enumerate(LESSONS, 1):
+        add_action(menu, f"{number}. {title}", partial(player.begin, title))
+
+
+def add_help_menu(window: QMainWindow, workspace: Workspace) -> None:
+    menu = window.menuBar().addMenu("&Help")
+    add_action(
+        menu, "Keyboard shortcuts", partial(about.show_shortcuts, window, workspace.theme), "F1"
+    )
+    add_action(menu, "About tokviz", partial(about.show_about, window))

@@ -1,0 +1,55 @@
+"""Full screen and large, without the bars, and stepped by the keys that a clicker sends."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
+
+from tokviz.ui.state.theme import Theme
+
+_STEPS = {"Space": 1, "Right": 1, "Down": 1, "PgDown": 1, "Left": -1, "Up": -1, "PgUp": -1}
+
+
+class Presenting(QObject):
+    def __init__(
+        self,
+        window: QMainWindow,
+        theme: Theme,
+        bars: Sequence[QWidget],
+        step: Callable[[int], object],
+    ) -> None:
+        super().__init__(window)
+        self._window, self._theme, self._bars = window, theme, bars
+        self._state_before = Qt.WindowState.WindowNoState
+        actions = {key: partial(step, by) for key, by in _STEPS.items()} | {"Esc": self.leave}
+        self._shortcuts = [
+            QShortcut(QKeySequence(key), window, action) for key, action in actions.items()
+        ]
+        self._show(presenting=False)
+
+    def toggle(self) -> None:
+        if self._theme.presenting:
+            self.leave()
+            return
+        window = self._window
+        # The shortcuts of a hidden menu bar work only if the window has their actions too.
+        for menu in window.menuBar().findChildren(QMenu):
+            window.addActions([each for each in menu.actions() if each.shortcuts()])
+        self._state_before = window.windowState()
+        self._show(presenting=True)
+        self._theme.present_on(window.screen().size())
+        window.setWindowState(self._state_before | Qt.WindowState.WindowFullScreen)
+
+    def leave(self) -> None:
+        if self._theme.presenting:
+            self._theme.present_on(None)
+            self._show(presenting=False)
+            self._window.setWindowState(self._state_before)
+
+    def _show(self, *, presenting: bool) -> None:
+        for bar in self._bars:
+            bar.setHidden(presenting)
+        for shortcut in self._shortcuts:
+            shortcut.setEnabled(presenting)
