@@ -22,16 +22,18 @@ _LINE_AFTER_LETTER = re.compile("\n(?<=[a-z]\n)")
 _KEPT_SPACE = "\ud800"  # no text holds a lone surrogate
 
 
-def stretches(tokenizer: Tokenizer, chunks: Chunks) -> Iterator[tuple[str, str]]:
+def stretches(
+    tokenizer: Tokenizer, chunks: Chunks, length: int | None = None
+) -> Iterator[tuple[str, str]]:
     """A text cut at safe cuts: each stretch behind the character before it, if there is one.
 
     Where the tokenizer has no safe cuts, the text comes whole.
     """
     safe_cuts, lead = safe_cuts_of(tokenizer), ""
-    text, searched = "", 0
+    text, searched, length = "", 0, length or _STRETCH
     for chunk in chunks:
         text, start = text + chunk, 0
-        while cut := safe_cuts.next(text, max(start + _STRETCH, searched), len(text)):
+        while cut := safe_cuts.next(text, max(start + length, searched), len(text)):
             yield lead, text[start:cut]
             lead, start, searched = text[cut - 1], cut, 0
         text = text[start:]

@@ -1,9 +1,11 @@
 """Streams a corpus past several tokenizers, on all the cores if it is large."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -17,7 +19,9 @@ from tokviz.engine.text.corpus import Corpus, CorpusReader, lines_in
 from tokviz.engine.tokenizer import Tokenizer
 
 Unit = tuple[str, list[tuple[str, str]]]  # a file's name, and some parts of its texts
+_FIRST_LENGTH = 2**15
 _UNIT_LENGTH = 2**21
+_BETWEEN_PREVIEWS = 1.0  # seconds
 _ALONE_LENGTH = 2**21  # so much is done here first, as starting processes takes a second
 
 
@@ -29,6 +33,8 @@ class Measure:
     sizes: IntArray  # those that the vocabulary can be cut to; for other models than BPE, its own
     files: dict[str, Tally]
     total: Tally
+    share: float = 1.0  # of the corpus; less while it is still being read
+    counted_by: str = "tokviz"
 
     def tokens_by_size(self, tally: Tally) -> IntArray:
         saved = np.zeros(len(self.sizes), np.int64)
@@ -36,49 +42,96 @@ class Measure:
         return np.array(tally.ids.total() + saved.sum() - np.cumsum(saved))
 
 
+Preview = Callable[[int, Measure], None]  # gets a tokenizer's place in the list, and its measure
+
+
 def measure(
-    tokenizers: Sequence[Tokenizer], corpus: Corpus, by_line: bool = False, report: Report = silent
+    tokenizers: Sequence[Tokenizer],
+    corpus: Corpus,
+    by_line: bool = False,
+    report: Report = silent,
+    preview: Preview | None = None,
 ) -> tuple[list[Measure], list[str]]:
     """No special tokens are added. Each text counts as if encoded whole, or else `by_line`.
 
-    Also gives notes on the files.
+    Also gives notes on the files. `preview` sees every tokenizer's measure of the corpus's
+    beginning, then about one measure a second, and each one that is finished.
     """
-    results, notes = [], []
-    for tokenizer in tokenizers:
-        name = tokenizer.meta.name
-
-        def relabel(progress: Progress, name: str = name) -> None:
-            report(Progress(f"Measuring {name}", progress.done, progress.total))
-
-        reader, tallier = CorpusReader(corpus, relabel), Tallier(tokenizer)
-        files: dict[str, Tally] = defaultdict(Tally)
-        total = Tally()
-        for file, tally in _tallies(tokenizer, tallier, _units(tokenizer, reader, by_line)):
-            files[file] += tally
-            total += tally
-        sizes = tallier.levels.sizes if tallier.levels else np.array([tokenizer.vocab_size])
-        results.append(
-            Measure(name, tokenizer.vocab_size, tokenizer.model.unk_id, sizes, dict(files), total)
-        )
-        notes = reader.notes
-        if not total.bytes:
+    runs = [_Run(tokenizer, corpus, by_line, report) for tokenizer in tokenizers]
+    if preview:
+        for place, run in enumerate(runs):
+            if run.advance():
+                preview(place, run.measure())
+    results = []
+    for place, run in enumerate(runs):
+        due = time.monotonic() + _BETWEEN_PREVIEWS
+        while run.advance():
+            if preview and time.monotonic() >= due:
+                preview(place, run.measure())
+                due = time.monotonic() + _BETWEEN_PREVIEWS
+        results.append(result := run.measure(finished=True))
+        if not result.total.bytes:
+            notes = run.reader.notes
             raise TokvizError(" ".join(["There is no text to measure. Choose some.", *notes]))
-    return results, notes
+        if preview:
+            preview(place, result)
+    return results, runs[-1].reader.notes if runs else []
+
+
+class _Run:
+    def __init__(self, tokenizer: Tokenizer, corpus: Corpus, by_line: bool, report: Report) -> None:
+        self._tokenizer, self._report, self._share = tokenizer, report, 0.0
+        self.reader = CorpusReader(corpus, self._relabel)
+        self._files: dict[str, Tally] = defaultdict(Tally)
+        self._total = Tally()
+        self._size = 0
+        self._units = _units(tokenizer, self.reader, by_line)
+
+    @cached_property
+    def _tallier(self) -> Tallier:
+        return Tallier(self._tokenizer)
+
+    @cached_property
+    def _tallies(self) -> Iterator[tuple[str, Tally]]:
+        return _tallies(self._tokenizer, self._tallier, self._units)
+
+    def _relabel(self, progress: Progress) -> None:
+        self._size = progress.total
+        self._report(replace(progress, label=f"Measuring {self._tokenizer.meta.name}"))
+
+    def advance(self) -> bool:
+        for file, tally in self._tallies:
+            self._files[file] += tally
+            self._total += tally
+            return True
+        return False
+
+    def measure(self, finished: bool = False) -> Measure:
+        tokenizer, levels = self._tokenizer, self._tallier.levels
+        return Measure(
+            tokenizer.meta.name,
+            tokenizer.vocab_size,
+            tokenizer.model.unk_id,
+            levels.sizes if levels else np.array([tokenizer.vocab_size]),
+            dict(self._files) if finished else deepcopy(dict(self._files)),
+            deepcopy(self._total),
+            1.0 if finished else min(self._total.bytes / max(self._size, 1), 0.99),
+        )
 
 
 def _units(tokenizer: Tokenizer, reader: CorpusReader, by_line: bool) -> Iterator[Unit]:
-    current, parts, size = "", list[tuple[str, str]](), 0
+    current, parts, size, room = "", list[tuple[str, str]](), 0, _FIRST_LENGTH
     for name, chunks in reader.texts():
         if by_line:
             own: Iterable[tuple[str, str]] = (
                 ("", line.removesuffix("\r")) for line in lines_in(chunks)
             )
         else:
-            own = stretches(tokenizer, chunks)
+            own = stretches(tokenizer, chunks, min(_FIRST_LENGTH, _UNIT_LENGTH))
         for part in own:
-            if parts and (name != current or size >= _UNIT_LENGTH):
+            if parts and (name != current or size >= min(room, _UNIT_LENGTH)):
                 yield current, parts
-                parts, size = [], 0
+                parts, size, room = [], 0, room + 3 * size
             current, size = name, size + len(part[1]) + 1
             parts.append(part)
     if parts:

@@ -23,6 +23,7 @@ _WORD = regex.compile(r"\S+")
 _UNSPACED = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
 )
+_LATER_SPACE = regex.compile(r"(?<=\s) ")
 _LONGEST_WORD = 100
 
 
@@ -32,6 +33,7 @@ class Tally:
     characters: int = 0
     unspaced: int = 0  # characters of scripts that are written without spaces
     dropped: int = 0
+    lost_whitespace: int = 0
     split_characters: int = 0
     words: int = 0
     runs: int = 0  # of letters and digits
@@ -57,6 +59,15 @@ def _weighted(groups: list[list[int]], weights: Iterable[int]) -> Counter[int]:
         which, np.repeat(np.fromiter(weights, np.int64), lengths(groups)), len(values)
     )
     return Counter(dict(zip(values.tolist(), sums.astype(np.int64).tolist(), strict=True)))
+
+
+@lru_cache(maxsize=256)
+def _loses_gap(tokenizer: Tokenizer, gap: str) -> bool:
+    """True if this whitespace between two words acts as one space would, or as none."""
+    pieces = tokenizer.split(f"a{gap}b").for_model
+    if any(pieces == tokenizer.split(f"a{other}b").for_model for other in {"", " "} - {gap}):
+        return True
+    return any(map(tokenizer.model.drops_part_of, tokenizer.split(gap).for_model))
 
 
 class Tallier:
@@ -96,6 +107,11 @@ class Tallier:
             result.dropped += count * (
                 char not in unicode.WHITESPACE and drops(self._tokenizer, char)
             )
+            result.lost_whitespace += count * (
+                char in unicode.WHITESPACE and _loses_gap(self._tokenizer, char)
+            )
+        if _loses_gap(self._tokenizer, "  ") and not _loses_gap(self._tokenizer, " "):
+            result.lost_whitespace += sum(len(_LATER_SPACE.findall(part)) for _, part in parts)
         return result
 
     def _measure_piece(self, piece: str) -> tuple[list[int], list[int], int]:
