@@ -1,10 +1,11 @@
 """Colours, fonts and zoom. Light or dark follows the system unless one is chosen."""
 
+import re
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 from PySide6.QtCore import QObject, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontInfo, QGuiApplication, QPalette
 
 from tokviz.engine.resources import resource
 from tokviz.present.colours import PALETTES, Palette
@@ -12,7 +13,9 @@ from tokviz.ui.state import settings
 
 SCHEMES = ("system", "light", "dark")
 ZOOMS = (0.8, 0.9, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0, 2.5, 3.0)
-_SLIDE = QSize(780, 520)  # what a presented view needs at the normal size
+# The room that a presented view needs at the normal size, and a view with its bars and forms.
+_SLIDE, _CONTROLS = QSize(780, 520), QSize(890, 580)
+_LENGTH = re.compile(r"\b(?!1px)(\d+)px")  # hairlines stay thin
 _MONOSPACED = ("SF Mono", "Menlo", "Cascadia Mono", "Consolas", "DejaVu Sans Mono")
 # Light, dark.
 _COLOURS = {
@@ -32,6 +35,9 @@ _COLOURS = {
 }
 _STYLE = """
 QWidget {{ color: {text}; }}
+QLabel, QAbstractButton, QComboBox, QComboBox QAbstractItemView, QLineEdit, QSpinBox, QTabBar,
+QMenuBar, QMenu, QToolTip {{ font-size: {control_size}px; }}
+[role="lead"] {{ font-size: {lead_size}px; }}
 QMainWindow, QDialog {{ background: {window}; }}
 QMenuBar, QStatusBar, #top-bar {{ background: {paper}; }}
 #top-bar {{ border-bottom: 1px solid {border}; }}
@@ -126,9 +132,9 @@ def _monospaced_families() -> list[str]:
     return [*filter(QFontDatabase.hasFamily, _MONOSPACED), system]
 
 
-def _zoom_to_fill(screen: QSize) -> float:
-    room = min(screen.width() / _SLIDE.width(), screen.height() / _SLIDE.height())
-    return max((each for each in ZOOMS if each <= room), default=1.0)
+def _largest_zoom(room: QSize, needed: QSize) -> float:
+    most = min(room.width() / needed.width(), room.height() / needed.height())
+    return max([1.0, *(each for each in ZOOMS if each <= most)])
 
 
 @dataclass(frozen=True)
@@ -164,9 +170,17 @@ class Look:
         font.setPixelSize(round(pixels * self.zoom))
         return font
 
-    def style_sheet(self) -> str:
-        icons, scheme = resource("icons").as_posix(), "dark" if self.dark else "light"
-        return _STYLE.format(**self.names, icons=icons, scheme=scheme)
+    def style_sheet(self, window: QSize) -> str:
+        """Bars and forms grow only as far as they fit into the window. Presenting hides them."""
+        zoom = self.zoom if self.presenting else min(self.zoom, _largest_zoom(window, _CONTROLS))
+        system_size = QFontInfo(QGuiApplication.font()).pixelSize()
+        return _LENGTH.sub(lambda length: f"{round(int(length[1]) * zoom)}px", _STYLE).format(
+            **self.names,
+            icons=resource("icons").as_posix(),
+            scheme="dark" if self.dark else "light",
+            control_size=round(system_size * zoom),
+            lead_size=self.prose(15).pixelSize(),
+        )
 
     def qt_palette(self) -> QPalette:
         """For what the style sheet leaves to Qt, such as its own dialogs."""
@@ -200,7 +214,7 @@ class Theme(QObject):
     def present_on(self, screen: QSize | None) -> None:
         """With no screen, presenting ends."""
         self._screen = screen
-        self._presenting_zoom = None if screen is None else _zoom_to_fill(screen)
+        self._presenting_zoom = None if screen is None else _largest_zoom(screen, _SLIDE)
         self._update()
 
     def set_scheme(self, scheme: str) -> None:
@@ -215,7 +229,7 @@ class Theme(QObject):
         if self._screen is None:
             self._store("zoom", str(ZOOMS[place] if steps else 1.0))
         else:
-            self._presenting_zoom = ZOOMS[place] if steps else _zoom_to_fill(self._screen)
+            self._presenting_zoom = ZOOMS[place] if steps else _largest_zoom(self._screen, _SLIDE)
             self._update()
 
     def _store(self, key: str, value: str) -> None:

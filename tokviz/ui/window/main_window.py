@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import cast
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QWheelEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from tokviz.engine.tokenizer import Tokenizer
@@ -20,7 +20,7 @@ from tokviz.ui.window.banner import Banner
 from tokviz.ui.window.closing import may_close
 from tokviz.ui.window.file_jobs import FileJobs
 from tokviz.ui.window.file_routing import FileRouting
-from tokviz.ui.window.presenting import Presenting
+from tokviz.ui.window.presenting import Presenting, PresentingFooter
 from tokviz.ui.window.saved_layout import SavedLayout
 from tokviz.ui.window.status_bar import StatusBar
 from tokviz.ui.window.tokenizer_opening import TokenizerOpening
@@ -72,6 +72,7 @@ class MainWindow(QMainWindow):
     def _place_parts(self) -> None:
         content = QWidget()
         layout = column(self.top_bar, self.banner, self._stack, self.lesson_player, spacing=0)
+        layout.addWidget(PresentingFooter(self.workspace))
         layout.setStretchFactor(self._stack, 1)
         content.setLayout(layout)
         self.setCentralWidget(content)
@@ -124,8 +125,12 @@ class MainWindow(QMainWindow):
 
     def _restyle(self) -> None:
         look = self.workspace.theme.look
-        self.setPalette(look.qt_palette())
-        self.setStyleSheet(look.style_sheet())
+        if (style_sheet := look.style_sheet(self.size())) != self.styleSheet():
+            self.setPalette(look.qt_palette())
+            self.setStyleSheet(style_sheet)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._restyle()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier and event.angleDelta().y():

@@ -7,9 +7,38 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
+from tokviz.engine.wording import counted
 from tokviz.ui.state.theme import Theme
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.shared.view import WhenVisible
+from tokviz.ui.widgets.layout import row
+from tokviz.ui.widgets.plain import ShortLabel, label
 
 _STEPS = {"Space": 1, "Right": 1, "Down": 1, "PgDown": 1, "Left": -1, "Up": -1, "PgUp": -1}
+_NAME_THEIR_TOKENIZERS = ("train", "compression", "compare")
+
+
+class PresentingFooter(QWidget):
+    """Stands in for the bars: whose tokens these are, and how to go on and to leave."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self.subject = workspace, ShortLabel()
+        layout = row(self.subject, label("Space: next     Esc: leave", "muted"))
+        layout.setStretchFactor(self.subject, 1)
+        layout.setContentsMargins(24, 0, 24, 6)
+        self.setLayout(layout)
+        self.hide()
+        workspace.theme.changed.connect(lambda: self.setVisible(workspace.theme.presenting))
+        changes = workspace.view_changed, workspace.document_changed, workspace.tokenizers_changed
+        WhenVisible(self, self._refresh, *changes)
+
+    def _refresh(self) -> None:
+        workspace = self._workspace
+        name, document = workspace.opened.current.name, workspace.document
+        if workspace.view == "inspect" and document.complete:
+            name += f": {counted(len(document), 'token')}"
+        self.subject.setText("" if workspace.view in _NAME_THEIR_TOKENIZERS else name)
 
 
 class Presenting(QObject):
