@@ -53,7 +53,7 @@ class LessonPlayer(QWidget):
         self.words.setFont(workspace.theme.look.prose(15))
         self.hide()
 
-    def begin(self, title: str) -> None:
+    def begin(self, title: str = next(iter(LESSONS))) -> None:
         self.end()
         workspace = self._workspace
         self._before = _PutAside(

@@ -9,6 +9,8 @@ from tokviz.ui.lessons.script import LESSONS
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.widgets.controls import add_action
 from tokviz.ui.window import about
+from tokviz.ui.window.legend import show_legend
+from tokviz.ui.window.manual import Manual
 
 
 def add_learn_menu(window: QMainWindow, player: LessonPlayer) -> None:
@@ -19,6 +21,13 @@ def add_learn_menu(window: QMainWindow, player: LessonPlayer) -> None:
 
 def add_help_menu(window: QMainWindow, workspace: Workspace) -> None:
     menu = window.menuBar().addMenu("&Help")
+
+    def read(page: str) -> None:
+        (window.findChild(Manual) or Manual(window, workspace.theme)).read(page)
+
+    add_action(menu, "Manual", partial(read, "README.md"))
+    add_action(menu, "What the marks mean", partial(show_legend, window, workspace.theme))
+    add_action(menu, "Glossary", partial(read, "docs/glossary.md"))
     add_action(
         menu, "Keyboard shortcuts", partial(about.show_shortcuts, window, workspace.theme), "F1"
     )
