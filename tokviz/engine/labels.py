@@ -94,6 +94,10 @@ class Labels:
             self._made[token_id] = self._make(token_id)
         return self._made[token_id]
 
+    def has_made(self, label: Label) -> bool:
+        """True if it is the label of one of this tokenizer's tokens."""
+        return self._made.get(label.id) is label
+
     def bytes_of(self, spelling: str) -> bytes:
         """What a token or a piece, as the model spells it, stands for."""
         if self._byte_level:

@@ -9,7 +9,7 @@ from typing import Literal
 Notation = Literal["Python list", "JSON", "CSV"]
 
 
-def csv_text(rows: Iterable[Sequence[object]]) -> str:
+def csv_text(rows: Iterable[Sequence[object]], dialect: str = "excel") -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
 
     def inert(cell: object) -> object:
@@ -17,7 +17,7 @@ def csv_text(rows: Iterable[Sequence[object]]) -> str:
         return f"'{cell}" if risky else cell
 
     output = io.StringIO()
-    csv.writer(output).writerows(map(inert, row) for row in rows)
+    csv.writer(output, dialect).writerows(map(inert, row) for row in rows)
     return output.getvalue()
 
 

@@ -1,6 +1,8 @@
 """A surface of cells that answers the mouse and the keys."""
 
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from functools import partial
+
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import (
     QFocusEvent,
     QHelpEvent,
@@ -9,12 +11,17 @@ from PySide6.QtGui import (
     QMouseEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtWidgets import QMenu, QToolTip
 
+from tokviz.engine.labels import Label
 from tokviz.ui.state.theme import Theme
-from tokviz.ui.tokens.cells import Cell
+from tokviz.ui.tokens import token_menu
+from tokviz.ui.tokens.canvas_offers import cells_in, painting_of, table_of
+from tokviz.ui.tokens.cells import Cell, DocumentCells
 from tokviz.ui.tokens.rows import MARGIN, ChipRows, Row
 from tokviz.ui.tokens.surface import Arrangement, Surface
+from tokviz.ui.widgets import clipboard
+from tokviz.ui.widgets.offers import offer_actions, offer_picture, offer_table, workspace_of
 from tokviz.ui.widgets.plain import tip
 
 _WHEEL_UNITS_PER_ROW = 40
@@ -29,6 +36,41 @@ class Canvas(Surface):
         super().__init__(theme, name, arrangement)
         self.viewport().setMouseTracking(True)
         self._anchor = self._focus = self._wheel = 0
+        offer_picture(self, partial(painting_of, self), when=lambda: self.cells.count)
+        offer_table(self, partial(table_of, self))
+        offer_actions(self, self._add_token_actions)
+
+    def copy(self) -> None:
+        if self.selection:
+            clipboard.copy(self._selected_text())
+
+    def selectAll(self) -> None:
+        if self.cells.count:
+            self._anchor = 0
+            self._go(self.cells.count - 1, extend=True)
+
+    def _selected_text(self) -> str:
+        if isinstance(cells := self.cells, DocumentCells):
+            return cells.document.text[slice(*cells.document.span(self.selection))]
+        return token_menu.text_of(self._selected_labels())
+
+    def _selected_labels(self) -> list[Label]:
+        return [cell.label for cell in cells_in(self.cells, self.selection) if not cell.is_caption]
+
+    def _add_token_actions(self, menu: QMenu, point: QPoint) -> None:
+        cells, tokens, workspace = self.cells, self.selection, workspace_of(self)
+        if not (first := next(cells_in(cells, tokens), None)):
+            return
+        if isinstance(cells, DocumentCells) and cells.document is workspace.document:
+            token_menu.add_text_actions(menu, workspace, tokens)
+            return
+        token_menu.add_copying(
+            menu,
+            token_menu.owner_of(first.label, workspace),
+            self._selected_labels,
+            several=first.stop < tokens.stop,
+        )
+        token_menu.add_look_ups(menu, workspace, first.label)
 
     def set_selection(self, tokens: range, *, reveal: bool) -> None:
         if reveal and tokens:
@@ -65,12 +107,16 @@ class Canvas(Surface):
         return super().viewportEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if cell := self._cell_at(event.position(), nearest=True):
+        """A right click leaves the selection for its menu, unless it hits another token."""
+        for_menu = event.button() == Qt.MouseButton.RightButton
+        cell = self._cell_at(event.position(), nearest=not for_menu)
+        if cell and not (for_menu and cell.start in self.selection):
             self._go(cell.start, extend=bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)
-        self.activated.emit()
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.activated.emit()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         dragging = bool(event.buttons() & Qt.MouseButton.LeftButton)
@@ -92,8 +138,9 @@ class Canvas(Surface):
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.activated.emit()
         elif event.matches(QKeySequence.StandardKey.SelectAll):
-            self._anchor = 0
-            self._go(self.cells.count - 1, extend=True)
+            self.selectAll()
+        elif event.matches(QKeySequence.StandardKey.Copy):
+            self.copy()
         elif (target := self._target(event.key())) is not None:
             self._go(target, extend=bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
         else:

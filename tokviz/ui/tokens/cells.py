@@ -29,6 +29,7 @@ class Cell(NamedTuple):
     after_loss: bool = False  # characters were dropped here
     underlined: bool = False
     remark: str = ""
+    is_caption: bool = False  # it stands among the tokens, but is none
 
 
 class Cells(ABC):

@@ -45,6 +45,9 @@ class Rows(ABC):
     @abstractmethod
     def paint(self, painter: QPainter, row: Row, y: int) -> None: ...
 
+    def right_edge(self, row: Row) -> float:
+        return max((box.x + box.width for box in row.boxes), default=0)
+
     def at(self, start: int) -> Row:
         if start not in self._rows:
             if len(self._rows) > _CACHED_ROWS:
@@ -148,4 +151,4 @@ class IdRows(Rows):
         painter.setFont(self._font)
         painter.setPen(self.look.colour("muted"))
         text = " ".join([f"{box.cell.label.id:{self._digits}}" for box in row.boxes])
-        painter.drawText(QPointF(MARGIN + 2, y + 1 + self._metrics.ascent()), text)
+        painter.drawText(QPointF(row.boxes[0].x + 2, y + 1 + self._metrics.ascent()), text)

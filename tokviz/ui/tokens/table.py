@@ -1,7 +1,7 @@
 """A table whose cells are made when they are looked at."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 from PySide6.QtCore import (
     QAbstractTableModel,
@@ -9,22 +9,32 @@ from PySide6.QtCore import (
     QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
+    QPoint,
+    QSizeF,
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
+    QMenu,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
 )
 
-from tokviz.engine.labels import Phrase, plain
-from tokviz.ui.state.theme import ZOOMS, Theme
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.labels import Label, Phrase, plain
+from tokviz.present.table_formats import TextTable, cell_text, tab_separated
+from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.chips import chips_for
 from tokviz.ui.tokens.phrase import paint_phrase, place_phrase
+from tokviz.ui.tokens.token_menu import add_token_actions
+from tokviz.ui.widgets import clipboard
+from tokviz.ui.widgets.controls import add_action
+from tokviz.ui.widgets.offers import offer_actions, offer_picture, offer_table, workspace_of
+from tokviz.ui.widgets.pictures import Painting, as_on_screen
 from tokviz.ui.widgets.plain import paint_hint, tip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -32,7 +42,6 @@ _ROOT = QModelIndex()
 _PIXELS = 13
 _SMALLEST_SCALE = 0.7
 _NARROWEST_STRETCH = 80
-_COMFORTABLE_STRETCH = 130
 
 
 @dataclass(frozen=True)
@@ -50,7 +59,13 @@ class _Model(QAbstractTableModel):
         super().__init__(table)
         self._table = table
         self.columns: Sequence[Column] = ()
-        self.count = 0
+        self.count = self.resets = 0
+
+    def reset(self, columns: Sequence[Column], count: int) -> None:
+        self.beginResetModel()
+        self.columns, self.count = columns, count
+        self.resets += 1
+        self.endResetModel()
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else self.count
@@ -162,6 +177,9 @@ class Table(QTableView):
         self.selectionModel().selectionChanged.connect(self._report_selection)
         theme.changed.connect(self._measure)
         self.set_columns(columns)
+        offer_table(self, self.as_text, when=lambda: self.count)
+        offer_picture(self, self._painting)
+        offer_actions(self, self._add_actions_at)
 
     @property
     def columns(self) -> Sequence[Column]:
@@ -172,15 +190,11 @@ class Table(QTableView):
         return self._model.count
 
     def set_columns(self, columns: Sequence[Column]) -> None:
-        self._model.beginResetModel()
-        self._model.columns = columns
-        self._model.endResetModel()
+        self._model.reset(columns, self.count)
         self._measure()
 
     def set_count(self, count: int) -> None:
-        self._model.beginResetModel()
-        self._model.count = count
-        self._model.endResetModel()
+        self._model.reset(self.columns, count)
 
     def select_rows(self, rows: range) -> None:
         model, flags = self._model, QItemSelectionModel.SelectionFlag
@@ -197,15 +211,11 @@ class Table(QTableView):
             self.clearSelection()
         self._quiet = False
 
-    def _fitting_zoom(self) -> float:
-        """A table is enlarged only so far as its columns stay in view."""
-        needed = sum(column.width or _COMFORTABLE_STRETCH for column in self.columns)
-        fitting = [zoom for zoom in ZOOMS if zoom <= 1 or zoom * needed <= self.width()]
-        return min(self.theme.look.zoom, fitting[-1])
-
     def _measure(self) -> None:
-        self.look = look = replace(self.theme.look, zoom=self._fitting_zoom())
+        """Columns that do not fit are reached by scrolling."""
+        self.look = look = self.theme.look
         header = self.horizontalHeader()
+        header.setFont(look.prose(_PIXELS))
         widths = [round(column.width * look.zoom) for column in self.columns]
         share = (self.viewport().width() - sum(widths)) // max(widths.count(0), 1)
         self.verticalHeader().setDefaultSectionSize(chips_for(look, _PIXELS).height + 4)
@@ -223,10 +233,72 @@ class Table(QTableView):
         self._measure()
         super().resizeEvent(event)
 
-    def _report_selection(self) -> None:
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self.copy()
+        else:
+            super().keyPressEvent(event)
+
+    @property
+    def selected_rows(self) -> range:
         chosen = self.selectionModel().selection()
-        if not self._quiet and not chosen.isEmpty():
-            parts = [chosen.at(place) for place in range(chosen.count())]
-            top, bottom = min(part.top() for part in parts), max(part.bottom() for part in parts)
+        parts = [chosen.at(place) for place in range(chosen.count())]
+        top = min((part.top() for part in parts), default=0)
+        return range(top, max((part.bottom() + 1 for part in parts), default=0))
+
+    def _report_selection(self) -> None:
+        if not self._quiet and (rows := self.selected_rows):
             self.scrollTo(self.currentIndex())
-            self.rows_selected.emit(range(top, bottom + 1))
+            self.rows_selected.emit(rows)
+
+    # Copying
+
+    def copy(self) -> None:
+        """The selected rows, with tabs between their cells."""
+        if rows := self.selected_rows:
+            clipboard.copy(tab_separated(self._texts(rows)))
+
+    def as_text(self) -> TextTable:
+        """The selected rows if they are several, and otherwise all of them."""
+        several = len(self.selected_rows) > 1
+        return TextTable(
+            [column.title for column in self.columns],
+            self._texts(self.selected_rows if several else range(self.count)),
+            {place for place, column in enumerate(self.columns) if column.numeric},
+            "the selected rows" if several else "",
+        )
+
+    def _texts(self, rows: range) -> Iterator[list[str]]:
+        resets = self._model.resets
+        for row in rows:
+            if self._model.resets != resets:
+                raise TokvizError("The table changed while it was being written. Try again.")
+            yield [cell_text(column.value(row)) for column in self.columns]
+
+    def _painting(self) -> Painting:
+        """What is on screen, down to the last whole row."""
+        pitch, viewport = self.verticalHeader().defaultSectionSize(), self.viewport().geometry()
+        rows = min(self.count - max(self.rowAt(0), 0), max(viewport.height() // pitch, 1))
+        painting = as_on_screen(self, QSizeF(viewport.width(), viewport.top() + rows * pitch))
+        return painting._replace(part="the rows on screen" if rows < self.count else "")
+
+    def _add_actions_at(self, menu: QMenu, point: QPoint) -> None:
+        """A right click has selected its row already. The Menu key means the selected one."""
+        if not (rows := self.selected_rows):
+            return
+        clicked = self.indexAt(point)
+        self.add_row_actions(menu, rows, clicked.column() if clicked.row() in rows else None)
+        menu.addSeparator()
+        add_action(menu, "Copy rows" if len(rows) > 1 else "Copy row", self.copy)
+
+    def add_row_actions(self, menu: QMenu, rows: range, column: int | None) -> None:
+        """Those of the token in the clicked cell, or else of the row's only token."""
+
+        def tokens_in(columns: Sequence[Column]) -> list[Label]:
+            values = (each.value(rows[0]) for each in columns)
+            return [part for value in values for part in value if isinstance(part, Label)]
+
+        clicked = [] if column is None else tokens_in([self.columns[column]])
+        tokens = [each for each in clicked or tokens_in(self.columns) if each.data]
+        if len(rows) == len(tokens) == 1:
+            add_token_actions(menu, workspace_of(self), tokens[0])

@@ -14,6 +14,8 @@ from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.state.theme import Look, Theme
 from tokviz.ui.tokens.chips import chips_for
 from tokviz.ui.widgets.layout import Card
+from tokviz.ui.widgets.offers import offer_picture
+from tokviz.ui.widgets.pictures import Painting
 from tokviz.ui.widgets.plain import label, paint_hint
 
 _SMALLEST_SCALE = 0.85
@@ -90,6 +92,11 @@ class DrawingView(QWidget):
         self.room: QSize | None = None  # the space to fit into, if not the widget's own width
         self.drawing: Drawing = Forest([], theme.look)
         theme.changed.connect(self.refit)
+        offer_picture(
+            self,
+            lambda: Painting(self.drawing.size, self.drawing.paint),
+            when=lambda: not self.drawing.size.isEmpty(),
+        )
 
     def show_drawing(self, draw: Callable[[Look], Drawing]) -> None:
         self._draw = draw

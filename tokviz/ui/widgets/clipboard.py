@@ -1,7 +1,7 @@
 """Text to and from the clipboard as bytes, since a leading U+FEFF is lost on the way to a str."""
 
 from PySide6.QtCore import QMimeData
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QGuiApplication, QImage
 
 
 def mime_data(text: str) -> QMimeData:
@@ -21,3 +21,7 @@ def text_of(data: QMimeData | None) -> str:
 
 def copy(text: str) -> None:
     QGuiApplication.clipboard().setText(text)
+
+
+def copy_picture(png: bytes) -> None:
+    QGuiApplication.clipboard().setImage(QImage.fromData(png))

@@ -3,13 +3,16 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
+from tokviz.present.table_formats import TextTable
 from tokviz.present.token_facts import Facts
+from tokviz.ui.widgets.offers import offer_table
 from tokviz.ui.widgets.plain import label
 
 
 class FactList(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, name: str = "Facts") -> None:
         super().__init__()
+        self.setAccessibleName(name)
         self.facts: Facts = {}
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
@@ -17,6 +20,10 @@ class FactList(QWidget):
         self._grid.setVerticalSpacing(4)
         self._grid.setColumnStretch(1, 1)
         self._rows: list[tuple[QLabel, QLabel]] = []
+        offer_table(self, self._as_table, when=lambda: self.facts)
+
+    def _as_table(self) -> TextTable:
+        return TextTable(("Name", "Value"), list(self.facts.items()))
 
     def show_facts(self, facts: Facts) -> None:
         self.facts, entries = facts, list(facts.items())
@@ -24,6 +31,7 @@ class FactList(QWidget):
             pair = (label(role="muted"), label(wraps=True))
             for place, widget in enumerate(pair):
                 widget.setAlignment(Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignAbsolute)
+                widget.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)  # ours shows
                 self._grid.addWidget(widget, len(self._rows), place)
             self._rows.append(pair)
         for number, pair in enumerate(self._rows):

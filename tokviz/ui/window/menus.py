@@ -11,8 +11,8 @@ from tokviz.ui.views.inspect.view import InspectView
 from tokviz.ui.views.shared import text_files
 from tokviz.ui.widgets.controls import add_action
 from tokviz.ui.window.autosave import Autosave
+from tokviz.ui.window.edit_menu import EditMenu
 from tokviz.ui.window.session_list import list_sessions
-from tokviz.ui.window.tokenizer_edits import add_tokenizer_edits
 from tokviz.ui.window.tokenizer_opening import TokenizerOpening
 from tokviz.ui.window.tokenizer_saving import TokenizerSaving
 from tokviz.ui.window.top_bar import add_presets
@@ -60,22 +60,11 @@ def add_file_menu(
 
 
 def add_edit_menu(window: QMainWindow, workspace: Workspace) -> None:
-    menu = window.menuBar().addMenu("&Edit")
-    undo = add_action(menu, "Undo the change of the text", workspace.undo, "Ctrl+Z")
-    redo = add_action(menu, "Redo it", workspace.redo, "Ctrl+Shift+Z Ctrl+Y")
-
-    def refresh() -> None:
-        undo.setEnabled(workspace.history.can_undo)
-        redo.setEnabled(workspace.history.can_redo)
-
-    workspace.document_changed.connect(refresh)
-    workspace.tokenizers_changed.connect(refresh)
-    refresh()
-    add_tokenizer_edits(menu, window, workspace)
+    window.menuBar().addMenu(EditMenu(window, workspace))
 
 
 def add_tokens_menu(window: QMainWindow, workspace: Workspace, inspect: InspectView) -> None:
-    menu, tokens = window.menuBar().addMenu("T&okens"), inspect.tokens
+    menu = window.menuBar().addMenu("T&okens")
 
     def add(text: str, action: Callable[[], object], keys: str = "") -> None:
         def in_inspect() -> None:
@@ -87,10 +76,5 @@ def add_tokens_menu(window: QMainWindow, workspace: Workspace, inspect: InspectV
     for number, mode in enumerate(MODES):
         add(f"As {mode}", partial(workspace.options.inspect.change, mode=mode), f"F{number + 5}")
     menu.addSeparator()
-    add("Find…", tokens.find_bar.begin, "Ctrl+F")
-    add("Find next", tokens.find_bar.step, "F3 Ctrl+G")
-    add("Find previous", lambda: tokens.find_bar.step(backwards=True), "Shift+F3 Ctrl+Shift+G")
-    menu.addSeparator()
     add("Copy ids", partial(inspect.ids.copy, "id", "Python list"), "Ctrl+Shift+C")
     add("Paste ids…", inspect.text.paste_ids, "Ctrl+Shift+V")
-    add("Save view…", tokens.save_view)

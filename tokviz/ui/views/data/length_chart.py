@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from tokviz.present.audit_summary import Histogram
 from tokviz.ui.state.theme import Theme
+from tokviz.ui.widgets.offers import offer_picture
 from tokviz.ui.widgets.plain import tip
 
 _STEPS_IN_A_BAR = 4
@@ -25,6 +26,7 @@ class LengthChart(QWidget):
         self._theme = theme
         self.bars: Histogram | None = None
         self._limit: int | None = None
+        offer_picture(self, when=lambda: self.bars)
 
     def show_bars(self, bars: Histogram | None, limit: int | None) -> None:
         self.bars, self._limit = bars, limit

@@ -31,6 +31,7 @@ class RowCells(Cells):
 
     def make(self, start: int, stop: int) -> list[Cell]:
         line = Cell(self.line, self.line + 1, label_of_text(self.caption), NEUTRAL, True)
+        line = line._replace(is_caption=True)
         return [line if at == self.line else self._token(at) for at in range(start, stop)]
 
     def _token(self, at: int) -> Cell:
@@ -55,6 +56,9 @@ class RowCells(Cells):
 
 
 class _RowsWithCut(ChipRows):
+    def right_edge(self, row: Row) -> float:
+        return MARGIN + self.width  # where the cut's caption ends
+
     def paint(self, painter: QPainter, row: Row, y: int) -> None:
         if not isinstance(self.cells, RowCells) or row.start != self.cells.line:
             super().paint(painter, row, y)

@@ -21,7 +21,7 @@ class Details(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, theme = workspace, workspace.theme
-        self.chip, self.facts = PhraseView(theme, 24), FactList()
+        self.chip, self.facts = PhraseView(theme, 24), FactList("Selected token")
         self.hint = label(
             "Click a token, or move through the text, to see it here.", "muted", wraps=True
         )

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 
+from PySide6.QtWidgets import QMenu
+
 from tokviz.engine.labels import Label, kind_of, labels_of, printable
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
+from tokviz.ui.tokens.token_menu import add_text_actions
 from tokviz.ui.views.shared.view import WhenVisible
 
 
@@ -33,6 +36,9 @@ class TokenTable(Table):
         workspace.hover_changed.connect(self._follow_hover)
         WhenVisible(self, self._refresh, workspace.document_changed)
         self._showing = WhenVisible(self, lambda: self.select_rows(workspace.selection))
+
+    def add_row_actions(self, menu: QMenu, rows: range, column: int | None) -> None:
+        add_text_actions(menu, self._workspace, rows)
 
     def _label(self, row: int) -> Label:
         return labels_of(self._document.tokenizer)[self._document[row].id]

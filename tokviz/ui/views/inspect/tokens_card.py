@@ -1,13 +1,10 @@
 """The tokens, in four ways, with the switches that bear on them."""
 
+from collections.abc import Callable
 from functools import partial
-from itertools import islice
 
-from PySide6.QtCore import QSizeF
-from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from tokviz.engine.errors import TokvizError
 from tokviz.engine.wording import counted
 from tokviz.present.html import html_page
 from tokviz.ui.state.workspace import Workspace
@@ -19,12 +16,12 @@ from tokviz.ui.tokens.surface import Arrangement
 from tokviz.ui.views.inspect.find_bar import FindBar
 from tokviz.ui.views.inspect.stages import Stages
 from tokviz.ui.views.inspect.token_table import TokenTable
-from tokviz.ui.views.shared import saving
 from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.switches import EncodingSwitches
 from tokviz.ui.views.shared.view import WhenVisible, link
 from tokviz.ui.widgets.controls import Segment, Segments, button, check_box
 from tokviz.ui.widgets.layout import Card, row
+from tokviz.ui.widgets.offers import offer_files, offer_of
 from tokviz.ui.widgets.plain import label
 from tokviz.workspace_file.options.inspect import InspectMode
 
@@ -36,7 +33,6 @@ MODES: dict[InspectMode, Segment] = {
     "table": Segment("Table", "One row for each token (F7)"),
     "stages": Segment("Stages", "What each stage of the tokenizer does to the text (F8)"),
 }
-_MOST_PICTURE_ROWS = 500
 
 
 class TokensCard(Card):
@@ -53,7 +49,7 @@ class TokensCard(Card):
         self.problem.setProperty("tone", "error")
         tools = (
             button("Find", self.find_bar.begin, hint="By text or by id (Ctrl+F)"),
-            button("Save view…", self.save_view, hint="As PNG, SVG or HTML"),
+            button("Save view…", self.save_view, hint="To a file. Right-click to copy it."),
         )
         footer = row(self.switches, None, self.show_ids, *tools)
         body = (self.find_bar, self.problem, self.pages, footer)
@@ -61,6 +57,7 @@ class TokensCard(Card):
         self.body.setStretchFactor(self.pages, 1)
         self._workspace = workspace
         link(self.canvas, workspace)
+        offer_files(self.canvas, "html", self._render_html)
         self.canvas.activated.connect(lambda: workspace.show_view("merges"))
         bind(workspace.options.inspect, "mode", self.modes)
         bind(workspace.options.inspect, "show_ids", self.show_ids)
@@ -93,30 +90,11 @@ class TokensCard(Card):
         self.note.setText(text)
 
     def save_view(self) -> None:
-        saving.save_as(self, self._workspace, "tokens", "png svg html", self.rendered)
+        offer_of(self.pages.currentWidget() or self.canvas).save()
 
-    def rendered(self, kind: str) -> bytes:
+    def _render_html(self, kind: str, take: Callable[[bytes], None]) -> None:
         """The selection if it is several tokens, and otherwise all of them."""
-        workspace, rows = self._workspace, self.canvas.rows
-        document, look = workspace.document, workspace.theme.look
-        tokens = workspace.selection if len(workspace.selection) > 1 else range(len(document))
-        if kind == "html":
-            ids = document.ids[tokens.start : tokens.stop].tolist()
-            return html_page(document.tokenizer, ids, look.palette).encode()
-        shown = [
-            r
-            for r in islice(rows.onwards(tokens.start), _MOST_PICTURE_ROWS)
-            if r.start < tokens.stop
-        ]
-        if shown and shown[-1].stop < tokens.stop:
-            raise TokvizError(
-                f"A picture holds up to {_MOST_PICTURE_ROWS} rows. "
-                "Select fewer tokens, or save as HTML."
-            )
-
-        def paint(painter: QPainter) -> None:
-            for number, each in enumerate(shown):
-                rows.paint(painter, each, number * rows.height)
-
-        width = max((box.x + box.width for each in shown for box in each.boxes), default=0)
-        return saving.picture(kind, QSizeF(width, len(shown) * rows.height), paint, look)
+        document, selection = self._workspace.document, self._workspace.selection
+        ids = document.ids[selection.start : selection.stop] if len(selection) > 1 else document.ids
+        palette = self._workspace.theme.look.palette
+        take(html_page(document.tokenizer, ids.tolist(), palette).encode())

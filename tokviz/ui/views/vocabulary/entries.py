@@ -89,6 +89,7 @@ class EntriesCard(Card):
         bind(options, "only_undertrained", self.undertrained)
         self.undertrained.clicked.connect(self._sort_by_score)
         options.changed.connect(self._filter)
+        options.changed.connect(self._choose_only_id)
         header.sortIndicatorChanged.connect(self._filter)
         self.table.rows_selected.connect(self._report)
 
@@ -105,6 +106,13 @@ class EntriesCard(Card):
         self._filter()
         if is_new:
             self._sort_by_score()
+            self._choose_only_id()
+
+    def _choose_only_id(self) -> None:
+        """Who asks for one id wants to see its entry."""
+        if self._options.value.query.mode == "id" and len(self.rows) == 1:
+            self.table.select_rows(range(1))
+            self._report(range(1))
 
     def select(self, token_id: int | None) -> None:
         self._token_id = token_id

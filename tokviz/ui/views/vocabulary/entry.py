@@ -24,7 +24,7 @@ class EntryCard(Card):
     chosen = Signal(object)  # the id of a relative
 
     def __init__(self, workspace: Workspace) -> None:
-        self.chip, self.facts = PhraseView(workspace.theme, 24), FactList()
+        self.chip, self.facts = PhraseView(workspace.theme, 24), FactList("Entry")
         self.hint = label("Choose a row to see its entry here.", "muted", wraps=True)
         self.tree = TokenTree(workspace.theme)
         self.relatives = {name: Canvas(workspace.theme, name) for name in _RELATIONS}

@@ -23,7 +23,7 @@ class VocabularyView(View):
         super().__init__(workspace)
         prune = button("Prune…", lambda: PruneDialog(self, workspace).open(), hint="To a corpus")
         self.entries, self.entry = EntriesCard(workspace, prune), EntryCard(workspace)
-        self.scores, self.summary = ScoresCard(workspace), FactList()
+        self.scores, self.summary = ScoresCard(workspace), FactList("Tokenizer")
         overall = Card("Tokenizer", self.summary, None)
         side = scrolling(self.scores, self.entry, self.entry.tree, overall)
         self.fill_with(splitter({self.entries: 68, side: 32}, across=True))

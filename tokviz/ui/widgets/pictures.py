@@ -1,0 +1,68 @@
+"""Turns whatever is painted into PNG, SVG or PDF."""
+
+from collections.abc import Callable
+from math import ceil
+from typing import NamedTuple
+
+from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRectF, QSizeF
+from PySide6.QtGui import QImage, QPageSize, QPainter, QPdfWriter, QRegion
+from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QWidget
+
+from tokviz.ui.state.theme import Look
+
+PICTURE_KINDS = ("png", "svg", "pdf")
+Paint = Callable[[QPainter], None]
+_MARGIN = 12
+_LONGEST_SIDE = 30_000  # Qt paints no further than 32,767 pixels
+
+
+class Painting(NamedTuple):
+    size: QSizeF
+    paint: Paint
+    part: str = ""  # if it is not the whole, such as "the rows on screen"
+
+
+def as_on_screen(widget: QWidget, size: QSizeF | None = None) -> Painting:
+    """`size` leaves out what lies further right or further down."""
+    size = size or QSizeF(widget.size())
+    region = QRegion(0, 0, ceil(size.width()), ceil(size.height()))
+
+    def paint(painter: QPainter) -> None:
+        widget.render(painter, QPoint(), region, QWidget.RenderFlag.DrawChildren)
+
+    return Painting(size, paint)
+
+
+def picture(kind: str, size: QSizeF, paint: Paint, look: Look) -> bytes:
+    area = QRectF(0, 0, ceil(size.width()) + 2 * _MARGIN, ceil(size.height()) + 2 * _MARGIN)
+    output = QBuffer()
+    output.open(QBuffer.OpenModeFlag.WriteOnly)
+    device = _device(kind, area, output)
+    with QPainter(device) as painter:
+        painter.fillRect(area, look.colour("paper"))
+        painter.translate(_MARGIN, _MARGIN)
+        paint(painter)
+    if isinstance(device, QImage):
+        device.save(output, "PNG")  # type: ignore[call-overload]
+    return bytes(output.data().data())
+
+
+def _device(kind: str, area: QRectF, output: QBuffer) -> QImage | QSvgGenerator | QPdfWriter:
+    if kind == "svg":
+        svg = QSvgGenerator()
+        svg.setOutputDevice(output)
+        svg.setResolution(96)
+        svg.setSize(area.size().toSize())
+        svg.setViewBox(area)
+        return svg
+    if kind == "pdf":
+        pdf, exactly = QPdfWriter(output), QPageSize.SizeMatchPolicy.ExactMatch
+        pdf.setResolution(96)
+        pdf.setPageSize(QPageSize(area.size() / 96, QPageSize.Unit.Inch, "", exactly))
+        pdf.setPageMargins(QMarginsF())
+        return pdf
+    ratio = min(2, _LONGEST_SIDE / max(area.width(), area.height()))
+    image = QImage((area.size() * ratio).toSize(), QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(ratio)
+    return image
