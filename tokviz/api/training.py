@@ -1,6 +1,6 @@
 """Training a tokenizer."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import cast
 
 from tokviz.api.arguments import Texts, corpus_of, several, warn
@@ -11,9 +11,12 @@ from tokviz.engine.training.gains import Gains, measure_gains
 from tokviz.engine.training.options import (
     USUAL,
     Alphabet,
+    EndOfWord,
+    Estimate,
     ModelName,
     ReplayOptions,
     Score,
+    Ties,
     TrainingOptions,
 )
 
@@ -44,6 +47,10 @@ def train(
     score: Score = "count",
     add: int | None = None,
     split_digits: bool = False,
+    end_of_word: EndOfWord | None = "glued",
+    ties: Ties = "lowest",
+    estimate: Estimate = "em",
+    word_counts: bool = False,
     encoding: str | None = None,
     raw: bool = False,
     gitignore: bool = False,
@@ -54,6 +61,9 @@ def train(
     "gpt4", a regular expression or None; left out, it is the usual one for the `model`. With
     `base`, training continues from that tokenizer and keeps its pipeline and ids. `held_out` is
     more texts, or a share of each text, to measure in the result's `curve` and not train on.
+
+    `end_of_word`, `ties`, `score` and `estimate` give the textbooks' rules. With `word_counts`, the
+    texts are lines such as "5 low", or a mapping such as {"low": 5}.
     """
     options = TrainingOptions(
         vocab_size,
@@ -68,7 +78,13 @@ def train(
         score,
         add,
         split_digits,
+        end_of_word,
+        ties,
+        estimate,
+        word_counts,
     )
+    if word_counts and isinstance(texts, Mapping):
+        texts = ["\n".join(f"{times} {word}" for word, times in texts.items())]
     reading = Corpus((), field, encoding, raw, gitignore)
     held = held_out if isinstance(held_out, int | float) else corpus_of(held_out, reading)
     log = run.learn(corpus_of(texts, reading), options, ReplayOptions(held))

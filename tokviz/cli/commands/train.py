@@ -19,9 +19,12 @@ from tokviz.engine.training.options import (
     NORMALIZERS,
     USUAL,
     Alphabet,
+    EndOfWord,
+    Estimate,
     ModelName,
     ReplayOptions,
     Score,
+    Ties,
     TrainingOptions,
 )
 from tokviz.engine.training.run import learn
@@ -40,10 +43,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("files", metavar="FILE", nargs="+", help="text, data, a folder, or - for standard input")
     size = parser.add_mutually_exclusive_group(required=True).add_argument
     size("--vocab-size", type=int, metavar="N", help="the whole size, with a base's tokens")
-    size("--add", type=int, metavar="N", help="or the number of tokens to learn")
+    size("--add", type=int, metavar="N", help="or the number of tokens, or merges, to learn")
     add("-o", "--output", required=True, help="the tokenizer.json to write, or a model FOLDER/")
     text_arguments.add_reading(parser)
     _add_vocabulary_options(parser)
+    _add_textbook_options(parser)
     _add_extension_options(parser)
     source_arguments.add_options(parser)
     _add_measures(parser)
@@ -73,6 +77,29 @@ def _add_vocabulary_options(parser: ArgumentParser) -> None:
     add("--normalize", action="append", default=[], choices=NORMALIZERS, help="repeatable")
     add("--min-count", type=int, default=1, metavar="N", help="learn nothing that is rarer")
     add("--max-token-length", type=int, metavar="N", help="in bytes, or in characters")
+
+
+def _add_textbook_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("the textbooks' rules").add_argument
+    add("--word-counts", action="store_true", help="each line is a count and a word: 5 low")
+    add(
+        "--end-of-word",
+        choices=[*get_args(EndOfWord), "none"],
+        default="glued",
+        help="for BPE on characters: </w> on the last one, </w> as a symbol, or no mark",
+    )
+    add(
+        "--ties",
+        choices=get_args(Ties),
+        default="lowest",
+        help="the pair with the lowest ids wins, or the first in the corpus",
+    )
+    add(
+        "--estimate",
+        choices=get_args(Estimate),
+        default="em",
+        help="Unigram's rule: em, as in SentencePiece, or the Hugging Face course's counts",
+    )
 
 
 def _add_extension_options(parser: ArgumentParser) -> None:
@@ -162,6 +189,7 @@ def _options(arguments: Namespace, base: Tokenizer | None, setup: Setup) -> Trai
     given = {each.name: getattr(arguments, each.name) for each in fields(TrainingOptions)}
     given |= {
         "base": base,
+        "end_of_word": None if arguments.end_of_word == "none" else arguments.end_of_word,
         "special_tokens": _special_tokens(arguments.special_tokens, setup, base),
     }
     repeated: dict[str, Any] = {

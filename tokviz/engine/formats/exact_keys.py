@@ -29,6 +29,7 @@ _BPE = _MODEL | {
     "ignore_merges": "ignore_merges",
     "dropout": "dropout",
     "alphabet": "alphabet",
+    "separate_suffix": "separate_suffix",
 }
 _UNIGRAM = _MODEL | {"scores": "scores", "byte_fallback": "byte_fallback"}
 _SPACES = {

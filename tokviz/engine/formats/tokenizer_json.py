@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import isfinite
 
 from tokviz.engine.errors import Damaged, Unsupported
-from tokviz.engine.formats import stage_json
+from tokviz.engine.formats import separate_mark, stage_json
 from tokviz.engine.formats.json_nodes import JsonNode, at
 from tokviz.engine.formats.merge_lists import read_merges
 from tokviz.engine.formats.roles import declare
@@ -52,6 +52,7 @@ def read(root: JsonNode) -> Tokenizer:
             declared_ids=tuple(_declared_ids(root)),
         ),
     )
+    tokenizer = separate_mark.as_separate(tokenizer)
     with at("post_processor"):
         tokenizer.encode("")
     roles = {key.removesuffix("_token"): t.of(str) for key, t in root["role_to_token"].items()}

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from tokviz.engine.errors import Unsupported
-from tokviz.engine.formats import stage_json
+from tokviz.engine.formats import separate_mark, stage_json
 from tokviz.engine.formats.merge_lists import as_merge_list
 from tokviz.engine.formats.stage_json import Json
 from tokviz.engine.models.bpe import BPE
@@ -27,6 +27,7 @@ _WORD_CLASSES = {r"\w": r"[\w\x{200c}\x{200d}]", r"\W": r"[^\w\x{200c}\x{200d}]"
 
 
 def write(tokenizer: Tokenizer) -> bytes:
+    tokenizer = separate_mark.as_glued(tokenizer)
     model, spell = tokenizer.model, tokenizer.spell
     normalizers = [part for stage in tokenizer.normalizers for part in _normalizers(stage)]
     decoders = [part for decoder in tokenizer.decoders or () for part in _decoders(decoder)]

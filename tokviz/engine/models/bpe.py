@@ -26,6 +26,7 @@ class BPE(Model):
     ignore_merges: bool = False  # look the whole piece up before merging
     dropout: float | None = None  # shown to the user, and never applied
     alphabet: dict[str, int] | None = None  # the starting ids, where they are not the vocabulary's
+    separate_suffix: bool = False  # the suffix starts as a symbol of its own, as in the textbooks
 
     kind = "BPE"
 
@@ -51,29 +52,36 @@ class BPE(Model):
         return tokens
 
     def symbols(self, piece: str, trace: Trace | None = None) -> list[Token]:
-        """One symbol for each character."""
+        """One symbol for each character. A separate suffix shares the place of the last."""
         alphabet = self.alphabet or self.vocab.ids
         spellings = self.symbol_spellings(piece)
         try:
-            return [Token(alphabet[text], at, at + 1) for at, text in enumerate(spellings)]
+            symbols = [Token(alphabet[text], at, at + 1) for at, text in enumerate(spellings)]
         except KeyError:
-            return self._symbols_with_unknowns(piece, spellings, trace)
+            symbols = self._symbols_with_unknowns(piece, spellings, trace)
+        if self.separate_suffix and self.end_of_word_suffix in alphabet:
+            symbols.append(Token(alphabet[self.end_of_word_suffix], len(piece) - 1, len(piece)))
+        return symbols
 
     def symbol_spellings(self, piece: str) -> list[str]:
         """Each character, with the marks of its place in the word."""
         spellings = [piece[0], *(self.continuing_subword_prefix + char for char in piece[1:])]
-        spellings[-1] += self.end_of_word_suffix
+        if not self.separate_suffix:
+            spellings[-1] += self.end_of_word_suffix
         return spellings
 
     def symbols_of_token(self, spelling: str) -> list[Token]:
         """The symbols that a token is made of, in the place in a word that its marks imply."""
         prefix, suffix = self.continuing_subword_prefix, self.end_of_word_suffix
         core = spelling.removeprefix(prefix).removesuffix(suffix)
-        if not (prefix or suffix) or not core:
+        if self.separate_suffix:
+            texts = [*core, suffix] if spelling.endswith(suffix) else [*core]
+        elif not (prefix or suffix) or not core:
             return self.symbols(spelling)
-        texts = [prefix + char for char in core]
-        texts[0] = texts[0] if spelling.startswith(prefix) else core[0]
-        texts[-1] += suffix if spelling.endswith(suffix) else ""
+        else:
+            texts = [prefix + char for char in core]
+            texts[0] = texts[0] if spelling.startswith(prefix) else core[0]
+            texts[-1] += suffix if spelling.endswith(suffix) else ""
         ids = self.vocab.ids
         return [Token(ids[text], at, at + 1) for at, text in enumerate(texts) if text in ids]
 

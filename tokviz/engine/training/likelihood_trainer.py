@@ -21,8 +21,10 @@ _SCALE = 2**200
 
 
 class LikelihoodTrainer(Trainer):
-    def __init__(self, pieces: Sequence[tuple[Sequence[int], int]]) -> None:
-        super().__init__(pieces)
+    def __init__(
+        self, pieces: Sequence[tuple[Sequence[int], int]], *, first_seen: bool = False
+    ) -> None:
+        super().__init__(pieces, first_seen=first_seen)
         self._symbol_counts: Counter[int] = Counter()
         for ids, weight in pieces:
             for symbol in ids:
@@ -37,11 +39,11 @@ class LikelihoodTrainer(Trainer):
         return self._symbol_counts[left] * self._symbol_counts[right]
 
     def best(self, number: int, allowed: Callable[[Pair], bool]) -> list[tuple[Pair, int]]:
-        """The pairs with the highest scores, and their counts. A tie goes to the lowest ids."""
+        """The pairs with the highest scores, and their counts."""
         found: dict[Pair, int] = {}
         while self._heap and len(found) < number:
             entry = heappop(self._heap)
-            pair = entry[1:]
+            pair = entry[2:]
             if self.counts[pair] and entry == self._entry(pair) and allowed(pair):
                 found[pair] = self.counts[pair]
         for pair in found:
@@ -66,8 +68,8 @@ class LikelihoodTrainer(Trainer):
         for half in pair:
             self._pairs_with[half].add(pair)
 
-    def _entry(self, pair: Pair) -> tuple[int, int, int]:
-        return (-(self.counts[pair] * _SCALE // self.divisor(pair)), *pair)
+    def _entry(self, pair: Pair) -> tuple[int, int, int, int]:
+        return (-(self.counts[pair] * _SCALE // self.divisor(pair)), self._place(pair), *pair)
 
     def _score_all(self) -> None:
         self._heap = [self._entry(pair) for pair, count in self.counts.items() if count]

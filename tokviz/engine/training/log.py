@@ -39,6 +39,9 @@ class TrainingLog(ABC):
     held_out: CorpusSize
     sample: str  # the beginning of the corpus
     notes: list[str] = field(default_factory=list)
+    # With their counts: every word of a small corpus, and a few frequent ones of any other.
+    words: dict[str, int] = field(default_factory=dict, kw_only=True)
+    distinct_words: int = field(default=0, kw_only=True)
 
     step_name: ClassVar[str]
 
@@ -59,6 +62,11 @@ class TrainingLog(ABC):
     @abstractmethod
     def stopped_note(self) -> str:
         """What a run leaves, if it is stopped here."""
+
+    @property
+    def is_small(self) -> bool:
+        """True if the whole run can be set out as in a textbook."""
+        return len(self.words) == self.distinct_words and not self.continues_a_base
 
     @property
     def is_empty(self) -> bool:

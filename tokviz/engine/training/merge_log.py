@@ -33,6 +33,27 @@ class LearnedMerge(NamedTuple):
         return list(zip(zip(lefts, rights, strict=True), counts, strict=True))
 
     @property
+    def pair(self) -> Pair:
+        return self.left, self.right
+
+    @property
+    def scores(self) -> dict[Pair, Fraction]:
+        """Of the leaders, from the best."""
+        return dict(zip((pair for pair, _ in self.leaders), self.leader_scores, strict=True))
+
+    @property
+    def is_picked(self) -> bool:
+        """True if the user chose it in place of the best."""
+        return self.leader_numbers[:2] not in ((), self.pair)
+
+    @property
+    def ties(self) -> list[Pair]:
+        """The other leaders that score the same."""
+        scores = self.scores
+        own = scores.pop(self.pair, None)
+        return [pair for pair, score in scores.items() if score == own]
+
+    @property
     def leader_scores(self) -> list[Fraction]:
         return list(map(Fraction, self.leader_numbers[2::3], self.divisors))
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.progress import Progress, Report
 from tokviz.engine.tokenizer import Tokenizer
@@ -99,9 +100,14 @@ def learn_merges(
         corpus.sample,
         [*options.notes, *corpus.notes],
         len(characters),
+        words=corpus.shown_words,
+        distinct_words=len(corpus.training.words),
     )
     report(TrainingStarted(_LABEL, log=replace(log, merges=[])))
-    merges = _merges(training, held_out, start, options, replay_options)
+    leaders = LEADERS if replay_options.records_leaders else 0
+    if log.is_small:  # all its pairs, as there are no more of them than symbols
+        leaders = sum(len(word) + 1 for word in log.words)
+    merges = _merges(training, held_out, start, options, replay_options.picks, leaders)
     _record(merges, log, wanted - len(characters), report)
     log.notes += _shortfall(log, options, wanted)
     return log
@@ -131,7 +137,8 @@ def _text(start: Tokenizer, counts: WordCounts, options: TrainingOptions) -> _Te
     else:
         rows, unmergeable = _mergeable_runs(start, counts.words)
     tokens = sum(len(ids) * times for ids, times in rows) + unmergeable + counts.added_tokens
-    trainer = LikelihoodTrainer(rows) if options.score == "likelihood" else Trainer(rows)
+    kind = LikelihoodTrainer if options.score == "likelihood" else Trainer
+    trainer = kind(rows, first_seen=options.ties == "first")
     return _Text(CorpusSize(counts.bytes, tokens), trainer, matches)
 
 
@@ -169,24 +176,22 @@ def _merges(
     held_out: _Text,
     start: Tokenizer,
     options: TrainingOptions,
-    replay_options: ReplayOptions,
+    picks: Sequence[Pair],
+    leaders_recorded: int,
 ) -> Iterator[LearnedMerge]:
     """Merges the best pair, for as long as there is one."""
-    trainer, tokens, picks = (
-        training.trainer,
-        _NewTokens(start, options),
-        iter(replay_options.picks),
-    )
+    trainer, tokens, picked = training.trainer, _NewTokens(start, options), iter(picks)
 
     def allowed(pair: Pair) -> bool:
         return trainer.counts[pair] >= options.min_count and tokens.allows(pair)
 
     for new_id in count(start.highest_id + 1):
-        leaders = trainer.best(LEADERS if replay_options.records_leaders else 1, allowed)
+        leaders = trainer.best(max(leaders_recorded, 1), allowed)
         if not leaders:
             return
-        pair = next(picks, leaders[0][0])
-        recorded = leaders if replay_options.records_leaders else []
+        pair, recorded = next(picked, leaders[0][0]), leaders[:leaders_recorded]
+        if not (trainer.counts[pair] and allowed(pair)):  # a pick from a damaged workspace
+            raise TokvizError("A pair that was picked is not in this corpus. Train again.")
         numbers = tuple(number for each, times in recorded for number in (*each, times))
         divisors = tuple(trainer.divisor(each) for each, _ in recorded)
         times, spelling = trainer.counts[pair], tokens.add(pair, new_id)

@@ -21,6 +21,10 @@ ModelName = Literal["bpe", "wordpiece", "unigram"]
 MODEL_TITLES: dict[ModelName, str] = {"bpe": "BPE", "wordpiece": "WordPiece", "unigram": "Unigram"}
 Score = Literal["count", "likelihood"]
 Alphabet = Literal["bytes", "characters"]
+EndOfWord = Literal["glued", "separate"]
+Ties = Literal["lowest", "first"]
+Estimate = Literal["em", "counts"]
+_SPACES_ONLY = "A separate end-of-word mark stands for a space, and words are cut only there"
 # They run in this order.
 NORMALIZERS: dict[str, Stage] = {
     "nfc": unicode_forms.NFC(),
@@ -44,10 +48,15 @@ class TrainingOptions:
     score: Score = "count"
     add: int | None = None  # how many tokens to learn, in place of `vocab_size`
     split_digits: bool = False
+    end_of_word: EndOfWord | None = "glued"  # for BPE on characters
+    ties: Ties = "lowest"  # the pair with the lowest ids, or the one that is first in the corpus
+    estimate: Estimate = "em"  # Unigram's probabilities
+    word_counts: bool = False  # whether the corpus is lines such as "5 low"
 
     @property
     def starts_from_bytes(self) -> bool:
-        return not self.base and self.model == "bpe" and self.alphabet != "characters"
+        from_characters = self.alphabet == "characters" or self.end_of_word == "separate"
+        return not self.base and self.model == "bpe" and not from_characters
 
     def tokens_to_learn(self, first_size: int) -> int:
         """Given the size with only the alphabet or the base, and the special tokens."""
@@ -55,13 +64,14 @@ class TrainingOptions:
 
     def continuing(self, base: Tokenizer) -> "TrainingOptions":
         """With this base, and without the choices that its pipeline settles."""
-        return replace(
-            self, base=base, split=USUAL, alphabet=USUAL, normalize=(), split_digits=False
-        )
+        plain = replace(self, split=USUAL, alphabet=USUAL, normalize=(), split_digits=False)
+        return replace(plain, base=base, end_of_word="glued", estimate="em")
 
     @property
     def notes(self) -> list[str]:
         """About choices that have no effect. Any other choice of a base's pipeline is refused."""
+        if self.end_of_word == "separate" and self.split == "gpt4":
+            return [f"{_SPACES_ONLY}, so the split pattern 'gpt4' has no effect. Leave it out."]
         chosen = {"split pattern": self.split, "alphabet": self.alphabet}
         return [
             f"{self.base.meta.name} keeps its own pipeline, so the {noun} {quoted(name)} has no "
@@ -75,6 +85,7 @@ class TrainingOptions:
             pre.chosen_pattern(self.split)
         self._validate_numbers()
         self._validate_model()
+        self._validate_textbook_rules()
         _require_among("normalizer", self.normalize, NORMALIZERS)
         self._validate_special_tokens()
         if self.base:
@@ -123,6 +134,29 @@ class TrainingOptions:
                 "Leave out the alphabet."
             )
 
+    def _validate_textbook_rules(self) -> None:
+        _require_among("rule for ties", [self.ties], get_args(Ties))
+        _require_among("estimate", [self.estimate], get_args(Estimate))
+        if self.end_of_word not in (None, *get_args(EndOfWord)):
+            raise TokvizError(
+                f"There is no end-of-word mark {quoted(self.end_of_word)}. Choose from glued, "
+                "separate, None."
+            )
+        if self.estimate == "counts" and self.model != "unigram":
+            raise TokvizError("Only Unigram estimates probabilities. Leave out the estimate.")
+        if self.ties == "first" and self.model == "unigram":
+            raise TokvizError("Unigram merges no pairs. Leave out the rule for ties.")
+        if self.end_of_word != "separate" or self.base:
+            return
+        if self.model != "bpe" or self.alphabet == "bytes":
+            raise TokvizError(
+                "Only BPE on characters has an end-of-word mark. Choose that, or leave it out."
+            )
+        if self.split not in (USUAL, "gpt4", "none", None) or self.split_digits:
+            raise TokvizError(
+                f"{_SPACES_ONLY}. Leave out the split pattern and the splitting of digits."
+            )
+
     def _validate_special_tokens(self) -> None:
         for place, token in enumerate(self.special_tokens):
             if not isinstance(token, str) or len(token) < 2 or not _is_text(token):
@@ -141,6 +175,15 @@ class TrainingOptions:
             )
         if self.model != "bpe":
             raise TokvizError(f"{base.meta.name} is BPE, and stays so. Leave out the model.")
+        if self.end_of_word != "glued":
+            raise TokvizError(
+                f"Training on from {base.meta.name} keeps its pipeline. Leave out the end-of-word "
+                "mark."
+            )
+        if self.word_counts:
+            raise TokvizError(
+                f"Word counts lack the spaces that {base.meta.name} may need. Extend it on text."
+            )
         own_split = self.split not in (USUAL, "gpt4") or self.split_digits
         if own_split or self.alphabet == "characters" or self.normalize:
             raise TokvizError(

@@ -54,9 +54,10 @@ class RoundLog(TrainingLog):
         after = self.rounds[step]
         if step == 0:
             characters = sum(len(seed) == 1 for seed in self.seeds)
+            noun = "substring" if self.options.estimate == "counts" else "repeated substring"
             return (
                 f"Training starts from the {counted(characters, 'character')} of the corpus and "
-                f"{counted(len(self.seeds) - characters, 'repeated substring')}. The loss is "
+                f"{counted(len(self.seeds) - characters, noun)}. The loss is "
                 f"{after.loss:,.1f}."
             )
         before, uses = self.rounds[step - 1], after.dropped.uses

@@ -7,9 +7,11 @@ from math import ceil, log
 
 import numpy as np
 
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.models.bulk import tokenize_all
 from tokviz.engine.progress import Progress, Report
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.training.counting_trainer import CountingTrainer, strict_substrings
 from tokviz.engine.training.log import (
     CorpusSize,
     StepsTaken,
@@ -21,7 +23,6 @@ from tokviz.engine.training.round_log import Round, RoundLog, unigram_model
 from tokviz.engine.training.substrings import common_substrings
 from tokviz.engine.training.token_rules import LONGEST_TOKEN, script_runs
 from tokviz.engine.training.unigram_trainer import (
-    KEPT_SHARE,
     NOTHING_DROPPED,
     Dropped,
     UnigramTrainer,
@@ -31,6 +32,7 @@ from tokviz.engine.training.word_counts import CountedCorpus
 _SEEDS_A_TOKEN = 20
 _FEWEST_SEEDS = 20_000  # unless the corpus has no more
 _LONGEST_RUN = 1000  # characters. The lattice takes one step for each, so longer words are divided
+_MOST_BY_COUNTS = 5000  # characters of distinct words. Each round cuts them all for every token
 _LABEL = "Dropping tokens"
 
 
@@ -40,10 +42,15 @@ def learn_in_rounds(
     report(Progress("Finding repeated substrings"))
     wanted = options.tokens_to_learn(size_with_special_tokens(start, options))
     characters = [token for token in start.model.vocab.ids if len(token) == 1]
-    words = _runs(corpus.training.words, one_script=options.split == USUAL)
-    seeds = _seeds(words, characters, options, max(_SEEDS_A_TOKEN * wanted, _FEWEST_SEEDS))
+    by_counts = options.estimate == "counts"
+    words = _runs(corpus.training.words, one_script=options.split == USUAL and not by_counts)
+    if by_counts:
+        seeds = _all_seeds(words, options)
+    else:
+        seeds = _seeds(words, characters, options, max(_SEEDS_A_TOKEN * wanted, _FEWEST_SEEDS))
     report(Progress("Estimating probabilities"))
-    trainer, tokens, size = UnigramTrainer(words, seeds), list(seeds), len(characters) + wanted
+    trainer = CountingTrainer(words, seeds) if by_counts else UnigramTrainer(words, seeds)
+    tokens, size = list(seeds), len(characters) + wanted
     first = _finish_round(trainer, tokens, corpus, NOTHING_DROPPED)
     run_log = RoundLog(
         start,
@@ -55,11 +62,13 @@ def learn_in_rounds(
         corpus.notes,
         tokens,
         [first],
+        words=corpus.shown_words,
+        distinct_words=len(corpus.training.words),
     )
     report(TrainingStarted(_LABEL, log=replace(run_log, rounds=[first])))
     while len(trainer.kept) > size:
         run_log.rounds.append(_finish_round(trainer, tokens, corpus, trainer.drop(size)))
-        done, left = run_log.step_count, ceil(log(size / len(trainer.kept), KEPT_SHARE))
+        done, left = run_log.step_count, ceil(log(size / len(trainer.kept), trainer.kept_share))
         report(StepsTaken(_LABEL, done, done + left, steps=run_log.rounds[-1:]))
     run_log.notes += _shortfall(run_log, size - len(trainer.kept))
     return run_log
@@ -85,6 +94,21 @@ def _seeds(
     longer = [text for text in counts if text not in taken]
     longer.sort(key=lambda text: -counts[text] * len(text))
     return {text: counts.get(text, 1) for text in [*characters, *longer[:most]]}
+
+
+def _all_seeds(words: Mapping[str, int], options: TrainingOptions) -> dict[str, int]:
+    if (length := sum(map(len, words))) > _MOST_BY_COUNTS:
+        raise TokvizError(
+            f"Estimating by counts is for small examples, with up to {_MOST_BY_COUNTS:,} "
+            f"characters in their distinct words, and this corpus has {length:,}. Estimate by EM."
+        )
+    counts = strict_substrings(words, options.max_token_length or LONGEST_TOKEN)
+    taken = {"<unk>", *options.special_tokens}
+    return {
+        text: times
+        for text, times in counts.items()
+        if len(text) == 1 or (times >= options.min_count and text not in taken)
+    }
 
 
 def _finish_round(

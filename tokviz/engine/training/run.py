@@ -19,7 +19,7 @@ def learn(
     splitter = untrained(options).with_special_tokens(options.special_tokens)
     with collection_paused():
         with recording_inputs(splitter.meta.inputs) as inputs:
-            counted = count_words(corpus, splitter, replay_options.held_out, report)
+            counted = count_words(corpus, splitter, options, replay_options.held_out, report)
         start = untrained(options, counted.training.words).with_metadata(inputs=frozenset(inputs))
         if not options.base:
             smallest = size_with_special_tokens(start, options)

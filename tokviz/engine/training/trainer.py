@@ -17,8 +17,14 @@ _NOTHING = -1  # stands between pieces, and in the slot of a symbol that was mer
 
 
 class Trainer:
-    def __init__(self, pieces: Iterable[tuple[Sequence[int], int]]) -> None:
-        """`pieces` gives each distinct piece once, as ids, with the number of times it occurs."""
+    def __init__(
+        self, pieces: Iterable[tuple[Sequence[int], int]], *, first_seen: bool = False
+    ) -> None:
+        """`pieces` gives each distinct piece once, as ids, with the number of times it occurs.
+
+        A tie goes to the lowest (left, right) ids, or with `first_seen` to the pair that is first.
+        """
+        self._first_seen = first_seen
         self._symbols, self._weights = [_NOTHING], [0]
         for ids, weight in pieces:
             self._symbols += ids
@@ -35,20 +41,20 @@ class Trainer:
         for pair, slots in self._slots.items():
             if _NOTHING not in pair:
                 self.counts[pair] = sum(map(self._weights.__getitem__, slots))
-        self._heap = [(-count, *pair) for pair, count in self.counts.items()]
+        self._heap = [(-count, self._place(pair), *pair) for pair, count in self.counts.items()]
         heapify(self._heap)
 
     def best(self, number: int, allowed: Callable[[Pair], bool]) -> list[tuple[Pair, int]]:
-        """The most frequent pairs and their counts. A tie goes to the lowest (left, right) ids."""
+        """The most frequent pairs and their counts."""
         found: list[tuple[Pair, int]] = []
         while self._heap and len(found) < number:
-            stored, left, right = heappop(self._heap)
+            stored, _, left, right = heappop(self._heap)
             count = self.counts[left, right]
             if count == -stored and allowed((left, right)):
                 found.append(((left, right), count))
             elif 0 < count < -stored:
                 # Once made, a pair only gets rarer. So its entry can wait until it reaches the top.
-                heappush(self._heap, (-count, left, right))
+                self._enter((left, right))
         for pair, _ in found:
             self._enter(pair)
         return found
@@ -87,4 +93,11 @@ class Trainer:
         return saved
 
     def _enter(self, pair: Pair) -> None:
-        heappush(self._heap, (-self.counts[pair], *pair))
+        heappush(self._heap, (-self.counts[pair], self._place(pair), *pair))
+
+    def _place(self, pair: Pair) -> int:
+        """Where the pair first stands now, if that settles ties."""
+        if not self._first_seen:
+            return 0
+        symbols, after = self._symbols, self._after
+        return next(at for at in self._slots[pair] if (symbols[at], symbols[after[at]]) == pair)

@@ -20,7 +20,6 @@ import numpy as np
 from tokviz.engine.arrays import BoolArray, IntArray, lengths
 from tokviz.engine.training.lattice import FloatArray, Lattice
 
-KEPT_SHARE = 0.75
 _ESTIMATES_A_ROUND = 2
 # Taken off every count, so that a token which is barely used fades away. SentencePiece's digamma
 # function has nearly the same effect.
@@ -34,18 +33,21 @@ class Dropped(NamedTuple):
     tokens: IntArray  # their places among the seeds
     uses: IntArray  # in the best cuts of the corpus
     costs: FloatArray  # what losing each one alone would add to the loss
+    every_cost: FloatArray  # the same for all the tokens that there were, in their order
 
 
-NOTHING_DROPPED = Dropped(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
+NOTHING_DROPPED = Dropped(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), np.zeros(0))
 
 
 class UnigramTrainer:
+    kept_share = 0.75
+
     def __init__(self, words: Mapping[str, int], seeds: Mapping[str, int]) -> None:
         """`seeds` are the first tokens with their counts, and include every character."""
         self._seeds = list(seeds)
         self._lattice = Lattice(words, self._seeds)
         self.kept = np.arange(len(seeds))  # the places among the seeds of the tokens that are left
-        self.scores = _log_shares(np.fromiter(seeds.values(), float))
+        self.scores = log_shares(np.fromiter(seeds.values(), float))
 
     def loss_and_uses(self) -> tuple[float, FloatArray]:
         """With every word cut in its best way: the loss, and how often each token is used."""
@@ -55,7 +57,7 @@ class UnigramTrainer:
     def estimate(self) -> None:
         for _ in range(_ESTIMATES_A_ROUND):
             counts = self._lattice.expected_uses(self.scores)
-            self.scores = _log_shares(np.maximum(counts - _DISCOUNT, _LEAST_COUNT))
+            self.scores = log_shares(np.maximum(counts - _DISCOUNT, _LEAST_COUNT))
 
     def costs(self, uses: FloatArray) -> FloatArray:
         """What losing each token adds to the loss, if its next best cut takes its place."""
@@ -68,13 +70,16 @@ class UnigramTrainer:
         costs[needed] = uses[needed] * (self.scores[needed] - next_best)
         return costs
 
-    def drop(self, smallest_size: int) -> Dropped:
+    def size_after(self, costs: FloatArray) -> int:
         """A quarter of the tokens go, or all the unused ones if those are more."""
+        return min(int(self.kept_share * len(costs)), int(np.count_nonzero(costs)))
+
+    def drop(self, smallest_size: int) -> Dropped:
         _, uses = self.loss_and_uses()
         costs = self.costs(uses)
-        size = max(min(int(KEPT_SHARE * len(costs)), np.count_nonzero(costs)), smallest_size)
+        size = max(self.size_after(costs), smallest_size)
         going = np.lexsort((-self.scores, -costs))[size:]  # in a tie, the less probable goes
-        dropped = Dropped(self.kept[going], uses[going].astype(np.int64), costs[going])
+        dropped = Dropped(self.kept[going], uses[going].astype(np.int64), costs[going], costs)
         self._keep(~np.isin(np.arange(len(costs)), going))
         return dropped
 
@@ -83,6 +88,6 @@ class UnigramTrainer:
         self._lattice.keep(stays)
 
 
-def _log_shares(counts: FloatArray) -> FloatArray:
+def log_shares(counts: FloatArray) -> FloatArray:
     """Rounded, as tokenizers misreads the last of 17 digits and then settles ties otherwise."""
     return np.array(np.log(counts / counts.sum()).round(9))

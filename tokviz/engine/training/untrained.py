@@ -29,7 +29,9 @@ def untrained(options: TrainingOptions, words: Collection[str] = ()) -> Tokenize
         name = f"{base.meta.name}-continued"
         return base.with_metadata(name=name, format=Metadata.format, path=None, notes=())
     builders = {"bpe": _character_bpe, "wordpiece": _wordpiece, "unigram": _unigram}
-    if options.starts_from_bytes:
+    if options.estimate == "counts":
+        start = _unmarked_unigram(options, words)
+    elif options.starts_from_bytes:
         start = _byte_bpe(options)
     else:
         start = builders[options.model](options, words)
@@ -56,12 +58,19 @@ def _byte_bpe(options: TrainingOptions) -> Tokenizer:
 
 
 def _character_bpe(options: TrainingOptions, words: Collection[str]) -> Tokenizer:
-    symbols = (char + mark for char in _characters(words) for mark in ("", _END_OF_WORD))
+    """`low` starts as l, o, w</w> with a glued mark, and as l, o, w, </w> with a separate one."""
+    symbols, separate = _characters(words), options.end_of_word == "separate"
+    mark = _END_OF_WORD if options.end_of_word else ""
+    if separate:
+        symbols = [mark, *symbols]
+    elif mark:
+        symbols = [each for char in symbols for each in (char, char + mark)]
     vocab = Vocabulary.numbered([_UNKNOWN, *symbols])
+    cuts = () if separate else (*_cut_by(_pattern(options)), *_digits(options))
     return Tokenizer(
-        BPE(vocab, _no_merges(), _UNKNOWN, end_of_word_suffix=_END_OF_WORD),
-        pre_tokenizers=(pre.WhitespaceSplit(), *_cut_by(_pattern(options)), *_digits(options)),
-        decoders=(decoders.BPEDecoder(_END_OF_WORD),),
+        BPE(vocab, _no_merges(), _UNKNOWN, end_of_word_suffix=mark, separate_suffix=separate),
+        pre_tokenizers=(pre.WhitespaceSplit(), *cuts),
+        decoders=(decoders.BPEDecoder(mark) if mark else decoders.Fuse(),),
     )
 
 
@@ -100,6 +109,17 @@ def _unigram(options: TrainingOptions, words: Collection[str]) -> Tokenizer:
         Unigram(vocab, dict.fromkeys(vocab.spellings, 0.0), _UNKNOWN),
         pre_tokenizers=(first_cut, marking, *_digits(options)),
         decoders=(decoders.Metaspace(marking.replacement, marking.prepend_scheme, marking.split),),
+    )
+
+
+def _unmarked_unigram(options: TrainingOptions, words: Collection[str]) -> Tokenizer:
+    """As in the Hugging Face course's example, where nothing stands for a space."""
+    pattern = None if options.split == USUAL else _pattern(options)
+    vocab = Vocabulary.numbered([_UNKNOWN, *_characters(words)])
+    return Tokenizer(
+        Unigram(vocab, dict.fromkeys(vocab.spellings, 0.0), _UNKNOWN),
+        pre_tokenizers=(pre.WhitespaceSplit(), *_cut_by(pattern), *_digits(options)),
+        decoders=(decoders.Fuse(),),
     )
 
 

@@ -43,5 +43,9 @@ KEYS: StoredKeys = {
         "score": "score",
         "add": "add",
         "split_digits": "split_digits",
+        "end_of_word": "end_of_word",
+        "ties": "ties",
+        "estimate": "estimate",
+        "word_counts": "word_counts",
     },
 }

@@ -1,0 +1,21 @@
+"""A finished run, frame by frame."""
+
+from collections.abc import Iterator
+
+from tokviz.engine.training.frames import Frame
+from tokviz.engine.training.log import TrainingLog
+from tokviz.engine.training.merge_frames import MergeFrames
+from tokviz.engine.training.merge_log import MergeLog
+from tokviz.engine.training.round_frames import round_frame
+from tokviz.engine.training.round_log import RoundLog
+
+
+def frames_of(log: TrainingLog, *, underscore: bool = False) -> Iterator[Frame]:
+    """One before each step, and one for the result. `underscore` shows </w> as _.
+
+    Unless `log.is_small`, they show a few frequent words, and there may be thousands of frames.
+    """
+    if isinstance(log, MergeLog):
+        return iter(MergeFrames(log, underscore=underscore))
+    assert isinstance(log, RoundLog)
+    return (round_frame(log, step) for step in range(log.step_count + 1))
