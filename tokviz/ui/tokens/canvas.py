@@ -18,7 +18,7 @@ from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens import token_menu
 from tokviz.ui.tokens.canvas_offers import cells_in, painting_of, table_of
 from tokviz.ui.tokens.cells import Cell, DocumentCells
-from tokviz.ui.tokens.rows import MARGIN, ChipRows, Row
+from tokviz.ui.tokens.rows import ChipRows, Row
 from tokviz.ui.tokens.surface import Arrangement, Surface
 from tokviz.ui.widgets import clipboard
 from tokviz.ui.widgets.offers import offer_actions, offer_picture, offer_table, workspace_of
@@ -82,11 +82,11 @@ class Canvas(Surface):
         super().rewind()
 
     def _cell_at(self, point: QPointF, *, nearest: bool) -> Cell | None:
-        rows = self.visible_rows()
-        number = int(point.y() - MARGIN) // self.rows.height
-        if not rows or not (nearest or 0 <= number < len(rows)):
+        rows, height = self.visible_rows(), self.rows.height
+        under = next((row for row, y in rows if point.y() < y + height), None)
+        if not rows or not (under or nearest):
             return None
-        return _nearest(rows[min(max(number, 0), len(rows) - 1)][0], point.x(), nearest)
+        return _nearest(under or rows[-1][0], point.x(), nearest)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:

@@ -43,12 +43,14 @@ def painting_of(surface: Surface) -> Painting:
         shown = [row for row, _ in surface.visible_rows()]
         part = f"the rows on screen, as a picture holds up to {_MOST_PICTURE_ROWS}"
 
+    placed = list(rows.placed(shown))
+
     def paint(painter: QPainter) -> None:
-        for number, row in enumerate(shown):
-            rows.paint(painter, row, MARGIN + number * rows.height)
+        for row, y in placed:
+            rows.paint(painter, row, y)
 
     width = max(map(rows.right_edge, shown)) + MARGIN
-    return Painting(QSizeF(width, MARGIN + len(shown) * rows.height), paint, part)
+    return Painting(QSizeF(width, placed[-1][1] + rows.height), paint, part)
 
 
 def table_of(surface: Surface) -> TextTable:

@@ -33,6 +33,8 @@ class Cell(NamedTuple):
 
 
 class Cells(ABC):
+    is_running_text = False  # so that neighbours can share a character, as in a list they cannot
+
     def __init__(self, count: int) -> None:
         self.count = count
         self._chunks: dict[int, list[Cell]] = {}
@@ -76,7 +78,7 @@ class ListedCells(Cells):
     ) -> None:
         super().__init__(len(labels))
         self._breaks = [False, *(breaks_lines and label.ends_line for label in labels)]
-        self._labels, self._flagged = labels, flagged
+        self._labels, self._flagged, self.is_running_text = labels, flagged, breaks_lines
         self._slots = colour_slots(np.array([label.id for label in labels], np.int64)).tolist()
 
     def make(self, start: int, stop: int) -> list[Cell]:
@@ -108,6 +110,8 @@ class DocumentCells(Cells):
 
 
 class TokenCells(DocumentCells):
+    is_running_text = True
+
     def make(self, start: int, stop: int) -> list[Cell]:
         document, labels = self.document, labels_of(self.document.tokenizer)
         first = max(start - 2, 0)  # a token's colour can yield to its neighbour's

@@ -1,6 +1,7 @@
 """Paints one token."""
 
 from functools import lru_cache
+from itertools import accumulate
 from math import ceil
 from typing import Literal
 
@@ -31,6 +32,7 @@ class Chips:
         self.height = round(24 * self.unit)
         self._padding = 2 * self.unit if pixels < 20 else 6 * self.unit
         self.width = lru_cache(4 * _CACHE_SIZE)(self._width)
+        self.edges = lru_cache(_CACHE_SIZE)(self._edges)
         self.picture = lru_cache(_CACHE_SIZE)(self._picture)
 
     def _part_width(self, label: Label, text: str, style: str) -> float:
@@ -46,6 +48,11 @@ class Chips:
     def _width(self, label: Label) -> int:
         inside = sum(self._part_width(label, *part) for part in label.parts)
         return ceil(max(inside, 6 * self.unit) + 2 * self._margin(label))
+
+    def _edges(self, label: Label) -> list[int]:
+        """Where each part starts within the chip, and where the last one ends."""
+        widths = (self._part_width(label, *part) for part in label.parts)
+        return [round(edge) for edge in accumulate(widths, initial=self._margin(label))]
 
     def _picture(self, label: Label, slot: int, mark: Mark, ratio: float) -> QPixmap:
         picture = QPixmap(ceil(self.width(label) * ratio), ceil(self.height * ratio))

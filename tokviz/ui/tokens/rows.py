@@ -1,16 +1,19 @@
 """Lays cells out in rows, only as many as are looked at, and paints those rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPaintEngine, QPainter, QPolygonF
 
+from tokviz.engine.labels import is_partial
+from tokviz.present.split_characters import MOST_NEIGHBOURS, continues_character, split_characters
 from tokviz.ui.state.theme import Look
 from tokviz.ui.tokens.cells import Cell, Cells, IdCells
+from tokviz.ui.tokens.character_band import band_for
 from tokviz.ui.tokens.chips import chips_for
 
 MARGIN = 3  # room for the outline of the selection
@@ -23,11 +26,21 @@ class Box(NamedTuple):
     width: float
 
 
+class Bracket(NamedTuple):
+    """Over the bytes of a split character."""
+
+    character: str
+    x: int
+    width: int
+    ends: tuple[bool, bool]  # whether the first and the last byte are in this row
+
+
 @dataclass(frozen=True)
 class Row:
     start: int
     stop: int
     boxes: list[Box]
+    headroom: int = field(default=0, kw_only=True)  # above its y, and on top of the usual height
 
 
 class Rows(ABC):
@@ -61,6 +74,20 @@ class Rows(ABC):
             yield row
             start = row.stop
 
+    def backwards(self, index: int) -> Iterator[Row]:
+        """From the row that holds this token, towards the first."""
+        while index >= 0:
+            row = self.holding(index)
+            yield row
+            index = row.start - 1
+
+    def placed(self, rows: Iterable[Row]) -> Iterator[tuple[Row, int]]:
+        """One under the other, each with its y."""
+        y = MARGIN
+        for row in rows:
+            yield row, y + row.headroom
+            y += row.headroom + self.height
+
     def holding(self, index: int) -> Row:
         return next(row for row in self.onwards(self.cells.line_start(index)) if row.stop > index)
 
@@ -79,7 +106,8 @@ class ChipRows(Rows):
         super().__init__(cells, look, width)
         self._digit = QFontMetricsF(self.chips.small).horizontalAdvance("0") * with_ids
         self.box_height = self.chips.height
-        self.height = round(self.box_height + (18 if with_ids else 5) * self.chips.unit)
+        self.height = round(self.box_height + (20 if with_ids else 5) * self.chips.unit)
+        self._band = band_for(look)
 
     def lay_out(self, start: int) -> Row:
         boxes: list[Box] = []
@@ -88,10 +116,31 @@ class ChipRows(Rows):
             width = measure(cell.label)
             room = max(width, round(digit * len(str(cell.label.id))) + 3) if digit else width
             if boxes and (cell.starts_line or x + room > self.width):
+                if self.cells.is_running_text and continues_character(cell.label):
+                    boxes = _up_to_whole_character(boxes)
                 break
             boxes.append(Box(cell, MARGIN + x + (room - width) // 2, width))
             x += room + 2
-        return Row(start, boxes[-1].cell.stop, boxes)
+        data = b" ".join([box.cell.label.data for box in boxes])
+        headroom = self._band.height if self.cells.is_running_text and is_partial(data) else 0
+        return Row(start, boxes[-1].cell.stop, boxes, headroom=headroom)
+
+    def brackets(self, row: Row) -> Iterator[Bracket]:
+        """A character that begins or ends in another row has the part that lies in this one."""
+        boxes, cells, edges = row.boxes, self.cells, self.chips.edges
+        earlier = cells.backwards(boxes[0].cell.start - 1) if boxes[0].cell.start else iter(())
+        before = list(islice(earlier, MOST_NEIGHBOURS))[::-1]
+        after = islice(cells.onwards(boxes[-1].cell.stop), MOST_NEIGHBOURS)
+        labels = [cell.label for cell in (*before, *(box.cell for box in boxes), *after)]
+        for character, first, last in split_characters(labels):
+            start, end = first.token - len(before), last.token - len(before)
+            if end < 0 or start >= len(boxes):
+                continue
+            ends = (start >= 0, end < len(boxes))
+            head, tail = boxes[max(start, 0)], boxes[min(end, len(boxes) - 1)]
+            left = head.x + (edges(head.cell.label)[first.part] + 1 if ends[0] else 0)
+            right = tail.x + (edges(tail.cell.label)[last.part + 1] - 1 if ends[1] else tail.width)
+            yield Bracket(character, int(left), int(right - left), ends)
 
     def paint(self, painter: QPainter, row: Row, y: int) -> None:
         picture, ratio = self.chips.picture, painter.device().devicePixelRatioF()
@@ -102,17 +151,28 @@ class ChipRows(Rows):
             else:
                 self.chips.paint(painter, x, y, cell.label, cell.slot, cell.mark)
             if cell.underlined:
-                painter.fillRect(
-                    QRectF(x - 1, y + self.box_height + 1, width + 2, 2.5), self.look.colour("good")
-                )
+                line = QRectF(x - 1, y + self.box_height + 1, width + 2, 2.5 * self.chips.unit)
+                painter.fillRect(line, self.look.colour("good"))
             if cell.after_loss:
                 paint_loss(painter, self.look, x, y)
+        if row.headroom:
+            for character, x, width, ends in self.brackets(row):
+                self._band.paint(painter, x, y - row.headroom, character, width, ends)
         if self._digit:
+            top = y + self.box_height + round(5 * self.chips.unit)  # clear of any underline
             painter.setFont(self.chips.small)
             painter.setPen(self.look.colour("muted"))
             for cell, x, width in row.boxes:
-                place = QRectF(x + width / 2 - 100, y + self.box_height + 3, 200, self.height)
+                place = QRectF(x + width / 2 - 100, top, 200, self.height)
                 painter.drawText(place, Qt.AlignmentFlag.AlignHCenter, str(cell.label.id))
+
+
+def _up_to_whole_character(boxes: list[Box]) -> list[Box]:
+    """A row wraps between characters, if a token near its end starts with one."""
+    for count in range(len(boxes) - 1, max(len(boxes) - 1 - MOST_NEIGHBOURS, 0), -1):
+        if not continues_character(boxes[count].cell.label):
+            return boxes[:count]
+    return boxes
 
 
 def paint_loss(painter: QPainter, look: Look, x: float, y: float) -> None:

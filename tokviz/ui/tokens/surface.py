@@ -1,6 +1,6 @@
 """Scrolls and paints rows of cells. It costs what is on screen, however long the text is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from PySide6.QtCore import QRectF, Qt
@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider
 
 from tokviz.ui.state.theme import Look, Theme
 from tokviz.ui.tokens.cells import Cells, ListedCells
-from tokviz.ui.tokens.rows import MARGIN, ChipRows, Row, Rows
+from tokviz.ui.tokens.rows import ChipRows, Row, Rows
 from tokviz.ui.widgets.plain import paint_hint
 
 Arrangement = Callable[..., Rows]  # called with the cells, the look and the width
@@ -79,21 +79,34 @@ class Surface(QAbstractScrollArea):
 
     @property
     def _page(self) -> int:
-        return max((self.viewport().height() - MARGIN) // self.rows.height, 1)
+        """How many rows are wholly on screen."""
+        return len(self._filling(self.rows.onwards(self._top))) or 1
+
+    def _filling(self, rows: Iterator[Row]) -> list[Row]:
+        """As many as fit, and at least one."""
+        fitting: list[Row] = []
+        for row, y in self.rows.placed(rows):
+            if fitting and y + self.rows.height > self.viewport().height():
+                break
+            fitting.append(row)
+        return fitting
+
+    def _top_to_end_with(self, index: int) -> int:
+        return self._filling(self.rows.backwards(index))[-1].start
 
     def visible_rows(self) -> list[tuple[Row, int]]:
         """Each with its y. Settles the top row and the scroll bar on the way."""
-        rows, count, page, bar = self.rows, self.cells.count, self._page, self.verticalScrollBar()
+        rows, count, bar = self.rows, self.cells.count, self.verticalScrollBar()
         self._top = rows.holding(min(self._top, count - 1)).start if count else 0
-        shown = list(islice(rows.onwards(self._top), page))
+        shown = self._filling(rows.onwards(self._top))
         wanted, self._wanted = self._wanted, None
         if wanted is not None and wanted < count and not self._top <= wanted < shown[-1].stop:
-            start = rows.holding(wanted).start
-            self._top = start if wanted < self._top else rows.moved(start, 1 - page)
+            above = wanted < self._top
+            self._top = rows.holding(wanted).start if above else self._top_to_end_with(wanted)
         on_page = shown[-1].stop - shown[0].start if shown else 1
         last_top = count - on_page
         if count and count - self._top < 3 * on_page:
-            last_top = rows.moved(rows.holding(count - 1).start, 1 - page)
+            last_top = self._top_to_end_with(count - 1)
             self._top = min(self._top, last_top)
         bar.blockSignals(True)
         bar.setRange(0, max(last_top, 0))
@@ -102,8 +115,11 @@ class Surface(QAbstractScrollArea):
             bar.setPageStep(on_page)
             bar.setValue(self._top)
         bar.blockSignals(False)
-        numbered = enumerate(islice(rows.onwards(self._top), page + 1))
-        return [(row, MARGIN + number * rows.height) for number, row in numbered]
+        placed = list(islice(rows.placed(rows.onwards(self._top)), self._page + 1))
+        # In a strip that is one row high, the chips matter more than what stands above them.
+        lacking = placed[0][1] + rows.box_height - self.viewport().height() if placed else 0
+        lift = min(lacking, placed[0][0].headroom) if lacking > 0 else 0
+        return [(row, y - lift) for row, y in placed]
 
     def area_of(self, index: int) -> QRectF | None:
         """Where a token is on screen, if it is."""

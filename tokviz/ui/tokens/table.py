@@ -1,20 +1,14 @@
 """A table whose cells are made when they are looked at."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 from PySide6.QtCore import (
-    QAbstractTableModel,
     QItemSelection,
     QItemSelectionModel,
-    QModelIndex,
-    QPersistentModelIndex,
     QPoint,
-    QSizeF,
-    Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -25,83 +19,22 @@ from PySide6.QtWidgets import (
 )
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import Label, Phrase, plain
+from tokviz.engine.labels import Label
 from tokviz.present.table_formats import TextTable, cell_text, tab_separated
 from tokviz.ui.state.theme import Theme
-from tokviz.ui.tokens.chips import chips_for
-from tokviz.ui.tokens.phrase import paint_phrase, place_phrase
+from tokviz.ui.tokens.table_model import Column, Index, TableModel
+from tokviz.ui.tokens.table_painting import PIXELS, paint_cell, row_height, table_painting
 from tokviz.ui.tokens.token_menu import add_token_actions
 from tokviz.ui.widgets import clipboard
 from tokviz.ui.widgets.controls import add_action
 from tokviz.ui.widgets.offers import offer_actions, offer_picture, offer_table, workspace_of
-from tokviz.ui.widgets.pictures import Painting, as_on_screen
-from tokviz.ui.widgets.plain import paint_hint, tip
+from tokviz.ui.widgets.pictures import Painting
+from tokviz.ui.widgets.plain import paint_hint
 
-Index = QModelIndex | QPersistentModelIndex
-_ROOT = QModelIndex()
-_PIXELS = 13
-_SMALLEST_SCALE = 0.7
+__all__ = ["Column", "Table"]
+
 _NARROWEST_STRETCH = 80
-
-
-@dataclass(frozen=True)
-class Column:
-    title: str
-    value: Callable[[int], str | Phrase]  # given the row
-    width: int = 90  # 0 takes the room that is left
-    numeric: bool = False
-    hint: str = ""
-    swatch: Callable[[int], str] | None = None  # a colour to put before the value
-
-
-class _Model(QAbstractTableModel):
-    def __init__(self, table: "Table") -> None:
-        super().__init__(table)
-        self._table = table
-        self.columns: Sequence[Column] = ()
-        self.count = self.resets = 0
-
-    def reset(self, columns: Sequence[Column], count: int) -> None:
-        self.beginResetModel()
-        self.columns, self.count = columns, count
-        self.resets += 1
-        self.endResetModel()
-
-    def rowCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else self.count
-
-    def columnCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self.columns)
-
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
-        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
-            return None
-        value = self.columns[index.column()].value(index.row())
-        text = value if isinstance(value, str) else plain(value)
-        return text if role == Qt.ItemDataRole.DisplayRole else tip(text * (len(text) > 16))
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> object:
-        if orientation != Qt.Orientation.Horizontal or section >= len(self.columns):
-            return None
-        column, roles = self.columns[section], Qt.ItemDataRole
-        answers: dict[int, object] = {
-            roles.DisplayRole: column.title + self._arrow(section),
-            roles.ToolTipRole: tip(column.hint),
-            roles.TextAlignmentRole: _alignment(column),
-        }
-        return answers.get(role)
-
-    def _arrow(self, section: int) -> str:
-        """In the title, as Qt's own arrow lies over right-aligned text."""
-        header = self._table.horizontalHeader()
-        if not header.isSortIndicatorShown() or header.sortIndicatorSection() != section:
-            return ""
-        return " ↑" if header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder else " ↓"
-
-
-def _alignment(column: Column) -> Qt.AlignmentFlag:
-    side = Qt.AlignmentFlag.AlignRight if column.numeric else Qt.AlignmentFlag.AlignLeft
-    return side | Qt.AlignmentFlag.AlignVCenter
+_MOST_PICTURE_ROWS, _MOST_PICTURE_COLUMNS = 200, 40
 
 
 class _Delegate(QStyledItemDelegate):
@@ -120,33 +53,8 @@ class _Delegate(QStyledItemDelegate):
             painter.fillRect(area, look.colour("tint"))
         elif row == table.hover:
             painter.fillRect(area, look.colour("neutral"))
-        painter.setOpacity(0.45 if table.faded_from is not None and row >= table.faded_from else 1)
-        value, inner = column.value(row), area.adjusted(6, 0, -6, 0)
-        if column.swatch:
-            painter.fillRect(
-                inner.left(), inner.center().y() - 4, 10, 10, QColor(column.swatch(row))
-            )
-            inner.adjust(16, 0, 0, 0)
-        if isinstance(value, str):
-            painter.setFont(look.prose(_PIXELS))
-            painter.setPen(look.colour("text"))
-            short = painter.fontMetrics().elidedText(
-                value, Qt.TextElideMode.ElideRight, inner.width()
-            )
-            painter.drawText(inner, _alignment(column), short)
-        else:
-            placed = place_phrase(value, look, 1e9, _PIXELS)
-            width = placed[-1][1].right() if placed else 1
-            scale = min(max(inner.width() / width, _SMALLEST_SCALE), 1)
-            if width * scale > inner.width() + 1:
-                painter.setPen(look.colour("text"))
-                painter.drawText(
-                    inner, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, "…"
-                )
-                painter.setClipRect(inner.adjusted(0, 0, -14, 0))
-            painter.translate(inner.left(), area.center().y() + 1 - (area.height() - 4) * scale / 2)
-            painter.scale(scale, scale)
-            paint_phrase(painter, placed, look, _PIXELS)
+        painter.setOpacity(table.opacity_of(row))
+        paint_cell(painter, area, column, row, look)
         painter.restore()
 
 
@@ -159,7 +67,7 @@ class Table(QTableView):
         self.look = theme.look
         self.hint = hint  # shown while there are no rows
         self.faded_from: int | None = None
-        self._model, self._quiet = _Model(self), False
+        self._model, self._quiet = TableModel(self), False
         self.setAccessibleName(name)
         self.setModel(self._model)
         self.setItemDelegate(_Delegate(self))
@@ -211,14 +119,21 @@ class Table(QTableView):
             self.clearSelection()
         self._quiet = False
 
+    def opacity_of(self, row: int) -> float:
+        return 0.45 if self.faded_from is not None and row >= self.faded_from else 1
+
     def _measure(self) -> None:
         """Columns that do not fit are reached by scrolling."""
         self.look = look = self.theme.look
         header = self.horizontalHeader()
-        header.setFont(look.prose(_PIXELS))
+        # The window's style sheet goes before `setFont`.
+        padding, font = round(6 * look.zoom), look.prose(PIXELS).pixelSize()
+        style = f"* {{ font-size: {font}px; }} ::section {{ padding: 3px {padding}px; }}"
+        if header.styleSheet() != style:
+            header.setStyleSheet(style)
         widths = [round(column.width * look.zoom) for column in self.columns]
         share = (self.viewport().width() - sum(widths)) // max(widths.count(0), 1)
-        self.verticalHeader().setDefaultSectionSize(chips_for(look, _PIXELS).height + 4)
+        self.verticalHeader().setDefaultSectionSize(row_height(look))
         for place, width in enumerate(widths):
             header.resizeSection(place, width or max(share, round(_NARROWEST_STRETCH * look.zoom)))
 
@@ -258,15 +173,15 @@ class Table(QTableView):
         if rows := self.selected_rows:
             clipboard.copy(tab_separated(self._texts(rows)))
 
+    def _chosen_rows(self) -> tuple[range, str]:
+        """The selected rows if they are several, with words for that, and otherwise all."""
+        selected = self.selected_rows
+        return (selected, "the selected rows") if len(selected) > 1 else (range(self.count), "")
+
     def as_text(self) -> TextTable:
-        """The selected rows if they are several, and otherwise all of them."""
-        several = len(self.selected_rows) > 1
-        return TextTable(
-            [column.title for column in self.columns],
-            self._texts(self.selected_rows if several else range(self.count)),
-            {place for place, column in enumerate(self.columns) if column.numeric},
-            "the selected rows" if several else "",
-        )
+        rows, part = self._chosen_rows()
+        numeric = {place for place, column in enumerate(self.columns) if column.numeric}
+        return TextTable([each.title for each in self.columns], self._texts(rows), numeric, part)
 
     def _texts(self, rows: range) -> Iterator[list[str]]:
         resets = self._model.resets
@@ -276,11 +191,16 @@ class Table(QTableView):
             yield [cell_text(column.value(row)) for column in self.columns]
 
     def _painting(self) -> Painting:
-        """What is on screen, down to the last whole row."""
-        pitch, viewport = self.verticalHeader().defaultSectionSize(), self.viewport().geometry()
-        rows = min(self.count - max(self.rowAt(0), 0), max(viewport.height() // pitch, 1))
-        painting = as_on_screen(self, QSizeF(viewport.width(), viewport.top() + rows * pitch))
-        return painting._replace(part="the rows on screen" if rows < self.count else "")
+        """The same rows as in the text, or of a very large table, the part on screen."""
+        (rows, part), columns, room = self._chosen_rows(), self.columns, self.viewport().size()
+        if len(rows) > _MOST_PICTURE_ROWS:
+            top = max(self.rowAt(0), 0)
+            rows = range(self.count)[top : top + room.height() // row_height(self.look) + 1]
+            part = f"the rows on screen, as a picture holds up to {_MOST_PICTURE_ROWS}"
+        if len(columns) > _MOST_PICTURE_COLUMNS:
+            columns = columns[self.columnAt(0) : self.columnAt(room.width() - 1) + 1 or None]
+            part = "the columns on screen"
+        return table_painting(columns, rows, self.look, self.opacity_of)._replace(part=part)
 
     def _add_actions_at(self, menu: QMenu, point: QPoint) -> None:
         """A right click has selected its row already. The Menu key means the selected one."""

@@ -23,15 +23,11 @@ class Painting(NamedTuple):
     part: str = ""  # if it is not the whole, such as "the rows on screen"
 
 
-def as_on_screen(widget: QWidget, size: QSizeF | None = None) -> Painting:
-    """`size` leaves out what lies further right or further down."""
-    size = size or QSizeF(widget.size())
-    region = QRegion(0, 0, ceil(size.width()), ceil(size.height()))
-
+def as_on_screen(widget: QWidget) -> Painting:
     def paint(painter: QPainter) -> None:
-        widget.render(painter, QPoint(), region, QWidget.RenderFlag.DrawChildren)
+        widget.render(painter, QPoint(), QRegion(), QWidget.RenderFlag.DrawChildren)
 
-    return Painting(size, paint)
+    return Painting(QSizeF(widget.size()), paint)
 
 
 def picture(kind: str, size: QSizeF, paint: Paint, look: Look) -> bytes:

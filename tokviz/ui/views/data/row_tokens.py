@@ -18,6 +18,8 @@ from tokviz.ui.tokens.rows import MARGIN, ChipRows, Row
 class RowCells(Cells):
     """The line of the cut is a cell too, so the tokens after it are one cell further on."""
 
+    is_running_text = True
+
     def __init__(
         self, labels: Labels, sequence: CheckedSequence, limit: int | None, flagged: Collection[int]
     ) -> None:

@@ -1,5 +1,6 @@
 """The tokens that a model receives: by turn, grey where nothing is learned, and with the cut."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -71,24 +72,27 @@ class TurnRows(ChipRows):
 
     def lay_out(self, start: int) -> Row:
         row = super().lay_out(start)
-        return Row(row.start, row.stop, [b._replace(x=b.x + self._gutter) for b in row.boxes])
+        return replace(row, boxes=[box._replace(x=box.x + self._gutter) for box in row.boxes])
 
     def paint(self, painter: QPainter, row: Row, y: int) -> None:
         super().paint(painter, row, y)
         if row.start == self._cut:
-            self._paint_heading(painter, y, f"cut at {row.start:,}", "error", Qt.PenStyle.DashLine)
+            self._paint_heading(
+                painter, row, y, f"cut at {row.start:,}", "error", Qt.PenStyle.DashLine
+            )
         elif section := self._sections.get(row.start):
             number = "" if section.message is None else f"{section.message + 1} "
             line = Qt.PenStyle.SolidLine if row.start else Qt.PenStyle.NoPen
-            self._paint_heading(painter, y, number + section.title, "muted", line)
+            self._paint_heading(painter, row, y, number + section.title, "muted", line)
 
     def _paint_heading(
-        self, painter: QPainter, y: int, text: str, colour: str, line: Qt.PenStyle
+        self, painter: QPainter, row: Row, y: int, text: str, colour: str, line: Qt.PenStyle
     ) -> None:
         right, look = self._gutter + self.width + MARGIN, self.look
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setPen(QPen(look.colour("border" if colour == "muted" else colour), 1, line))
-        painter.drawLine(QPointF(0, y - 3), QPointF(right, y - 3))
+        top = y - row.headroom - 3
+        painter.drawLine(QPointF(0, top), QPointF(right, top))
         painter.setFont(look.prose())
         painter.setPen(look.colour(colour))
         short = QFontMetrics(look.prose()).elidedText(

@@ -58,6 +58,7 @@ class EntriesCard(Card):
             "Under-trained", "Candidates: the lowest 2% of ordinary tokens by the model's weights."
         )
         self.table = Table(workspace.theme, "Vocabulary", [])
+        self.table.setSelectionMode(Table.SelectionMode.ContiguousSelection)
         lengths = (label("Bytes", "muted"), self.shortest, label("to", "muted"), self.longest)
         filters = row(self.kind, self.script, *lengths, None)
         switches = row(
