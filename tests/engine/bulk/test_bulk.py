@@ -1,5 +1,9 @@
 """The numpy paths equal the plain loop."""
 
+import subprocess
+import sys
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,18 +13,18 @@ from tests.support import compare, data, small
 from tests.support.pipelines import draw_both, flag, one
 from tests.support.texts import AWKWARD, any_text
 from tokviz.engine.bulk import words
+from tokviz.engine.bulk.spans import distinct_spans
 from tokviz.engine.models import bulk
 from tokviz.engine.tokenizer import EncodeOptions
 
-wordy = st.lists(
-    any_text | one(" the", ", a", ". B", " it's\n", "!x ", "1 2", "? <s>a"), max_size=40
-)
+WORDS = (" the", ", a", ". B", " it's\n", "!x ", "1 2", "? <s>a", " мир,", "é-한[", "a/b\\", "𝐀 ")
+wordy = st.lists(any_text | one(*WORDS), max_size=40)
 
 
 @pytest.fixture(autouse=True)
 def always_in_bulk(monkeypatch):
     monkeypatch.setattr(words, "SHORTEST_TEXT", 0)
-    monkeypatch.setattr(words, "_TABLE_BITS", 4)
+    monkeypatch.setattr(words, "_LONGEST_MEAN_WORD", 10**6)
     monkeypatch.setattr(bulk, "FEWEST_PIECES", 0)
 
 
@@ -64,14 +68,28 @@ def test_published_vocabularies(name):
         check(data.load(name), text)
 
 
-@given(
-    st.lists(
-        st.binary(min_size=1, max_size=20) | one(b"a", b"a\0", b"\0", b"x" * 15, b"x" * 16),
-        min_size=1,
+@pytest.mark.parametrize("kind", small.KINDS)
+@given(draws=st.data())
+def test_many_texts_at_once(kind, made, draws):
+    ours = draw_both(draws.draw, made, kind)[0]._inner
+    texts = draws.draw(st.lists(wordy.map("".join), max_size=4))
+    expected = [ours.split(text).ids(ours.model.ids) for text in texts]
+    assert [ids.tolist() for ids in words.ids_of_texts(ours, texts)] == expected
+
+
+@given(st.lists(st.tuples(st.binary(min_size=1, max_size=3) | one(b"a", b"a\0"), flag)))
+def test_distinct_spans(spans):
+    edges = np.cumsum([0, *(len(data) for data, _ in spans)])
+    wanted = np.array([is_wanted for _, is_wanted in spans], bool)
+    found = distinct_spans(b"".join(data for data, _ in spans), edges, wanted)
+    contents = [found.data[start:end] for start, end in pairwise(found.edges)]
+    expected = [data for data, is_wanted in spans if is_wanted]
+    assert contents == list(dict.fromkeys(expected))
+    assert [contents[place] for place in found.which] == expected
+
+
+def test_a_short_text_does_not_import_arrow():
+    script = (
+        "import sys, tokviz; tokviz.load().encode('a b ' * 999); exit('pyarrow' in sys.modules)"
     )
-)
-def test_distinct_spans(parts):
-    sizes = np.array(list(map(len, parts)))
-    firsts, which = words.distinct_spans(b"".join(parts), sizes.cumsum() - sizes, sizes)
-    assert len(firsts) == len(set(parts))
-    assert [parts[at] for at in firsts[which]] == parts
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -20,10 +20,11 @@ from tokviz.engine.pipeline.unicode_forms import UnicodeForm
 from tokviz.engine.text import unicode
 from tokviz.engine.tokenizer import Tokenizer
 
-_AFTER = ' \n\r\t,.;:!?"()，。、'
+# Not the apostrophe and _, which some patterns keep in a word, nor <, = and >, which compose.
+AFTER = ' \n\r\t,.;:!?"()[]{}-/\\*+%`，。、'
 # Letters that join no neighbour into one grapheme, and so compose with none either.
 _BEFORE = r"[[0-9\p{Lu}\p{Ll}\p{Lo}]&&[\p{GCB=Other}\p{GCB=LV}\p{GCB=LVT}]]"
-_CANDIDATE = regex.compile(f"(?<={_BEFORE})[{_AFTER}]", regex.V1)
+_CANDIDATE = regex.compile(f"(?<={_BEFORE})[{regex.escape(AFTER)}]", regex.V1)
 _LINE_ENDS = (r"[\r\n]", "[\r\n]")
 _ONLY_WHITESPACE = (r"\s+", r"[ \t]+", " {2,}", " +", r"\s{2,}")
 
@@ -31,7 +32,7 @@ _ONLY_WHITESPACE = (r"\s+", r"[ \t]+", " {2,}", " +", r"\s{2,}")
 def _may_be_safe(left: str, right: str) -> bool:
     """Letters go by Python's tables, which are older than the references' and so agree."""
     alphanumeric = left in "0123456789" or unicodedata.category(left) in ("Lu", "Ll", "Lo")
-    return (alphanumeric and right in _AFTER) or (right == " " and "!" <= left <= "~")
+    return (alphanumeric and right in AFTER) or (right == " " and "!" <= left <= "~")
 
 
 def _effect(step: Cut, left: str, right: str) -> Literal["cuts", "passes"] | None:
