@@ -33,7 +33,9 @@ class Measure:
     sizes: IntArray  # those that the vocabulary can be cut to; for other models than BPE, its own
     files: dict[str, Tally]
     total: Tally
-    share: float = 1.0  # of the corpus; less while it is still being read
+    notes: list[str]  # on the files
+    whole: bool  # as against of the corpus's start alone
+    share: float  # of the corpus
     counted_by: str = "tokviz"
 
     def tokens_by_size(self, tally: Tally) -> IntArray:
@@ -42,40 +44,31 @@ class Measure:
         return np.array(tally.ids.total() + saved.sum() - np.cumsum(saved))
 
 
-Preview = Callable[[int, Measure], None]  # gets a tokenizer's place in the list, and its measure
-
-
 def measure(
-    tokenizers: Sequence[Tokenizer],
-    corpus: Corpus,
-    by_line: bool = False,
-    report: Report = silent,
-    preview: Preview | None = None,
+    tokenizers: Sequence[Tokenizer], corpus: Corpus, by_line: bool = False, report: Report = silent
 ) -> tuple[list[Measure], list[str]]:
-    """No special tokens are added. Each text counts as if encoded whole, or else `by_line`.
+    """Each tokenizer's measure of the whole corpus, and notes on the files."""
+    runs = (measurements(tokenizer, corpus, by_line, report) for tokenizer in tokenizers)
+    results = [next(each for each in run if each.whole) for run in runs]
+    return results, results[-1].notes if results else []
 
-    Also gives notes on the files. `preview` sees every tokenizer's measure of the corpus's
-    beginning, then about one measure a second, and each one that is finished.
+
+def measurements(
+    tokenizer: Tokenizer, corpus: Corpus, by_line: bool = False, report: Report = silent
+) -> Iterator[Measure]:
+    """A measure of the corpus's start, then about one a second, and last that of the whole.
+
+    No special tokens are added. Each text counts as if encoded whole, or else `by_line`.
     """
-    runs = [_Run(tokenizer, corpus, by_line, report) for tokenizer in tokenizers]
-    if preview:
-        for place, run in enumerate(runs):
-            if run.advance():
-                preview(place, run.measure())
-    results = []
-    for place, run in enumerate(runs):
-        due = time.monotonic() + _BETWEEN_PREVIEWS
-        while run.advance():
-            if preview and time.monotonic() >= due:
-                preview(place, run.measure())
-                due = time.monotonic() + _BETWEEN_PREVIEWS
-        results.append(result := run.measure(finished=True))
-        if not result.total.bytes:
-            notes = run.reader.notes
-            raise TokvizError(" ".join(["There is no text to measure. Choose some.", *notes]))
-        if preview:
-            preview(place, result)
-    return results, runs[-1].reader.notes if runs else []
+    run, due = _Run(tokenizer, corpus, by_line, report), 0.0
+    while run.advance():
+        if time.monotonic() >= due:
+            yield run.measure()
+            due = time.monotonic() + _BETWEEN_PREVIEWS
+    result = run.measure(finished=True)
+    if not result.total.bytes:
+        raise TokvizError(" ".join(["There is no text to measure. Choose some.", *result.notes]))
+    yield result
 
 
 class _Run:
@@ -115,6 +108,8 @@ class _Run:
             levels.sizes if levels else np.array([tokenizer.vocab_size]),
             dict(self._files) if finished else deepcopy(dict(self._files)),
             deepcopy(self._total),
+            self.reader.notes,
+            finished,
             1.0 if finished else min(self._total.bytes / max(self._size, 1), 0.99),
         )
 

@@ -21,7 +21,8 @@ _REMEMBERED = 200_000  # pieces, and words
 _LETTERS = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _WORD = regex.compile(r"\S+")
 _UNSPACED = regex.compile(
-    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+    r"\p{Javanese}\p{Balinese}\p{Tai_Tham}\p{Tai_Le}\p{New_Tai_Lue}\p{Tai_Viet}]"
 )
 _LATER_SPACE = regex.compile(r"(?<=\s) ")
 _LONGEST_WORD = 100
@@ -32,6 +33,8 @@ class Tally:
     bytes: int = 0
     characters: int = 0
     unspaced: int = 0  # characters of scripts that are written without spaces
+    word_dividers: int = 0  # Amharic's, which stand for spaces
+    unknown: int = 0  # tokens that stand for lost text, as against a typed "<unk>"
     dropped: int = 0
     lost_whitespace: int = 0
     split_characters: int = 0
@@ -93,8 +96,11 @@ class Tallier:
         ids, savings, splits = (
             zip(*map(self._piece, pieces), strict=True) if pieces else ((), (), ())
         )
-        result = Tally(counter.text_bytes, len(text), ids=counter.added)
-        result.ids.update(_weighted(list(ids), pieces.values()))
+        result = Tally(counter.text_bytes, len(text), ids=_weighted(list(ids), pieces.values()))
+        if (unk_id := self._tokenizer.model.unk_id) is not None:
+            result.unknown = result.ids[unk_id]
+        result.ids.update(counter.added)
+        result.word_dividers = text.count("\N{ETHIOPIC WORDSPACE}")
         result.savings = _weighted(list(savings), pieces.values())
         result.split_characters = sum(map(int.__mul__, splits, pieces.values()))
         cut_words = sum(bool(lead) and part[:1] not in unicode.WHITESPACE for lead, part in parts)
