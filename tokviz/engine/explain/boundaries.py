@@ -32,7 +32,7 @@ def reason_before(document: Document, index: int) -> Reason:
             return Reason("post-processor", [labels[token.id], words])
         if token.piece == ADDED:
             kind = "an added" if labels[token.id].kind == "added" else "a special"
-            words = f" is {kind} token. It is cut out of the text before the model sees the rest."
+            words = f" is {kind} token. It is matched whole, before the text around it is split."
             return Reason("special token", [labels[token.id], words])
     if left is None:
         return Reason("start", ["The text begins here."])

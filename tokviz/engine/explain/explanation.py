@@ -13,7 +13,7 @@ from tokviz.engine.models.trace import ModelStep, Trace
 from tokviz.engine.pipeline.added_tokens import AddedTokenMatcher
 from tokviz.engine.pipeline.pre_tokenizers import MarkedWords
 from tokviz.engine.pipeline.steps import Stage
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer import DEFAULT_OPTIONS, EncodeOptions, Tokenizer
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class ExplainedPiece:
     span: tuple[int, int]
     ids: list[int]
     steps: list[ModelStep]
+    added: bool  # an added or special token, which the model never sees
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,12 @@ class Explanation:
     ids: list[int]  # with what the post-processor adds
     _tokenizer: Tokenizer = field(repr=False, compare=False)
     _text: str = field(repr=False, compare=False)
+    _options: EncodeOptions = field(repr=False, compare=False)
 
     @cached_property
     def boundaries(self) -> list[Boundary]:
         """The one before each of the `ids`. They take longer than all the rest."""
-        document = whole_document(Encoder(self._tokenizer), self._text)
+        document = whole_document(Encoder(self._tokenizer, self._options), self._text)
         reasons = (reason_before(document, index) for index in range(len(document)))
         return [
             Boundary(token.start, reason.cause, plain(reason.sentence))
@@ -81,19 +83,24 @@ def stage_title(tokenizer: Tokenizer, stage: Stage | AddedTokenMatcher) -> tuple
     return "normalizer" if normalizes else "pre-tokenizer", type(stage).__name__
 
 
-def explain(tokenizer: Tokenizer, text: str) -> Explanation:
-    results = list(tokenizer.stages(text, "parse", locate=True))
+def explain(
+    tokenizer: Tokenizer, text: str, options: EncodeOptions = DEFAULT_OPTIONS
+) -> Explanation:
+    results = list(tokenizer.stages(text, options.specials, locate=True))
     stages = [StageResult(*stage_title(tokenizer, stage), left.spelled) for stage, left in results]
     _, last = results[-1]
     pieces = []
     for piece, (start, end) in zip(last, last.spans().tolist(), strict=True):
         trace = Trace()
+        added = not isinstance(piece, str)
         if isinstance(piece, str):
             spelling, ids = piece, [token.id for token in tokenizer.model.tokenize(piece, trace)]
         else:
             spelling, ids = piece.text, [piece.token.id]
-        pieces.append(ExplainedPiece(text[start:end], spelling, (start, end), ids, trace.steps))
+        pieces.append(
+            ExplainedPiece(text[start:end], spelling, (start, end), ids, trace.steps, added)
+        )
     whole = tokenizer.post_process(
-        [tokenizer.tokenize(last)], add_special_tokens=True, locate=False
+        [tokenizer.tokenize(last)], add_special_tokens=options.add_special_tokens, locate=False
     )
-    return Explanation(stages, pieces, whole.ids.tolist(), tokenizer, text)
+    return Explanation(stages, pieces, whole.ids.tolist(), tokenizer, text, options)

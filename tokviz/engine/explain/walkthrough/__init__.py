@@ -14,5 +14,5 @@ _BY_MODEL: dict[str, type[Walkthrough]] = {
 }
 
 
-def walk_through(tokenizer: Tokenizer, piece: str) -> Walkthrough:
-    return _BY_MODEL[tokenizer.model.kind](tokenizer, piece)
+def walk_through(tokenizer: Tokenizer, piece: str, *, merges_anyway: bool = False) -> Walkthrough:
+    return _BY_MODEL[tokenizer.model.kind](tokenizer, piece, merges_anyway=merges_anyway)

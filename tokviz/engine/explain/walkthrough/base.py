@@ -24,7 +24,7 @@ class Frame:
 
 @dataclass(frozen=True)
 class Candidate:
-    """Characters that WordPiece or Unigram considered as one token."""
+    """Neighbouring symbols that the model joined, or considered as one token."""
 
     start: int
     end: int
@@ -32,6 +32,15 @@ class Candidate:
     note: str
     chosen: bool
     current: bool
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """What someone needs to take the model's steps on paper."""
+
+    task: str
+    given: list[tuple[Phrase, str]]  # entries of the vocabulary, each with its rank or score
+    lines: int  # how many the answer takes
 
 
 class Walkthrough:
@@ -42,15 +51,33 @@ class Walkthrough:
 
     after_look_up: ClassVar[str] = ""  # what follows from finding the whole piece
 
-    def __init__(self, tokenizer: Tokenizer, piece: str) -> None:
+    def __init__(self, tokenizer: Tokenizer, piece: str, *, merges_anyway: bool = False) -> None:
+        """With `merges_anyway`, BPE goes on to the merges that a look-up made needless."""
         self.tokenizer, self.piece = tokenizer, piece
         self.model, self.labels = tokenizer.model, labels_of(tokenizer)
         self.trace = Trace()
         self.tokens = self.model.tokenize(piece, self.trace)
         self.steps = self.trace.steps
+        self.merges_anyway = merges_anyway and self.skips_merges
+        if self.merges_anyway and (model := tokenizer.bpe):
+            model.run(model.symbols(piece, self.trace), self.trace)
 
     def __len__(self) -> int:
         return len(self.steps)
+
+    @property
+    def skips_merges(self) -> bool:
+        """True if the piece was found whole, where it would otherwise have been merged."""
+        return False
+
+    @property
+    def first_symbols(self) -> list[Label]:
+        """What the `start` and `end` of candidates count."""
+        return list(map(self.labels.of_spelling, self.piece))
+
+    def exercise(self) -> Exercise | None:
+        """None if there is nothing to work out."""
+        return None
 
     def summary(self, index: int) -> tuple[Phrase, str]:
         """A step in brief, and its rank or outcome."""

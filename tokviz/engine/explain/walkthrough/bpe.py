@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 
 from tokviz.engine.explain.causes import Reason
 from tokviz.engine.explain.merge_tree import MergeNode, built_from, forest
-from tokviz.engine.explain.walkthrough.base import Frame, Walkthrough
+from tokviz.engine.explain.walkthrough.base import Candidate, Exercise, Frame, Walkthrough
 from tokviz.engine.labels import Label, Phrase
 from tokviz.engine.models.bpe import BPE
-from tokviz.engine.models.trace import Merge
+from tokviz.engine.models.trace import Fallback, LookUp, Merge
 from tokviz.engine.wording import counted
 
 _RIVALS = 4
@@ -61,6 +62,19 @@ class BPEWalkthrough(Walkthrough):
     model: BPE
     after_look_up = ", so no merge is needed"
 
+    @property
+    def skips_merges(self) -> bool:
+        return len(self.piece) > 1 and any(isinstance(step, LookUp) for step in self.steps)
+
+    @property
+    def first_symbols(self) -> list[Label]:
+        return list(map(self.labels.of_symbol, self.trace.symbols)) or super().first_symbols
+
+    @property
+    def merges_agree(self) -> bool:
+        """With `merges_anyway`: whether they end in the token that the look-up found."""
+        return self.symbols_before(len(self)) == [token.id for token in self.tokens]
+
     def summary(self, index: int) -> tuple[Phrase, str]:
         if isinstance(step := self.steps[index], Merge):
             return self._pair(step), self.model.ranking.label(step.rank)
@@ -71,6 +85,42 @@ class BPEWalkthrough(Walkthrough):
             return forest(self.tokenizer, self.trace.symbols, self.steps[:index])
         # It was found whole, so show how the merges would go.
         return built_from(self.tokenizer, self.tokens[0].id) if self.tokens else []
+
+    def candidates(self, index: int) -> list[Candidate]:
+        """The merges before this step. Those that no later one has used are chosen."""
+        edges, spans = list(range(len(self.trace.symbols) + 1)), []
+        for step in self.steps[:index]:
+            if isinstance(step, Merge):
+                del edges[step.position + 1]
+                spans.append((edges[step.position], edges[step.position + 1], step))
+        standing = set(pairwise(edges))
+        return [
+            Candidate(
+                start,
+                end,
+                self.labels[step.id],
+                note=self.model.ranking.label(step.rank),
+                chosen=(start, end) in standing,
+                current=False,
+            )
+            for start, end, step in spans
+        ]
+
+    def exercise(self) -> Exercise | None:
+        merges = [at for at, step in enumerate(self.steps) if isinstance(step, Merge)]
+        if not merges:
+            return None
+        pairs = set()
+        for symbols in map(self.symbols_before, merges):
+            ranked = zip(ranked_pairs(self.model, symbols), pairwise(symbols), strict=True)
+            pairs |= {(rank, *pair) for rank, pair in ranked if rank is not None}
+        label, ranking = self.labels.of_symbol, self.model.ranking
+        return Exercise(
+            "Join the pair of neighbours that comes first in this list, the leftmost of equals, "
+            "and write the new row. Repeat until no pair is in the list.",
+            [([label(a), " + ", label(b)], ranking.label(rank)) for rank, a, b in sorted(pairs)],
+            lines=len(merges),
+        )
 
     def symbols_before(self, index: int) -> list[int]:
         symbols = list(self.trace.symbols)
@@ -139,7 +189,27 @@ class BPEWalkthrough(Walkthrough):
             rivals=rivals_of(self.model, labels, ranks, step.position),
         )
 
+    def _why_replaced(self, step: LookUp | Fallback) -> Phrase:
+        sentence = super()._why_replaced(step)
+        if self.merges_anyway and isinstance(step, LookUp):
+            sentence.append(" The next steps show what the merges would do without the look-up.")
+        return sentence
+
+    def _verdict_on_merges(self) -> Frame:
+        (token,), symbols = self.tokens, self.symbols_before(len(self))
+        found, labels = self.labels[token.id], list(map(self.labels.of_symbol, symbols))
+        if self.merges_agree:
+            return Frame(labels, ["The merges reach the same token as the look-up: ", found, "."])
+        sentence: Phrase = [
+            f"Merges alone stop at {counted(len(symbols), 'token')}. Only the look-up reaches ",
+            found,
+            f", and that one token, id {token.id}, is what this tokenizer gives.",
+        ]
+        return Frame(labels, sentence, gaps=["–"] * (len(symbols) - 1))
+
     def _last_frame(self) -> Frame:
+        if self.merges_anyway:
+            return self._verdict_on_merges()
         if self.steps and not isinstance(self.steps[-1], Merge):
             return super()._last_frame()
         if len(self.tokens) == 1:

@@ -4,7 +4,7 @@ from functools import cached_property
 from math import inf
 
 from tokviz.engine.explain.causes import Reason
-from tokviz.engine.explain.walkthrough.base import Candidate, Frame, Walkthrough
+from tokviz.engine.explain.walkthrough.base import Candidate, Exercise, Frame, Walkthrough
 from tokviz.engine.labels import Label, Phrase
 from tokviz.engine.models.trace import Edge
 from tokviz.engine.wording import counted
@@ -33,6 +33,17 @@ class UnigramWalkthrough(Walkthrough):
             for edge in self.steps[: index + 1]
             if isinstance(edge, Edge)
         ]
+
+    def exercise(self) -> Exercise | None:
+        if len(self._edges) < 2:
+            return None
+        scores = {self._edge_label(edge): f"{edge.score:.2f}" for edge in self._edges}
+        return Exercise(
+            "These are all the tokens that fit somewhere, with their scores. Find the way to "
+            "cover the piece whose scores have the highest sum.",
+            [([label], score) for label, score in scores.items()],
+            lines=3,
+        )
 
     def reason_before(self, place: int) -> Reason:
         """Finds the best path that has no boundary here."""

@@ -14,14 +14,14 @@ from tokviz.engine.explain.walkthrough.bpe import (
     rivals_of,
 )
 from tokviz.engine.labels import Phrase, labels_of
-from tokviz.engine.models.trace import LookUp, Merge
+from tokviz.engine.models.trace import Merge
 from tokviz.engine.wording import counted
 
 
 class TextWalkthrough:
     """Pieces do not affect each other, so their recorded steps only need to be interleaved."""
 
-    def __init__(self, encoder: Encoder, text: str) -> None:
+    def __init__(self, encoder: Encoder, text: str, *, merges_anyway: bool = False) -> None:
         self.tokenizer = tokenizer = encoder.tokenizer
         assert tokenizer.bpe
         self.model, self._labels = tokenizer.bpe, labels_of(tokenizer)
@@ -29,11 +29,14 @@ class TextWalkthrough:
         self._results: list[list[int]] = []
         for each in tokenizer.split(text, encoder.options.specials):
             if isinstance(each, str):
-                self._walks.append(BPEWalkthrough(tokenizer, each))
+                self._walks.append(BPEWalkthrough(tokenizer, each, merges_anyway=merges_anyway))
                 self._results.append(self.model.ids(each))
             else:
                 self._walks.append(None)
                 self._results.append([each.token.id])
+        self._found_whole = [w for w in self._walks if w is not None and w.skips_merges]
+        self.skips_merges = bool(self._found_whole)
+        self.merges_anyway = merges_anyway and self.skips_merges
         queues = [
             [(step, piece, at) for at, step in enumerate(walk.steps) if isinstance(step, Merge)]
             for piece, walk in enumerate(self._walks)
@@ -74,9 +77,7 @@ class TextWalkthrough:
             gaps += [*rank_labels(self.model, own_ranks), ""] if own else []
         labels = list(map(self._labels.of_symbol, symbols))
         if last:
-            result = counted(len(labels), "token")
-            ending = f"No pair inside a piece has a merge, so the text is {result}."
-            return Frame(labels, [ending], gaps=gaps[:-1])
+            return Frame(labels, [self._ending(len(labels))], gaps=gaps[:-1])
         joins, earlier = [], Counter[int]()
         for step, piece, _ in self._groups[index]:  # each join shifts the later ones of its piece
             joins.append(firsts[piece] + step.position + earlier[piece])
@@ -94,9 +95,23 @@ class TextWalkthrough:
         sentence = walk.why_merge(step, [step.rank, *others]) + (
             [f" It does so in {times} places."] if times > 1 else []
         )
-        whole = sum(isinstance(s, LookUp) for w in self._walks if w is not None for s in w.steps)
-        opening = f"The look-up found {counted(whole, 'piece')} whole, with no merging. "
-        return [opening, *sentence] if whole and not index else sentence
+        return [self._look_ups(), *sentence] if self.skips_merges and not index else sentence
+
+    def _look_ups(self) -> str:
+        then = "but the merges are shown anyway" if self.merges_anyway else "with no merging"
+        return f"The look-up found {counted(len(self._found_whole), 'piece')} whole, {then}. "
+
+    def _ending(self, tokens: int) -> str:
+        result = counted(tokens, "token")
+        ending = f"No pair inside a piece has a merge, so the text is {result}."
+        if not self.merges_anyway:
+            return self._look_ups() + ending if self.skips_merges and not len(self) else ending
+        if short := sum(not walk.merges_agree for walk in self._found_whole):
+            return (
+                f"In {counted(short, 'piece')}, merges alone stop short of the token that the "
+                f"look-up finds. With the look-up, as shown here, the text is {result}."
+            )
+        return f"{ending} The merges reach the same tokens as the look-up."
 
     def trees(self, index: int) -> list[MergeNode]:
         done, trees = self._progress(index), []
