@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tokviz.engine import tokenizer as engine
 from tokviz.engine.arrays import IntArray
+from tokviz.engine.explain import explanation
 from tokviz.engine.inputs import recording_inputs
 from tokviz.engine.pipeline.columns import Columns
 from tokviz.engine.prompts.batch import BatchArrays, MaskBy, file_content
@@ -15,6 +16,8 @@ from tokviz.engine.prompts.model_input import ModelInput
 from tokviz.engine.text.output_files import write_files
 from tokviz.present.colours import PALETTES
 from tokviz.present.html import html_fragment
+from tokviz.present.pages.encoding import encoding_page
+from tokviz.present.pages.rendering import framed
 
 _NOTEBOOK_TOKENS = 5000
 
@@ -61,6 +64,14 @@ class Encoding:
         chips = html_fragment(self._tokenizer, shown, PALETTES[False, False])
         rest = len(self) - len(shown)
         return chips + (f"<p>and {rest:,} more tokens</p>" if rest else "")
+
+
+class Explanation(explanation.Explanation):
+    """Each stage and step of an encoding. Made by `Tokenizer.explain`."""
+
+    def _repr_html_(self) -> str:
+        """Notebooks show this."""
+        return framed(encoding_page(self._tokenizer, self._text))
 
 
 class ChatEncoding:

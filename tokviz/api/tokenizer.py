@@ -16,7 +16,7 @@ from tokviz.engine.editing.pruning import prune
 from tokviz.engine.editing.truncation import Truncation
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.explain import streaming
-from tokviz.engine.explain.explanation import Explanation, explain
+from tokviz.engine.explain.explanation import explain
 from tokviz.engine.formats import exporting
 from tokviz.engine.metadata import ROLES
 from tokviz.engine.pipeline.added_tokens import Specials
@@ -27,7 +27,7 @@ from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.tokenizer import EncodeOptions
 from tokviz.engine.training.log import TrainingCurve
 from tokviz.engine.vocabulary.search import Mode, Query, VocabularyIndex, index_vocabulary
-from tokviz.results import Batch, ChatEncoding, Encoding
+from tokviz.results import Batch, ChatEncoding, Encoding, Explanation
 
 
 class Tokenizer:
@@ -112,7 +112,7 @@ class Tokenizer:
     def explain(self, text: str) -> Explanation:
         """What each stage makes of the text, and the model's steps on each piece."""
 
-        return explain(self._inner, checked(text))
+        return Explanation(**vars(explain(self._inner, checked(text))))
 
     def with_special_tokens(self, tokens: Iterable[str]) -> Tokenizer:
         """A copy in which these are special. One that has no id yet gets the next free one."""

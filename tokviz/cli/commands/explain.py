@@ -1,26 +1,44 @@
 """Show each stage, each step that the model takes, and the cause of each boundary."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from tokviz.cli import source_arguments, terminal, text_arguments
-from tokviz.engine.explain.explanation import explain
+from tokviz.engine.explain.explanation import Explanation, explain
 from tokviz.engine.explain.walkthrough import walk_through
-from tokviz.engine.labels import label_of_bytes, labels_of
+from tokviz.engine.labels import Label, label_of_bytes, labels_of
+from tokviz.engine.text.output_files import write_files
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.present.pages.encoding import encoding_page
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     source_arguments.add_source(parser)
     text_arguments.add_text(parser)
     parser.add_argument("--json", action="store_true", help="print the stages and steps as JSON")
+    parser.add_argument(
+        "--html", metavar="OUT", type=Path, help="write a self-contained page that plays the steps"
+    )
 
 
 def run(arguments: Namespace) -> None:
     tokenizer = source_arguments.tokenizer(arguments)
-    explanation = explain(tokenizer, text_arguments.text(arguments))
+    text = text_arguments.text(arguments)
+    if arguments.html:
+        write_files({arguments.html: encoding_page(tokenizer, text).encode()})
+        terminal.tell(f"Saved {arguments.html}.")
     if arguments.json:
-        terminal.write_json(explanation.as_json())
-        return
+        terminal.write_json(explain(tokenizer, text).as_json())
+    elif not arguments.html:
+        _print(tokenizer, explain(tokenizer, text))
+
+
+def _print(tokenizer: Tokenizer, explanation: Explanation) -> None:
     labels, console = labels_of(tokenizer), terminal.console()
+
+    def print_phrase(*phrase: str | Label) -> None:
+        console.print(*(p if isinstance(p, str) else terminal.chips([p]) for p in phrase), sep="")
+
     for result in explanation.stages:
         console.print(f"{result.stage}: {result.name}", style="bold")
         pieces = (f"[{label_of_bytes(piece.encode())}]" for piece in result.pieces)
@@ -34,8 +52,10 @@ def run(arguments: Namespace) -> None:
         walk = walk_through(tokenizer, piece.spelling)
         for index in range(len(walk)):
             phrase, outcome = walk.summary(index)
-            parts = (p if isinstance(p, str) else terminal.chips([p]) for p in phrase)
-            console.print(f"  {index + 1:4}  ", *parts, f"  {outcome}", sep="")
+            print_phrase(f"  {index + 1:4}  ", *phrase, f"  {outcome}")
+        if walk.skips_merges:
+            merged = walk_through(tokenizer, piece.spelling, merges_anyway=True)
+            print_phrase(" " * 8, *merged.frame(len(merged)).sentence)
     console.print("boundaries", style="bold")
     for token_id, boundary in zip(explanation.ids, explanation.boundaries, strict=True):
         place = f"  {boundary.offset:4}  before"
