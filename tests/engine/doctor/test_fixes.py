@@ -105,3 +105,21 @@ def test_variables_in_the_file_of_messages(tmp_path, capsys):
         chat = {"messages": [{"role": "user", "content": "a"}], "keep": keep}
         (tmp_path / "chat").write_text(json.dumps(chat))
         assert doctor(capsys, tmp_path, "--messages", tmp_path / "chat")[0] == (not keep)
+
+
+def test_a_fixed_copy_says_what_it_was_not_checked_for(tmp_path, capsys):
+    opened(tmp_path, **PAD_IS_EOS)
+    assert main(["doctor", str(tmp_path), "--fix", "pad-is-eos"]) == 0
+    assert "not compared with transformers" in capsys.readouterr().err
+
+
+def test_a_place_says_what_its_characters_are_counted_in():
+    tok, text = tokviz.load(), "See <|im_end|>"
+    messages = [{"role": "user", "content": text}]
+    alone, in_chat = (
+        next(each.where for each in tokviz.diagnose(tok, **given) if each.rule == "special-in-text")
+        for given in ({"text": text}, {"messages": messages})
+    )
+    assert alone.endswith(", character 4")
+    start = tok.render_chat(messages).index(text) + 4
+    assert in_chat == f"message 1, character {start} of the whole input"

@@ -13,6 +13,7 @@ from tokviz.engine.formats.folder_writer import save_folder
 from tokviz.engine.labels import printable
 from tokviz.engine.prompts.chat import Chat
 from tokviz.engine.prompts.prompt import Prompt, prompt_of
+from tokviz.engine.sources.transformers_check import is_from_model_folder
 from tokviz.engine.tokenizer import Tokenizer
 
 _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold"}
@@ -78,6 +79,11 @@ def _fix(
         terminal.tell(f"Saved {arguments.output}. {changes.advice}")
     else:
         terminal.tell("Nothing was saved. To save the fixed copy, add -o FOLDER.")
+    if is_from_model_folder(tokenizer):
+        terminal.tell(
+            "The copy is not compared with transformers or with the folder's other files. "
+            "For that, run the doctor on the model again once you have copied the files back."
+        )
     return fixed, changes
 
 
@@ -108,5 +114,5 @@ def run(arguments: Namespace) -> int:
         terminal.write(printable(changes.diff) + "\n" if changes else "")
         of_files = fixes.offered(tokenizer, None, [each for each in findings if not each.tokens])
         fixable = {each.rule for each in of_files if each.remedy}
-        _print(findings, fixable, "No findings are left." if changes else "No findings.")
+        _print(findings, fixable, "The copy has no findings." if changes else "No findings.")
     return finding_arguments.exit_status(findings, arguments)

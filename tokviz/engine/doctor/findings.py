@@ -8,6 +8,7 @@ from typing import Any
 
 from tokviz.engine.doctor.rules import RULES, Severity
 from tokviz.engine.labels import label_of_text, labels_of
+from tokviz.engine.pipeline.patterns import Span
 from tokviz.engine.prompts.model_input import ModelInput
 from tokviz.engine.prompts.prompt import Prompt
 from tokviz.engine.text.unicode import replace_surrogates
@@ -94,7 +95,14 @@ def place_of(model_input: ModelInput, tokens: tuple[int, ...]) -> str:
     span = next((span for span in map(model_input.span, tokens) if span != (0, 0)), None)
     if span is None:
         return "the post-processor"
-    return f"{model_input.owner(span) or 'the template'}, character {span[0]:,}"
+    return place_of_span(model_input, span)
+
+
+def place_of_span(model_input: ModelInput, span: Span) -> str:
+    owner = model_input.owner(span)
+    is_alone = model_input.own_spans == [(owner, 0, len(model_input.text))]
+    counted_in = "" if is_alone else " of the whole input"
+    return f"{owner or 'the template'}, character {span[0]:,}{counted_in}"
 
 
 def parting(first: str, second: str) -> tuple[str, str]:

@@ -12,6 +12,7 @@ from tokviz.engine.doctor.findings import (
     finding,
     named,
     place_of,
+    place_of_span,
 )
 from tokviz.engine.document import losses
 from tokviz.engine.document.blocks import Encoder
@@ -189,7 +190,7 @@ def text_lost(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> 
             f"The model cannot see {first_few(list(map(code, lost[:7])), 6)}: "
             "it is unknown or dropped.",
             "Add tokens for it, or choose a tokenizer that falls back to bytes.",
-            f"{model_input.owner(spans[0]) or 'the template'}, character {spans[0][0]:,}",
+            place_of_span(model_input, spans[0]),
             tokens,
         )
     elif _lowers_case(tokenizer) and text != text.lower():
