@@ -1,6 +1,7 @@
 """A chat as the fields of a form. A chat is the JSON document of its messages and variables."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from tokviz.engine.prompts.passages import Part
 
 Path = tuple[str | int, ...]
 REMOVED = object()
+_QUOTED_NAME = re.compile(r'\s*("(?:[^"\\]|\\.)*")\s*=')
 
 
 def value_at(document: Any, path: Path) -> Any:
@@ -43,14 +45,28 @@ def _as_typed(value: object) -> str:
     return str(value) if bare else json.dumps(value, ensure_ascii=False)
 
 
+def _name_as_typed(name: str) -> str:
+    bare = name and name == name.strip() and not re.search('^"|[=\n]', name)
+    return name if bare else json.dumps(name, ensure_ascii=False)
+
+
 def as_lines(values: Mapping[str, object]) -> str:
-    return "\n".join(f"{name} = {_as_typed(value)}" for name, value in values.items())
+    return "\n".join(f"{_name_as_typed(name)} = {_as_typed(each)}" for name, each in values.items())
+
+
+def _named_value(line: str) -> tuple[str, object]:
+    if (quoted := _QUOTED_NAME.match(line)) and (name := _parsed(quoted[1])) != quoted[1]:
+        return str(name), _parsed(line[quoted.end() :].strip())
+    name, _, value = line.partition("=")
+    return name.strip(), _parsed(value.strip())
 
 
 def from_lines(text: str) -> dict[str, object]:
-    """For example, "city = Paris" and "days = 3" give a string and a number."""
-    pairs = (line.partition("=") for line in text.split("\n") if line.strip())
-    return {name.strip(): _parsed(value.strip()) for name, _, value in pairs}
+    """For example, "city = Paris" and "days = 3" give a string and a number.
+
+    A name is quoted as in JSON if it holds an equals sign or a line feed, or has space around it.
+    """
+    return dict(_named_value(line) for line in text.split("\n") if line.strip())
 
 
 class Field(NamedTuple):
