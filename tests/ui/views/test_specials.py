@@ -51,7 +51,7 @@ def test_doubled_start_of_a_llama_3_chat(app, real):
         (128000, "inserted"),
         (128000, ""),
     ]
-    assert "✕1" in app.window.top_bar.tabs.tabText(VIEWS.index("specials"))
+    assert "(1 error)" in app.window.top_bar.tabs.tabText(VIEWS.index("specials"))
     follow(app, view, "show", "double-bos")
     assert strip.canvas.selection == range(2)
     app.click(view.findings.copy)

@@ -28,18 +28,17 @@ def _list_recent(menu: QMenu, workspace: Workspace) -> None:
 
 def _list_presets(menu: QMenu, workspace: Workspace) -> None:
     menu.clear()
-    add_action(
-        menu,
-        f"starter\t{presets.USED_BY['starter']}",
-        partial(workspace.open_wanted.emit, "starter"),
-    )
+
+    def add(name: str) -> None:
+        entry = add_action(menu, name, partial(workspace.open_wanted.emit, name))
+        entry.setText(f"{name}\t{presets.USED_BY[name]}")  # the tab starts a second column
+
+    add("starter")
     for origin, group in (("the Hub", presets.HUB), ("OpenAI", presets.OPENAI)):
         menu.addSeparator()
         menu.addAction(f"Downloaded once from {origin}:").setEnabled(False)
         for name in group:
-            add_action(
-                menu, f"{name}\t{presets.USED_BY[name]}", partial(workspace.open_wanted.emit, name)
-            )
+            add(name)
 
 
 def add_presets(menu: QMenu, workspace: Workspace) -> None:
@@ -126,8 +125,7 @@ class TopBar(QFrame):
     def show_findings(self) -> None:
         errors, warnings = map(self._workspace.diagnosis.count, ("error", "warning"))
         place = VIEWS.index("specials")
-        marks = (f"  ✕{errors}" if errors else "") + (f"  !{warnings}" if warnings else "")
-        self.tabs.setTabText(place, f"Specials{marks}")
-        self.tabs.setTabToolTip(
-            place, f"{counted(errors, 'error')} and {counted(warnings, 'warning')}"
-        )
+        gravest = counted(errors, "error") if errors else counted(warnings, "warning")
+        self.tabs.setTabText(place, f"Specials ({gravest})" if errors or warnings else "Specials")
+        found = f"{counted(errors, 'error')} and {counted(warnings, 'warning')}"
+        self.tabs.setTabToolTip(place, f"Checking this tokenizer and its input found {found}.")
