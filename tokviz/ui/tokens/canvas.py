@@ -44,6 +44,15 @@ class Canvas(Surface):
         if self.selection:
             clipboard.copy(self._selected_text())
 
+    def step(self, by: int) -> bool:
+        """Selects the next cell, or the one before. False if there is none."""
+        chosen = self.selection
+        index = chosen.stop if by > 0 else chosen.start - 1
+        if not 0 <= index < self.cells.count:
+            return False
+        self._go(index, extend=False)
+        return True
+
     def selectAll(self) -> None:
         if self.cells.count:
             self._anchor = 0

@@ -119,6 +119,15 @@ class Table(QTableView):
             self.clearSelection()
         self._quiet = False
 
+    def step(self, by: int) -> bool:
+        """Selects the next row, or the one before, as the user would. False if there is none."""
+        row = self.selected_rows.stop if by > 0 else self.selected_rows.start - 1
+        if not 0 <= row < self.count:
+            return False
+        self.select_rows(range(row, row + 1))
+        self.rows_selected.emit(range(row, row + 1))
+        return True
+
     def opacity_of(self, row: int) -> float:
         return 0.45 if self.faded_from is not None and row >= self.faded_from else 1
 

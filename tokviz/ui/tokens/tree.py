@@ -6,7 +6,7 @@ from functools import partial
 from typing import Protocol
 
 from PySide6.QtCore import QLineF, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent
+from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.explain.merge_tree import MergeNode, built_from
@@ -117,6 +117,10 @@ class DrawingView(QWidget):
         size = self.drawing.size * self.scale
         self.setMinimumSize(0 if self.room is None else int(size.width()), int(size.height()))
         self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.room is None:  # the scale follows the width
+            self.setMinimumHeight(int(self.drawing.size.height() * self.scale))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Generic, NamedTuple, TypeVar
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QButtonGroup,
@@ -184,11 +184,29 @@ class Segments(QWidget, Generic[T]):
         self.buttons[value].setChecked(True)
 
 
+class WidthByFont(QObject):
+    """Fixes a widget's width, which grows with its font. `pixels` is for a font of 13."""
+
+    def __init__(self, widget: QWidget, pixels: int) -> None:
+        super().__init__(widget)
+        self._pixels = pixels
+        widget.setFixedWidth(self._width_of(widget))
+        widget.installEventFilter(self)
+
+    def _width_of(self, widget: QWidget) -> int:
+        return round(self._pixels * max(widget.fontInfo().pixelSize() / 13, 1))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.FontChange and isinstance(watched, QWidget):
+            watched.setFixedWidth(self._width_of(watched))
+        return False
+
+
 def number_field(name: str, least: int, most: int, empty: str = "") -> QSpinBox:
     """`empty` is shown in place of the least value."""
     field = QSpinBox(minimum=least, maximum=most)
     field.setSpecialValueText(empty)
     field.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
-    field.setFixedHeight(field.fontMetrics().height() + 10)
+    field.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Fixed)
     field.setAccessibleName(name)
     return field

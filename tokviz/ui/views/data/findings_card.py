@@ -15,6 +15,7 @@ from tokviz.present import audit_summary as summary
 from tokviz.ui.state.theme import Look
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.data.live_audit import LiveAudit
+from tokviz.ui.views.shared.forms import form
 from tokviz.ui.widgets.controls import MenuButton
 from tokviz.ui.widgets.layout import Card, row
 
@@ -91,7 +92,7 @@ class FindingsCard(Card):
             "Those with no error and no warning…": partial(self._save_rows, "warning"),
         }
         self.keep = MenuButton("Save the rows that pass", ways, hint="Unchanged, to a new file.")
-        super().__init__("Findings", self.list, row(self.keep, None))
+        super().__init__("Findings", self.list, form(workspace.theme, row(self.keep, None)))
         self.setMinimumWidth(280)
 
     def show_findings(self, rule: str | None) -> None:

@@ -5,8 +5,9 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from tokviz.present.audit_summary import Histogram
+from tokviz.present.table_formats import TextTable
 from tokviz.ui.state.theme import Theme
-from tokviz.ui.widgets.offers import offer_picture
+from tokviz.ui.widgets.offers import offer_picture, offer_table
 from tokviz.ui.widgets.plain import tip
 
 _STEPS_IN_A_BAR = 4
@@ -20,13 +21,15 @@ class LengthChart(QWidget):
         super().__init__()
         self.setAccessibleName("Rows by length. The arrow keys move the maximum length")
         self.setToolTip(tip("Drag to set the maximum length. Amber rows are cut."))
-        self.setMinimumSize(240, 90)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.SplitHCursor)
         self._theme = theme
         self.bars: Histogram | None = None
         self._limit: int | None = None
         offer_picture(self, when=lambda: self.bars)
+        offer_table(self, self._as_table)
+        theme.changed.connect(self._fit)
+        self._fit()
 
     def show_bars(self, bars: Histogram | None, limit: int | None) -> None:
         self.bars, self._limit = bars, limit
@@ -35,16 +38,39 @@ class LengthChart(QWidget):
     @property
     def _area(self) -> QRectF:
         widest = f"{max(self.bars.rows):,}" if self.bars else ""
-        return QRectF(self.rect()).adjusted(14 + 7 * len(widest), 20, -10, -20)
+        whole = QRectF(0, 0, self.width() / self._zoom, self.height() / self._zoom)
+        return whole.adjusted(14 + 7 * len(widest), 20, -10, -20)
+
+    @property
+    def _zoom(self) -> float:
+        """Everything is laid out at the normal size, and enlarged as it is painted."""
+        return self._theme.look.zoom
+
+    def _fit(self) -> None:
+        self.setMinimumSize(240, round(70 * self._zoom))
+        self.update()
+
+    def _as_table(self) -> TextTable:
+        assert self.bars
+        width, counts = self.bars.width, zip(self.bars.rows, self.bars.whole, strict=True)
+        rows = (
+            [str(number * width), str(count), str(count - whole)]
+            for number, (count, whole) in enumerate(counts)
+        )
+        return TextTable(["Tokens from", "Rows", "Cut"], rows, (0, 1, 2))
 
     def x_of(self, tokens: int) -> float:
+        return self._x(tokens) * self._zoom
+
+    def _x(self, tokens: int) -> float:
         assert self.bars
         return self._area.left() + self._area.width() * min(tokens / self.bars.top, 1)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.bars:
             with QPainter(self) as painter:
-                painter.setFont(self._theme.look.prose(11 / self._theme.look.zoom))
+                painter.scale(self._zoom, self._zoom)
+                painter.setFont(self._theme.look.prose(11 / self._zoom))
                 self._paint_axes(painter, self.bars)
                 self._paint_bars(painter, self.bars)
                 self._paint_limit(painter, self.bars)
@@ -60,7 +86,7 @@ class LengthChart(QWidget):
         below = QRectF(0, area.bottom() + 4, area.right(), 16)
         painter.drawText(below, _RIGHT, bars.last_tick)
         for tick in bars.ticks:
-            place = QRectF(self.x_of(tick) - 40, below.top(), 80, 16)
+            place = QRectF(self._x(tick) - 40, below.top(), 80, 16)
             painter.drawText(place, Qt.AlignmentFlag.AlignHCenter, f"{tick:,}")
 
     def _paint_bars(self, painter: QPainter, bars: Histogram) -> None:
@@ -74,7 +100,7 @@ class LengthChart(QWidget):
 
     def _paint_limit(self, painter: QPainter, bars: Histogram) -> None:
         area, limit = self._area, self._limit
-        x = round(self.x_of(limit or bars.top))
+        x = round(self._x(limit or bars.top))
         colour = self._theme.look.colour("accent" if self.hasFocus() else "text")
         painter.setPen(QPen(colour, 1.5, Qt.PenStyle.DashLine))
         painter.drawLine(QLineF(x, 10, x, area.bottom() + 3))
@@ -94,7 +120,7 @@ class LengthChart(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         """Past the right end there is no maximum."""
         if self.bars and event.buttons() & Qt.MouseButton.LeftButton:
-            share = (event.position().x() - self._area.left()) / self._area.width()
+            share = (event.position().x() / self._zoom - self._area.left()) / self._area.width()
             step = max(self.bars.width // _STEPS_IN_A_BAR, 1)
             tokens = max(round(share * self.bars.top / step), 1) * step
             self.dragged.emit(tokens if tokens <= self.bars.top else None)

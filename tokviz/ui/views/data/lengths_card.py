@@ -14,6 +14,7 @@ from tokviz.ui.views.data.columns_dialog import ColumnsDialog
 from tokviz.ui.views.data.length_chart import LengthChart
 from tokviz.ui.views.data.live_audit import LiveAudit
 from tokviz.ui.views.shared.binding import ZERO_IS_NONE, bind
+from tokviz.ui.views.shared.forms import form
 from tokviz.ui.views.shared.saving import choose_target
 from tokviz.ui.widgets.controls import Choice, MenuButton, button, number_field
 from tokviz.ui.widgets.layout import Card, row
@@ -32,7 +33,11 @@ class LengthsCard(Card):
 
     def __init__(self, workspace: Workspace, live: LiveAudit) -> None:
         self._workspace, self._live = workspace, live
-        self.headline, self.figures, self.reading = label(wraps=True), ShortLabel(), ShortLabel()
+        self.headline, self.figures, self.reading = (
+            label(role="lead", wraps=True),
+            ShortLabel(),
+            ShortLabel(),
+        )
         self.trained = label(role="strong")
         self.chart = LengthChart(workspace.theme)
         self.max_length = number_field("Maximum length", 0, 10**8, empty="none")
@@ -45,12 +50,14 @@ class LengthsCard(Card):
             "Read again": live.reopen,
         }
         self.opener = MenuButton("Open", sources, hint="Open another data set, or drop one here.")
-        limit = row(self.figures, label("Max length", "muted"), self.max_length, self.train_on)
+        choices = row(label("Max length", "muted"), self.max_length, self.train_on)
+        limit = row(self.figures, form(workspace.theme, choices))
         limit.setStretchFactor(self.figures, 1)
         footer = row(self.trained, self.reading, spacing=12)
         footer.setStretchFactor(self.reading, 1)
         body = (self.headline, self.chart, limit, footer, live.progress)
-        super().__init__("", *body, controls=(self.opener, self.columns, self.save))
+        controls = form(workspace.theme, row(self.opener, self.columns, self.save))
+        super().__init__("", *body, controls=[controls])
         self.body.setStretchFactor(self.chart, 1)
         self.body.setSpacing(5)
         self.headline.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -69,7 +76,6 @@ class LengthsCard(Card):
         measured = bool(len(lengths.ascending))
         self.title.setText(name if len(name) <= 36 else f"{name[:20]}…{name[-15:]}")
         self.title.setToolTip(tip("\n".join(map(str, live.input.corpus.sources))))
-        self.headline.setFont(self._workspace.theme.look.prose(15))
         self.headline.setText(self._sentence())
         restyle(self.headline, "tone", "caution" if live.problem else "")
         bars = summary.histogram(lengths, verdict.max_length) if measured else None

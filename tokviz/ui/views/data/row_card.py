@@ -12,8 +12,9 @@ from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.cells import ListedCells
 from tokviz.ui.views.data.live_audit import LiveAudit
 from tokviz.ui.views.data.row_tokens import RowCanvas, RowCells
+from tokviz.ui.views.shared.forms import form
 from tokviz.ui.widgets.controls import Segment, Segments, button
-from tokviz.ui.widgets.layout import Card
+from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.plain import ShortLabel, label
 
 _LEGEND = "Coloured and underlined: trained on. Grey: not trained on."
@@ -34,7 +35,7 @@ class RowCard(Card):
         self.canvas, self.answers = RowCanvas(workspace.theme), Segments(_ANSWERS)
         self.remark, self.legend = label(wraps=True), ShortLabel()
         self.specials = button("Open in Specials", self._open_in_specials, hint="To try fixes.")
-        controls = (self.answers, self.specials)
+        controls = (self.answers, form(workspace.theme, row(self.specials)))
         super().__init__("Row", self.remark, self.canvas, self.legend, controls=controls)
         self.body.setStretchFactor(self.canvas, 1)
         self.answers.chosen.connect(self._show)

@@ -18,12 +18,12 @@ from tokviz.ui.widgets.layout import Card, row, splitter
 from tokviz.ui.widgets.plain import label
 
 _INVITATION = (
-    "Drop a fine-tuning set here, to see how long its rows are, what a maximum length cuts off,\n"
+    "Drop a fine-tuning set here, to see how long its rows are, what a maximum length cuts off, "
     "and which rows have mistakes."
 )
 _FORMS = (
     "Messages, ShareGPT, Alpaca, prompt and completion, chosen and rejected, plain text, or ids "
-    "with labels,\nin JSON, JSON Lines, CSV, Parquet or Arrow, compressed or not."
+    "with labels, in JSON, JSON Lines, CSV, Parquet or Arrow, compressed or not."
 )
 
 
@@ -52,8 +52,11 @@ class DataView(View):
         self.theme.changed.connect(self._refresh)
         WhenVisible(self, live.follow, workspace.tokenizers_changed, workspace.options.data.changed)
 
+    def step(self, by: int) -> bool:
+        return self.rows.table.step(by)
+
     def _invitation(self) -> Card:
-        lines = [label(_INVITATION, "strong"), label(_FORMS, "muted")]
+        lines = [label(_INVITATION, "strong", wraps=True), label(_FORMS, "muted", wraps=True)]
         for line in lines:
             line.setAlignment(Qt.AlignmentFlag.AlignCenter)
         return Card("Data", None, *lines, row(None, self.open_files, self.open_folder, None), None)

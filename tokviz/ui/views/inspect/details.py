@@ -8,6 +8,7 @@ from tokviz.present.token_facts import occurrence_facts
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.phrase import PhraseView
 from tokviz.ui.tokens.tree import TokenTree
+from tokviz.ui.views.shared.forms import form
 from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.facts import FactList
@@ -30,9 +31,11 @@ class Details(QWidget):
             "Step through this piece →", lambda: workspace.show_view("merges"), "link"
         )
         look_up = button("In vocabulary →", lambda: workspace.show_view("vocabulary"), "link")
-        self._why_card = Card("Why does it start here?", self.why, row(self.step_link, None))
+        self._why_card = Card(
+            "Why does it start here?", self.why, form(theme, row(self.step_link, None))
+        )
         self._token_card = Card(
-            "Selected token", self.hint, self.chip, self.facts, controls=[look_up]
+            "Selected token", self.hint, self.chip, self.facts, controls=[form(theme, row(look_up))]
         )
         self.code_points = label(wraps=True)
         points_card = Card("Code points", self.code_points, None)

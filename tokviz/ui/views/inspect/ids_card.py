@@ -9,7 +9,7 @@ from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import IdCells
 from tokviz.ui.tokens.rows import IdRows
-from tokviz.ui.views.shared.view import WhenVisible, link
+from tokviz.ui.views.shared.view import WhenVisible, hide_while_presenting, link
 from tokviz.ui.widgets import clipboard
 from tokviz.ui.widgets.controls import MenuButton
 from tokviz.ui.widgets.layout import Card
@@ -27,6 +27,7 @@ class IdsCard(Card):
         self.copy_button = MenuButton("Copy", entries, hint="The selected tokens, or else all")
         super().__init__("Ids", self.canvas, controls=[self.copy_button])
         self._workspace = workspace
+        hide_while_presenting(workspace.theme, self.copy_button)
         self._refresh()
         link(self.canvas, workspace)
         WhenVisible(self, self._refresh, workspace.document_changed)

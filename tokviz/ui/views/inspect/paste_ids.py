@@ -65,7 +65,7 @@ class PasteIds(QDialog):
 
     def _place_parts(self) -> None:
         for canvas in (self.tokens, self.again):
-            canvas.setMinimumHeight(60)
+            canvas.setMinimumHeight(round(72 * self._workspace.theme.look.zoom))
         self._tokens_card = Card("Tokens", self.tokens)
         self._again_card = Card("That text, encoded again", self.again)
         title = f"Ids for {self._workspace.tokenizer.meta.name}"

@@ -10,8 +10,9 @@ from tokviz.ui.editor.text_input import TextInput
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.inspect.paste_ids import PasteIds
 from tokviz.ui.views.shared import text_files
+from tokviz.ui.views.shared.forms import form
 from tokviz.ui.widgets.controls import MenuButton, button
-from tokviz.ui.widgets.layout import Card
+from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.plain import tip
 
 _MOST_MARKED = 4000  # characters
@@ -26,7 +27,7 @@ class TextCard(Card):
             button("Open text…", lambda: text_files.choose(self, workspace)),
             button("Paste ids…", self.paste_ids, hint="See the tokens of ids from a log."),
         )
-        super().__init__("Text", self.editor, controls=controls)
+        super().__init__("Text", self.editor, controls=[form(workspace.theme, row(*controls))])
         self._workspace = workspace
         self._marking = workspace.jobs.later(0, self._mark)
         self._following = workspace.jobs.later(0, self._select_at_caret)

@@ -19,12 +19,12 @@ class TokenTable(Table):
             return lambda row: show(self._document[row].id)
 
         columns = [
-            Column("#", lambda row: f"{row + 1:,}", 70, numeric=True),
-            Column("Token", lambda row: [self._label(row)], 170),
+            Column("#", lambda row: f"{row + 1:,}", 56, numeric=True),
+            Column("Token", lambda row: [self._label(row)], 150),
             Column("Id", of_id(str), 70, numeric=True),
-            Column("Spelling", of_id(lambda i: printable(self._document.tokenizer.spell(i))), 130),
+            Column("Spelling", of_id(lambda i: printable(self._document.tokenizer.spell(i))), 120),
             Column("Kind", of_id(lambda i: kind_of(self._document.tokenizer, i)), 80),
-            Column("Span", lambda row: "{}–{}".format(*self._document.reported_span(row)), 100),
+            Column("Span", lambda row: "{}–{}".format(*self._document.reported_span(row)), 90),
             Column("Bytes", lambda row: self._label(row).data[:64].hex(" ").upper(), 0),
         ]
         super().__init__(workspace.theme, "Tokens", columns, "Tokens appear here as you type.")
@@ -46,8 +46,9 @@ class TokenTable(Table):
     def _refresh(self) -> None:
         self._document, place = self._workspace.document, self.verticalScrollBar().value()
         self.set_count(len(self._document))
-        self.select_rows(self._workspace.selection)
+        self.updateGeometries()  # or the scroll bar would keep the range of the last text
         self.verticalScrollBar().setValue(place)
+        self.select_rows(self._workspace.selection)
 
     def _follow_selection(self, source: object) -> None:
         if source is not self and self._document is self._workspace.document:

@@ -17,8 +17,9 @@ from tokviz.ui.views.inspect.find_bar import FindBar
 from tokviz.ui.views.inspect.stages import Stages
 from tokviz.ui.views.inspect.token_table import TokenTable
 from tokviz.ui.views.shared.binding import bind
+from tokviz.ui.views.shared.forms import form
 from tokviz.ui.views.shared.switches import EncodingSwitches
-from tokviz.ui.views.shared.view import WhenVisible, link
+from tokviz.ui.views.shared.view import WhenVisible, hide_while_presenting, link
 from tokviz.ui.widgets.controls import Segment, Segments, button, check_box
 from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.offers import offer_files, offer_of
@@ -51,11 +52,12 @@ class TokensCard(Card):
             button("Find", self.find_bar.begin, hint="By text or by id (Ctrl+F)"),
             button("Save view…", self.save_view, hint="To a file. Right-click to copy it."),
         )
-        footer = row(self.switches, None, self.show_ids, *tools)
+        footer = form(workspace.theme, row(self.switches, None, self.show_ids, *tools))
         body = (self.find_bar, self.problem, self.pages, footer)
         super().__init__("Tokens", *body, controls=[self.modes])
         self.body.setStretchFactor(self.pages, 1)
         self._workspace = workspace
+        hide_while_presenting(workspace.theme, self.modes)
         link(self.canvas, workspace)
         offer_files(self.canvas, "html", self._render_html)
         self.canvas.activated.connect(lambda: workspace.show_view("merges"))

@@ -166,9 +166,21 @@ class TurnsView(QWidget):
             self.canvas.set_selection(range(position, position + 1), reveal=True)
         self.canvas.set_selection(selection, reveal=False)
 
+    def step_turn(self, by: int) -> bool:
+        """Selects the next turn, or the one before. False if there is none."""
+        chosen, turns = self.canvas.selection, [each.tokens for each in self.sections]
+        later = [turn for turn in turns if turn.start >= chosen.stop]
+        earlier = [turn for turn in reversed(turns) if turn.start < chosen.start]
+        if turn := next(iter(later if by > 0 else earlier), None):
+            self._select(turn)
+        return bool(turn)
+
     def select_message(self, number: int) -> None:
         """Nothing is selected if the template leaves the message out."""
         own = next((each.tokens for each in self.sections if each.message == number), range(0))
-        self.canvas.set_selection(own, reveal=False)
-        if own:
-            self.scroll_to(own[-1], own[0])
+        self._select(own)
+
+    def _select(self, tokens: range) -> None:
+        self.canvas.set_selection(tokens, reveal=False)
+        if tokens:
+            self.scroll_to(tokens[-1], tokens[0])

@@ -10,7 +10,7 @@ from tokviz.engine.doctor.findings import Finding, as_markdown
 from tokviz.engine.labels import printable
 from tokviz.engine.wording import counted
 from tokviz.ui.state.workspace import Workspace
-from tokviz.ui.views.shared.view import WhenVisible
+from tokviz.ui.views.shared.view import WhenVisible, hide_while_presenting
 from tokviz.ui.views.specials.stale import show_stale
 from tokviz.ui.widgets import clipboard
 from tokviz.ui.widgets.controls import button
@@ -30,6 +30,7 @@ class FindingsCard(Card):
         self.copy = button("Copy", self._copy, hint="As Markdown, for a bug report.")
         super().__init__("Findings", self.page, controls=[self.copy])
         self.setMinimumWidth(280)
+        hide_while_presenting(workspace.theme, self.copy)
         self._workspace, self._diagnosis = workspace, workspace.diagnosis
         self.listed: list[Finding] = []
         self.page.anchorClicked.connect(self._follow)

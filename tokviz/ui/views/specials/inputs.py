@@ -11,6 +11,7 @@ from tokviz.ui.views.shared.switches import EncodingSwitches
 from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.views.specials.batch_form import BatchForm
 from tokviz.ui.views.specials.chat_editor import ChatEditor
+from tokviz.ui.views.specials.message_rows import GrowingField
 from tokviz.ui.widgets.controls import Segment, Segments, check_box, number_field
 from tokviz.ui.widgets.layout import Card, column, row
 from tokviz.ui.widgets.plain import label, tip
@@ -33,10 +34,9 @@ class InputCard(Card):
         self.text = ExactField(theme, "Text", "The text")
         self.pair = ExactField(theme, "Second text", "A second text, if it is a pair")
         self.completion = ExactField(theme, "Completion", "The completion")
-        self.template = ExactField(
+        self.template = GrowingField(
             theme, "Prompt template", f"A prompt template, such as query: {PLACEHOLDER}"
         )
-        self.template.setMaximumHeight(34)
         self.chat, self.batch = ChatEditor(workspace), BatchForm(workspace)
         self.max_length = number_field("Maximum length", 0, 10**7, empty="none")
         self._limit, texts, self._pages = QWidget(), QWidget(), QStackedWidget()

@@ -14,12 +14,12 @@ from tokviz.ui.editor.exact_text import ExactField
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.views.specials import chat_form
 from tokviz.ui.views.specials.chat_form import REMOVED, Field, Line, Path
-from tokviz.ui.widgets.controls import Choice, MenuButton, add_action, button
+from tokviz.ui.widgets.controls import Choice, MenuButton, WidthByFont, add_action, button
 from tokviz.ui.widgets.layout import column, row
 from tokviz.ui.widgets.plain import ShortLabel, label, restyle, tip
 
 Change = Callable[[Path, object], None]
-HEADING_WIDTH = 96
+_HEADING_WIDTH, _NAME_WIDTH = 96, 150  # pixels, at the normal size
 _ROLES = ("user", "assistant", "system", "tool")
 
 
@@ -71,14 +71,14 @@ class LineRow(QWidget):
         self.remove = _remove_button(line.title, partial(change, line.path, REMOVED))
         title = ShortLabel()
         title.setText(line.title)
-        title.setFixedWidth(HEADING_WIDTH)
+        WidthByFont(title, _HEADING_WIDTH)
         title.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.setLayout(row(title, *self.fields, self.dropped, self.remove))
         for widget, field in zip(self.fields, line.fields, strict=True):
             widget.setToolTip(tip(field.name))
             widget.edited.connect(lambda w=widget, f=field: change(f.path, f.read(w.exact)))
             if field.narrow:
-                widget.setFixedWidth(150)
+                WidthByFont(widget, _NAME_WIDTH)
 
 
 class LineList(QWidget):
@@ -126,7 +126,7 @@ class MessageRow(QWidget):
         self._text = Field((*path, "content"), "Message")
         self.role = Choice("", {role: role for role in _ROLES})
         self.role.setAccessibleName("Role")
-        self.role.setFixedWidth(HEADING_WIDTH)
+        WidthByFont(self.role, _HEADING_WIDTH)
         self.content, self.dropped = GrowingField(theme, "Message"), _dropped_mark()
         self.more = MenuButton("+", {}, "quiet", "Add reasoning, a tool call or a part")
         self.more.setAccessibleName("Add to this message")

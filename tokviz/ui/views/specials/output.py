@@ -13,6 +13,7 @@ from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.shared import saving
 from tokviz.ui.views.shared.binding import bind
+from tokviz.ui.views.shared.forms import form
 from tokviz.ui.views.shared.turns import TurnsView, counts, legend
 from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.views.specials.stale import show_stale
@@ -51,8 +52,8 @@ class OutputCard(Card):
             f"Copy the {what}": partial(self._copy, what) for what in ("ids", "labels", "text")
         }
         self.copy = MenuButton("Copy", copies)
-        controls = (self.train_on, self.copy, self.array, self.export)
-        foot = row(self.footer, self.policies)
+        controls = [form(theme, row(self.train_on, self.copy, self.array, self.export))]
+        foot = row(self.footer, form(theme, row(self.policies)))
         foot.setStretchFactor(self.footer, 1)
         super().__init__("What the model receives", self._pages, foot, controls=controls)
         self.body.setStretchFactor(self._pages, 1)
@@ -75,6 +76,14 @@ class OutputCard(Card):
         self._message = number
         if number is not None:
             self.strips[0].select_message(number)
+
+    def step(self, by: int) -> bool:
+        """Through the rows of a batch, the turns of a chat, or else the tokens."""
+        strip = self.strips[0]
+        if self.grid.isVisible():
+            return self.grid.step(by)
+        self._message = None
+        return strip.step_turn(by) if strip.sections else strip.canvas.step(by)
 
     def _copy(self, what: str) -> None:
         if (model_input := self._input) is not None:

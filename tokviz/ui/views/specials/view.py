@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.doctor.findings import Finding
 from tokviz.ui.state.workspace import Notice, Workspace
-from tokviz.ui.views.shared.view import View, WhenVisible
+from tokviz.ui.views.shared.view import View, WhenVisible, hide_while_presenting
 from tokviz.ui.views.specials.findings import FindingsCard
 from tokviz.ui.views.specials.fix_dialog import FixDialog
 from tokviz.ui.views.specials.inputs import InputCard
@@ -23,10 +23,14 @@ class SpecialsView(View):
         self.fill_with(splitter({self._left: 68, self._right: 32}, across=True))
         WhenVisible(self, self._place_token_list, workspace.options.specials.changed)
         self.setFocusProxy(self.findings.page)
+        hide_while_presenting(self.theme, self.input, self.tokens)
         self.input.chat.entered.connect(self.output.select_message)
         self.findings.shown.connect(self._show)
         self.findings.tried.connect(lambda finding: FixDialog(self, workspace, finding).open())
         WhenVisible(self, workspace.diagnosis.run_slow_rules, workspace.diagnosis.examined)
+
+    def step(self, by: int) -> bool:
+        return self.output.step(by)
 
     def _place_token_list(self) -> None:
         """A chat needs the whole height for its messages and their tokens."""

@@ -16,8 +16,10 @@ from tokviz.engine.vocabulary.undertrained import Undertrained
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.shared.binding import ZERO_IS_NONE, bind
+from tokviz.ui.views.shared.forms import form
+from tokviz.ui.views.shared.view import hide_while_presenting
 from tokviz.ui.widgets.controls import Choice, Segment, Segments, check_box, number_field
-from tokviz.ui.widgets.layout import Card, row
+from tokviz.ui.widgets.layout import Card, column, row
 from tokviz.ui.widgets.plain import label, restyle
 
 _MODES: dict[Mode, Segment] = {
@@ -65,7 +67,9 @@ class EntriesCard(Card):
             self.partial, self.unreachable, self.used, self.undertrained, None, spacing=14
         )
         searching = row(self.search, self.mode)
-        super().__init__("Entries", searching, filters, switches, self.table, controls=controls)
+        choices = form(workspace.theme, column(searching, filters, switches, spacing=8))
+        super().__init__("Entries", choices, self.table, controls=controls)
+        hide_while_presenting(workspace.theme, *controls)
         self._workspace, self._tokenizer = workspace, workspace.tokenizer
         self._index: VocabularyIndex | None = None
         self._lineage: Lineage | None = None

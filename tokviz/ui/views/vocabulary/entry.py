@@ -11,10 +11,11 @@ from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import ListedCells
 from tokviz.ui.tokens.phrase import PhraseView
 from tokviz.ui.tokens.tree import TokenTree
+from tokviz.ui.views.shared.forms import form
 from tokviz.ui.views.shared.token_edits import remove_token
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.facts import FactList
-from tokviz.ui.widgets.layout import Card
+from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.plain import label
 
 _RELATIONS = ("Parents", "Built from it", "Twins in case or leading space")
@@ -35,9 +36,11 @@ class EntryCard(Card):
         self.remove = button(
             "Remove", self._remove, hint="In a copy, and with the tokens that are built from it."
         )
-        super().__init__("Entry", self.hint, self.chip, self.facts, *lists, controls=[self.remove])
+        controls = [form(workspace.theme, row(self.remove))]
+        super().__init__("Entry", self.hint, self.chip, self.facts, *lists, controls=controls)
         self._workspace, self._slot = workspace, workspace.jobs.slot_for_long_jobs()
         self._token_id: int | None = None
+        workspace.theme.changed.connect(self._fit_relatives)
         for canvas in self.relatives.values():
             canvas.setToolTip("Double-click a token, or press Enter, to go to it.")
             canvas.activated.connect(lambda canvas=canvas: self._follow(canvas))
@@ -89,4 +92,8 @@ class EntryCard(Card):
             canvas.set_selection(range(0), reveal=False)
             canvas.show_cells(ListedCells([labels[i] for i in ids], breaks_lines=False))
             canvas.rewind()
-            canvas.setFixedHeight(canvas.rows.height * min(1 + len(ids) // 3, 3) + 4)
+        self._fit_relatives()
+
+    def _fit_relatives(self) -> None:
+        for canvas in self.relatives.values():
+            canvas.setFixedHeight(canvas.rows.height * min(1 + canvas.cells.count // 3, 3) + 4)

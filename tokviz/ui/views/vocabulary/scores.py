@@ -19,8 +19,9 @@ from tokviz.present.score_plot import score_plot
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.chart import Chart
+from tokviz.ui.views.shared.forms import form
 from tokviz.ui.widgets.controls import button
-from tokviz.ui.widgets.layout import Card
+from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.plain import label, restyle
 
 _NO_WEIGHTS = (
@@ -36,12 +37,10 @@ class ScoresCard(Card):
 
     def __init__(self, workspace: Workspace) -> None:
         self.sentence, self.chart = label(role="muted", wraps=True), Chart(workspace, "Scores")
-        self.chart.setMinimumSize(200, _CHART_HEIGHT)
         self.choose = button("Weights…", self._choose, hint="Choose the model's folder.")
         self.save = button("Save…", self.chart.save, hint="The chart, as PNG, SVG, PDF or CSV")
-        super().__init__(
-            "Under-trained", self.sentence, self.chart, controls=(self.save, self.choose)
-        )
+        controls = form(workspace.theme, row(self.save, self.choose))
+        super().__init__("Under-trained", self.sentence, self.chart, controls=[controls])
         self._workspace, self._slot = workspace, workspace.jobs.slot_for_long_jobs()
         self._results: WeakKeyDictionary[Tokenizer, Undertrained | str] = WeakKeyDictionary()
         # Those that the user chose. They hold for edited copies too, until the ids change.
@@ -49,7 +48,12 @@ class ScoresCard(Card):
         self.found: Undertrained | None = None
         self.chart.pointed.connect(self._point)
         workspace.options.vocabulary.changed.connect(self._follow_filter)
+        workspace.theme.changed.connect(self._fit_chart)
+        self._fit_chart()
         self.hide()
+
+    def _fit_chart(self) -> None:
+        self.chart.setMinimumSize(200, round(_CHART_HEIGHT * self._workspace.theme.look.zoom))
 
     def _follow_filter(self) -> None:
         self.setHidden(not self._workspace.options.vocabulary.value.only_undertrained)

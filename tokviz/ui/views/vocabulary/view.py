@@ -41,6 +41,9 @@ class VocabularyView(View):
             self, self._follow_selection, workspace.selection_changed, workspace.tokenizers_changed
         )
 
+    def step(self, by: int) -> bool:
+        return self.entries.table.step(by)
+
     def _refresh(self) -> None:
         tokenizer = self.workspace.tokenizer
         index, lineage = self._indexes.get(tokenizer), self._lineages.get(tokenizer)
