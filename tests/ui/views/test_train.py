@@ -3,6 +3,7 @@ import random
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QPushButton
 
+from tests.support.board import click_on_board
 from tokviz.engine.labels import plain
 
 COURSE = "hug " * 10 + "pug " * 5 + "pun " * 12 + "bun " * 4 + "hugs " * 5
@@ -47,6 +48,7 @@ def test_the_preview_keeps_a_special_token_whole_and_shows_split_digits(app):
     app.retype("a<|endoftext|>12")
     train = app.tab("train")
     assert shown(train.preview) == ["a", "<|endoftext|>", "12"]
+    app.click(train.form.more)
     app.click(train.form.split_digits, QPoint(8, 8))
     assert shown(train.preview) == ["a", "<|endoftext|>", "1", "2"]
 
@@ -78,6 +80,7 @@ def test_unigram_replays_round_by_round(app):
     train = app.tab("train")
     app.choose(train.form.model, "Unigram")
     trained(app, train, 14)
+    app.click(train.pages.segments.buttons["training"])
     rounds, log = train.pages.rounds, train.run.log
     assert (rounds.isVisible(), app.workspace.tokenizer.summary) == (True, "Unigram · 14 tokens")
     for step in range(log.step_count + 1):
@@ -105,7 +108,9 @@ def test_all_three_side_by_side_and_a_pick_in_an_earlier_one(app):
     assert shown(side.samples["wordpiece"]) == COURSE.split()
     app.click(side.cards["wordpiece"].findChild(QPushButton))
     second = train.replay.log.merges[0].leaders[1][0]
-    app.click(train.replay.bars, QPoint(100, 35))
+    click_on_board(
+        app, train, [each for each in train.pages.board.board.slide.targets if each.is_bar][1]
+    )
     app.settle()
     assert train.replay.log.merges[0][:2] == second
     assert app.workspace.tokenizer.meta.name == "trained-wordpiece-picked"
@@ -132,7 +137,7 @@ def test_extending_shows_what_it_bought(app):
 
 
 def test_a_stopped_unigram_run_keeps_its_last_round(app):
-    app.workspace.set_text(COURSE)
+    app.workspace.set_text(COURSE * 3)  # long enough to go to a worker
     train = app.tab("train")
     app.choose(train.form.model, "Unigram")
     train.form.vocab_size.setValue(14)

@@ -78,6 +78,7 @@ def test_training_replaying_and_picking(app):
     app.click(train.start)
     app.settle()
     assert app.ids == [258, 100, 258, 97, 99]
+    app.click(train.pages.segments.buttons["training"])
     replay = train.replay
     assert [replay.table.model().index(n, 3).data() for n in range(3)] == ["unused", "unused", ""]
     replay.transport.go(1)

@@ -1,10 +1,12 @@
 """One step of a training run as a textbook sets it out, for the window or a page to draw."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from tokviz.engine.labels import Label, Phrase
+
+NOT_YET_KNOWN = Label((("?", "text"),), b"")
 
 
 class Word(NamedTuple):
@@ -26,8 +28,7 @@ class Candidate(NamedTuple):
 class Frame:
     """The state before a step, and the choice made there. The last frame has nothing to choose.
 
-    For a class that is to guess, show `question` in place of `sentence`, and leave out the
-    candidates and the words' marks.
+    `asked` gives the same without its answer, for a class that is to guess.
     """
 
     title: str  # "Merge 3 of 8"
@@ -48,6 +49,27 @@ class Frame:
         chosen = [place for place in places if self.candidates[place].chosen]
         shown = list(dict.fromkeys([*chosen[: max(number // 2, 1)], *places]))[:number]
         return [self.candidates[place] for place in sorted(shown)]
+
+    def asked(self, guesses: Sequence[Candidate] = ()) -> "Frame":
+        """With nothing that gives the answer away, besides the scores of wrong guesses."""
+        sentence: Phrase = [self.question]
+        if guesses:
+            guess = guesses[-1]
+            ties = any(each.chosen and each.value == guess.value for each in self.candidates)
+            name: Phrase = [part for token in guess.tokens for part in (" + ", token)][1:]
+            verdict = "That ties with the winner" if ties else "That does not win"
+            sentence = [*name, f" has {guess.score}. {verdict}. Try again."]
+        return replace(
+            self,
+            words=tuple(word._replace(marked=()) for word in self.words),
+            candidates_title=f"Click a {'pair' if self.new else 'token'} to guess",
+            candidates=tuple(each for each in self.candidates if each in guesses),
+            new=self.new and NOT_YET_KNOWN,
+            sentence=sentence,
+        )
+
+    def guessed(self) -> "Frame":
+        return replace(self, sentence=["Right. ", *self.sentence])
 
 
 def corpus_title(shown: int, distinct: int) -> str:

@@ -33,6 +33,7 @@ def round_frame(run: RoundLog, step: int) -> Frame:
     is_whole = max(len(characters), len(longer)) <= _MOST_SHOWN
     candidates = _probabilities(run, scores) if is_last else _costs(run, step, going)
     loss = f"The loss is {state.loss:,.1f}"
+    left = f"{counted(len(characters), 'character')} and {counted(len(longer), 'longer token')}"
     return Frame(
         f"After {counted(step, 'round')}" if is_last else f"Round {step + 1} of {run.step_count}",
         corpus_title(len(words), run.distinct_words),
@@ -44,7 +45,7 @@ def round_frame(run: RoundLog, step: int) -> Frame:
         tuple(seed_label(run, seed) for seed in longer[:_MOST_SHOWN]),
         None,
         "" if is_last else f"{loss}. Which token would the corpus miss least?",
-        [f"{loss}, with {counted(len(scores), 'token')}. It began at {run.rounds[0].loss:,.1f}."]
+        [f"{loss}, with {left} left. It began at {run.rounds[0].loss:,.1f}."]
         if is_last
         else [f"{loss}.", *_choice(run, step, candidates)],
     )
@@ -104,12 +105,6 @@ def _choice(run: RoundLog, step: int, candidates: tuple[Candidate, ...]) -> Phra
             names = listed([[seed_label(run, seed)] for seed in dropped.tokens.tolist()])
         cost = f"at most {most:,.1f}" if most else cost
         return [*phrase, " This round drops ", *names, f". Each alone adds {cost}."]
-    ties = int((dropped.every_cost == most).sum()) - 1
-    why = f", as do {ties} more" if ties > 1 else ", as does one more" if ties else ", the least"
-    end = ". None of them is less probable, so it goes." if ties else ", so it goes."
-    return [
-        *phrase,
-        " Removing ",
-        seed_label(run, int(dropped.tokens[0])),
-        f" adds {cost}{why}{end}",
-    ]
+    ties = int((dropped.every_cost == most).sum())
+    end = f", so it goes. Of the {ties} that tie, none is rarer." if ties > 1 else ", so it goes."
+    return [*phrase, " Removing ", seed_label(run, int(dropped.tokens[0])), f" adds {cost}{end}"]

@@ -41,6 +41,6 @@ TEXTBOOKS = {
     "course-unigram": Textbook(
         "Unigram: Hugging Face course",
         _HUGS,
-        replace(_BY_HAND, add=3, model="unigram", estimate="counts", ties="lowest"),
+        TrainingOptions(None, "none", add=3, model="unigram", estimate="counts", word_counts=True),
     ),
 }

@@ -124,6 +124,12 @@ def _counted_lines(reader: CorpusReader) -> Iterator[tuple[int, str]]:
                 )
 
 
+def without_counts(text: str) -> str:
+    """The words of those lines that are a count and a word."""
+    matches = (_COUNTED_WORD.fullmatch(line.strip(WHITESPACE)) for line in text.split("\n"))
+    return "\n".join(match[2] for match in matches if match)
+
+
 def _shown_words(words: Counter[str], opening: list[str]) -> dict[str, int]:
     """A small corpus's come in the order of its opening."""
     if len(words) <= _MOST_SHOWN_WORDS and sum(map(len, words)) <= _MOST_SHOWN_CHARACTERS:

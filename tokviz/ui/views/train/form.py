@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QFormLayout, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFormLayout, QLabel, QLineEdit, QSizePolicy, QWidget
 
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.text.examples import examples
@@ -13,62 +14,24 @@ from tokviz.engine.training.log import size_with_special_tokens
 from tokviz.engine.training.options import (
     MODEL_TITLES,
     NORMALIZERS,
-    USUAL,
-    Alphabet,
     ModelName,
     ReplayOptions,
-    Score,
     TrainingOptions,
 )
+from tokviz.ui.editor.exact_text import ExactField
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.binding import WORDS, ZERO_IS_NONE, Conversion, bind
 from tokviz.ui.views.shared.corpus_choice import CorpusChoice, ReadyCorpus
+from tokviz.ui.views.train import choices
 from tokviz.ui.widgets.controls import Choice, button, check_box, number_field
 from tokviz.ui.widgets.layout import column, row
 from tokviz.ui.widgets.plain import label, tip
-from tokviz.workspace_file.options.train import OWN_PATTERN
+from tokviz.workspace_file.options.train import LONGEST_KEPT, OWN_PATTERN
 
-_PATTERNS = {"GPT-4": "gpt4", "GPT-2": "gpt2", "My own pattern": OWN_PATTERN}
-_SPLITS: dict[ModelName, dict[str, str]] = {  # with the usual choice first
-    "bpe": _PATTERNS | {"None – merges cross spaces": "none"},
-    "wordpiece": {"BERT – at spaces and punctuation": USUAL, **_PATTERNS, "Spaces only": "none"},
-    "unigram": {
-        "SentencePiece – at spaces, and one script in a token": USUAL,
-        **_PATTERNS,
-        "Spaces only": "none",
-    },
-}
-_USUAL_SPECIAL_TOKENS: dict[ModelName, tuple[str, ...]] = {
-    "bpe": ("<|endoftext|>",),
-    "wordpiece": ("[PAD]", "[CLS]", "[SEP]", "[MASK]"),
-    "unigram": ("<s>", "</s>", "<pad>"),
-}
-_SCORES: dict[str, Score] = {
-    "Count – the most frequent pair, as in tokenizers": "count",
-    "Likelihood – count(ab) / (count(a) × count(b)), as in the Hugging Face course": "likelihood",
-}
-_FIRST_ADDED = 1000
-_ALPHABETS: dict[str, Alphabet] = {
-    "Bytes": "bytes",
-    "Characters – words end in </w>, as in the textbooks": "characters",
-}
-_NORMALIZER_NAMES = ("NFC", "NFKC", "Lower case", "Collapse spaces")
-_HINTS = {
-    "Field": "The field of each record that is read. Change it under Reading options.",
-    "Hold out": "Text that is measured and not trained on, to show how the merges carry over.",
-    "Start from": "Keep all the ids of an open BPE vocabulary, and add new tokens after them.",
-    "Merge by": "Which pair WordPiece merges next. Its two rules give very different tokens.",
-    "Add": "The number of tokens to learn, with any characters that the base lacks.",
-    "Size": "All tokens: the alphabet or the base, the learned ones and the special ones.",
-    "Special tokens": "They get the last ids, and are never merged.",
-    "Splitting": "Cuts the text into pieces first. No token crosses a cut.",
-    "Digits": "Keeps numbers from becoming tokens, as Llama 2 and Qwen do.",
-    "Pattern": "A regular expression, each match of which is one piece.",
-    "Alphabet": "The tokens that there are before any merge.",
-    "Normalizers": "They change the text before it is split, so it may not decode back exactly.",
-    "Minimum count": "Learn no token that occurs less often.",
-    "Longest token": "Learn no longer token. For Unigram, the usual limit is 16 characters.",
-}
+_FIRST_ADDED, _FIRST_MERGES = 1000, 10
+_BOX_LINES = 6
+_BOX_HINT = "Type or paste a corpus. If this is empty, Train fills it with the current text."
+_COUNTS_HINT = "Each line of the corpus is a number and a word, which counts that many times."
 
 
 class TrainingForm(QWidget):
@@ -78,6 +41,7 @@ class TrainingForm(QWidget):
         self.corpus = CorpusChoice(
             "",
             {
+                "own": ReadyCorpus("The box below", lambda: [self._own_text]),
                 "text": ReadyCorpus("The current text", lambda: [workspace.text]),
                 "samples": ReadyCorpus("The bundled samples", lambda: list(examples().values())),
             },
@@ -89,18 +53,26 @@ class TrainingForm(QWidget):
                 "tenth": ReadyCorpus("A tenth of the corpus", list),
             },
         )
+        self.box = ExactField(workspace.theme, "Corpus box", _BOX_HINT)
+        self.word_counts = check_box("Word counts, as in “5 low”", _COUNTS_HINT)
+        self.stop_at = Choice("", choices.COUNTS_TOKENS)
+        self.merges = number_field("Merges", 1, 10**7)
+        self.end_of_word, self.ties = Choice("", choices.ENDS_OF_WORDS), Choice("", choices.TIES)
+        self.estimate = Choice("", choices.ESTIMATES)
+        self.more, self._is_unfolded = button("", self._fold, "link"), False
         self.field = QLineEdit(readOnly=True)
         self.reading = button("Reading options…", self.corpus.choose_reading, "link")
         self.model = Choice("", {title: model for model, title in MODEL_TITLES.items()})
-        self.score, self.add = Choice("", _SCORES), number_field("Add", 0, 10**7)
+        self.score, self.add = Choice("", choices.SCORES), number_field("Add", 0, 10**7)
         self.split_digits = check_box("One token each")
         self.base = Choice("", {"Nothing": ""})  # of handles
         self.vocab_size = number_field("Size", 1, 10**7)
         self.special_tokens = QLineEdit(placeholderText="with spaces between")
-        self.split, self.alphabet = Choice("", _SPLITS["bpe"]), Choice("", _ALPHABETS)
+        self.split, self.alphabet = Choice("", choices.SPLITS["bpe"]), Choice("", choices.ALPHABETS)
         self.pattern = QLineEdit()
         self.normalizers = {
-            key: check_box(name) for key, name in zip(NORMALIZERS, _NORMALIZER_NAMES, strict=True)
+            key: check_box(name)
+            for key, name in zip(NORMALIZERS, choices.NORMALIZER_NAMES, strict=True)
         }
         self.min_count = number_field("Minimum count", 1, 10**9, empty="none")
         self.max_length = number_field("Longest token", 0, 10**6, empty="no limit")
@@ -109,41 +81,90 @@ class TrainingForm(QWidget):
         self._normalizing.setLayout(
             column(row(nfc, nfkc, None), row(lower, None), row(collapse, None), spacing=4)
         )
+        self._rare: tuple[QWidget, ...] = (
+            self.ties,
+            self.held_out,
+            self.special_tokens,
+            self.split_digits,
+        )
+        self._rare += (self._normalizing, self.min_count, self.max_length)
+        self._lay_out()
+        self._bind()
+        self.base.chosen.connect(self._follow_base)
+        for signal in (
+            self._options.changed,
+            self.corpus.changed,
+            self.held_out.changed,
+            workspace.tokenizers_changed,
+        ):
+            signal.connect(self._refresh)
+        self._refresh()
+        workspace.theme.changed.connect(self._size_box)
+        self._size_box()
+
+    def _lay_out(self) -> None:
         self._form = QFormLayout(self)
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self._form.setContentsMargins(0, 0, 0, 0)
         for name, widget in (
             ("Corpus", self.corpus),
+            ("", self.box),
+            ("", self.word_counts),
             ("", self.reading),
             ("Field", self.field),
-            ("Hold out", self.held_out),
             ("Start from", self.base),
             ("Model", self.model),
             ("Merge by", self.score),
+            ("Estimate by", self.estimate),
+            ("Stop at", self.stop_at),
+            ("Merges", self.merges),
             ("Add", self.add),
             ("Size", self.vocab_size),
-            ("Special tokens", self.special_tokens),
+            ("Alphabet", self.alphabet),
+            ("End of word", self.end_of_word),
             ("Splitting", self.split),
             ("Pattern", self.pattern),
+            ("", self.more),
+            ("Ties", self.ties),
+            ("Hold out", self.held_out),
+            ("Special tokens", self.special_tokens),
             ("Digits", self.split_digits),
-            ("Alphabet", self.alphabet),
             ("Normalizers", self._normalizing),
             ("Minimum count", self.min_count),
             ("Longest token", self.max_length),
         ):
-            widget.setAccessibleName(name or widget.accessibleName())
             widget.setSizePolicy(QSizePolicy.Policy.Ignored, widget.sizePolicy().verticalPolicy())
-            self._form.addRow(title := label(name, "muted"), widget)
-            for each in (title, widget):
-                each.setToolTip(tip(_HINTS.get(name, "")))
-        self._bind()
-        self.base.chosen.connect(self._follow_base)
-        for signal in (self._options.changed, self.corpus.changed, workspace.tokenizers_changed):
-            signal.connect(self._refresh)
+            if not name:
+                self._form.addRow(widget)
+                continue
+            self._form.addRow(label("", "muted"), widget)
+            self._name_row(widget, name)
+
+    def _name_row(self, widget: QWidget, name: str) -> None:
+        title = cast(QLabel, self._form.labelForField(widget))
+        title.setText(name)
+        widget.setAccessibleName(name)
+        for each in (title, widget):
+            each.setToolTip(tip(choices.HINTS.get(name, "")))
+
+    def _size_box(self) -> None:
+        self.box.setFixedHeight(self.box.fontMetrics().lineSpacing() * _BOX_LINES + 16)
+
+    def _fold(self) -> None:
+        self._is_unfolded = not self._is_unfolded
         self._refresh()
 
     def _bind(self) -> None:
         options = self._options
+        bind(options, "own_text", self.box)
+        bind(options, "training.word_counts", self.word_counts)
+        bind(options, "training.end_of_word", self.end_of_word)
+        bind(options, "training.ties", self.ties)
+        bind(options, "training.estimate", self.estimate)
+        counted = Conversion(lambda wanted: self.merges.value() if wanted else None, bool)
+        self.merges.setValue(options.value.training.add or _FIRST_MERGES)
+        bind(options, "training.add", self.stop_at, counted)
+        self.merges.valueChanged.connect(lambda number: options.change_at("training.add", number))
         bind(options, "corpus", self.corpus)
         bind(options, "held_out", self.held_out)
         self.corpus.field_chosen.connect(lambda field: options.change(field=field))
@@ -177,11 +198,12 @@ class TrainingForm(QWidget):
                 self._options.value.training,
                 vocab_size=base.vocab_size + _FIRST_ADDED,
                 special_tokens=(),
+                add=None,
             )
             self._options.change(training=training)
 
     def _follow_model(self, model: ModelName) -> None:
-        self._options.change(training=with_model(self._options.value.training, model))
+        self._options.change(training=choices.with_model(self._options.value.training, model))
 
     def _follow_add(self, number: int) -> None:
         """Size is the option that is kept, and Add is another way to set it."""
@@ -196,25 +218,66 @@ class TrainingForm(QWidget):
         self.corpus.show_field(self._options.value.field)
         self.field.setText(self._options.value.field)
         self.model.show_value(training.model)
-        self.split.set_options(_SPLITS[training.model])
+        self.split.set_options(choices.splits_for(training))
+        is_unigram = training.model == "unigram"
+        self.stop_at.set_options(
+            choices.COUNTS_TOKENS_OF_UNIGRAM if is_unigram else choices.COUNTS_TOKENS
+        )
+        self._name_row(self.merges, "Tokens" if is_unigram else "Merges")
+        with QSignalBlocker(self.merges):
+            if training.add and training.add != self.merges.value():
+                self.merges.setValue(training.add)
         added = training.tokens_to_learn(size_with_special_tokens(base, training)) if base else 0
         if added != self.add.value():
             with QSignalBlocker(self.add):
                 self.add.setValue(added)
-        self._show_rows(training, is_new=base is None)
+        self._show_rows(self.training_options(), is_new=base is None)
 
     def _show_rows(self, training: TrainingOptions, *, is_new: bool) -> None:
-        shown: dict[QWidget, bool] = {
+        chosen, is_bpe = self._options.value, is_new and training.model == "bpe"
+        may_split = is_new and training.end_of_word != "separate"
+        applies: dict[QWidget, bool] = dict.fromkeys(self._rare, True) | {
+            self.box: chosen.corpus == "own" and not self.corpus.paths,
+            self.word_counts: is_new and self._may_be_counts,
             self.reading: bool(self.corpus.paths),
             self.field: bool(self.corpus.paths and self.field.text()),
             self.add: not is_new,
-            self.score: is_new and training.model == "wordpiece",
-            self.alphabet: is_new and training.model == "bpe",
-            self.pattern: is_new and training.split == OWN_PATTERN,
-            **dict.fromkeys((self.model, self.split, self.split_digits, self._normalizing), is_new),
+            self.merges: training.add is not None,
+            self.vocab_size: training.add is None,
+            self.score: training.model == "wordpiece",
+            self.estimate: training.model == "unigram",
+            self.ties: training.model != "unigram",
+            self.alphabet: is_bpe,
+            self.end_of_word: is_bpe and training.alphabet == "characters",
+            self.pattern: may_split and chosen.training.split == OWN_PATTERN,
+            **dict.fromkeys((self.split, self.split_digits), may_split),
+            **dict.fromkeys((self.model, self.stop_at, self._normalizing), is_new),
         }
-        for widget, is_shown in shown.items():
-            self._form.setRowVisible(widget, is_shown)
+        for widget, does in applies.items():
+            self._form.setRowVisible(
+                widget, does and (self._is_unfolded or widget not in self._rare)
+            )
+        in_use = choices.rare_choices(training, holds_out=bool(self.replay_options().held_out))
+        folded = f"▸ More: {', '.join(in_use)}" if in_use else "▸ More options"
+        self.more.setText("▾ Fewer options" if self._is_unfolded else folded)
+
+    @property
+    def _may_be_counts(self) -> bool:
+        return bool(self.corpus.paths) or self._options.value.corpus != "samples"
+
+    @property
+    def _own_text(self) -> str:
+        return self._options.value.own_text or self._workspace.text
+
+    def forget_files(self) -> None:
+        for choice in (self.corpus, self.held_out):
+            choice.show_value(choice.value)
+
+    def fill_box(self) -> None:
+        """So that the corpus stays when another text is tried. A long one stays where it is."""
+        uses_box = self._options.value.corpus == "own" and not self.corpus.paths
+        if uses_box and len(self._own_text) <= LONGEST_KEPT:
+            self._options.change(own_text=self._own_text)
 
     def chosen_corpus(self) -> Corpus:
         return self.corpus.corpus()
@@ -227,28 +290,21 @@ class TrainingForm(QWidget):
         return ReplayOptions(held_out, records_leaders=True)
 
     def training_options(self) -> TrainingOptions:
+        """Without the choices whose rows do not apply."""
         chosen = self._options.value
+        training = chosen.training
         if base := self._base():
-            return replace(chosen.training, model="bpe", score="count").continuing(base)
-        if chosen.training.split == OWN_PATTERN:
-            return replace(chosen.training, split=chosen.own_pattern)
-        return chosen.training
-
-
-def with_model(options: TrainingOptions, model: ModelName) -> TrainingOptions:
-    """Choices that were the usual ones for the old model become the usual ones for the new."""
-    if model == options.model:
-        return options
-    old_split, new_split = (next(iter(_SPLITS[each].values())) for each in (options.model, model))
-    has_usual_tokens = options.special_tokens == _USUAL_SPECIAL_TOKENS[options.model]
-    return replace(
-        options,
-        model=model,
-        score="count",
-        alphabet="bytes" if model == "bpe" else USUAL,
-        split=new_split if options.split in (old_split, USUAL) else options.split,
-        special_tokens=_USUAL_SPECIAL_TOKENS[model] if has_usual_tokens else options.special_tokens,
-    )
+            plain = replace(training, model="bpe", score="count", add=None, word_counts=False)
+            return plain.continuing(base)
+        if training.add:
+            training = replace(training, vocab_size=None)
+        if training.split == OWN_PATTERN:
+            training = replace(training, split=chosen.own_pattern)
+        if training.alphabet != "characters":
+            training = replace(training, end_of_word="glued")
+        if training.end_of_word == "separate":
+            training = replace(training, split="none", split_digits=False)
+        return replace(training, word_counts=training.word_counts and self._may_be_counts)
 
 
 def _is_among(name: str, names: tuple[str, ...]) -> bool:

@@ -18,7 +18,7 @@ from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.corpus_choice import CorpusChoice, ReadyCorpus
-from tokviz.ui.views.shared.view import WhenVisible
+from tokviz.ui.views.shared.view import WhenVisible, hide_while_presenting
 from tokviz.ui.widgets import clipboard
 from tokviz.ui.widgets.controls import Choice, button
 from tokviz.ui.widgets.layout import Card, column, row
@@ -75,7 +75,9 @@ class GainsPanel(QWidget):
         header.setSortIndicator(3, Qt.SortOrder.DescendingOrder)
         header.sortIndicatorChanged.connect(self._list_rows)
         self.copy = button("Copy as CSV", self._copy)
-        choices = row(self.base, self.other, None)
+        choices = QWidget()
+        choices.setLayout(row(self.base, self.other, None))
+        hide_while_presenting(workspace.theme, choices, self.copy)
         self._card = Card(
             "New tokens", choices, self.progress, self.summary, self.table, controls=[self.copy]
         )

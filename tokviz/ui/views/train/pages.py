@@ -2,23 +2,29 @@
 
 from typing import Literal
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tokviz.engine.training.log import TrainingLog
 from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.corpus_choice import CorpusChoice
-from tokviz.ui.views.shared.view import WhenVisible
+from tokviz.ui.views.shared.view import WhenVisible, hide_while_presenting
+from tokviz.ui.views.train.board import BoardPanel
 from tokviz.ui.views.train.gains import GainsPanel, bases_of_current
 from tokviz.ui.views.train.replay import ReplayPanel
 from tokviz.ui.views.train.rounds import RoundsPanel
 from tokviz.ui.views.train.side_by_side import SideBySide
+from tokviz.ui.views.train.steps import StepPanel
 from tokviz.ui.widgets.controls import Segment, Segments
 from tokviz.ui.widgets.layout import Card, column, row
 from tokviz.ui.widgets.plain import label
+from tokviz.ui.widgets.transport import Transport
 
-Page = Literal["training", "side by side", "gains"]
+Page = Literal["board", "training", "side by side", "gains"]
 _SEGMENTS: dict[Page, Segment] = {
-    "training": Segment("Training", "The run, step by step"),
+    "board": Segment("Worked example", "A small corpus, set out as in the textbooks"),
+    "training": Segment("Training", "The run, step by step, with its curves"),
     "side by side": Segment("Side by side", "The three models on the same corpus"),
     "gains": Segment("New tokens", "What the tokens that were learned or added buy"),
 }
@@ -31,54 +37,109 @@ _INTRODUCTION = (
     "fits.\n\n"
     "Unigram goes the other way. It starts with far too many tokens, and in each round drops those "
     "that the corpus misses least.\n\n"
-    "Choose a corpus and press Train. You can watch the run, and then replay it."
+    "Choose a corpus and press Train. You can watch the run, and then replay it. Or choose one of "
+    "the textbooks' examples, and step through it."
 )
 
 
 class Pages(QWidget):
+    moved = Signal()  # another run is shown, or another step of it
+
     def __init__(self, workspace: Workspace, corpus: CorpusChoice) -> None:
         super().__init__()
         self._workspace = workspace
         self.merges, self.rounds = ReplayPanel(workspace.theme), RoundsPanel(workspace.theme)
         self.side_by_side, self.gains = SideBySide(workspace.theme), GainsPanel(workspace, corpus)
         self._introduction = Card("How training works", label(_INTRODUCTION, wraps=True), None)
-        self._training: QWidget = self._introduction
+        self.board = BoardPanel(workspace)
+        self._panel: StepPanel | None = None
         self.segments, self._stack = Segments(_SEGMENTS), QStackedWidget()
-        for page in (self._introduction, self.merges, self.rounds, self.side_by_side, self.gains):
+        replays = (self.board, self.merges, self.rounds)
+        for page in (self._introduction, *replays, self.side_by_side, self.gains):
             self._stack.addWidget(page)
-        self.setLayout(column(row(self.segments, None), self._stack))
+        self._head = QWidget()
+        self._head.setLayout(row(self.segments, None))
+        self.setLayout(column(self._head, self._stack))
+        hide_while_presenting(workspace.theme, self._head)
+        bind(workspace.options.train, "hide_later", self.merges.hide_later)
+        self._is_loading = False
+        for each in replays:
+            each.transport.moved.connect(self._follow_step)
         self.segments.chosen.connect(self.show_page)
         self.side_by_side.replay_wanted.connect(self._replay)
+        self.show_introduction()
         WhenVisible(self, self._offer_pages, workspace.tokenizers_changed)
 
+    @property
+    def log(self) -> TrainingLog | None:
+        return self._panel.log if self._panel else None
+
+    @property
+    def _has_board(self) -> bool:
+        return self.log is not None and self.board.log is self.log
+
+    @property
+    def shows_board(self) -> bool:
+        return self._stack.currentWidget() is self.board
+
+    @property
+    def transport(self) -> Transport:
+        return self.board.transport if self.shows_board else (self._panel or self.merges).transport
+
+    def step(self, by: int) -> bool:
+        if self.shows_board:
+            return self.board.step(by)
+        is_replaying = self._stack.currentWidget() is self._panel and self.transport.isEnabled()
+        return is_replaying and self.transport.step(by)
+
+    def _follow_step(self, step: int) -> None:
+        """The worked example and the curves stay at the same step."""
+        if self._is_loading or not self._panel:
+            return
+        if self._has_board:
+            self.board.transport.slider.setValue(step)
+            self._panel.transport.slider.setValue(step)
+        self.moved.emit()
+
     def show_introduction(self) -> None:
-        self._training = self._introduction
+        self._panel = None
         self.show_page("training")
 
     def show_log(
         self, log: TrainingLog, *, planned: int | None = None, step: int | None = None
     ) -> None:
-        panel = self.rounds if log.options.model == "unigram" else self.merges
-        is_new = self._training is not panel or panel.log is not log
-        self._training = panel
-        panel.show_log(log, planned=planned, step=step)
+        """A worked example opens at its start, and any other run at its end."""
+        is_new, is_example = self.log is not log, log.is_small and planned is None
+        stays = step is not None and self._has_board and not self.shows_board
+        self._panel = self.rounds if log.options.model == "unigram" else self.merges
+        self._is_loading = True
+        if is_example:
+            self.board.show_log(log, step := step or 0)
+        self._panel.show_log(log, planned=planned, step=step)
+        self._is_loading = False
         if is_new:
-            self.show_page("training")
+            self.show_page("board" if is_example and not stays else "training")
+        self.moved.emit()
 
     def show_page(self, page: Page) -> None:
-        pages = {"training": self._training, "side by side": self.side_by_side, "gains": self.gains}
+        pages = {
+            "board": self.board,
+            "training": self._panel or self._introduction,
+            "side by side": self.side_by_side,
+            "gains": self.gains,
+        }
         self._stack.setCurrentWidget(pages[page])
         self.segments.choose(page)
-        if page != "training":
-            self._offer_pages()
+        self._offer_pages()
 
     def _replay(self, log: TrainingLog) -> None:
         self.merges.earlier = None
         self.show_log(log, step=0)
-        self.show_page("training")
+        self.show_page("board" if self._has_board else "training")
 
     def _offer_pages(self) -> None:
         offered: dict[Page, bool] = {
+            "board": self._has_board,
             "side by side": bool(self.side_by_side.logs),
             "gains": bool(bases_of_current(self._workspace)),
         }

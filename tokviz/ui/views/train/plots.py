@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,12 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.labels import Phrase, plain
+from tokviz.engine.training.merge_frames import score_text
 from tokviz.engine.wording import counted
+from tokviz.present.table_formats import TextTable
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.phrase import paint_phrase, place_phrase
+from tokviz.ui.widgets.offers import offer_picture, offer_table
 
 _PENS = {
     "training text": ("accent", Qt.PenStyle.SolidLine),
@@ -21,7 +25,7 @@ _PENS = {
     "held out": ("caution", Qt.PenStyle.DashLine),
     "before your pick": ("muted", Qt.PenStyle.DotLine),
 }
-_LINE, _TICK_WIDTH = 16, 36  # pixels
+_LINE, _TICK_WIDTH, _LEAST_HEIGHT = 16, 36, 90  # pixels, before the zoom
 _LARGE_UNITS = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -30,10 +34,12 @@ class Curves(QWidget):
     def __init__(self, theme: Theme, name: str) -> None:
         super().__init__()
         self.setAccessibleName(f"{name}, step by step")
-        self.setMinimumSize(160, 90)
+        self.setMinimumSize(160, _LEAST_HEIGHT)
         self._theme = theme
         self.curves: Mapping[str, NDArray[np.float64]] = {}
         self._step, self._steps, self._step_name = 0, 1, ""
+        offer_picture(self, when=lambda: self.curves)
+        offer_table(self, self._table)
 
     def show_curves(
         self, curves: Mapping[str, NDArray[np.float64]], step: int, steps: int, step_name: str
@@ -47,6 +53,11 @@ class Curves(QWidget):
         self.setAccessibleDescription("; ".join(map(self._caption, curves)))
         self.update()
 
+    def _table(self) -> TextTable:
+        columns = ([f"{value:.4f}" for value in curve] for curve in self.curves.values())
+        rows = ([str(n), *row] for n, row in enumerate(zip_longest(*columns, fillvalue="")))
+        return TextTable([self._step_name, *self.curves], rows, range(len(self.curves) + 1))
+
     def _caption(self, name: str) -> str:
         curve = self.curves[name]
         value = curve[min(self._step, len(curve) - 1)]
@@ -57,9 +68,12 @@ class Curves(QWidget):
             return
         with QPainter(self) as painter:
             look = self._theme.look
+            scale = min(look.zoom, max(self.height() / _LEAST_HEIGHT, 1))
+            painter.scale(scale, scale)
             painter.setFont(look.prose(11 / look.zoom))
-            top = self._paint_legend(painter) + _LINE / 2
-            area = QRectF(self.rect()).adjusted(_TICK_WIDTH + 6, top, -8, -_LINE - 2)
+            whole = QRectF(0, 0, self.width() / scale, self.height() / scale)
+            top = self._paint_legend(painter, whole.width()) + _LINE / 2
+            area = whole.adjusted(_TICK_WIDTH + 6, top, -8, -_LINE - 2)
             ticks = _ticks(np.concatenate(list(self.curves.values())), area.height() / _LINE / 1.3)
 
             def point(step: float, value: float) -> QPointF:
@@ -81,12 +95,12 @@ class Curves(QWidget):
         colour, style = _PENS[name]
         return QPen(self._theme.look.colour(colour), 2, style)
 
-    def _paint_legend(self, painter: QPainter) -> float:
+    def _paint_legend(self, painter: QPainter, room: float) -> float:
         """Above the plot, so that no curve runs through it. Returns its height."""
         left = top = 0.0
         for name in self.curves:
             width = painter.fontMetrics().horizontalAdvance(caption := self._caption(name)) + 22
-            if left and left + width > self.width():
+            if left and left + width > room:
                 left, top = 0, top + _LINE
             painter.setPen(self._pen(name))
             painter.drawLine(QLineF(left + 1, top + _LINE / 2, left + 17, top + _LINE / 2))
@@ -131,8 +145,7 @@ class Bar(NamedTuple):
 
     @property
     def score_text(self) -> str:
-        above, below = self.score.as_integer_ratio()
-        return f"{above:,}" if below == 1 else f"{above:,}/{below:,}"
+        return score_text(self.score)
 
 
 class Bars(QWidget):
@@ -144,6 +157,14 @@ class Bars(QWidget):
         self.setMinimumSize(200, 90)
         self._theme = theme
         self.bars: Sequence[Bar] = ()
+        offer_picture(self, when=lambda: self.bars)
+        offer_table(self, self._table)
+
+    def _table(self) -> TextTable:
+        rows = (
+            [plain(bar.pair), f"{bar.times:,}", bar.score_text, bar.remark] for bar in self.bars
+        )
+        return TextTable(["Pair", "Count", "Score", "Remark"], rows, {1, 2})
 
     @property
     def _pitch(self) -> int:
@@ -160,26 +181,26 @@ class Bars(QWidget):
         look, shown = self._theme.look, self.bars[: self.height() // self._pitch]
         placed = [place_phrase(bar.pair, look, 1e9, 12) for bar in shown]
         left = min(max((each[-1][1].right() for each in placed), default=0), self.width() * 0.6) + 8
-        room = max(self.width() - left - 160, 10)
+        room = max(self.width() - left - 160 * look.zoom, 10)
         with QPainter(self) as painter:
             for bar, phrase in zip(shown, placed, strict=True):
                 painter.setClipRect(QRectF(0, 0, left - 4, self._pitch))
                 paint_phrase(painter, phrase, look, 12)
                 painter.setClipping(False)
-                area = QRectF(
-                    left, 3, max(room * float(bar.score / shown[0].score), 2), self._pitch - 11
-                )
+                length = max(room * float(bar.score / shown[0].score), 2)
+                area = QRectF(left, 3 * look.zoom, length, 15 * look.zoom)
                 painter.fillRect(area, look.colour("accent", 255 if bar.merged else 70))
-                painter.setFont(look.prose(12 / look.zoom))
+                painter.setFont(look.prose(12))
                 painter.setPen(look.colour("text" if bar.merged else "muted"))
                 text = f"{bar.score_text}  {bar.remark}"
                 painter.drawText(
-                    QRectF(area.right() + 6, 0, 300, self._pitch - 5),
+                    QRectF(area.right() + 6, 0, self.width(), 21 * look.zoom),
                     Qt.AlignmentFlag.AlignVCenter,
                     text,
                 )
                 painter.translate(0, self._pitch)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if (number := int(event.position().y()) // self._pitch) < len(self.bars):
+        number, shown = int(event.position().y()) // self._pitch, self.height() // self._pitch
+        if event.button() == Qt.MouseButton.LeftButton and number < min(len(self.bars), shown):
             self.clicked.emit(number)

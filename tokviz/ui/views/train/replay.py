@@ -4,16 +4,18 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.labels import Label, Phrase, labels_of, plain
 from tokviz.engine.training.merge_log import LearnedMerge, MergeLog, Replay
 from tokviz.engine.training.trainer import Pair
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.table import Column, Table
+from tokviz.ui.views.shared.view import hide_while_presenting
 from tokviz.ui.views.train.plots import Bar, Bars
 from tokviz.ui.views.train.steps import StepPanel
-from tokviz.ui.widgets.controls import MenuButton, add_action
-from tokviz.ui.widgets.layout import Card, column, splitter
+from tokviz.ui.widgets.controls import MenuButton, add_action, check_box
+from tokviz.ui.widgets.layout import Card, column, row, splitter
 
 _MOST_BYTES_TO_BRANCH = 1_000_000  # each pick trains again
 _UNUSED_HINT = "Later merges took up every occurrence of this token, so the corpus ends without it."
@@ -39,12 +41,17 @@ class ReplayPanel(StepPanel):
         self.pick = MenuButton(
             "Pick another", {}, hint="Merge this pair instead, and train on from it."
         )
-        self._pairs_card = Card("", self.bars, controls=[self.pick])
-        self._merges_card = Card("Merges", self.table)
+        self.hide_later = check_box("Hide later", "List only the merges up to this step.")
+        picking = QWidget()
+        picking.setLayout(row(self.pick))
+        hide_while_presenting(theme, picking, self.hide_later)
+        self._pairs_card = Card("", self.bars, controls=[picking])
+        self._merges_card = Card("Merges", self.table, controls=[self.hide_later])
         left = splitter({Card("Bytes per token", self.curves): 44, self._pairs_card: 56})
         upper = splitter({left: 50, self._merges_card: 50}, across=True)
         self.setLayout(column(splitter({upper: 66, self.step_card: 34})))
         self.table.rows_selected.connect(lambda rows: self.transport.go(rows[0]))
+        self.hide_later.toggled.connect(self._list_merges)
         self.bars.clicked.connect(self._pick)
         self.pick.entries.aboutToShow.connect(self._list_picks)
 
@@ -62,7 +69,7 @@ class ReplayPanel(StepPanel):
         knows_unused = log.options.model == "bpe" and not running
         self._unused = log.unused() if knows_unused else np.zeros(0, bool)
         self._can_branch = not running and log.corpus.bytes <= _MOST_BYTES_TO_BRANCH
-        self.table.set_count(len(log.merges))
+        self.table.set_count(0 if self.hide_later.isChecked() else len(log.merges))
         self._pairs_card.title.setText(
             "Best scores" if self._by_likelihood else "Most frequent pairs"
         )
@@ -108,18 +115,30 @@ class ReplayPanel(StepPanel):
         made = f"for {self._number(self._choice)}, which makes id {log.first_id + self._choice}"
         self._pairs_card.note.setText(made if bars else "")
         self.pick.setVisible(self._can_branch and len(bars) > 1)
+        self._list_merges()
+
+    def _list_merges(self) -> None:
+        if not self.log:
+            return
+        step, hides = self.transport.position, self.hide_later.isChecked()
+        if (count := step if hides else len(self._log.merges)) != self.table.count:
+            self.table.set_count(count)
         self.table.faded_from = step + 1
-        self.table.select_rows(range(max(self._choice, 0), self._choice + 1))
+        if hides:
+            self.table.scrollToBottom()
+        else:
+            self.table.select_rows(range(max(self._choice, 0), self._choice + 1))
         self.table.viewport().update()
 
     def _bars(self, merge: LearnedMerge) -> list[Bar]:
         scores, bars = merge.leader_scores, []
         has_ties = len(scores) > 1 and scores[0] == scores[1]
+        rule = "seen first" if self._log.options.ties == "first" else "wins on lowest ids"
         for number, ((pair, times), score) in enumerate(zip(merge.leaders, scores, strict=True)):
             merged = pair == (merge.left, merge.right)
             remark = "tie" if has_ties and score == scores[0] else ""
             if merged:
-                remark = "your pick" if number else "wins on lowest ids" if has_ties else "wins"
+                remark = "your pick" if number else rule if has_ties else "wins"
             bars.append(Bar(self._pair_phrase(pair), times, score, remark, merged))
         return bars
 

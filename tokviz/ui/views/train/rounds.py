@@ -3,7 +3,8 @@
 import numpy as np
 
 from tokviz.engine.labels import Label, Phrase, labels_of
-from tokviz.engine.training.round_log import UNKNOWN, RoundLog
+from tokviz.engine.training.round_frames import seed_label
+from tokviz.engine.training.round_log import RoundLog
 from tokviz.engine.training.unigram_trainer import Dropped
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.table import Column, Table
@@ -58,9 +59,7 @@ class RoundsPanel(StepPanel):
         self.table.scrollToTop()
 
     def _label(self, seed: int) -> Label:
-        """Coloured by its place among the seeds, which no round changes."""
-        labels = labels_of(self._log.start)
-        return labels[0] if seed == UNKNOWN else labels.of_token(self._log.seeds[seed], seed)
+        return seed_label(self._log, seed)
 
     def _sample(self, step: int) -> list[Label]:
         pieces = self._log.start.split(self._log.sample)

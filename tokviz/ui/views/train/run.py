@@ -6,18 +6,20 @@ from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
 
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.progress import Progress
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.training.log import StepsTaken, TrainingLog, TrainingStarted
 from tokviz.engine.training.merge_log import MergeLog
 from tokviz.engine.training.options import ReplayOptions, TrainingOptions
-from tokviz.engine.training.run import watched
+from tokviz.engine.training.run import learn, watched
 from tokviz.engine.training.trainer import Pair
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 
 Recipe = tuple[Corpus, TrainingOptions, ReplayOptions]
+_LONGEST_AT_ONCE = 300  # characters. Starting a process would take far longer than these
 
 
 class LiveTraining(QObject):
@@ -36,8 +38,26 @@ class LiveTraining(QObject):
         self, corpus: Corpus, options: TrainingOptions, replay_options: ReplayOptions
     ) -> None:
         self._recipe, self.log, self._marks = (corpus, options, replay_options), None, []
-        self.slot.run(Job(watched, self._recipe, self._finish, self.ended.emit, self._advance))
-        self.progressed.emit(Progress("Starting"))
+        if options.base or replay_options.held_out or not text_of(corpus, _LONGEST_AT_ONCE):
+            self.slot.run(Job(watched, self._recipe, self._finish, self.ended.emit, self._advance))
+            self.progressed.emit(Progress("Starting"))
+            return
+        self.slot.cancel()
+        try:
+            self.log = self.learn_at_once(self._recipe)
+        except TokvizError as error:
+            self.ended.emit(error)
+        else:
+            self.ended.emit(None)
+
+    def learn_at_once(self, recipe: Recipe) -> TrainingLog:
+        """Here and now, so only for a small corpus."""
+        log = learn(*recipe)
+        self._recipes[log] = recipe
+        return log
+
+    def recipe_of(self, log: TrainingLog) -> Recipe:
+        return self._recipes[log]
 
     def branch(self, log: TrainingLog, steps: int, pair: Pair) -> None:
         """Train again, with the same merges up to here and then this pair."""
@@ -79,3 +99,11 @@ class LiveTraining(QObject):
         )
         left = f"{seconds / 60:.0f} min" if seconds > 100 else f"{max(seconds, 1):.0f} s"
         return f": {progress.done / progress.total:.0%}, about {left} left"
+
+
+def text_of(corpus: Corpus, longest: int) -> str:
+    """The corpus, if it is one text of at most this length."""
+    match corpus.sources:
+        case [str(text)] if len(text) <= longest:
+            return text
+    return ""

@@ -13,6 +13,7 @@ from tokviz.engine.wording import counted
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import ListedCells
+from tokviz.ui.views.shared.view import hide_while_presenting
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card, column
 from tokviz.ui.widgets.plain import label
@@ -30,17 +31,15 @@ class SideBySide(QWidget):
         super().__init__()
         self.logs: dict[ModelName, TrainingLog] = {}
         self.samples = {model: Canvas(theme, title) for model, title in MODEL_TITLES.items()}
+        replays = {model: button("Replay", partial(self._replay, model)) for model in MODEL_TITLES}
         self.cards = {
-            model: Card(
-                title,
-                self.samples[model],
-                controls=[button("Replay", partial(self._replay, model))],
-            )
+            model: Card(title, self.samples[model], controls=[replays[model]])
             for model, title in MODEL_TITLES.items()
         }
         self.setLayout(
             column(*self.cards.values(), label(_CAVEAT, "muted", wraps=True), spacing=10)
         )
+        hide_while_presenting(theme, *replays.values())
         self.clear()
 
     def clear(self) -> None:

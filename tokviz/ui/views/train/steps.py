@@ -11,6 +11,7 @@ from tokviz.engine.wording import counted
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import ListedCells
+from tokviz.ui.views.shared.view import hide_while_presenting
 from tokviz.ui.views.train.plots import Curves
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card
@@ -34,6 +35,7 @@ class StepPanel(QWidget):
             hint="Open the vocabulary as it is at this step, as a tokenizer of its own.",
         )
         self.step_card = Card("", self.sample, self.transport, controls=[self.take])
+        hide_while_presenting(theme, self.take, self.transport)
         self.transport.moved.connect(self._show_step)
 
     def show_log(

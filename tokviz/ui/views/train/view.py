@@ -4,34 +4,40 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import Label, labels_of
 from tokviz.engine.progress import Progress
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.training.frames import Frame
 from tokviz.engine.training.log import TrainingLog
 from tokviz.engine.training.options import MODEL_TITLES, TrainingOptions
+from tokviz.engine.training.textbooks import TEXTBOOKS
 from tokviz.engine.training.trainer import Pair
-from tokviz.engine.training.untrained import untrained
 from tokviz.ui.state.open_tokenizers import OpenTokenizer
 from tokviz.ui.state.workspace import Workspace
-from tokviz.ui.tokens.canvas import Canvas
-from tokviz.ui.tokens.cells import ListedCells
-from tokviz.ui.views.shared.view import View, WhenVisible
-from tokviz.ui.views.train.form import TrainingForm, with_model
+from tokviz.ui.views.shared.view import View, WhenVisible, hide_while_presenting
+from tokviz.ui.views.train.choices import with_model
+from tokviz.ui.views.train.form import TrainingForm
+from tokviz.ui.views.train.keeping import ReplayKeeper
 from tokviz.ui.views.train.pages import Pages
+from tokviz.ui.views.train.preview import SplitPreview
 from tokviz.ui.views.train.run import LiveTraining
-from tokviz.ui.widgets.controls import button
+from tokviz.ui.widgets.controls import MenuButton, add_action, button
 from tokviz.ui.widgets.layout import Card, column, row, scrolling, splitter
 from tokviz.ui.widgets.plain import label, restyle
 from tokviz.ui.widgets.progress import ProgressLine
+from tokviz.ui.widgets.transport import Transport
+from tokviz.workspace_file.options.train import with_example, with_usual_choices
 
-_PREVIEW_LENGTH = 600
+_EXAMPLES_HINT = "A textbook's corpus and rules. Undo in the box brings your own corpus back."
 _ALL_THREE_HINT = "Train BPE, WordPiece and Unigram on this corpus, and see them side by side."
 
 
 class TrainView(View):
+    moved = Signal()  # another run is shown, or another step of it
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.form, self.run = TrainingForm(workspace), LiveTraining(workspace)
@@ -44,36 +50,75 @@ class TrainView(View):
         self._opening: Iterator[object] | None = None  # the work left to open a finished run
         self._waiting: deque[Callable[[], None]] = deque()  # starts the runs that are to follow
         self._all_three = False
+        self._example = ""  # the name of the one that is being trained
+        self._opened_example: OpenTokenizer | None = None
+        entries = {book.title: partial(self.show_example, name) for name, book in TEXTBOOKS.items()}
+        self.examples = MenuButton("Examples", entries, hint=_EXAMPLES_HINT)
+        self.examples.entries.addSeparator()
+        add_action(self.examples.entries, "Back to the usual options", self._reset)
         self.start = button("Train", self.train, "primary")
         self.start_all = button("Train all three", self.train_all, hint=_ALL_THREE_HINT)
         self.save = button("Save…", self._save_result)
         self.progress, self.outcome = ProgressLine(self._stop, "Stop"), label(wraps=True)
-        self.preview = Canvas(self.theme, "Pieces of the text")
+        self.preview = SplitPreview(workspace, self.form)
         self._lay_out()
         self.run.progressed.connect(self._show_progress)
         self.run.ended.connect(self._end)
-        self.replay.picked.connect(lambda choice: self._branch(*choice))
+        self.pages.moved.connect(self.moved)
+        for picker in (self.replay, self.pages.board):
+            picker.picked.connect(lambda choice: self._branch(*choice))
         for panel in (self.replay, self.pages.rounds):
             panel.taken.connect(self._take_step)
-        WhenVisible(
-            self, self._show_preview, workspace.options.train.changed, workspace.document_changed
-        )
+        self._keeper = ReplayKeeper(workspace, self.run, self.pages, self._forget_result)
+        WhenVisible(self, self._keeper.restore, workspace.options.train.changed)
         WhenVisible(
             self, self._show_buttons, workspace.tokenizers_changed, workspace.options.train.changed
         )
 
     def _lay_out(self) -> None:
         self.progress.label.setMinimumWidth(260)
-        self.preview.setMinimumHeight(60)
         self.outcome.hide()
         right = QWidget()
         right.setLayout(column(self.progress, self.pages))
         buttons = row(self.start, self.start_all, self.save)
-        form_card = Card("Vocabulary", self.form, buttons, self.outcome)
-        left = scrolling(form_card, Card("The text, split this way", self.preview))
+        form_card = Card("Vocabulary", self.form, buttons, self.outcome, controls=[self.examples])
+        left = scrolling(form_card, Card("Text, split this way", self.preview))
         left.setMinimumWidth(300)
         self.fill_with(splitter({left: 26, right: 74}, across=True))
+        hide_while_presenting(self.theme, left)
         self.setFocusProxy(self.start)
+
+    @property
+    def shown_log(self) -> TrainingLog | None:
+        return self.pages.log
+
+    @property
+    def transport(self) -> Transport:
+        return self.pages.transport
+
+    @property
+    def frame(self) -> Frame | None:
+        """What the worked example shows, if it is on screen."""
+        return self.pages.board.board.frame if self.pages.shows_board else None
+
+    def step(self, by: int) -> bool:
+        return self.pages.step(by)
+
+    def show_example(self, name: str) -> None:
+        options = self.workspace.options.train
+        options.set(with_example(options.value, name))
+        self.form.forget_files()
+        self._begin([self.form.training_options()], example=name)
+        self.transport.setFocus()
+
+    def _reset(self) -> None:
+        options = self.workspace.options.train
+        options.set(with_usual_choices(options.value))
+
+    def _forget_result(self) -> None:
+        self.replay.earlier = self.result = self._picked = None
+        self._say("")
+        self._show_buttons()
 
     def train(self) -> None:
         self._begin([self.form.training_options()])
@@ -82,7 +127,7 @@ class TrainView(View):
         chosen = self.form.training_options()
         self._begin([with_model(chosen, model) for model in MODEL_TITLES])
 
-    def _begin(self, runs: list[TrainingOptions]) -> None:
+    def _begin(self, runs: list[TrainingOptions], example: str = "") -> None:
         try:
             for options in runs:
                 options.validate()
@@ -91,7 +136,8 @@ class TrainView(View):
             return
         self.workspace.notify(None)  # such as the error of the run before
         self.replay.earlier = self._branched_at = None
-        self._all_three = len(runs) > 1
+        self._all_three, self._example = len(runs) > 1, example
+        self.form.fill_box()
         if self._all_three:
             self.pages.side_by_side.clear()
         corpus, recording = self.form.chosen_corpus(), self.form.replay_options()
@@ -137,14 +183,6 @@ class TrainView(View):
         self.outcome.setVisible(bool(text))
         restyle(self.outcome, "tone", tone)
 
-    def _show_preview(self) -> None:
-        try:
-            pieces = _pieces(self.form.training_options(), self.workspace.text[:_PREVIEW_LENGTH])
-            self.preview.hint = "Type some text in Inspect, and its pieces appear here."
-        except TokvizError as error:
-            pieces, self.preview.hint = [], str(error)
-        self.preview.show_cells(ListedCells(pieces))
-
     def _save_result(self) -> None:
         assert self.result
         self.workspace.save_wanted.emit(self.result.tokenizer)
@@ -159,12 +197,13 @@ class TrainView(View):
         if self.start.hasFocus() or self.start_all.hasFocus():
             self.progress.cancel.setFocus()
         self._enable_starting(False)
-        if self.run.log and self._branched_at is None:
+        if self.run.log and self._branched_at is None and not self.run.log.is_small:
             self.pages.show_log(self.run.log, planned=progress.total)
 
     def _enable_starting(self, enabled: bool) -> None:
         self.start.setEnabled(enabled)
         self.start_all.setEnabled(enabled)
+        self.examples.setEnabled(enabled)
 
     def _end(self, error: TokvizError | None) -> None:
         log, self._opening = self.run.log, None
@@ -191,7 +230,13 @@ class TrainView(View):
         if log is not self.run.log:  # another run has begun, or its lesson has ended
             return
         self._opening, base = None, self.run.base_of(log)
-        if self._branched_at is None:
+        if self._example and self._branched_at is None:
+            # It can be had again at any time, and replaces the last one unless that was edited.
+            last = self._opened_example
+            spare = last if last and not (last.can_undo or last.tokenizer.meta.path) else None
+            self.result = opened.add(tokenizer.named(self._example), instead_of=spare)
+            self._opened_example = self.result
+        elif self._branched_at is None:
             self.result, self._picked = opened.add(tokenizer, unsaved=True, base=base), None
         else:  # picks take each other's place, and the first result stays
             varied = tokenizer.named(f"{log.start.meta.name}-picked")
@@ -221,11 +266,3 @@ class TrainView(View):
         named = tokenizer.named(f"{tokenizer.meta.name}-{tokenizer.vocab_size}")
         taken = self.workspace.opened.add(named, unsaved=True, base=self.run.base_of(log))
         self.workspace.notify_all([], f"{taken.name} is now open, and in use.")
-
-
-def _pieces(options: TrainingOptions, text: str) -> list[Label]:
-    """As training will cut the text, with each special token whole."""
-    tokenizer = untrained(options).with_special_tokens(options.special_tokens)
-    pieces, labels = tokenizer.split(text), labels_of(tokenizer)
-    added = (labels[found.token.id] for found in pieces.found)
-    return [labels.of_spelling(piece) if piece else next(added) for piece in pieces.texts]

@@ -1,0 +1,135 @@
+"""The books' examples in the window. The expected tables are the books' own."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QPoint, Qt
+
+from tests.support.board import click_on_board
+from tests.support.driver import CTRL
+from tokviz.engine.labels import plain
+from tokviz.ui.widgets.offers import offer_of
+from tokviz.workspace_file.file import write_workspace
+from tokviz.workspace_file.options import ViewOptions
+
+TABLES = {
+    "BPE: Jurafsky": "er er_ ne new lo low newer_ low_",
+    "BPE: Sennrich": "es est est</w> lo low ne new newest</w> low</w> wi",
+    "BPE: Hugging Face": "ug un hug",
+    "WordPiece": "##gs hu",
+}
+
+
+def example(app, title):
+    train = app.tab("train")
+    app.choose(train.examples, title)
+    app.qtbot.waitUntil(lambda: not train.is_training)
+    assert train.pages.board.board.isVisible()
+    return train
+
+
+def spaced(tokens):
+    return " ".join(map(str, tokens))
+
+
+def said(train):
+    return plain(train.frame.sentence)
+
+
+def click_on(app, train, tokens, *, bar=False):
+    targets = train.pages.board.board.slide.targets
+    click_on_board(
+        app, train, next(t for t in targets if (spaced(t.tokens), t.is_bar) == (tokens, bar))
+    )
+
+
+def test_each_example_is_one_click_and_comes_out_as_printed(app):
+    text = app.workspace.text
+    for title, table in TABLES.items():
+        train, made = example(app, title), []
+        while train.frame.new:
+            made.append(train.frame.new)
+            assert train.step(1)
+        assert (spaced(made), spaced(train.frame.learned), train.step(1)) == (table, table, False)
+    train.transport.go(0)
+    assert said(train).startswith("[##g] + [##s] scores 5 / (20 × 5) = 1/20")
+    train.step(1)
+    assert "= 1/36" in said(train)
+    example(app, "Unigram")
+    assert said(train).startswith("The loss is 169.8. Removing [hug] adds 23.5")
+    assert [word.note[4:] for word in train.frame.words] == [
+        *("0.071429", "0.007710", "0.006168", "0.001451", "0.001701")
+    ]
+    opened = app.workspace.opened
+    assert ([each.name for each in opened], opened.unsaved) == (["starter", "course-unigram"], [])
+    assert app.workspace.text == text
+
+
+def test_a_class_guesses_picks_and_takes_the_table_home(app):
+    train = example(app, "BPE: Jurafsky")
+    app.click(train.pages.board.guessing, QPoint(8, 8))
+    train.transport.go(2)
+    frame = train.frame
+    assert (said(train), frame.candidates, str(frame.new)) == ("Which pair merges next?", (), "?")
+    assert not any(word.marked for word in frame.words)
+    assert [row[1] for row in offer_of(train.pages.board.board).table().rows] == ["", "e r", "er _"]
+    click_on(app, train, "l o")
+    assert said(train) == "[l] + [o] has 7. That does not win. Try again."
+    click_on(app, train, "e w")
+    assert "has 8. That ties" in said(train)
+    click_on(app, train, "n e")
+    assert said(train) == (
+        "Right. [n] + [e] occurs 6 + 2 = 8 times. "
+        "It ties with e + w, and comes first in the corpus."
+    )
+    assert [word.marked for word in train.frame.words] == [(), (), (range(2),), (), (range(2),)]
+
+    app.window.presenting.toggle()
+    assert not train.form.isVisible()
+    app.key(Qt.Key.Key_PageDown)
+    assert (train.frame.title, said(train)) == ("Merge 4 of 8", "Which pair merges next?")
+    app.key(Qt.Key.Key_PageDown)
+    assert (train.frame.title, str(train.frame.new)) == ("Merge 4 of 8", "new")
+    app.window.presenting.leave()
+
+    click_on(app, train, "l o", bar=True)
+    app.settle()
+    train.step(1)
+    assert "You picked it. Training would take ne + w, with 8." in said(train)
+    app.click(train.pages.segments.buttons["training"])
+    app.click(train.replay.hide_later, QPoint(8, 8))
+    assert train.replay.table.count == 3
+
+
+def test_the_corpus_and_its_replay_outlast_another_text_and_the_workspace(app, tmp_path):
+    corpus, workspace = "the cat sat on the mat", app.workspace
+    workspace.set_text(corpus)
+    train = app.tab("train")
+    app.choose(train.form.stop_at, "A number")
+    app.retype("4", train.form.merges)
+    app.click(train.start)
+    app.settle()
+    workspace.set_text("hats")
+    assert train.form.box.exact == corpus
+    train.step(1)
+    click_on(app, train, "t h", bar=True)
+    app.settle()
+    train.step(1)
+    prepared = train.frame
+    assert spaced(prepared.learned) == "at th"
+    app.type("later words ", train.form.box)  # the replay stays that of the corpus as it was
+    write_workspace(workspace.as_saved(), tmp_path / "lecture.tokviz")
+
+    example(app, "Unigram")
+    train.form.box.setFocus()
+    app.key(Qt.Key.Key_Z, CTRL)
+    assert train.form.box.exact == f"later words {corpus}"
+    workspace.options.set(ViewOptions())
+    assert train.shown_log is None
+    for entry in workspace.opened.unsaved:
+        workspace.opened.mark_saved(entry.tokenizer)
+    app.drop(tmp_path / "lecture.tokviz")
+    assert (train.frame, train.form.box.exact) == (prepared, f"later words {corpus}")
+
+    damaged = replace(workspace.options.train.value.replay, picks=(999, 5))
+    workspace.options.train.change(replay=damaged)
+    assert (train.shown_log, "replay was passed over" in app.notice) == (None, True)

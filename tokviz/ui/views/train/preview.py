@@ -1,0 +1,47 @@
+"""The beginning of the corpus, in the pieces that training will count."""
+
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.labels import Label, labels_of
+from tokviz.engine.training.options import TrainingOptions
+from tokviz.engine.training.untrained import untrained
+from tokviz.engine.training.word_counts import without_counts
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.tokens.canvas import Canvas
+from tokviz.ui.tokens.cells import ListedCells
+from tokviz.ui.views.shared.view import WhenVisible
+from tokviz.ui.views.train.form import TrainingForm
+
+_LENGTH = 600
+
+
+class SplitPreview(Canvas):
+    def __init__(self, workspace: Workspace, form: TrainingForm) -> None:
+        super().__init__(workspace.theme, "Pieces of the text")
+        self._workspace, self._form = workspace, form
+        self.setMinimumHeight(60)
+        changes = workspace.options.train.changed, workspace.document_changed, form.corpus.changed
+        WhenVisible(self, self._refresh, *changes)
+
+    def _refresh(self) -> None:
+        options, first = self._form.training_options(), self._form.corpus.sources()[0]
+        text = (first if isinstance(first, str) else self._workspace.text)[:_LENGTH]
+        if options.word_counts and isinstance(first, str):
+            texts = without_counts(text).split("\n")
+        else:  # files are read only for training, and the current text stands in for them
+            texts = [text]
+        try:
+            pieces = _pieces(options, texts)
+            self.hint = "Type a corpus, and its pieces appear here."
+        except TokvizError as error:
+            pieces, self.hint = [], str(error)
+        self.show_cells(ListedCells(pieces))
+
+
+def _pieces(options: TrainingOptions, texts: list[str]) -> list[Label]:
+    """As training will cut the texts, with each special token whole."""
+    tokenizer = untrained(options).with_special_tokens(options.special_tokens)
+    labels, result = labels_of(tokenizer), list[Label]()
+    for pieces in map(tokenizer.split, texts):
+        added = (labels[found.token.id] for found in pieces.found)
+        result += [labels.of_spelling(piece) if piece else next(added) for piece in pieces.texts]
+    return result
