@@ -7,6 +7,7 @@ from tokviz.api.arguments import Texts, corpus_of, several, warn
 from tokviz.api.tokenizer import Tokenizer, inner_of
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.training import run
+from tokviz.engine.training.count_lists import as_count_list
 from tokviz.engine.training.gains import Gains, measure_gains
 from tokviz.engine.training.options import (
     USUAL,
@@ -84,7 +85,7 @@ def train(
         word_counts,
     )
     if word_counts and isinstance(texts, Mapping):
-        texts = ["\n".join(f"{times} {word}" for word, times in texts.items())]
+        texts = [as_count_list(texts)]
     reading = Corpus((), field, encoding, raw, gitignore)
     held = held_out if isinstance(held_out, int | float) else corpus_of(held_out, reading)
     log = run.learn(corpus_of(texts, reading), options, ReplayOptions(held))

@@ -3,7 +3,6 @@
 A word here is whatever the pipeline hands to the model in one piece.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,14 +11,12 @@ from typing import NamedTuple
 from tokviz.engine.bulk.counting import PieceCounter, stretches
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.progress import Report
-from tokviz.engine.text.corpus import Corpus, CorpusReader, lines_in
-from tokviz.engine.text.unicode import WHITESPACE
+from tokviz.engine.text.corpus import Corpus, CorpusReader
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.training.count_lists import read_count_list
 from tokviz.engine.training.options import TrainingOptions
-from tokviz.engine.wording import quoted
 
 _SAMPLE_LENGTH = 1200
-_COUNTED_WORD = re.compile(r"([1-9][0-9]{0,11})[ \t]+(.+)")
 # What fits on a slide.
 _MOST_SHOWN_WORDS, _MOST_SHOWN_CHARACTERS = 20, 200
 _FREQUENT_WORDS, _FREQUENT_LENGTHS = 8, range(4, 17)
@@ -113,21 +110,7 @@ def _read_counts(reader: CorpusReader, splitter: Tokenizer) -> tuple[WordCounts,
 
 def _counted_lines(reader: CorpusReader) -> Iterator[tuple[int, str]]:
     for name, chunks in reader.texts():
-        for number, line in enumerate(lines_in(chunks), 1):
-            if match := _COUNTED_WORD.fullmatch(line := line.strip(WHITESPACE)):
-                yield int(match[1]), match[2]
-            elif line:
-                raise TokvizError(
-                    f"Line {number:,} of {name if name in reader.files else 'the corpus'} is not "
-                    f"a count and a word: {quoted(line)}. Write it as in '5 low', or read the "
-                    "corpus as text."
-                )
-
-
-def without_counts(text: str) -> str:
-    """The words of those lines that are a count and a word."""
-    matches = (_COUNTED_WORD.fullmatch(line.strip(WHITESPACE)) for line in text.split("\n"))
-    return "\n".join(match[2] for match in matches if match)
+        yield from read_count_list("".join(chunks), name if name in reader.files else "the corpus")
 
 
 def _shown_words(words: Counter[str], opening: list[str]) -> dict[str, int]:

@@ -2,9 +2,9 @@
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import Label, labels_of
+from tokviz.engine.training.count_lists import read_count_list
 from tokviz.engine.training.options import TrainingOptions
 from tokviz.engine.training.untrained import untrained
-from tokviz.engine.training.word_counts import without_counts
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import ListedCells
@@ -24,17 +24,20 @@ class SplitPreview(Canvas):
 
     def _refresh(self) -> None:
         options, first = self._form.training_options(), self._form.corpus.sources()[0]
+        # Files are read only for training, and the current text stands in for them.
         text = (first if isinstance(first, str) else self._workspace.text)[:_LENGTH]
-        if options.word_counts and isinstance(first, str):
-            texts = without_counts(text).split("\n")
-        else:  # files are read only for training, and the current text stands in for them
-            texts = [text]
         try:
-            pieces = _pieces(options, texts)
+            is_list = options.word_counts and isinstance(first, str)
+            pieces = _pieces(options, _listed_words(text) if is_list else [text])
             self.hint = "Type a corpus, and its pieces appear here."
         except TokvizError as error:
             pieces, self.hint = [], str(error)
         self.show_cells(ListedCells(pieces))
+
+
+def _listed_words(opening: str) -> list[str]:
+    whole_lines = opening if len(opening) < _LENGTH else opening.rpartition("\n")[0]
+    return [word for _, word in read_count_list(whole_lines)]
 
 
 def _pieces(options: TrainingOptions, texts: list[str]) -> list[Label]:
