@@ -51,3 +51,16 @@ def test_extending_writes_the_map_of_ids_and_the_gains(corpus, made, tmp_path):
     assert [old for i in ids for old in old_ids[i]] == before
     with (tmp_path / "gains.csv").open(encoding="utf-8", newline="") as file:
         assert sum(int(row["gain"]) for row in csv.DictReader(file)) == len(before) - len(ids)
+
+
+def test_a_books_table_as_a_vocabulary_and_as_a_page(tmp_path):
+    (counts := tmp_path / "counts.txt").write_text("5 low\n2 lower\n6 newest\n3 widest\n")
+    rules = (counts, "--word-counts", "--end-of-word", "separate", "--ties", "first", "--add", 10)
+    out, page = tmp_path / "toy.json", tmp_path / "toy.html"
+    assert run("train", *rules, "-o", out, "--html", page)[0] == 0
+    assert compare.theirs_from(out).encode("lowest newest").tokens == [
+        *("low", "est</w>", "newest</w>")
+    ]
+    assert "occurs 6 + 3 = 9 times" in page.read_text("utf-8")
+    status, _, message = run("train", *rules, "--html", counts)
+    assert (status, "counts.txt" in message, counts.read_text()[:5]) == (2, True, "5 low")

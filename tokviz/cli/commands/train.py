@@ -33,6 +33,7 @@ from tokviz.engine.wording import first_few, quoted
 from tokviz.present.chart_request import ChartRequest
 from tokviz.present.charts import chart_kind, content
 from tokviz.present.gains import gains_csv
+from tokviz.present.pages.training import training_page
 from tokviz.present.plots import training_curves
 
 _TOKENS_SHOWN = 10
@@ -44,7 +45,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     size = parser.add_mutually_exclusive_group(required=True).add_argument
     size("--vocab-size", type=int, metavar="N", help="the whole size, with a base's tokens")
     size("--add", type=int, metavar="N", help="or the number of tokens, or merges, to learn")
-    add("-o", "--output", required=True, help="the tokenizer.json to write, or a model FOLDER/")
+    add("-o", "--output", help="the tokenizer.json to write, or a model FOLDER/")
+    add("--html", type=Path, metavar="OUT", help="save a page that steps through the run")
     text_arguments.add_reading(parser)
     _add_vocabulary_options(parser)
     _add_textbook_options(parser)
@@ -81,7 +83,7 @@ def _add_vocabulary_options(parser: ArgumentParser) -> None:
 
 def _add_textbook_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("the textbooks' rules").add_argument
-    add("--word-counts", action="store_true", help="each line is a count and a word: 5 low")
+    add("--word-counts", action="store_true", help="each line is a count and a word, as in: 5 low")
     add(
         "--end-of-word",
         choices=[*get_args(EndOfWord), "none"],
@@ -143,12 +145,17 @@ def _add_measures(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    if not (arguments.output or arguments.html):
+        raise TokvizError("Say where the result goes: give -o for the vocabulary, or --html.")
     if not arguments.base and (arguments.other or arguments.gains):
         raise TokvizError("--other and --gains compare with a base. Give one with --base.")
     plot_kind = arguments.plot and chart_kind(arguments.plot)
     setup, corpus = edit_arguments.setup(arguments), _corpus(arguments)
     held_out = text_arguments.corpus(arguments.held_out, arguments)
-    recording = ReplayOptions(held_out if arguments.held_out else arguments.held_out_share)
+    recording = ReplayOptions(
+        held_out if arguments.held_out else arguments.held_out_share,
+        records_leaders=bool(arguments.html),
+    )
     base = _base(arguments)
     options = _options(arguments, base, setup)
     _check_outputs(arguments, options, setup)
@@ -157,7 +164,11 @@ def run(arguments: Namespace) -> None:
     tokenizer, curve = with_setup(log.tokenizer(), setup), log.curve()
     told = base.meta.warnings if base else ()
     terminal.notes(note for note in tokenizer.meta.warnings if note not in told)
-    _save(tokenizer, base, arguments)
+    if arguments.output:
+        _save(tokenizer, base, arguments)
+    if arguments.html:
+        write_files({arguments.html: training_page(log).encode()})
+        terminal.tell(f"Saved the steps as {arguments.html}.")
     _tell_held_out(curve)
     if plot_kind:
         write_files({arguments.plot: content(ChartRequest(training_curves(curve)), plot_kind)})
@@ -213,21 +224,31 @@ def _special_tokens(given: list[str], setup: Setup, base: Tokenizer | None) -> t
 
 
 def _check_outputs(arguments: Namespace, options: TrainingOptions, setup: Setup) -> None:
-    """Before the long work, on a tokenizer that has learned nothing."""
-    exporting.check_name(arguments.output)
+    """Before the long work."""
+    vocabulary = _vocabulary_file(arguments.output, options, setup) if arguments.output else None
+    read = (*map(Path, arguments.files), *arguments.held_out, *arguments.other)
+    written: set[Path] = set()
+    for path in filter(None, (vocabulary, arguments.html, arguments.plot, arguments.gains)):
+        require_writable(path, *read)
+        if path.resolve() in written:
+            raise TokvizError(f"Two outputs would both be saved as {path}. Give each its own name.")
+        written.add(path.resolve())
+
+
+def _vocabulary_file(output: str, options: TrainingOptions, setup: Setup) -> Path:
+    """Tries the output on a tokenizer that has learned nothing."""
+    exporting.check_name(output)
     start = untrained(options, list(filter(None, setup.roles.values())))
     start = roles.guess(
         start.with_special_tokens(options.special_tokens), declared=bool(options.base)
     )
-    start, output = with_setup(start, setup), Path(arguments.output)
+    start = with_setup(start, setup)
     if not options.base:
         _require_savable(start)
-    if names_a_folder(arguments.output):
-        folder_writer.require_fit_folder(start, output)
-        output /= "tokenizer.json"
-    read = (*map(Path, arguments.files), *arguments.held_out, *arguments.other)
-    for path in filter(None, (output, arguments.plot, arguments.gains)):
-        require_writable(path, *read)
+    if not names_a_folder(output):
+        return Path(output)
+    folder_writer.require_fit_folder(start, Path(output))
+    return Path(output, "tokenizer.json")
 
 
 def _require_savable(start: Tokenizer) -> None:

@@ -1,11 +1,14 @@
 """The right side of Train: a replay, the three models side by side, or what new tokens buy."""
 
+from functools import partial
 from typing import Literal
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tokviz.engine.training.log import TrainingLog
+from tokviz.engine.training.textbooks import TEXTBOOKS
+from tokviz.present.pages.training import training_page
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.corpus_choice import CorpusChoice
@@ -16,9 +19,10 @@ from tokviz.ui.views.train.replay import ReplayPanel
 from tokviz.ui.views.train.rounds import RoundsPanel
 from tokviz.ui.views.train.side_by_side import SideBySide
 from tokviz.ui.views.train.steps import StepPanel
-from tokviz.ui.widgets.controls import Segment, Segments
+from tokviz.ui.widgets.controls import Segment, Segments, button
 from tokviz.ui.widgets.layout import Card, column, row
 from tokviz.ui.widgets.plain import label
+from tokviz.ui.widgets.saving import save_as
 from tokviz.ui.widgets.transport import Transport
 
 Page = Literal["board", "training", "side by side", "gains"]
@@ -37,20 +41,28 @@ _INTRODUCTION = (
     "fits.\n\n"
     "Unigram goes the other way. It starts with far too many tokens, and in each round drops those "
     "that the corpus misses least.\n\n"
-    "Choose a corpus and press Train. You can watch the run, and then replay it. Or choose one of "
-    "the textbooks' examples, and step through it."
+    "Choose a corpus and press Train. You can watch the run, and then replay it. Or step through "
+    "one of the textbooks' examples:"
 )
+_PAGE_HINT = "One HTML file that steps through this run in any browser, and prints as a handout."
 
 
 class Pages(QWidget):
     moved = Signal()  # another run is shown, or another step of it
+    example_wanted = Signal(object)  # its name
 
     def __init__(self, workspace: Workspace, corpus: CorpusChoice) -> None:
         super().__init__()
         self._workspace = workspace
         self.merges, self.rounds = ReplayPanel(workspace.theme), RoundsPanel(workspace.theme)
         self.side_by_side, self.gains = SideBySide(workspace.theme), GainsPanel(workspace, corpus)
-        self._introduction = Card("How training works", label(_INTRODUCTION, wraps=True), None)
+        self.examples = {
+            name: button(book.title, partial(self.example_wanted.emit, name), "link")
+            for name, book in TEXTBOOKS.items()
+        }
+        self._introduction = Card(
+            "How training works", label(_INTRODUCTION, wraps=True), *self.examples.values(), None
+        )
         self.board = BoardPanel(workspace)
         self._panel: StepPanel | None = None
         self.segments, self._stack = Segments(_SEGMENTS), QStackedWidget()
@@ -58,7 +70,8 @@ class Pages(QWidget):
         for page in (self._introduction, *replays, self.side_by_side, self.gains):
             self._stack.addWidget(page)
         self._head = QWidget()
-        self._head.setLayout(row(self.segments, None))
+        self.save_page = button("Save page…", self._save_page, hint=_PAGE_HINT)
+        self._head.setLayout(row(self.segments, None, self.save_page))
         self.setLayout(column(self._head, self._stack))
         hide_while_presenting(workspace.theme, self._head)
         bind(workspace.options.train, "hide_later", self.merges.hide_later)
@@ -103,6 +116,7 @@ class Pages(QWidget):
 
     def show_introduction(self) -> None:
         self._panel = None
+        self.save_page.hide()
         self.show_page("training")
 
     def show_log(
@@ -117,6 +131,8 @@ class Pages(QWidget):
             self.board.show_log(log, step := step or 0)
         self._panel.show_log(log, planned=planned, step=step)
         self._is_loading = False
+        self.save_page.setEnabled(planned is None)
+        self.save_page.show()
         if is_new:
             self.show_page("board" if is_example and not stays else "training")
         self.moved.emit()
@@ -136,6 +152,15 @@ class Pages(QWidget):
         self.merges.earlier = None
         self.show_log(log, step=0)
         self.show_page("board" if self._has_board else "training")
+
+    def _save_page(self) -> None:
+        log, underscore = self.log, self._workspace.options.train.value.underscore
+        assert log
+
+        def page(kind: str) -> bytes:
+            return training_page(log, underscore=underscore).encode()
+
+        save_as(self, self._workspace, "training", "html", page)
 
     def _offer_pages(self) -> None:
         offered: dict[Page, bool] = {

@@ -65,6 +65,7 @@ class TrainView(View):
         self.run.progressed.connect(self._show_progress)
         self.run.ended.connect(self._end)
         self.pages.moved.connect(self.moved)
+        self.pages.example_wanted.connect(self.show_example)
         for picker in (self.replay, self.pages.board):
             picker.picked.connect(lambda choice: self._branch(*choice))
         for panel in (self.replay, self.pages.rounds):
