@@ -8,7 +8,7 @@ from os.path import commonprefix
 
 import numpy as np
 
-from tokviz.engine.arrays import BoolArray, IntArray, runs
+from tokviz.engine.arrays import BoolArray, IntArray, code_points, runs
 from tokviz.engine.compare.overlap import are_numbered_alike
 from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.document.document import whole_document
@@ -56,6 +56,9 @@ def align(tokenizers: Sequence[Tokenizer], text: str, specials: Specials) -> Ali
         np.arange(edges[n], edges[n + 1], _LONGEST_SEGMENT)
         for n in np.flatnonzero(np.diff(edges) > 2 * _LONGEST_SEGMENT)
     ]
+    # Where one lane has ".\n" and another drops the line feed, they share no boundary near it.
+    line_starts = np.flatnonzero(code_points(text) == ord("\n")) + 1
+    extra += [np.intersect1d(each, line_starts) for each in clean]
     edges = np.unique(np.concatenate([edges, *extra]))
     firsts = [np.append(0, each.searchsorted(edges[1:], "right")) for each in ends]
     differs = np.zeros(len(edges) - 1, bool)
