@@ -36,8 +36,11 @@ def test_stepping_through_a_piece(app, tmp_path):
     width = merges.picture.view.minimumWidth()
     app.click(merges.picture.zoom_in)
     assert merges.picture.view.minimumWidth() > width
-    assert QImage.fromData(merges.picture.rendered("png")).width() > width
-    assert b"<svg" in merges.picture.rendered("svg")
+    for kind in ("png", "svg"):
+        app.files_are(tmp_path / f"tree.{kind}")
+        app.click(merges.picture.save)
+    assert QImage(tmp_path / "tree.png").width() > width
+    assert b"<svg" in (tmp_path / "tree.svg").read_bytes()
     merges.scope.choose("text")
     app.click(merges.transport.last)
     assert symbols(merges) == app.ids

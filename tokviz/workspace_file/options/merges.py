@@ -13,6 +13,7 @@ class MergesOptions:
     scope: Scope = "piece"
     guessing: bool = False
     step_milliseconds: Literal[2400, 1200, 600, 300, 75] = 1200
+    merges_anyway: bool = False  # of a piece that the tokenizer looks up whole
 
 
 KEYS: StoredKeys = {
@@ -20,5 +21,6 @@ KEYS: StoredKeys = {
         "scope": "scope",
         "guess": "guessing",
         "step_milliseconds": "step_milliseconds",
+        "merges_anyway": "merges_anyway",
     },
 }

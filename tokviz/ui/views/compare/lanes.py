@@ -1,18 +1,22 @@
 """The same text under each tokenizer, in rows that stay aligned."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from tokviz.engine.compare.alignment import Alignment
-from tokviz.engine.labels import Label, label_of_text, labels_of
+from tokviz.engine.labels import Label, label_of_text, labels_of, printable
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.present.colours import series_colour
+from tokviz.present.table_formats import TextTable
 from tokviz.ui.state.theme import Look
 from tokviz.ui.tokens.cells import Cell, Cells
 from tokviz.ui.tokens.chips import NEUTRAL
 from tokviz.ui.tokens.rows import MARGIN, Box, Row, Rows
+
+_PRESENTED_ZOOM = 1.35
 
 
 class SegmentCells(Cells):
@@ -29,7 +33,6 @@ class SegmentCells(Cells):
         for at in range(start, stop):
             own, earlier = text[edges[at] : edges[at + 1]], text[edges[max(at - 1, 0)] : edges[at]]
             # A line break ends the segment before, or for those that drop it, leads this one.
-            # After a full stop that is joined to it, as in ".\nNext", the stop keeps to its line.
             leads = "\n" in own[: len(own) - len(own.lstrip())]
             ended = "\n" in earlier.lstrip() or (earlier.isspace() and "\n" in earlier)
             starts_line = bool(own.strip()) and (leads or ended)
@@ -43,14 +46,25 @@ class SegmentCells(Cells):
             for lane, tokenizer in enumerate(self.tokenizers)
         ]
 
+    def as_table(self) -> TextTable:
+        def row(segment: int) -> list[str]:
+            (cell,) = self.make(segment, segment + 1)
+            lanes = (" ".join(map(str, labels)) for labels in self.labels(segment))
+            return [str(cell.label), *lanes, "yes" if self.alignment.differs[segment] else ""]
+
+        names = [printable(tokenizer.meta.name) for tokenizer in self.tokenizers]
+        return TextTable(["Text", *names, "Differs"], map(row, range(self.count)))
+
 
 class LaneRows(Rows):
     def __init__(self, cells: SegmentCells, look: Look, width: int) -> None:
+        if look.presenting:  # they have the whole screen then
+            look = replace(look, zoom=look.zoom * _PRESENTED_ZOOM)
         super().__init__(cells, look, width)
         self._segments, self._gutter = cells, round(112 * look.zoom)
         self._pitch = self.chips.height + 2
         self.box_height = self._pitch * len(cells.tokenizers) + 4
-        self.height = self.box_height + 14
+        self.height = self.box_height + round(14 * look.zoom)
 
     def _natural_width(self, lanes: list[list[Label]]) -> int:
         return max(sum(self.chips.width(label) + 1 for label in lane) for lane in lanes) + 3
@@ -86,9 +100,8 @@ class LaneRows(Rows):
         for cell, x, width in row.boxes:
             lanes, differs = segments.labels(cell.start), segments.alignment.differs[cell.start]
             if differs:
-                painter.fillRect(
-                    QRectF(x + 1, y + self.box_height + 1, width - 2, 3), look.colour("amber")
-                )
+                mark = QRectF(x + 1, y + self.box_height + 1, width - 2, round(3 * look.zoom))
+                painter.fillRect(mark, look.colour("amber"))
             painter.save()
             painter.translate(x + 2, y + 2)
             painter.scale(min(width / self._natural_width(lanes), 1), 1)

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.compare.difference_search import DifferenceSearch, search_difference
@@ -14,6 +13,7 @@ from tokviz.engine.tokenizer import Tokenizer
 from tokviz.present.differences import contrast
 from tokviz.present.token_facts import Facts
 from tokviz.ui.state.jobs import Job
+from tokviz.ui.state.open_tokenizers import OpenTokenizer
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.compare.difference_row import DifferenceRow
@@ -35,8 +35,6 @@ _GROUPS = {
 
 
 class PairPanel(QWidget):
-    pair_changed = Signal()
-
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, theme = workspace, workspace.theme
@@ -47,7 +45,7 @@ class PairPanel(QWidget):
         self.search: DifferenceSearch | None = None
         self.group = Choice("", {title: key for key, title in _GROUPS.items()})
         self.group.setAccessibleName("Group of tokens")
-        self.facts = FactList()
+        self.facts = FactList("What differs in their set-up")
         columns = [
             Column("Token", self._token, 0),
             *(
@@ -69,9 +67,9 @@ class PairPanel(QWidget):
         self._rows_layout = column(spacing=10)
         body = (self.progress, self.verdict, self._rows_layout, row(self.corpus, None), None)
         cards: dict[QWidget, int] = {
-            scrolling(Card("Do they give the same ids?", *body)): 38,
-            scrolling(Card("What differs in their set-up", self.facts, None)): 32,
-            Card("Tokens", self.table, controls=[self.group]): 30,
+            scrolling(Card("Do they give the same ids?", *body)): 33,
+            scrolling(Card("What differs in their set-up", self.facts, None)): 38,
+            Card("Tokens", self.table, controls=[self.group]): 29,
         }
         chooser = row(
             label("First", "muted"), self.first, label("Second", "muted"), self.second, None
@@ -106,13 +104,17 @@ class PairPanel(QWidget):
             self._options.change(first=handles[-2], second=handles[-1], only_pair=False)
         self._listed = set(handles)
 
+    @property
+    def chosen(self) -> list[OpenTokenizer]:
+        """Or if one of them is closed, the last two."""
+        opened, handles = self._workspace.opened, self._options.value
+        first, second = opened.find(handles.first), opened.find(handles.second)
+        return [first, second] if first and second else list(opened)[-2:]
+
     def _refresh(self) -> None:
-        opened, chosen = self._workspace.opened, self._options.value
-        if len(opened) < 2:
+        if len(opened := self._workspace.opened) < 2:
             return
-        first, second = opened.find(chosen.first), opened.find(chosen.second)
-        if not (first and second):
-            first, second = list(opened)[-2:]
+        first, second = self.chosen
         for choice, entry in ((self.first, first), (self.second, second)):
             choice.set_options({each.name: each.handle for each in opened})
             choice.show_value(entry.handle)
@@ -121,7 +123,6 @@ class PairPanel(QWidget):
             self._show_contrast(None)
             self._overlap_slot.run(Job(contrast, pair, self._show_contrast, self._workspace.report))
             self._start_search()
-            self.pair_changed.emit()
         self._show_group()
 
     def _show_contrast(self, result: tuple[Overlap, Facts] | None) -> None:

@@ -9,6 +9,7 @@ from tokviz.engine.errors import TokvizError
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import counted
 from tokviz.present.differences import cause_in_text
+from tokviz.present.table_formats import TextTable
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
@@ -16,13 +17,17 @@ from tokviz.ui.tokens.cells import ListedCells
 from tokviz.ui.tokens.rows import ChipRows
 from tokviz.ui.views.compare.lanes import LaneRows, SegmentCells
 from tokviz.ui.views.compare.pair import PairPanel
+from tokviz.ui.views.compare.text_slot import TextSlot
 from tokviz.ui.views.shared.binding import bind
-from tokviz.ui.views.shared.view import View, WhenVisible
+from tokviz.ui.views.shared.text_box import TextBox
+from tokviz.ui.views.shared.view import View, WhenVisible, hide_while_presenting
 from tokviz.ui.widgets.controls import button, check_box
 from tokviz.ui.widgets.layout import Card, splitter
+from tokviz.ui.widgets.offers import offer_table
 from tokviz.ui.widgets.plain import label
 
 _LONGEST = 1_000_000  # characters
+_PATIENCE = 400  # milliseconds for which the last rows stay, so that typing does not flicker
 _ALONE = (
     "Open a second tokenizer, and the text appears here under each, with the differences marked."
 )
@@ -32,6 +37,7 @@ class CompareView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.alignment: Alignment | None = None
+        self.text = TextBox(workspace)
         self.lanes = Canvas(self.theme, "The text under each tokenizer")
         self.counts = label(wraps=True)
         self.cause = label(wraps=True)
@@ -42,6 +48,7 @@ class CompareView(View):
         bind(workspace.options.compare, "only_pair", self.only_pair)
         self._card = Card(
             "The same text",
+            self.text,
             self.counts,
             self.cause,
             self.lanes,
@@ -49,18 +56,17 @@ class CompareView(View):
         )
         self._card.body.setStretchFactor(self.lanes, 1)
         self.pair = PairPanel(workspace)
-        self.pair.setVisible(len(workspace.tokenizers) > 1)
         self.fill_with(splitter({self._card: 56, self.pair: 44}))
         self.setFocusProxy(self.lanes)
         QShortcut(QKeySequence("N"), self, self.go_to_difference)
         QShortcut(QKeySequence("P"), self, lambda: self.go_to_difference(backwards=True))
-        self._slot = workspace.jobs.slot_for_long_jobs()
-        self._cause_slot = workspace.jobs.slot_for_long_jobs()
-        self.pair.pair_changed.connect(self._refresh)
+        self._slot, self._cause_slot = TextSlot(workspace.jobs), TextSlot(workspace.jobs)
+        self._say_encoding = workspace.jobs.later(_PATIENCE, partial(self._clear, "Encoding…"))
+        offer_table(self.lanes, self._as_table)
+        hide_while_presenting(self.theme, self.previous, self.next)
+        self.text.left.connect(self.lanes.setFocus)
         self.lanes.selected.connect(self._share_selection)
-        workspace.tokenizers_changed.connect(
-            lambda: self.pair.setVisible(len(workspace.tokenizers) > 1)
-        )
+        WhenVisible(self, self._show_forms, workspace.tokenizers_changed, self.theme.changed)
         WhenVisible(
             self,
             self._refresh,
@@ -70,40 +76,51 @@ class CompareView(View):
         )
         workspace.selection_changed.connect(self._follow_selection)
 
+    def step(self, by: int) -> bool:
+        """From one difference to the next, without going round."""
+        if (at := self._next_difference(backwards=by < 0)) is None:
+            return False
+        if (at - self._selected_segment) * by <= 0:
+            return False
+        self._select(at)
+        return True
+
+    def _show_forms(self) -> None:
+        count = 0 if self.theme.presenting else len(self.workspace.tokenizers)
+        self.pair.setVisible(count > 1)
+        self.only_pair.setVisible(count > 2)
+
     def _refresh(self) -> None:
         workspace, shown = self.workspace, list(self.workspace.opened)
-        self.only_pair.setVisible(len(shown) > 2)
-        chosen = [each for each in shown if each.tokenizer in self.pair.tokenizers]
-        if workspace.options.compare.value.only_pair and len(chosen) == 2:
-            shown = chosen
-        tokenizers = [each.tokenizer for each in shown]
-        arguments = (tokenizers, workspace.text[:_LONGEST], workspace.encoder.options.specials)
-        if len(tokenizers) < 2:
+        if len(shown) < 2:
             self._slot.forget()
-            self._clear(_ALONE)
-        elif not self._slot.has_run(align, arguments):
-            self._clear("Encoding…")
-            show = partial(self._show, tokenizers, [each.colour for each in shown])
-            self._slot.run(Job(align, arguments, show, self._fail))
-        self._find_cause()
-
-    def _find_cause(self) -> None:
-        """For the chosen pair, where an id means the same in both."""
-        pair, workspace = self.pair.tokenizers, self.workspace
-        arguments = (*pair, workspace.text[:_LONGEST], workspace.encoder.options)
-        if len(workspace.tokenizers) < 2 or not pair:
             self._cause_slot.forget()
+            self._clear(_ALONE)
             self.cause.hide()
-        elif not self._cause_slot.has_run(cause_in_text, arguments):
+            return
+        text, options, pair = workspace.text[:_LONGEST], workspace.encoder.options, self.pair.chosen
+        if workspace.options.compare.value.only_pair and pair[0] is not pair[1]:
+            shown = [each for each in shown if each in pair]
+        tokenizers = [each.tokenizer for each in shown]
+        show = partial(self._show, tokenizers, [each.colour for each in shown])
+        job = Job(align, (tokenizers, text, options.specials), show, self._fail)
+        if self._slot.run_if_new(job, text):
+            cells = self.lanes.cells
+            if isinstance(cells, SegmentCells) and cells.tokenizers == tokenizers:
+                self._say_encoding.start()
+            else:
+                self._clear("Encoding…")
+        arguments = (*(each.tokenizer for each in pair), text, options)
+        job = Job(cause_in_text, arguments, self._show_cause, lambda _: None)
+        if self._cause_slot.run_if_new(job, text):
             self.cause.hide()
-            self._cause_slot.run(Job(cause_in_text, arguments, self._show_cause, lambda _: None))
 
     def _show_cause(self, sentence: str) -> None:
         self.cause.setText(sentence)
         self.cause.setVisible(bool(sentence))
 
     def _clear(self, hint: str) -> None:
-        self._slot.cancel()
+        self._say_encoding.stop()
         self.alignment, self.lanes.hint = None, hint
         self.lanes.show_cells(ListedCells([]), ChipRows)
         self.counts.clear()
@@ -115,7 +132,9 @@ class CompareView(View):
         self._clear(str(error))
 
     def _show(self, tokenizers: list[Tokenizer], numbers: list[int], alignment: Alignment) -> None:
-        self.alignment, self.lanes.hint = alignment, "Type some text in Inspect."
+        self._say_encoding.stop()
+        self.alignment, self.lanes.hint = alignment, "The text appears here under each tokenizer."
+        self.lanes.set_selection(range(0), reveal=False)
         self.lanes.show_cells(SegmentCells(alignment, tokenizers, numbers), LaneRows)
         counts = (
             f"{t.meta.name}: {counted(len(ids), 'token')}"
@@ -133,14 +152,26 @@ class CompareView(View):
             control.setEnabled(places > 0)
         self._follow_selection(None)
 
+    def _as_table(self) -> TextTable:
+        assert isinstance(self.lanes.cells, SegmentCells)
+        return self.lanes.cells.as_table()
+
+    @property
+    def _selected_segment(self) -> int:
+        return self.lanes.selection.start if self.lanes.selection else -1
+
+    def _next_difference(self, *, backwards: bool) -> int | None:
+        if not self.alignment:
+            return None
+        return self.alignment.next_difference(self._selected_segment, backwards=backwards)
+
     def go_to_difference(self, *, backwards: bool = False) -> None:
-        here = self.lanes.selection.start if self.lanes.selection else -1
-        if (
-            self.alignment
-            and (at := self.alignment.next_difference(here, backwards=backwards)) is not None
-        ):
-            self.lanes.set_selection(range(at, at + 1), reveal=True)
-            self._share_selection(self.lanes.selection)
+        if (at := self._next_difference(backwards=backwards)) is not None:
+            self._select(at)
+
+    def _select(self, segment: int) -> None:
+        self.lanes.set_selection(range(segment, segment + 1), reveal=True)
+        self._share_selection(self.lanes.selection)
 
     def _share_selection(self, segments: range) -> None:
         assert self.alignment

@@ -1,10 +1,11 @@
 """The stretches of a piece that WordPiece or Unigram has weighed, as bars under its characters."""
 
-from PySide6.QtCore import QRectF, QSizeF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QPainter, QPen
 
 from tokviz.engine.explain.walkthrough.base import Candidate
 from tokviz.engine.labels import Label
+from tokviz.present.pages.bars import Bar, lattice_bars
 from tokviz.ui.state.theme import Look
 from tokviz.ui.tokens.chips import NEUTRAL, chips_for
 
@@ -14,18 +15,18 @@ class Lattice:
         self._characters, self._look, self._chips = characters, look, chips_for(look)
         self._column = max([round(62 * look.zoom), *map(self._chips.width, characters)])
         self._height = round(22 * look.zoom)
-        ends: list[int] = []  # of the last bar in each lane; spans come ordered by their start
-        self._bars: list[tuple[Candidate, int]] = []
-        for span in spans:
-            lane = next((n for n, end in enumerate(ends) if end <= span.start), len(ends))
-            ends[lane : lane + 1] = [span.end]
-            self._bars.append((span, lane))
-        self.size = QSizeF(self._column * len(characters), (len(ends) + 1) * (self._height + 4))
+        self._bars = lattice_bars(spans)
+        rows = 1 + max((bar.row for bar in self._bars), default=0)
+        self.size = QSizeF(self._column * len(characters), rows * (self._height + 4))
 
     @property
-    def focus(self) -> float | None:
-        """The x of the step's own bar."""
-        return next((span.end * self._column for span, _ in self._bars if span.current), None)
+    def focus(self) -> QPointF | None:
+        """The far corner of the step's own bar."""
+        return next((self._area(bar).bottomRight() for bar in self._bars if bar.span.current), None)
+
+    def _area(self, bar: Bar) -> QRectF:
+        left, right = bar.span.start * self._column, bar.span.end * self._column
+        return QRectF(left + 2, bar.row * (self._height + 4), right - left - 4, self._height)
 
     def paint(self, painter: QPainter, visible: QRectF | None = None) -> None:
         look, chips, column = self._look, self._chips, self._column
@@ -33,9 +34,8 @@ class Lattice:
             chips.paint(
                 painter, at * column + (column - chips.width(label)) // 2, 0, label, NEUTRAL
             )
-        for span, lane in self._bars:
-            top, width = (lane + 1) * (self._height + 4), (span.end - span.start) * column
-            area = QRectF(span.start * column + 2, top, width - 4, self._height)
+        for bar in self._bars:
+            span, area = bar.span, self._area(bar)
             if visible and not visible.intersects(area):
                 continue
             painter.setBrush(look.colour("tint" if span.chosen else "paper"))

@@ -1,26 +1,30 @@
 """The merge tree or the lattice, which can be zoomed and saved."""
 
+from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QMargins
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtCore import QEvent, QMargins, QObject
 from PySide6.QtWidgets import QScrollArea
 
 from tokviz.engine.explain.walkthrough.base import Walkthrough
 from tokviz.engine.explain.walkthrough.whole_text import TextWalkthrough
-from tokviz.engine.labels import labels_of
+from tokviz.ui.state.theme import Look
 from tokviz.ui.state.workspace import Workspace
-from tokviz.ui.tokens.tree import DrawingView, Forest
+from tokviz.ui.tokens.tree import Drawing, DrawingView, Forest
 from tokviz.ui.views.merges.lattice import Lattice
-from tokviz.ui.views.shared import saving
+from tokviz.ui.views.shared.view import hide_while_presenting
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card
+from tokviz.ui.widgets.offers import offer_of
+
+Walk = Walkthrough | TextWalkthrough
 
 _TITLES = {"Unigram": "Lattice", "WordPiece": "Attempts"}
 _HINTS = {
     "Unigram": "Each token that fits, with its score. The path in question is filled.",
     "WordPiece": "From each start, the longest is tried first. Matches are filled.",
 }
+_SMALLEST_PRESENTED, _LARGEST_PRESENTED = 0.6, 1.4
 
 
 class PictureCard(Card):
@@ -33,39 +37,55 @@ class PictureCard(Card):
         self.zoom_in = button("+", partial(self._zoom, 1.25), hint="Zoom in")
         self.zoom_out.setAccessibleName("Zoom out")
         self.zoom_in.setAccessibleName("Zoom in")
-        save = button(
-            "Save picture…",
-            lambda: saving.save_as(self, workspace, "merges", "png svg", self.rendered),
-        )
-        controls = (
-            self.zoom_out,
-            button("Fit", partial(self._zoom, 0), hint="Fit the picture to the panel"),
-            self.zoom_in,
-            save,
-        )
+        self.save = button("Save picture…", offer_of(self.view).save)
+        fit = button("Fit", partial(self._zoom, 0), hint="Fit the picture to the panel")
+        controls = (self.zoom_out, fit, self.zoom_in, self.save)
         super().__init__("Merge tree", self._area, controls=controls)
-        self._workspace = workspace
+        self._workspace, self._theme = workspace, workspace.theme
+        self._walk: Walk | None = None
+        self._chosen_zoom: float | None = None
+        self._area.installEventFilter(self)
+        self._theme.changed.connect(self._rescale)
+        hide_while_presenting(self._theme, *controls)
 
-    def show_step(self, walk: Walkthrough | TextWalkthrough | None, index: int) -> None:
+    def show_step(self, walk: Walk | None, index: int) -> None:
         kind = self._workspace.tokenizer.model.kind
         self.title.setText(_TITLES.get(kind, "Merge tree"))
+        self.view.setAccessibleName(self.title.text())
         self.note.setText(_HINTS.get(kind, ""))
-        if isinstance(walk, Walkthrough) and kind in _TITLES:
-            characters = list(map(labels_of(walk.tokenizer).of_spelling, walk.piece))
-            self.view.show_drawing(partial(Lattice, characters, walk.candidates(index)))
-            if isinstance(lattice := self.view.drawing, Lattice) and (x := lattice.focus):
-                self._area.ensureVisible(round(x * self.view.scale), 0, 120, 0)
-        else:
-            self.view.show_drawing(partial(Forest, [] if walk is None else walk.trees(index)))
+        is_new, self._walk = walk is not self._walk, walk
+        self.view.show_drawing(self._drawing_at(index))
+        self.save.setEnabled(not self.view.drawing.size.isEmpty())
+        if is_new:
+            self._rescale()
+        if isinstance(lattice := self.view.drawing, Lattice) and (focus := lattice.focus):
+            point = (focus * self.view.scale).toPoint()
+            self._area.ensureVisible(point.x(), point.y(), 120, 0)
 
-    def rendered(self, kind: str) -> bytes:
-        drawing = self.view.drawing
-        return saving.picture(kind, drawing.size, drawing.paint, self._workspace.theme.look)
+    def _drawing_at(self, index: int) -> Callable[[Look], Drawing]:
+        walk = self._walk
+        if isinstance(walk, Walkthrough) and walk.model.kind in _TITLES:
+            return partial(Lattice, walk.first_symbols, walk.candidates(index))
+        return partial(Forest, [] if walk is None else walk.trees(index))
 
     def _zoom(self, factor: float) -> None:
-        self.view.zoom = min(max(self.view.scale * factor, 0.2), 5) if factor else None
+        self._chosen_zoom = min(max(self.view.scale * factor, 0.2), 5) if factor else None
+        self._rescale()
+
+    def _rescale(self) -> None:
+        self.view.room = self._area.size().shrunkBy(QMargins(2, 2, 12, 12))
+        self.view.zoom = self._presented_zoom() if self._theme.presenting else self._chosen_zoom
         self.view.refit()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.view.room = self._area.size().shrunkBy(QMargins(2, 2, 12, 12))
-        self.view.refit()
+    def _presented_zoom(self) -> float | None:
+        """One for all steps, at which the last fills the panel: a clicker cannot scroll."""
+        size = self._drawing_at(len(self._walk or ()))(self._theme.look).size
+        if size.isEmpty() or not (room := self.view.room):
+            return None
+        filling = min(room.width() / size.width(), room.height() / size.height())
+        return min(max(filling, _SMALLEST_PRESENTED), _LARGEST_PRESENTED)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._rescale()
+        return False

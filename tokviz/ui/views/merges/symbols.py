@@ -9,8 +9,11 @@ from PySide6.QtWidgets import QWidget
 from tokviz.engine.explain.walkthrough.base import Frame
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.chips import Chips, chips_for
+from tokviz.ui.widgets.offers import offer_picture
 
-_SIZES = (26, 20, 16, 13)  # the largest that fits is used, but the two largest only in one row
+_SIZES = (26, 20, 16, 13)  # the largest that fits is used
+_PRESENTED_SIZES = (34, *_SIZES)
+_LARGEST_IN_ROWS = 16  # larger symbols are used only in one row
 _LONGEST_JOIN = 320  # milliseconds
 
 
@@ -40,6 +43,7 @@ class SymbolsView(QWidget):
         self.animation.valueChanged.connect(lambda: self.update())
         self.animation.finished.connect(self.update)
         theme.changed.connect(self._forget_layouts)
+        offer_picture(self, when=lambda: self.frame.symbols)
 
     def show_frame(self, frame: Frame, milliseconds: int = 0) -> None:
         """Given time, the last frame's pairs first slide together."""
@@ -72,11 +76,12 @@ class SymbolsView(QWidget):
 
     def _layout(self, frame: Frame) -> _Layout:
         if id(frame) not in self._layouts:
-            for pixels, shows_ranks in [*((size, True) for size in _SIZES), (_SIZES[-1], False)]:
+            sizes = _PRESENTED_SIZES if self._theme.presenting else _SIZES
+            for pixels, shows_ranks in [*((size, True) for size in sizes), (sizes[-1], False)]:
                 chips = chips_for(self._theme.look, pixels)
                 rows = self._flow(frame, chips, shows_ranks)
                 spare = self.height() - len(rows) * (chips.height + 6)
-                if spare >= 0 and (len(rows) == 1 or pixels <= _SIZES[2]):
+                if spare >= 0 and (len(rows) == 1 or pixels <= _LARGEST_IN_ROWS):
                     break
             # What does not fit is scrolled so that the step's first symbol shows.
             active = min(frame.active, default=0)

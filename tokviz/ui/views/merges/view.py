@@ -6,27 +6,33 @@ from PySide6.QtWidgets import QWidget
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.explain.boundaries import piece_near
 from tokviz.engine.explain.walkthrough import walk_through
-from tokviz.engine.explain.walkthrough.base import Frame, Walkthrough
+from tokviz.engine.explain.walkthrough.base import Frame
 from tokviz.engine.explain.walkthrough.bpe import judge_guess
 from tokviz.engine.explain.walkthrough.whole_text import TextWalkthrough
 from tokviz.engine.labels import Phrase
+from tokviz.present.pages.encoding import encoding_page
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import PieceCells
 from tokviz.ui.tokens.phrase import PhraseView
 from tokviz.ui.tokens.table import Column, Table
-from tokviz.ui.views.merges.picture_card import PictureCard
+from tokviz.ui.views.merges.picture_card import PictureCard, Walk
 from tokviz.ui.views.merges.symbols import SymbolsView
 from tokviz.ui.views.shared.binding import bind
-from tokviz.ui.views.shared.view import View, WhenVisible, link
-from tokviz.ui.widgets.controls import Segment, Segments, check_box
+from tokviz.ui.views.shared.text_box import TextBox
+from tokviz.ui.views.shared.view import View, WhenVisible, hide_while_presenting, link
+from tokviz.ui.widgets import saving
+from tokviz.ui.widgets.controls import Segment, Segments, button, check_box
 from tokviz.ui.widgets.layout import Card, splitter
 from tokviz.ui.widgets.transport import Transport
 from tokviz.workspace_file.options.merges import Scope
 
 _LONGEST_TEXT = 400  # characters; more symbols than that cannot be followed
 _LONGEST_PIECE = 600
+_PRESENTED_SIZES = (1200, 3600, 5200)  # in proportion: the pieces, the step, the picture
 _NOT_FROM_MODEL = "This token is not made by the model. Pick another piece."
+_PAGE_HINT = "One HTML file that steps through this text in any browser, and prints as a handout."
+_ANYWAY_HINT = "This tokenizer finds some pieces whole, and skips their merges. The ids stay."
 _SCOPES: dict[Scope, Segment] = {
     "piece": Segment(
         "One piece",
@@ -39,43 +45,91 @@ _SCOPES: dict[Scope, Segment] = {
 class MergesView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.walk: Walkthrough | TextWalkthrough | None = None
+        self.walk: Walk | None = None
         self._subject: object = None
         self._index = 0
-        self.pieces = Canvas(self.theme, "Pieces")
+        self._options = workspace.options.merges
+        self.text, self.pieces = TextBox(workspace), Canvas(self.theme, "Pieces")
         self.scope = Segments(_SCOPES)
-        self.pieces.hint = "Type some text in Inspect, and its pieces appear here."
+        self.save_page = button("Save page…", self._save_page, hint=_PAGE_HINT)
+        self.pieces.hint = "The text's pieces appear here."
         self.symbols, self.transport = SymbolsView(self.theme), Transport()
         self.sentence = PhraseView(self.theme, 14, centred=True)
         self.remark = PhraseView(self.theme, 12, centred=True)
         self.guess = check_box("Let me guess", "Click the pair that joins next.")
+        self.anyway = check_box("Show the merges anyway", _ANYWAY_HINT)
         self.picture = PictureCard(workspace)
         columns = [
-            Column("", lambda row: str(row + 1), 38, numeric=True),
+            Column("#", lambda row: str(row + 1), 38, numeric=True),
             Column("Step", lambda row: self._summary(row)[0], 0),
-            Column("Rank", lambda row: self._summary(row)[1], 84, numeric=True),
+            Column("Rank or outcome", lambda row: self._summary(row)[1], 84, numeric=True),
         ]
         self.steps = Table(self.theme, "Steps", columns, "Each step is listed here.")
         self.steps.horizontalHeader().hide()
-        self._picker = Card("Pick a piece", self.pieces, controls=[self.scope])
+        self._lay_out()
+        self._connect()
+
+    def _lay_out(self) -> None:
+        controls = (self.scope, self.save_page)
+        self._picker = Card("Pick a piece", self.text, self.pieces, controls=controls)
         body = (self.symbols, self.sentence, self.remark, self.transport)
-        self.step_card = Card("", *body, controls=[self.guess])
+        self.step_card = Card("", *body, controls=[self.anyway, self.guess])
         self.step_card.body.setStretchFactor(self.symbols, 1)
-        shares: dict[QWidget, int] = {self._picker: 17, self.step_card: 39, self.picture: 44}
-        self.fill_with(splitter({splitter(shares): 76, Card("Steps", self.steps): 24}, across=True))
+        steps_card = Card("Steps", self.steps)
+        shares: dict[QWidget, int] = {self._picker: 20, self.step_card: 38, self.picture: 42}
+        self._cards = splitter(shares)
+        self._sizes_before_presenting: list[int] = []
+        self.fill_with(splitter({self._cards: 74, steps_card: 26}, across=True))
         self.setFocusProxy(self.transport)
-        self._options = options = workspace.options.merges
+        forms = (self.save_page, self.transport, steps_card)
+        hide_while_presenting(self.theme, *forms, self._picker.title)
+
+    def _connect(self) -> None:
+        workspace, options = self.workspace, self._options
         bind(options, "scope", self.scope)
         bind(options, "guessing", self.guess)
+        bind(options, "merges_anyway", self.anyway)
         bind(options, "step_milliseconds", self.transport.speed)
         link(self.pieces, workspace)
         self.pieces.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # after a click, the keys still step
+        self.pieces.selected.connect(self._stop_typing)
         self.pieces.activated.connect(self.transport.setFocus)
+        self.text.left.connect(self.transport.setFocus)
         self.transport.moved.connect(self._show_step)
         self.steps.rows_selected.connect(lambda rows: self.transport.go(rows[0]))
         self.symbols.pair_chosen.connect(self._judge)
         WhenVisible(self, self._refresh, workspace.document_changed, options.changed)
         WhenVisible(self, self._choose_subject, workspace.selection_changed)
+        WhenVisible(self, self._follow_theme, self.theme.changed)
+
+    def step(self, by: int) -> bool:
+        """After a piece's result comes the next piece."""
+        if self.transport.step(by):
+            return True
+        if self._whole_text or (token := self._token_beside(by)) is None:
+            return False
+        self.workspace.select(self.workspace.document.piece_around(token))
+        self.transport.go(0 if by > 0 else self.transport.slider.maximum())
+        return True
+
+    def _token_beside(self, by: int) -> int | None:
+        """The nearest that the model made, after the chosen piece or before it."""
+        document, here = self.workspace.document, self.pieces.selection
+        onwards = range(here.stop, len(document)) if by > 0 else range(here.start - 1, -1, -1)
+        return next((at for at in onwards if document.piece_text(at) is not None), None)
+
+    def _stop_typing(self) -> None:
+        if self.text.hasFocus():
+            self.transport.setFocus()
+
+    def _save_page(self) -> None:
+        workspace = self.workspace
+
+        def page(_kind: str) -> bytes:
+            options = workspace.encoder.options
+            return encoding_page(workspace.tokenizer, workspace.text, options).encode()
+
+        saving.save_as(self, workspace, "encoding", "html", page)
 
     @property
     def _whole_text(self) -> bool:
@@ -87,11 +141,26 @@ class MergesView(View):
 
     def _refresh(self) -> None:
         self.pieces.show_cells(PieceCells(self.workspace.document))
-        for control in (self.scope, self.guess):
-            control.setVisible(bool(self.workspace.tokenizer.bpe))
         self._choose_subject()
         if self._guessing != self.symbols.guessing:
             self._set_guessing(self._guessing)
+
+    def _follow_theme(self) -> None:
+        self.pieces.setMinimumHeight(self.pieces.rows.height + 4)
+        self._show_choices()
+        if self.theme.presenting and not self._sizes_before_presenting:
+            self._sizes_before_presenting = self._cards.sizes()
+            self._cards.setSizes(_PRESENTED_SIZES)
+        elif self._sizes_before_presenting and not self.theme.presenting:
+            self._cards.setSizes(self._sizes_before_presenting)
+            self._sizes_before_presenting = []
+            self.setFocus()
+
+    def _show_choices(self) -> None:
+        offered = bool(self.workspace.tokenizer.bpe) and not self.theme.presenting
+        for control in (self.scope, self.guess):
+            control.setVisible(offered)
+        self.anyway.setVisible(offered and self.walk is not None and self.walk.skips_merges)
 
     def _chosen_token(self) -> int | None:
         """The selected token, or failing that the first that the model made."""
@@ -113,17 +182,19 @@ class MergesView(View):
                 note = "The piece is long: this is a part of it."
             self.pieces.set_selection(document.piece_around(token), reveal=False)
         self._picker.note.setText(note)
-        if self._subject != (wanted := (document.encoder, self._whole_text, subject)):
+        anyway = self._options.value.merges_anyway
+        if self._subject != (wanted := (document.encoder, self._whole_text, anyway, subject)):
             self._subject, self.walk = wanted, None
             try:
                 if subject and self._whole_text and document.tokenizer.bpe:
-                    self.walk = TextWalkthrough(document.encoder, subject)
+                    self.walk = TextWalkthrough(document.encoder, subject, merges_anyway=anyway)
                 elif subject:
-                    self.walk = walk_through(document.tokenizer, subject)
+                    self.walk = walk_through(document.tokenizer, subject, merges_anyway=anyway)
             except TokvizError as error:
                 self._picker.note.setText(str(error))
             self.steps.set_count(0)
             self.transport.reset(0 if self.walk is None else len(self.walk))
+        self._show_choices()
 
     def _summary(self, row: int) -> tuple[Phrase, str]:
         assert self.walk is not None
@@ -144,7 +215,10 @@ class MergesView(View):
             f"Step {index + 1:,} of {total:,}" if index < total else "Result"
         )
         self.sentence.show_phrase(["Which pair joins next? Click it."] if asks else frame.sentence)
-        self.remark.show_phrase([" "] if asks or not frame.rivals else frame.rivals)
+        remark = [] if asks else frame.rivals
+        if guessing and forward and walk is not None:  # the answer to the last question
+            remark = ["Before: ", *walk.frame(index - 1).sentence]
+        self.remark.show_phrase(remark or [" "])
         self.picture.show_step(walk, index)
         if self.steps.count != (listed := index if guessing else total):
             self.steps.set_count(listed)

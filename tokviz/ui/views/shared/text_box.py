@@ -1,0 +1,92 @@
+"""A small editor of the workspace's text, for views other than Inspect."""
+
+from os.path import commonprefix
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent
+
+from tokviz.ui.editor.exact_text import ExactField
+from tokviz.ui.state.text_history import TextChange
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.shared.view import WhenVisible, hide_while_presenting
+from tokviz.ui.widgets.utf16 import Utf16
+
+_LONGEST = 20_000  # characters; all of them are read back after each key
+_MOST_LINES = 3
+_TOO_LONG = "The text is too long for this box. Edit it in Inspect."
+
+
+def _change_between(old: str, new: str, caret: int) -> TextChange:
+    """Where several are possible, as in a run of one letter, the change ends at the caret."""
+    kept_end = len(commonprefix([old[::-1], new[caret:][::-1]]))  # noqa: RUF071 - not paths
+    old, new = old[: len(old) - kept_end], new[: len(new) - kept_end]
+    start = len(commonprefix([old, new]))  # noqa: RUF071 - not paths
+    return TextChange(start, old[start:], new[start:])
+
+
+class TextBox(ExactField):
+    left = Signal()  # by Escape, so that the keys can step again
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace.theme, "Text")
+        self._workspace = workspace
+        self.setUndoRedoEnabled(False)  # the workspace has the history
+        self.setAcceptDrops(False)  # the window opens a dropped file
+        self.edited.connect(self._share_edit)
+        selecting = workspace.jobs.later(0, self._select_at_caret)  # once the edit is shared
+        self.cursorPositionChanged.connect(selecting.start)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit_lines)
+        workspace.text_edited.connect(self._move_caret)
+        WhenVisible(self, self._follow_text, workspace.document_changed)
+        hide_while_presenting(workspace.theme, self)
+
+    def _follow_text(self) -> None:
+        text = self._workspace.text
+        self.setReadOnly(too_long := len(text) > _LONGEST)
+        self.setPlaceholderText(_TOO_LONG if too_long else "Type or paste some text.")
+        self.show_text("" if too_long else text)
+
+    def _share_edit(self) -> None:
+        workspace, text = self._workspace, self.exact
+        if self.isReadOnly() or text == workspace.text:
+            return
+        change = _change_between(workspace.text, text, self._caret(text))
+        workspace.edit_text(change.start, change.start + len(change.removed), change.inserted)
+        workspace.text_edited.emit(change)  # for Inspect's editor
+
+    def _caret(self, text: str) -> int:
+        return Utf16(text).position(self.textCursor().position())
+
+    def _select_at_caret(self) -> None:
+        if self.hasFocus() and not self.isReadOnly():
+            caret = self._caret(self._workspace.text)
+            self._workspace.select_characters(max(caret - 1, 0), max(caret, 1), self)
+
+    def _move_caret(self, change: TextChange) -> None:
+        """To the end of a change that was undone or redone."""
+        if self.isVisible() and not self.isReadOnly():
+            cursor, end = self.textCursor(), change.start + len(change.inserted)
+            cursor.setPosition(Utf16(self._workspace.text).units(end))
+            self.setTextCursor(cursor)
+
+    def _fit_lines(self) -> None:
+        lines = min(max(self.document().lineCount(), 1), _MOST_LINES)
+        margins = self.contentsMargins()
+        around = margins.top() + margins.bottom() + 2 * self.document().documentMargin()
+        self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + round(around) + 2)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_lines()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Undo):
+            self._workspace.undo()
+        elif event.matches(QKeySequence.StandardKey.Redo):
+            self._workspace.redo()
+        elif event.key() == Qt.Key.Key_Escape:
+            self.left.emit()
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not self.isReadOnly():
+            self.insertPlainText("\n")  # with Shift, Qt types U+2028
+        else:
+            super().keyPressEvent(event)
