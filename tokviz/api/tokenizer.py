@@ -16,7 +16,6 @@ from tokviz.engine.editing.pruning import prune
 from tokviz.engine.editing.truncation import Truncation
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.explain import streaming
-from tokviz.engine.explain.explanation import explain
 from tokviz.engine.formats import exporting
 from tokviz.engine.metadata import ROLES
 from tokviz.engine.pipeline.added_tokens import Specials
@@ -111,8 +110,7 @@ class Tokenizer:
 
     def explain(self, text: str) -> Explanation:
         """What each stage makes of the text, and the model's steps on each piece."""
-
-        return Explanation(**vars(explain(self._inner, checked(text))))
+        return Explanation(self._inner, checked(text))
 
     def with_special_tokens(self, tokens: Iterable[str]) -> Tokenizer:
         """A copy in which these are special. One that has no id yet gets the next free one."""

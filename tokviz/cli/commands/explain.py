@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tokviz.cli import source_arguments, terminal, text_arguments
-from tokviz.engine.explain.explanation import Explanation, explain
+from tokviz.engine.explain.explanation import Explanation
 from tokviz.engine.explain.walkthrough import walk_through
 from tokviz.engine.labels import Label, label_of_bytes, labels_of
 from tokviz.engine.text.output_files import write_files
@@ -28,9 +28,9 @@ def run(arguments: Namespace) -> None:
         write_files({arguments.html: encoding_page(tokenizer, text).encode()})
         terminal.tell(f"Saved {arguments.html}.")
     if arguments.json:
-        terminal.write_json(explain(tokenizer, text).as_json())
+        terminal.write_json(Explanation(tokenizer, text).as_json())
     elif not arguments.html:
-        _print(tokenizer, explain(tokenizer, text))
+        _print(tokenizer, Explanation(tokenizer, text))
 
 
 def _print(tokenizer: Tokenizer, explanation: Explanation) -> None:

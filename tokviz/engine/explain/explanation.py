@@ -1,6 +1,6 @@
 """What each stage made of a text, and the steps that the model took on each piece."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -41,13 +41,20 @@ class Boundary:
 
 
 @dataclass(frozen=True)
-class Explanation:
+class _Steps:
     stages: list[StageResult]
     pieces: list[ExplainedPiece]
     ids: list[int]  # with what the post-processor adds
-    _tokenizer: Tokenizer = field(repr=False, compare=False)
-    _text: str = field(repr=False, compare=False)
-    _options: EncodeOptions = field(repr=False, compare=False)
+
+
+class Explanation(_Steps):
+    """The tokenizer is no field, so that `dataclasses.asdict` gives plain data."""
+
+    def __init__(
+        self, tokenizer: Tokenizer, text: str, options: EncodeOptions = DEFAULT_OPTIONS
+    ) -> None:
+        super().__init__(**vars(_record(tokenizer, text, options)))
+        self._tokenizer, self._text, self._options = tokenizer, text, options
 
     @cached_property
     def boundaries(self) -> list[Boundary]:
@@ -83,9 +90,7 @@ def stage_title(tokenizer: Tokenizer, stage: Stage | AddedTokenMatcher) -> tuple
     return "normalizer" if normalizes else "pre-tokenizer", type(stage).__name__
 
 
-def explain(
-    tokenizer: Tokenizer, text: str, options: EncodeOptions = DEFAULT_OPTIONS
-) -> Explanation:
+def _record(tokenizer: Tokenizer, text: str, options: EncodeOptions) -> _Steps:
     results = list(tokenizer.stages(text, options.specials, locate=True))
     stages = [StageResult(*stage_title(tokenizer, stage), left.spelled) for stage, left in results]
     _, last = results[-1]
@@ -103,4 +108,4 @@ def explain(
     whole = tokenizer.post_process(
         [tokenizer.tokenize(last)], add_special_tokens=options.add_special_tokens, locate=False
     )
-    return Explanation(stages, pieces, whole.ids.tolist(), tokenizer, text, options)
+    return _Steps(stages, pieces, whole.ids.tolist())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tokviz.engine.bulk.safe_cuts import safe_cuts_of
-from tokviz.engine.explain.explanation import StageResult, explain
+from tokviz.engine.explain.explanation import Explanation, StageResult
 from tokviz.engine.explain.walkthrough import walk_through
 from tokviz.engine.explain.walkthrough.base import Exercise, Frame, Walkthrough
 from tokviz.engine.labels import Label, label_of_text, labels_of
@@ -43,7 +43,7 @@ class _Chapter:
 
 def encoding_page(tokenizer: Tokenizer, text: str, options: EncodeOptions = DEFAULT_OPTIONS) -> str:
     shown = _beginning(tokenizer, text)
-    explanation, labels = explain(tokenizer, shown, options), labels_of(tokenizer)
+    explanation, labels = Explanation(tokenizer, shown, options), labels_of(tokenizer)
     spellings = dict.fromkeys(piece.spelling for piece in explanation.pieces if not piece.added)
     chapters = _chapters(tokenizer, list(spellings))
     numbers = {spelling: number for number, spelling in enumerate(chapters, 1)}

@@ -16,7 +16,7 @@ from tokviz.engine.resources import resource
 from tokviz.engine.wording import counted
 from tokviz.present.colours import PALETTES, own_slot
 
-MOST_CHIPS = 12_000  # in all frames together, which makes a page of about a megabyte
+MOST_CHIPS = 12_000  # in all frames together, which makes a page of one or two megabytes
 
 
 @cache
