@@ -24,7 +24,8 @@ _HINTS = {
     "Unigram": "Each token that fits, with its score. The path in question is filled.",
     "WordPiece": "From each start, the longest is tried first. Matches are filled.",
 }
-_SMALLEST_PRESENTED, _LARGEST_PRESENTED = 0.6, 1.4
+# When presenting. A lattice need not fit, as it scrolls to the step's own bar.
+_SMALLEST_TREE, _SMALLEST_LATTICE, _LARGEST = 0.6, 0.9, 1.4
 
 
 class PictureCard(Card):
@@ -58,6 +59,9 @@ class PictureCard(Card):
         self.save.setEnabled(not self.view.drawing.size.isEmpty())
         if is_new:
             self._rescale()
+        self._reveal_step()
+
+    def _reveal_step(self) -> None:
         if isinstance(lattice := self.view.drawing, Lattice) and (focus := lattice.focus):
             point = (focus * self.view.scale).toPoint()
             self._area.ensureVisible(point.x(), point.y(), 120, 0)
@@ -76,6 +80,7 @@ class PictureCard(Card):
         self.view.room = self._area.size().shrunkBy(QMargins(2, 2, 12, 12))
         self.view.zoom = self._presented_zoom() if self._theme.presenting else self._chosen_zoom
         self.view.refit()
+        self._reveal_step()
 
     def _presented_zoom(self) -> float | None:
         """One for all steps, at which the last fills the panel: a clicker cannot scroll."""
@@ -83,7 +88,8 @@ class PictureCard(Card):
         if size.isEmpty() or not (room := self.view.room):
             return None
         filling = min(room.width() / size.width(), room.height() / size.height())
-        return min(max(filling, _SMALLEST_PRESENTED), _LARGEST_PRESENTED)
+        smallest = _SMALLEST_LATTICE if isinstance(self.view.drawing, Lattice) else _SMALLEST_TREE
+        return min(max(filling, smallest), _LARGEST)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:

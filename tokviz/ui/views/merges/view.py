@@ -81,8 +81,7 @@ class MergesView(View):
         self._sizes_before_presenting: list[int] = []
         self.fill_with(splitter({self._cards: 74, steps_card: 26}, across=True))
         self.setFocusProxy(self.transport)
-        forms = (self.save_page, self.transport, steps_card)
-        hide_while_presenting(self.theme, *forms, self._picker.title)
+        hide_while_presenting(self.theme, self.save_page, self.transport, steps_card)
 
     def _connect(self) -> None:
         workspace, options = self.workspace, self._options
@@ -217,7 +216,7 @@ class MergesView(View):
         self.sentence.show_phrase(["Which pair joins next? Click it."] if asks else frame.sentence)
         remark = [] if asks else frame.rivals
         if guessing and forward and walk is not None:  # the answer to the last question
-            remark = ["Before: ", *walk.frame(index - 1).sentence]
+            remark = ["The last step: ", *walk.frame(index - 1).sentence]
         self.remark.show_phrase(remark or [" "])
         self.picture.show_step(walk, index)
         if self.steps.count != (listed := index if guessing else total):
