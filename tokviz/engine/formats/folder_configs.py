@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from tokviz.engine.formats.configs import MODEL_CONFIGS, SPECIAL_TOKENS_MAP, TOKENIZER_CONFIG
+from tokviz.engine.formats.separate_mark import as_glued
 from tokviz.engine.metadata import GUESS, ROLES
 from tokviz.engine.pipeline import pre_tokenizers as pre
 from tokviz.engine.tokenizer import Tokenizer
@@ -99,7 +100,7 @@ def _write_stages(own: Document, tokenizer: Tokenizer) -> None:
     """Some versions of transformers let these entries override `tokenizer.json`."""
     own["added_tokens_decoder"] = {
         str(token_id): {key: value for key, value in sorted(asdict(token).items()) if key != "id"}
-        for token_id, token in sorted(tokenizer.added_by_id.items())
+        for token_id, token in sorted(as_glued(tokenizer).added_by_id.items())
     }
     if "vocab_size" in own:
         own["vocab_size"] = tokenizer.vocab_size

@@ -26,6 +26,8 @@ def as_glued(tokenizer: Tokenizer) -> Tokenizer:
     # An added token that is normalized would get the `<` too.
     if tokenizer.normalizers and any(token.normalized for token in tokenizer.added_tokens):
         raise Unsupported("a separate end-of-word mark together with normalized added tokens")
+    if _kinds_overlap(tokenizer):
+        raise Unsupported("a separate end-of-word mark together with added tokens that overlap")
     mark = model.end_of_word_suffix
     return replace(
         tokenizer,
@@ -46,6 +48,14 @@ def as_separate(tokenizer: Tokenizer) -> Tokenizer:
         return tokenizer
     separate = replace(model, end_of_word_suffix="</w>", separate_suffix=True)
     return replace(tokenizer, model=separate, normalizers=tokenizer.normalizers[:-1])
+
+
+def _kinds_overlap(tokenizer: Tokenizer) -> bool:
+    """Normalized tokens are matched after the others. In the file, all are matched at once."""
+    first = [token.content for token in tokenizer.added_tokens if not token.normalized]
+    later = [token.content for token in tokenizer.added_tokens if token.normalized]
+    ends = (text[start:] for text in later for start in range(len(text)))
+    return any(end.startswith(text) or text.startswith(end) for end in ends for text in first)
 
 
 def _cuts_at_spaces(tokenizer: Tokenizer) -> bool:
