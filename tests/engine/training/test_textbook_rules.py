@@ -148,6 +148,15 @@ def test_a_saved_vocabulary_has_the_same_ids_or_is_refused(options, tmp_path):
     assert [theirs.decode(ids, False) for ids in expected] == list(map(ours.decode, expected))
 
 
+def test_added_tokens_beside_a_separate_mark_are_saved_as_they_match_or_refused(tmp_path):
+    toy = tokviz.train(JURAFSKY, add=8, word_counts=True, special_tokens=["<s>"], **SEPARATE)
+    toy.with_tokens(["xy"]).save(tmp_path / "a", "folder")
+    again = compare.load_quietly(tmp_path / "a")
+    assert again.encode("lowxy xy").tokens == ["low</w>", "xy", "xy"]
+    with pytest.raises(tokviz.TokvizError, match="overlap"):
+        toy.with_tokens(["a<"]).save(tmp_path / "b.json")
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -157,7 +166,7 @@ def test_a_saved_vocabulary_has_the_same_ids_or_is_refused(options, tmp_path):
         "low 5\n7 1300",
         "low: 5\n7: 1300",
         'word,count\n"low",5\n7,"1,300"',
-        "Frequency;Word\n5;low\n1300;7",
+        "Frequency;Word\n5;low;\n1300;7;\n;;",
     ],
 )
 def test_lists_of_counts_as_people_write_them(text):

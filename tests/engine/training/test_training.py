@@ -13,7 +13,6 @@ from tests.support import compare, data, small
 from tests.support.texts import AWKWARD, any_text
 from tokviz.engine.pipeline import splits
 from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.training.merge_log import Replay
 from tokviz.engine.training.options import ReplayOptions, TrainingOptions
 from tokviz.engine.training.run import learn
 
@@ -192,6 +191,16 @@ def test_only_bpe_continues(made):
         tokviz.train(["text"], 9000, base=tokviz.load(made / "unigram.json"))
 
 
+@pytest.mark.parametrize("model", ["bpe", "wordpiece", "unigram"])
+def test_the_sample_keeps_a_special_token_whole(model):
+    text = "ab ab<|end|>abc"
+    options = TrainingOptions(300, special_tokens=("<|end|>",), model=model)
+    log = learn(Corpus([text]), options, ReplayOptions())
+    for step in (0, log.step_count):
+        shown = list(map(str, log.sample_tokens(step)))
+        assert ("<|end|>" in shown, len(shown)) == (True, len(log.tokenizer(step).encode(text)))
+
+
 def test_log_tells_the_truth_at_every_step():
     text, other = small.CORPUS[:1000], small.CORPUS[1000:2000]
     replay_options = ReplayOptions(held_out=Corpus([other]), records_leaders=True)
@@ -199,7 +208,7 @@ def test_log_tells_the_truth_at_every_step():
     for step in (0, 1, 30, 73):
         tokenizer = log.tokenizer(step)
         ids = tokenizer.encode(text).ids.tolist()
-        assert Replay(log).sample_ids(step) == ids
+        assert [token.id for token in log.sample_tokens(step)] == ids
         assert log.bytes_per_token()[step] == len(text.encode()) / len(ids)
         held_out = len(other.encode()) / len(tokenizer.encode(other))
         assert log.bytes_per_token(held_out=True)[step] == held_out

@@ -11,7 +11,6 @@ from tests.support import compare, small
 from tests.support.texts import AWKWARD, any_text
 from tokviz.engine.bulk import counting
 from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.training.merge_log import Replay
 from tokviz.engine.training.options import ReplayOptions, TrainingOptions
 from tokviz.engine.training.run import learn
 from tokviz.engine.training.untrained import untrained
@@ -74,7 +73,8 @@ def test_the_log_follows_longest_match_and_not_the_merges(words, others, score):
     log = run(text, 15, score, Corpus([other]))
     for step in range(log.step_count + 1):
         tokenizer = log.tokenizer(step)
-        assert Replay(log).sample_ids(step) == tokenizer.encode(text).ids.tolist()
+        shown = [token.id for token in log.sample_tokens(step)]
+        assert shown == tokenizer.encode(text).ids.tolist()
         assert log.token_counts(held_out=False)[step] == len(tokenizer.encode(text))
         assert log.token_counts(held_out=True)[step] == len(tokenizer.encode(other))
 

@@ -133,3 +133,23 @@ def test_the_corpus_and_its_replay_outlast_another_text_and_the_workspace(app, t
     damaged = replace(workspace.options.train.value.replay, picks=(999, 5))
     workspace.options.train.change(replay=damaged)
     assert (train.shown_log, "replay was passed over" in app.notice) == (None, True)
+
+
+def test_an_example_goes_home_as_a_page_a_picture_and_a_workspace(app, tmp_path):
+    train = app.tab("train")
+    assert not train.pages.save_page.isVisible()
+    app.click(train.pages.examples["jurafsky-martin"])
+    app.qtbot.waitUntil(lambda: not train.is_training)
+    app.files_are(tmp_path / "run.html")
+    app.click(train.pages.save_page)
+    assert "It ties with r + _" in (tmp_path / "run.html").read_text("utf-8")
+    app.files_are(tmp_path / "step.svg")
+    offer_of(train.pages.board.board).save()
+    assert "Merge 1 of 8" in (tmp_path / "step.svg").read_text("utf-8")
+
+    app.workspace.set_text("lower")
+    write_workspace(app.workspace.as_saved(), tmp_path / "lecture.tokviz")
+    example(app, "WordPiece")
+    app.drop(tmp_path / "lecture.tokviz")
+    assert [app.workspace.tokenizer.spellings[i] for i in app.ids] == ["low", "er</w>"]
+    assert str(train.frame.new) == "er"

@@ -39,7 +39,7 @@ class _Layout(NamedTuple):
             cells = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True))
         except csv.Error:
             return []
-        return [cell.strip(WHITESPACE) for cell in cells]
+        return list(filter(None, (cell.strip(WHITESPACE) for cell in cells)))
 
 
 # "low 5" comes last, as it would also fit "low: 5" and leave the colon in the word.
@@ -53,7 +53,7 @@ _LAYOUTS = (
 def read_count_list(text: str, name: str = "the corpus") -> list[tuple[int, str]]:
     """Each count and its word, in their order. A heading such as "word,count" is passed over."""
     stripped = (line.strip(WHITESPACE) for line in _LINE_END.split(text))
-    lines = [(number, line) for number, line in enumerate(stripped, 1) if line]
+    lines = [(number, line) for number, line in enumerate(stripped, 1) if line.strip(",;")]
     if lines and _is_heading(lines[0][1]):
         del lines[0]
     furthest = 0
@@ -66,7 +66,8 @@ def read_count_list(text: str, name: str = "the corpus") -> list[tuple[int, str]
     like = ", written like the lines before it" if furthest else ""
     raise TokvizError(
         f"Line {number:,} of {name} is not one count and one word{like}: {quoted(line)}. Write "
-        "each line as in '5 low', or turn word counts off to read the corpus as text."
+        "a whole number and a word without spaces, as in '5 low', or turn word counts off to read "
+        "the corpus as text."
     )
 
 

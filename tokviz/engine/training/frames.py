@@ -58,7 +58,8 @@ class Frame:
             ties = any(each.chosen and each.value == guess.value for each in self.candidates)
             name: Phrase = [part for token in guess.tokens for part in (" + ", token)][1:]
             verdict = "That ties with the winner" if ties else "That does not win"
-            sentence = [*name, f" has {guess.score}. {verdict}. Try again."]
+            score = f" has {guess.score}" if self.new else f" costs {guess.score} to lose"
+            sentence = [*name, f"{score}. {verdict}. Try again."]
         return replace(
             self,
             words=tuple(word._replace(marked=()) for word in self.words),

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -9,11 +10,13 @@ from numpy.typing import NDArray
 
 from tokviz.engine.arrays import IntArray
 from tokviz.engine.formats import roles
+from tokviz.engine.labels import Label
 from tokviz.engine.models.base import Model
 from tokviz.engine.pipeline.post_processors import BertProcessing
 from tokviz.engine.progress import Progress
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.training.options import TrainingOptions
+from tokviz.engine.training.sample import Sample
 
 
 class CorpusSize(NamedTuple):
@@ -86,6 +89,14 @@ class TrainingLog(ABC):
     @abstractmethod
     def token_counts(self, *, held_out: bool) -> IntArray:
         """What the corpus takes before the first step, and after each."""
+
+    @abstractmethod
+    def sample_tokens(self, steps: int) -> list[Label]:
+        """The sample, as the vocabulary after so many steps cuts it."""
+
+    @cached_property
+    def _split_sample(self) -> Sample:
+        return Sample(self.start.with_special_tokens(self.options.special_tokens), self.sample)
 
     def tokenizer(self, steps: int | None = None) -> Tokenizer:
         """The finished vocabulary after so many steps, or after all."""

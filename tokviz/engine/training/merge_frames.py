@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
 
-from tokviz.engine.labels import Label, Phrase, labels_of
+from tokviz.engine.labels import Label, Phrase
 from tokviz.engine.training.frames import Candidate, Frame, Word, corpus_title, listed
 from tokviz.engine.training.merge_log import LearnedMerge, MergeLog
 from tokviz.engine.training.trainer import Pair
@@ -22,7 +22,6 @@ class MergeFrames:
         self._by_likelihood = log.options.score == "likelihood"
         self._counts = list(log.words.values())
         self._rows = [log.start.model.ids(word) for word in log.words]
-        self._labels: dict[int, Label] = {}
         used = {symbol for row in self._rows for symbol in row}
         self._alphabet = tuple(map(self._label, sorted(used)))
 
@@ -59,16 +58,13 @@ class MergeFrames:
         )
 
     def _label(self, token_id: int) -> Label:
-        if token_id not in self._labels:
-            labels, place = labels_of(self._log.start), token_id - self._log.first_id
-            label = labels[token_id] if place < 0 else None
-            label = label or labels.of_token(self._log.merges[place].spelling, token_id)
-            *rest, (last, _) = label.parts
-            if last == self._log.start.model.end_of_word_suffix:
-                mark = ("_", "text") if self._underscore else (last, "faint")
-                label = label._replace(parts=(*rest, mark))  # type: ignore[arg-type]
-            self._labels[token_id] = label
-        return self._labels[token_id]
+        label = self._log.label(token_id)
+        *rest, (last, _) = label.parts
+        if last != self._log.start.model.end_of_word_suffix:
+            return label
+        if self._underscore:
+            return label._replace(parts=(*rest, ("_", "text")))
+        return label._replace(parts=(*rest, (last, "faint")))
 
     def _candidate(self, pair: Pair, score: Fraction, remark: str, *, chosen: bool) -> Candidate:
         tokens = tuple(map(self._label, pair))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tokviz.engine.arrays import BoolArray, IntArray
+from tokviz.engine.labels import Label, labels_of
 from tokviz.engine.models.base import Model
 from tokviz.engine.models.merge_loop import merge
 from tokviz.engine.training.log import TrainingLog
@@ -66,6 +67,8 @@ def _column(merges: list[LearnedMerge], name: str) -> IntArray:
 class MergeLog(TrainingLog):
     new_characters: int = 0  # that `start` has and its base lacked
     merges: list[LearnedMerge] = field(default_factory=list)
+    _labels: dict[int, Label] = field(default_factory=dict, init=False)
+    _ranks: dict[Pair, int] = field(default_factory=dict, init=False)
 
     step_name = "merge"
 
@@ -120,24 +123,25 @@ class MergeLog(TrainingLog):
             np.subtract.at(remaining, halves[new] - self.first_id, saved[new])
         return np.array(remaining == 0)
 
+    def label(self, token_id: int) -> Label:
+        labels, place = labels_of(self.start), token_id - self.first_id
+        if place >= 0 and token_id not in self._labels:
+            self._labels[token_id] = labels.of_token(self.merges[place].spelling, token_id)
+        return self._labels[token_id] if place >= 0 else labels[token_id]
 
-class Replay:
-    """The sample at any step. For BPE, that costs no more than the sample alone."""
-
-    def __init__(self, log: MergeLog) -> None:
-        self._log = log
-        self._ranks: dict[Pair, int] = {}
-        self._pieces = log.start.split(log.sample)
-
-    def sample_ids(self, steps: int) -> list[int]:
-        if not self._log.start.bpe:  # WordPiece keeps the tokens, and forgets the merges
-            return self._pieces.ids(self._log.model(steps).ids)
+    def sample_tokens(self, steps: int) -> list[Label]:
+        """For BPE, that costs no more than the sample alone."""
+        if not self.start.bpe:  # WordPiece keeps the tokens, and forgets the merges
+            ids_of = self.model(steps).ids
+            return self._split_sample.tokens(lambda word: map(self.label, ids_of(word)))
         known = len(self._ranks)  # the log grows while a run goes on
-        self._ranks |= {(m.left, m.right): n for n, m in enumerate(self._log.merges[known:], known)}
+        self._ranks |= {each.pair: rank for rank, each in enumerate(self.merges[known:], known)}
 
         def join(left: int, right: int) -> tuple[int, int] | None:
             rank = self._ranks.get((left, right), steps)
-            return (rank, self._log.first_id + rank) if rank < steps else None
+            return (rank, self.first_id + rank) if rank < steps else None
 
-        model = self._log.start.model
-        return self._pieces.ids(lambda text: (t.id for t in merge(model.cached(text), join)))
+        def cut(word: str) -> list[Label]:
+            return [self.label(token.id) for token in merge(self.start.model.cached(word), join)]
+
+        return self._split_sample.tokens(cut)

@@ -4,9 +4,9 @@ from math import exp, log
 
 import numpy as np
 
-from tokviz.engine.labels import Label, Phrase, labels_of
+from tokviz.engine.labels import Phrase
 from tokviz.engine.training.frames import Candidate, Frame, Word, corpus_title, listed
-from tokviz.engine.training.round_log import UNKNOWN, RoundLog
+from tokviz.engine.training.round_log import RoundLog
 from tokviz.engine.wording import counted
 
 _MOST_NAMED = 3
@@ -22,7 +22,7 @@ def round_frame(run: RoundLog, step: int) -> Frame:
     words = tuple(
         Word(
             times,
-            tuple(seed_label(run, seed) for seed in cuts[word]),
+            tuple(run.label(seed) for seed in cuts[word]),
             tuple(range(at, at + 1) for at, seed in enumerate(cuts[word]) if seed in going),
             f"p = {_probability(sum(scores[seed] for seed in cuts[word]))}",
         )
@@ -34,6 +34,8 @@ def round_frame(run: RoundLog, step: int) -> Frame:
     candidates = _probabilities(run, scores) if is_last else _costs(run, step, going)
     loss = f"The loss is {state.loss:,.1f}"
     left = f"{counted(len(characters), 'character')} and {counted(len(longer), 'longer token')}"
+    began = f"It began at {run.rounds[0].loss:,.1f}" if step else "No token had to go"
+    summary = f" {began}. The vocabulary has {left}."
     return Frame(
         f"After {counted(step, 'round')}" if is_last else f"Round {step + 1} of {run.step_count}",
         corpus_title(len(words), run.distinct_words),
@@ -41,20 +43,12 @@ def round_frame(run: RoundLog, step: int) -> Frame:
         "Probabilities" if is_last else "Loss added by removing",
         candidates,
         "Vocabulary" if is_whole else f"Some of the vocabulary's {len(scores):,} tokens",
-        tuple(seed_label(run, seed) for seed in characters[:_MOST_SHOWN]),
-        tuple(seed_label(run, seed) for seed in longer[:_MOST_SHOWN]),
+        tuple(run.label(seed) for seed in characters[:_MOST_SHOWN]),
+        tuple(run.label(seed) for seed in longer[:_MOST_SHOWN]),
         None,
         "" if is_last else f"{loss}. Which token would the corpus miss least?",
-        [f"{loss}, with {left} left. It began at {run.rounds[0].loss:,.1f}."]
-        if is_last
-        else [f"{loss}.", *_choice(run, step, candidates)],
+        [f"{loss}.", *([summary] if is_last else _choice(run, step, candidates))],
     )
-
-
-def seed_label(run: RoundLog, seed: int) -> Label:
-    """Coloured by its place among the seeds, which no round changes."""
-    labels = labels_of(run.start)
-    return labels[0] if seed == UNKNOWN else labels.of_token(run.seeds[seed], seed)
 
 
 def _probability(score: float) -> str:
@@ -67,8 +61,7 @@ def _probability(score: float) -> str:
 def _probabilities(run: RoundLog, scores: dict[int, float]) -> tuple[Candidate, ...]:
     ranked = sorted(scores.items(), key=lambda entry: -entry[1])[:_MOST_SHOWN]
     return tuple(
-        Candidate((seed_label(run, seed),), exp(score), f"{exp(score):.3f}")
-        for seed, score in ranked
+        Candidate((run.label(seed),), exp(score), f"{exp(score):.3f}") for seed, score in ranked
     )
 
 
@@ -81,7 +74,7 @@ def _costs(run: RoundLog, step: int, going: set[int]) -> tuple[Candidate, ...]:
         order = np.r_[order[: _MOST_SHOWN // 2], order[-_MOST_SHOWN // 2 :]]
     return tuple(
         Candidate(
-            (seed_label(run, seed),),
+            (run.label(seed),),
             max(cost, 0.0),
             f"{cost:,.1f}",
             "goes" if seed in going else "",
@@ -102,9 +95,9 @@ def _choice(run: RoundLog, step: int, candidates: tuple[Candidate, ...]) -> Phra
     if len(dropped.tokens) > 1:
         names: Phrase = [f"{len(dropped.tokens):,} tokens"]
         if len(dropped.tokens) <= _MOST_NAMED:
-            names = listed([[seed_label(run, seed)] for seed in dropped.tokens.tolist()])
+            names = listed([[run.label(seed)] for seed in dropped.tokens.tolist()])
         cost = f"at most {most:,.1f}" if most else cost
         return [*phrase, " This round drops ", *names, f". Each alone adds {cost}."]
     ties = int((dropped.every_cost == most).sum())
     end = f", so it goes. Of the {ties} that tie, none is rarer." if ties > 1 else ", so it goes."
-    return [*phrase, " Removing ", seed_label(run, int(dropped.tokens[0])), f" adds {cost}{end}"]
+    return [*phrase, " Removing ", run.label(int(dropped.tokens[0])), f" adds {cost}{end}"]

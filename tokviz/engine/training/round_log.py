@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tokviz.engine.arrays import IntArray
+from tokviz.engine.labels import Label, labels_of
 from tokviz.engine.models.base import Vocabulary
 from tokviz.engine.models.unigram import Unigram
 from tokviz.engine.training.lattice import FloatArray
@@ -97,6 +98,15 @@ class RoundLog(TrainingLog):
         model = unigram_model(self.seeds, kept[inside], scores[inside])
         places = [self._places.get(text, UNKNOWN) for text in model.vocab.spellings.values()]
         return {word: [places[i] for i in model.ids(word)] for word in distinct}
+
+    def label(self, seed: int) -> Label:
+        """Coloured by its place among the seeds, which no round changes."""
+        labels = labels_of(self.start)
+        return labels[0] if seed == UNKNOWN else labels.of_token(self.seeds[seed], seed)
+
+    def sample_tokens(self, steps: int) -> list[Label]:
+        cuts = self.cut(self._split_sample.words, steps)
+        return self._split_sample.tokens(lambda word: map(self.label, cuts[word]))
 
     @cached_property
     def _places(self) -> dict[str, int]:

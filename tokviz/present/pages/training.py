@@ -8,7 +8,6 @@ from tokviz.engine.training.frames import Frame
 from tokviz.engine.training.log import TrainingLog
 from tokviz.engine.training.options import MODEL_TITLES
 from tokviz.engine.training.replay import frames_of
-from tokviz.engine.training.round_frames import seed_label
 from tokviz.engine.training.round_log import RoundLog
 from tokviz.engine.wording import counted
 from tokviz.present.pages.rendering import MOST_CHIPS, render
@@ -75,7 +74,7 @@ def _pruning_exercise(log: RoundLog, lines: int) -> Exercise:
     if not log.is_small or log.options.estimate == "em" or len(start.kept) > _MOST_GIVEN:
         return Exercise("Guess which of these tokens the corpus would miss least.", [], 1)
     given: list[tuple[Phrase, str]] = [
-        ([seed_label(log, seed)], f"{exp(score):.4f}")
+        ([log.label(seed)], f"{exp(score):.4f}")
         for seed, score in zip(start.kept.tolist(), start.scores.tolist(), strict=True)
     ]
     task = (

@@ -15,7 +15,7 @@ from tokviz.ui.state.theme import Theme
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.view import hide_while_presenting
-from tokviz.ui.views.train.slide import Heights, Slide, Target
+from tokviz.ui.views.train.slide import Room, Slide, Target, room_for
 from tokviz.ui.widgets.controls import button, check_box
 from tokviz.ui.widgets.layout import column, row
 from tokviz.ui.widgets.offers import offer_picture, offer_table
@@ -39,20 +39,15 @@ class Board(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self._theme = theme
         self.frame: Frame | None = None
-        self._largest: Sequence[Frame] = ()
-        self._fit: tuple[float, Heights] | None = None
+        self._frames: Sequence[Frame] = ()
+        self._fit: tuple[float, Room] | None = None
         self._slide: Slide | None = None
         theme.changed.connect(self._forget_fit)
         offer_picture(self, when=lambda: self.frame)
 
     def make_room_for(self, frames: Sequence[Frame]) -> None:
         """So that nothing moves from one frame to the next."""
-        self._largest = [
-            *frames[:1],
-            *frames[-2:],
-            max(frames, key=lambda frame: len(plain(frame.sentence))),
-            max(frames, key=lambda frame: sum(len(word.tokens) for word in frame.words)),
-        ]
+        self._frames = frames
         self._forget_fit()
 
     def show_frame(self, frame: Frame) -> None:
@@ -64,19 +59,18 @@ class Board(QWidget):
         self._fit = self._slide = None
         self.update()
 
-    def _fitted(self) -> tuple[float, Heights]:
-        """The largest scale at which every frame fits, and the heights of the parts there."""
+    def _fitted(self) -> tuple[float, Room]:
+        """The largest scale at which every frame fits, and the room that the parts need there."""
         look, scale = self._theme.look, self.width() / _NARROWEST
         if not look.presenting:
             scale = min(scale, _LARGEST_IN_A_WINDOW * look.zoom)
         while not self._fit:
             size = QSizeF(self.size()) / scale
-            each = (Slide(frame, look, size).heights for frame in self._largest)
-            heights = Heights(*map(max, zip(*each, strict=True)))
-            if heights.total <= size.height() or scale < _SMALLEST:
-                self._fit = scale, heights
+            room = room_for(self._frames, look, size)
+            if room.height <= size.height() or scale < _SMALLEST:
+                self._fit = scale, room
             # A smaller scale also wraps fewer rows, so it takes only part of the step at once.
-            scale *= min((size.height() / heights.total) ** 0.4, _SHRINKING)
+            scale *= min((size.height() / room.height) ** 0.4, _SHRINKING)
         return self._fit
 
     @property
@@ -86,9 +80,9 @@ class Board(QWidget):
     @property
     def slide(self) -> Slide:
         assert self.frame
-        scale, heights = self._fitted()
+        scale, room = self._fitted()
         self._slide = self._slide or Slide(
-            self.frame, self._theme.look, QSizeF(self.size()) / scale, heights
+            self.frame, self._theme.look, QSizeF(self.size()) / scale, room
         )
         return self._slide
 

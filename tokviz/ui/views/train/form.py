@@ -236,7 +236,8 @@ class TrainingForm(QWidget):
     def _show_rows(self, training: TrainingOptions, *, is_new: bool) -> None:
         chosen, is_bpe = self._options.value, is_new and training.model == "bpe"
         may_split = is_new and training.end_of_word != "separate"
-        applies: dict[QWidget, bool] = dict.fromkeys(self._rare, True) | {
+        applies: dict[QWidget, bool] = {
+            **dict.fromkeys(self._rare, True),
             self.box: chosen.corpus == "own" and not self.corpus.paths,
             self.word_counts: is_new and self._may_be_counts,
             self.reading: bool(self.corpus.paths),

@@ -116,7 +116,6 @@ class Pages(QWidget):
 
     def show_introduction(self) -> None:
         self._panel = None
-        self.save_page.hide()
         self.show_page("training")
 
     def show_log(
@@ -132,7 +131,6 @@ class Pages(QWidget):
         self._panel.show_log(log, planned=planned, step=step)
         self._is_loading = False
         self.save_page.setEnabled(planned is None)
-        self.save_page.show()
         if is_new:
             self.show_page("board" if is_example and not stays else "training")
         self.moved.emit()
@@ -145,6 +143,7 @@ class Pages(QWidget):
             "gains": self.gains,
         }
         self._stack.setCurrentWidget(pages[page])
+        self.save_page.setVisible(bool(self.log) and page in ("board", "training"))
         self.segments.choose(page)
         self._offer_pages()
 

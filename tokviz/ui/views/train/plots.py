@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QFontMetricsF, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from tokviz.engine.labels import Phrase, plain
 from tokviz.engine.training.merge_frames import score_text
@@ -155,6 +155,7 @@ class Bars(QWidget):
         super().__init__()
         self.setAccessibleName("The best pairs")
         self.setMinimumSize(200, 90)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         self._theme = theme
         self.bars: Sequence[Bar] = ()
         offer_picture(self, when=lambda: self.bars)
@@ -181,9 +182,11 @@ class Bars(QWidget):
         look, shown = self._theme.look, self.bars[: self.height() // self._pitch]
         placed = [place_phrase(bar.pair, look, 1e9, 12) for bar in shown]
         left = min(max((each[-1][1].right() for each in placed), default=0), self.width() * 0.6) + 8
-        room = max(self.width() - left - 160 * look.zoom, 10)
+        texts = [f"{bar.score_text}  {bar.remark}" for bar in shown]
+        widest = max(map(QFontMetricsF(look.prose(12)).horizontalAdvance, texts), default=0)
+        room = max(self.width() - left - max(widest, 80 * look.zoom) - 8, 10)
         with QPainter(self) as painter:
-            for bar, phrase in zip(shown, placed, strict=True):
+            for bar, phrase, text in zip(shown, placed, texts, strict=True):
                 painter.setClipRect(QRectF(0, 0, left - 4, self._pitch))
                 paint_phrase(painter, phrase, look, 12)
                 painter.setClipping(False)
@@ -192,7 +195,6 @@ class Bars(QWidget):
                 painter.fillRect(area, look.colour("accent", 255 if bar.merged else 70))
                 painter.setFont(look.prose(12))
                 painter.setPen(look.colour("text" if bar.merged else "muted"))
-                text = f"{bar.score_text}  {bar.remark}"
                 painter.drawText(
                     QRectF(area.right() + 6, 0, self.width(), 21 * look.zoom),
                     Qt.AlignmentFlag.AlignVCenter,

@@ -4,6 +4,7 @@ from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import Label, labels_of
 from tokviz.engine.training.count_lists import read_count_list
 from tokviz.engine.training.options import TrainingOptions
+from tokviz.engine.training.sample import Sample
 from tokviz.engine.training.untrained import untrained
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
@@ -41,10 +42,9 @@ def _listed_words(opening: str) -> list[str]:
 
 
 def _pieces(options: TrainingOptions, texts: list[str]) -> list[Label]:
-    """As training will cut the texts, with each special token whole."""
-    tokenizer = untrained(options).with_special_tokens(options.special_tokens)
-    labels, result = labels_of(tokenizer), list[Label]()
-    for pieces in map(tokenizer.split, texts):
-        added = (labels[found.token.id] for found in pieces.found)
-        result += [labels.of_spelling(piece) if piece else next(added) for piece in pieces.texts]
-    return result
+    splitter = untrained(options).with_special_tokens(options.special_tokens)
+
+    def whole(word: str) -> list[Label]:
+        return [labels_of(splitter).of_spelling(word)]
+
+    return [piece for text in texts for piece in Sample(splitter, text).tokens(whole)]

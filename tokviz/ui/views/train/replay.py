@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.labels import Label, Phrase, labels_of, plain
-from tokviz.engine.training.merge_log import LearnedMerge, MergeLog, Replay
+from tokviz.engine.labels import Phrase, plain
+from tokviz.engine.training.merge_log import LearnedMerge, MergeLog
 from tokviz.engine.training.trainer import Pair
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.table import Column, Table
+from tokviz.ui.views.shared.forms import form
 from tokviz.ui.views.shared.view import hide_while_presenting
 from tokviz.ui.views.train.plots import Bar, Bars
 from tokviz.ui.views.train.steps import StepPanel
@@ -26,29 +26,25 @@ class ReplayPanel(StepPanel):
 
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme)
-        self._replay: Replay | None = None
-        self._labels: dict[int, Label] = {}
         self._unused = np.zeros(0, bool)
         self._can_branch = False
         self.bars = Bars(theme)
         self._columns = [
-            Column("No.", self._number, 60, numeric=True, hint="As Inspect and Merges number it."),
+            Column("No.", self._number, 52, numeric=True, hint="As Inspect and Merges number it."),
             Column("Merge", self._merge_phrase, 0),
-            Column("Count", lambda row: f"{self._log.merges[row].times:,}", 66, numeric=True),
-            Column("In the end", self._fate, 78, hint=_UNUSED_HINT),
+            Column("Count", lambda row: f"{self._log.merges[row].times:,}", 58, numeric=True),
+            Column("In the end", self._fate, 74, hint=_UNUSED_HINT),
         ]
         self.table = Table(theme, "Merges", [], "Each merge is listed here as it is learned.")
         self.pick = MenuButton(
             "Pick another", {}, hint="Merge this pair instead, and train on from it."
         )
         self.hide_later = check_box("Hide later", "List only the merges up to this step.")
-        picking = QWidget()
-        picking.setLayout(row(self.pick))
-        hide_while_presenting(theme, picking, self.hide_later)
-        self._pairs_card = Card("", self.bars, controls=[picking])
+        hide_while_presenting(theme, self.hide_later)
+        self._pairs_card = Card("", self.bars, controls=[form(theme, row(self.pick))])
         self._merges_card = Card("Merges", self.table, controls=[self.hide_later])
         left = splitter({Card("Bytes per token", self.curves): 44, self._pairs_card: 56})
-        upper = splitter({left: 50, self._merges_card: 50}, across=True)
+        upper = splitter({left: 46, self._merges_card: 54}, across=True)
         self.setLayout(column(splitter({upper: 66, self.step_card: 34})))
         self.table.rows_selected.connect(lambda rows: self.transport.go(rows[0]))
         self.hide_later.toggled.connect(self._list_merges)
@@ -63,16 +59,12 @@ class ReplayPanel(StepPanel):
     def _follow_log(self, *, is_new: bool, running: bool) -> None:
         log = self._log
         if is_new:
-            self._replay, self._labels = Replay(log), {}
             # WordPiece encodes by longest match, so its merges do not tell what ends up unused.
             self.table.set_columns(self._columns if log.start.bpe else self._columns[:-1])
         knows_unused = log.options.model == "bpe" and not running
         self._unused = log.unused() if knows_unused else np.zeros(0, bool)
         self._can_branch = not running and log.corpus.bytes <= _MOST_BYTES_TO_BRANCH
         self.table.set_count(0 if self.hide_later.isChecked() else len(log.merges))
-        self._pairs_card.title.setText(
-            "Best scores" if self._by_likelihood else "Most frequent pairs"
-        )
         unused = f"{self._unused.sum():,} of {len(log.merges):,} tokens end up unused"
         self._merges_card.note.setText(unused if knows_unused else "")
 
@@ -86,18 +78,12 @@ class ReplayPanel(StepPanel):
     def _fate(self, row: int) -> str:
         return "unused" if self._unused[row : row + 1].any() else ""
 
-    def _label(self, token_id: int) -> Label:
-        labels, place = labels_of(self._log.start), token_id - self._log.first_id
-        if place >= 0 and token_id not in self._labels:
-            self._labels[token_id] = labels.of_token(self._log.merges[place].spelling, token_id)
-        return self._labels[token_id] if place >= 0 else labels[token_id]
-
     def _pair_phrase(self, pair: Pair) -> Phrase:
-        return [self._label(pair[0]), " + ", self._label(pair[1])]
+        return [self._log.label(pair[0]), " + ", self._log.label(pair[1])]
 
     def _merge_phrase(self, row: int) -> Phrase:
         merge = self._log.merges[row]
-        joined = self._label(self._log.first_id + row)
+        joined = self._log.label(self._log.first_id + row)
         return [*self._pair_phrase((merge.left, merge.right)), " → ", joined]
 
     @property
@@ -107,13 +93,12 @@ class ReplayPanel(StepPanel):
 
     def _show_step(self, step: int) -> None:
         log = self._log
-        assert self._replay
-        tokens = list(map(self._label, self._replay.sample_ids(step)))
-        self._show_sample(step, log.first_size + step, tokens)
+        self._show_sample(step, log.first_size + step)
         bars = self._bars(log.merges[self._choice]) if log.merges else []
         self.bars.show_bars(bars)
-        made = f"for {self._number(self._choice)}, which makes id {log.first_id + self._choice}"
-        self._pairs_card.note.setText(made if bars else "")
+        which = f" for {self._number(self._choice)}" if bars else ""
+        self._pairs_card.title.setText(("Scores" if self._by_likelihood else "Pairs") + which)
+        self._pairs_card.note.setText(f"makes id {log.first_id + self._choice}" if bars else "")
         self.pick.setVisible(self._can_branch and len(bars) > 1)
         self._list_merges()
 

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from tokviz.engine.labels import Label, Phrase, labels_of
-from tokviz.engine.training.round_frames import seed_label
+from tokviz.engine.labels import Phrase
 from tokviz.engine.training.round_log import RoundLog
 from tokviz.engine.training.unigram_trainer import Dropped
 from tokviz.ui.state.theme import Theme
@@ -50,7 +49,7 @@ class RoundsPanel(StepPanel):
 
     def _show_step(self, step: int) -> None:
         log, self._replacements = self._log, {}
-        self._show_sample(step, int(log.vocab_sizes()[step]), self._sample(step))
+        self._show_sample(step, int(log.vocab_sizes()[step]))
         losses = {"loss": np.array([each.loss for each in log.rounds])}
         self.losses.show_curves(losses, step, self._steps, log.step_name)
         self._dropped_card.title.setText(f"Dropped in round {step}" if step else "The start")
@@ -58,24 +57,11 @@ class RoundsPanel(StepPanel):
         self.table.set_count(len(self._dropped.tokens))
         self.table.scrollToTop()
 
-    def _label(self, seed: int) -> Label:
-        return seed_label(self._log, seed)
-
-    def _sample(self, step: int) -> list[Label]:
-        pieces = self._log.start.split(self._log.sample)
-        cuts, labels = self._log.cut(pieces.for_model, step), labels_of(self._log.start)
-        added = (labels[found.token.id] for found in pieces.found)
-        return [
-            token
-            for text in pieces.texts
-            for token in (map(self._label, cuts[text]) if text else [next(added)])
-        ]
-
     def _replacement(self, row: int) -> Phrase:
         if row not in self._replacements:
             seed = int(self._dropped.tokens[row])
             (parts,) = self._log.cut([self._log.seeds[seed]], self.transport.position).values()
-            self._replacements[row] = [self._label(seed), " → ", *map(self._label, parts)]
+            self._replacements[row] = [self._log.label(seed), " → ", *map(self._log.label, parts)]
         return self._replacements[row]
 
     def _cost(self, row: int) -> str:

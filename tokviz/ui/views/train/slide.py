@@ -3,13 +3,13 @@
 Lengths are those of a slide about 1,280 wide. The painter scales them to the room that there is.
 """
 
-from math import ceil
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSizeF
 
-from tokviz.engine.labels import Label
+from tokviz.engine.labels import Label, plain
 from tokviz.engine.training.frames import NOT_YET_KNOWN, Candidate, Frame, Word
 from tokviz.present.colours import colour_slots
 from tokviz.ui.state.theme import Look
@@ -20,19 +20,47 @@ from tokviz.ui.views.train.strokes import GAP, Strokes
 _MARGIN, _TOP, _HEADING = 44, 92, 44
 _WORD_PIXELS, _SMALL_PIXELS, _SENTENCE_PIXELS = 32, 25, 27
 _PITCH, _SMALL_PITCH = 68, 52  # of the rows of words, and of the vocabulary
-_WORDS_SHARE, _ROWS_A_COLUMN = 0.52, 7
+_MOST_IN_A_LIST = 7  # words. More of them run on, several in a row
+_LIST_SHARE, _RUN_ON_SHARE = 0.52, 0.64  # of the width, for the words
+_AFTER_COUNT, _AFTER_WORD = 22, 36
 _FEWEST_BARS, _MOST_BARS = 5, 10
+_LONGEST_NOTE = "p = 0.000000"
 _MOST_TOKENS = 60  # of those learned. Unigram can start with hundreds
 
 
-class Heights(NamedTuple):
-    words: float
-    vocabulary: float
-    sentence: float
+class Room(NamedTuple):
+    """What the parts of a slide need: three heights, and the width of each word's tokens."""
+
+    words: float = 0
+    vocabulary: float = 0
+    sentence: float = 0
+    word_widths: tuple[float, ...] = ()
 
     @property
-    def total(self) -> float:
-        return _TOP + 2 * _HEADING + 2 * GAP + sum(self)
+    def height(self) -> float:
+        return _TOP + 2 * _HEADING + 2 * GAP + self.words + self.vocabulary + self.sentence
+
+
+def room_for(frames: Sequence[Frame], look: Look, size: QSizeF) -> Room:
+    """Enough for each frame of a run, so that no part moves from one to the next."""
+    measure = Strokes(look).row_width
+    widths = tuple(
+        max(measure(cut, _WORD_PIXELS) for cut in {word.tokens for word in same_word})
+        for same_word in zip(*(frame.words for frame in frames), strict=True)
+    )
+    largest = (
+        *frames[:1],
+        *frames[-2:],
+        max(frames, key=lambda frame: len(plain(frame.sentence))),
+        max(frames, key=lambda frame: sum(len(word.tokens) for word in frame.words)),
+    )
+    needed = [Slide(frame, look, size, Room(word_widths=widths)).needs for frame in largest]
+    return Room(
+        max(each.words for each in needed),
+        max(each.vocabulary for each in needed),
+        max(each.sentence for each in needed),
+        widths,
+    )
 
 
 class Target(NamedTuple):
@@ -44,54 +72,47 @@ class Target(NamedTuple):
 
 
 class Slide:
-    """Given the heights of the largest frame, all frames of a run keep their parts in one place."""
-
-    def __init__(
-        self, frame: Frame, look: Look, size: QSizeF, least: Heights | None = None
-    ) -> None:
+    def __init__(self, frame: Frame, look: Look, size: QSizeF, least: Room) -> None:
         self._frame, self._draw = frame, Strokes(look)
         self._width = size.width() - 2 * _MARGIN
         self.paint = self._draw.paint
         self.targets: list[Target] = []
-        least = least or Heights(0, 0, 0)
+        self._is_list = len(frame.words) <= _MOST_IN_A_LIST
+        self._words_width = self._width * (_LIST_SHARE if self._is_list else _RUN_ON_SHARE)
         self._draw.text(frame.title, _MARGIN, _TOP / 2 + 4, 32, bold=True)
         sentence = self._place_sentence(size, least.sentence)
         bottom = size.height() - max(sentence, least.sentence) - GAP
         vocabulary = self._place_vocabulary(bottom, least.vocabulary)
         top = _TOP + _HEADING
         room = bottom - max(vocabulary, least.vocabulary) - _HEADING - GAP - top
-        words = self._place_words(top, min(max(room / max(least.words, 1), 1), 1.2))
+        stretch = min(max(room / least.words, 1), 1.2) if least.words else 1
+        words = self._place_words(top, least.word_widths, _PITCH * stretch)
         self._place_candidates(top, max(room, _PITCH))
-        self.heights = Heights(max(words, _FEWEST_BARS * _PITCH), vocabulary, sentence)
+        self.needs = Room(max(words, _FEWEST_BARS * _PITCH), vocabulary, sentence)
 
     # Each part is placed, and gives the height that it needs.
 
-    def _place_words(self, top: float, stretch: float) -> float:
-        words, room = self._frame.words, self._width * _WORDS_SHARE
+    def _place_words(self, top: float, widths: Sequence[float], pitch: float) -> float:
+        words, room = self._frame.words, self._words_width
         self._heading(self._frame.words_title, _MARGIN, top)
-        counts = max(self._draw.advance(f"{word.times:,}", 30) for word in words) + 26
-        notes = max(self._draw.advance(word.note, 20) + 20 * bool(word.note) for word in words)
-        widest = max(self._draw.row_width(word.tokens, _WORD_PIXELS) for word in words)
-        wanted = ceil(len(words) / _ROWS_A_COLUMN)
-        columns = max(min(wanted, int(room // (counts + widest + notes + 24))), 1)
-        rows, width, height = ceil(len(words) / columns), room / columns, 0.0
-        token_room = min(width - counts - notes - 16, widest)
-        for column in range(columns):
-            x, y = _MARGIN + column * width + counts, top
-            for word in words[column * rows : (column + 1) * rows]:
-                boxes = self._draw.flow(
-                    word.tokens, _WORD_PIXELS, QPointF(x, y), token_room, _PITCH
-                )
-                self._place_word(word, boxes, x + token_room + 20)
-                y = boxes[-1].top() + _PITCH * stretch
-            height = max(height, y - top)
-        return height
+        count = max(self._draw.advance(f"{word.times:,}", 30) for word in words) + _AFTER_COUNT
+        note = self._draw.advance(_LONGEST_NOTE, 20) + GAP if words[0].note else 0
+        x, y, bottom = 0.0, top, top
+        for word, own_width in zip(words, widths, strict=True):
+            width = min(max(widths) if self._is_list else own_width, room - count - note)
+            if x and (self._is_list or x + count + width + note > room):
+                x, y = 0, bottom
+            start = QPointF(_MARGIN + x + count, y)
+            boxes = self._draw.flow(word.tokens, _WORD_PIXELS, start, width, _PITCH)
+            self._place_word(word, boxes, start.x() + width + GAP)
+            x += count + width + note + _AFTER_WORD
+            bottom = max(bottom, boxes[-1].top() + pitch)
+        return bottom - top
 
     def _place_word(self, word: Word, boxes: list[QRectF], note_left: float) -> None:
         count, middle = f"{word.times:,}", boxes[0].center().y()
-        self._draw.text(
-            count, boxes[0].left() - 26 - self._draw.advance(count, 30), middle, 30, "muted"
-        )
+        count_left = boxes[0].left() - _AFTER_COUNT - self._draw.advance(count, 30)
+        self._draw.text(count, count_left, middle, 30, "muted")
         self._draw.text(word.note, note_left, middle, 20, "muted")
         slots = colour_slots(np.array([token.id for token in word.tokens])).tolist()
         for token, box, slot in zip(word.tokens, boxes, slots, strict=True):
@@ -111,9 +132,9 @@ class Slide:
                 self._draw.box(area.adjusted(-3.5, -5, 3.5, 5), "accent", filled=False)
 
     def _place_candidates(self, top: float, room: float) -> None:
-        frame, left = self._frame, _MARGIN + self._width * (_WORDS_SHARE + 0.02)
+        frame, left = self._frame, _MARGIN + self._words_width + 24
         # The best few pairs tell the story, but a list of merges or of costs is best seen whole.
-        wanted = round(room / _PITCH) if frame.new else max(int(room // _PITCH), _MOST_BARS)
+        wanted = min(round(room / _PITCH), _MOST_BARS) if frame.new else _MOST_BARS
         shown = frame.leading(max(wanted, 1))
         part = f": {len(shown)} of {len(frame.candidates)}" * (len(shown) < len(frame.candidates))
         self._heading(frame.candidates_title + part, left, top)

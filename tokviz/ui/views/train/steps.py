@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.labels import Label
 from tokviz.engine.training.log import TrainingLog
 from tokviz.engine.wording import counted
 from tokviz.ui.state.theme import Theme
@@ -60,8 +59,9 @@ class StepPanel(QWidget):
     def _show_step(self, step: int) -> None:
         raise NotImplementedError
 
-    def _show_sample(self, step: int, vocab_size: int, tokens: list[Label]) -> None:
+    def _show_sample(self, step: int, vocab_size: int) -> None:
         assert self.log
+        tokens = self.log.sample_tokens(step)
         self.sample.show_cells(ListedCells(tokens))
         self.step_card.title.setText(f"After {counted(step, self.log.step_name)}")
         self.step_card.note.setText(
