@@ -8,6 +8,7 @@ import pytest
 import tokviz
 from tests.support import compare, data, gguf, small
 from tests.support.compare import added, bpe
+from tokviz.engine.doctor import diagnosis
 from tokviz.engine.doctor.diagnosis import diagnose, quick_findings
 from tokviz.engine.doctor.fixes import try_fix
 from tokviz.engine.doctor.special_tokens import special_entries
@@ -252,6 +253,8 @@ def test_no_published_vocabulary_gives_an_error(name):
         ("t5-small", {"text": "{a}"}, "text-lost", "`{`"),
     ],
 )
-def test_published_examples(name, given, rule, words):
+def test_published_examples(name, given, rule, words, monkeypatch):
+    if rule != "unreachable-tokens":  # that rule encodes every token, which takes seconds
+        monkeypatch.setattr(diagnosis, "slow_findings", lambda tokenizer: [])
     findings = tokviz.diagnose(data.load(f"hf/{name}"), **given)
     assert words in next(each.message for each in findings if each.rule == rule)

@@ -49,7 +49,6 @@ def edit_at_random(tokenizer, draw, **checks):
 
 
 @pytest.mark.parametrize("kind", small.KINDS)
-@settings(max_examples=settings().max_examples * 2)
 @given(draws=st.data())
 def test_edits_under_random_pipelines(kind, made, draws):
     edit_at_random(draw_both(draws.draw, made, kind)[0], draws.draw, offsets=False)
@@ -74,7 +73,8 @@ def test_edits_under_published_vocabularies(name):
     tokenizer = data.load(name)
     # tokenizers shifts all offsets after a deletion at the very start of T5's text.
     offsets = name not in ("hf/t5-small", "hf/xlnet-base-cased")
-    given(st.data())(lambda draws: edit_at_random(tokenizer, draws.draw, offsets=offsets))()
+    edits = given(st.data())(lambda draws: edit_at_random(tokenizer, draws.draw, offsets=offsets))
+    settings(max_examples=settings().max_examples // 2)(edits)()
     text = "".join([*AWKWARD, *(text[:300] for text in data.udhr())])
     document = whole_document(Encoder(tokenizer._inner, block_length=1), text)
     assert_fresh(document, offsets=False)

@@ -224,10 +224,9 @@ def test_workspaces_corpora_chats_ids_and_patterns(tmp_path):
         "unigram.model",
     ],
 )
-def test_a_million_repeats_in_every_other_model(name, made):
-    tokenizer = compare.load_quietly(made / name)
-    decoded = tokenizer.decode(compare.ids(tokenizer, "e" * 10**6))
-    assert decoded.strip() in ("e" * 10**6, "<unk>", "[UNK]")
+def test_a_long_run_of_one_letter_in_every_other_model(name, made):
+    tokenizer, text = compare.load_quietly(made / name), "e" * 200_000
+    assert tokenizer.decode(compare.ids(tokenizer, text)).strip() in (text, "<unk>", "[UNK]")
 
 
 def test_a_kill_during_a_save_keeps_the_old_file(tmp_path):

@@ -46,8 +46,19 @@ def test_sentencepiece_with_a_character_map_warns(name, made, tmp_path):
     assert compare.theirs_from(tmp_path / "out.json").encode(text).ids == original.encode(text)
 
 
+# Checking every entry of these takes 10 to 20 seconds each.
+SLOW_TO_CHECK = ("o200k", "cl100k", "qwen.tiktoken", "tiktoken/llama3", "tekken", "hf-v2/clip")
+
+
 @pytest.mark.usefixtures("real")
-@pytest.mark.parametrize("name", [n for n in data.EVERY_VOCABULARY if "toktkn" not in n])
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.sweep] * any(each in name for each in SLOW_TO_CHECK))
+        for name in data.EVERY_VOCABULARY
+        if "toktkn" not in name
+    ],
+)
 def test_tokenizer_json_from_every_published_vocabulary(name, tmp_path):
     ours = data.load(name)
     notes = exporting.save(ours._inner, tmp_path / "out.json", "tokenizer.json")

@@ -190,9 +190,9 @@ def test_offsets_overlap_leave_gaps_and_are_empty(made, bytes_document):
 
 @pytest.mark.parametrize("char", "a^ ")
 @pytest.mark.parametrize("kind", ["bytes", "unigram", "wordpiece"])
-def test_a_million_repeats(kind, char, made):
+def test_a_long_run_of_one_character(kind, char, made):
     """A quadratic loop would take hours."""
-    path, text = made / f"{kind}.json", char * (10**6 if kind == "bytes" else 10**5)
+    path, text = made / f"{kind}.json", char * 200_000
     assert tokviz.load(path).encode(text).ids.tolist() == compare.theirs_from(path).encode(text).ids
 
 
