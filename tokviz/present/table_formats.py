@@ -98,21 +98,25 @@ def as_latex(table: TextTable) -> str:
 _NUMBER = re.compile(r"[-+−]?(0|[1-9][0-9]*|[1-9][0-9]{0,2}(,[0-9]{3})+)(\.[0-9]+)?")
 
 
-def as_csv(table: TextTable) -> str:
+def _spreadsheet_row(row: Sequence[str], numeric: Collection[int]) -> list[str | Decimal]:
     """Numbers lose their separators, so that a spreadsheet can add them up."""
-
-    def cell(place: int, text: str) -> str | Decimal:
-        if place in table.numeric and _NUMBER.fullmatch(text):
-            return Decimal(text.replace(",", "").replace("−", "-"))
-        return printable(text)
-
-    body = ([cell(*each) for each in enumerate(row)] for row in table.rows)
-    return csv_text([[printable(each) for each in table.headings], *body])
+    return [
+        Decimal(text.replace(",", "").replace("−", "-"))
+        if place in numeric and _NUMBER.fullmatch(text)
+        else printable(text)
+        for place, text in enumerate(row)
+    ]
 
 
-def tab_separated(rows: Iterable[Sequence[str]]) -> str:
+def as_csv(table: TextTable) -> str:
+    body = (_spreadsheet_row(row, table.numeric) for row in table.rows)
+    return csv_text([_spreadsheet_row(table.headings, ()), *body])
+
+
+def tab_separated(rows: Iterable[Sequence[str]], numeric: Collection[int] = ()) -> str:
     """As a spreadsheet pastes it."""
-    return csv_text(([printable(cell) for cell in row] for row in rows), "excel-tab").rstrip("\r\n")
+    text = csv_text((_spreadsheet_row(row, numeric) for row in rows), "excel-tab")
+    return text.removesuffix("\r\n")
 
 
 class TableFormat(NamedTuple):

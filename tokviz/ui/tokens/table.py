@@ -2,12 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from PySide6.QtCore import (
-    QItemSelection,
-    QItemSelectionModel,
-    QPoint,
-    Signal,
-)
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -180,17 +175,20 @@ class Table(QTableView):
     def copy(self) -> None:
         """The selected rows, with tabs between their cells."""
         if rows := self.selected_rows:
-            clipboard.copy(tab_separated(self._texts(rows)))
+            clipboard.copy(tab_separated(self._texts(rows), self._numeric))
 
     def _chosen_rows(self) -> tuple[range, str]:
         """The selected rows if they are several, with words for that, and otherwise all."""
         selected = self.selected_rows
         return (selected, "the selected rows") if len(selected) > 1 else (range(self.count), "")
 
+    @property
+    def _numeric(self) -> set[int]:
+        return {place for place, column in enumerate(self.columns) if column.numeric}
+
     def as_text(self) -> TextTable:
-        rows, part = self._chosen_rows()
-        numeric = {place for place, column in enumerate(self.columns) if column.numeric}
-        return TextTable([each.title for each in self.columns], self._texts(rows), numeric, part)
+        (rows, part), headings = self._chosen_rows(), [each.title for each in self.columns]
+        return TextTable(headings, self._texts(rows), self._numeric, part)
 
     def _texts(self, rows: range) -> Iterator[list[str]]:
         resets = self._model.resets

@@ -4,12 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from math import ceil
 
-from PySide6.QtCore import (
-    QLineF,
-    QRect,
-    QSizeF,
-    Qt,
-)
+from PySide6.QtCore import QLineF, QRect, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter
 
 from tokviz.engine.labels import Phrase
