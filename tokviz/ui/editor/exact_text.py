@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QPlainTextEdit
 
 from tokviz.engine.text.unicode import replace_surrogates
 from tokviz.ui.state.theme import Theme
-from tokviz.ui.widgets.clipboard import text_of
+from tokviz.ui.widgets.clipboard import mime_data, text_of
 from tokviz.ui.widgets.utf16 import Utf16
 
 # Characters that Qt would drop or turn into line breaks, and the ones that it is shown instead.
@@ -76,6 +76,11 @@ class ExactField(QPlainTextEdit):
 
     def insertFromMimeData(self, source: QMimeData) -> None:
         insert_exact(self.textCursor(), text_of(source))
+
+    def createMimeDataFromSelection(self) -> QMimeData:
+        cursor = self.textCursor()
+        parts = read_exact(self.document(), cursor.selectionStart(), cursor.selectionEnd())
+        return mime_data("".join(parts))
 
     def _restyle(self) -> None:
         self.setFont(self._theme.look.mono(13))

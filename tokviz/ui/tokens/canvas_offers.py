@@ -66,5 +66,6 @@ def table_of(surface: Surface) -> TextTable:
         return texts + [printable(cell.remark)] * has_notes
 
     headings = ["#", *(["Token", "Id"] if has_ids else ["Text"]), *["Note"] * has_notes]
-    rows = (row(*each) for each in enumerate(cells_in(cells, tokens), 1))
+    listed = (cell for cell in cells_in(cells, tokens) if not cell.is_caption)
+    rows = (row(*each) for each in enumerate(listed, 1))
     return TextTable(headings, rows, (0, 2) if has_ids else (0,), part)

@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from PySide6.QtCore import QPointF, QRectF, QSize
+from PySide6.QtCore import QPoint, QPointF, QRectF, QSize
 from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from tokviz.engine.labels import Label, Phrase, plain
 from tokviz.ui.state.theme import Look, Theme
 from tokviz.ui.tokens.chips import chips_for
+from tokviz.ui.tokens.token_menu import add_token_actions
+from tokviz.ui.widgets import clipboard
+from tokviz.ui.widgets.controls import add_action
+from tokviz.ui.widgets.offers import offer_actions, workspace_of
 
 Placed = tuple[str | Label, QRectF]
 
@@ -59,6 +63,15 @@ class PhraseView(QWidget):
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
         theme.changed.connect(self._claim_height)
+        offer_actions(self, self._add_actions_at)
+
+    def _add_actions_at(self, menu: QMenu, point: QPoint) -> None:
+        for word, area in self._placed(self.width()):
+            if isinstance(word, Label) and area.contains(QPointF(point)):
+                add_token_actions(menu, workspace_of(self), word)
+                menu.addSeparator()
+        if len(self.phrase) > 1 or any(isinstance(part, str) for part in self.phrase):
+            add_action(menu, "Copy the line", lambda: clipboard.copy(plain(self.phrase)))
 
     def show_phrase(self, phrase: Phrase) -> None:
         if phrase != self.phrase:

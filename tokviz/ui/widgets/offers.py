@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from PySide6.QtCore import QObject, QPoint, Qt
-from PySide6.QtWidgets import QAbstractScrollArea, QMenu, QProgressDialog, QWidget
+from PySide6.QtWidgets import QAbstractScrollArea, QMenu, QProgressDialog, QTextEdit, QWidget
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.wording import counted
@@ -194,6 +194,16 @@ def offer_files(
 def offer_actions(widget: QWidget, add_actions: AddActions) -> None:
     """More entries for the right-click menu, given the point that was clicked."""
     offer_of(widget).actions.append(add_actions)
+
+
+def offer_text(page: QTextEdit) -> None:
+    """The entries of a page's own right-click menu, whose place an offer takes."""
+
+    def add_actions(menu: QMenu, point: QPoint) -> None:
+        add_action(menu, "Copy", page.copy).setEnabled(page.textCursor().hasSelection())
+        add_action(menu, "Select all", page.selectAll)
+
+    offer_actions(page, add_actions)
 
 
 def offers_on_screen(root: QWidget) -> list[Offer]:

@@ -1,5 +1,6 @@
 """Turns whatever is painted into PNG, SVG or PDF."""
 
+import re
 from collections.abc import Callable
 from math import ceil
 from typing import NamedTuple
@@ -15,6 +16,7 @@ PICTURE_KINDS = ("png", "svg", "pdf")
 Paint = Callable[[QPainter], None]
 _MARGIN = 12
 _LONGEST_SIDE = 30_000  # Qt paints no further than 32,767 pixels
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class Painting(NamedTuple):
@@ -41,7 +43,10 @@ def picture(kind: str, size: QSizeF, paint: Paint, look: Look) -> bytes:
         paint(painter)
     if isinstance(device, QImage):
         device.save(output, "PNG")  # type: ignore[call-overload]
-    return bytes(output.data().data())
+    content = bytes(output.data().data())
+    if kind == "svg":  # Qt writes these as they are, and then no program opens the file
+        return _NOT_IN_XML.sub(lambda char: ascii(char[0])[1:-1], content.decode()).encode()
+    return content
 
 
 def _device(kind: str, area: QRectF, output: QBuffer) -> QImage | QSvgGenerator | QPdfWriter:

@@ -13,8 +13,8 @@ from tokviz.engine.formats.export_fit import cannot_hold, may_change_ids
 from tokviz.engine.formats.exporting import FOLDER
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.state.workspace import Notice, Workspace
-from tokviz.ui.views.shared import saving
 from tokviz.ui.views.shared.setup_dialog import SetupDialog
+from tokviz.ui.widgets import saving
 from tokviz.ui.widgets.controls import add_action
 from tokviz.ui.widgets.dialogs import ask
 from tokviz.ui.widgets.plain import tip

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from tokviz.ui.state import settings
 from tokviz.ui.state.workspace import Workspace
-from tokviz.ui.views.shared import saving
+from tokviz.ui.widgets import saving
 from tokviz.ui.window.file_jobs import FileJobs
 from tokviz.workspace_file.contents import SavedWorkspace
 from tokviz.workspace_file.file import SUFFIX, read_workspace, write_workspace

@@ -12,12 +12,14 @@ from tokviz.engine.audit.passing_rows import name_for_copy, save_rows
 from tokviz.engine.audit.verdict import SetFinding
 from tokviz.engine.doctor.rules import Severity
 from tokviz.present import audit_summary as summary
+from tokviz.present.table_formats import TextTable
 from tokviz.ui.state.theme import Look
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.data.live_audit import LiveAudit
 from tokviz.ui.views.shared.forms import form
 from tokviz.ui.widgets.controls import MenuButton
 from tokviz.ui.widgets.layout import Card, row
+from tokviz.ui.widgets.offers import offer_table, offer_text
 
 _COLOURS = {"error": "error", "warning": "amber", "note": "border"}
 _MOST_IN_FULL = 2  # of more, only the chosen one shows more than its heading
@@ -94,6 +96,13 @@ class FindingsCard(Card):
         self.keep = MenuButton("Save the rows that pass", ways, hint="Unchanged, to a new file.")
         super().__init__("Findings", self.list, form(workspace.theme, row(self.keep, None)))
         self.setMinimumWidth(280)
+        offer_table(self.list, self._as_table, when=lambda: live.verdict.findings)
+        offer_text(self.list)
+
+    def _as_table(self) -> TextTable:
+        counts = ((each.found, len(each.rows)) for each in self._live.verdict.findings)
+        rows = [[f.severity, f.rule, str(count), f.message, f.fix] for f, count in counts]
+        return TextTable(["Severity", "Rule", "Rows", "Finding", "Fix"], rows, numeric=[2])
 
     def show_findings(self, rule: str | None) -> None:
         live, findings = self._live, self._live.verdict.findings

@@ -15,10 +15,10 @@ from tokviz.ui.views.data.length_chart import LengthChart
 from tokviz.ui.views.data.live_audit import LiveAudit
 from tokviz.ui.views.shared.binding import ZERO_IS_NONE, bind
 from tokviz.ui.views.shared.forms import form
-from tokviz.ui.views.shared.saving import choose_target
 from tokviz.ui.widgets.controls import Choice, MenuButton, button, number_field
 from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.plain import ShortLabel, label, restyle, tip
+from tokviz.ui.widgets.saving import choose_target
 
 _TRAIN_ON: dict[str, TrainOn] = {
     "assistant – every answer": "assistant",

@@ -2,17 +2,15 @@
 
 from html import escape
 
-from PySide6.QtCore import QPoint
 from PySide6.QtGui import QAbstractTextDocumentLayout, QPainter, QPalette
-from PySide6.QtWidgets import QMenu, QTextBrowser
+from PySide6.QtWidgets import QTextBrowser
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.explain.stage_changes import ChangedText, StageChanges, stage_changes
 from tokviz.engine.labels import label_of_text
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.view import WhenVisible
-from tokviz.ui.widgets.controls import add_action
-from tokviz.ui.widgets.offers import offer_actions, offer_picture
+from tokviz.ui.widgets.offers import offer_picture, offer_text
 from tokviz.ui.widgets.pictures import Painting
 
 _LONGEST = 600  # characters; more than that cannot be taken in once for every stage
@@ -34,7 +32,7 @@ class Stages(QTextBrowser):
         signals = (workspace.document_changed, workspace.selection_changed, workspace.theme.changed)
         WhenVisible(self, self._refresh, *signals)
         offer_picture(self, self._painting)
-        offer_actions(self, self._add_copying)
+        offer_text(self)
 
     def _painting(self) -> Painting:
         context = QAbstractTextDocumentLayout.PaintContext()
@@ -44,10 +42,6 @@ class Stages(QTextBrowser):
             self.document().documentLayout().draw(painter, context)
 
         return Painting(self.document().size(), paint)
-
-    def _add_copying(self, menu: QMenu, point: QPoint) -> None:
-        add_action(menu, "Copy", self.copy).setEnabled(self.textCursor().hasSelection())
-        add_action(menu, "Select all", self.selectAll)
 
     def _excerpt(self) -> tuple[int, int]:
         """All of a short text. Of a long one, the part from the selected token's line on."""

@@ -9,12 +9,14 @@ from PySide6.QtWidgets import QTextBrowser
 from tokviz.engine.doctor.findings import Finding, as_markdown
 from tokviz.engine.labels import printable
 from tokviz.engine.wording import counted
+from tokviz.present.table_formats import TextTable
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.view import WhenVisible, hide_while_presenting
 from tokviz.ui.views.specials.stale import show_stale
 from tokviz.ui.widgets import clipboard
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card
+from tokviz.ui.widgets.offers import offer_table, offer_text
 
 _COLOURS = {"error": "error", "warning": "amber", "note": "border"}
 _CODE = re.compile("`` (.+?) ``|`([^`]+)`")
@@ -34,6 +36,8 @@ class FindingsCard(Card):
         self._workspace, self._diagnosis = workspace, workspace.diagnosis
         self.listed: list[Finding] = []
         self.page.anchorClicked.connect(self._follow)
+        offer_table(self.page, self._as_table, when=lambda: self.listed)
+        offer_text(self.page)
         changes = (self._diagnosis.examined, self._diagnosis.outdated, workspace.theme.changed)
         WhenVisible(self, self._refresh, *changes)
 
@@ -84,6 +88,10 @@ class FindingsCard(Card):
         if self._diagnosis.pending:
             return
         (self.shown if link.scheme() == "show" else self.tried).emit(self.listed[int(link.path())])
+
+    def _as_table(self) -> TextTable:
+        rows = [[each.severity, each.rule, each.message, each.fix] for each in self.listed]
+        return TextTable(["Severity", "Rule", "Finding", "Fix"], rows)
 
     def _copy(self) -> None:
         clipboard.copy(as_markdown(self._diagnosis.tokenizer, self.listed))

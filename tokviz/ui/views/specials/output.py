@@ -11,13 +11,12 @@ from tokviz.engine.prompts.prompt import TrainOn
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
-from tokviz.ui.views.shared import saving
 from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.forms import form
 from tokviz.ui.views.shared.turns import TurnsView, counts, legend
 from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.views.specials.stale import show_stale
-from tokviz.ui.widgets import clipboard
+from tokviz.ui.widgets import clipboard, saving
 from tokviz.ui.widgets.controls import Choice, MenuButton, button, check_box
 from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.plain import label, restyle
