@@ -132,7 +132,8 @@ class Chips:
     def outline(self, painter: QPainter, box: QRectF, *, strong: bool = True) -> None:
         """Marks a chip as selected, or with a thin line as under the pointer."""
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(QPen(self.look.colour("accent" if strong else "text"), 2 if strong else 1))
+        width = max(2, 1.5 * self.look.zoom) if strong else 1
+        painter.setPen(QPen(self.look.colour("accent" if strong else "text"), width))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRoundedRect(box.adjusted(-0.5, -0.5, 0.5, 0.5), 4, 4)
 

@@ -112,15 +112,16 @@ class ChipRows(Rows):
     def lay_out(self, start: int) -> Row:
         boxes: list[Box] = []
         x, measure, digit = 0, self.chips.width, self._digit
+        gap = round(2 * self.look.zoom)
         for cell in self.cells.onwards(start):
             width = measure(cell.label)
-            room = max(width, round(digit * len(str(cell.label.id))) + 3) if digit else width
+            room = max(width, round(digit * (len(str(cell.label.id)) + 0.7))) if digit else width
             if boxes and (cell.starts_line or x + room > self.width):
                 if self.cells.is_running_text and continues_character(cell.label):
                     boxes = _up_to_whole_character(boxes)
                 break
             boxes.append(Box(cell, MARGIN + x + (room - width) // 2, width))
-            x += room + 2
+            x += room + gap
         data = b" ".join([box.cell.label.data for box in boxes])
         headroom = self._band.height if self.cells.is_running_text and is_partial(data) else 0
         return Row(start, boxes[-1].cell.stop, boxes, headroom=headroom)
@@ -151,7 +152,8 @@ class ChipRows(Rows):
             else:
                 self.chips.paint(painter, x, y, cell.label, cell.slot, cell.mark)
             if cell.underlined:
-                line = QRectF(x - 1, y + self.box_height + 1, width + 2, 2.5 * self.chips.unit)
+                unit = self.chips.unit
+                line = QRectF(x - unit, y + self.box_height + 1, width + 2 * unit, 2.5 * unit)
                 painter.fillRect(line, self.look.colour("good"))
             if cell.after_loss:
                 paint_loss(painter, self.look, x, y)
@@ -159,7 +161,7 @@ class ChipRows(Rows):
             for character, x, width, ends in self.brackets(row):
                 self._band.paint(painter, x, y - row.headroom, character, width, ends)
         if self._digit:
-            top = y + self.box_height + round(5 * self.chips.unit)  # clear of any underline
+            top = y + self.box_height + round(3 + 2.5 * self.chips.unit)  # clear of any underline
             painter.setFont(self.chips.small)
             painter.setPen(self.look.colour("muted"))
             for cell, x, width in row.boxes:

@@ -135,11 +135,17 @@ class Table(QTableView):
         style = f"* {{ font-size: {font}px; }} ::section {{ padding: 3px {padding}px; }}"
         if header.styleSheet() != style:
             header.setStyleSheet(style)
-        widths = [round(column.width * look.zoom) for column in self.columns]
-        share = (self.viewport().width() - sum(widths)) // max(widths.count(0), 1)
         self.verticalHeader().setDefaultSectionSize(row_height(look))
-        for place, width in enumerate(widths):
-            header.resizeSection(place, width or max(share, round(_NARROWEST_STRETCH * look.zoom)))
+        room, narrowest = self.viewport().width(), round(_NARROWEST_STRETCH * look.zoom)
+        widths = {place: round(each.width * look.zoom) for place, each in enumerate(self.columns)}
+        crowded = look.presenting and sum(width or narrowest for width in widths.values()) > room
+        for place, column in enumerate(self.columns):
+            header.setSectionHidden(place, crowded and column.minor)
+            if crowded and column.minor:
+                del widths[place]
+        share = (room - sum(widths.values())) // max(list(widths.values()).count(0), 1)
+        for place, width in widths.items():
+            header.resizeSection(place, width or max(share, narrowest))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

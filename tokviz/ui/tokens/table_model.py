@@ -21,6 +21,7 @@ class Column:
     numeric: bool = False
     hint: str = ""
     swatch: Callable[[int], str] | None = None  # a colour to put before the value
+    minor: bool = False  # a presentation leaves it out if the columns do not fit
 
 
 class TableModel(QAbstractTableModel):

@@ -17,7 +17,7 @@ from tokviz.ui.widgets.plain import label, literal, restyle
 
 _LONGEST = 1200
 _LEAST_TIME, _TIME_PER_CHARACTER = 3000, 60  # milliseconds
-_FLOATING_STYLE = "Banner { border: 1px solid palette(link); border-radius: 8px; }"
+_FLOATING_STYLE = "Banner {{ border: 1px solid {}; border-radius: 8px; }}"
 
 
 class Banner(QFrame):
@@ -75,7 +75,8 @@ class Banner(QFrame):
             layout.insertWidget(self._home, self)
             self._page.removeEventFilter(self)
             self._home = None
-        self.setStyleSheet(_FLOATING_STYLE if floats else "")
+        accent = self.window().palette().link().color().name()
+        self.setStyleSheet(_FLOATING_STYLE.format(accent) if floats else "")
 
     def _float_into_place(self) -> None:
         page, text = self._page, self.message.fontMetrics().size(0, self.message.text())

@@ -127,5 +127,6 @@ class TopBar(QFrame):
         place = VIEWS.index("specials")
         gravest = counted(errors, "error") if errors else counted(warnings, "warning")
         self.tabs.setTabText(place, f"Specials ({gravest})" if errors or warnings else "Specials")
-        found = f"{counted(errors, 'error')} and {counted(warnings, 'warning')}"
-        self.tabs.setTabToolTip(place, f"Checking this tokenizer and its input found {found}.")
+        found = (each for each in self._workspace.diagnosis.findings if each.severity != "note")
+        lines = dict.fromkeys(f"{each.severity.capitalize()}: {each.title}" for each in found)
+        self.tabs.setTabToolTip(place, tip("\n".join(lines)))

@@ -25,7 +25,14 @@ class RowsCard(Card):
         columns = [
             Column("Row", lambda at: f"{self.rows[at] + 1:,}", 72, numeric=True),
             Column("Tokens", lambda at: self._count(_TOKENS, at), 64, True, "Before the cut."),
-            Column("Trained", lambda at: self._count(_TRAINED, at), 70, True, "After the cut."),
+            Column(
+                "Trained",
+                lambda at: self._count(_TRAINED, at),
+                70,
+                True,
+                "After the cut.",
+                minor=True,
+            ),
             Column("Begins", lambda at: live.audit.tally.beginning(int(self.rows[at])), 0),
         ]
         self.table = Table(theme, "Rows", columns)

@@ -23,8 +23,13 @@ class TokenTable(Table):
             Column("Token", lambda row: [self._label(row)], 150),
             Column("Id", of_id(str), 70, numeric=True),
             Column("Spelling", of_id(lambda i: printable(self._document.tokenizer.spell(i))), 120),
-            Column("Kind", of_id(lambda i: kind_of(self._document.tokenizer, i)), 80),
-            Column("Span", lambda row: "{}–{}".format(*self._document.reported_span(row)), 90),
+            Column("Kind", of_id(lambda i: kind_of(self._document.tokenizer, i)), 80, minor=True),
+            Column(
+                "Span",
+                lambda row: "{}–{}".format(*self._document.reported_span(row)),
+                90,
+                minor=True,
+            ),
             Column("Bytes", lambda row: self._label(row).data[:64].hex(" ").upper(), 0),
         ]
         super().__init__(workspace.theme, "Tokens", columns, "Tokens appear here as you type.")

@@ -18,17 +18,7 @@ class InspectView(View):
         self.ids, self.details = IdsCard(workspace), Details(workspace)
         shares: dict[QWidget, int] = {self.text: 29, self.tokens: 52, self.ids: 19}
         self.fill_with(splitter({splitter(shares): 71, self.details: 29}, across=True))
-        self.setFocusProxy(self.text.editor)
-        self._was_presenting = False
-        self.theme.changed.connect(self._follow_presenting)
-
-    def _follow_presenting(self) -> None:
-        """The editor would take a clicker's keys for typing."""
-        if self._was_presenting != self.theme.presenting:
-            self._was_presenting = self.theme.presenting
-            self.setFocusProxy(self.tokens.pages if self.theme.presenting else self.text.editor)
-            if self.isVisible():
-                self.setFocus()
+        self.focus_on(self.text.editor, while_presenting=self.tokens.pages)
 
     def step(self, by: int) -> bool:
         selection = self.workspace.selection

@@ -42,6 +42,19 @@ class View(QWidget):
     def fill_with(self, content: QWidget) -> None:
         self.setLayout(column(content, margin=10))
 
+    def focus_on(self, usual: QWidget, *, while_presenting: QWidget) -> None:
+        """A field would take a clicker's keys for typing, even while it is hidden."""
+
+        def follow() -> None:
+            wanted = while_presenting if self.theme.presenting else usual
+            if self.focusProxy() is not wanted:
+                self.setFocusProxy(wanted)
+                if self.isVisible():
+                    self.setFocus()
+
+        self.theme.changed.connect(follow)
+        follow()
+
     def step(self, by: int) -> bool:
         """Goes a step on or back, as a clicker asks. False if there is none that way."""
         return False

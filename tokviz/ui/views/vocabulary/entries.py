@@ -150,8 +150,8 @@ class EntriesCard(Card):
             Column("Id", by_row(lambda at: str(index.ids[at])), 72, numeric=True),
             Column("Token", by_row(lambda at: [labels[int(index.ids[at])]]), 0),
             third,
-            Column("Kind", by_row(lambda at: KINDS[index.kinds[at]]), 76),
-            Column("Script", by_row(lambda at: SCRIPTS[index.scripts[at]]), 88),
+            Column("Kind", by_row(lambda at: KINDS[index.kinds[at]]), 76, minor=True),
+            Column("Script", by_row(lambda at: SCRIPTS[index.scripts[at]]), 88, minor=True),
             Column("Bytes", by_row(lambda at: str(index.byte_lengths[at])), 62, numeric=True),
             Column(title, by_row(figure), 90, numeric=True),
             Column(
@@ -160,6 +160,7 @@ class EntriesCard(Card):
                 62,
                 True,
                 "In this text.",
+                minor=True,
             ),
         ]
 

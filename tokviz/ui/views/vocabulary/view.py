@@ -27,7 +27,7 @@ class VocabularyView(View):
         overall = Card("Tokenizer", self.summary, None)
         side = scrolling(self.scores, self.entry, self.entry.tree, overall)
         self.fill_with(splitter({self.entries: 68, side: 32}, across=True))
-        self.setFocusProxy(self.entries.search)
+        self.focus_on(self.entries.search, while_presenting=self.entries.table)
         self._indexes: WeakKeyDictionary[Tokenizer, VocabularyIndex] = WeakKeyDictionary()
         self._lineages: WeakKeyDictionary[Tokenizer, Lineage] = WeakKeyDictionary()
         self._slot = workspace.jobs.slot_for_long_jobs()
