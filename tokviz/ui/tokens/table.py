@@ -75,6 +75,7 @@ class Table(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setMinimumSectionSize(1)  # Qt's own would widen narrow columns
         # With its own selection model, the header does not walk every row to paint itself.
         self.horizontalHeader().setSelectionModel(QItemSelectionModel(self._model, self))
         self.selectionModel().selectionChanged.connect(self._report_selection)

@@ -21,6 +21,7 @@ class Column:
     numeric: bool = False
     hint: str = ""
     swatch: Callable[[int], str] | None = None  # a colour to put before the value
+    hollow: Callable[[int], bool] | None = None  # whether the swatch is only an outline
     minor: bool = False  # a presentation leaves it out if the columns do not fit
 
 

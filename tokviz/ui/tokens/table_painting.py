@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from math import ceil
 
-from PySide6.QtCore import QLineF, QRect, QSizeF, Qt
+from PySide6.QtCore import QLineF, QRect, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter
 
 from tokviz.engine.labels import Phrase
@@ -29,7 +29,10 @@ def paint_cell(painter: QPainter, area: QRect, column: Column, row: int, look: L
     if column.swatch:
         side = round(10 * look.zoom)
         top = inner.center().y() + 1 - side // 2
-        painter.fillRect(inner.left(), top, side, side, QColor(column.swatch(row)))
+        square, edge = QRectF(inner.left(), top, side, side), 1.5 * look.zoom
+        painter.fillRect(square, QColor(column.swatch(row)))
+        if column.hollow and column.hollow(row):
+            painter.fillRect(square.adjusted(edge, edge, -edge, -edge), look.colour("paper"))
         inner.adjust(round(_SWATCH * look.zoom), 0, 0, 0)
     painter.save()
     painter.setFont(look.prose(PIXELS))
