@@ -99,6 +99,8 @@ def test_text_in_a_table_stays_text_in_its_picture(app, tmp_path):
     app.files_are(tmp_path / "table.svg")
     offer_of(table).save()
     assert all(text in words_in(tmp_path / "table.svg") for text in ("<b>", "</text>&"))
+    texts = ElementTree.parse(tmp_path / "table.svg").findall(".//{*}text")
+    assert {each.get("font-family").rpartition(",")[2] for each in texts} == {"sans-serif"}
 
 
 def test_a_long_table_gives_nothing_if_it_is_cancelled_or_changes_meanwhile(app):

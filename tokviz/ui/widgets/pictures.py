@@ -17,6 +17,7 @@ Paint = Callable[[QPainter], None]
 _MARGIN = 12
 _LONGEST_SIDE = 30_000  # Qt paints no further than 32,767 pixels
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_PROSE_FONT = re.compile('font-family="[^"]*(?<!monospace)(?=")')
 
 
 class Painting(NamedTuple):
@@ -44,9 +45,13 @@ def picture(kind: str, size: QSizeF, paint: Paint, look: Look) -> bytes:
     if isinstance(device, QImage):
         device.save(output, "PNG")  # type: ignore[call-overload]
     content = bytes(output.data().data())
-    if kind == "svg":  # Qt writes these as they are, and then no program opens the file
-        return _NOT_IN_XML.sub(lambda char: ascii(char[0])[1:-1], content.decode()).encode()
-    return content
+    return _portable(content.decode()).encode() if kind == "svg" else content
+
+
+def _portable(svg: str) -> str:
+    """Qt writes control codes that no program reads, and fonts that only this system knows."""
+    svg = _NOT_IN_XML.sub(lambda char: ascii(char[0])[1:-1], svg)
+    return _PROSE_FONT.sub(r"\g<0>,sans-serif", svg)
 
 
 def _device(kind: str, area: QRectF, output: QBuffer) -> QImage | QSvgGenerator | QPdfWriter:
