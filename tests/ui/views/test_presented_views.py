@@ -31,6 +31,14 @@ def test_they_show_no_forms_and_a_clicker_steps_through_them(app, tmp_path):
         app.key(key)
     assert (workspace.text, workspace.selection) == ("the and the", range(1, 2))
 
+    app.key(Key.Key_F8)
+    app.settle()
+    stages = app.inspect.tokens.stages
+    stages.setFixedHeight(80)
+    app.settle()
+    app.key(Key.Key_PageDown)
+    assert stages.verticalScrollBar().value() > 0
+
     vocabulary = present("vocabulary")
     app.key(Key.Key_Space)
     assert vocabulary.entry.facts.facts["Id"] == str(app.ids[1] + 1)
@@ -49,6 +57,7 @@ def test_they_show_no_forms_and_a_clicker_steps_through_them(app, tmp_path):
         app.key(Key.Key_Space)
         assert strip.canvas.selection == section.tokens
     assert strip.sections
+    assert not views["specials"].findings.isVisible()
 
     app.key(Key.Key_Escape)
     assert app.tab("vocabulary").entries.search.isVisible()

@@ -11,6 +11,7 @@ from tokviz.ui.widgets.offers import offer_picture, offer_table
 from tokviz.ui.widgets.plain import tip
 
 _STEPS_IN_A_BAR = 4
+_LEAST_HEIGHT = 80  # pixels
 _LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
 
 
@@ -21,6 +22,7 @@ class LengthChart(QWidget):
         super().__init__()
         self.setAccessibleName("Rows by length. The arrow keys move the maximum length")
         self.setToolTip(tip("Drag to set the maximum length. Amber rows are cut."))
+        self.setMinimumSize(240, _LEAST_HEIGHT)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.SplitHCursor)
         self._theme = theme
@@ -28,8 +30,7 @@ class LengthChart(QWidget):
         self._limit: int | None = None
         offer_picture(self, when=lambda: self.bars)
         offer_table(self, self._as_table)
-        theme.changed.connect(self._fit)
-        self._fit()
+        theme.changed.connect(self.update)
 
     def show_bars(self, bars: Histogram | None, limit: int | None) -> None:
         self.bars, self._limit = bars, limit
@@ -43,12 +44,8 @@ class LengthChart(QWidget):
 
     @property
     def _zoom(self) -> float:
-        """Everything is laid out at the normal size, and enlarged as it is painted."""
-        return self._theme.look.zoom
-
-    def _fit(self) -> None:
-        self.setMinimumSize(240, round(70 * self._zoom))
-        self.update()
+        """All is laid out at the normal size, and enlarged as far as the height allows."""
+        return min(self._theme.look.zoom, self.height() / _LEAST_HEIGHT)
 
     def _as_table(self) -> TextTable:
         assert self.bars
@@ -70,7 +67,7 @@ class LengthChart(QWidget):
         if self.bars:
             with QPainter(self) as painter:
                 painter.scale(self._zoom, self._zoom)
-                painter.setFont(self._theme.look.prose(11 / self._zoom))
+                painter.setFont(self._theme.look.prose(11 / self._theme.look.zoom))
                 self._paint_axes(painter, self.bars)
                 self._paint_bars(painter, self.bars)
                 self._paint_limit(painter, self.bars)

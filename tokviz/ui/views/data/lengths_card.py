@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from tokviz.engine.audit.verdict import Verdict
@@ -33,11 +34,8 @@ class LengthsCard(Card):
 
     def __init__(self, workspace: Workspace, live: LiveAudit) -> None:
         self._workspace, self._live = workspace, live
-        self.headline, self.figures, self.reading = (
-            label(role="lead", wraps=True),
-            ShortLabel(),
-            ShortLabel(),
-        )
+        self.headline = label(role="lead", wraps=True)
+        self.figures, self.reading = ShortLabel(), ShortLabel()
         self.trained = label(role="strong")
         self.chart = LengthChart(workspace.theme)
         self.max_length = number_field("Maximum length", 0, 10**8, empty="none")
@@ -77,6 +75,7 @@ class LengthsCard(Card):
         self.title.setText(name if len(name) <= 36 else f"{name[:20]}…{name[-15:]}")
         self.title.setToolTip(tip("\n".join(map(str, live.input.corpus.sources))))
         self.headline.setText(self._sentence())
+        self._claim_height()
         restyle(self.headline, "tone", "caution" if live.problem else "")
         bars = summary.histogram(lengths, verdict.max_length) if measured else None
         self.chart.show_bars(bars, verdict.max_length)
@@ -90,6 +89,15 @@ class LengthsCard(Card):
         for each, text in texts.items():
             each.setText(text if live.audit.tally.count else "")
             each.setToolTip(tip(each.text()))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._claim_height()
+
+    def _claim_height(self) -> None:
+        """Splitters take no notice of height-for-width, and would cut the sentence short."""
+        headline = self.headline
+        headline.setMinimumHeight(0)  # a label's height for a width is never below this
+        headline.setMinimumHeight(max(headline.heightForWidth(headline.width()), 0))
 
     def _sentence(self) -> str:
         live = self._live

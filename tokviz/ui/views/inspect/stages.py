@@ -34,6 +34,13 @@ class Stages(QTextBrowser):
         offer_picture(self, self._painting)
         offer_text(self)
 
+    def step(self, by: int) -> bool:
+        """Scrolls by most of a page. False at the end."""
+        bar = self.verticalScrollBar()
+        before = bar.value()
+        bar.setValue(before + by * bar.pageStep() * 3 // 4)
+        return bar.value() != before
+
     def _painting(self) -> Painting:
         context = QAbstractTextDocumentLayout.PaintContext()
         context.palette.setColor(QPalette.ColorRole.Text, self._workspace.theme.look.colour("text"))

@@ -21,6 +21,8 @@ class InspectView(View):
         self.focus_on(self.text.editor, while_presenting=self.tokens.pages)
 
     def step(self, by: int) -> bool:
+        if self.tokens.stages.isVisible():
+            return self.tokens.stages.step(by)
         selection = self.workspace.selection
         index = selection.stop if by > 0 else selection.start - 1
         if not 0 <= index < len(self.workspace.document):

@@ -65,7 +65,7 @@ class InputCells(ListedCells):
 class TurnRows(ChipRows):
     def __init__(self, cells: InputCells, look: Look, width: int, *, with_ids: bool) -> None:
         has_headings = cells.sections or cells.cut is not None
-        self._gutter = round(_GUTTER * look.zoom) if has_headings else 0
+        self._gutter = min(round(_GUTTER * look.zoom), width // 3) if has_headings else 0
         super().__init__(cells, look, width - self._gutter, with_ids=with_ids)
         self._sections, self._cut = cells.sections, cells.cut
         self.height += 3 * bool(has_headings)

@@ -28,9 +28,14 @@ class SpecialsView(View):
         self.findings.shown.connect(self._show)
         self.findings.tried.connect(lambda finding: FixDialog(self, workspace, finding).open())
         WhenVisible(self, workspace.diagnosis.run_slow_rules, workspace.diagnosis.examined)
+        WhenVisible(self, self._place_findings, workspace.diagnosis.examined, self.theme.changed)
 
     def step(self, by: int) -> bool:
         return self.output.step(by)
+
+    def _place_findings(self) -> None:
+        """A presentation gives the room of an empty list to the tokens."""
+        self._right.setHidden(self.theme.presenting and not self.workspace.diagnosis.findings)
 
     def _place_token_list(self) -> None:
         """A chat needs the whole height for its messages and their tokens."""
