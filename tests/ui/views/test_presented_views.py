@@ -27,6 +27,8 @@ def test_they_show_no_forms_and_a_clicker_steps_through_them(app, tmp_path):
     app.qtbot.waitUntil(app.window.isActiveWindow)
 
     present("inspect")
+    assert app.chips.rows.look.zoom > workspace.theme.look.zoom
+    assert app.chips.viewport().rect().contains(app.chips.area_of(2).toRect())
     for key in (Key.Key_Space, Key.Key_PageDown, Key.Key_PageDown, Key.Key_Left):
         app.key(key)
     assert (workspace.text, workspace.selection) == ("the and the", range(1, 2))

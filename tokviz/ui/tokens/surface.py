@@ -1,6 +1,7 @@
 """Scrolls and paints rows of cells. It costs what is on screen, however long the text is."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import islice
 
 from PySide6.QtCore import QRectF, Qt
@@ -17,6 +18,7 @@ from tokviz.ui.tokens.rows import ChipRows, Row, Rows
 from tokviz.ui.widgets.plain import paint_hint
 
 Arrangement = Callable[..., Rows]  # called with the cells, the look and the width
+_ENLARGEMENTS, _MOST_ENLARGED = (2, 1.6, 1.25), 100  # the latter in tokens
 
 
 class Surface(QAbstractScrollArea):
@@ -32,6 +34,7 @@ class Surface(QAbstractScrollArea):
         self._theme, self._arrangement = theme, arrangement
         self.cells: Cells = ListedCells([])
         self.hint = ""  # shown while there are no cells
+        self.fills_slide = False  # a presentation enlarges a few tokens, as far as all of them fit
         self.selection, self._hover = range(0), -1
         self._top = 0
         self._rows: Rows | None = None
@@ -74,8 +77,22 @@ class Surface(QAbstractScrollArea):
     @property
     def rows(self) -> Rows:
         if self._rows is None:
-            self._rows = self._arrangement(self.cells, self.look, self.viewport().width())
+            may_grow = self.fills_slide and self.look.presenting
+            factors = _ENLARGEMENTS if may_grow and self.cells.count <= _MOST_ENLARGED else ()
+            enlarged = filter(self._has_room_for, map(self._arranged, factors))
+            self._rows = next(enlarged, None) or self._arranged(1)
         return self._rows
+
+    def _arranged(self, factor: float) -> Rows:
+        look = self.look if factor == 1 else replace(self.look, zoom=self.look.zoom * factor)
+        return self._arrangement(self.cells, look, self.viewport().width())
+
+    def _has_room_for(self, rows: Rows) -> bool:
+        room = self.viewport().size()
+        return all(
+            y + rows.height <= room.height() and rows.right_edge(row) <= room.width()
+            for row, y in rows.placed(rows.onwards(0))
+        )
 
     @property
     def _page(self) -> int:

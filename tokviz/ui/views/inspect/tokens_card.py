@@ -58,6 +58,7 @@ class TokensCard(Card):
         self.body.setStretchFactor(self.pages, 1)
         self._workspace = workspace
         hide_while_presenting(workspace.theme, self.modes)
+        self.canvas.fills_slide = True
         link(self.canvas, workspace)
         offer_files(self.canvas, "html", self._render_html)
         self.canvas.activated.connect(lambda: workspace.show_view("merges"))

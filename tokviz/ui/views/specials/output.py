@@ -118,6 +118,7 @@ class OutputCard(Card):
         found, tokenizer = self._diagnosis.examination, self._diagnosis.tokenizer
         for number, strip in enumerate(self.strips):
             strip.setVisible(number < max(len(found.strips), 1))
+            strip.canvas.fills_slide = len(found.strips) == 1  # or their sizes would differ
         if not found.strips:
             self.strips[0].show_hint("No tokens.")
         for strip, (title, shown) in zip(self.strips, found.strips.items(), strict=False):
