@@ -9,6 +9,7 @@ from tokviz.engine.metadata import Loader
 from tokviz.engine.pipeline import splits
 from tokviz.engine.sources import loading
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.present.short_names import tokenizer_names
 
 SOURCE_HELP = "a tokenizer file, a model folder, a Hub id such as owner/name@revision, or a preset"
 
@@ -42,7 +43,7 @@ def tokenizer(arguments: Namespace) -> Tokenizer:
 
 
 def open_all(sources: list[str], arguments: Namespace) -> list[Tokenizer]:
-    """Equal names give way to the sources themselves."""
+    """Namesakes are told apart by a part of their paths."""
     loaders = _for_each(sources, arguments.loader or ["file"], "--loader")
     pythons = _for_each(sources, arguments.python or [None], "--python")
     with terminal.progress() as report:
@@ -57,11 +58,8 @@ def open_all(sources: list[str], arguments: Namespace) -> list[Tokenizer]:
         terminal.notes([*each.meta.warnings, hint])
     if sources and arguments.python and not arguments.loader:
         terminal.notes(["These are the files' ids. For transformers', add --loader transformers."])
-    names = [each.meta.name for each in loaded]
-    return [
-        t.named(s) if names.count(t.meta.name) > 1 else t
-        for t, s in zip(loaded, sources, strict=True)
-    ]
+    names = tokenizer_names([each.meta.name for each in loaded], sources)
+    return [t if t.meta.name == n else t.named(n) for t, n in zip(loaded, names, strict=True)]
 
 
 def _for_each(sources: list[str], values: list[Any], flag: str) -> list[Any]:

@@ -1,25 +1,30 @@
 """Draws any of the engine's plots, to pixels or to a file."""
 
 import io
+import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
+from math import ceil
 from typing import Any
 
 import numpy as np
-from matplotlib import font_manager
+from matplotlib import font_manager, rc_context
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from tokviz.present.chart_request import ChartRequest, Picture
-from tokviz.present.colours import PALETTES, series_colour
+from tokviz.present.chart_series import draw_series, row_height, rows_shown
+from tokviz.present.colours import PALETTES
+from tokviz.present.figure_options import DOTS_PER_INCH
 from tokviz.present.plots import Series
 
-_MARKERS = "osD^vP"
-_DASHES = ("solid", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (8, 2)))
-_DOTS_PER_INCH = 96
-_MOST_POINTS = 500
+_LETTER_WIDTH = 6.6  # dots, on average
+_HANDLE_LETTERS = 6  # the room that a legend's line and its gaps take
+_PARTIAL = "Partial: not all is measured"
+_HOLLOW = "Hollow: flattered by lost text"
 _ANNOTATED = (0, 3, 11, 39, 149)  # ranks whose token is named in the chart
 
 
@@ -36,6 +41,10 @@ def drawable(text: str, longest: int = 36) -> str:
     return shown if len(shown) <= longest else f"{shown[: longest - 1]}…"
 
 
+def _wrapped(text: str, letters: int) -> str:
+    return textwrap.fill(drawable(text, 200), max(letters, 12))
+
+
 def _short(value: float, _place: object = None) -> str:
     for unit, size in (("M", 1e6), ("k", 1e3)):
         if abs(value) >= size:
@@ -45,40 +54,51 @@ def _short(value: float, _place: object = None) -> str:
 
 def figure_of(request: ChartRequest) -> Figure:
     plot, palette = request.plot, PALETTES[request.dark, False]
-    size = (request.width / _DOTS_PER_INCH, request.height / _DOTS_PER_INCH)
+    size = (request.width / DOTS_PER_INCH, request.height / DOTS_PER_INCH)
     figure = Figure(
-        size, _DOTS_PER_INCH * request.ratio, facecolor=palette.paper, layout="constrained"
+        size, DOTS_PER_INCH * request.ratio, facecolor=palette.paper, layout="constrained"
     )
     axes = figure.add_subplot(facecolor=palette.paper)
     text: dict[str, Any] = {"color": palette.text, "parse_math": False, "fontsize": 9}
-    axes.set_xlabel(drawable(plot.x_label, 80), **text)
     axes.tick_params(colors=palette.faint, labelcolor=palette.text, labelsize=9, which="both")
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color(palette.faint)
     axes.grid(color=palette.faint, alpha=0.18)
     _scale(axes, request)
-    numbers = request.numbers or range(len(plot.series))
-    handles = [_draw(axes, each, n, request) for each, n in zip(plot.series, numbers, strict=True)]
+    handles = draw_series(axes, request, palette.paper)
+    _label_axes(axes, request, text)
     if plot.categories:
-        room = min(max(0.58 * (request.height - 70) / len(plot.categories), 5), 9)
-        axes.set_yticks(
-            range(len(plot.categories)),
-            list(map(drawable, plot.categories)),
-            **text,
-        )
-        axes.tick_params(axis="y", labelsize=room)
-        axes.set_ylim(len(plot.categories) - 0.4, -0.6)
-    else:
-        axes.set_ylabel(
-            drawable(plot.y_label if request.height > 330 else plot.y_label.partition(" (")[0], 80),
-            **text,
-        )
+        _name_categories(axes, request, text)
     if plot.series and plot.series[0].remarks:
         _name_points(axes, plot.series[0], text)
     if request.limits:
         axes.set(xlim=request.limits[0], ylim=request.limits[1])
-    _legend(figure, handles, [each.name for each in plot.series], request.width, text)
+    if plot.partial:
+        axes.set_title(_PARTIAL, loc="right", pad=3, **text | {"color": palette.error})
+    elif any(each.loss for each in plot.series):
+        axes.set_title(_HOLLOW, loc="right", pad=3, **text | {"color": palette.faint})
+    _legend(figure, handles, request, text)
     return figure
+
+
+def _label_axes(axes: Axes, request: ChartRequest, text: dict[str, Any]) -> None:
+    plot, options = request.plot, request.options
+    across, up = (int(0.8 * side / _LETTER_WIDTH) for side in (request.width, request.height - 60))
+    axes.set_xlabel(_wrapped(options.x_label or plot.x_label, across), **text)
+    usual = plot.y_label if len(plot.y_label) <= up else plot.y_label.partition(" (")[0]
+    if y_label := options.y_label or ("" if plot.categories else usual):
+        axes.set_ylabel(_wrapped(y_label, up), **text)
+
+
+def _name_categories(axes: Axes, request: ChartRequest, text: dict[str, Any]) -> None:
+    """Where even small print would overlap, only every second or third is named."""
+    categories, (low, high) = request.plot.categories, rows_shown(request)
+    points = 0.72 * row_height(request)
+    rows = range(max(ceil(low), 0), min(int(high) + 1, len(categories)), ceil(4.5 / points))
+    longest = min(int(0.4 * request.width / _LETTER_WIDTH), 36)
+    axes.set_yticks(rows, [drawable(categories[row], longest) for row in rows], **text)
+    axes.tick_params(axis="y", labelsize=min(max(points, 5), 9))
+    axes.set_ylim(high, low)
 
 
 def _scale(axes: Axes, request: ChartRequest) -> None:
@@ -91,27 +111,17 @@ def _scale(axes: Axes, request: ChartRequest) -> None:
         axis.set_major_formatter(FuncFormatter(_short))
         axis.set_minor_formatter(NullFormatter())
         if logarithmic and not plot.logarithmic[1]:
-            axis.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=12))
+            axis.set_major_locator(LogLocator(subs=_tick_steps(request), numticks=12))
     if plot.relative:
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.3g}×"))
 
 
-def _draw(axes: Axes, series: Series, number: int, request: ChartRequest) -> Any:
-    """Dashes and markers differ too, and repeat at other periods than the colours."""
-    look: dict[str, Any] = {
-        "color": series_colour(number),
-        "marker": _MARKERS[number % len(_MARKERS)],
-        "markersize": 5.5,
-    }
-    if request.plot.categories or len(series.x) < 2:
-        return axes.plot(series.x, series.y, linestyle="none", **look)[0]
-    rows = np.arange(len(series.x))
-    if len(rows) > _MOST_POINTS and not request.limits:
-        rows = np.unique(np.geomspace(1, len(rows), _MOST_POINTS).round().astype(int)) - 1
-    dashes = _DASHES[number % len(_DASHES)]
-    return axes.plot(
-        series.x[rows], series.y[rows], linewidth=1.8, linestyle=dashes, markevery=[-1], **look
-    )[0]
+def _tick_steps(request: ChartRequest) -> tuple[int, ...]:
+    """1, 2 and 5 in each power of ten, if their labels have room."""
+    values = np.concatenate([[], *(each.x[each.x > 0] for each in request.plot.series)])
+    shown = np.array(request.limits[0]) if request.limits else values
+    decades = np.ptp(np.log10(shown)) if len(shown) else 0
+    return (1, 2, 5) if decades * 110 < request.width - 90 else (1,)
 
 
 def _name_points(axes: Axes, series: Series, text: dict[str, Any]) -> None:
@@ -123,24 +133,48 @@ def _name_points(axes: Axes, series: Series, text: dict[str, Any]) -> None:
 
 
 def _legend(
-    figure: Figure, handles: Sequence[Any], names: list[str], width: int, text: dict[str, Any]
+    figure: Figure, handles: Sequence[Any], request: ChartRequest, text: dict[str, Any]
 ) -> None:
-    """The names are set afterwards, as matplotlib leaves out a label that starts with `_`."""
-    if names:
-        columns = max(width // (40 + 5 * max(len(drawable(name)) for name in names)), 1)
-        legend = figure.legend(
-            handles,
-            ["name"] * len(names),
-            loc="outside upper left",
-            ncols=columns,
-            frameon=False,
-            borderpad=0,
-            columnspacing=1,
-            handlelength=1.6,
-            handletextpad=0.4,
-        )
-        for entry, name in zip(legend.get_texts(), names, strict=True):
-            entry.set(text=drawable(name), **text)
+    """The names are set afterwards, as matplotlib leaves out a label that starts with `_`.
+
+    The title is the legend's own, as the layout would lay a figure's title over it.
+    """
+    letters = int(request.width / _LETTER_WIDTH)
+    names = [
+        _wrapped(replace(each, name=drawable(each.name, 60)).label, letters - _HANDLE_LETTERS)
+        for each in request.plot.series
+    ]
+    if not names:
+        return
+    legend = figure.legend(
+        handles,
+        ["name"] * len(names),
+        loc="outside upper left",
+        alignment="left",
+        ncols=_columns(names, letters),
+        frameon=False,
+        fontsize=9,
+        borderpad=0,
+        labelspacing=0.3,
+        columnspacing=1,
+        handlelength=1.8,
+        handletextpad=0.4,
+    )
+    for entry, name in zip(legend.get_texts(), names, strict=True):
+        entry.set(text=name, **text)
+    if title := request.options.title:
+        legend.set_title(_wrapped(title, letters * 2 // 3))
+        legend.get_title().set(**text | {"fontsize": 11, "fontweight": "bold"})
+
+
+def _columns(names: list[str], letters: int) -> int:
+    """The most that fit. matplotlib fills one column after another."""
+
+    def width(count: int) -> int:
+        columns = np.array_split([len(name) + _HANDLE_LETTERS for name in names], count)
+        return sum(int(column.max()) for column in columns)
+
+    return next((count for count in range(len(names), 1, -1) if width(count) <= letters), 1)
 
 
 def pixels(request: ChartRequest) -> Picture:
@@ -162,5 +196,6 @@ def pixels(request: ChartRequest) -> Picture:
 
 def file_content(request: ChartRequest, kind: str) -> bytes:
     output = io.BytesIO()
-    figure_of(request).savefig(output, format=kind, dpi=200)
+    with rc_context({"pdf.fonttype": 42}):  # TrueType, as publishers refuse the default, Type 3
+        figure_of(request).savefig(output, format=kind, dpi=200)
     return output.getvalue()

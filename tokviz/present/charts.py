@@ -1,5 +1,6 @@
 """A chart as pixels or as a file. matplotlib takes a second to import, so it comes on first use."""
 
+from importlib import import_module
 from pathlib import Path
 
 from tokviz.engine.errors import TokvizError
@@ -9,6 +10,11 @@ from tokviz.present.tables import csv_text
 KINDS = ("png", "svg", "pdf", "csv")
 
 
+def prepare() -> None:
+    """Has matplotlib imported while the first plot is still being measured."""
+    import_module("tokviz.present.chart_drawing")
+
+
 def draw(request: ChartRequest) -> Picture:
     from tokviz.present.chart_drawing import pixels
 
@@ -16,11 +22,13 @@ def draw(request: ChartRequest) -> Picture:
 
 
 def content(request: ChartRequest, kind: str) -> bytes:
+    if request.plot.partial:
+        raise TokvizError("This chart is of a part of the corpus. Save it once all is measured.")
     if kind == "csv":
         return csv_text(request.plot.table()).encode()
     from tokviz.present.chart_drawing import file_content
 
-    return file_content(request, kind)
+    return file_content(request.at_chosen_size(), kind)
 
 
 def chart_kind(path: Path) -> str:

@@ -1,51 +1,163 @@
-"""The table and the charts of a corpus, ready to cross to the window."""
+"""What one tokenizer does on one corpus, small enough to cross to the window.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+Every chart and table is put together from these, so no tokenizer is measured for another's sake.
+"""
 
-from tokviz.engine.compression.measuring import Measure, measure
-from tokviz.engine.compression.metrics import Figures, figures
-from tokviz.engine.progress import Report, silent
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.present import plots
+import io
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from tokviz.engine.arrays import code_points
+from tokviz.engine.compression.measuring import Measure, measurements
+from tokviz.engine.compression.metrics import Figures, Loss, figures
+from tokviz.engine.document.blocks import Encoder
+from tokviz.engine.document.document import whole_document
+from tokviz.engine.labels import labels_of
+from tokviz.engine.progress import Progress, Report, silent
+from tokviz.engine.text.corpus import Corpus, CorpusReader, NamedText
+from tokviz.engine.tokenizer import NOTHING_ADDED, Tokenizer
+from tokviz.present.plots import Values
+
+MOST_ALONG = 2_000_000  # characters
+_COMMONEST = 1000
+_PASSAGES = 120
 
 
-@dataclass(frozen=True)
+class FileCount(NamedTuple):
+    bytes: int
+    tokens: int
+    loss: Loss
+
+    @property
+    def bytes_per_token(self) -> float:
+        return self.bytes / max(self.tokens, 1)
+
+
+class Curve(NamedTuple):
+    x: Values
+    y: Values
+    remarks: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
 class Study:
-    rows: list[Figures]
-    plots: dict[str, plots.Plot]
+    name: str
+    total: FileCount
+    files: dict[str, FileCount]
+    figures: Figures
+    curves: dict[str, Curve]  # by the kind of chart
     notes: list[str]
+    counted_by: str
+    share: float  # of the corpus
+    whole: bool  # as against of the corpus's start alone
 
 
-def charts(measures: Sequence[Measure], tokenizers: Sequence[Tokenizer]) -> dict[str, plots.Plot]:
-    return {
-        "size": plots.by_size(measures),
-        "file": plots.by_file(measures),
-        "lengths": plots.token_lengths(measures, tokenizers),
-        "ranks": plots.rank_frequency(measures, tokenizers),
-    }
+@dataclass(frozen=True, kw_only=True)
+class Studied(Progress):
+    place: int  # of the tokenizer, among those that were given
+    study: Study
 
 
-def study_corpus(tokenizers: Sequence[Tokenizer], corpus: Corpus, report: Report = silent) -> Study:
-    measures, notes = measure(tokenizers, corpus, False, report)
-    rows = [figures(each, each.total, "all") for each in measures]
-    return Study(rows, charts(measures, tokenizers), notes)
+Method = Callable[[Tokenizer, Corpus, Report], Iterator[Study]]  # the last that it gives is whole
 
 
-def study_languages(
-    tokenizers: Sequence[Tokenizer], corpus: Corpus, report: Report = silent
-) -> Study:
-    """A chart relative to each language, and under "" one of bytes per token."""
-    measures, notes = measure(tokenizers, corpus, True, report)
-    languages = sorted(map(plots.language_of, measures[0].files))
+def study_each(
+    method: Method, tokenizers: Sequence[Tokenizer], corpus: Corpus, report: Report = silent
+) -> None:
+    """Reports a first study of every tokenizer before it goes on with any."""
+    runs = [method(tokenizer, corpus, report) for tokenizer in tokenizers]
+    for most in (1, None):
+        for place, run in enumerate(runs):
+            for study in islice(run, most):
+                report(Studied("", place=place, study=study))
+
+
+def study_corpus(tokenizer: Tokenizer, corpus: Corpus, report: Report = silent) -> Iterator[Study]:
+    for measure in measurements(tokenizer, corpus, False, report):
+        yield with_curves(measure, tokenizer)
+
+
+def study_lines(tokenizer: Tokenizer, corpus: Corpus, report: Report = silent) -> Iterator[Study]:
+    """Only the whole, as half of one language's file says nothing beside all of another's."""
+    return (study_of(m) for m in measurements(tokenizer, corpus, True, report) if m.whole)
+
+
+def study_along(tokenizer: Tokenizer, corpus: Corpus, report: Report = silent) -> Iterator[Study]:
+    source = first_text(corpus)
+    notes = [f"The first {MOST_ALONG:,} characters."] if len(source.text) == MOST_ALONG else []
+    for study in map(study_of, measurements(tokenizer, Corpus([source]), False, report)):
+        if study.whole:
+            yield replace(study, curves={"along": _along(tokenizer, source.text)}, notes=notes)
+
+
+def study_of(measure: Measure) -> Study:
+    total, *files = (
+        FileCount(tally.bytes, tally.ids.total(), Loss.of(tally))
+        for tally in (measure.total, *measure.files.values())
+    )
     return Study(
-        [], {name: plots.by_language(measures, name or None) for name in ("", *languages)}, notes
+        measure.tokenizer,
+        total,
+        dict(zip(measure.files, files, strict=True)),
+        figures(measure, measure.total, "all"),
+        {},
+        measure.notes,
+        measure.counted_by,
+        measure.share,
+        measure.whole,
     )
 
 
-def study_along(tokenizers: Sequence[Tokenizer], corpus: Corpus, report: Report = silent) -> Study:
-    text = plots.first_text(corpus)
-    shortened = len(text.text) == plots.MOST_ALONG
-    notes = [f"The first {plots.MOST_ALONG:,} characters."] if shortened else []
-    return Study([], {"along": plots.along(tokenizers, text)}, notes)
+def with_curves(measure: Measure, tokenizer: Tokenizer) -> Study:
+    tokens = np.maximum(measure.tokens_by_size(measure.total), 1)
+    curves = {
+        "size": Curve(measure.sizes, measure.total.bytes / tokens),
+        "lengths": _token_lengths(measure, tokenizer),
+        "ranks": _rank_frequency(measure, tokenizer),
+    }
+    return replace(study_of(measure), curves=curves)
+
+
+def _token_lengths(measure: Measure, tokenizer: Tokenizer) -> Curve:
+    ids, labels = measure.total.ids, labels_of(tokenizer)
+    sizes = np.array([len(labels.data_of(token_id)) for token_id in ids], np.int64)
+    shares = np.bincount(sizes, list(ids.values())) * 100 / max(ids.total(), 1)
+    return Curve(np.arange(1, len(shares)), shares[1:])
+
+
+def _rank_frequency(measure: Measure, tokenizer: Tokenizer) -> Curve:
+    ranked = sorted(measure.total.ids.items(), key=lambda entry: -entry[1])
+    names = [str(labels_of(tokenizer)[token_id]) for token_id, _ in ranked[:_COMMONEST]]
+    counts = np.array([count for _, count in ranked], np.int64)
+    return Curve(np.arange(1, len(counts) + 1), counts, names)
+
+
+def first_text(corpus: Corpus) -> NamedText:
+    """As much of the first file as the chart along it takes, with a line feed between records."""
+    first, text = None, io.StringIO()
+    for name, chunks in CorpusReader(corpus).texts():
+        if first not in (None, name) or text.tell() >= MOST_ALONG:
+            break
+        text.write("" if first is None else "\n")
+        first = name
+        for chunk in chunks:
+            text.write(chunk)
+            if text.tell() >= MOST_ALONG:
+                break
+    return NamedText(first or "", text.getvalue()[:MOST_ALONG])
+
+
+def _along(tokenizer: Tokenizer, text: str) -> Curve:
+    """Bytes per token in passages of equal length, each placed at its start."""
+    edges = np.linspace(0, len(text), max(min(len(text) // 30, _PASSAGES), 1) + 1).astype(np.int64)
+    widths = 1 + np.searchsorted([0x7F, 0x7FF, 0xFFFF], code_points(text))
+    sizes = np.diff(np.append(0, np.cumsum(widths))[edges])
+    document = whole_document(Encoder(tokenizer, NOTHING_ADDED, block_length=200_000), text)
+    starts = np.concatenate(
+        [block.columns.offsets[:, 0] + at for block, at in document.placed_blocks()]
+    )
+    return Curve(edges[:-1], sizes / np.maximum(np.diff(starts.searchsorted(edges)), 1))

@@ -17,7 +17,6 @@ from tokviz.engine.compression.metrics import figures
 from tokviz.engine.editing.truncation import Truncation
 from tokviz.engine.resources import resource
 from tokviz.engine.text.corpus import Corpus
-from tokviz.present import plots
 
 
 def measured(tokenizer, *sources, by_line=False):
@@ -125,7 +124,6 @@ def test_figures_equal_a_naive_count_even_when_shared_out(made, tmp_path, monkey
 def test_lost_text_is_flagged_and_unspaced_scripts_have_no_word_figures(made):
     found = measured(tokviz.load(made / "wordpiece.json"), "a ⚗ b\u200b")
     assert figures(found, found.total, "")["warning"] == "1 unknown, 1 dropped"
-    assert "loses text" in plots.by_size([found]).series[0].name
     found = measured(tokviz.load(), resource("parallel"))
     withheld = [
         name
@@ -133,11 +131,3 @@ def test_lost_text_is_flagged_and_unspaced_scripts_have_no_word_figures(made):
         if not figures(found, tally, "")["tokens_per_word"]
     ]
     assert withheld == ["ja.txt", "th.txt", "zh.txt"]
-
-
-def test_languages_of_the_udhr(real):
-    found = measured(data.load("hf/gpt2"), real / "udhr", by_line=True)
-    plot = plots.by_language([found], "en")
-    ratios = dict(zip(plot.categories, plot.series[0].x.round(2), strict=True))
-    assert found.files["en.txt"].ids.total() == 1520
-    assert [ratios[name] for name in ("German", "Russian", "Burmese")] == [2.33, 6.71, 22.43]

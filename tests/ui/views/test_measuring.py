@@ -1,12 +1,21 @@
 """The Compression and Compare views."""
 
 import csv
+from collections import defaultdict
 
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF, QSize, Qt
+from PySide6.QtGui import QImage
 
 import tokviz
 from tests.support import compare, small
+from tokviz.engine.errors import TokvizError
+from tokviz.present.chart_drawing import figure_of
+from tokviz.present.charts import content
+from tokviz.present.study import study_each
+from tokviz.ui.state.jobs import JobSlot
+from tokviz.ui.views.compression.figure_dialog import FigureDialog
+from tokviz.ui.widgets.offers import offer_of, offers_on_screen
 
 
 def test_marker_previews_and_keeps_a_size(app):
@@ -52,7 +61,7 @@ def test_each_chart_and_the_table(app, tmp_path):
         assert len(view.chart.plot.categories) == {"By language": 21, "By file": 7}.get(name, 0)
     assert all(column.hint for column in view.table.columns[1:])
     app.files_are(tmp_path / "figures.csv")
-    view._export()
+    view.figures.save()
     (row,) = csv.DictReader((tmp_path / "figures.csv").read_text().splitlines())
     assert int(row["tokens"]) == sum(tokviz.load().count(text) for _, text in view.corpus.sources())
 
@@ -69,6 +78,112 @@ def test_a_click_along_a_file_leads_to_the_costly_passage(app, tmp_path):
     app.settle()
     assert app.inspect.isVisible()
     assert "🦉" in app.workspace.text[slice(*app.workspace.document.span(app.workspace.selection))]
+
+
+@pytest.fixture
+def measured(monkeypatch):
+    """The names of the tokenizers that are sent to be measured, by the method."""
+    sent, run = defaultdict(list), JobSlot.run
+
+    def note(slot, job):
+        if job.function is study_each:
+            sent[job.arguments[0].__name__] += [each.meta.name for each in job.arguments[1]]
+        run(slot, job)
+
+    monkeypatch.setattr(JobSlot, "run", note)
+    return sent
+
+
+def test_each_tokenizer_is_measured_once_and_labelled_everywhere(app, made, measured, tmp_path):
+    app.editor.setPlainText("the\n\nthe\n" * 20)
+    view = app.tab("compression")
+    app.settle()
+    app.workspace.opened.add(tokviz.load(made / "wordpiece.json")._inner)
+    for name in ("Token lengths", "Table by language", "By file", "By language"):
+        app.choose(view.kind, name)
+        app.settle()
+    app.click(view.by_size.edit)
+    dialog = view.findChild(FigureDialog)
+    dialog.title.setText("Mine")
+    next(iter(dialog.labels.values())).setText("Ours")
+    dialog.saved_size.setText("large")
+    app.click(dialog.confirm)
+    assert "not a figure's size" in dialog.problem.text()
+    dialog.saved_size.setText("4x3")
+    app.click(dialog.confirm)
+    app.settle()
+    assert measured == {name: ["starter", "wordpiece"] for name in ("study_corpus", "study_lines")}
+
+    assert view.chart.plot.series[0].name == "Ours"
+    assert (view.by_size.chart.request().options.title, view.chart.request().options.title) == (
+        "Mine",
+        "",
+    )
+    assert [row[:4] for row in view.table.as_text().rows][1] == [
+        "wordpiece",
+        "60 whitespace",
+        f"{app.workspace.tokenizer.vocab_size}",
+        "(40)",
+    ]
+    assert "with Ours. wordpiece is not ranked" in view.figures.sentence.text()
+    assert view.figures.note.text() == "Counted by tokviz."
+    app.files_are(tmp_path / "a.png")
+    app.click(view.by_size.save)
+    app.settle()
+    assert QImage(tmp_path / "a.png").size() == QSize(800, 600)
+
+    app.choose(view.kind, "Table by language")
+    app.files_are(tmp_path / "a.csv")
+    app.click(view.side.save)
+    rows = {name: rest for name, *rest in csv.reader((tmp_path / "a.csv").read_text().splitlines())}
+    assert (rows["Language"], rows["English"]) == (["Ours", "wordpiece"], ["1.0", "1.0"])
+    assert [bool(each) for each in rows["Gini"]] == [True, False]
+
+
+def test_a_partial_figure_is_marked_and_is_not_saved(app, tmp_path):
+    text = "some words, and 123 more.\n" * 40_000
+    (tmp_path / "a.txt").write_text(text)
+    view = app.tab("compression")
+    view.corpus.choose_paths([tmp_path / "a.txt"])
+    chart, cancel = view.by_size.chart, view.main.progress.cancel
+
+    def cancel_at_first_curve():
+        if view.main.studies and cancel.isVisible():
+            view.main.changed.disconnect(cancel_at_first_curve)
+            app.click(cancel)
+
+    view.main.changed.connect(cancel_at_first_curve)
+    app.settle()
+    assert chart.picture
+    assert 0 < view.rows[0]["bytes"] < len(text)
+    assert "Partial" in figure_of(chart.request()).axes[0].get_title("right")
+    assert "starter (partial" in next(iter(view.table.as_text().rows))[0]
+    assert not any(each.isEnabled() for each in (view.by_size.save, view.figures.export))
+    assert offer_of(chart) not in offers_on_screen(app.window)
+    with pytest.raises(TokvizError, match="part of the corpus"):
+        content(chart.request(), "csv")
+
+    app.click(view.main.again)
+    app.settle()
+    assert view.rows[0]["tokens"] == tokviz.load().count(text)
+    assert (chart.plot.partial, view.by_size.save.isEnabled()) == (False, True)
+
+
+def test_zoom_enlarges_a_chart_and_presenting_steps_through_the_cards(app):
+    view = app.tab("compression")
+    app.settle()
+    margin = view.by_size.chart.x_of(view.by_size.chart.picture.limits[0][0])
+    app.workspace.theme.step_zoom(3)
+    app.settle()
+    assert view.by_size.chart.x_of(view.by_size.chart.picture.limits[0][0]) > 1.3 * margin
+    app.window.presenting.toggle()
+    cards = (view.by_size, view.side, view.figures)
+    for card in cards:
+        assert [each for each in cards if each.isVisible()] == [card]
+        assert not view.corpus.isVisible()
+        assert view.step(1) == (card is not view.figures)
+    app.window.presenting.leave()
+    assert all(each.isVisible() for each in (*cards, view.corpus))
 
 
 def test_compare(app, made):

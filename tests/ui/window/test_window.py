@@ -178,7 +178,7 @@ def test_the_window_replaces_nothing_that_it_has_read(app, made, tmp_path):
     assert "also an input" in app.notice
     view = app.tab("compression")
     app.settle()
-    view._export()
+    view.figures.save()
     assert "text.csv: it is also an input" in app.notice
     assert (model.read_bytes(), text.read_text()) == (
         (made / "bytes.json").read_bytes(),

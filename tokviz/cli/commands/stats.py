@@ -1,21 +1,29 @@
 """Measure how well tokenizers compress a corpus."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tokviz.cli import source_arguments, terminal, text_arguments
 from tokviz.engine.compression import metrics
 from tokviz.engine.compression.measuring import Measure, measure
 from tokviz.engine.editing.truncation import Truncation
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import printable
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.text.output_files import require_writable, write_files
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.present import plots, study
 from tokviz.present.chart_request import ChartRequest
 from tokviz.present.charts import chart_kind, content
+from tokviz.present.corpus_plots import counted_by, plot_of, verdict
+from tokviz.present.figure_options import FigureOptions, size_in_dots
+from tokviz.present.languages import LanguageTable, find_file
+from tokviz.present.study import Study, study_along, study_of, with_curves
 from tokviz.present.tables import csv_text
 
+_RELATIVE = metrics.Metric("Relative", ".2f", "", is_flattered=True)
+_BRACKETS = "Figures in brackets are flattered by lost text."
 _CHARTS = ("size", "language", "file", "along", "lengths", "ranks")
 
 
@@ -49,6 +57,17 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="save a chart as .png, .svg or .pdf, or its data as .csv",
     )
     add("--chart", choices=_CHARTS, default="size", help="which one; language implies --by-line")
+    add(
+        "--table",
+        choices=("file", "language"),
+        default="file",
+        help="a row for each file, or tokenizers by language with a Gini; that implies --by-line",
+    )
+    add("--label", action="append", metavar="NAME", help="a tokenizer's name; once for each SOURCE")
+    add("--title", default="", metavar="TEXT", help="of the chart")
+    add("--x-label", default="", metavar="TEXT", help="of its horizontal axis")
+    add("--y-label", default="", metavar="TEXT", help="of its vertical axis")
+    add("--figure-size", default="", metavar="WxH", help="in inches, as in 6.5x4, or as in 16x10cm")
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--json", action="store_true")
     output.add_argument("--csv", action="store_true")
@@ -56,25 +75,45 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     target, corpus = arguments.plot, text_arguments.corpus(arguments.corpus, arguments)
+    options = _figure_options(arguments)
     if target:
         chart_kind(target)
         require_writable(target, *arguments.corpus)
-    tokenizers = source_arguments.open_all(arguments.sources, arguments)
+    tokenizers = _labelled_tokenizers(arguments)
     variants = [each for tokenizer in tokenizers for each in _at_sizes(tokenizer, arguments.sizes)]
     wanted = list(dict.fromkeys(variants + tokenizers if target else variants))
     with terminal.progress() as report:
-        by_line = arguments.by_line or arguments.chart == "language"
+        by_line = arguments.by_line or "language" in (arguments.chart, arguments.table)
         measures, notes = measure(wanted, corpus, by_line, report)
     terminal.notes(notes)
     by_tokenizer = dict(zip(wanted, measures, strict=True))
-    _print(
-        [row for each in variants for row in _rows(by_tokenizer[each], arguments.relative_to)],
-        arguments,
-    )
+    _print([by_tokenizer[each] for each in variants], arguments)
     if target:
-        plot = _plot([by_tokenizer[each] for each in tokenizers], tokenizers, corpus, arguments)
-        request = ChartRequest(plot, height=max(480, 90 + 16 * min(len(plot.categories), 200)))
+        studies = [_study(each, by_tokenizer[each], corpus, arguments.chart) for each in tokenizers]
+        plot = plot_of(arguments.chart, studies, arguments.relative_to)
+        height = max(480, 110 + 18 * min(len(plot.categories), 200))
+        request = ChartRequest(plot, height=height, options=options)
         write_files({target: content(request, chart_kind(target))})
+
+
+def _figure_options(arguments: Namespace) -> FigureOptions:
+    texts = (arguments.title, arguments.x_label, arguments.y_label)
+    options = FigureOptions(*texts, size=arguments.figure_size)
+    if options != FigureOptions() and not arguments.plot:
+        raise TokvizError("A title, axis labels and a size are for a chart. Add --plot OUT.")
+    if options.size:
+        size_in_dots(options.size)  # so that a wrong one is refused before the work
+    return options
+
+
+def _labelled_tokenizers(arguments: Namespace) -> list[Tokenizer]:
+    labels = arguments.label
+    if labels and len(labels) != len(arguments.sources):
+        raise TokvizError("Give --label once for each SOURCE, in their order.")
+    tokenizers = source_arguments.open_all(arguments.sources, arguments)
+    if not labels:
+        return tokenizers
+    return [t.named(label or t.meta.name) for t, label in zip(tokenizers, labels, strict=True)]
 
 
 def _at_sizes(tokenizer: Tokenizer, sizes: list[int] | None) -> list[Tokenizer]:
@@ -89,46 +128,71 @@ def _at_sizes(tokenizer: Tokenizer, sizes: list[int] | None) -> list[Tokenizer]:
     ]
 
 
-def _rows(each: Measure, relative_to: str | None) -> list[metrics.Figures]:
-    rows = [metrics.figures(each, tally, name) for name, tally in each.files.items()]
+def _study(tokenizer: Tokenizer, found: Measure, corpus: Corpus, chart: str) -> Study:
+    if chart == "along":
+        return next(study_along(tokenizer, corpus))
+    return with_curves(found, tokenizer)
+
+
+def _rows(found: Measure, relative_to: str | None) -> list[metrics.Figures]:
+    rows = [metrics.figures(found, tally, name) for name, tally in found.files.items()]
     if relative_to:
-        for row, ratio in zip(rows, plots.relative_tokens(each, relative_to), strict=True):
-            row["relative_tokens"] = ratio
-    return rows
+        unit = max(found.files[find_file(found.files, relative_to)].ids.total(), 1)
+        for row, tally in zip(rows, found.files.values(), strict=True):
+            row["relative_tokens"] = tally.ids.total() / unit
+    return [row | {"counted_by": found.counted_by} for row in rows]
 
 
-def _plot(
-    measures: list[Measure], tokenizers: list[Tokenizer], corpus: Corpus, arguments: Namespace
-) -> plots.Plot:
-    if arguments.chart == "language":
-        return plots.by_language(measures, arguments.relative_to)
-    if arguments.chart == "along":
-        return plots.along(tokenizers, plots.first_text(corpus))
-    return study.charts(measures, tokenizers)[arguments.chart]
-
-
-def _harmless(cell: object) -> object:
-    """Also in a pipe, which may well end in a terminal."""
-    return printable(cell) if isinstance(cell, str) else cell
-
-
-def _print(rows: list[metrics.Figures], arguments: Namespace) -> None:
-    if arguments.json:
-        terminal.write_json({"rows": rows})
-    elif arguments.csv:
-        cells = ([_harmless(cell) for cell in line] for line in metrics.table(rows))
-        terminal.write(csv_text(cells))
+def _print(measures: list[Measure], arguments: Namespace) -> None:
+    studies = list(map(study_of, measures))
+    if arguments.sizes:
+        studies = [replace(s, name=f"{s.name} at {s.figures['vocab_size']}") for s in studies]
+    table = LanguageTable(studies, arguments.relative_to) if arguments.table == "language" else None
+    if arguments.json or arguments.csv:
+        rows = [row for each in measures for row in _rows(each, arguments.relative_to)]
+        if arguments.json:
+            terminal.write_json({"rows": rows} | ({"gini": _ginis(table)} if table else {}))
+        else:
+            _write_csv(table.numbers() if table else metrics.table(rows))
+        return
+    if table:
+        lines = [table.headings, *table.cells()]
+        _write_table(lines, range(1, len(table.headings)))
+        sentences = [f"{table.title}. {table.verdict()}"]
     else:
-        columns = metrics.METRICS | (
-            {"relative_tokens": metrics.Metric("Relative", ".2f", "")}
-            if arguments.relative_to
-            else {}
-        )
-        lines = [["Tokenizer", "Corpus", *(metric.title for metric in columns.values()), ""]]
-        for row in rows:
-            names = (printable(str(row[key])) for key in ("tokenizer", "corpus"))
-            loss = f"loses text: {row['warning']}" if row["warning"] else ""
-            lines.append(
-                [*names, *(metric.show(row[key]) for key, metric in columns.items()), loss]
+        _print_files(measures, arguments.relative_to)
+        sentences = [verdict(studies)]
+    sentences += [_BRACKETS] * any(each.total.loss for each in studies)
+    terminal.write("".join(f"\n{printable(s)}" for s in [*sentences, counted_by(studies)]) + "\n")
+
+
+def _ginis(table: LanguageTable) -> list[dict[str, object]]:
+    keys = ("tokenizer", "vocab_size", "warning")
+    return [{key: c.study.figures[key] for key in keys} | {"gini": c.gini} for c in table.columns]
+
+
+def _print_files(measures: list[Measure], relative_to: str | None) -> None:
+    columns = metrics.METRICS | ({"relative_tokens": _RELATIVE} if relative_to else {})
+    lines = [["Tokenizer", "Corpus", *(metric.title for metric in columns.values()), ""]]
+    for each in measures:
+        base = each.files[find_file(each.files, relative_to)] if relative_to else None
+        base_loses = bool(base and metrics.Loss.of(base))
+        for row in _rows(each, relative_to):
+            loses = bool(row["warning"])
+            cells = (
+                metric.show(row[key], loses=loses or (metric is _RELATIVE and base_loses))
+                for key, metric in columns.items()
             )
-        terminal.write_table(lines, numeric=range(2, 2 + len(columns)))
+            loss = f"loses text: {row['warning']}" if loses else ""
+            lines.append([each.tokenizer, str(row["corpus"]), *cells, loss])
+    _write_table(lines, range(2, 2 + len(columns)))
+
+
+def _write_table(lines: list[list[str]], numeric: range) -> None:
+    terminal.write_table([list(map(printable, line)) for line in lines], numeric)
+
+
+def _write_csv(lines: Iterable[Sequence[object]]) -> None:
+    """Escape codes are spelled out even in a pipe, which may well end in a terminal."""
+    cells = ([printable(c) if isinstance(c, str) else c for c in line] for line in lines)
+    terminal.write(csv_text(cells))

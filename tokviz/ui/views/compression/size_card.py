@@ -1,5 +1,7 @@
 """The curves, and the user's own text at the size under the marker."""
 
+from PySide6.QtGui import QResizeEvent
+
 from tokviz.engine.editing.truncation import Truncation
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import labels_of
@@ -9,40 +11,48 @@ from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import ListedCells
-from tokviz.ui.views.shared.chart import Chart
+from tokviz.ui.views.compression.chart_card import ChartCard
 from tokviz.ui.views.shared.corpus_choice import CorpusChoice
-from tokviz.ui.views.shared.view import WhenVisible
+from tokviz.ui.views.shared.view import WhenVisible, hide_while_presenting
 from tokviz.ui.widgets.controls import button
-from tokviz.ui.widgets.layout import Card, row
+from tokviz.ui.widgets.layout import row
 from tokviz.ui.widgets.plain import ShortLabel
-from tokviz.ui.widgets.progress import ProgressLine
 
 _PREVIEW_LENGTH = 1000
 
 
-class SizeCard(Card):
-    def __init__(self, workspace: Workspace, corpus: CorpusChoice, progress: ProgressLine) -> None:
-        self.chart = Chart(workspace, "Bytes per token by vocabulary size")
+class SizeCard(ChartCard):
+    def __init__(self, workspace: Workspace, corpus: CorpusChoice) -> None:
+        super().__init__(
+            workspace, "By vocabulary size", "Bytes per token by vocabulary size", corpus
+        )
         self.caption = ShortLabel()
         self.preview = Canvas(workspace.theme, "The text at that size")
-        self.preview.setFixedHeight(61)
         self.preview.hint = "Your text appears here, as the vocabulary of that size cuts it."
         self.keep = button(
             "Keep this size", self._keep, hint="Open the tokenizer as cut to this size."
         )
         caption = row(self.caption, self.keep)
         caption.setStretchFactor(self.caption, 1)
-        controls = (corpus, button("Save…", self.chart.save, hint="As PNG, SVG, PDF or CSV"))
-        super().__init__(
-            "By vocabulary size", progress, self.chart, caption, self.preview, controls=controls
-        )
-        self.body.setStretchFactor(self.chart, 1)
-        self._workspace, self._slot = workspace, workspace.jobs.slot_for_long_jobs()
+        self.body.addLayout(caption)
+        self.body.addWidget(self.preview)
+        hide_while_presenting(workspace.theme, self.keep)
+        workspace.theme.changed.connect(self._fit_preview)
+        self._fit_preview()
+        self._slot = workspace.jobs.slot_for_long_jobs()
         self._truncation: Truncation | None = None
         self.size_chosen: int | None = None
         self._size = 0
         self.chart.pointed.connect(self._move_marker)
         WhenVisible(self, self._refresh, workspace.document_changed)
+
+    def _fit_preview(self) -> None:
+        """Two rows of tokens, or one where zooming has left the chart too little room."""
+        zoom = self._workspace.theme.look.zoom
+        self.preview.setFixedHeight(round(zoom * (61 if self.height() > 380 * zoom else 34)))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_preview()
 
     def _move_marker(self, size: float) -> None:
         self.size_chosen = round(size)
@@ -66,9 +76,10 @@ class SizeCard(Card):
         self.preview.show_cells(ListedCells([labels_of(tokenizer)[token_id] for token_id in ids]))
         self.keep.setEnabled(size < tokenizer.vocab_size)
         whose = "Your text" if len(text) == len(self._workspace.text) else "Your text's start"
-        advice = "Drag the dashed line. " if cuts and ids and self.size_chosen is None else ""
+        advice = " Drag the dashed line." if cuts and ids and self.size_chosen is None else ""
+        cut = f" cut to a vocabulary of {size:,}" if size < tokenizer.vocab_size else ""
         self.caption.setText(
-            f"{advice}{whose}: {counted(len(ids), 'token')} with {size:,} of {tokenizer.meta.name}."
+            f"{whose} takes {counted(len(ids), 'token')} with {tokenizer.meta.name}{cut}.{advice}"
         )
 
     def _keep(self) -> None:

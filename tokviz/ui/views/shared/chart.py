@@ -3,7 +3,7 @@
 matplotlib draws it in another process: importing it takes a second, and a chart a tenth.
 """
 
-from functools import partial
+from collections.abc import Callable
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, Signal
@@ -21,15 +21,16 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from tokviz.present.chart_request import ChartRequest, Limits, Picture
 from tokviz.present.charts import KINDS, content, draw
+from tokviz.present.figure_options import FigureOptions
 from tokviz.present.plots import Plot, Values
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
-from tokviz.ui.views.shared import saving
+from tokviz.ui.widgets.offers import offer_files, offer_of
 from tokviz.ui.widgets.plain import paint_hint, tip
 
 _NEAR = 30  # pixels
 _ZOOM_STEP = 0.75
-_ROOMY = QSize(420, 300)
+_SMALLEST = QSize(280, 170)  # that a chart can be laid out in
 
 
 class Chart(QWidget):
@@ -49,51 +50,61 @@ class Chart(QWidget):
         self._numbers: tuple[int, ...] = ()
         self._limits: Limits | None = None
         self._image = QImage()
-        self._slot, self._saving_slot = (
-            workspace.jobs.slot_for_short_jobs(),
-            workspace.jobs.slot_for_short_jobs(),
-        )
+        self._options = FigureOptions()
+        self._slot = workspace.jobs.slot_for_short_jobs()
         self._soon = workspace.jobs.later(20, self._redraw)
         workspace.theme.changed.connect(self._soon.start)
+        offer_files(
+            self, " ".join(KINDS), self._render, when=lambda: self.plot and not self.plot.partial
+        )
 
     def show_plot(self, plot: Plot | None, numbers: tuple[int, ...] = (), hint: str = "") -> None:
-        if plot is not self.plot:
-            self.plot, self._numbers, self._limits, self.picture = plot, numbers, None, None
-            self._slot.forget()
+        if plot is not (old := self.plot):
+            # While a chart settles, the last picture and the zoom stay, or it would flicker.
+            if not (old and plot and (old.partial or plot.partial) and old.x_label == plot.x_label):
+                self._limits = self.picture = None
+                self._slot.forget()
+            self.plot, self._numbers = plot, numbers
             self._soon.start()
         self.hint = hint
         self.update()
+
+    def set_options(self, options: FigureOptions) -> None:
+        if options != self._options:
+            self._options = options
+            self._soon.start()
 
     def set_marker(self, x: float | None) -> None:
         self.marker = x
         self.update()
 
     def save(self) -> None:
-        if self.plot and (target := saving.choose_target(self, "chart", " ".join(KINDS))):
-            path, kind = target
-            done = partial(saving.write, self._workspace, path)
-            self._saving_slot.run(
-                Job(content, (self._request(), kind), done, self._workspace.report)
-            )
+        offer_of(self).save()
 
-    def _request(self) -> ChartRequest:
+    def request(self) -> ChartRequest:
+        """For the chart as it is on screen."""
         assert self.plot
-        look = self._workspace.theme.look
         size = (round(self.width() / self._zoom), round(self.height() / self._zoom))
-        ratio = self.devicePixelRatioF() * self._zoom
-        return ChartRequest(self.plot, *size, ratio, look.dark, self._numbers, self._limits)
+        ratio, dark = self.devicePixelRatioF() * self._zoom, self._workspace.theme.look.dark
+        return ChartRequest(
+            self.plot, *size, ratio, dark, self._numbers, self._limits, self._options
+        )
+
+    def _render(self, kind: str, take: Callable[[bytes], None]) -> None:
+        job = Job(content, (self.request(), kind), take, self._workspace.report)
+        self._workspace.jobs.slot_for_short_jobs().run(job)
 
     @property
     def _zoom(self) -> float:
         """No more than leaves room for the legend and the labels."""
-        room = min(self.width() / _ROOMY.width(), self.height() / _ROOMY.height())
+        room = min(self.width() / _SMALLEST.width(), self.height() / _SMALLEST.height())
         return min(self._workspace.theme.look.zoom, max(room, 1))
 
     def _redraw(self) -> None:
-        if self.plot:
-            self._slot.run(
-                Job(draw, (self._request(),), self._show_picture, self._workspace.report)
-            )
+        if self._slot.busy:  # it is let finish, or quick changes would leave the chart blank
+            self._soon.start()
+        elif self.plot:
+            self._slot.run(Job(draw, (self.request(),), self._show_picture, self._workspace.report))
 
     def _show_picture(self, picture: Picture) -> None:
         self.picture, layout = picture, QImage.Format.Format_RGBA8888
@@ -137,26 +148,17 @@ class Chart(QWidget):
         )
 
     def describe_at(self, point: QPointF) -> str:
-        """The nearest point of any series, if one is near."""
+        """The nearest point if one is near, and any others that lie in the same place."""
         assert self.plot
-        frame, (x, y), nearest, found = self._frame(), self._shares_at(point), float(_NEAR), ""
+        frame, (x, y), found = self._frame(), self._shares_at(point), []
         for series in (each for each in self.plot.series if len(each.x)):
             across, up = self._shares(0, series.x) - x, self._shares(1, series.y) - y
             distances = np.hypot(across * frame.width(), up * frame.height())
-            if distances[at := int(distances.argmin())] < nearest:
-                name, *values = self.plot.describe(series, at)
-                titles = (
-                    self.plot.x_label.partition(" (")[0],
-                    self.plot.y_label.partition(" (")[0],
-                    "Token",
-                )
-                shown = (
-                    f"{v:,.2f}" if isinstance(v, float) else f"{v:,}" if isinstance(v, int) else v
-                    for v in values
-                )
-                found = "\n".join([str(name), *map("{}: {}".format, titles, shown)])
-                nearest = distances[at]
-        return found
+            at = int(distances.argmin())
+            found.append((float(distances[at]), self.plot.tooltip(series, at)))
+        nearest = min((distance for distance, _ in found), default=0)
+        reach = min(nearest + 1, _NEAR * self._zoom)
+        return "\n\n".join(text for distance, text in found if distance < reach)
 
     def _zoom_at(self, shares: tuple[float, float], factor: float) -> None:
         x, y = (
@@ -173,6 +175,7 @@ class Chart(QWidget):
         with QPainter(self) as painter:
             if not self.picture:
                 hint = "Drawing…" if self.plot else self.hint
+                painter.setFont(look.prose(13))
                 paint_hint(painter, self.rect(), hint, look.colour("muted"))
                 return
             painter.drawImage(self.rect(), self._image)
@@ -181,7 +184,7 @@ class Chart(QWidget):
                 painter.setPen(
                     QPen(
                         look.colour("accent" if self.hasFocus() else "text"),
-                        1.5,
+                        1.5 * self._zoom,
                         Qt.PenStyle.DashLine,
                     )
                 )
@@ -191,7 +194,7 @@ class Chart(QWidget):
         self._soon.start()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.picture:
+        if self.picture and Qt.MouseButton.LeftButton in event.buttons():
             self.pointed.emit(self._value(0, self._shares_at(event.position())[0]))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:

@@ -1,0 +1,172 @@
+"""No chart, table or sentence favours a tokenizer for losing text, or hides one behind another."""
+
+import io
+import itertools
+import random
+
+import numpy as np
+import pytest
+from PIL import Image, ImageColor
+
+import tokviz
+from tests.support import compare, data
+from tokviz.engine.compression.metrics import gini
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.text.corpus import Corpus, NamedText
+from tokviz.present.chart_drawing import figure_of
+from tokviz.present.chart_request import ChartRequest
+from tokviz.present.charts import content, draw
+from tokviz.present.colours import series_colour
+from tokviz.present.corpus_plots import plot_of, verdict
+from tokviz.present.figure_options import FigureOptions, size_in_dots
+from tokviz.present.languages import LanguageTable, language_names
+from tokviz.present.plots import Plot, Series
+from tokviz.present.short_names import tokenizer_names
+from tokviz.present.study import study_along, study_corpus, study_lines
+
+
+def studied(tokenizer, *sources, method=study_corpus):
+    *_, whole = method(tokenizer._inner, Corpus(list(sources)))
+    return whole
+
+
+def naive_gini(costs):
+    pairs = list(itertools.product(costs, repeat=2))
+    return sum(abs(a - b) for a, b in pairs) / len(pairs) / (2 * sum(costs) / len(costs))
+
+
+def test_gini():
+    assert (gini([5, 5, 5]), gini([0, 0, 0, 8]), gini([7]), gini([0, 0])) == (0, 0.75, None, None)
+    choose = random.Random(0).randint
+    for _ in range(50):
+        costs = [choose(1, 30) for _ in range(choose(2, 12))]
+        assert gini(costs) == pytest.approx(naive_gini(costs))
+
+
+def test_languages_of_the_udhr(real):
+    theirs = compare.theirs_from(real / "hf/gpt2/tokenizer.json")
+    tokens = [
+        sum(len(theirs.encode(line)) for line in path.read_text("utf-8").split("\n"))
+        for path in (real / "udhr").iterdir()
+    ]
+    study = studied(data.load("hf/gpt2"), real / "udhr", method=study_lines)
+    table, plot = LanguageTable([study], "en"), plot_of("language", [study], "en")
+    ratios = dict(zip(plot.categories, plot.series[0].x.round(2), strict=True))
+    assert study.files["en.txt"].tokens == 1520
+    assert [ratios[name] for name in ("German", "Russian", "Burmese")] == [2.33, 6.71, 22.43]
+    assert table.columns[0].gini == pytest.approx(naive_gini(tokens))
+    assert ["German", "2.33"] in table.cells()
+    assert not study.total.loss
+
+
+def test_unknown_tokens_win_no_language(real):
+    files = [real / "udhr" / name for name in ("en.txt", "th.txt", "de.txt")]
+    bert, starter = (
+        studied(each, *files, method=study_lines)
+        for each in (data.load("hf/bert-base-cased"), tokviz.load())
+    )
+    assert bert.files["th.txt"].tokens < bert.files["en.txt"].tokens  # which looks like a win
+    table, plot = LanguageTable([bert, starter], "en"), plot_of("language", [bert, starter], "en")
+    cells = {name: rest for name, *rest in table.cells()}
+    assert (cells["Gini"][0], cells["English"]) == ("–", ["1.00", "1.00"])
+    assert [cell.startswith("(") for cell in cells["Thai"]] == [True, False]
+    assert "bert-base-cased is not ranked" in table.verdict()
+    assert plot.categories[0] == "English"
+    figure = figure_of(ChartRequest(plot))
+    (hollow,) = (each for each in figure.axes[0].lines if each.get_markerfacecolor() == "none")
+    assert hollow.get_ydata().round().tolist() == [plot.categories.index("Thai")]
+    legend = [each.get_text() for each in figure.legends[0].get_texts()]
+    assert legend == ["bert-base-cased (loses text)", "starter"]
+    # A base that is lost spoils every ratio.
+    assert len(LanguageTable([bert], "th").columns[0].flattered) == 3
+
+
+@pytest.mark.parametrize("kind", ["size", "file", "lengths", "ranks", "along"])
+def test_dropped_line_ends_are_marked_in_every_chart(made, kind):
+    method = study_along if kind == "along" else study_corpus
+    lossy, sound = (
+        studied(tokviz.load(made / name), "the\n\nthe\n" * 20, method=method)
+        for name in ("wordpiece.json", "bytes.json")
+    )
+    assert lossy.total.tokens < sound.total.tokens
+    plot = plot_of(kind, [lossy, sound])
+    assert [each.label for each in plot.series] == ["wordpiece (loses whitespace)", "bytes"]
+    faces = [each.get_markerfacecolor() for each in figure_of(ChartRequest(plot)).axes[0].lines]
+    assert "none" in faces
+    assert series_colour(0) not in faces
+    assert lossy.figures["warning"] == "60 whitespace"
+    assert verdict([lossy, sound]).endswith(
+        "with bytes. wordpiece is not ranked, as it loses whitespace."
+    )
+
+
+def test_a_tokenizer_that_gives_the_text_back_raises_no_alarm(real):
+    text = "A literal <unk> here.\r\n\n\tTwo  spaces,\u00a0😎 and ሰው.\n "
+    for name in ("gpt2", "llama2"):
+        assert not studied(data.load(f"hf/{name}"), text).total.loss
+
+
+@pytest.mark.parametrize(
+    ("text", "has_words"),
+    [
+        ("የሰው፡ልጅ፡ሁሉ፡ሲወለድ፡ነጻና", False),
+        ("የሰው ልጅ ሁሉ ሲወለድ ነጻና", True),
+        ("ꦱꦧꦼꦤ꧀ꦲꦸꦮꦺꦴꦁ ꦏꦭꦲꦶꦫꦏꦺ", False),
+        ("ACGT" * 50, False),
+        ("Inuit tamarmik inunngorput nammineersinnaassuseqarlutik", True),
+    ],
+)
+def test_words_are_counted_only_where_spaces_part_them(text, has_words):
+    tokenizer = tokviz.load()
+    expected = tokenizer.count(text) / len(text.split()) if has_words else None
+    assert studied(tokenizer, text).figures["tokens_per_word"] == expected
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "categories"),
+    [([1], [50], []), ([1, 2, 3], [1, 3, 4], []), ([1, 2], [0, 1], ["a", "b"])],
+)
+def test_equal_values_all_show(x, y, categories):
+    series = [Series(str(n), np.array(x), np.array(y)) for n in range(5)]
+    picture = draw(ChartRequest(Plot("x", "y", series, categories=categories), 400, 300, 2))
+    pixels = np.frombuffer(picture.rgba, np.uint8).reshape(picture.height, picture.width, 4)
+    below_legend = pixels[int(2 * picture.frame[1]) :, :, :3]
+    for number in range(5):
+        assert (below_legend == ImageColor.getrgb(series_colour(number))).all(axis=2).sum() > 20
+
+
+def test_namesakes_keep_only_what_tells_them_apart(tmp_path):
+    paths = [
+        tmp_path / each
+        for each in ("a/final", "b/final/tokenizer.json", "x/a/m.json", "y/a/m.json")
+    ]
+    for path in paths:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    names = ["final", "final", "m", "m", "gpt2", "gpt2", "t", "t", "alone"]
+    sources = [*map(str, paths), "gpt2", "gpt2", "o/t@v1", "o/t@v2", "some/where/alone"]
+    assert tokenizer_names(names, sources) == [
+        *("a/final", "b/final", "x/m", "y/m", "gpt2", "gpt2 (2)", "t@v1", "t@v2", "alone")
+    ]
+    assert [*language_names(["de.txt", "en.txt", "/far/away/dev/en.txt"]).values()] == [
+        *("German", "English (en.txt)", "English (dev/en.txt)")
+    ]
+
+
+def test_a_saved_figure_has_its_labels_its_size_and_no_type_3_font():
+    plot = plot_of("file", [studied(tokviz.load(), NamedText("a", "b"))])
+    request = ChartRequest(plot, options=FigureOptions("$$ title", "across", "up", "12.7x7.62cm"))
+    figure, pdf = figure_of(request), content(request, "pdf")
+    assert figure.legends[0].get_title().get_text() == "$$ title"
+    assert (figure.axes[0].get_xlabel(), figure.axes[0].get_ylabel()) == ("across", "up")
+    assert (b"/Type3" in pdf, b"/FontFile2" in pdf) == (False, True)
+    assert b"/MediaBox [ 0 0 360 216 ]" in pdf
+    assert Image.open(io.BytesIO(content(request, "png"))).size == (1000, 600)
+
+
+def test_sizes():
+    for size in ("5x3", "5 × 3 in", "127mm x 76.2mm", "360X216pt"):
+        assert size_in_dots(size) == pytest.approx((480, 288))
+    for size in ("5", "-5x3", "nanxinf", "800x600", "1x1", "5cm x 3in"):
+        with pytest.raises(TokvizError, match="Give"):
+            size_in_dots(size)
