@@ -17,12 +17,13 @@ from tokviz.present.chart_drawing import figure_of
 from tokviz.present.chart_request import ChartRequest
 from tokviz.present.charts import content, draw
 from tokviz.present.colours import series_colour
-from tokviz.present.corpus_plots import plot_of, verdict
+from tokviz.present.corpus_plots import plot_of
 from tokviz.present.figure_options import FigureOptions, size_in_dots
 from tokviz.present.languages import LanguageTable, language_names
 from tokviz.present.plots import Plot, Series
 from tokviz.present.short_names import tokenizer_names
 from tokviz.present.study import study_along, study_corpus, study_lines
+from tokviz.present.verdicts import corpus_verdict, language_verdict
 
 
 def studied(tokenizer, *sources, method=study_corpus):
@@ -54,7 +55,7 @@ def test_languages_of_the_udhr(real):
     ratios = dict(zip(plot.categories, plot.series[0].x.round(2), strict=True))
     assert study.files["en.txt"].tokens == 1520
     assert [ratios[name] for name in ("German", "Russian", "Burmese")] == [2.33, 6.71, 22.43]
-    assert table.columns[0].gini == pytest.approx(naive_gini(tokens))
+    assert study.gini == pytest.approx(naive_gini(tokens))
     assert ["German", "2.33"] in table.cells()
     assert not study.total.loss
 
@@ -70,7 +71,7 @@ def test_unknown_tokens_win_no_language(real):
     cells = {name: rest for name, *rest in table.cells()}
     assert (cells["Gini"][0], cells["English"]) == ("–", ["1.00", "1.00"])
     assert [cell.startswith("(") for cell in cells["Thai"]] == [True, False]
-    assert "bert-base-cased is not ranked" in table.verdict()
+    assert "bert-base-cased is not ranked" in language_verdict([bert, starter])
     assert plot.categories[0] == "English"
     figure = figure_of(ChartRequest(plot))
     (hollow,) = (each for each in figure.axes[0].lines if each.get_markerfacecolor() == "none")
@@ -95,7 +96,7 @@ def test_dropped_line_ends_are_marked_in_every_chart(made, kind):
     assert "none" in faces
     assert series_colour(0) not in faces
     assert lossy.figures["warning"] == "60 whitespace"
-    assert verdict([lossy, sound]).endswith(
+    assert corpus_verdict([lossy, sound]).endswith(
         "with bytes. wordpiece is not ranked, as it loses whitespace."
     )
 

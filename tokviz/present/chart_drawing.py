@@ -15,16 +15,22 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
+from tokviz.present.chart_layout import (
+    HANDLE_LETTERS,
+    LETTER_WIDTH,
+    axes_height,
+    legend_columns,
+    note_above,
+    row_height,
+    rows_shown,
+)
 from tokviz.present.chart_request import ChartRequest, Picture
-from tokviz.present.chart_series import draw_series, row_height, rows_shown
+from tokviz.present.chart_series import draw_series
 from tokviz.present.colours import PALETTES
 from tokviz.present.figure_options import DOTS_PER_INCH
 from tokviz.present.plots import Series
 
-_LETTER_WIDTH = 6.6  # dots, on average
-_HANDLE_LETTERS = 6  # the room that a legend's line and its gaps take
-_PARTIAL = "Partial: not all is measured"
-_HOLLOW = "Hollow: flattered by lost text"
+_FALSE_WINS = "Only by losing text"
 _ANNOTATED = (0, 3, 11, 39, 149)  # ranks whose token is named in the chart
 
 
@@ -43,6 +49,11 @@ def drawable(text: str, longest: int = 36) -> str:
 
 def _wrapped(text: str, letters: int) -> str:
     return textwrap.fill(drawable(text, 200), max(letters, 12))
+
+
+def _fitting(label: str, letters: int) -> str:
+    """Without its remark in brackets, if there is no room for that."""
+    return label if len(label) <= letters else label.partition(" (")[0]
 
 
 def _short(value: float, _place: object = None) -> str:
@@ -69,24 +80,25 @@ def figure_of(request: ChartRequest) -> Figure:
     _label_axes(axes, request, text)
     if plot.categories:
         _name_categories(axes, request, text)
+        _shade_false_wins(axes, request, palette.faint)
     if plot.series and plot.series[0].remarks:
         _name_points(axes, plot.series[0], text)
     if request.limits:
         axes.set(xlim=request.limits[0], ylim=request.limits[1])
-    if plot.partial:
-        axes.set_title(_PARTIAL, loc="right", pad=3, **text | {"color": palette.error})
-    elif any(each.loss for each in plot.series):
-        axes.set_title(_HOLLOW, loc="right", pad=3, **text | {"color": palette.faint})
+    if note := note_above(request):
+        colour = palette.error if plot.partial else palette.faint
+        axes.set_title(note, loc="right", pad=3, color=colour, fontsize=9)
     _legend(figure, handles, request, text)
     return figure
 
 
 def _label_axes(axes: Axes, request: ChartRequest, text: dict[str, Any]) -> None:
     plot, options = request.plot, request.options
-    across, up = (int(0.8 * side / _LETTER_WIDTH) for side in (request.width, request.height - 60))
-    axes.set_xlabel(_wrapped(options.x_label or plot.x_label, across), **text)
-    usual = plot.y_label if len(plot.y_label) <= up else plot.y_label.partition(" (")[0]
-    if y_label := options.y_label or ("" if plot.categories else usual):
+    across, up = (
+        int(side / LETTER_WIDTH) for side in (0.8 * request.width, axes_height(request) + 30)
+    )
+    axes.set_xlabel(_wrapped(options.x_label or _fitting(plot.x_label, across), across), **text)
+    if y_label := options.y_label or ("" if plot.categories else _fitting(plot.y_label, up)):
         axes.set_ylabel(_wrapped(y_label, up), **text)
 
 
@@ -95,10 +107,39 @@ def _name_categories(axes: Axes, request: ChartRequest, text: dict[str, Any]) ->
     categories, (low, high) = request.plot.categories, rows_shown(request)
     points = 0.72 * row_height(request)
     rows = range(max(ceil(low), 0), min(int(high) + 1, len(categories)), ceil(4.5 / points))
-    longest = min(int(0.4 * request.width / _LETTER_WIDTH), 36)
+    longest = min(int(0.4 * request.width / LETTER_WIDTH), 36)
     axes.set_yticks(rows, [drawable(categories[row], longest) for row in rows], **text)
     axes.tick_params(axis="y", labelsize=min(max(points, 5), 9))
     axes.set_ylim(high, low)
+
+
+def _shade_false_wins(axes: Axes, request: ChartRequest, colour: str) -> None:
+    """Greys out the better end of the axis, as far as only flattered points lie there."""
+    plot = request.plot
+    sound, flattered = list[float](), list[float]()
+    for series in plot.series:
+        for at, x in enumerate(series.x.tolist()):
+            (flattered if series.is_flattered(at) else sound).append(x)
+    best = min if plot.relative else max
+    if request.limits or not (sound and flattered) or best(sound + flattered) in sound:
+        return
+    limits = axes.get_xlim()
+    span = (best(limits), best(sound))
+    axes.axvspan(*span, color=colour, alpha=0.1, linewidth=0)
+    axes.set_xlim(limits)
+    start, end = axes.transData.transform([(x, 0) for x in span])[:, 0] / request.ratio
+    if abs(end - start) > (len(_FALSE_WINS) + 4) * LETTER_WIDTH:
+        side, x = ("left", 0.01) if plot.relative else ("right", 0.99)
+        axes.text(
+            x,
+            0.99,
+            _FALSE_WINS,
+            ha=side,
+            va="top",
+            color=colour,
+            fontsize=8,
+            transform=axes.transAxes,
+        )
 
 
 def _scale(axes: Axes, request: ChartRequest) -> None:
@@ -121,7 +162,7 @@ def _tick_steps(request: ChartRequest) -> tuple[int, ...]:
     values = np.concatenate([[], *(each.x[each.x > 0] for each in request.plot.series)])
     shown = np.array(request.limits[0]) if request.limits else values
     decades = np.ptp(np.log10(shown)) if len(shown) else 0
-    return (1, 2, 5) if decades * 110 < request.width - 90 else (1,)
+    return (1, 2, 5) if decades * 130 < request.width - 90 else (1,)
 
 
 def _name_points(axes: Axes, series: Series, text: dict[str, Any]) -> None:
@@ -139,9 +180,9 @@ def _legend(
 
     The title is the legend's own, as the layout would lay a figure's title over it.
     """
-    letters = int(request.width / _LETTER_WIDTH)
+    letters = int(request.width / LETTER_WIDTH)
     names = [
-        _wrapped(replace(each, name=drawable(each.name, 60)).label, letters - _HANDLE_LETTERS)
+        _wrapped(replace(each, name=drawable(each.name, 60)).label, letters - HANDLE_LETTERS)
         for each in request.plot.series
     ]
     if not names:
@@ -151,7 +192,7 @@ def _legend(
         ["name"] * len(names),
         loc="outside upper left",
         alignment="left",
-        ncols=_columns(names, letters),
+        ncols=legend_columns(request),
         frameon=False,
         fontsize=9,
         borderpad=0,
@@ -165,16 +206,6 @@ def _legend(
     if title := request.options.title:
         legend.set_title(_wrapped(title, letters * 2 // 3))
         legend.get_title().set(**text | {"fontsize": 11, "fontweight": "bold"})
-
-
-def _columns(names: list[str], letters: int) -> int:
-    """The most that fit. matplotlib fills one column after another."""
-
-    def width(count: int) -> int:
-        columns = np.array_split([len(name) + _HANDLE_LETTERS for name in names], count)
-        return sum(int(column.max()) for column in columns)
-
-    return next((count for count in range(len(names), 1, -1) if width(count) <= letters), 1)
 
 
 def pixels(request: ChartRequest) -> Picture:

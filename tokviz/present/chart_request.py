@@ -1,8 +1,8 @@
 """What to draw, and what comes back."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from tokviz.present.figure_options import FigureOptions, size_in_dots
+from tokviz.present.figure_options import FigureOptions
 from tokviz.present.plots import Plot
 
 Limits = tuple[tuple[float, float], tuple[float, float]]
@@ -18,12 +18,7 @@ class ChartRequest:
     numbers: tuple[int, ...] = ()  # of each series' colour; by default they go in order
     limits: Limits | None = None
     options: FigureOptions = field(default_factory=FigureOptions)
-
-    def at_chosen_size(self) -> "ChartRequest":
-        if not self.options.size:
-            return self
-        width, height = size_in_dots(self.options.size)
-        return replace(self, width=width, height=height)
+    first_row: int | None = None  # if given, only as many categories show as can be read
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from matplotlib import patheffects
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from tokviz.present.chart_layout import axes_height, row_height
 from tokviz.present.chart_request import ChartRequest
 from tokviz.present.colours import series_colour
 from tokviz.present.plots import Series, Values
@@ -47,7 +48,7 @@ def _line(number: int, paper: str, *, hollow: bool, joined: bool) -> Line2D:
     line = Line2D([], [], color=colour, marker=_MARKERS[number % len(_MARKERS)], linewidth=1.8)
     line.set(markersize=_MARKER_SIZE, linestyle=_DASHES[dashes] if joined else "none")
     if not hollow:
-        line.set(markeredgewidth=0.5, markeredgecolor=paper, markersize=_MARKER_SIZE + 1)
+        line.set(markeredgewidth=0.5, markeredgecolor=paper, markersize=_MARKER_SIZE + 1.5)
         line.set_zorder(2.2 + dashes / 100 if joined else 2.4)
         return line
     line.set(markerfacecolor="none", markeredgewidth=1, zorder=2.1)
@@ -89,8 +90,8 @@ def _dots(request: ChartRequest, axis: int) -> list[Values]:
     places = [scaled((each.x, each.y)[axis]) for each in request.plot.series]
     shown = scaled(np.array(request.limits[axis])) if request.limits else np.concatenate(places)
     span = float(np.ptp(shown)) if len(shown) else 0
-    length = 0.7 * (request.width, request.height)[axis]
-    return [each * (length / (span or 1)) for each in places]
+    length = (0.7 * request.width, axes_height(request))[axis]
+    return [each.astype(np.float64) * (length / (span or 1)) for each in places]
 
 
 def _ends_above(request: ChartRequest) -> list[int]:
@@ -104,19 +105,6 @@ def _ends_above(request: ChartRequest) -> list[int]:
     ]
 
 
-def rows_shown(request: ChartRequest) -> tuple[float, float]:
-    """The range of a chart's categories that is in view."""
-    if request.limits:
-        return min(request.limits[1]), max(request.limits[1])
-    return -0.6, len(request.plot.categories) - 0.4
-
-
-def row_height(request: ChartRequest) -> float:
-    """Roughly, in dots."""
-    low, high = rows_shown(request)
-    return max(request.height - 90, 40) / (high - low)
-
-
 def _spread_rows(request: ChartRequest) -> list[Values]:
     """Each point's row. Markers that would overlap move a little above and below it."""
     series, points_by_row = request.plot.series, defaultdict(list)
@@ -124,11 +112,12 @@ def _spread_rows(request: ChartRequest) -> list[Values]:
         for at, (x, row) in enumerate(zip(dots.tolist(), series[place].y.tolist(), strict=True)):
             points_by_row[row].append((x, place, at))
     rows = [each.y.astype(np.float64) for each in series]
+    lane_height = _MARKER_DOTS / row_height(request)
     for points in points_by_row.values():
         points.sort()
         gaps = np.flatnonzero(np.diff([x for x, _, _ in points]) > 0.6 * _MARKER_DOTS)
         for crowd in np.split(np.array([(place, at) for _, place, at in points]), gaps + 1):
-            step = min(_MARKER_DOTS / row_height(request), 0.9 / len(crowd))
+            step = min(lane_height, 0.9 / len(crowd))
             for lane, (place, at) in enumerate(sorted(crowd.tolist())):
                 rows[place][at] += (lane - (len(crowd) - 1) / 2) * step
     return list(rows)

@@ -4,6 +4,7 @@ from importlib import import_module
 from pathlib import Path
 
 from tokviz.engine.errors import TokvizError
+from tokviz.present.chart_layout import as_saved
 from tokviz.present.chart_request import ChartRequest, Picture
 from tokviz.present.tables import csv_text
 
@@ -28,7 +29,7 @@ def content(request: ChartRequest, kind: str) -> bytes:
         return csv_text(request.plot.table()).encode()
     from tokviz.present.chart_drawing import file_content
 
-    return file_content(request.at_chosen_size(), kind)
+    return file_content(as_saved(request), kind)
 
 
 def chart_kind(path: Path) -> str:

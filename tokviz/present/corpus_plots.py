@@ -1,10 +1,9 @@
-"""Puts the studies of several tokenizers together, as charts and as sentences."""
+"""Puts the studies of several tokenizers together as a chart."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from tokviz.engine.wording import first_few
 from tokviz.present.languages import Costs, LanguageTable, costs, in_order
 from tokviz.present.plots import BYTES_PER_TOKEN, VOCABULARY_SIZE, Plot, Series
 from tokviz.present.short_names import file_names
@@ -50,35 +49,3 @@ def _by_category(columns: Sequence[Costs], x_label: str, y_label: str, *, relati
     values = np.concatenate([each.x for each in series])
     spread = bool(values.min() > 0 and values.max() > 10 * values.min())
     return Plot(x_label, y_label, series, (relative or spread, False), categories, relative)
-
-
-def verdict(studies: Sequence[Study]) -> str:
-    """Which takes the fewest tokens, among those that keep all the text."""
-    if len({each.total.bytes for each in studies}) > 1:
-        return "The files changed between two measurements. Measure them again."
-    sound, sentences = [each for each in studies if not each.total.loss], []
-    if sound:
-        best = min(sound, key=lambda each: each.total.tokens).total
-        names = [each.name for each in sound if each.total.tokens == best.tokens]
-        figure = f"{best.bytes_per_token:.2f} bytes per token"
-        sentences.append(
-            f"Fewest tokens: {first_few(names, 3)}, at {figure}."
-            if len(names) < len(sound)
-            else f"The text has {figure} with {first_few(names, 3)}."
-        )
-    sentences += [
-        f"{each.name} is not ranked, as it {each.total.loss.reason}."
-        for each in studies
-        if each.total.loss
-    ]
-    return " ".join(sentences)
-
-
-def counted_by(studies: Sequence[Study]) -> str:
-    engines: dict[str, list[str]] = {}
-    for each in studies:
-        engines.setdefault(each.counted_by, []).append(each.name)
-    if len(engines) == 1:
-        return f"Counted by {studies[0].counted_by}."
-    parts = [f"{engine} ({', '.join(names)})" for engine, names in engines.items()]
-    return f"Counted by {' and '.join(parts)}." if parts else ""

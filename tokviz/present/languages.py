@@ -5,18 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tokviz.engine.compression.metrics import Metric, gini
+from tokviz.engine.compression.metrics import GINI, METRICS, Metric, loss_rows
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.wording import counted, first_few, quoted
+from tokviz.engine.wording import quoted
 from tokviz.present.short_names import file_names
 from tokviz.present.study import Study
 
-GINI = Metric(
-    "Gini",
-    ".3f",
-    "How unequal the languages' token counts are: 0 if all take the same. Lower is fairer. "
-    "Withheld for a tokenizer that loses text.",
-)
 _LANGUAGES = {
     "am": "Amharic", "ar": "Arabic", "bn": "Bengali", "de": "German", "el": "Greek",
     "en": "English", "es": "Spanish", "fa": "Persian", "fi": "Finnish", "fr": "French",
@@ -66,12 +60,6 @@ class Costs:
     values: dict[str, float]
     flattered: set[str]  # the values that a loss of text has a part in
 
-    @property
-    def gini(self) -> float | None:
-        """Unknown tokens make every language cheap alike, which must not pass for fairness."""
-        tokens = [each.tokens for each in self.study.files.values()]
-        return None if self.study.total.loss else gini(tokens)
-
 
 def costs(study: Study, names: dict[str, str], base: str | None = None) -> Costs:
     """Tokens relative to those of the file `base`, or with none, bytes per token."""
@@ -115,45 +103,35 @@ class LanguageTable:
     def headings(self) -> list[str]:
         return ["Language", *(each.study.name for each in self.columns)]
 
-    def numbers(self) -> list[list[object]]:
+    def numbers(self) -> list[Sequence[object]]:
         """For CSV: unrounded, with the losses in rows of their own."""
         columns = self.columns
-        return [
-            [*self.headings],
-            ["Gini", *(each.gini for each in columns)],
-            *([name, *(each.values.get(name) for each in columns)] for name in self.languages),
-            ["warning", *(each.study.total.loss.warning for each in columns)],
-            ["flattered", *(", ".join(sorted(each.flattered)) for each in columns)],
+        rows: list[Sequence[object]] = [
+            self.headings,
+            ["Gini", *(each.study.gini for each in columns)],
+            ["Tokens in all", *(each.study.total.tokens for each in columns)],
         ]
+        rows += [[name, *(each.values.get(name) for each in columns)] for name in self.languages]
+        rows.append(["warning", *(each.study.total.loss.warning for each in columns)])
+        rows.append(["flattered", *(", ".join(sorted(each.flattered)) for each in columns)])
+        return rows
 
     def cells(self) -> list[list[str]]:
         """For people: rounded, with flattered values in brackets."""
         metric, columns = Metric("", ".2f", "", is_flattered=True), self.columns
-        rows = [["Gini", *(GINI.show(each.gini) for each in columns)]]
-        if any(each.flattered for each in columns):
-            rows.append(
-                ["Text lost", *(each.study.total.loss.warning or "none" for each in columns)]
-            )
-        return rows + [
-            [name, *(metric.show(c.values.get(name), loses=name in c.flattered) for c in columns)]
-            for name in self.languages
+        totals = [each.study.total for each in columns]
+        return [
+            ["Gini", *(GINI.show(each.study.gini) for each in columns)],
+            [
+                "Tokens in all",
+                *(METRICS["tokens"].show(t.tokens, loses=bool(t.loss)) for t in totals),
+            ],
+            *loss_rows([each.loss for each in totals]),
+            *(
+                [
+                    name,
+                    *(metric.show(c.values.get(name), loses=name in c.flattered) for c in columns),
+                ]
+                for name in self.languages
+            ),
         ]
-
-    def verdict(self) -> str:
-        ginis = {c.study.name: value for c in self.columns if (value := c.gini) is not None}
-        sentences = []
-        if ginis:
-            lowest = min(ginis.values())
-            fairest = [name for name, value in ginis.items() if value == lowest]
-            languages, shown = counted(len(self.languages), "language"), GINI.show(lowest)
-            sentences.append(
-                f"Most even over {languages}: {first_few(fairest, 3)}, with a Gini of {shown}."
-                if len(fairest) < len(ginis)
-                else f"The Gini over {languages} is {shown} for {first_few(fairest, 3)}; 0 is even."
-            )
-        sentences += [
-            f"{each.study.name} is not ranked, as it {each.study.total.loss.reason}."
-            for each in self.columns
-            if each.flattered
-        ]
-        return " ".join(sentences)

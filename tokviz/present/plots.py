@@ -1,6 +1,6 @@
 """What a chart shows, as plain data. Drawing, hovering and CSV all work from this."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -42,7 +42,7 @@ class Plot:
     partial: bool = False  # whether more is still to be measured
 
     def describe(self, series: Series, at: int) -> list[object]:
-        """One point, in the order of `table`'s headings."""
+        """One point, in the order of the headings."""
         y = self.categories[int(series.y[at])] if self.categories else series.y[at].item()
         name = series.label if series.is_flattered(at) else series.name
         return [name, series.x[at].item(), y, *series.remarks[at : at + 1]]
@@ -56,11 +56,16 @@ class Plot:
         )
         return "\n".join([str(name), *map("{}: {}".format, titles, shown)])
 
+    @property
+    def headings(self) -> list[str]:
+        remarked = any(each.remarks for each in self.series)
+        return [self.series_label, self.x_label, self.y_label, *(["Token"] if remarked else [])]
+
+    def points(self) -> Iterator[list[object]]:
+        return (self.describe(each, at) for each in self.series for at in range(len(each.x)))
+
     def table(self) -> list[list[object]]:
-        headings: list[object] = [self.series_label, self.x_label, self.y_label]
-        if any(each.remarks for each in self.series):
-            headings.append("Token")
-        return [headings, *(self.describe(s, at) for s in self.series for at in range(len(s.x)))]
+        return [[*self.headings], *self.points()]
 
 
 def training_curves(curve: TrainingCurve) -> Plot:

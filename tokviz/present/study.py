@@ -13,7 +13,7 @@ import numpy as np
 
 from tokviz.engine.arrays import code_points
 from tokviz.engine.compression.measuring import Measure, measurements
-from tokviz.engine.compression.metrics import Figures, Loss, figures
+from tokviz.engine.compression.metrics import Figures, Loss, figures, gini
 from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.document.document import whole_document
 from tokviz.engine.labels import labels_of
@@ -54,6 +54,11 @@ class Study:
     counted_by: str
     share: float  # of the corpus
     whole: bool  # as against of the corpus's start alone
+
+    @property
+    def gini(self) -> float | None:
+        """Unknown tokens make every language cheap alike, which must not pass for fairness."""
+        return None if self.total.loss else gini([each.tokens for each in self.files.values()])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -122,17 +122,18 @@ def test_each_tokenizer_is_measured_once_and_labelled_everywhere(app, made, meas
     assert [row[:4] for row in view.table.as_text().rows][1] == [
         "wordpiece",
         "60 whitespace",
-        f"{app.workspace.tokenizer.vocab_size}",
+        f"{app.workspace.tokenizer.vocab_size:,}",
         "(40)",
     ]
     assert "with Ours. wordpiece is not ranked" in view.figures.sentence.text()
-    assert view.figures.note.text() == "Counted by tokviz."
+    assert view.figures.sentence.text().endswith("Counted by tokviz.")
     app.files_are(tmp_path / "a.png")
     app.click(view.by_size.save)
     app.settle()
     assert QImage(tmp_path / "a.png").size() == QSize(800, 600)
 
     app.choose(view.kind, "Table by language")
+    app.settle()
     app.files_are(tmp_path / "a.csv")
     app.click(view.side.save)
     rows = {name: rest for name, *rest in csv.reader((tmp_path / "a.csv").read_text().splitlines())}
@@ -181,7 +182,8 @@ def test_zoom_enlarges_a_chart_and_presenting_steps_through_the_cards(app):
     for card in cards:
         assert [each for each in cards if each.isVisible()] == [card]
         assert not view.corpus.isVisible()
-        assert view.step(1) == (card is not view.figures)
+        while view.step(1) and card.isVisible():
+            app.settle()
     app.window.presenting.leave()
     assert all(each.isVisible() for each in (*cards, view.corpus))
 

@@ -16,14 +16,15 @@ from tokviz.engine.text.output_files import require_writable, write_files
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.present.chart_request import ChartRequest
 from tokviz.present.charts import chart_kind, content
-from tokviz.present.corpus_plots import counted_by, plot_of, verdict
+from tokviz.present.corpus_plots import plot_of
 from tokviz.present.figure_options import FigureOptions, size_in_dots
 from tokviz.present.languages import LanguageTable, find_file
 from tokviz.present.study import Study, study_along, study_of, with_curves
 from tokviz.present.tables import csv_text
+from tokviz.present.verdicts import corpus_verdict, counted_by, language_verdict
 
 _RELATIVE = metrics.Metric("Relative", ".2f", "", is_flattered=True)
-_BRACKETS = "Figures in brackets are flattered by lost text."
+_BRACKETS = "Figures in brackets look better than they are, as lost text takes fewer tokens."
 _CHARTS = ("size", "language", "file", "along", "lengths", "ranks")
 
 
@@ -91,8 +92,7 @@ def run(arguments: Namespace) -> None:
     if target:
         studies = [_study(each, by_tokenizer[each], corpus, arguments.chart) for each in tokenizers]
         plot = plot_of(arguments.chart, studies, arguments.relative_to)
-        height = max(480, 110 + 18 * min(len(plot.categories), 200))
-        request = ChartRequest(plot, height=height, options=options)
+        request = ChartRequest(plot, options=options)
         write_files({target: content(request, chart_kind(target))})
 
 
@@ -158,17 +158,19 @@ def _print(measures: list[Measure], arguments: Namespace) -> None:
     if table:
         lines = [table.headings, *table.cells()]
         _write_table(lines, range(1, len(table.headings)))
-        sentences = [f"{table.title}. {table.verdict()}"]
+        sentences = [f"{table.title}. {language_verdict(studies)}"]
     else:
         _print_files(measures, arguments.relative_to)
-        sentences = [verdict(studies)]
+        sentences = [corpus_verdict(studies)]
     sentences += [_BRACKETS] * any(each.total.loss for each in studies)
     terminal.write("".join(f"\n{printable(s)}" for s in [*sentences, counted_by(studies)]) + "\n")
 
 
 def _ginis(table: LanguageTable) -> list[dict[str, object]]:
     keys = ("tokenizer", "vocab_size", "warning")
-    return [{key: c.study.figures[key] for key in keys} | {"gini": c.gini} for c in table.columns]
+    return [
+        {key: c.study.figures[key] for key in keys} | {"gini": c.study.gini} for c in table.columns
+    ]
 
 
 def _print_files(measures: list[Measure], relative_to: str | None) -> None:

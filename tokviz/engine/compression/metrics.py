@@ -66,6 +66,12 @@ METRICS = {
         "tokens are equally common.",
     ),
 }
+GINI = Metric(
+    "Gini",
+    ".3f",
+    "How unequal the languages' token counts are: 0 if all take the same. Lower is fairer. "
+    "Withheld for a tokenizer that loses text.",
+)
 
 
 def _ratio(above: float, below: float) -> float | None:
@@ -98,6 +104,16 @@ class Loss:
         if self.unknown or self.dropped:
             return "loses text"
         return "loses whitespace" if self else ""
+
+
+def loss_rows(losses: Sequence[Loss]) -> list[list[str]]:
+    """For a table with a column for each tokenizer: a row for each kind of loss that occurs."""
+    counts = {
+        "Unknown tokens": [each.unknown for each in losses],
+        "Dropped characters": [each.dropped for each in losses],
+        "Lost whitespace": [each.whitespace for each in losses],
+    }
+    return [[kind, *(f"{n:,}" for n in row)] for kind, row in counts.items() if any(row)]
 
 
 def gini(costs: Sequence[int]) -> float | None:

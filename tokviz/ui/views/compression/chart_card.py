@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QScrollBar, QWidget
 
 from tokviz.present.corpus_plots import plot_of
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.compression.figure_dialog import FigureDialog
 from tokviz.ui.views.compression.studies import LiveStudies
 from tokviz.ui.views.shared.chart import Chart
-from tokviz.ui.views.shared.view import hide_while_presenting
+from tokviz.ui.views.shared.forms import form
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card, row
 
@@ -21,13 +21,11 @@ class ChartCard(Card):
         self.save = button(
             "Save…", self._save, hint="As PNG, SVG, PDF or CSV, once all is measured"
         )
-        buttons = QWidget()
-        buttons.setLayout(row(*controls, self.edit, self.save))
+        buttons = form(workspace.theme, row(*controls, self.edit, self.save))
         super().__init__(title, self.chart, controls=[buttons])
         self.body.setStretchFactor(self.chart, 1)
         self._workspace, self._kind = workspace, ""
         self._plotted: object = None
-        hide_while_presenting(workspace.theme, buttons)
 
     def show_chart(self, kind: str, source: LiveStudies, relative_to: str | None = None) -> None:
         """The same studies leave the chart as it is, with its zoom."""
@@ -41,6 +39,10 @@ class ChartCard(Card):
         self.chart.set_options(getattr(self._workspace.options.compression.value.figures, kind))
         self.edit.setEnabled(bool(plot))
         self.save.setEnabled(bool(plot) and source.whole)
+
+    @property
+    def scroll_bar(self) -> QScrollBar:
+        return self.chart.rows
 
     def _save(self) -> None:
         self.chart.save()

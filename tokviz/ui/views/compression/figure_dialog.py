@@ -7,6 +7,7 @@ from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
 from tokviz.engine.errors import TokvizError
+from tokviz.present.chart_layout import as_saved
 from tokviz.present.chart_request import ChartRequest, Picture
 from tokviz.present.charts import draw
 from tokviz.present.figure_options import DOTS_PER_INCH, FigureOptions
@@ -34,8 +35,9 @@ class FigureDialog(QDialog):
         self.x_label = self._field("Horizontal axis", options.x_label, plot.x_label)
         usual = "none" if plot.categories else plot.y_label
         self.y_label = self._field("Vertical axis", options.y_label, usual)
-        inches = f"{shown.width / DOTS_PER_INCH:.1f} x {shown.height / DOTS_PER_INCH:.1f} in"
-        self.saved_size = self._field("Size when saved", options.size, f"{inches}, as on screen")
+        saved = as_saved(replace(shown, options=replace(options, size="")))
+        inches = f"{saved.width / DOTS_PER_INCH:.1f} x {saved.height / DOTS_PER_INCH:.1f} in"
+        self.saved_size = self._field("Size when saved", options.size, inches)
         self._form.addRow(label("Labels, in every chart and table", "title"))
         labels = workspace.options.compression.value.labels
         self.labels = {
@@ -77,7 +79,7 @@ class FigureDialog(QDialog):
         ]
         request = replace(shown, plot=replace(shown.plot, series=series), options=options)
         try:
-            request = request.at_chosen_size()
+            request = as_saved(request)
         except TokvizError as error:
             self.problem.setText(str(error))
             return None

@@ -1,26 +1,31 @@
 """The table with a row for each tokenizer, and what it comes to in a sentence."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QScrollBar
 
 from tokviz.engine.compression import metrics
 from tokviz.present.colours import series_colour
-from tokviz.present.corpus_plots import counted_by, verdict
 from tokviz.present.tables import csv_text
+from tokviz.present.verdicts import corpus_verdict, counted_by
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
+from tokviz.ui.tokens.table_painting import row_height
+from tokviz.ui.views.compression.columns import show_columns, show_rows, text_column
 from tokviz.ui.views.compression.studies import LiveStudies
 from tokviz.ui.views.shared.corpus_choice import CorpusChoice
-from tokviz.ui.views.shared.view import hide_while_presenting
-from tokviz.ui.widgets import saving
+from tokviz.ui.views.shared.forms import form
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.dialogs import show_dialog
 from tokviz.ui.widgets.layout import Card, row, scrolling
+from tokviz.ui.widgets.offers import offer_files, offer_of
 from tokviz.ui.widgets.plain import label
 
+_ROWS_ALWAYS_SHOWN = 4
 _LOSS = (
     "Unknown tokens, dropped characters, and whitespace such as line ends that the ids cannot give "
-    "back. Losing text saves tokens, so the figures that it flatters stand in brackets."
+    "back. Losing text saves tokens, so the figures that gain by it stand in brackets."
 )
 
 
@@ -30,14 +35,22 @@ class FiguresCard(Card):
         self.sentence = label(role="muted", wraps=True)
         self.all_notes = button("All notes…", self._show_notes, "link")
         self.reading = button("Reading options…", corpus.choose_reading)
-        self.export = button("Export CSV…", self.save, hint="Unrounded, once all is measured")
-        buttons = QWidget()
-        buttons.setLayout(row(self.all_notes, self.reading, self.export))
-        super().__init__("Figures", self.table, self.sentence, controls=[buttons])
+        self.export = button("Save…", self.save, hint="Once all is measured. CSV is unrounded.")
+        buttons = form(workspace.theme, row(self.all_notes, self.reading, self.export))
+        super().__init__("Figures", self.table, controls=[buttons])
+        self.head.replaceWidget(self.note, self.sentence)
+        self.head.setSpacing(10)
+        self.body.addWidget(self.note)
         self.body.setStretchFactor(self.table, 1)
-        self._workspace, self._source, self._corpus = workspace, source, corpus
-        hide_while_presenting(workspace.theme, buttons)
+        self._theme, self._source, self._corpus = workspace.theme, source, corpus
+        offer_files(
+            self.table,
+            "csv",
+            lambda _, take: take(csv_text(metrics.table(self.rows)).encode()),
+            when=lambda: source.whole,
+        )
         source.changed.connect(self._show)
+        workspace.theme.changed.connect(self._show)
         self._show()
 
     @property
@@ -52,57 +65,54 @@ class FiguresCard(Card):
         return list(dict.fromkeys(note for each in self._source.studies for note in each.notes))
 
     def save(self) -> None:
-        table = csv_text(metrics.table(self.rows)).encode()
-        saving.save_as(self, self._workspace, "figures", "csv", lambda _: table)
+        offer_of(self.table).save()
+
+    @property
+    def scroll_bar(self) -> QScrollBar:
+        return self.table.verticalScrollBar()
 
     def _show(self) -> None:
-        source = self._source
-        self.table.set_count(0)
-        self.table.set_columns(self._columns())
-        self.table.set_count(len(source.studies))
-        self.note.setText(" ".join([counted_by(source.studies), *self.notes]))
-        if source.whole or not source.studies:
-            self.sentence.setText(verdict(source.studies))
+        source, count = self._source, len(self._source.studies)
+        # The mark is in the cell, so that it is in every copy of the table.
+        names = [
+            s.name if s.whole else f"{s.name} (partial, {s.share:.0%})" for s in source.studies
+        ]
+        if self._theme.presenting:  # turned, as a dozen large columns fit no screen
+            losses = metrics.loss_rows([each.total.loss for each in source.studies])
+            rows = [[metric.title, *self._cells(key)] for key, metric in metrics.METRICS.items()]
+            show_rows(self.table, ["", *names], losses + rows if count else [])
         else:
-            ending = source.problem or "The figures settle as the rest is read."
-            self.sentence.setText(f"Partial: not all is measured. {ending}")
+            show_columns(self.table, self._columns(names), count)
+        rows_with_heading = min(max(count, 1), _ROWS_ALWAYS_SHOWN) + 1.5
+        self.table.setMinimumHeight(round(rows_with_heading * row_height(self._theme.look)))
+        if source.whole or not count:
+            sentence = corpus_verdict(source.studies)
+        else:
+            sentence = f"Partial. {source.problem or 'The figures settle as the rest is read.'}"
+        self.sentence.setText(f"{sentence} {counted_by(source.studies)}".strip())
+        self.note.setText(" ".join(self.notes))
+        self.note.setVisible(bool(self.notes))
         self.all_notes.setVisible(bool(self.notes))
         self.reading.setVisible(bool(self._corpus.paths))
         self.export.setEnabled(source.whole)
 
-    def _columns(self) -> list[Column]:
-        studies, numbers = self._source.studies, self._source.numbers
-        # The mark is in the cell, so that it is in every copy of the table.
-        names = [s.name if s.whole else f"{s.name} (partial, {s.share:.0%})" for s in studies]
-        losses = [each.total.loss.warning for each in studies]
+    def _cells(self, key: str) -> list[str]:
+        show = metrics.METRICS[key].show
+        return [show(s.figures[key], loses=bool(s.total.loss)) for s in self._source.studies]
 
-        def figure(key: str, metric: metrics.Metric) -> Column:
-            cells = [metric.show(s.figures[key], loses=bool(s.total.loss)) for s in studies]
-            return Column(
-                metric.title,
-                cells.__getitem__,
-                _width([metric.title, *cells]),
-                True,
-                metric.meaning,
-            )
-
+    def _columns(self, names: list[str]) -> list[Column]:
+        numbers, first = self._source.numbers, text_column("Tokenizer", names, numeric=False)
+        losses = [each.total.loss.warning for each in self._source.studies]
         return [
-            Column(
-                "Tokenizer",
-                names.__getitem__,
-                16 + _width(["Tokenizer", *names]),
-                swatch=lambda n: series_colour(numbers[n]),
+            replace(first, width=first.width + 16, swatch=lambda n: series_colour(numbers[n])),
+            *([text_column("Text lost", losses, _LOSS, numeric=False)] if any(losses) else []),
+            *(
+                text_column(m.title, self._cells(key), m.meaning)
+                for key, m in metrics.METRICS.items()
             ),
-            *[Column("Text lost", losses.__getitem__, _width(["Text lost", *losses]), hint=_LOSS)]
-            * any(losses),
-            *(figure(key, metric) for key, metric in metrics.METRICS.items()),
         ]
 
     def _show_notes(self) -> None:
         text = label("\n\n".join(self.notes), wraps=True)
         text.setAlignment(Qt.AlignmentFlag.AlignTop)
         show_dialog(self, "How the corpus was read", scrolling(text), (620, 380))
-
-
-def _width(cells: list[str]) -> int:
-    return min(max(round(7.2 * max(map(len, cells))) + 14, 76), 320)

@@ -1,13 +1,16 @@
 """The chart that the user chooses, or the table of tokenizers by language."""
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QScrollBar, QWidget
 
+from tokviz.engine.compression.metrics import GINI
 from tokviz.engine.resources import resource
-from tokviz.present.languages import GINI, LanguageTable, shared_languages
+from tokviz.present.languages import LanguageTable, shared_languages
 from tokviz.present.tables import csv_text
+from tokviz.present.verdicts import language_verdict
 from tokviz.ui.state.workspace import Workspace
-from tokviz.ui.tokens.table import Column, Table
+from tokviz.ui.tokens.table import Table
 from tokviz.ui.views.compression.chart_card import ChartCard
+from tokviz.ui.views.compression.columns import show_rows
 from tokviz.ui.views.compression.studies import LiveStudies
 from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.corpus_choice import CorpusChoice, ReadyCorpus
@@ -38,10 +41,7 @@ class SideCard(ChartCard):
         self.parallel = CorpusChoice("Parallel text: ", ready)
         self.relative_to = Choice("", {"Relative to English": "English"})
         self.relative_to.setAccessibleName("Measure")
-        self.table, self._cells = (
-            Table(workspace.theme, "Tokenizers by language", []),
-            list[list[str]](),
-        )
+        self.table = Table(workspace.theme, "Tokenizers by language", [])
         self.sentence, self._language_row = label(role="muted", wraps=True), QWidget()
         self._language_row.setLayout(row(self.parallel, self.relative_to, None))
         self.body.addWidget(self.table, 1)
@@ -68,7 +68,7 @@ class SideCard(ChartCard):
         if source.studies and not source.whole:
             sentence = source.problem or "Partial: more is being measured."
         else:
-            sentence = table.verdict() if table else advice
+            sentence = language_verdict(source.studies) if table else advice
         self.sentence.setText(sentence)
         self.sentence.setVisible(bool(sentence))
 
@@ -80,23 +80,19 @@ class SideCard(ChartCard):
         return chosen if chosen in languages else None
 
     def _show_table(self, table: LanguageTable, source: LiveStudies) -> None:
-        def column(place: int, title: str) -> Column:
-            hint = f"{table.title}. Gini: {GINI.meaning}"
-            width = min(max(8 * len(title) + 16, 80), 180)
-            return Column(title, lambda n: self._cells[n][place], width, bool(place), hint)
-
-        self.table.set_count(0)
-        self._cells = table.cells() if source.studies else []
-        headings = [table.title, *table.headings[1:]]
+        headings, hint = [table.title, *table.headings[1:]], f"Gini: {GINI.meaning}"
         self.table.hint = source.hint
-        self.table.set_columns([column(*each) for each in enumerate(headings)])
-        self.table.set_count(len(self._cells))
+        show_rows(self.table, headings, table.cells() if source.studies else [], hint)
         offer_files(
             self.table,
             "csv",
             lambda _, take: take(csv_text(table.numbers()).encode()),
             when=lambda: source.whole,
         )
+
+    @property
+    def scroll_bar(self) -> QScrollBar:
+        return self.table.verticalScrollBar() if self.table.isVisible() else self.chart.rows
 
     def _save(self) -> None:
         offer_of(self.table if self._options.value.chart == "table" else self.chart).save()

@@ -16,7 +16,7 @@ from tokviz.ui.views.shared.corpus_choice import CorpusChoice
 from tokviz.ui.views.shared.view import WhenVisible, hide_while_presenting
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import row
-from tokviz.ui.widgets.plain import ShortLabel
+from tokviz.ui.widgets.plain import label
 
 _PREVIEW_LENGTH = 1000
 
@@ -26,7 +26,7 @@ class SizeCard(ChartCard):
         super().__init__(
             workspace, "By vocabulary size", "Bytes per token by vocabulary size", corpus
         )
-        self.caption = ShortLabel()
+        self.caption = label(role="muted", wraps=True)
         self.preview = Canvas(workspace.theme, "The text at that size")
         self.preview.hint = "Your text appears here, as the vocabulary of that size cuts it."
         self.keep = button(
@@ -47,7 +47,7 @@ class SizeCard(ChartCard):
         WhenVisible(self, self._refresh, workspace.document_changed)
 
     def _fit_preview(self) -> None:
-        """Two rows of tokens, or one where zooming has left the chart too little room."""
+        """Two rows of tokens, or one where the chart has too little room."""
         zoom = self._workspace.theme.look.zoom
         self.preview.setFixedHeight(round(zoom * (61 if self.height() > 380 * zoom else 34)))
 
@@ -75,9 +75,9 @@ class SizeCard(ChartCard):
         self.chart.set_marker(size if cuts else None)
         self.preview.show_cells(ListedCells([labels_of(tokenizer)[token_id] for token_id in ids]))
         self.keep.setEnabled(size < tokenizer.vocab_size)
-        whose = "Your text" if len(text) == len(self._workspace.text) else "Your text's start"
+        whose = "Your text" if len(text) == len(self._workspace.text) else "The start of your text"
         advice = " Drag the dashed line." if cuts and ids and self.size_chosen is None else ""
-        cut = f" cut to a vocabulary of {size:,}" if size < tokenizer.vocab_size else ""
+        cut = f", if its vocabulary is cut to {size:,}" if size < tokenizer.vocab_size else ""
         self.caption.setText(
             f"{whose} takes {counted(len(ids), 'token')} with {tokenizer.meta.name}{cut}.{advice}"
         )

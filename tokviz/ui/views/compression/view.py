@@ -1,5 +1,10 @@
 """Compression: how well the open tokenizers do on a corpus, from several sides."""
 
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+
 from tokviz.engine.compression.metrics import Figures
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.text.corpus import NamedText
@@ -8,6 +13,7 @@ from tokviz.present.charts import prepare
 from tokviz.present.study import MOST_ALONG, first_text, study_along, study_corpus, study_lines
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.compression.chart_card import ChartCard
 from tokviz.ui.views.compression.figures_card import FiguresCard
 from tokviz.ui.views.compression.side_card import OF_LANGUAGES, SideCard
 from tokviz.ui.views.compression.size_card import SizeCard
@@ -15,9 +21,10 @@ from tokviz.ui.views.compression.studies import LiveStudies
 from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.corpus_choice import CorpusChoice, ReadyCorpus
 from tokviz.ui.views.shared.view import View, WhenVisible
-from tokviz.ui.widgets.layout import splitter
+from tokviz.ui.widgets.layout import scrolling, splitter
 
 _SAMPLES = "bundled samples"
+_CARD_WIDTH, _CARD_HEIGHT = 420, 320  # the least that a chart reads well in, at the normal zoom
 
 
 class CompressionView(View):
@@ -41,12 +48,14 @@ class CompressionView(View):
         self.side.body.insertWidget(1, self.languages.status)
         self.side.body.insertWidget(1, self.along.status)
         self._charts = splitter({self.by_size: 50, self.side: 50}, across=True)
-        self.fill_with(splitter({self._charts: 70, self.figures: 30}))
+        self.fill_with(scrolling(splitter({self._charts: 75, self.figures: 25})))
         self.setFocusProxy(self.by_size.chart)
-        self._cards, self._presented = (self.by_size, self.side, self.figures), 0
+        self._cards: Sequence[ChartCard | FiguresCard] = (self.by_size, self.side, self.figures)
+        self._presented = 0
         bind(options, "corpus", self.corpus)
         self.chart.pointed.connect(self._go_to_passage)
         self.theme.changed.connect(self._show)
+        self.theme.changed.connect(self._arrange)
         # Sending the tokenizers takes a while, so each study is asked for in a turn of its own.
         measure_soon = workspace.jobs.later(20, self._measure)
         self._side_soon = workspace.jobs.later(20, self._measure_side)
@@ -77,12 +86,36 @@ class CompressionView(View):
         return self.figures.notes
 
     def step(self, by: int) -> bool:
-        """Presented, each card has the whole screen in its turn."""
-        if not (self.theme.presenting and 0 <= self._presented + by < len(self._cards)):
+        """Presented, each card has the whole screen in its turn, a page at a time."""
+        if not self.theme.presenting:
+            return False
+        bar = self._cards[self._presented].scroll_bar
+        if bar.value() != (bar.maximum() if by > 0 else 0):
+            bar.setValue(bar.value() + by * bar.pageStep())
+            return True
+        if not 0 <= self._presented + by < len(self._cards):
             return False
         self._presented += by
-        self._show()
+        self._arrange()
         return True
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """Where zooming leaves too little room, the cards stand one under another, and scroll."""
+        presenting, zoom = self.theme.presenting, self.theme.look.zoom
+        self._presented = self._presented if presenting else 0
+        for place, card in enumerate(self._cards):
+            card.setHidden(presenting and place != self._presented)
+        self._charts.setHidden(self.by_size.isHidden() and self.side.isHidden())
+        across = self.width() >= 2 * _CARD_WIDTH * zoom
+        self._charts.setOrientation(
+            Qt.Orientation.Horizontal if across else Qt.Orientation.Vertical
+        )
+        height = 0 if presenting else min(round(_CARD_HEIGHT * zoom), self.height() - 20)
+        for card in (self.by_size, self.side):
+            card.setMinimumHeight(max(height, 0))
 
     def _measure(self) -> None:
         self.main.request(self.corpus.corpus())
@@ -95,7 +128,7 @@ class CompressionView(View):
             self.along.request(self.corpus.corpus())
 
     def _show(self) -> None:
-        kind, presenting = self._options.value.chart, self.theme.presenting
+        kind = self._options.value.chart
         source = {"language": self.languages, "table": self.languages, "along": self.along}.get(
             kind, self.main
         )
@@ -103,10 +136,6 @@ class CompressionView(View):
         self.side.show_studies(source, self._advice())
         notes = source.studies[0].notes if source.studies and source is not self.main else []
         self.side.note.setText(" ".join(notes))
-        self._presented = self._presented if presenting else 0
-        for place, card in enumerate(self._cards):
-            card.setHidden(presenting and place != self._presented)
-        self._charts.setHidden(self.by_size.isHidden() and self.side.isHidden())
 
     def _advice(self) -> str:
         kind = self._options.value.chart

@@ -17,15 +17,16 @@ from PySide6.QtGui import (
     QResizeEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QToolTip, QWidget
+from PySide6.QtWidgets import QScrollBar, QToolTip, QWidget
 
 from tokviz.present.chart_request import ChartRequest, Limits, Picture
 from tokviz.present.charts import KINDS, content, draw
 from tokviz.present.figure_options import FigureOptions
 from tokviz.present.plots import Plot, Values
+from tokviz.present.table_formats import TextTable
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
-from tokviz.ui.widgets.offers import offer_files, offer_of
+from tokviz.ui.widgets.offers import offer_files, offer_of, offer_table
 from tokviz.ui.widgets.plain import paint_hint, tip
 
 _NEAR = 30  # pixels
@@ -54,6 +55,11 @@ class Chart(QWidget):
         self._slot = workspace.jobs.slot_for_short_jobs()
         self._soon = workspace.jobs.later(20, self._redraw)
         workspace.theme.changed.connect(self._soon.start)
+        self.rows = QScrollBar(self)  # for more categories than can be read at once
+        self.rows.setRange(0, 0)
+        self.rows.hide()
+        self.rows.valueChanged.connect(lambda: self._soon.start())
+        offer_table(self, self._as_text)
         offer_files(
             self, " ".join(KINDS), self._render, when=lambda: self.plot and not self.plot.partial
         )
@@ -64,6 +70,8 @@ class Chart(QWidget):
             if not (old and plot and (old.partial or plot.partial) and old.x_label == plot.x_label):
                 self._limits = self.picture = None
                 self._slot.forget()
+                self.rows.setRange(0, 0)
+                self.rows.hide()
             self.plot, self._numbers = plot, numbers
             self._soon.start()
         self.hint = hint
@@ -87,12 +95,29 @@ class Chart(QWidget):
         size = (round(self.width() / self._zoom), round(self.height() / self._zoom))
         ratio, dark = self.devicePixelRatioF() * self._zoom, self._workspace.theme.look.dark
         return ChartRequest(
-            self.plot, *size, ratio, dark, self._numbers, self._limits, self._options
+            self.plot,
+            *size,
+            ratio,
+            dark,
+            self._numbers,
+            self._limits,
+            self._options,
+            self.rows.value(),
         )
 
     def _render(self, kind: str, take: Callable[[bytes], None]) -> None:
         job = Job(content, (self.request(), kind), take, self._workspace.report)
         self._workspace.jobs.slot_for_short_jobs().run(job)
+
+    def _as_text(self) -> TextTable:
+        assert self.plot
+        headings = self.plot.headings
+        cells = (
+            [f"{v:.6g}" if isinstance(v, float) else str(v) for v in point]
+            for point in self.plot.points()
+        )
+        rows = (row + [""] * (len(headings) - len(row)) for row in cells)
+        return TextTable(headings, rows, {1} if self.plot.categories else {1, 2})
 
     @property
     def _zoom(self) -> float:
@@ -109,6 +134,14 @@ class Chart(QWidget):
     def _show_picture(self, picture: Picture) -> None:
         self.picture, layout = picture, QImage.Format.Format_RGBA8888
         self._image = QImage(picture.rgba, picture.width, picture.height, layout).copy()
+        if self.plot and self.plot.categories and not self._limits:
+            last, first = picture.limits[1]
+            self.rows.setPageStep(round(last - first))
+            self.rows.setMaximum(len(self.plot.categories) - self.rows.pageStep())
+        self.rows.setVisible(bool(self.rows.maximum()) and not self._limits)
+        top, height = picture.frame[1] * self._zoom, picture.frame[3] * self._zoom
+        width = self.rows.sizeHint().width()
+        self.rows.setGeometry(self.width() - width, round(top), width, round(height))
         self.update()
 
     # Between data and pixels
@@ -210,7 +243,9 @@ class Chart(QWidget):
             self._zoom_at((0.5, 0.5), 0)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        if self.picture and not event.modifiers():
+        if self.rows.isVisible() and not event.modifiers():
+            self.rows.event(event)
+        elif self.picture and not event.modifiers():
             self._zoom_at(
                 self._shares_at(event.position()), _ZOOM_STEP ** (event.angleDelta().y() / 120)
             )
@@ -222,6 +257,8 @@ class Chart(QWidget):
         steps: dict[int, float] = {Qt.Key.Key_Left: 2**-0.25, Qt.Key.Key_Right: 2**0.25}
         if self.picture and event.text() in factors:
             self._zoom_at((0.5, 0.5), factors[event.text()])
+        elif self.rows.isVisible() and event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            self.rows.event(event)
         elif self.marker and event.key() in steps:
             self.pointed.emit(self.marker * steps[event.key()])
         else:
