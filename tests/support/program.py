@@ -66,6 +66,9 @@ class Hands:
         self.window.workspace.show_view("train")
         self.window.views["train"].start.click()
 
+    def begin_lesson(self, title):
+        self.window.lesson_player.begin(title)
+
     def press_in_banner(self):
         self.window.banner.action.click()
 

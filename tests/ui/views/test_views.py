@@ -6,7 +6,6 @@ import tokviz
 from tokviz.engine.labels import plain
 from tokviz.present.chart_drawing import figure_of
 from tokviz.present.chart_request import ChartRequest
-from tokviz.ui.lessons.script import LESSONS
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.table import Table
 from tokviz.ui.views.registry import VIEWS
@@ -161,27 +160,6 @@ def test_vocabulary(app):
     assert b" The" in relatives["Twins in case or leading space"]
     assert all(b" the" in data for data in relatives["Built from it"])
     assert "Latin" in view.summary.facts["Scripts"]
-
-
-@pytest.mark.parametrize("title", LESSONS)
-def test_lesson_drives_the_views_and_restores_the_work(app, title, made):
-    app.drop(made / "unigram.json")
-    app.retype("my work")
-    before, lesson_player = list(app.workspace.tokenizers), app.window.lesson_player
-    app.menu(f"{list(LESSONS).index(title) + 1}. {title}")
-    for step in LESSONS[title]:
-        app.settle()
-        view = app.window.views[step.view]
-        assert view.isVisible()
-        assert lesson_player.words.text() == step.words
-        assert step.text in (None, app.workspace.text)
-        assert not step.training or app.workspace.tokenizer.vocab_size == step.training.vocab_size
-        assert not step.select or app.workspace.selection
-        if step.position is not None:
-            assert getattr(view, "replay", view).transport.position == step.position
-        app.click(lesson_player.next)
-    assert (app.workspace.text, app.workspace.tokenizers) == ("my work", before)
-    assert app.workspace.tokenizer is before[-1]
 
 
 @pytest.mark.parametrize("view", VIEWS)

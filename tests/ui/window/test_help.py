@@ -62,3 +62,22 @@ def test_an_installed_wheel_has_its_own_manual(tmp_path, monkeypatch):
     shutil.copy(REPOSITORY / "README.md", folder)
     monkeypatch.setattr(resources, "_PACKAGE", tmp_path / "tokviz")
     assert set(manual_pages()) == set(folder.rglob("*.md"))
+
+
+def test_only_the_first_launch_says_what_the_starter_is(app, tmp_path, monkeypatch):
+    monkeypatch.setattr("tokviz.workspace_file.sessions.user_state_path", lambda _: tmp_path)
+    window, welcome = app.window, app.window.welcome
+    assert not welcome.isVisible()  # in a window that a script opened
+    window.remember_between_launches(resume=True)
+    assert welcome.isVisible()
+    assert "the starter, a small vocabulary of 8,192 tokens" in welcome.words.text()
+    wanted = []
+    app.workspace.open_wanted.disconnect()
+    app.workspace.open_wanted.connect(wanted.append)
+    app.choose(welcome.models, "gpt2")
+    assert wanted == ["gpt2"]
+    app.click(welcome.learn)
+    assert (window.lesson_player.title, welcome.isVisible()) == ("What a token is, and why", False)
+    window.lesson_player.end()
+    welcome.show_once()
+    assert not welcome.isVisible()

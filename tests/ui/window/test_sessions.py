@@ -57,6 +57,17 @@ def test_later_launches_displace_nothing(launch, tmp_path):
     ]
 
 
+def test_a_kill_in_a_lesson_leaves_the_session_as_it_was(launch, tmp_path):
+    first = launch()
+    before = first.do("type", "my notes")
+    first.wait_until_kept("my notes")
+    (session,) = tmp_path.glob("tokviz/sessions/*.tokviz")
+    kept = session.read_bytes()
+    assert len(first.do("begin_lesson", "WordPiece")["open"]) == 2
+    first.end(signal.SIGKILL)
+    assert (session.read_bytes(), launch().do("look")) == (kept, before)
+
+
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setattr("tokviz.workspace_file.sessions.user_state_path", lambda _: tmp_path)
@@ -166,10 +177,12 @@ def test_a_lesson_is_not_the_work(app, folder):
     start(app, resume=False)
     app.retype("typed")
     app.menu("2. ")
+    app.workspace.set_text("opened in the lesson", folder / "notes.txt")
     app.settle()
     app.window.autosave.keep_now()
     (session,) = all_sessions()
     assert (texts(), len(read_workspace(session.path).tokenizers)) == (["typed"], 1)
+    assert not session.summary.disposable
 
 
 def test_the_size_of_the_window_is_remembered(app, folder):

@@ -1,162 +1,145 @@
-"""Runs a lesson in a strip under the views, and puts the user's work back afterwards."""
+"""Gives the lessons in a strip under the views, one step after another."""
 
 from collections.abc import Callable
-from pathlib import Path
-from typing import Literal, NamedTuple, cast
+from functools import partial
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QSizePolicy, QSpacerItem, QWidget
 
-from tokviz.engine.sources import loading
-from tokviz.engine.training.options import TrainingOptions
-from tokviz.ui.lessons.script import LESSONS, LessonStep, LessonTraining
-from tokviz.ui.state.open_tokenizers import OpenTokenizer
-from tokviz.ui.state.text_history import TextHistory
+from tokviz.engine.labels import Phrase
+from tokviz.ui.lessons.course import LESSONS
+from tokviz.ui.lessons.page import Page
+from tokviz.ui.lessons.stage import Stage
 from tokviz.ui.state.workspace import Workspace
-from tokviz.ui.views.merges.view import MergesView
-from tokviz.ui.views.shared.view import View
-from tokviz.ui.views.train.view import TrainView
+from tokviz.ui.tokens.chips import chips_for
+from tokviz.ui.tokens.phrase import PhraseView
+from tokviz.ui.views.shared.view import View, hide_while_presenting
 from tokviz.ui.widgets.controls import button
-from tokviz.ui.widgets.layout import Card, column
-from tokviz.ui.widgets.plain import label
-from tokviz.workspace_file.contents import Choices, SavedWorkspace
-from tokviz.workspace_file.options.train import TrainViewOptions
+from tokviz.ui.widgets.layout import Card, column, row
+from tokviz.workspace_file.contents import SavedWorkspace
 
-
-class _PutAside(NamedTuple):
-    choices: Choices
-    history: TextHistory
-    text_path: Path | None
+_TITLES = list(LESSONS)
+_CAPTION_PIXELS = 14
+_CAPTION_LINES = 2  # are kept free, so that the view above seldom changes its size
 
 
 class LessonPlayer(QWidget):
-    toggled = Signal()  # a lesson began or ended
-
     def __init__(self, workspace: Workspace, view_named: Callable[[str], View]) -> None:
         super().__init__()
-        self._workspace, self._view_named = workspace, view_named
-        self.words = label(wraps=True)
-        self.back = button("Previous", lambda: self._go(self.number - 1))
-        self.next = button("Continue", lambda: self._go(self.number + 1), "primary")
-        self._card = Card(
-            "", self.words, controls=[self.back, self.next, button("End lesson", self.end)]
-        )
+        self._workspace, self._stage = workspace, Stage(self, workspace, view_named)
+        self.toggled = self._stage.toggled  # a lesson began or ended
+        self.title, self.number = "", 0  # of the lesson and its page; no title if none is open
+        self.caption = PhraseView(workspace.theme, _CAPTION_PIXELS)
+        self.back = button("Previous", partial(self._press, -1), hint="Page Up")
+        self.next = button("Continue", partial(self._press, 1), "primary", "Page Down")
+        self.stop = button("End lesson", self.end, hint="Your own text and tokenizers come back.")
+        self._lay_out()
+        keys = {Qt.Key.Key_PageDown: 1, Qt.Key.Key_PageUp: -1}
+        self._shortcuts = [
+            QShortcut(QKeySequence(key), self, partial(self.step, by)) for key, by in keys.items()
+        ]
+        # Later, when every view has taken in the change.
+        self._describe_soon = workspace.jobs.later(0, self._describe)
+        self._stage.changed.connect(self._follow_stage)
+        workspace.theme.changed.connect(self._follow_theme)
+        self._follow_theme()
+        self.hide()
+
+    def _lay_out(self) -> None:
+        self._room = QSpacerItem(0, 0)
+        self._card = Card("", controls=[self.stop, self.back, self.next])
+        words = row(self.caption, spacing=0)
+        words.addItem(self._room)
+        self._card.body.insertLayout(0, words)  # the buttons stay put under any caption
+        self._card.body.setSpacing(2)
         layout = column(self._card)
-        layout.setContentsMargins(10, 0, 10, 10)
+        layout.setContentsMargins(10, 0, 10, 6)
         self.setLayout(layout)
-        self.steps: tuple[LessonStep, ...] = ()
-        self.number = 0
-        self._before: _PutAside | None = None
-        self._own: list[OpenTokenizer] = []  # opened for the lesson, and closed after it
-        self._trained: tuple[LessonTraining, str] | None = None
-        workspace.theme.changed.connect(lambda: self.words.setFont(workspace.theme.look.prose(15)))
-        self.words.setFont(workspace.theme.look.prose(15))
-        self.hide()
+        hide_while_presenting(self._workspace.theme, self.stop, self.back, self.next)
 
-    def begin(self, title: str = next(iter(LESSONS))) -> None:
-        self.end()
-        workspace = self._workspace
-        self._before = _PutAside(
-            workspace.as_saved().choices, workspace.history, workspace.text_path
-        )
-        workspace.history = TextHistory()
-        self.steps = LESSONS[title]
-        self.toggled.emit()
-        self._card.title.setText(title)
-        self.show()
-        self._go(0)
+    def _follow_theme(self) -> None:
+        theme = self._workspace.theme
+        line = chips_for(theme.look, _CAPTION_PIXELS).height + 2
+        self._room.changeSize(0, _CAPTION_LINES * line, QSizePolicy.Policy.Fixed)
+        self._card.body.invalidate()
+        for shortcut in self._shortcuts:  # a presentation has these keys already
+            shortcut.setEnabled(not theme.presenting)
 
-    def step(self, by: int) -> None:
-        self._go(max(self.number + by, 0))
-
-    def end(self) -> None:
-        if not self._before:
-            return
-        workspace, (before, history, text_path) = self._workspace, self._before
-        self._before = self._trained = None
-        self.hide()
-        cast(TrainView, self._view_named("train")).abandon()
-        self.toggled.emit()
-        workspace.set_text(before.text)
-        workspace.history, workspace.text_path = history, text_path
-        workspace.set_encode_options(before.encode_options)
-        workspace.options.set(before.view_options)
-        if earlier := workspace.opened.find(before.current):
-            workspace.opened.use(earlier)
-        self._close_own()
+    @property
+    def page(self) -> Page:
+        return LESSONS[self.title][self.number]
 
     def users_work(self) -> SavedWorkspace:
-        """The workspace as it will be after any lesson."""
-        work, own = self._workspace.as_saved(), {entry.handle for entry in self._own}
-        if not self._before:
-            return work
-        tokenizers = [each for each in work.tokenizers if each.handle not in own]
-        return SavedWorkspace(self._before.choices, tokenizers)
+        return self._stage.users_work()
 
-    def _close_own(self, keep: OpenTokenizer | None = None) -> None:
-        opened = self._workspace.opened
-        for entry in self._own:
-            if entry is not keep and entry in opened and len(opened) > 1:
-                opened.close(entry)
-        self._own = [keep] if keep else []
+    def begin(self, title: str = _TITLES[0], *, at_end: bool = False) -> None:
+        self._stage.enter()
+        self._stage.clear()
+        self.title = title
+        self.show()
+        self._turn_to(len(LESSONS[title]) - 1 if at_end else 0, at_end=at_end)
 
-    def _go(self, number: int) -> None:
-        if number == len(self.steps):
+    def end(self) -> None:
+        self.title = ""
+        self.hide()
+        self._stage.leave()
+
+    def step(self, by: int) -> None:
+        """Through the page's own steps, then to the next page, and then to the next lesson.
+
+        While the page is being worked out a step on is dropped, so that nothing goes by unseen.
+        """
+        number, lesson = self.number + by, _TITLES.index(self.title) + by
+        if self._workspace.view != self.page.view:
+            self._workspace.show_view(self.page.view)
+        elif (by > 0 and self._stage.is_busy) or (not self._stage.is_busy and self._stage.step(by)):
+            self._describe()
+        elif 0 <= number < len(LESSONS[self.title]):
+            self._turn_to(number, at_end=by < 0)
+        elif 0 <= lesson < len(_TITLES):
+            self.begin(_TITLES[lesson], at_end=by < 0)
+        elif by > 0:
             self.end()
+
+    def _press(self, by: int) -> None:
+        self.step(by)
+        self._take_focus()
+
+    def _turn_to(self, number: int, *, at_end: bool) -> None:
+        self.number = number
+        self._stage.show(self.page, at_end=at_end)
+        self._describe()
+        self._take_focus()
+
+    def _take_focus(self) -> None:
+        """So that Space goes on, where it would press a button of the view."""
+        if self.next.isVisible():
+            self.next.setFocus()
+
+    def _follow_stage(self) -> None:
+        if self.title:
+            self._describe_soon.start()
+
+    def _describe(self) -> None:
+        if not self.title:
             return
-        self.number, so_far, workspace = number, self.steps[: number + 1], self._workspace
-        step = so_far[-1]
-        self._card.note.setText(f"{number + 1} of {len(self.steps)}")
-        self.words.setText(step.words)
-        self.back.setEnabled(number > 0)
-        self.next.setText("Continue" if number + 1 < len(self.steps) else "Finish")
-        text = [each.text for each in so_far if each.text is not None][-1]
-        if text != workspace.text:
-            workspace.set_text(text)
-        workspace.set_specials(step.specials)
-        training = next((each.training for each in reversed(so_far) if each.training), None)
-        if training is None:
-            self._use_starter()
-        elif self._trained != (training, text):
-            self._train(training, text)
-            return
-        self._set_up(step)
+        place, pages = _TITLES.index(self.title), len(LESSONS[self.title])
+        note = f"Page {self.number + 1} of {pages}"
+        if self.number + 1 == pages:
+            following = _TITLES[place + 1 :]
+            note += f". Next: {following[0]}" if following else ", and the end of the lessons"
+        self._card.title.setText(f"{place + 1}. {self.title}")
+        self._card.note.setText(note)
+        self.back.setEnabled((place, self.number) != (0, 0))
+        self.caption.show_phrase(self._words())
 
-    def _use_starter(self) -> None:
-        opened = self._workspace.opened
-        if starter := next((each for each in opened if each.name == "starter"), None):
-            opened.use(starter)
-        else:
-            self._own.append(opened.add(loading.load(None)))
-
-    def _train(self, training: LessonTraining, text: str) -> None:
-
-        view = cast(TrainView, self._view_named("train"))
-
-        def trained() -> None:
-            if self._before and view.result:
-                self._workspace.opened.mark_saved(
-                    view.result.tokenizer
-                )  # it can be had again at any time
-                self._close_own(view.result)
-                self._set_up(self.steps[self.number])
-
-        self._trained = (training, text)
-        options = TrainingOptions(training.vocab_size, training.split)
-        corpus: Literal["text", "samples"] = "samples" if training.on_samples else "text"
-        self._workspace.options.train.set(TrainViewOptions(corpus, training=options))
-        view.train_for_lesson(trained)
-
-    def _set_up(self, step: LessonStep) -> None:
-        workspace = self._workspace
-        workspace.show_view(step.view)
-        view, at = self._view_named(step.view), workspace.text.find(step.select)
-        workspace.select(
-            workspace.document.covering(at, at + 1)[:1] if step.select else range(0), self
-        )
-        workspace.options.inspect.change(mode=step.mode)
-        workspace.options.merges.set(step.merges)
-        if isinstance(view, MergesView):
-            view.transport.go(step.position or 0)
-        elif isinstance(view, TrainView):
-            view.replay.transport.go(step.position or 0)
+    def _words(self) -> Phrase:
+        workspace, page = self._workspace, self.page
+        if workspace.view != page.view:
+            return [f"This page is in {page.view.capitalize()}. Continue leads back to it."]
+        if self._stage.is_busy:
+            return ["Measuring…" if page.view == "compression" else "Training…"]
+        if not workspace.live.settled:
+            return [workspace.live.problem or "Encoding…"]
+        return page.caption_for(self._stage.scene())

@@ -54,8 +54,14 @@ class LiveViewOptions(QObject):
         self.vocabulary = LiveOptions(self, defaults.vocabulary)
         self.data = LiveOptions(self, defaults.data)
         self._by_view = {view.name: getattr(self, view.name) for view in fields(ViewOptions)}
-        for each in self._by_view.values():
+        self._others = {view: LiveOptions(self, each.value) for view, each in self._by_view.items()}
+        for each in (*self._by_view.values(), *self._others.values()):
             each.changed.connect(self.changed)
+
+    def swap(self, view: str) -> None:
+        """With a second set, for a second view of that name. Neither hears of the other's."""
+        self._by_view[view], self._others[view] = self._others[view], self._by_view[view]
+        setattr(self, view, self._by_view[view])
 
     @property
     def value(self) -> ViewOptions:

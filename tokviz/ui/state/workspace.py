@@ -33,6 +33,17 @@ class Notice:
     details: str = ""
 
 
+@dataclass(frozen=True)
+class PutAside:
+    """The user's work, while a lesson has the window."""
+
+    choices: Choices
+    history: TextHistory
+    text_path: Path | None
+    text_as_opened: str | None
+    selected: tuple[int, int]  # characters
+
+
 class Workspace(QObject):
     # Signal(str) would drop a leading U+FEFF, so all content goes as objects.
     tokenizers_changed = Signal()  # the list, the current one, or what is saved
@@ -155,10 +166,13 @@ class Workspace(QObject):
         """The selection stays on its characters."""
         if encoder == self.encoder:
             return
-        span = self.document.span(self.selection) if self.selection else (0, 0)
-        self.selection = range(0)
+        span, self.selection = self._selected_characters, range(0)
         self.live.restart(encoder, self.text)
         self.select_characters(*span)
+
+    @property
+    def _selected_characters(self) -> tuple[int, int]:
+        return self.document.span(self.selection) if self.selection else (0, 0)
 
     def _follow_document(self) -> None:
         self.hover = None
@@ -196,6 +210,22 @@ class Workspace(QObject):
         self.about_to_restore.emit()
         self.set_text(choices.text)
         self.set_encode_options(choices.encode_options)
+        self.options.set(choices.view_options)
+        self.show_view(choices.view)
+
+    def put_aside(self) -> PutAside:
+        history, self.history = self.history, TextHistory()
+        text = (self.text_path, self._text_as_opened, self._selected_characters)
+        return PutAside(self.as_saved().choices, history, *text)
+
+    def take_back(self, aside: PutAside) -> None:
+        choices = aside.choices
+        self.history, self._text_as_opened = aside.history, aside.text_as_opened
+        if earlier := self.opened.find(choices.current):
+            self.opened.use(earlier)
+        self.set_encode_options(choices.encode_options)
+        self._replace_text(choices.text, aside.text_path)
+        self.select_characters(*aside.selected)
         self.options.set(choices.view_options)
         self.show_view(choices.view)
 

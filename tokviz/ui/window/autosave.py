@@ -59,7 +59,10 @@ class Autosave:
             workspace.view_changed,
         ):
             signal.connect(self._keep_soon)
-        workspace.tokenizers_changed.connect(self._keep_in_background)
+        # In a moment, when a lesson knows whether a new one is its own.
+        workspace.tokenizers_changed.connect(
+            workspace.jobs.later(0, self._keep_in_background).start
+        )
         workspace.about_to_restore.connect(self._leave_session)
         for each in outdated_sessions():
             discard(each)
@@ -144,7 +147,7 @@ class Autosave:
             return not self._notes
         assert self.session
         try:
-            self._report(self.session.write(self._users_work(), self._workspace.text_is_in_a_file))
+            self._report(self.session.write(self._users_work(), self._text_is_in_a_file))
         except TokvizError as error:
             self._report([str(error)])
         return not self._notes
@@ -181,13 +184,19 @@ class Autosave:
         self._kept = work
         return True
 
+    @property
+    def _text_is_in_a_file(self) -> bool:
+        """In a lesson, the text on screen says nothing of the user's."""
+        workspace = self._workspace
+        return workspace.text_is_in_a_file and workspace.text == self._users_work().choices.text
+
     def _keep_soon(self) -> None:
         if not self._timer.isActive():
             self._timer.start()
 
     def _keep_in_background(self) -> None:
         if self._note_change() and self.session:
-            arguments = (self._kept, self._workspace.text_is_in_a_file)
+            arguments = (self._kept, self._text_is_in_a_file)
             self._slot.run(
                 Job(
                     self.session.write,

@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QMainWindow
 
+from tokviz.ui.lessons.course import LESSONS
 from tokviz.ui.lessons.player import LessonPlayer
-from tokviz.ui.lessons.script import LESSONS
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.widgets.controls import add_action
 from tokviz.ui.window import about
@@ -17,6 +17,9 @@ def add_learn_menu(window: QMainWindow, player: LessonPlayer) -> None:
     menu = window.menuBar().addMenu("&Learn")
     for number, title in enumerate(LESSONS, 1):
         add_action(menu, f"{number}. {title}", partial(player.begin, title))
+    menu.addSeparator()
+    end = add_action(menu, "End lesson", player.end)
+    menu.aboutToShow.connect(lambda: end.setEnabled(bool(player.title)))
 
 
 def add_help_menu(window: QMainWindow, workspace: Workspace) -> None:

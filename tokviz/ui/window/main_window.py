@@ -28,6 +28,7 @@ from tokviz.ui.window.tokenizer_saving import TokenizerSaving
 from tokviz.ui.window.top_bar import TopBar
 from tokviz.ui.window.view_menu import add_view_menu
 from tokviz.ui.window.view_stack import ViewStack
+from tokviz.ui.window.welcome import Welcome
 from tokviz.ui.window.workspace_files import WorkspaceFiles
 
 _SMALLEST = QSize(1000, 620)
@@ -55,6 +56,7 @@ class MainWindow(QMainWindow):
         self.views = self._stack.views
         self.inspect = cast(InspectView, self._stack.view_named("inspect"))
         self.lesson_player = LessonPlayer(workspace, self._stack.view_named)
+        self.welcome = Welcome(workspace, self.opening, self.lesson_player)
         self.autosave = Autosave(workspace, self.file_jobs, self.lesson_player.users_work)
         self._routing = FileRouting(
             self, workspace, self._stack, self.opening, self.workspace_files
@@ -71,7 +73,8 @@ class MainWindow(QMainWindow):
 
     def _place_parts(self) -> None:
         content = QWidget()
-        layout = column(self.top_bar, self.banner, self._stack, self.lesson_player, spacing=0)
+        parts = (self.top_bar, self.banner, self.welcome, self._stack, self.lesson_player)
+        layout = column(*parts, spacing=0)
         layout.addWidget(PresentingFooter(self.workspace))
         layout.setStretchFactor(self._stack, 1)
         content.setLayout(layout)
@@ -91,7 +94,7 @@ class MainWindow(QMainWindow):
     def _connect_parts(self) -> None:
         workspace = self.workspace
         self.top_bar.tabs.currentChanged.connect(lambda number: workspace.show_view(VIEWS[number]))
-        self.lesson_player.toggled.connect(self._stack.swap_train_views)
+        self.lesson_player.toggled.connect(self._stack.swap_lesson_views)
         workspace.diagnosis.examined.connect(self.top_bar.show_findings)
         self.opening.python_chosen.connect(self.status.check_again)
         workspace.view_changed.connect(self._follow_view)
@@ -105,6 +108,7 @@ class MainWindow(QMainWindow):
         """Only the program does this. A window that a script opened keeps nothing."""
         self._saved_layout = SavedLayout(self, self._stack)
         self._saved_layout.restore()
+        self.welcome.show_once()
         self.autosave.start(resume=resume, view=view)
 
     def _follow_view(self) -> None:

@@ -8,6 +8,9 @@ from tokviz.ui.views.registry import build_view
 from tokviz.ui.views.shared.view import View
 from tokviz.ui.views.train.view import TrainView
 
+# These hold more than their options do: a replay, a step, the files of a corpus.
+_OWN_IN_LESSONS = ("train", "merges", "compression")
+
 
 class ViewStack(QStackedWidget):
     built = Signal(object)  # the view's name
@@ -16,7 +19,7 @@ class ViewStack(QStackedWidget):
         super().__init__()
         self._workspace = workspace
         self.views: dict[str, View] = {}
-        self._other_train_view: View | None = None
+        self._others: dict[str, View] = {}
 
     def view_named(self, name: str) -> View:
         if name not in self.views:
@@ -26,12 +29,14 @@ class ViewStack(QStackedWidget):
         return self.views[name]
 
     def users_train_view(self, *, in_lesson: bool) -> TrainView | None:
-        view = self._other_train_view if in_lesson else self.views.get("train")
+        view = (self._others if in_lesson else self.views).get("train")
         return view if isinstance(view, TrainView) else None
 
-    def swap_train_views(self) -> None:
-        """Lessons train in a view of their own, so that the user's corpus and replay stay."""
-        other, self._other_train_view = self._other_train_view, self.views.pop("train", None)
-        if other:
-            self.views["train"] = other
-        self.setCurrentWidget(self.view_named(self._workspace.view))
+    def swap_lesson_views(self) -> None:
+        """The lessons' own views and the user's change places, each with its options."""
+        self.setCurrentWidget(self.view_named("inspect"))  # so that neither follows the change
+        leaving = {name: self.views.pop(name) for name in _OWN_IN_LESSONS if name in self.views}
+        self.views |= self._others
+        self._others = leaving
+        for name in _OWN_IN_LESSONS:
+            self._workspace.options.swap(name)

@@ -1,0 +1,107 @@
+"""How BPE learns its merges, and how it encodes with them."""
+
+from tokviz.engine.labels import Phrase
+from tokviz.engine.training.merge_log import MergeLog
+from tokviz.engine.wording import counted
+from tokviz.ui.lessons.page import Page
+from tokviz.ui.lessons.scene import Scene, quotable, say
+from tokviz.workspace_file.options.merges import MergesOptions
+from tokviz.workspace_file.options.train import TrainViewOptions, with_example
+
+_BOOK = with_example(TrainViewOptions(), "jurafsky-martin")
+_NEW_WORDS = "newer lower"
+
+
+def _training(scene: Scene) -> Phrase:
+    log, step = scene.log, scene.step
+    assert isinstance(log, MergeLog)
+    before, now = (f"{log.token_counts(held_out=False)[at]:,}" for at in (0, step))
+    picks = [number for number, merge in enumerate(log.merges[:step], 1) if merge.is_picked]
+    if step == 0:
+        marks = ", with a mark for the end of each word," * bool(log.start.model.end_of_word_suffix)
+        return [
+            "Byte pair encoding, or BPE, learns its tokens from a corpus: here "
+            f"{counted(log.distinct_words, 'word')}, each with its count. Spelled out{marks} that "
+            f"is {before} tokens. The most frequent pair of neighbours becomes a new token."
+        ]
+    if step < log.step_count:
+        remark = ""
+        if picks:
+            remark = f" Merge {picks[-1]} was your pick, and training went on from it."
+        elif scene.frame and any(each.chosen for each in scene.frame.candidates):
+            remark = " Click the bar of another pair to see where that choice would lead."
+        return say(
+            "{token} has been joined everywhere, and all pairs counted again. The corpus has gone "
+            f"from {before} tokens to {now}.{remark}",
+            token=scene.frame.learned[-1:] if scene.frame else "The last winner",
+        )
+    return [
+        "Training stops after as many merges as were asked for, or when no pair is left. Its "
+        f"result is this list of {counted(step, 'merge')}, and their order matters."
+    ]
+
+
+def _unseen_words(scene: Scene) -> Phrase:
+    piece = max(scene.pieces, key=len)
+    return say(
+        "The merges are now a tokenizer, which also cuts words that its corpus did not have. Here "
+        "“{word}” becomes {tokens}.{mark}",
+        word=quotable(scene.text_of(piece)),
+        tokens=[each.label for each in piece],
+        mark=f" {mark} is the end of a word, which the book writes as _."
+        if (mark := scene.tokenizer.model.end_of_word_suffix)
+        else "",
+    )
+
+
+TRAINING = (
+    Page("train", _training, _NEW_WORDS, _BOOK, model="BPE"),
+    Page("inspect", _unseen_words, _NEW_WORDS, _BOOK, select="lower", model="BPE"),
+)
+
+
+def _encoding(scene: Scene) -> Phrase:
+    assert scene.walk is not None
+    left = len(scene.walk.frame(scene.step).symbols)
+    if scene.step == len(scene.walk):
+        return [
+            f"Encoding ends when no merge is left to make, here at {counted(left, 'token')}. The "
+            "same piece of text always gives the same tokens."
+        ]
+    if scene.step == 0:
+        return [
+            "Encoding needs no corpus. It spells a word out, and looks each pair of neighbours up "
+            "among the learned merges. A merge's rank is its place in the order of learning."
+        ]
+    return [
+        "The pair that was learned first always joins first, wherever it stands. After "
+        f"{counted(scene.step, 'step')}, what is left is {counted(left, 'symbol')}."
+    ]
+
+
+def _guessing(scene: Scene) -> Phrase:
+    assert scene.walk is not None
+    if left := len(scene.walk) - scene.step:
+        return [f"Your turn: click the pair that joins next. {counted(left, 'step')} to go."]
+    tokens = scene.walk.frame(scene.step).symbols
+    return say(
+        "The result is {tokens}. The cuts follow from how often pairs occurred in training, and "
+        "need not fall between the parts that have a meaning.",
+        tokens=tokens,
+    )
+
+
+def _whole_text(scene: Scene) -> Phrase:
+    assert scene.walk is not None
+    return [
+        "A whole text goes the same way: the merges apply in the order in which they were learned, "
+        f"each wherever it fits. After {scene.step:,} of {counted(len(scene.walk), 'step')} there "
+        f"are {counted(len(scene.walk.frame(scene.step).symbols), 'symbol')}."
+    ]
+
+
+ENCODING = (
+    Page("merges", _encoding, "It was nothing", select="nothing", model="BPE"),
+    Page("merges", _guessing, "unkindly", model="BPE", merges=MergesOptions(guessing=True)),
+    Page("merges", _whole_text, "the thin tin", model="BPE", merges=MergesOptions(scope="text")),
+)

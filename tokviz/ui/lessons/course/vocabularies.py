@@ -1,0 +1,116 @@
+"""Two choices that shape a vocabulary: how the text is split first, and how large it grows."""
+
+from functools import partial
+
+import regex
+
+from tokviz.engine.labels import Phrase
+from tokviz.engine.text.corpus import Corpus
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.training.options import ReplayOptions, TrainingOptions
+from tokviz.engine.training.run import learn
+from tokviz.engine.wording import counted
+from tokviz.ui.lessons.page import Page
+from tokviz.ui.lessons.scene import Scene, say
+from tokviz.workspace_file.options.inspect import InspectOptions
+from tokviz.workspace_file.options.train import TrainViewOptions
+
+_CATS = "the cat sat on the mat. the cat sat on the hat. the rat sat on the cat."
+_PAST_A_WORD = regex.compile(r"\p{L}[\s.]")
+_ON_SAMPLES = TrainViewOptions("samples", training=TrainingOptions(700, "gpt4"))
+_UNSEEN = (
+    "It is a truth that a larger vocabulary gives a shorter text, and that each new token is worth "
+    "a little less than the one before it."
+)
+
+
+def _trained_on_cats(split: str, name: str) -> Tokenizer:
+    options = TrainingOptions(None, split, add=12)
+    return learn(Corpus([_CATS]), options, ReplayOptions()).tokenizer().named(name)
+
+
+_UNSPLIT = partial(_trained_on_cats, "none", "not split")
+_SPLIT = partial(_trained_on_cats, "gpt4", "split first")
+
+
+def _reach(scene: Scene) -> Phrase:
+    labels = [each.label for each in scene.tokens]
+    across = [each for each in labels if _PAST_A_WORD.search(each.data.decode(errors="ignore"))]
+    if not across:
+        return ["No token here runs on past the end of a word."]
+    return say(
+        "Here {token} runs on past the end of a word.",
+        token=max(across, key=lambda label: len(label.data)),
+    )
+
+
+def _without_splitting(scene: Scene) -> Phrase:
+    return [
+        "If it is trained on a text as one long string, BPE merges across spaces and full stops, "
+        "and spends its vocabulary on that text's phrases. ",
+        *_reach(scene),
+    ]
+
+
+def _with_splitting(scene: Scene) -> Phrase:
+    return [
+        "So most tokenizers first cut the text into pieces, by a pattern, and no merge crosses a "
+        "cut. A word then has the same tokens whatever follows it. ",
+        *_reach(scene),
+    ]
+
+
+def _stages(scene: Scene) -> Phrase:
+    return [
+        "The stage that makes the cuts is called the pre-tokenizer. Here it gives "
+        f"{counted(len(scene.pieces), 'piece')}. Most patterns keep a space with the word after "
+        "it, so a word can have other tokens at the start of a text than later on."
+    ]
+
+
+SPLITTING = (
+    Page("inspect", _without_splitting, _CATS, _UNSPLIT),
+    Page("inspect", _with_splitting, _CATS, _SPLIT),
+    Page("inspect", _stages, "the cat sat on the mat.", _SPLIT, inspect=InspectOptions("stages")),
+)
+
+
+def _growing(scene: Scene) -> Phrase:
+    log, step = scene.log, scene.step
+    assert log
+    counts = log.token_counts(held_out=False).tolist()
+    if step == 0:
+        return [
+            "How large should a vocabulary be? With no merges, the whole corpus takes "
+            f"{counts[0]:,} tokens. Each merge adds one token to the vocabulary, and shortens the "
+            f"corpus. The first will save {counts[0] - counts[1]:,}."
+        ]
+    if step < log.step_count:
+        saving = f"The next will save {counts[step] - counts[step + 1]:,}"
+    else:
+        saving = f"The last saved {counts[-2] - counts[-1]:,}"
+    return [
+        f"After {counted(step, 'merge')}, the whole corpus takes {counts[step]:,} tokens. "
+        f"{saving}, where the first saved {counts[0] - counts[1]:,}. Yet each costs the model the "
+        "same: one more row in its table of embeddings."
+    ]
+
+
+def _on_other_text(scene: Scene) -> Phrase:
+    by_size = sorted(scene.figures, key=lambda row: int(row["vocab_size"] or 0))
+    ends = by_size[:1] + by_size[1:][-1:]
+    results = [
+        f"{row['bytes_per_token']:.2f} for “{row['tokenizer']}” ({row['vocab_size']:,} tokens)"
+        for row in ends
+        if row["bytes_per_token"]
+    ]
+    return [
+        "The real test is text that was not trained on. The more bytes a token holds, the fewer "
+        f"tokens the text takes. Here that figure is {', and '.join(results) or 'not known'}."
+    ]
+
+
+SIZE = (
+    Page("train", _growing, _UNSEEN, _ON_SAMPLES, stops=(0, 10, 100), model="BPE"),
+    Page("compression", _on_other_text, _UNSEEN, _ON_SAMPLES),
+)
