@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
@@ -36,6 +37,15 @@ def _blocks(document: QTextDocument) -> Iterator[QTextBlock]:
         block = block.next()
 
 
+@contextmanager
+def _laid_out_once(document: QTextDocument) -> Iterator[None]:
+    """Qt would lay a table out again after each change in it, which takes seconds."""
+    cursor = QTextCursor(document)
+    cursor.beginEditBlock()
+    yield
+    cursor.endEditBlock()
+
+
 class PageView(QTextBrowser):
     """Qt reads the Markdown. This adds the looks, pictures that fit, and links to headings."""
 
@@ -52,8 +62,9 @@ class PageView(QTextBrowser):
         document.setDefaultFont(self._theme.look.prose(14))
         document.setDocumentMargin(_MARGIN)
         document.setMarkdown(_HTML_PICTURE.sub(r"![\2](\1)", path.read_text("utf-8")))
-        self._style_blocks()
-        self._style_tables()
+        with _laid_out_once(document):
+            self._style_blocks()
+            self._style_tables()
         self._fit_pictures()
         self.moveCursor(QTextCursor.MoveOperation.Start)
         for block in _blocks(document):
