@@ -89,6 +89,7 @@ def test_page_down_alone_gives_every_lesson_and_changes_nothing(app, tmp_path):
     assert "gave [hu][##gs]" in said["WordPiece"]
     assert "All of “bum” becomes [[UNK]]" in said["WordPiece"]
     assert "here with 15 tokens" in said["Unigram"]
+    assert "why does [re] start here? Unigram takes the path with the best score" in said["Unigram"]
     assert "ends in a lone [·], after which" in said["Why models trip"]
 
     for title in LESSONS:  # broken off, after the user has joined in
@@ -142,5 +143,7 @@ def test_captions_follow_the_user(app):
         QApplication.processEvents()
         assert place(app)[1] == page
     assert player.caption.isVisible() and not player.next.isVisible()
+    assert not app.inspect.details.isVisible()
     player.end()
+    assert app.inspect.details.isVisible()
     assert [each.name for each in app.workspace.opened] == ["starter"]

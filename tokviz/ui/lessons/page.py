@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from tokviz.engine.labels import Phrase
 from tokviz.engine.pipeline.added_tokens import Specials
+from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.training.options import MODEL_TITLES
+from tokviz.engine.training.options import MODEL_TITLES, ReplayOptions, TrainingOptions
+from tokviz.engine.training.run import learn
 from tokviz.ui.lessons.scene import Scene
 from tokviz.workspace_file.options.inspect import InspectOptions
 from tokviz.workspace_file.options.merges import MergesOptions
@@ -14,6 +16,11 @@ from tokviz.workspace_file.options.train import TrainViewOptions
 
 # None is the starter. A function makes a small tokenizer at once, and options run in Train.
 Source = Callable[[], Tokenizer] | TrainViewOptions | None
+
+
+def trained_on(text: str, options: TrainingOptions, name: str) -> Source:
+    """For a text so short that training takes no time."""
+    return lambda: learn(Corpus([text]), options, ReplayOptions()).tokenizer().named(name)
 
 
 class Page(NamedTuple):

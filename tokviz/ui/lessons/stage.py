@@ -12,6 +12,7 @@ from tokviz.ui.lessons.scene import Scene
 from tokviz.ui.state.open_tokenizers import OpenTokenizer
 from tokviz.ui.state.workspace import PutAside, Workspace
 from tokviz.ui.views.compression.view import CompressionView
+from tokviz.ui.views.inspect.view import InspectView
 from tokviz.ui.views.merges.view import MergesView
 from tokviz.ui.views.shared.view import View
 from tokviz.ui.views.train.view import TrainView
@@ -45,6 +46,8 @@ class Stage(QObject):
             workspace.view_changed,
         ):
             signal.connect(self.changed)
+        for signal in (self.toggled, workspace.theme.changed):
+            signal.connect(self._hide_details_if_presented)
         # Queued, as Train opens its result before it says that it is one.
         workspace.tokenizers_changed.connect(
             self._follow_training, Qt.ConnectionType.QueuedConnection
@@ -64,6 +67,11 @@ class Stage(QObject):
         self._workspace.take_back(aside)
         self._close_own()
         self._own = []
+
+    def _hide_details_if_presented(self) -> None:
+        """A token's details would put words before a class that it has not been taught yet."""
+        inspect = cast(InspectView, self._view_named("inspect"))
+        inspect.details.setHidden(bool(self._aside) and self._workspace.theme.presenting)
 
     def clear(self) -> None:
         """The next page is set up afresh, whatever the user did to the last."""

@@ -52,7 +52,7 @@ def legend() -> dict[str, list[Entry]]:
             Entry("A space. It usually belongs to the word after it.", word),
             Entry("A line feed, a tab and a carriage return.", [*map(label_of_text, "\n\t\r")]),
             Entry(
-                "Bytes in hex. Each is only a part of a character, here of 🦉.",
+                "Bytes in hex, each only a part of a character. The character stands above them.",
                 _tokens(starter, "🦉"),
             ),
             Entry("A character that cannot be seen, by its code point.", [label_of_text("\u200b")]),
@@ -109,7 +109,6 @@ def legend() -> dict[str, list[Entry]]:
             Entry("A merge's rank: when it was learned. The lowest joins first.", (), "#12"),
             Entry("Between two symbols in Merges: no merge joins them.", (), "–"),
             Entry("After a tokenizer's name: it has not been saved.", (), "•"),
-            Entry("On the Specials tab: the numbers of errors and of warnings.", (), "✕1 !2"),
             Entry("In the status bar: a check has passed, or has failed.", (), "✓ ✗"),
             Entry("The two differ: a text and its decoding, two files, two tokenizers.", (), "≠"),
             Entry("In Compression: the tokenizer loses text, which flatters it.", (), "⚠"),
@@ -128,6 +127,7 @@ def legend() -> dict[str, list[Entry]]:
 class _EntryCells(ListedCells):
     def __init__(self, entry: Entry) -> None:
         super().__init__(entry.tokens, breaks_lines=False)
+        self.is_running_text = len(entry.tokens) > 1  # so that a split character gets its bracket
         self._entry = entry
 
     def make(self, start: int, stop: int) -> list[Cell]:
@@ -143,12 +143,13 @@ class _Sample(QWidget):
         super().__init__()
         self.setAccessibleName(" ".join(map(str, entry.tokens)))
         self._rows = ChipRows(_EntryCells(entry), theme.look, _NO_WRAP)
-        last = self._rows.at(0).boxes[-1]
-        self.setFixedSize(QSize(round(last.x + last.width) + MARGIN, self._rows.height + MARGIN))
+        self._row = self._rows.at(0)
+        last, height = self._row.boxes[-1], self._row.headroom + self._rows.height
+        self.setFixedSize(QSize(round(last.x + last.width) + MARGIN, height + MARGIN))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            self._rows.paint(painter, self._rows.at(0), MARGIN)
+            self._rows.paint(painter, self._row, self._row.headroom + MARGIN)
 
 
 def _picture(theme: Theme, entry: Entry) -> QLayout:

@@ -66,16 +66,17 @@ def _encoding(scene: Scene) -> Phrase:
     if scene.step == len(scene.walk):
         return [
             f"Encoding ends when no merge is left to make, here at {counted(left, 'token')}. The "
-            "same piece of text always gives the same tokens."
+            "same piece always gives the same tokens."
         ]
     if scene.step == 0:
         return [
-            "Encoding needs no corpus. It spells a word out, and looks each pair of neighbours up "
-            "among the learned merges. A merge's rank is its place in the order of learning."
+            "Encoding needs no corpus. It spells a piece of text out, and looks each pair of "
+            "neighbours up among the learned merges. The numbers are their ranks: the order in "
+            "which they were learned."
         ]
     return [
         "The pair that was learned first always joins first, wherever it stands. After "
-        f"{counted(scene.step, 'step')}, what is left is {counted(left, 'symbol')}."
+        f"{counted(scene.step, 'step')}, the piece is down to {counted(left, 'symbol')}."
     ]
 
 
@@ -95,8 +96,8 @@ def _whole_text(scene: Scene) -> Phrase:
     assert scene.walk is not None
     return [
         "A whole text goes the same way: the merges apply in the order in which they were learned, "
-        f"each wherever it fits. After {scene.step:,} of {counted(len(scene.walk), 'step')} there "
-        f"are {counted(len(scene.walk.frame(scene.step).symbols), 'symbol')}."
+        f"each wherever it fits. After {counted(scene.step, 'step')}, the text is "
+        f"{counted(len(scene.walk.frame(scene.step).symbols), 'symbol')} long."
     ]
 
 

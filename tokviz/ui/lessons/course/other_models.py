@@ -5,15 +5,19 @@ from itertools import pairwise
 
 from tokviz.engine.explain.boundaries import reason_before
 from tokviz.engine.labels import Label, Phrase
+from tokviz.engine.text.examples import examples
 from tokviz.engine.training.merge_log import MergeLog
+from tokviz.engine.training.options import TrainingOptions
 from tokviz.engine.training.round_log import RoundLog
 from tokviz.engine.wording import counted
-from tokviz.ui.lessons.page import Page
+from tokviz.ui.lessons.page import Page, trained_on
 from tokviz.ui.lessons.scene import Scene, quotable, say
 from tokviz.workspace_file.options.train import TrainViewOptions, with_example
 
 _WORDPIECE = with_example(TrainViewOptions(), "course-wordpiece")
 _UNIGRAM = with_example(TrainViewOptions(), "course-unigram")
+# The course's ten tokens leave hardly a word with two cuts.
+_UNIGRAM_OF_PROSE = trained_on(examples()["Prose"], TrainingOptions(90, model="unigram"), "unigram")
 
 
 def _wordpiece_training(scene: Scene) -> Phrase:
@@ -30,7 +34,8 @@ def _wordpiece_training(scene: Scene) -> Phrase:
     if scene.step == 0:
         return [
             "WordPiece, which BERT uses, also learns by merging. ## marks a token that continues "
-            "a word. A pair's score is its count, divided by the counts of both its halves."
+            "a word. But pairs compete by a score: the pair's count, divided by the counts of "
+            "both its halves."
         ]
     return [
         "So a rare pair can beat a frequent one, if its halves seldom occur apart. ",
@@ -61,7 +66,7 @@ def _longest_match(scene: Scene) -> Phrase:
     if scene.step < len(scene.walk):
         return [
             "To encode, WordPiece tries the whole word, then one character less, until it finds a "
-            "token. Then it does the same with the rest of the word."
+            "token. Then it does the same with the rest of the word, among the tokens with ##."
         ]
     return say(
         "{attempts} gave {tokens}. No ranks were needed, only the list of tokens.",
@@ -130,7 +135,8 @@ def _rival(scene: Scene) -> Phrase:
         return ["Every cut has a score, so cuts can be compared. Click a token."]
     return [
         *say(
-            "So Unigram can say how good the other cuts were. Why does {token} start here? ",
+            "So each cut has a reason. In this vocabulary of {size}, why does {token} start here? ",
+            size=f"{scene.tokenizer.vocab_size:,}",
             token=scene.selected,
         ),
         *reason_before(scene.document, scene.selection[0]).sentence,
@@ -140,5 +146,5 @@ def _rival(scene: Scene) -> Phrase:
 UNIGRAM = (
     Page("train", _unigram_training, "hugs", _UNIGRAM, model="Unigram"),
     Page("merges", _best_path, "hugs", _UNIGRAM, model="Unigram"),
-    Page("inspect", _rival, "hugs", _UNIGRAM, "s", model="Unigram"),
+    Page("inspect", _rival, "there was another", _UNIGRAM_OF_PROSE, "re ", model="Unigram"),
 )

@@ -9,6 +9,7 @@ from tokviz.ui.lessons.scene import Scene, quotable, say
 from tokviz.workspace_file.options.inspect import InspectOptions
 
 _CHAT = "<|im_start|>user\nHello!<|im_end|>\n"
+_MOST_MATCHES = 50
 _MARKER = re.compile(r"<\|[^<>\n]{1,30}\|>")
 _WITH_IDS = InspectOptions(show_ids=True)
 
@@ -59,7 +60,7 @@ SPECIAL_TOKENS = (
 
 def _matches(scene: Scene, pattern: str) -> list[tuple[str, list[Label]]]:
     """Each match in the text, and its tokens."""
-    found = list(re.finditer(pattern, scene.beginning))[:50]
+    found = list(re.finditer(pattern, scene.beginning))[:_MOST_MATCHES]
     return [(match[0], tokens) for match in found if (tokens := scene.tokens_of(*match.span()))]
 
 
@@ -81,7 +82,8 @@ def _digits(scene: Scene) -> Phrase:
     opening = "Many vocabularies cut numbers by what was frequent, not by place value. "
     ending = "The digits of a sum then do not line up. So Llama 2 and Qwen give each digit a token."
     numbers = sorted(_matches(scene, r"\d{2,}"), key=lambda each: len(each[1]))
-    if len(numbers) < 2 or all(len(text) == len(tokens) for text, tokens in numbers):
+    are_alike = len({len(tokens) for _, tokens in numbers}) < 2
+    if are_alike or all(len(text) == len(tokens) for text, tokens in numbers):
         return [opening + ending]
     few, many = numbers[0][1], numbers[-1][1]
     return say(opening + "Compare {few} with {many}. " + ending, few=few, many=many)
@@ -116,7 +118,7 @@ TRIPPING = (
     Page(
         "inspect", _spelling, "How many r's are in strawberry?", select="straw", inspect=_WITH_IDS
     ),
-    Page("inspect", _digits, "100 + 704 = 804\n1275 + 6773 = 8048"),
+    Page("inspect", _digits, "256 + 677 = 933\n100 + 704 = 804"),
     Page(
         "inspect", _trailing_space, "Once upon a time\nOnce upon a ", select=" ", inspect=_WITH_IDS
     ),

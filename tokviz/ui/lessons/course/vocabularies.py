@@ -1,16 +1,11 @@
 """Two choices that shape a vocabulary: how the text is split first, and how large it grows."""
 
-from functools import partial
-
 import regex
 
 from tokviz.engine.labels import Phrase
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.training.options import ReplayOptions, TrainingOptions
-from tokviz.engine.training.run import learn
+from tokviz.engine.training.options import TrainingOptions
 from tokviz.engine.wording import counted
-from tokviz.ui.lessons.page import Page
+from tokviz.ui.lessons.page import Page, trained_on
 from tokviz.ui.lessons.scene import Scene, say
 from tokviz.workspace_file.options.inspect import InspectOptions
 from tokviz.workspace_file.options.train import TrainViewOptions
@@ -22,15 +17,8 @@ _UNSEEN = (
     "It is a truth that a larger vocabulary gives a shorter text, and that each new token is worth "
     "a little less than the one before it."
 )
-
-
-def _trained_on_cats(split: str, name: str) -> Tokenizer:
-    options = TrainingOptions(None, split, add=12)
-    return learn(Corpus([_CATS]), options, ReplayOptions()).tokenizer().named(name)
-
-
-_UNSPLIT = partial(_trained_on_cats, "none", "not split")
-_SPLIT = partial(_trained_on_cats, "gpt4", "split first")
+_UNSPLIT = trained_on(_CATS, TrainingOptions(None, "none", add=12), "not split")
+_SPLIT = trained_on(_CATS, TrainingOptions(None, "gpt4", add=12), "split first")
 
 
 def _reach(scene: Scene) -> Phrase:
@@ -100,13 +88,13 @@ def _on_other_text(scene: Scene) -> Phrase:
     by_size = sorted(scene.figures, key=lambda row: int(row["vocab_size"] or 0))
     ends = by_size[:1] + by_size[1:][-1:]
     results = [
-        f"{row['bytes_per_token']:.2f} for “{row['tokenizer']}” ({row['vocab_size']:,} tokens)"
+        f"{row['bytes_per_token']:.2f} for “{row['tokenizer']}”, of size {row['vocab_size']:,}"
         for row in ends
         if row["bytes_per_token"]
     ]
     return [
-        "The real test is text that was not trained on. The more bytes a token holds, the fewer "
-        f"tokens the text takes. Here that figure is {', and '.join(results) or 'not known'}."
+        "The real test is text that was not trained on. More bytes per token mean a shorter text. "
+        f"Here the figure is {', and '.join(results) or 'not known'}."
     ]
 
 
