@@ -37,6 +37,16 @@ def test_every_token_in_a_caption_is_on_screen(name, made):
                     assert {part for part in phrase if isinstance(part, Label)} <= shown
 
 
+def test_a_look_up_is_not_described_as_merging(made):
+    tokenizer = loading.load(made / "small.tiktoken")
+    page = LESSONS["Encoding with learned merges"][0]
+    looked_up, merged = (
+        plain(page.caption_for(list(scenes(tokenizer, text))[1])) for text in (" the", " thethe")
+    )
+    assert "needs no merging" in looked_up
+    assert "spells the token with the lowest rank" in merged
+
+
 def said(title, number, text):
     document = whole_document(Encoder(loading.load(None)), text)
     return plain(LESSONS[title][number].caption_for(Scene(document)))

@@ -53,4 +53,6 @@ class Page(NamedTuple):
             return [f"This page is about {self.model}, and what is shown now is {model}."]
         if self.view == "merges" and scene.walk is None:
             return ["Click a piece of the text to follow it."]
+        if scene.walk is not None and scene.walk.skips_merges and not scene.walk.merges_anyway:
+            return ["This tokenizer takes a short cut: a piece that is a token needs no merging."]
         return self.caption(scene)

@@ -10,6 +10,9 @@ from tokviz.workspace_file.options.train import TrainViewOptions, with_example
 
 _BOOK = with_example(TrainViewOptions(), "jurafsky-martin")
 _NEW_WORDS = "newer lower"
+_ONE_PIECE = MergesOptions(merges_anyway=True)
+_GUESSING = MergesOptions(guessing=True, merges_anyway=True)
+_WHOLE_TEXT = MergesOptions(scope="text", merges_anyway=True)
 
 
 def _training(scene: Scene) -> Phrase:
@@ -48,7 +51,7 @@ def _unseen_words(scene: Scene) -> Phrase:
         "“{word}” becomes {tokens}.{mark}",
         word=quotable(scene.text_of(piece)),
         tokens=[each.label for each in piece],
-        mark=f" {mark} is the end of a word, which the book writes as _."
+        mark=f" {mark} is the end of a word, which some books write as _."
         if (mark := scene.tokenizer.model.end_of_word_suffix)
         else "",
     )
@@ -62,7 +65,9 @@ TRAINING = (
 
 def _encoding(scene: Scene) -> Phrase:
     assert scene.walk is not None
+    assert scene.tokenizer.bpe
     left = len(scene.walk.frame(scene.step).symbols)
+    first = scene.tokenizer.bpe.ranking.why_first
     if scene.step == len(scene.walk):
         return [
             f"Encoding ends when no merge is left to make, here at {counted(left, 'token')}. The "
@@ -70,12 +75,12 @@ def _encoding(scene: Scene) -> Phrase:
         ]
     if scene.step == 0:
         return [
-            "Encoding needs no corpus. It spells a piece of text out, and looks each pair of "
-            "neighbours up among the learned merges. The numbers are their ranks: the order in "
-            "which they were learned."
+            "Encoding needs no corpus. It spells out one piece of the text, usually a word, and "
+            f"looks each pair of neighbours up among the merges of “{scene.name}”. The numbers "
+            f"show which pair {first}."
         ]
     return [
-        "The pair that was learned first always joins first, wherever it stands. After "
+        f"The pair that {first} always joins next, wherever it stands. After "
         f"{counted(scene.step, 'step')}, the piece is down to {counted(left, 'symbol')}."
     ]
 
@@ -96,13 +101,13 @@ def _whole_text(scene: Scene) -> Phrase:
     assert scene.walk is not None
     return [
         "A whole text goes the same way: the merges apply in the order in which they were learned, "
-        f"each wherever it fits. After {counted(scene.step, 'step')}, the text is "
+        "each wherever it fits. The text is now "
         f"{counted(len(scene.walk.frame(scene.step).symbols), 'symbol')} long."
     ]
 
 
 ENCODING = (
-    Page("merges", _encoding, "It was nothing", select="nothing", model="BPE"),
-    Page("merges", _guessing, "unkindly", model="BPE", merges=MergesOptions(guessing=True)),
-    Page("merges", _whole_text, "the thin tin", model="BPE", merges=MergesOptions(scope="text")),
+    Page("merges", _encoding, "It was nothing", select="nothing", model="BPE", merges=_ONE_PIECE),
+    Page("merges", _guessing, "unkindly", model="BPE", merges=_GUESSING),
+    Page("merges", _whole_text, "the thin tin", model="BPE", merges=_WHOLE_TEXT),
 )
