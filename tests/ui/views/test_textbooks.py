@@ -153,3 +153,15 @@ def test_an_example_goes_home_as_a_page_a_picture_and_a_workspace(app, tmp_path)
     app.drop(tmp_path / "lecture.tokviz")
     assert [app.workspace.tokenizer.spellings[i] for i in app.ids] == ["low", "er</w>"]
     assert str(train.frame.new) == "er"
+
+
+def test_a_dropped_list_of_counts_is_a_worked_example_and_a_typed_one_is_checked(app, tmp_path):
+    train = example(app, "BPE: Hugging Face")
+    app.retype("5 low\nlower", train.form.box)
+    assert train.preview.hint.startswith("Line 2 of the corpus is not one count and one word")
+    (path := tmp_path / "counts.txt").write_bytes(b"low 5\r\nlower 2\r\n")
+    app.drop(path)
+    assert (train.form.box.isVisible(), train.form.field.isVisible()) == (False, False)
+    app.click(train.start)
+    app.qtbot.waitUntil(lambda: not train.is_training, timeout=60_000)
+    assert said(train).startswith("[l] + [o] occurs 5 + 2 = 7 times")

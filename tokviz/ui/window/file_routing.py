@@ -36,11 +36,11 @@ class FileRouting:
 
     def open(self, sources: Sequence[str | Path]) -> None:
         """Data files that come together are one corpus."""
-        data = []
+        data, has_own_corpus = [], self._workspace.view in ("data", "train")
         for source in sources:
             if (path := Path(source)).name.endswith(SUFFIX):
                 self._workspace_files.open(path)
-            elif is_data(path) or (self._workspace.view == "data" and looks_like_text(path)):
+            elif is_data(path) or (has_own_corpus and looks_like_text(path)):
                 data.append(path)
             elif looks_like_text(path):
                 text_files.open_text(self._window, self._workspace, path)
