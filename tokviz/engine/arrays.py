@@ -20,6 +20,16 @@ def starts_of(sizes: IntArray) -> IntArray:
     return np.cumsum(sizes) - sizes
 
 
+def edges_of(sizes: IntArray) -> IntArray:
+    """As `starts_of`, and where the last item ends: [2, 3, 1] gives [0, 2, 5, 6]."""
+    return np.append(0, np.cumsum(sizes))
+
+
+def count_within(marks: BoolArray, edges: IntArray) -> IntArray:
+    """How many places are marked from each edge to the next."""
+    return np.diff(np.flatnonzero(marks).searchsorted(edges))
+
+
 def runs(starts: IntArray, sizes: IntArray) -> IntArray:
     """Several ranges as one array: starts [10, 0] and sizes [2, 3] give [10, 11, 0, 1, 2]."""
     return np.repeat(starts - starts_of(sizes), sizes) + np.arange(sizes.sum())

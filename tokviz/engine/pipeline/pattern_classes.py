@@ -1,14 +1,17 @@
 """Named character classes of Oniguruma and fancy-regex, written for the `regex` package.
 
 `regex` follows a newer Unicode than both. Its own properties are fast, so they serve until a text
-holds a character on which the versions disagree. Then the classes are spelled out from tables.
+holds a character on which the versions disagree. Most patterns are then shown another character of
+its kind in its place. For the others, the classes are spelled out from tables, which is slow.
 """
 
-from functools import cache
+from functools import cache, lru_cache
+from itertools import count
 
+import numpy as np
 import regex
 
-from tokviz.engine.arrays import distinct_characters
+from tokviz.engine.arrays import code_points, distinct_characters
 from tokviz.engine.errors import Unsupported
 from tokviz.engine.text import unicode
 
@@ -45,7 +48,7 @@ _UNICODE_POSIX = {
     "cntrl": "Cc",
     "digit": "Nd",
     "graph": "L M N P S Cf Co",
-    "lower": "Lowercase",
+    "lower": "Lowercase Ll",  # later versions of Unicode take "ʕ" out of both
     "print": "L M N P S Z Cf Co",
     "punct": "P S",
     "space": "White_Space",
@@ -53,6 +56,9 @@ _UNICODE_POSIX = {
     "word": "Alphabetic M Nd Pc",
 }
 _agreed: set[str] = set(map(chr, range(128)))
+# A general category, a class that follows from the categories, or an escaped ASCII character.
+_PLAIN_ESCAPE = regex.compile(r"\\([pP]\{[LMNPSZC][a-z]?\}|[dDsSwWrnt]|[^0-9A-Za-z])")
+_FIRST_STAND_IN = 0x250  # some earlier letters match ASCII ones when case is ignored
 
 
 @cache
@@ -60,19 +66,44 @@ def _category_test(name: str) -> regex.Pattern[str]:
     return regex.compile(rf"\p{{{name}}}")
 
 
-def versions_agree(text: str) -> bool:
-    """Whether `regex` classes every character of the text as the references do."""
+def _kind(char: str) -> tuple[str, bool]:
+    return unicode.category(char), unicode.contains("Alphabetic", char)
+
+
+def versions_agree(char: str) -> bool:
+    """Whether `regex` classes the character as the references do."""
+    category, is_alphabetic = _kind(char)
+    same_category = bool(_category_test(category).match(char))
+    return same_category and is_alphabetic == bool(_category_test("Alphabetic").match(char))
+
+
+def disputed_characters(text: str) -> set[str]:
     if text.isascii():
-        return True
-    for char in set(distinct_characters(text)) - _agreed:
-        category = unicode.category(char)
-        alphabetic = bool(_category_test("Alphabetic").match(char))
-        if not _category_test(category).match(char):
-            return False
-        if alphabetic != unicode.contains("Alphabetic", char):
-            return False
-        _agreed.add(char)
-    return True
+        return set()
+    new = set(distinct_characters(text)) - _agreed
+    _agreed.update(filter(versions_agree, new))
+    return new - _agreed
+
+
+@lru_cache(maxsize=256)
+def accepts_stand_ins(source: str) -> bool:
+    """True if the pattern can tell characters beyond ASCII apart by their kind alone."""
+    rest = _PLAIN_ESCAPE.sub("", source)
+    return source.isascii() and "\\" not in rest and "[:" not in rest
+
+
+def with_stand_ins(text: str, disputed: set[str]) -> str:
+    """Each of those becomes a character that `regex` classes as the references class the first."""
+    codes = code_points(text).copy()
+    places = np.flatnonzero(np.isin(codes, list(map(ord, disputed))))
+    codes[places] = [ord(_stand_in(_kind(text[at]))) for at in places.tolist()]
+    return codes.tobytes().decode("utf-32-le", "surrogatepass")
+
+
+@cache
+def _stand_in(kind: tuple[str, bool]) -> str:
+    characters = map(chr, count(_FIRST_STAND_IN))
+    return next(char for char in characters if _kind(char) == kind and versions_agree(char))
 
 
 def property_class(name: str, *, from_tables: bool) -> str:

@@ -9,9 +9,14 @@ from typing import Literal
 
 import regex
 
+from tokviz.engine.arrays import code_points, count_within, edges_of, lengths
 from tokviz.engine.errors import Damaged, TokvizError
 from tokviz.engine.pipeline import splits
-from tokviz.engine.pipeline.pattern_classes import versions_agree
+from tokviz.engine.pipeline.pattern_classes import (
+    accepts_stand_ins,
+    disputed_characters,
+    with_stand_ins,
+)
 from tokviz.engine.pipeline.pattern_syntax import Syntax, Target, translate
 from tokviz.engine.wording import quoted
 
@@ -29,13 +34,20 @@ def _compile(source: str, syntax: Syntax, target: Target) -> regex.Pattern[str]:
         raise Damaged(f"the pattern is invalid ({getattr(error, 'msg', error)})") from None
 
 
+def _put_back(tiles: list[str], text: str, shown: str) -> None:
+    """Takes those tiles of `shown` that hold a stand-in from the text itself."""
+    edges = edges_of(lengths(tiles))
+    for place in count_within(code_points(text) != code_points(shown), edges).nonzero()[0]:
+        tiles[place] = text[edges[place] : edges[place + 1]]
+
+
 @dataclass(frozen=True)
 class Pattern:
     source: str
     syntax: Syntax | Literal["literal"] = "oniguruma"
 
     def validate(self) -> None:
-        self._compiled("")
+        self._prepared("")
 
     def portable(self) -> str:
         """A source that means the same to tokenizers, tiktoken and minbpe."""
@@ -47,7 +59,7 @@ class Pattern:
 
     def spans(self, text: str) -> list[Span]:
         """Every match, found as the Rust libraries iterate."""
-        compiled = self._compiled(text)
+        compiled, text = self._prepared(text)
         with self._time_limit(text) as timeout:
             found = [match.span() for match in compiled.finditer(text, timeout=timeout)]
             if all(start < end for start, end in found):
@@ -63,12 +75,16 @@ class Pattern:
 
     def tiles(self, text: str) -> list[str] | None:
         """The matches, if they cover the text. That is usual, and far cheaper than `spans`."""
-        compiled = self._compiled(text)
+        compiled, shown = self._prepared(text)
         if compiled.groups:
             return None
         with self._time_limit(text) as timeout:
-            found = compiled.findall(text, timeout=timeout)
-        return found if all(found) and sum(map(len, found)) == len(text) else None
+            found = compiled.findall(shown, timeout=timeout)
+        if not all(found) or sum(map(len, found)) != len(text):
+            return None
+        if shown is not text:
+            _put_back(found, text, shown)
+        return found
 
     def replace(self, text: str, content: str) -> str:
         if self.syntax == "literal" and self.source:
@@ -76,10 +92,15 @@ class Pattern:
         edges = [0, *(edge for span in self.spans(text) for edge in span), len(text)]
         return content.join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
 
-    def _compiled(self, text: str) -> regex.Pattern[str]:
+    def _prepared(self, text: str) -> tuple[regex.Pattern[str], str]:
+        """A compiled pattern, and a text of the same length to run it on."""
         if self.syntax == "literal":
-            return _compile(re.escape(self.source), "oniguruma", "native")
-        return _compile(self.source, self.syntax, "native" if versions_agree(text) else "tables")
+            return _compile(re.escape(self.source), "oniguruma", "native"), text
+        if disputed := disputed_characters(text):
+            if not accepts_stand_ins(self.source):
+                return _compile(self.source, self.syntax, "tables"), text
+            text = with_stand_ins(text, disputed)
+        return _compile(self.source, self.syntax, "native"), text
 
     @contextmanager
     def _time_limit(self, text: str) -> Iterator[float | None]:
