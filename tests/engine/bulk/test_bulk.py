@@ -12,19 +12,32 @@ from hypothesis import strategies as st
 from tests.support import compare, data, small
 from tests.support.pipelines import draw_both, flag, one
 from tests.support.texts import AWKWARD, any_text
-from tokviz.engine.bulk import words
+from tokviz.engine.bulk import word_cuts, words
 from tokviz.engine.bulk.spans import distinct_spans
 from tokviz.engine.models import bulk
 from tokviz.engine.tokenizer import EncodeOptions
 
-WORDS = (" the", ", a", ". B", " it's\n", "!x ", "1 2", "? <s>a", " мир,", "é-한[", "a/b\\", "𝐀 ")
+WORDS = (
+    " the",
+    ", a",
+    ". B",
+    " it's\n",
+    "!x ",
+    "1 2",
+    "? <s>a",
+    " мир,",
+    "é-한[",
+    "a/b\\",
+    "𝐀 ",
+    "a_b1_",
+)
 wordy = st.lists(any_text | one(*WORDS), max_size=40)
 
 
 @pytest.fixture(autouse=True)
 def always_in_bulk(monkeypatch):
     monkeypatch.setattr(words, "SHORTEST_TEXT", 0)
-    monkeypatch.setattr(words, "_LONGEST_MEAN_WORD", 10**6)
+    monkeypatch.setattr(word_cuts, "_LONGEST_MEAN_WORD", 10**6)
     monkeypatch.setattr(bulk, "FEWEST_PIECES", 0)
 
 
@@ -85,7 +98,7 @@ def test_distinct_spans(spans):
     contents = [found.data[start:end] for start, end in pairwise(found.edges)]
     expected = [data for data, is_wanted in spans if is_wanted]
     assert contents == list(dict.fromkeys(expected))
-    assert [contents[place] for place in found.which] == expected
+    assert [contents[place] for place in found.which[wanted]] == expected
 
 
 def test_a_short_text_does_not_import_arrow():

@@ -20,8 +20,8 @@ from tokviz.engine.pipeline.unicode_forms import UnicodeForm
 from tokviz.engine.text import unicode
 from tokviz.engine.tokenizer import Tokenizer
 
-# Not the apostrophe and _, which some patterns keep in a word, nor <, = and >, which compose.
-AFTER = ' \n\r\t,.;:!?"()[]{}-/\\*+%`，。、'
+# Not the apostrophe, which patterns keep in a word, nor <, = and >, which compose.
+AFTER = ' \n\r\t,.;:!?"()[]{}-/\\*+%`_，。、'
 # Letters that join no neighbour into one grapheme, and so compose with none either.
 _BEFORE = r"[[0-9\p{Lu}\p{Ll}\p{Lo}]&&[\p{GCB=Other}\p{GCB=LV}\p{GCB=LVT}]]"
 _CANDIDATE = regex.compile(f"(?<={_BEFORE})[{regex.escape(AFTER)}]", regex.V1)
@@ -47,7 +47,9 @@ def _effect(step: Cut, left: str, right: str) -> Literal["cuts", "passes"] | Non
         ):
             delimiters = (False, right in "\r\n")
         case pre.Split(pattern) if pattern.syntax != "literal":
-            known = pattern.source in splits.LINEAR or pattern.source == pre.WORDS_OR_SYMBOLS
+            known = pattern.source in splits.LINEAR or (
+                pattern.source == pre.WORDS_OR_SYMBOLS and right != "_"
+            )
             sure = known and step.keeps_matches and _may_be_safe(left, right)
             return "cuts" if sure else None
         case pre.Split(pattern, behavior, False) if len(pattern.source) == 1:

@@ -12,6 +12,7 @@ from tokviz.engine.bulk.safe_cuts import AFTER, safe_cuts_of
 from tokviz.engine.tokenizer import Tokenizer
 
 _LEFT, _RIGHT, _BEYOND_ASCII = 1, 2, 4
+_LONGEST_MEAN_WORD = 40  # bytes
 
 
 class WordCuts:
@@ -33,10 +34,15 @@ class WordCuts:
         )
         self._is_left = cache(lambda char: all(holds(char, mark) for mark in rights))
 
-    def marks(self, data: bytes) -> BoolArray:
-        """For each place in the UTF-8, its end included, whether a word begins there."""
+    def marks(self, data: bytes) -> BoolArray | None:
+        """For each place in the UTF-8, its end included, whether a word begins there.
+
+        None if the words would be too long to repeat much, as in Chinese.
+        """
         kinds = np.frombuffer(data.translate(self._kinds), np.uint8)
-        before_rights = kinds[:-1] * (kinds[1:] & _RIGHT > 0)
+        before_rights = (kinds[:-1] & (_LEFT | _BEYOND_ASCII)) * (kinds[1:] & _RIGHT > 0)
+        if np.count_nonzero(before_rights) <= len(data) // _LONGEST_MEAN_WORD:
+            return None
         marks = np.zeros(len(data) + 1, bool)
         marks[1:-1] = before_rights & _LEFT
         places = np.flatnonzero(before_rights == _BEYOND_ASCII) + 1

@@ -17,6 +17,7 @@ from tokviz.engine.arrays import (
     IntArray,
     distinct,
     distinct_characters,
+    edges_of,
     lengths,
     runs,
     starts_of,
@@ -30,7 +31,6 @@ from tokviz.engine.pipeline.pieces import FoundToken, Pieces
 from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
 
 SHORTEST_TEXT = 100_000
-_LONGEST_MEAN_WORD = 40  # bytes; longer words repeat too little
 _DIVIDER = FoundToken(AddedToken(-1, ""), "", (0, 0))
 
 Encoder = Callable[[Sequence[str]], list[IntArray]]  # the ids of each text, with none added
@@ -56,9 +56,9 @@ def ids_of_texts(
     if sum(map(len, texts)) < SHORTEST_TEXT or not any(texts):
         return _as_they_stand(tokenizer, specials, texts)
     encoded = [text.encode() for text in texts]
-    data, text_edges = b"".join(encoded), np.cumsum([0, *map(len, encoded)])
+    data, text_edges = b"".join(encoded), edges_of(lengths(encoded))
     is_edge = word_cuts_of(tokenizer).marks(data)
-    if np.count_nonzero(is_edge) <= len(data) // _LONGEST_MEAN_WORD:
+    if is_edge is None:
         return _as_they_stand(tokenizer, specials, texts)
     is_edge[text_edges] = True
     edges = np.flatnonzero(is_edge)
@@ -66,7 +66,7 @@ def ids_of_texts(
     opens_text = np.zeros(len(edges), bool)
     opens_text[first_words] = True
     ids, counts = _ids_of_words(tokenizer, specials, data, edges, opens_text)
-    token_edges = np.append(0, np.cumsum(counts))[first_words]
+    token_edges = edges_of(counts)[first_words]
     return [ids[start:end] for start, end in pairwise(token_edges.tolist())]
 
 
@@ -114,11 +114,14 @@ def _ids_of_words(
     words = distinct_spans(data, edges, ~apart)
     word_ids, word_edges = _ids_of_distinct(tokenizer, specials, lead, words)
 
-    firsts, counts = np.empty((2, len(apart)), np.int64)
-    firsts[~apart], counts[~apart] = word_edges[words.which], np.diff(word_edges)[words.which]
-    counts[apart] = lengths(apart_ids)
-    firsts[apart] = len(word_ids) + starts_of(counts[apart])
-    return np.concatenate([word_ids, *apart_ids])[runs(firsts, counts)], counts
+    # In one table, the ids of the words that stand apart follow those of the distinct ones.
+    table = np.concatenate([word_ids, *apart_ids])
+    firsts = np.append(word_edges[:-1], len(word_ids) + starts_of(lengths(apart_ids)))
+    sizes = np.append(np.diff(word_edges), lengths(apart_ids))
+    rows = words.which
+    rows[places] = len(word_edges) - 1 + np.arange(len(places))
+    counts = sizes[rows]
+    return table[runs(firsts[rows], counts)], counts
 
 
 def _ids_of_distinct(

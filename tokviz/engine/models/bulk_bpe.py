@@ -1,7 +1,6 @@
 """BPE on many pieces at once. In each round, every unfinished piece makes its one best merge."""
 
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,11 +14,6 @@ _LOW = 2**_LOW_BITS - 1
 _NO_JOIN = NO_RANK << _LOW_BITS
 _CACHE_BITS = 19
 _SYMBOLS_AT_ONCE = 2**17  # so that a round's arrays stay in the processor's cache
-
-
-class Round(NamedTuple):
-    pieces: IntArray  # those that made a merge
-    ranks: IntArray
 
 
 def suits(model: BPE) -> bool:
@@ -37,15 +31,13 @@ def symbol(model: BPE, char: str) -> int:
     return token_id
 
 
-def merge_all(
-    model: BPE, symbols: IntArray, sizes: IntArray, rounds: list[Round] | None = None
-) -> IntArray:
-    """Works in place. Each round's merges are appended to `rounds`."""
+def merge_all(model: BPE, symbols: IntArray, sizes: IntArray) -> IntArray:
+    """Works in place."""
     pairs, edges = _Pairs(model.ranking), np.append(starts_of(sizes), len(symbols))
-    cuts = sorted({0, *edges.searchsorted(range(0, len(symbols), _SYMBOLS_AT_ONCE)), len(sizes)})
+    cuts = np.unique([0, *edges.searchsorted(range(0, len(symbols), _SYMBOLS_AT_ONCE)), len(sizes)])
     for first, stop in pairwise(cuts):
         batch = slice(edges[first], edges[stop])
-        symbols[batch] = _run(pairs, symbols[batch], sizes[first:stop], first, rounds)
+        symbols[batch] = _run(pairs, symbols[batch], sizes[first:stop])
     return symbols
 
 
@@ -68,12 +60,9 @@ class _Pairs:
         return answers
 
 
-def _run(
-    pairs: _Pairs, symbols: IntArray, sizes: IntArray, first_piece: int, rounds: list[Round] | None
-) -> IntArray:
+def _run(pairs: _Pairs, symbols: IntArray, sizes: IntArray) -> IntArray:
     """Each token's id at the place of its first character, and -1 at the others."""
     final, places = np.full(len(symbols), -1), np.arange(len(symbols))
-    pieces = first_piece + np.arange(len(sizes))
     joins = pairs.look_up(symbols, np.roll(symbols, -1))  # of the pair that begins at each symbol
     joins[np.cumsum(sizes) - 1] = _NO_JOIN
     while len(sizes):
@@ -81,8 +70,6 @@ def _run(
         # With the place in the low bits, the leftmost of equal ranks wins.
         best = np.minimum.reduceat(joins & ~_LOW | np.arange(len(joins)), starts)
         going = best < _NO_JOIN
-        if rounds is not None:
-            rounds.append(Round(pieces := pieces[going], best[going] >> _LOW_BITS))
         done = runs(starts[~going], sizes[~going])
         final[places[done]] = symbols[done]
         at, first, sizes = best[going] & _LOW, starts[going], sizes[going] - 1
