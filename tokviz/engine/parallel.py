@@ -27,8 +27,16 @@ _MOST_PROCESSES = 8
 _work: Callable[[Any], Any]  # of a process in the pool
 
 
+class WorkerEnded(TokvizError):
+    """A process of the pool died."""
+
+
+def can_start_processes() -> bool:
+    return not multiprocessing.current_process().daemon
+
+
 def process_count() -> int:
-    if multiprocessing.current_process().daemon:  # such a process may have no children
+    if not can_start_processes():
         return 1
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(usable or 1, _MOST_PROCESSES)
@@ -51,29 +59,32 @@ def map_here_at_first(
 
 
 def map_in_processes(
-    prepare: Callable[[], Callable[[Item], Result]], items: Iterable[Item]
+    prepare: Callable[[], Callable[[Item], Result]],
+    items: Iterable[Item],
+    most_processes: int = _MOST_PROCESSES,
 ) -> Iterator[Result]:
     """The results in order. Each process calls `prepare` once, for the function that does the work.
 
     Only a few items wait at a time, so that memory does not grow with their number.
     """
     waiting: deque[Future[Result]] = deque()
+    processes = min(process_count(), most_processes)
     context = multiprocessing.get_context("spawn")
     # As an argument, a large `prepare` would make each process wait for the last one to start.
     handover: Queue[bytes] = context.Queue()
     handover.cancel_join_thread()
-    for pickled in [pickle.dumps(prepare)] * process_count():
+    for pickled in [pickle.dumps(prepare)] * processes:
         handover.put(pickled)
-    pool = ProcessPoolExecutor(process_count(), context, _start, (handover,))
+    pool = ProcessPoolExecutor(processes, context, _start, (handover,))
     try:
         for item in items:
             with _main_module_hidden():
                 waiting.append(pool.submit(_run, item))
-            if len(waiting) > 2 * process_count():
+            if len(waiting) > 2 * processes:
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)
     except BrokenProcessPool:
-        raise TokvizError(
+        raise WorkerEnded(
             "A worker process ended early, perhaps for lack of memory. Try smaller files."
         ) from None
     finally:

@@ -118,7 +118,7 @@ def study_of(measure: Measure) -> Study:
 
 
 def with_curves(measure: Measure, tokenizer: Tokenizer) -> Study:
-    tokens = np.maximum(measure.tokens_by_size(measure.total), 1)
+    tokens = np.maximum(measure.tokens_by_size, 1)
     curves = {
         "size": Curve(measure.sizes, measure.total.bytes / tokens),
         "lengths": _token_lengths(measure, tokenizer),
@@ -129,16 +129,16 @@ def with_curves(measure: Measure, tokenizer: Tokenizer) -> Study:
 
 def _token_lengths(measure: Measure, tokenizer: Tokenizer) -> Curve:
     ids, labels = measure.total.ids, labels_of(tokenizer)
-    sizes = np.array([len(labels.data_of(token_id)) for token_id in ids], np.int64)
-    shares = np.bincount(sizes, list(ids.values())) * 100 / max(ids.total(), 1)
+    sizes = np.array([len(labels.data_of(token_id)) for token_id in ids.values.tolist()], np.int64)
+    shares = np.bincount(sizes, ids.counts) * 100 / max(ids.total(), 1)
     return Curve(np.arange(1, len(shares)), shares[1:])
 
 
 def _rank_frequency(measure: Measure, tokenizer: Tokenizer) -> Curve:
-    ranked = sorted(measure.total.ids.items(), key=lambda entry: -entry[1])
-    names = [str(labels_of(tokenizer)[token_id]) for token_id, _ in ranked[:_COMMONEST]]
-    counts = np.array([count for _, count in ranked], np.int64)
-    return Curve(np.arange(1, len(counts) + 1), counts, names)
+    ids, labels = measure.total.ids, labels_of(tokenizer)
+    order = np.argsort(-ids.counts, kind="stable")
+    names = [str(labels[token_id]) for token_id in ids.values[order[:_COMMONEST]].tolist()]
+    return Curve(np.arange(1, len(ids) + 1), ids.counts[order], names)
 
 
 def first_text(corpus: Corpus) -> NamedText:

@@ -11,8 +11,7 @@ import tokenizers
 import tokviz
 from tests.support import compare, data, small
 from tests.support.texts import AWKWARD
-from tokviz.engine.bulk import counting
-from tokviz.engine.compression import measuring
+from tokviz.engine.compression import batches, corpus_pass, measuring
 from tokviz.engine.compression.metrics import figures
 from tokviz.engine.editing.truncation import Truncation
 from tokviz.engine.resources import resource
@@ -25,7 +24,7 @@ def measured(tokenizer, *sources, by_line=False):
 
 def curve(tokenizer, texts):
     found = measured(tokenizer, *texts)
-    return dict(zip(found.sizes.tolist(), found.tokens_by_size(found.total).tolist(), strict=True))
+    return dict(zip(found.sizes.tolist(), found.tokens_by_size.tolist(), strict=True))
 
 
 def count_when_cut(document, size, texts):
@@ -95,9 +94,10 @@ def test_cutting_keeps_and_renumbers_special_tokens(made, tmp_path):
 
 
 def test_figures_equal_a_naive_count_even_when_shared_out(made, tmp_path, monkeypatch):
-    monkeypatch.setattr(counting, "_STRETCH", 300)
-    monkeypatch.setattr(measuring, "_UNIT_LENGTH", 500)
-    monkeypatch.setattr(measuring, "_ALONE_LENGTH", 500)
+    monkeypatch.setattr(batches, "_STRETCH_LENGTH", 300)
+    monkeypatch.setattr(batches, "_FIRST_LENGTH", 500)
+    monkeypatch.setattr(batches, "_FULL_LENGTH", 500)
+    monkeypatch.setattr(corpus_pass, "_FEWEST_SHARED_BYTES", 500)
     text = small.CORPUS.replace("\n", "\r\n")
     (tmp_path / "a.txt").write_bytes(text.encode())
     found = measured(tokviz.load(made / "bytes.json"), tmp_path)

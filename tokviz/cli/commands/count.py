@@ -5,8 +5,9 @@ from pathlib import Path
 
 from tokviz.cli import source_arguments, terminal, text_arguments
 from tokviz.engine.audit.file_counts import count_tokens
+from tokviz.engine.compression.corpus_pass import OWN_ENGINE
 from tokviz.engine.labels import printable
-from tokviz.engine.text.corpus import Corpus, CorpusReader, NamedText
+from tokviz.engine.text.corpus import Corpus, NamedText
 
 _STANDARD_INPUT = "-"
 
@@ -36,14 +37,14 @@ def run(arguments: Namespace) -> None:
     ]
     options = (arguments.field, arguments.encoding, arguments.raw, arguments.gitignore)
     with terminal.progress() as report:
-        reader = CorpusReader(Corpus(sources, *options), report)
-        by_name = count_tokens(tokenizer, reader)
-    terminal.notes(reader.notes)
-    counts = {str(reader.files.get(name, name)): tokens for name, tokens in by_name.items()}
+        counts, notes, counted_by = count_tokens(tokenizer, Corpus(sources, *options), report)
+    terminal.notes(notes)
     total = sum(counts.values())
     if arguments.json:
         files = [{"path": path, "tokens": tokens} for path, tokens in counts.items()]
-        terminal.write_json({"total": total, "files": files})
+        terminal.write_json({"total": total, "files": files, "counted_by": counted_by})
     else:
         lines = [*counts.items(), ("total", total)]
         terminal.write_table([(f"{n:,}", printable(path)) for path, n in lines], {0})
+        if counted_by != OWN_ENGINE:
+            terminal.notes([f"Counted by {counted_by}, and checked on samples against tokviz."])

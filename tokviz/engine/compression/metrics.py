@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from math import log2
 from typing import NamedTuple
 
-import numpy as np
-
 from tokviz.engine.compression.measuring import Measure
 from tokviz.engine.compression.tally import Tally
 
@@ -134,7 +132,7 @@ def _spaces_part_the_words(tally: Tally) -> bool:
 
 def figures(measure: Measure, tally: Tally, corpus: str) -> Figures:
     tokens, spaced = tally.ids.total(), _spaces_part_the_words(tally)
-    shares = np.array(list(tally.ids.values())) / max(tokens, 1)
+    shares = tally.ids.counts / max(tokens, 1)
     entropy = abs(log2((shares**_ALPHA).sum()) / (1 - _ALPHA)) if tokens else None
     return {
         "tokenizer": measure.tokenizer,
@@ -147,7 +145,7 @@ def figures(measure: Measure, tally: Tally, corpus: str) -> Figures:
         "tokens_per_word": _ratio(tokens, tally.words) if spaced else None,
         "words_kept_whole": _ratio(tally.whole_runs, tally.runs) if spaced else None,
         "vocabulary_used": _ratio(len(tally.ids), measure.vocab_size),
-        "unknown_rate": _ratio(0 if measure.unk_id is None else tally.ids[measure.unk_id], tokens),
+        "unknown_rate": _ratio(tally.ids.count_of(measure.unk_id), tokens),
         "characters_split": _ratio(tally.split_characters, tally.characters),
         "renyi_efficiency": None
         if entropy is None
