@@ -1,7 +1,6 @@
 """Ids in bulk, opening a tokenizer, and growth with the size of the text."""
 
 import sys
-import tempfile
 from pathlib import Path
 
 from benchmarks.measure import (
@@ -12,6 +11,7 @@ from benchmarks.measure import (
     median_of_fresh,
     seconds,
     seconds_and_peak,
+    source_files,
     tiktoken_encoding,
 )
 
@@ -24,17 +24,16 @@ def _path(name):
 
 
 def _text(language):
-    return (
-        english()
-        if language == "English"
-        else (DATA / "text" / NOVELS[language]).read_bytes().decode()
-    )
+    if language in NOVELS:
+        return (DATA / "text" / NOVELS[language]).read_bytes().decode()
+    return english() if language == "English" else "".join(source_files(10**7))
 
 
-def _ours(name, language):
+def _ours(name, language, insertion=""):
     import tokviz
 
     tokenizer, text = tokviz.load(_path(name)), _text(language)
+    text = text[: len(text) // 2] + insertion + text[len(text) // 2 :]
     return seconds(lambda: tokenizer.encode(text).ids)
 
 
@@ -79,19 +78,6 @@ def _cost(size):
     return seconds_and_peak(lambda: tokenizer.encode(text).offsets)
 
 
-def _stream(copies):
-
-    from tokviz.engine.compression.measuring import measure
-    from tokviz.engine.sources.loading import load
-    from tokviz.engine.text.corpus import Corpus
-
-    with tempfile.TemporaryDirectory() as folder:
-        path, content = Path(folder, "corpus.txt"), english(10**7).encode()
-        with path.open("wb") as file:
-            file.writelines([content] * copies)
-        return seconds_and_peak(lambda: measure([load(_path("gpt2"))], Corpus([path])))
-
-
 def bulk():
     for name, language, target in [
         *((name, "English", 1.1) for name in ("gpt2", "cl100k")),
@@ -128,10 +114,17 @@ def growth():
     yield Row("Peak memory for that", large_peak, "1 MB", small_peak, 12, "MB")
 
 
-def streaming():
-    (small, _), (large, peak) = fresh(_stream, 10), fresh(_stream, 100)
-    yield Row("Measure a corpus of 1 GB", large, "100 MB", small, 12, "s")
-    yield Row("Peak memory for that", peak, "budget", 1000, unit="MB")
+def llama3():
+    for language, target in [("code", 1.6), ("Russian", 2.5), ("English", None), ("Chinese", None)]:
+        ours, theirs = (median_of_fresh(each, "llama3", language) for each in (_ours, _tiktoken))
+        yield Row(f"Ids of the {language} text, llama3", ours, "tiktoken", theirs, target)
 
 
-BENCHMARKS = (bulk, opening, growth, streaming)
+def rare_character():
+    for language in ("code", "Chinese"):
+        times = (median_of_fresh(_ours, "llama3", language, each) for each in ("\U00016ebc", ""))
+        work = f"Ids of the {language} text with one U+16EBC, llama3"
+        yield Row(work, next(times), "without it", next(times), 1.5)
+
+
+BENCHMARKS = (bulk, llama3, rare_character, opening, growth)

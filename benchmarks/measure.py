@@ -3,9 +3,11 @@
 import base64
 import multiprocessing
 import os
+import random
 import resource
 import statistics
 import sys
+import sysconfig
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
@@ -103,6 +105,21 @@ def english_files():
 
 def english(size=None):
     return b"".join(path.read_bytes() for path in english_files())[:size].decode(errors="ignore")
+
+
+def source_files(size):
+    """So many bytes of the installed packages' Python files, each content once, in mixed order."""
+    paths, seen = sorted(Path(sysconfig.get_path("purelib")).rglob("*.py")), set()
+    random.Random(0).shuffle(paths)
+    for path in paths:
+        if size <= 0:
+            return
+        if (data := path.read_bytes()[:size]) not in seen:
+            seen.add(data)
+            size -= len(data)
+            yield data.decode(errors="ignore")
+    if size > 0:
+        raise SystemExit("The environment has too little Python source. Install the extra dev.")
 
 
 def tiktoken_encoding(name):

@@ -1,0 +1,129 @@
+"""`tokviz stats` and `tokviz count` with Llama 3, on source code and novels that do not repeat.
+
+The commands are timed whole, with the loading of the tokenizer. So is gigatoken. For tiktoken, only
+the encoding of text that is already in memory is timed.
+"""
+
+import io
+import json
+import string
+import sys
+import tempfile
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+
+from benchmarks.measure import (
+    DATA,
+    Row,
+    fresh,
+    seconds,
+    seconds_and_peak,
+    source_files,
+    tiktoken_encoding,
+)
+
+LLAMA3 = DATA / "hf" / "llama3" / "tokenizer.json"
+_ENGINES = {"gigatoken": "with fast", "tokviz": "without fast"}
+
+
+def _texts(size):
+    """The novels take up to a fifth."""
+    paths = sorted((DATA / "text").glob("*.txt"))
+    share = min(size / 5 / sum(path.stat().st_size for path in paths), 1)
+    novels = [path.read_bytes()[: int(share * path.stat().st_size)] for path in paths]
+    yield from source_files(size - sum(map(len, novels)))
+    yield from (novel.decode(errors="ignore") for novel in novels)
+
+
+def _write(folder, size, copies):
+    """Each further copy has its ASCII letters moved on in the alphabet, so its words are new."""
+    letters = string.ascii_lowercase
+    for number, text in enumerate(_texts(size)):
+        for copy in range(copies):
+            moved = letters[copy:] + letters[:copy]
+            table = bytes.maketrans(string.ascii_letters.encode(), (moved + moved.upper()).encode())
+            Path(folder, f"{copy}-{number:05}.txt").write_bytes(text.encode().translate(table))
+
+
+@contextmanager
+def _corpus(size, copies=1):
+    with tempfile.TemporaryDirectory() as folder:
+        fresh(_write, folder, size, copies)
+        yield folder
+
+
+def _command(name, folder, engine):
+    """Gives the number of tokens."""
+    from tokviz.cli import main
+
+    if engine == "tokviz":
+        sys.modules["gigatoken"] = None  # as if it were not installed
+    where = [folder] if name == "count" else ["--corpus", folder]
+    with redirect_stdout(io.TextIOWrapper(output := io.BytesIO(), write_through=True)):
+        main([name, str(LLAMA3), *where, "--raw", "--json"])
+        result = json.loads(output.getvalue())
+    assert (result if name == "count" else result["rows"][0])["counted_by"] == engine
+    return sum(row["tokens"] for row in result["files" if name == "count" else "rows"])
+
+
+def _timed(function, *arguments):
+    results = []
+    return seconds(lambda: results.append(function(*arguments))), *results
+
+
+def _peak(*arguments):
+    return seconds_and_peak(lambda: _command(*arguments))[1]
+
+
+def _read(folder):
+    return [path.read_bytes().decode() for path in Path(folder).iterdir()]
+
+
+def _tiktoken(folder):
+    encoding, texts = tiktoken_encoding("llama3"), _read(folder)
+    return seconds(lambda: [len(encoding.encode_ordinary(text)) for text in texts])
+
+
+def _gigatoken(folder):
+    import gigatoken
+
+    tokenizer = gigatoken.Tokenizer(str(LLAMA3))
+    return sum(len(tokenizer.encode(text)) for text in _read(folder))
+
+
+def _first_measure(folder):
+    from tokviz.engine.compression.measuring import measurements
+    from tokviz.engine.sources.loading import load
+    from tokviz.engine.text.corpus import Corpus
+
+    tokenizer = load(LLAMA3)
+    return seconds(lambda: next(measurements(tokenizer, Corpus([Path(folder)]))))
+
+
+def corpus_speed(size=10**8):
+    with _corpus(size) as folder:
+        tiktoken, (gigatoken, _) = fresh(_tiktoken, folder), fresh(_timed, _gigatoken, folder)
+        totals = set()
+        for name, engine, target in [
+            ("stats", "gigatoken", 1.5),
+            ("stats", "tokviz", 3),
+            ("count", "tokviz", None),
+            ("count", "gigatoken", 0.5),
+        ]:
+            taken, total = fresh(_timed, _command, name, folder, engine)
+            totals.add(total)
+            work = f"`{name}` on {size // 10**6} MB, {_ENGINES[engine]}"
+            yield Row(work, taken, "tiktoken", tiktoken, target, "s")
+        yield Row(work, taken, "gigatoken alone", gigatoken, None, "s")
+        assert len(totals) == 1
+        yield Row("First partial measure of that", fresh(_first_measure, folder), "budget", 2)
+
+
+def corpus_memory(size=10**8, copies=10):
+    with _corpus(size, copies) as folder:
+        for engine, setting in _ENGINES.items():
+            work = f"Memory of all processes, `stats` on {size * copies // 10**6:,} MB, {setting}"
+            yield Row(work, fresh(_peak, "stats", folder, engine), "budget", 1500, unit="MB")
+
+
+BENCHMARKS = (corpus_speed, corpus_memory)
