@@ -65,6 +65,13 @@ def test_page_down_alone_gives_every_lesson_and_changes_nothing(app, tmp_path):
         seen.setdefault(here, []).append(words)
         assert app.window.views[player.page.view].isVisible()
         buttons.add(player.next.mapTo(app.window, player.next.rect().center()).toTuple())
+        if workspace.view == "compression":  # the toy must not seem to win in any language
+            plot = app.window.views["compression"].chart.plot
+            toy, starter = (
+                next(each for each in plot.series if each.name == name)
+                for name in (workspace.opened.current.name, "starter")
+            )
+            assert ("higher is better" in plot.x_label, all(starter.x > toy.x)) == (True, True)
         if here[1] == len(LESSONS[here[0]]) - 1 and len(seen[here]) == 1:
             assert player.users_work() == before["saved"]
         app.key(Key.Key_PageDown)
@@ -116,11 +123,11 @@ def test_captions_follow_the_user(app):
     app.key(Key.Key_PageUp)
     app.key(Key.Key_PageUp)
     bars = [each for each in train.pages.board.board.slide.targets if each.is_bar]
-    click_on_board(app, train, next(bar for bar in bars if plain(bar.tokens) == "[l][o]"))
+    click_on_board(app, train, next(bar for bar in bars if plain(bar.tokens) == "[n][e]"))
     app.settle()
     app.key(Key.Key_PageDown)
-    assert caption(app).startswith("[lo] has been joined")
-    assert "from 96 tokens to 89. Merge 1 was your pick" in caption(app)  # lo occurs 7 times
+    assert caption(app).startswith("[ne] has been joined")
+    assert "from 96 tokens to 88. Merge 1 was your pick" in caption(app)  # ne occurs 8 times
 
     app.tab("inspect")
     assert "This page is in Train" in caption(app)

@@ -74,7 +74,7 @@ def test_only_the_first_launch_says_what_the_starter_is(app, tmp_path, monkeypat
     wanted = []
     app.workspace.open_wanted.disconnect()
     app.workspace.open_wanted.connect(wanted.append)
-    app.choose(welcome.models, "gpt2")
+    app.choose(welcome.models.menu(), "gpt2")
     assert wanted == ["gpt2"]
     app.click(welcome.learn)
     assert (window.lesson_player.title, welcome.isVisible()) == ("What a token is, and why", False)

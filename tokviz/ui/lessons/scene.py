@@ -35,7 +35,7 @@ class Scene:
     log: TrainingLog | None = None  # in Train
     frame: Frame | None = None  # in Train, while it shows a worked example
     walk: Walkthrough | TextWalkthrough | None = None  # in Merges
-    figures: Sequence[Figures] = ()  # in Compression
+    figures: Sequence[Figures] = ()  # in Compression, of the tokenizers that lose no text
 
     @property
     def text(self) -> str:
@@ -48,6 +48,15 @@ class Scene:
     @property
     def name(self) -> str:
         return self.tokenizer.meta.name
+
+    @property
+    def symbols(self) -> Sequence[Label]:
+        """In Merges, at this step."""
+        return () if self.walk is None else self.walk.frame(self.step).symbols
+
+    @property
+    def steps_left(self) -> int:
+        return 0 if self.walk is None else len(self.walk) - self.step
 
     @cached_property
     def pieces(self) -> list[list[Token]]:

@@ -155,6 +155,7 @@ class Stage(QObject):
     def scene(self) -> Scene:
         workspace, transport = self._workspace, self._transport
         view = self._view_named(workspace.view)
+        studies = view.main.studies if isinstance(view, CompressionView) else []
         return Scene(
             workspace.document,
             workspace.selection,
@@ -162,7 +163,7 @@ class Stage(QObject):
             view.shown_log if isinstance(view, TrainView) else None,
             view.frame if isinstance(view, TrainView) else None,
             view.walk if isinstance(view, MergesView) else None,
-            view.rows if isinstance(view, CompressionView) else (),
+            [each.figures for each in studies if not each.total.loss],
         )
 
     def _watch(self, view: View) -> None:

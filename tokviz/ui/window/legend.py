@@ -111,7 +111,9 @@ def legend() -> dict[str, list[Entry]]:
             Entry("After a tokenizer's name: it has not been saved.", (), "•"),
             Entry("In the status bar: a check has passed, or has failed.", (), "✓ ✗"),
             Entry("The two differ: a text and its decoding, two files, two tokenizers.", (), "≠"),
-            Entry("In Compression: the tokenizer loses text, which flatters it.", (), "⚠"),
+            Entry(
+                "A hollow marker in a chart: the tokenizer loses text, which flatters it.", (), "○"
+            ),
             Entry(
                 "In an editor: a carriage return, NUL, U+2028, U+2029 and U+FEFF.",
                 written="␍ ␀ ⏎ ⁋ ⌧",

@@ -56,7 +56,7 @@ class MainWindow(QMainWindow):
         self.views = self._stack.views
         self.inspect = cast(InspectView, self._stack.view_named("inspect"))
         self.lesson_player = LessonPlayer(workspace, self._stack.view_named)
-        self.welcome = Welcome(workspace, self.opening, self.lesson_player)
+        self.welcome = Welcome(workspace, self.top_bar.opener.entries, self.lesson_player)
         self.autosave = Autosave(workspace, self.file_jobs, self.lesson_player.users_work)
         self._routing = FileRouting(
             self, workspace, self._stack, self.opening, self.workspace_files

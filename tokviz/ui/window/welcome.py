@@ -1,6 +1,6 @@
 """What the first launch says: what the starter is, and where to go from it."""
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from tokviz.ui.lessons.player import LessonPlayer
 from tokviz.ui.state import settings
@@ -8,8 +8,6 @@ from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.widgets.controls import MenuButton, button
 from tokviz.ui.widgets.layout import Card, column
 from tokviz.ui.widgets.plain import label
-from tokviz.ui.window.tokenizer_opening import TokenizerOpening
-from tokviz.ui.window.top_bar import add_presets
 
 _SHOWN = "welcome/shown"
 _WORDS = (
@@ -21,19 +19,12 @@ _WORDS = (
 
 
 class Welcome(QWidget):
-    def __init__(
-        self, workspace: Workspace, opening: TokenizerOpening, player: LessonPlayer
-    ) -> None:
+    def __init__(self, workspace: Workspace, sources: QMenu, player: LessonPlayer) -> None:
         super().__init__()
         self._workspace = workspace
         self.words = label(wraps=True)
-        sources = {
-            "File…": opening.choose_file,
-            "Model folder…": opening.choose_folder,
-            "From the Hub…": opening.choose_hub_id,
-        }
-        self.models = MenuButton("Open a real model", sources)
-        add_presets(self.models.entries, workspace)
+        self.models = MenuButton("Open a real model", {})
+        self.models.setMenu(sources)
         self.learn = button("Take the first lesson", player.begin)
         self.dismiss = button("Dismiss", self.hide)
         controls = (self.models, self.learn, self.dismiss)

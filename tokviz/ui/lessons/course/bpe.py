@@ -64,11 +64,10 @@ TRAINING = (
 
 
 def _encoding(scene: Scene) -> Phrase:
-    assert scene.walk is not None
     assert scene.tokenizer.bpe
-    left = len(scene.walk.frame(scene.step).symbols)
+    left = len(scene.symbols)
     first = scene.tokenizer.bpe.ranking.why_first
-    if scene.step == len(scene.walk):
+    if not scene.steps_left:
         return [
             f"Encoding ends when no merge is left to make, here at {counted(left, 'token')}. The "
             "same piece always gives the same tokens."
@@ -86,23 +85,20 @@ def _encoding(scene: Scene) -> Phrase:
 
 
 def _guessing(scene: Scene) -> Phrase:
-    assert scene.walk is not None
-    if left := len(scene.walk) - scene.step:
+    if left := scene.steps_left:
         return [f"Your turn: click the pair that joins next. {counted(left, 'step')} to go."]
-    tokens = scene.walk.frame(scene.step).symbols
     return say(
         "The result is {tokens}. The cuts follow from how often pairs occurred in training, and "
         "need not fall between the parts that have a meaning.",
-        tokens=tokens,
+        tokens=scene.symbols,
     )
 
 
 def _whole_text(scene: Scene) -> Phrase:
-    assert scene.walk is not None
     return [
         "A whole text goes the same way: the merges apply in the order in which they were learned, "
         "each wherever it fits. The text is now "
-        f"{counted(len(scene.walk.frame(scene.step).symbols), 'symbol')} long."
+        f"{counted(len(scene.symbols), 'symbol')} long."
     ]
 
 

@@ -62,16 +62,15 @@ def _passed_over(scene: Scene, times: int) -> Phrase:
 
 
 def _longest_match(scene: Scene) -> Phrase:
-    assert scene.walk is not None
-    if scene.step < len(scene.walk):
+    if scene.steps_left:
         return [
             "To encode, WordPiece tries the whole word, then one character less, until it finds a "
             "token. Then it does the same with the rest of the word, among the tokens with ##."
         ]
     return say(
         "{attempts} gave {tokens}. No ranks were needed, only the list of tokens.",
-        attempts=counted(len(scene.walk), "step"),
-        tokens=scene.walk.frame(scene.step).symbols,
+        attempts=counted(scene.step, "step"),
+        tokens=scene.symbols,
     )
 
 
@@ -116,8 +115,7 @@ def _unigram_training(scene: Scene) -> Phrase:
 
 
 def _best_path(scene: Scene) -> Phrase:
-    assert scene.walk is not None
-    if scene.step < len(scene.walk):
+    if scene.steps_left:
         return [
             "To encode, Unigram weighs every token that fits, and keeps the best way to reach each "
             "place. A score is the logarithm of a probability, so scores add, and nearer zero is "
@@ -126,7 +124,7 @@ def _best_path(scene: Scene) -> Phrase:
     return say(
         "The best way to the end is {tokens}. BPE and WordPiece decide step by step, and never "
         "look back. Unigram finds the best of all cuts.",
-        tokens=scene.walk.frame(scene.step).symbols,
+        tokens=scene.symbols,
     )
 
 
@@ -135,7 +133,7 @@ def _rival(scene: Scene) -> Phrase:
         return ["Every cut has a score, so cuts can be compared. Click a token."]
     return [
         *say(
-            "So each cut has a reason. In this vocabulary of {size}, why does {token} start here? ",
+            "Every cut has a score. In a vocabulary of {size}, why does {token} start here? ",
             size=f"{scene.tokenizer.vocab_size:,}",
             token=scene.selected,
         ),
