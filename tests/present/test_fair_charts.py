@@ -1,7 +1,6 @@
 """No chart, table or sentence favours a tokenizer for losing text, or hides one behind another."""
 
 import io
-import itertools
 import random
 
 import numpy as np
@@ -10,10 +9,12 @@ from PIL import Image, ImageColor
 
 import tokviz
 from tests.support import compare, data
-from tokviz.engine.compression.metrics import gini
+from tests.support.gini import naive_gini
+from tokviz.engine.compression.metrics import Loss, gini
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.text.corpus import Corpus, NamedText
 from tokviz.present.chart_drawing import figure_of
+from tokviz.present.chart_layout import as_saved
 from tokviz.present.chart_request import ChartRequest
 from tokviz.present.charts import content, draw
 from tokviz.present.colours import series_colour
@@ -22,18 +23,13 @@ from tokviz.present.figure_options import FigureOptions, size_in_dots
 from tokviz.present.languages import LanguageTable, language_names
 from tokviz.present.plots import Plot, Series
 from tokviz.present.short_names import tokenizer_names
-from tokviz.present.study import study_along, study_corpus, study_lines
+from tokviz.present.study import FileCount, Study, study_along, study_corpus, study_lines
 from tokviz.present.verdicts import corpus_verdict, language_verdict
 
 
 def studied(tokenizer, *sources, method=study_corpus):
     *_, whole = method(tokenizer._inner, Corpus(list(sources)))
     return whole
-
-
-def naive_gini(costs):
-    pairs = list(itertools.product(costs, repeat=2))
-    return sum(abs(a - b) for a, b in pairs) / len(pairs) / (2 * sum(costs) / len(costs))
 
 
 def test_gini():
@@ -78,6 +74,8 @@ def test_unknown_tokens_win_no_language(real):
     assert hollow.get_ydata().round().tolist() == [plot.categories.index("Thai")]
     legend = [each.get_text() for each in figure.legends[0].get_texts()]
     assert legend == ["bert-base-cased (loses text)", "starter"]
+    (band,) = figure.axes[0].patches
+    assert sorted([band.get_x(), band.get_x() + band.get_width()])[1] == pytest.approx(1)
     # A base that is lost spoils every ratio.
     assert len(LanguageTable([bert], "th").columns[0].flattered) == 3
 
@@ -99,6 +97,36 @@ def test_dropped_line_ends_are_marked_in_every_chart(made, kind):
     assert corpus_verdict([lossy, sound]).endswith(
         "with bytes. wordpiece is not ranked, as it loses whitespace."
     )
+
+
+def test_an_unknown_token_has_no_length(made):
+    study = studied(tokviz.load(made / "wordpiece.json"), "a ⚗ a a")
+    lengths = study.curves["lengths"]
+    assert dict(zip(lengths.x.tolist(), lengths.y.tolist(), strict=True)) == {1: 75}
+
+
+def test_the_most_even_tokenizer_does_not_pass_for_the_cheapest():
+    def study(name, *tokens):
+        files = {str(n): FileCount(100, count, Loss()) for n, count in enumerate(tokens)}
+        return Study(name, FileCount(200, sum(tokens), Loss()), files, {}, {}, [], "", 1, True)
+
+    assert language_verdict([study("bytes", 100, 100), study("words", 10, 30)]) == (
+        "Fewest tokens in all: words. Most even: bytes (Gini 0.000)."
+    )
+
+
+def test_rows_that_do_not_fit_are_scrolled_to_and_all_are_saved():
+    names, rows = [f"file {n}" for n in range(60)], np.arange(60)
+    plot = Plot("x", "y", [Series("a", rows + 1, rows)], categories=names)
+
+    def named(request):
+        return [each.get_text() for each in figure_of(request).axes[0].get_yticklabels()]
+
+    first, last = (ChartRequest(plot, 400, 250, first_row=row) for row in (0, 59))
+    count = len(named(first))
+    assert 10 < count < 25
+    assert (named(first), named(last)) == (names[:count], names[-count:])
+    assert named(as_saved(last)) == names
 
 
 def test_a_tokenizer_that_gives_the_text_back_raises_no_alarm(real):

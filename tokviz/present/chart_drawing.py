@@ -30,7 +30,7 @@ from tokviz.present.colours import PALETTES
 from tokviz.present.figure_options import DOTS_PER_INCH
 from tokviz.present.plots import Series
 
-_FALSE_WINS = "Only by losing text"
+_FALSE_WINS, _FALSE_WINS_ROOM = "Only by losing text", (140, 18)
 _ANNOTATED = (0, 3, 11, 39, 149)  # ranks whose token is named in the chart
 
 
@@ -80,6 +80,7 @@ def figure_of(request: ChartRequest) -> Figure:
     _label_axes(axes, request, text)
     if plot.categories:
         _name_categories(axes, request, text)
+    if plot.better and not request.limits and any(each.loss for each in plot.series):
         _shade_false_wins(axes, request, palette.faint)
     if plot.series and plot.series[0].remarks:
         _name_points(axes, plot.series[0], text)
@@ -115,21 +116,20 @@ def _name_categories(axes: Axes, request: ChartRequest, text: dict[str, Any]) ->
 
 def _shade_false_wins(axes: Axes, request: ChartRequest, colour: str) -> None:
     """Greys out the better end of the axis, as far as only flattered points lie there."""
-    plot = request.plot
-    sound, flattered = list[float](), list[float]()
-    for series in plot.series:
-        for at, x in enumerate(series.x.tolist()):
-            (flattered if series.is_flattered(at) else sound).append(x)
-    best = min if plot.relative else max
-    if request.limits or not (sound and flattered) or best(sound + flattered) in sound:
+    plot, upwards = request.plot, request.plot.better == "up"
+    values = np.concatenate([each.y if upwards else each.x for each in plot.series])
+    sound = values[~np.concatenate([each.flattered for each in plot.series])]
+    best = np.min if plot.better == "left" else np.max
+    if not len(sound) or best(sound) == best(values):
         return
-    limits = axes.get_xlim()
-    span = (best(limits), best(sound))
-    axes.axvspan(*span, color=colour, alpha=0.1, linewidth=0)
-    axes.set_xlim(limits)
-    start, end = axes.transData.transform([(x, 0) for x in span])[:, 0] / request.ratio
-    if abs(end - start) > (len(_FALSE_WINS) + 4) * LETTER_WIDTH:
-        side, x = ("left", 0.01) if plot.relative else ("right", 0.99)
+    x_limits, y_limits = axes.get_xlim(), axes.get_ylim()
+    shade = axes.axhspan if upwards else axes.axvspan
+    edge = best(y_limits if upwards else x_limits)
+    band = shade(float(edge), float(best(sound)), color=colour, alpha=0.1, linewidth=0)
+    axes.set(xlim=x_limits, ylim=y_limits)
+    room = abs(band.get_window_extent().size) / request.ratio
+    if (room > _FALSE_WINS_ROOM).all():
+        side, x = ("right", 0.99) if plot.better == "right" else ("left", 0.01)
         axes.text(
             x,
             0.99,

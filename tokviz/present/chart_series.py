@@ -27,9 +27,8 @@ def draw_series(axes: Axes, request: ChartRequest, paper: str) -> list[Line2D]:
     pairs = list(zip(plot.series, request.numbers or range(len(plot.series)), strict=True))
     if plot.categories:
         for (series, number), rows in zip(pairs, _spread_rows(request), strict=True):
-            flattered = np.array([series.is_flattered(at) for at in range(len(rows))], bool)
-            for hollow in set(flattered.tolist()):
-                chosen = flattered == hollow
+            for hollow in set(series.flattered.tolist()):
+                chosen = series.flattered == hollow
                 line = _line(number, paper, hollow=hollow, joined=False)
                 _add(axes, line, series.x[chosen], rows[chosen])
     else:

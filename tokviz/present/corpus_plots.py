@@ -11,7 +11,7 @@ from tokviz.present.study import Study
 
 _AXES = {  # their labels, and which are logarithmic
     "size": (VOCABULARY_SIZE, BYTES_PER_TOKEN, (True, False)),
-    "lengths": ("Length of the token (bytes)", "Share of the corpus's tokens (%)", (False, False)),
+    "lengths": ("Length of the token (bytes)", "Share of the corpus's tokens (%)", (True, False)),
     "ranks": ("Rank (1 is the commonest token)", "Occurrences", (True, True)),
 }
 
@@ -31,7 +31,7 @@ def plot_of(kind: str, studies: Sequence[Study], relative_to: str | None = None)
         x_label = f"Place in {'the text' if file == 'text' else file} (characters)"
         return Plot(x_label, "Bytes per token (dips are costly)", series)
     x_label, y_label, logarithmic = _AXES[kind]
-    return Plot(x_label, y_label, series, logarithmic)
+    return Plot(x_label, y_label, series, logarithmic, better="up" if kind == "size" else None)
 
 
 def _by_language(table: LanguageTable) -> Plot:
@@ -48,4 +48,13 @@ def _by_category(columns: Sequence[Costs], x_label: str, y_label: str, *, relati
         series.append(Series(each.study.name, x, y, (), each.study.total.loss.reason, sound))
     values = np.concatenate([each.x for each in series])
     spread = bool(values.min() > 0 and values.max() > 10 * values.min())
-    return Plot(x_label, y_label, series, (relative or spread, False), categories, relative)
+    logarithmic = (relative or spread, False)
+    return Plot(
+        x_label,
+        y_label,
+        series,
+        logarithmic,
+        categories,
+        relative,
+        better="left" if relative else "right",
+    )

@@ -100,6 +100,10 @@ class LanguageTable:
         return f"Tokens relative to {self.base}" if self.base else "Bytes per token"
 
     @property
+    def short_title(self) -> str:
+        return f"{self.base} = 1" if self.base else self.title
+
+    @property
     def headings(self) -> list[str]:
         return ["Language", *(each.study.name for each in self.columns)]
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,8 +28,12 @@ class Series:
     def label(self) -> str:
         return f"{self.name} ({self.loss})" if self.loss else self.name
 
-    def is_flattered(self, at: int) -> bool:
-        return bool(self.loss) and at not in self.sound
+    @cached_property
+    def flattered(self) -> NDArray[np.bool_]:
+        """For each point."""
+        marks = np.full(len(self.x), bool(self.loss))
+        marks[list(self.sound)] = False
+        return marks
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +45,13 @@ class Plot:
     categories: list[str] = field(default_factory=list)  # if given, y counts among these
     relative: bool = False  # whether x is a multiple of something
     series_label: str = "Tokenizer"
+    better: Literal["left", "right", "up"] | None = None  # where the winner lies
     partial: bool = False  # whether more is still to be measured
 
     def describe(self, series: Series, at: int) -> list[object]:
         """One point, in the order of the headings."""
         y = self.categories[int(series.y[at])] if self.categories else series.y[at].item()
-        name = series.label if series.is_flattered(at) else series.name
+        name = series.label if series.flattered[at] else series.name
         return [name, series.x[at].item(), y, *series.remarks[at : at + 1]]
 
     def tooltip(self, series: Series, at: int) -> str:

@@ -128,8 +128,10 @@ def with_curves(measure: Measure, tokenizer: Tokenizer) -> Study:
 
 
 def _token_lengths(measure: Measure, tokenizer: Tokenizer) -> Curve:
+    """An unknown token is left out, as its spelling says nothing of the text that it stands for."""
     ids, labels = measure.total.ids, labels_of(tokenizer)
     sizes = np.array([len(labels.data_of(token_id)) for token_id in ids.values.tolist()], np.int64)
+    sizes[ids.values == measure.unk_id] = 0
     shares = np.bincount(sizes, ids.counts) * 100 / max(ids.total(), 1)
     return Curve(np.arange(1, len(shares)), shares[1:])
 

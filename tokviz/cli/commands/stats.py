@@ -19,6 +19,7 @@ from tokviz.present.charts import chart_kind, content
 from tokviz.present.corpus_plots import plot_of
 from tokviz.present.figure_options import FigureOptions, size_in_dots
 from tokviz.present.languages import LanguageTable, find_file
+from tokviz.present.short_names import file_names
 from tokviz.present.study import Study, study_along, study_of, with_curves
 from tokviz.present.tables import csv_text
 from tokviz.present.verdicts import corpus_verdict, counted_by, language_verdict
@@ -178,6 +179,7 @@ def _print_files(measures: list[Measure], relative_to: str | None) -> None:
     lines = [["Tokenizer", "Corpus", *(metric.title for metric in columns.values()), ""]]
     for each in measures:
         base = each.files[find_file(each.files, relative_to)] if relative_to else None
+        names = file_names(each.files)
         base_loses = bool(base and metrics.Loss.of(base))
         for row in _rows(each, relative_to):
             loses = bool(row["warning"])
@@ -186,7 +188,7 @@ def _print_files(measures: list[Measure], relative_to: str | None) -> None:
                 for key, metric in columns.items()
             )
             loss = f"loses text: {row['warning']}" if loses else ""
-            lines.append([each.tokenizer, str(row["corpus"]), *cells, loss])
+            lines.append([each.tokenizer, names[str(row["corpus"])], *cells, loss])
     _write_table(lines, range(2, 2 + len(columns)))
 
 

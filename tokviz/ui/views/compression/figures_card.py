@@ -104,7 +104,12 @@ class FiguresCard(Card):
         numbers, first = self._source.numbers, text_column("Tokenizer", names, numeric=False)
         losses = [each.total.loss.warning for each in self._source.studies]
         return [
-            replace(first, width=first.width + 16, swatch=lambda n: series_colour(numbers[n])),
+            replace(
+                first,
+                width=first.width + 16,
+                swatch=lambda n: series_colour(numbers[n]),
+                hollow=lambda n: bool(losses[n]),
+            ),
             *([text_column("Text lost", losses, _LOSS, numeric=False)] if any(losses) else []),
             *(
                 text_column(m.title, self._cells(key), m.meaning)

@@ -80,7 +80,10 @@ class SideCard(ChartCard):
         return chosen if chosen in languages else None
 
     def _show_table(self, table: LanguageTable, source: LiveStudies) -> None:
-        headings, hint = [table.title, *table.headings[1:]], f"Gini: {GINI.meaning}"
+        headings, hint = (
+            [table.short_title, *table.headings[1:]],
+            f"{table.title}. Gini: {GINI.meaning}",
+        )
         self.table.hint = source.hint
         show_rows(self.table, headings, table.cells() if source.studies else [], hint)
         offer_files(

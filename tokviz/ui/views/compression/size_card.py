@@ -49,7 +49,7 @@ class SizeCard(ChartCard):
     def _fit_preview(self) -> None:
         """Two rows of tokens, or one where the chart has too little room."""
         zoom = self._workspace.theme.look.zoom
-        self.preview.setFixedHeight(round(zoom * (61 if self.height() > 380 * zoom else 34)))
+        self.preview.setFixedHeight(round(zoom * (61 if self.height() > 380 * zoom else 30)))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_preview()

@@ -24,7 +24,7 @@ from tokviz.ui.views.shared.view import View, WhenVisible
 from tokviz.ui.widgets.layout import scrolling, splitter
 
 _SAMPLES = "bundled samples"
-_CARD_WIDTH, _CARD_HEIGHT = 420, 320  # the least that a chart reads well in, at the normal zoom
+_CARD_WIDTH, _CARD_HEIGHT = 420, 350  # the least that a chart reads well in, at the normal zoom
 
 
 class CompressionView(View):
@@ -56,9 +56,9 @@ class CompressionView(View):
         self.chart.pointed.connect(self._go_to_passage)
         self.theme.changed.connect(self._show)
         self.theme.changed.connect(self._arrange)
-        # Sending the tokenizers takes a while, so each study is asked for in a turn of its own.
         measure_soon = workspace.jobs.later(20, self._measure)
-        self._side_soon = workspace.jobs.later(20, self._measure_side)
+        self._side_soon, self._side_is_due = workspace.jobs.later(20, self._measure_side), False
+        self.main.changed.connect(self._let_side_start)
         for choice, studies in (
             (self.corpus, self.main),
             (self.corpus, self.along),
@@ -118,8 +118,14 @@ class CompressionView(View):
             card.setMinimumHeight(max(height, 0))
 
     def _measure(self) -> None:
+        self._side_is_due = True
         self.main.request(self.corpus.corpus())
-        self._side_soon.start()
+
+    def _let_side_start(self) -> None:
+        """Not before the first curve, from which it would take a core."""
+        if self._side_is_due and (self.main.studies or self.main.problem):
+            self._side_is_due = False
+            self._side_soon.start()
 
     def _measure_side(self) -> None:
         if self._options.value.chart in OF_LANGUAGES:
