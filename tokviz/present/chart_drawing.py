@@ -127,7 +127,7 @@ def _shade_false_wins(axes: Axes, request: ChartRequest, colour: str) -> None:
     edge = best(y_limits if upwards else x_limits)
     band = shade(float(edge), float(best(sound)), color=colour, alpha=0.1, linewidth=0)
     axes.set(xlim=x_limits, ylim=y_limits)
-    room = abs(band.get_window_extent().size) / request.ratio
+    room = np.abs(band.get_window_extent().size) / request.ratio
     if (room > _FALSE_WINS_ROOM).all():
         side, x = ("right", 0.99) if plot.better == "right" else ("left", 0.01)
         axes.text(
