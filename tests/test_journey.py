@@ -20,4 +20,4 @@ def test_journey(real, tmp_path):
     )
     assert done.returncode == 0, done.stderr
     shots = {path.stem for path in tmp_path.glob("*.png")}
-    assert shots == {"example", *VIEWS}
+    assert shots == {"example", "presenting", *VIEWS}

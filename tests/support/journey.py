@@ -84,6 +84,14 @@ class Person:
         self.until(lambda: name in self.window.views and self.window.views[name].isVisible())
         return self.window.views[name]
 
+    def choose(self, choice, beginning):
+        self.click(choice)
+        entries = choice.view()
+        self.until(entries.isVisible)
+        QTest.qWait(QApplication.doubleClickInterval())  # or Qt takes the release for the opening's
+        entry = entries.model().index(choice.findText(beginning, Qt.MatchFlag.MatchStartsWith), 0)
+        self.click(entries.viewport(), entries.visualRect(entry).center())
+
     def retype(self, widget, text):
         self.click(widget)
         self.xdotool("key", "ctrl+a")
@@ -161,23 +169,16 @@ def journey(data, folder, saved):
     me.screenshot("example")
 
     train, novel = me.tab("train"), data / "text/en-pride-and-prejudice.txt"
-
-    def choose_files(choice):
-        me.click(choice)
-        entries = choice.view()
-        me.until(entries.isVisible)
-        QTest.qWait(QApplication.doubleClickInterval())  # or Qt takes the release for the opening's
-        entry = entries.model().index(choice.findText("Files…"), 0)
-        me.click(entries.viewport(), entries.visualRect(entry).center())
-
-    me.answer_file_dialog(lambda: choose_files(train.form.corpus), novel)
+    me.answer_file_dialog(lambda: me.choose(train.form.corpus, "Files…"), novel)
     me.retype(train.form.vocab_size, "2000")
     me.click(train.start)
     me.until(lambda: workspace.tokenizer.vocab_size == 2000)
     me.screenshot("train")
 
     compression = me.tab("compression")
-    me.answer_file_dialog(lambda: choose_files(compression.corpus), novel)
+    me.answer_file_dialog(lambda: me.choose(compression.corpus, "Files…"), novel)
+    me.until(lambda: len(compression.by_size.chart.plot.series) == 3)
+    me.settle()
     ends = {curve.x[-1]: curve.y[-1] for curve in compression.by_size.chart.plot.series}
     text = novel.read_bytes().decode()
     gpt2 = compare.theirs_from(data / "hf/gpt2/tokenizer.json")
@@ -211,6 +212,18 @@ def journey(data, folder, saved):
     me.retype(audit.lengths.max_length, "512\n")
     me.screenshot("data")
     assert audit.lengths.note.text() == "300 rows of messages · 193,871 tokens"
+
+    me.click(me.tab("train").examples)
+    me.until(train.examples.menu().isVisible)
+    QTest.qWait(QApplication.doubleClickInterval())
+    menu = train.examples.menu()
+    book = next(each for each in menu.actions() if each.text().startswith("BPE: Jurafsky"))
+    me.click(menu, menu.actionGeometry(book).center())
+    me.settle()
+    me.xdotool("key", "F11", "Next", "Next", "Next")
+    me.screenshot("presenting")
+    assert str(train.frame.new) == "new"
+    me.xdotool("key", "Escape")
     me.save_film()
     me.xdotool("key", "ctrl+q")
     me.until(lambda: not window.isVisible())

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QFontMetrics, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -138,7 +138,7 @@ class Table(QTableView):
             header.setStyleSheet(style)
         self.verticalHeader().setDefaultSectionSize(row_height(look))
         room, narrowest = self.viewport().width(), round(_NARROWEST_STRETCH * look.zoom)
-        widths = {place: round(each.width * look.zoom) for place, each in enumerate(self.columns)}
+        widths = {place: self._width_of(each, padding) for place, each in enumerate(self.columns)}
         crowded = look.presenting and sum(width or narrowest for width in widths.values()) > room
         for place, column in enumerate(self.columns):
             header.setSectionHidden(place, crowded and column.minor)
@@ -147,6 +147,11 @@ class Table(QTableView):
         share = (room - sum(widths.values())) // max(list(widths.values()).count(0), 1)
         for place, width in widths.items():
             header.resizeSection(place, width or max(share, narrowest))
+
+    def _width_of(self, column: Column, padding: int) -> int:
+        """Enough for the title in any font. 0 stays 0."""
+        title = QFontMetrics(self.look.prose(PIXELS)).horizontalAdvance(column.title)
+        return column.width and max(round(column.width * self.look.zoom), title + 2 * padding + 2)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
