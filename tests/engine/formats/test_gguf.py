@@ -68,7 +68,7 @@ def test_says_where_llama_cpp_approximates(opened):
 
 
 def test_a_pipeline_that_no_pattern_gives_still_opens_with_a_warning(opened):
-    assert "ids will differ" in " ".join(opened(pre="mmbert")._inner.meta.warnings)
+    assert "ids will differ" in " ".join(opened(pre="mmbert").meta.warnings)
 
 
 def test_gemma_4_starts_with_its_token_whatever_the_file_says(opened):
