@@ -259,7 +259,7 @@ cli.main([])
 
 
 def _launch(code):
-    environment = os.environ | {"QT_QPA_PLATFORM": "offscreen", "PYTHONDONTWRITEBYTECODE": ""}
+    environment = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
     command = [sys.executable, "-c", code]
     quiet = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     return seconds(lambda: subprocess.run(command, env=environment, check=True, **quiet))
