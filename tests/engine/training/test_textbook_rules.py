@@ -167,6 +167,12 @@ def test_added_tokens_beside_a_separate_mark_are_saved_as_they_match_or_refused(
         "low: 5\n7: 1300",
         'word,count\n"low",5\n7,"1,300"',
         "Frequency;Word\n5;low;\n1300;7;\n;;",
+        "5 low, 1,300 7",
+        "low: 5; 7: 1300;",
+        "5 low,0 never,\n1300 7",
+        '("low", 5),\n("7", 1300)',
+        "[('low', 5), ('7', 1300)]",
+        '{\n  "low": 5,\n  "7": 1300\n}',
     ],
 )
 def test_lists_of_counts_as_people_write_them(text):
@@ -182,6 +188,9 @@ def test_punctuation_stays_in_the_words_of_a_list():
     [
         ({"texts": ["5 low 2 lowest"]}, "Line 1 of the corpus is not one count and one word"),
         ({"texts": ["5 low\n\nlowest 2"]}, "Line 3 .* like the lines before it"),
+        ({"texts": ["5 low, lowest"]}, "Line 1"),
+        ({"texts": ['{"low": 0.5, "a b": 2}']}, "Line 1"),
+        ({"texts": ['("low", 5, 2), ("lower"']}, "Line 1"),
         ({"texts": ["2.5 low"]}, "Line 1"),
         ({"texts": ["-5 low"]}, "Line 1"),
         ({"texts": {" low": 5}}, "words without spaces"),

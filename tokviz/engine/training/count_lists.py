@@ -1,9 +1,11 @@
 """A corpus that is given as a list of words with their counts.
 
 The books write "5 low", subword-nmt writes "low 5", and a spreadsheet writes "low,5". A list is
-read in the first of these layouts that fits all its lines.
+read in the first of these layouts that fits all its lines. Failing that, it may run on with commas,
+as in a sentence, or be written as in Python, as the Hugging Face course does.
 """
 
+import ast
 import csv
 import re
 from collections.abc import Mapping
@@ -17,6 +19,8 @@ from tokviz.engine.wording import quoted
 _LINE_END, _SPACES = re.compile(r"\r\n|\r|\n"), re.compile(f"[{WHITESPACE}]+")
 _COUNT = re.compile(r"[0-9]{1,12}|[1-9][0-9]{0,2}(,[0-9]{3}){1,3}")
 _HEADING = re.compile(r"\b(count|freq|frequency|times)s?\b", re.IGNORECASE)
+_BETWEEN_ENTRIES = re.compile(r"[,;](?![0-9]{3}\b)")  # but not within "1,000"
+_LONGEST_RUNNING = 100_000  # characters; such lists are typed or pasted
 
 
 class _Layout(NamedTuple):
@@ -62,6 +66,10 @@ def read_count_list(text: str, name: str = "the corpus") -> list[tuple[int, str]
         if len(entries) == len(lines):
             return [(times, word) for times, word in entries if times]
         furthest = max(furthest, len(entries))
+    if len(text) <= _LONGEST_RUNNING:
+        running = "\n".join(line for _, line in lines)
+        if entries := _read_python(running) or _read_running(running):
+            return [(times, word) for times, word in entries if times]
     number, line = lines[furthest]
     like = ", written like the lines before it" if furthest else ""
     raise TokvizError(
@@ -71,14 +79,42 @@ def read_count_list(text: str, name: str = "the corpus") -> list[tuple[int, str]
     )
 
 
+def _read_running(text: str) -> list[tuple[int, str]]:
+    """As in "5 low, 2 lowest". Empty if the text is no such list."""
+    parts = (part for line in text.split("\n") for part in _BETWEEN_ENTRIES.split(line))
+    written = list(filter(None, (part.strip(WHITESPACE) for part in parts)))
+    for layout in _LAYOUTS:
+        entries = list(filter(None, map(layout.read, written)))
+        if len(entries) == len(written):
+            return entries
+    return []
+
+
+def _read_python(text: str) -> list[tuple[int, str]]:
+    """As in `("hug", 10), ("pug", 5)` or `{"hug": 10}`. Empty if the text is no such list."""
+    if not text.startswith(("(", "[", "{")):
+        return []
+    try:
+        value = ast.literal_eval(f"[{text}]" if text.startswith("(") else text)
+        pairs = value.items() if isinstance(value, dict) else value
+        entries = [(times, word) for word, times in pairs]
+    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+        return []
+    return entries if all(type(n) is int and _is_entry(word, n) for n, word in entries) else []
+
+
 def as_count_list(counts: Mapping[object, object]) -> str:
     for word, times in counts.items():
-        if not (isinstance(word, str) and _is_one_word(word) and _COUNT.fullmatch(str(times))):
+        if not _is_entry(word, times):
             raise TokvizError(
                 "Word counts map words without spaces to whole numbers, as in {'low': 5}, and not "
                 f"{quoted(word)} to {quoted(times)}."
             )
     return "\n".join(f"{times} {word}" for word, times in counts.items())
+
+
+def _is_entry(word: object, times: object) -> bool:
+    return isinstance(word, str) and _is_one_word(word) and bool(_COUNT.fullmatch(str(times)))
 
 
 def _is_one_word(text: str) -> bool:
