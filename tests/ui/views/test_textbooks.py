@@ -165,3 +165,37 @@ def test_a_dropped_list_of_counts_is_a_worked_example_and_a_typed_one_is_checked
     app.click(train.start)
     app.qtbot.waitUntil(lambda: not train.is_training, timeout=60_000)
     assert said(train).startswith("[l] + [o] occurs 5 + 2 = 7 times")
+
+
+def test_counts_that_were_read_as_text_are_pointed_out(app):
+    train = app.tab("train")
+    app.retype("5 low, 2 lowest, 6 newer, 3 wider, 2 new", train.form.box)
+    app.click(train.start)
+    app.settle()
+    assert "tick “Word counts”" in train.outcome.text()
+    app.click(train.form.word_counts, QPoint(8, 8))
+    app.click(train.start)
+    app.settle()
+    assert "Word counts" not in train.outcome.text()
+    assert said(train).startswith("[e] + [r] occurs 6 + 3 = 9 times")
+
+    app.retype("five low", train.form.box)
+    app.click(train.start)
+    app.settle()
+    assert ("Line 1" in app.notice, "Learned" in train.outcome.text()) == (True, False)
+
+
+def test_a_clicker_steps_the_same_way_without_presenting(app):
+    train = example(app, "BPE: Jurafsky")
+    for step, control in enumerate((train.transport, train.start, train.pages.board.guessing), 1):
+        control.setFocus()
+        app.key(Qt.Key.Key_PageDown)
+        assert train.transport.position == step
+    app.key(Qt.Key.Key_PageUp)
+    assert train.transport.position == 2
+
+    app.workspace.set_text("nothing")
+    merges = app.tab("merges")
+    merges.setFocus()
+    app.key(Qt.Key.Key_PageDown)
+    assert merges.transport.position == 1

@@ -2,19 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import cast
 
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import QAbstractButton, QApplication, QMainWindow, QMenu, QSlider, QWidget
 
 from tokviz.engine.wording import counted
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.state.workspace import Workspace
-from tokviz.ui.views.shared.view import WhenVisible
+from tokviz.ui.views.shared.view import View, WhenVisible
 from tokviz.ui.widgets.layout import row
 from tokviz.ui.widgets.plain import ShortLabel, label
+from tokviz.ui.widgets.transport import Transport
 
 _STEPS = {"Space": 1, "Right": 1, "Down": 1, "PgDown": 1, "Left": -1, "Up": -1, "PgUp": -1}
+_PAGE_KEYS: dict[int, int] = {Qt.Key.Key_PageDown: 1, Qt.Key.Key_PageUp: -1}
 _NAME_THEIR_TOKENIZERS = ("train", "compression", "compare")
 
 
@@ -51,12 +54,29 @@ class Presenting(QObject):
     ) -> None:
         super().__init__(window)
         self._window, self._theme, self._bars = window, theme, bars
+        self._step = step
         self._state_before = Qt.WindowState.WindowNoState
         actions = {key: partial(step, by) for key, by in _STEPS.items()} | {"Esc": self.leave}
         self._shortcuts = [
             QShortcut(QKeySequence(key), window, action) for key, action in actions.items()
         ]
         self._show(presenting=False)
+        cast(QApplication, QApplication.instance()).focusChanged.connect(self._follow_focus)
+
+    def _follow_focus(self, old: QWidget | None, new: QWidget | None) -> None:
+        """Without F11, a clicker would move a stepper's slider backwards, or scroll its form."""
+        if isinstance(new, QSlider | QAbstractButton) and any(
+            view.isAncestorOf(new) and view.findChild(Transport)
+            for view in self._window.findChildren(View)
+        ):
+            new.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.KeyPress:
+            return False
+        if by := _PAGE_KEYS.get(cast(QKeyEvent, event).key()):
+            self._step(by)
+        return bool(by)
 
     def toggle(self) -> None:
         if self._theme.presenting:

@@ -7,9 +7,11 @@ from typing import cast
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QFormLayout, QLabel, QLineEdit, QSizePolicy, QWidget
 
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.text.examples import examples
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.training.count_lists import read_count_list
 from tokviz.engine.training.log import size_with_special_tokens
 from tokviz.engine.training.options import (
     MODEL_TITLES,
@@ -238,7 +240,7 @@ class TrainingForm(QWidget):
         may_split = is_new and training.end_of_word != "separate"
         applies: dict[QWidget, bool] = {
             **dict.fromkeys(self._rare, True),
-            self.box: chosen.corpus == "own" and not self.corpus.paths,
+            self.box: self._uses_box,
             self.word_counts: is_new and self._may_be_counts,
             self.reading: bool(self.corpus.paths),
             self.field: bool(self.corpus.paths and self.field.text()),
@@ -267,6 +269,21 @@ class TrainingForm(QWidget):
         return bool(self.corpus.paths) or self._options.value.corpus != "samples"
 
     @property
+    def takes_counts_for_text(self) -> bool:
+        """True if the box holds a list such as "5 low", and is not to be read as one."""
+        chosen = self._options.value
+        if not self._uses_box or self._base() or chosen.training.word_counts:
+            return False
+        try:
+            return len(read_count_list(chosen.own_text)) > 1
+        except TokvizError:
+            return False
+
+    @property
+    def _uses_box(self) -> bool:
+        return self._options.value.corpus == "own" and not self.corpus.paths
+
+    @property
     def _own_text(self) -> str:
         return self._options.value.own_text or self._workspace.text
 
@@ -276,8 +293,7 @@ class TrainingForm(QWidget):
 
     def fill_box(self) -> None:
         """So that the corpus stays when another text is tried. A long one stays where it is."""
-        uses_box = self._options.value.corpus == "own" and not self.corpus.paths
-        if uses_box and len(self._own_text) <= LONGEST_KEPT:
+        if self._uses_box and len(self._own_text) <= LONGEST_KEPT:
             self._options.change(own_text=self._own_text)
 
     def chosen_corpus(self) -> Corpus:

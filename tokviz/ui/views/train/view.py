@@ -33,6 +33,7 @@ from tokviz.workspace_file.options.train import with_example, with_usual_choices
 
 _EXAMPLES_HINT = "A textbook's corpus and rules. Undo in the box brings your own corpus back."
 _ALL_THREE_HINT = "Train BPE, WordPiece and Unigram on this corpus, and see them side by side."
+_COUNTS_AS_TEXT = "The corpus was read as text. If its numbers are counts, tick “Word counts”."
 
 
 class TrainView(View):
@@ -49,7 +50,7 @@ class TrainView(View):
         self._then: Callable[[], None] | None = None
         self._opening: Iterator[object] | None = None  # the work left to open a finished run
         self._waiting: deque[Callable[[], None]] = deque()  # starts the runs that are to follow
-        self._all_three = False
+        self._all_three = self._counts_as_text = False
         self._example = ""  # the name of the one that is being trained
         self._opened_example: OpenTokenizer | None = None
         entries = {book.title: partial(self.show_example, name) for name, book in TEXTBOOKS.items()}
@@ -118,6 +119,7 @@ class TrainView(View):
 
     def _forget_result(self) -> None:
         self.replay.earlier = self.result = self._picked = None
+        self._counts_as_text = False
         self._say("")
         self._show_buttons()
 
@@ -136,9 +138,11 @@ class TrainView(View):
             self._say(str(error), "error")
             return
         self.workspace.notify(None)  # such as the error of the run before
+        self._say("")
         self.replay.earlier = self._branched_at = None
         self._all_three, self._example = len(runs) > 1, example
         self.form.fill_box()
+        self._counts_as_text = self.form.takes_counts_for_text
         if self._all_three:
             self.pages.side_by_side.clear()
         corpus, recording = self.form.chosen_corpus(), self.form.replay_options()
@@ -245,7 +249,10 @@ class TrainView(View):
                 varied, instead_of=self._picked, unsaved=True, base=base
             )
         summary = f"Learned {log.outcome}, and opened the result as “{self.result.name}”."
-        self._say(" ".join([summary, *log.notes]), "caution" if log.notes or failed else "good")
+        # First, as a small window shows only the first lines.
+        warnings = [_COUNTS_AS_TEXT] * self._counts_as_text
+        is_good = not (warnings or log.notes or failed)
+        self._say(" ".join([*warnings, summary, *log.notes]), "good" if is_good else "caution")
         self._show_buttons()
         self._go_on(log, tokenizer)
 
