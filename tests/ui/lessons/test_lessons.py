@@ -96,6 +96,7 @@ def test_page_down_alone_gives_every_lesson_and_changes_nothing(app, tmp_path):
     assert "gave [hu][##gs]" in said["WordPiece"]
     assert "All of “bum” becomes [[UNK]]" in said["WordPiece"]
     assert "here with 15 tokens" in said["Unigram"]
+    assert "That leaves 14 tokens. The loss has fallen" in said["Unigram"]
     assert "why does [re] start here? Unigram takes the path with the best score" in said["Unigram"]
     assert "ends in a lone [·], after which" in said["Why models trip"]
 
@@ -154,3 +155,19 @@ def test_captions_follow_the_user(app):
     player.end()
     assert app.inspect.details.isVisible()
     assert [each.name for each in app.workspace.opened] == ["starter"]
+
+
+def test_a_presented_page_has_only_its_own_panels_and_the_last_one_stays(app):
+    player, last = app.window.lesson_player, list(LESSONS)[-1]
+    app.window.presenting.toggle()
+    player.begin("Encoding with learned merges")
+    picker = app.window.views["merges"].picker
+    assert not picker.isVisible()
+    app.workspace.set_text("other words")
+    assert picker.isVisible()
+    player.begin("Why split first", at_end=True)
+    assert not app.inspect.ids.isVisible()
+
+    player.begin(last, at_end=True)
+    player.step(1)
+    assert (place(app), app.inspect.ids.isVisible()) == ((last, len(LESSONS[last]) - 1), True)

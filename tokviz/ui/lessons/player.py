@@ -99,7 +99,8 @@ class LessonPlayer(QWidget):
             self._turn_to(number, at_end=by < 0)
         elif 0 <= lesson < len(_TITLES):
             self.begin(_TITLES[lesson], at_end=by < 0)
-        elif by > 0:
+        elif by > 0 and not self._workspace.theme.presenting:
+            # One click too many must not put the lecturer's own text on the projector.
             self.end()
 
     def _press(self, by: int) -> None:

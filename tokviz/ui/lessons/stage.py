@@ -46,8 +46,8 @@ class Stage(QObject):
             workspace.view_changed,
         ):
             signal.connect(self.changed)
-        for signal in (self.toggled, workspace.theme.changed):
-            signal.connect(self._hide_details_if_presented)
+        for signal in (self.toggled, workspace.theme.changed, workspace.document_changed):
+            signal.connect(self._clear_slide)
         # Queued, as Train opens its result before it says that it is one.
         workspace.tokenizers_changed.connect(
             self._follow_training, Qt.ConnectionType.QueuedConnection
@@ -68,10 +68,19 @@ class Stage(QObject):
         self._close_own()
         self._own = []
 
-    def _hide_details_if_presented(self) -> None:
-        """A token's details would put words before a class that it has not been taught yet."""
+    def _clear_slide(self) -> None:
+        """A presented page leaves out the panels that it is not about, so that the rest is large.
+
+        A token's details would also put words before a class that it has not been taught yet.
+        """
+        workspace, page = self._workspace, self._page
+        is_slide = bool(self._aside) and workspace.theme.presenting
         inspect = cast(InspectView, self._view_named("inspect"))
-        inspect.details.setHidden(bool(self._aside) and self._workspace.theme.presenting)
+        inspect.details.setHidden(is_slide)
+        inspect.ids.setHidden(is_slide and page is not None and page.inspect.mode == "stages")
+        for view in self._watched:
+            if isinstance(view, MergesView):
+                view.picker.setHidden(is_slide and page is not None and page.text == workspace.text)
 
     def clear(self) -> None:
         """The next page is set up afresh, whatever the user did to the last."""
@@ -105,6 +114,7 @@ class Stage(QObject):
             self._stop_training()
         workspace.show_view(page.view)
         self._watch(self._view_named(page.view))
+        self._clear_slide()
         if is_new and isinstance(page.source, TrainViewOptions):
             self._train_on(page.source, lambda: self._place(page, at_end=at_end))
             return

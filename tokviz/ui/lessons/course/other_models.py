@@ -99,9 +99,14 @@ def _unigram_training(scene: Scene) -> Phrase:
     size = counted(len(log.rounds[step].kept), "token")
     if step == 0:
         return [
-            "Unigram, which T5 uses, starts with too many tokens and drops some. It begins here "
-            f"with {size}, each with a probability, and cuts each word in its likeliest way. The "
-            "loss is minus the logarithm of the whole corpus's probability: lower is better."
+            f"Unigram, which T5 uses, starts big, here with {size}, and drops some. Each word is "
+            "cut in its likeliest way, whose probability is p. The loss adds up -ln p over the "
+            "corpus: lower is better."
+        ]
+    if step == 1 < log.step_count and log.rounds[1].loss < log.rounds[0].loss:
+        return [
+            f"That leaves {size}. The loss has fallen, because the probabilities are worked out "
+            "again after each round: the tokens that stay share what the dropped ones had."
         ]
     if step < log.step_count:
         return [

@@ -42,8 +42,8 @@ def _without_splitting(scene: Scene) -> Phrase:
 
 def _with_splitting(scene: Scene) -> Phrase:
     return [
-        "So most tokenizers first cut the text into pieces, by a pattern, and no merge crosses a "
-        "cut. A word then has the same tokens whatever follows it. ",
+        "So most tokenizers first cut the text into pieces, and no merge crosses a cut. That takes "
+        "more tokens, but a word has the same ones whatever follows it. ",
         *_reach(scene),
     ]
 

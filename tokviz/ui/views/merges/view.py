@@ -71,12 +71,12 @@ class MergesView(View):
 
     def _lay_out(self) -> None:
         controls = (self.scope, self.save_page)
-        self._picker = Card("Pick a piece", self.text, self.pieces, controls=controls)
+        self.picker = Card("Pick a piece", self.text, self.pieces, controls=controls)
         body = (self.symbols, self.sentence, self.remark, self.transport)
         self.step_card = Card("", *body, controls=[self.anyway, self.guess])
         self.step_card.body.setStretchFactor(self.symbols, 1)
         steps_card = Card("Steps", self.steps)
-        shares: dict[QWidget, int] = {self._picker: 20, self.step_card: 38, self.picture: 42}
+        shares: dict[QWidget, int] = {self.picker: 20, self.step_card: 38, self.picture: 42}
         self._cards = splitter(shares)
         self._sizes_before_presenting: list[int] = []
         self.fill_with(splitter({self._cards: 74, steps_card: 26}, across=True))
@@ -180,7 +180,7 @@ class MergesView(View):
             if subject != document.piece_text(token):
                 note = "The piece is long: this is a part of it."
             self.pieces.set_selection(document.piece_around(token), reveal=False)
-        self._picker.note.setText(note)
+        self.picker.note.setText(note)
         anyway = self._options.value.merges_anyway
         if self._subject != (wanted := (document.encoder, self._whole_text, anyway, subject)):
             self._subject, self.walk = wanted, None
@@ -190,7 +190,7 @@ class MergesView(View):
                 elif subject:
                     self.walk = walk_through(document.tokenizer, subject, merges_anyway=anyway)
             except TokvizError as error:
-                self._picker.note.setText(str(error))
+                self.picker.note.setText(str(error))
             self.steps.set_count(0)
             self.transport.reset(0 if self.walk is None else len(self.walk))
         self._show_choices()
