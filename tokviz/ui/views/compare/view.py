@@ -4,12 +4,13 @@ from functools import partial
 
 from PySide6.QtGui import QKeySequence, QShortcut
 
-from tokviz.engine.compare.alignment import Alignment, align
+from tokviz.engine.compare.alignment import Alignment
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import counted
 from tokviz.present.differences import cause_in_text
 from tokviz.present.table_formats import TextTable
+from tokviz.present.token_counts import aligned_and_counted
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
@@ -103,7 +104,7 @@ class CompareView(View):
             shown = [each for each in shown if each in pair]
         tokenizers = [each.tokenizer for each in shown]
         show = partial(self._show, tokenizers, [each.colour for each in shown])
-        job = Job(align, (tokenizers, text, options.specials), show, self._fail)
+        job = Job(aligned_and_counted, (tokenizers, text, options.specials), show, self._fail)
         if self._slot.run_if_new(job, text):
             cells = self.lanes.cells
             if isinstance(cells, SegmentCells) and cells.tokenizers == tokenizers:
@@ -131,15 +132,14 @@ class CompareView(View):
     def _fail(self, error: TokvizError) -> None:
         self._clear(str(error))
 
-    def _show(self, tokenizers: list[Tokenizer], numbers: list[int], alignment: Alignment) -> None:
+    def _show(
+        self, tokenizers: list[Tokenizer], numbers: list[int], found: tuple[Alignment, list[str]]
+    ) -> None:
+        alignment, counts = found
         self._say_encoding.stop()
         self.alignment, self.lanes.hint = alignment, "The text appears here under each tokenizer."
         self.lanes.set_selection(range(0), reveal=False)
         self.lanes.show_cells(SegmentCells(alignment, tokenizers, numbers), LaneRows)
-        counts = (
-            f"{t.meta.name}: {counted(len(ids), 'token')}"
-            for t, ids in zip(tokenizers, alignment.ids, strict=True)
-        )
         self.counts.setText("      ".join(counts))
         places = int(alignment.differs.sum())
         part = (
