@@ -23,6 +23,13 @@ def corpus_verdict(studies: Sequence[Study]) -> str:
     return f"{sentence} {_not_ranked(studies)}".strip()
 
 
+def partial_verdict(studies: Sequence[Study], problem: str) -> str:
+    """The tokenizers take turns, so one may have read much that the others have not."""
+    if len({each.total.bytes for each in studies}) > 1:
+        return f"Partial: the rows are of different text, and cannot be compared. {problem}".strip()
+    return f"Partial. {problem or 'The figures settle as the rest is read.'}"
+
+
 def language_verdict(studies: Sequence[Study]) -> str:
     """The total goes with the Gini, as a tokenizer that is costly in every language is even too."""
     if len({each.total.bytes for each in studies}) > 1:

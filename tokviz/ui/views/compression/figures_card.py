@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QScrollBar
 
 from tokviz.engine.compression import metrics
 from tokviz.present.colours import series_colour
+from tokviz.present.study import Study
 from tokviz.present.tables import csv_text
-from tokviz.present.verdicts import corpus_verdict, counted_by
+from tokviz.present.verdicts import corpus_verdict, counted_by, partial_verdict
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.tokens.table_painting import row_height
@@ -29,9 +30,14 @@ _LOSS = (
 )
 
 
+def _marked_name(study: Study) -> str:
+    share = f"{study.share:.0%}" if study.share >= 0.01 else "<1%"
+    return study.name if study.whole else f"{study.name} (partial, {share})"
+
+
 class FiguresCard(Card):
     def __init__(self, workspace: Workspace, source: LiveStudies, corpus: CorpusChoice) -> None:
-        self.table = Table(workspace.theme, "Figures", [], "Each open tokenizer gets a row here.")
+        self.table = Table(workspace.theme, "Figures", [])
         self.sentence = label(role="muted", wraps=True)
         self.all_notes = button("All notes…", self._show_notes, "link")
         self.reading = button("Reading options…", corpus.choose_reading)
@@ -74,9 +80,8 @@ class FiguresCard(Card):
     def _show(self) -> None:
         source, count = self._source, len(self._source.studies)
         # The mark is in the cell, so that it is in every copy of the table.
-        names = [
-            s.name if s.whole else f"{s.name} (partial, {s.share:.0%})" for s in source.studies
-        ]
+        names = [_marked_name(each) for each in source.studies]
+        self.table.hint = source.hint
         if self._theme.presenting:  # turned, as a dozen large columns fit no screen
             losses = metrics.loss_rows([each.total.loss for each in source.studies])
             rows = [[metric.title, *self._cells(key)] for key, metric in metrics.METRICS.items()]
@@ -88,7 +93,7 @@ class FiguresCard(Card):
         if source.whole or not count:
             sentence = corpus_verdict(source.studies)
         else:
-            sentence = f"Partial. {source.problem or 'The figures settle as the rest is read.'}"
+            sentence = partial_verdict(source.studies, source.problem)
         self.sentence.setText(f"{sentence} {counted_by(source.studies)}".strip())
         self.note.setText(" ".join(self.notes))
         self.note.setVisible(bool(self.notes))
