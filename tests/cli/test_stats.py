@@ -46,6 +46,23 @@ def test_the_table_by_language(stats, made):
     assert {row["counted_by"] for row in found["rows"]} == {"tokviz"}
 
 
+def test_an_empty_file_is_no_language(stats, tmp_path):
+    flags = "--table language --relative-to en"
+    without = stats(flags)
+    (tmp_path / "texts/fr.txt").touch()
+    assert stats(flags)[1] == without[1]
+    for table in ("language", "file"):
+        assert "Choose one of 'de, en, th'" in stats(f"--table {table} --relative-to fr")[2]
+
+
+def test_the_table_by_file_ends_with_the_totals(stats, made):
+    theirs = compare.theirs_from(made / "bytes.json")
+    tokens = sum(len(theirs.encode(f"{line}\n")) for line in LINES.values())
+    *_, sound, lossy = (line.split() for line in stats("")[1].split("\n\n")[0].splitlines())
+    assert (sound[:4], sound[5]) == (["bytes", "all", "3", "files"], str(tokens))
+    assert lossy[5].startswith("(")
+
+
 def test_labels_and_size_reach_the_figure(stats, tmp_path):
     texts = "--title Costs --x-label Across --y-label Up --label First --label Second"
     assert stats(f"--plot a.svg --figure-size 4x3 {texts}")[0] == 0

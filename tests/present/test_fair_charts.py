@@ -2,6 +2,7 @@
 
 import io
 import random
+import re
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from tokviz.engine.compression.metrics import Loss, gini
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.text.corpus import Corpus, NamedText
 from tokviz.present.chart_drawing import figure_of
-from tokviz.present.chart_layout import as_saved
+from tokviz.present.chart_layout import as_saved, crowding_note
 from tokviz.present.chart_request import ChartRequest
 from tokviz.present.charts import content, draw
 from tokviz.present.colours import series_colour
@@ -24,7 +25,8 @@ from tokviz.present.languages import LanguageTable, language_names
 from tokviz.present.plots import Plot, Series
 from tokviz.present.short_names import tokenizer_names
 from tokviz.present.study import FileCount, Study, study_along, study_corpus, study_lines
-from tokviz.present.verdicts import corpus_verdict, language_verdict
+from tokviz.present.token_counts import aligned_and_counted
+from tokviz.present.verdicts import corpus_verdict, language_verdict, partial_verdict
 
 
 def studied(tokenizer, *sources, method=study_corpus):
@@ -97,6 +99,55 @@ def test_dropped_line_ends_are_marked_in_every_chart(made, kind):
     assert corpus_verdict([lossy, sound]).endswith(
         "with bytes. wordpiece is not ranked, as it loses whitespace."
     )
+
+
+def test_unknown_tokens_do_not_flatten_the_chart_along_a_text(made):
+    studies = [
+        studied(tokviz.load(made / name), ("ሰ" * 29 + " ") * 4, method=study_along)
+        for name in ("wordpiece.json", "bytes.json")
+    ]
+    axes = figure_of(ChartRequest(plot_of("along", studies))).axes[0]
+    assert axes.get_yscale() == "log"
+    assert [each.get_text() for each in axes.texts] == ["Only by losing text"]
+
+
+def test_the_chart_along_a_folder_passes_over_an_empty_file(tmp_path):
+    (tmp_path / "__init__.py").touch()
+    (tmp_path / "main.py").write_text("print(1)", "utf-8")
+    assert [*studied(tokviz.load(), tmp_path, method=study_along).files] == ["main.py"]
+
+
+@pytest.mark.parametrize(
+    ("text", "mark"),
+    [("a ⚗", " (loses text)"), ("a\na", " (loses whitespace)"), ("a [UNK]", ""), ("", "")],
+)
+def test_the_counts_of_one_text_say_what_is_lost(made, text, mark):
+    paths = [made / "wordpiece.json", made / "bytes.json"]
+    _, counts = aligned_and_counted([tokviz.load(each)._inner for each in paths], text, "parse")
+    lossy, sound = (
+        len(compare.theirs_from(each).encode(text, add_special_tokens=False)) for each in paths
+    )
+    assert counts == [f"wordpiece: {lossy} tokens{mark}", f"bytes: {sound} tokens"]
+
+
+def test_figures_of_different_parts_are_not_offered_for_comparison():
+    start, more = (studied(tokviz.load(), text) for text in ("a", "a b"))
+    assert "cannot be compared" in partial_verdict([start, more], "Cancelled.")
+    assert "cannot be compared" not in partial_verdict([start, start], "")
+
+
+@pytest.mark.parametrize("count", [25, 33, 100])
+def test_a_figure_too_small_for_its_rows_says_what_height_they_need(count):
+    names, rows = [f"file {n}" for n in range(count)], np.arange(count)
+    plot = Plot("x", "y", [Series("a", rows + 1, rows, loss="loses text")], categories=names)
+
+    def saved(height):
+        return as_saved(ChartRequest(plot, options=FigureOptions(size=f"3.3x{height}")))
+
+    (height,) = re.findall(r"A height of (\S+) inches", crowding_note(saved(2)))
+    assert len(figure_of(saved(2)).axes[0].get_yticks()) < count
+    assert len(figure_of(saved(height)).axes[0].get_yticks()) == count
+    assert not crowding_note(saved(height))
 
 
 def test_an_unknown_token_has_no_length(made):

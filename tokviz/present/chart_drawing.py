@@ -23,6 +23,7 @@ from tokviz.present.chart_layout import (
     note_above,
     row_height,
     rows_shown,
+    rows_to_a_name,
 )
 from tokviz.present.chart_request import ChartRequest, Picture
 from tokviz.present.chart_series import draw_series
@@ -30,7 +31,7 @@ from tokviz.present.colours import PALETTES
 from tokviz.present.figure_options import DOTS_PER_INCH
 from tokviz.present.plots import Series
 
-_FALSE_WINS, _FALSE_WINS_ROOM = "Only by losing text", (140, 18)
+_FALSE_WINS = {"Only by losing text": (140, 18), "Only by\nlosing text": (75, 32)}  # and their room
 _ANNOTATED = (0, 3, 11, 39, 149)  # ranks whose token is named in the chart
 
 
@@ -104,10 +105,9 @@ def _label_axes(axes: Axes, request: ChartRequest, text: dict[str, Any]) -> None
 
 
 def _name_categories(axes: Axes, request: ChartRequest, text: dict[str, Any]) -> None:
-    """Where even small print would overlap, only every second or third is named."""
     categories, (low, high) = request.plot.categories, rows_shown(request)
     points = 0.72 * row_height(request)
-    rows = range(max(ceil(low), 0), min(int(high) + 1, len(categories)), ceil(4.5 / points))
+    rows = range(max(ceil(low), 0), min(int(high) + 1, len(categories)), rows_to_a_name(request))
     longest = min(int(0.4 * request.width / LETTER_WIDTH), 36)
     axes.set_yticks(rows, [drawable(categories[row], longest) for row in rows], **text)
     axes.tick_params(axis="y", labelsize=min(max(points, 5), 9))
@@ -128,12 +128,12 @@ def _shade_false_wins(axes: Axes, request: ChartRequest, colour: str) -> None:
     band = shade(float(edge), float(best(sound)), color=colour, alpha=0.1, linewidth=0)
     axes.set(xlim=x_limits, ylim=y_limits)
     room = np.abs(band.get_window_extent().size) / request.ratio
-    if (room > _FALSE_WINS_ROOM).all():
+    if words := next((each for each, size in _FALSE_WINS.items() if (room > size).all()), ""):
         side, x = ("right", 0.99) if plot.better == "right" else ("left", 0.01)
         axes.text(
             x,
             0.99,
-            _FALSE_WINS,
+            words,
             ha=side,
             va="top",
             color=colour,
@@ -153,6 +153,8 @@ def _scale(axes: Axes, request: ChartRequest) -> None:
         axis.set_minor_formatter(NullFormatter())
         if logarithmic and not plot.logarithmic[1]:
             axis.set_major_locator(LogLocator(subs=_tick_steps(request), numticks=12))
+    if plot.logarithmic == (False, True):
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 3), numticks=12))
     if plot.relative:
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.3g}×"))
 

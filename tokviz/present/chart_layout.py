@@ -6,24 +6,26 @@ from math import ceil
 import numpy as np
 
 from tokviz.present.chart_request import ChartRequest
-from tokviz.present.figure_options import size_in_dots
+from tokviz.present.figure_options import DOTS_PER_INCH, size_in_dots
 
 LETTER_WIDTH = 6.6  # on average
 HANDLE_LETTERS = 6  # the room that a legend's line and its gaps take
 _LINE, _AXIS = 17, 48  # a line of the legend; the ticks and the label under the axes
 _READABLE_ROW, _SAVED_ROW = 10, 16
+_NAMED_ROW = 6.25  # the least that holds a name in the smallest print
 _MOST_SAVED_ROWS = 200
 _ROOM_FOR_A_NOTE = 300
 
 
 def legend_columns(request: ChartRequest) -> int:
-    """The most that fit. matplotlib fills one column after another."""
+    """The fewest that give the fewest lines. matplotlib fills one column after another."""
     letters = [len(each.label) + HANDLE_LETTERS for each in request.plot.series]
 
     def width(count: int) -> float:
         return LETTER_WIDTH * sum(int(each.max()) for each in np.array_split(letters, count))
 
-    return next((n for n in range(len(letters), 1, -1) if width(n) <= request.width), 1)
+    fitting = (n for n in range(2, len(letters) + 1) if width(n) <= request.width)
+    return min(fitting, key=lambda n: ceil(len(letters) / n), default=1)
 
 
 def note_above(request: ChartRequest) -> str:
@@ -33,10 +35,14 @@ def note_above(request: ChartRequest) -> str:
     return "Hollow: lost text saves tokens" if loses and request.height >= _ROOM_FOR_A_NOTE else ""
 
 
-def axes_height(request: ChartRequest) -> float:
+def _height_beside_axes(request: ChartRequest) -> float:
     lines = ceil(len(request.plot.series) / legend_columns(request))
     lines += bool(request.options.title) + bool(note_above(request))
-    return max(request.height - _AXIS - _LINE * lines, 2 * _READABLE_ROW)
+    return _AXIS + _LINE * lines
+
+
+def axes_height(request: ChartRequest) -> float:
+    return max(request.height - _height_beside_axes(request), 2 * _READABLE_ROW)
 
 
 def rows_shown(request: ChartRequest) -> tuple[float, float]:
@@ -53,6 +59,26 @@ def rows_shown(request: ChartRequest) -> tuple[float, float]:
 def row_height(request: ChartRequest) -> float:
     low, high = rows_shown(request)
     return axes_height(request) / (high - low)
+
+
+def rows_to_a_name(request: ChartRequest) -> int:
+    """Where even small print would overlap, only every second or third row is named."""
+    return ceil(_NAMED_ROW / row_height(request))
+
+
+def crowding_note(saved: ChartRequest) -> str:
+    """Empty if a saved figure names all of its rows."""
+    if not saved.plot.categories or (step := rows_to_a_name(saved)) == 1:
+        return ""
+    low, high = rows_shown(saved)
+    count = len(saved.plot.categories)
+    note = f"The figure has room to name only 1 in {step} of its {count:,} rows."
+    if high - low > _MOST_SAVED_ROWS:
+        return f"{note} Save it as CSV to get them all."
+    others = _height_beside_axes(saved)
+    # One line more, as a taller figure may gain the note above it.
+    inches = (_NAMED_ROW * (high - low) + others + _LINE) / DOTS_PER_INCH
+    return f"{note} A height of {ceil(10 * inches) / 10} inches names them all."
 
 
 def as_saved(request: ChartRequest) -> ChartRequest:

@@ -26,10 +26,13 @@ def draw_series(axes: Axes, request: ChartRequest, paper: str) -> list[Line2D]:
     plot = request.plot
     pairs = list(zip(plot.series, request.numbers or range(len(plot.series)), strict=True))
     if plot.categories:
+        scale = _marker_scale(request)
         for (series, number), rows in zip(pairs, _spread_rows(request), strict=True):
             for hollow in set(series.flattered.tolist()):
                 chosen = series.flattered == hollow
                 line = _line(number, paper, hollow=hollow, joined=False)
+                line.set_markersize(line.get_markersize() * scale)
+                line.set_markeredgewidth(line.get_markeredgewidth() * scale)
                 _add(axes, line, series.x[chosen], rows[chosen])
     else:
         for (series, number), above in zip(pairs, _ends_above(request), strict=True):
@@ -39,6 +42,11 @@ def draw_series(axes: Axes, request: ChartRequest, paper: str) -> list[Line2D]:
         _line(n, paper, hollow=bool(each.loss), joined=not plot.categories and len(each.x) > 1)
         for each, n in pairs
     ]
+
+
+def _marker_scale(request: ChartRequest) -> float:
+    """A marker that is taller than its row would hide those of the next."""
+    return min(max(row_height(request) / (_MARKER_DOTS + 2), 0.5), 1)
 
 
 def _line(number: int, paper: str, *, hollow: bool, joined: bool) -> Line2D:
@@ -111,10 +119,11 @@ def _spread_rows(request: ChartRequest) -> list[Values]:
         for at, (x, row) in enumerate(zip(dots.tolist(), series[place].y.tolist(), strict=True)):
             points_by_row[row].append((x, place, at))
     rows = [each.y.astype(np.float64) for each in series]
-    lane_height = _MARKER_DOTS / row_height(request)
+    marker = _MARKER_DOTS * _marker_scale(request)
+    lane_height = marker / row_height(request)
     for points in points_by_row.values():
         points.sort()
-        gaps = np.flatnonzero(np.diff([x for x, _, _ in points]) > 0.6 * _MARKER_DOTS)
+        gaps = np.flatnonzero(np.diff([x for x, _, _ in points]) > 0.6 * marker)
         for crowd in np.split(np.array([(place, at) for _, place, at in points]), gaps + 1):
             step = min(lane_height, 0.9 / len(crowd))
             for lane, (place, at) in enumerate(sorted(crowd.tolist())):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tokviz.present.languages import Costs, LanguageTable, costs, in_order
-from tokviz.present.plots import BYTES_PER_TOKEN, VOCABULARY_SIZE, Plot, Series
+from tokviz.present.plots import BYTES_PER_TOKEN, VOCABULARY_SIZE, Plot, Series, Values
 from tokviz.present.short_names import file_names
 from tokviz.present.study import Study
 
@@ -29,9 +29,16 @@ def plot_of(kind: str, studies: Sequence[Study], relative_to: str | None = None)
     if kind == "along":
         file = next(iter(studies[0].files))
         x_label = f"Place in {'the text' if file == 'text' else file} (characters)"
-        return Plot(x_label, "Bytes per token (dips are costly)", series)
+        logarithmic = (False, _is_spread([each.y for each in series]))
+        return Plot(x_label, "Bytes per token (dips are costly)", series, logarithmic, better="up")
     x_label, y_label, logarithmic = _AXES[kind]
     return Plot(x_label, y_label, series, logarithmic, better="up" if kind == "size" else None)
+
+
+def _is_spread(parts: Sequence[Values]) -> bool:
+    """So far that on a linear axis, one tokenizer's unknown tokens would flatten all the others."""
+    values = np.concatenate(parts)
+    return bool(len(values) and values.min() > 0 and values.max() > 10 * values.min())
 
 
 def _by_language(table: LanguageTable) -> Plot:
@@ -46,9 +53,7 @@ def _by_category(columns: Sequence[Costs], x_label: str, y_label: str, *, relati
         x, y = np.array([each.values[name] for name in rows]), np.array(list(rows.values()))
         sound = frozenset(at for at, name in enumerate(rows) if name not in each.flattered)
         series.append(Series(each.study.name, x, y, (), each.study.total.loss.reason, sound))
-    values = np.concatenate([each.x for each in series])
-    spread = bool(values.min() > 0 and values.max() > 10 * values.min())
-    logarithmic = (relative or spread, False)
+    logarithmic = (relative or _is_spread([each.x for each in series]), False)
     return Plot(
         x_label,
         y_label,

@@ -100,14 +100,16 @@ def study_along(tokenizer: Tokenizer, corpus: Corpus, report: Report = silent) -
 
 
 def study_of(measure: Measure) -> Study:
+    """An empty file is left out, or it would be the cheapest language and raise the Gini."""
+    tallies = {name: tally for name, tally in measure.files.items() if tally.bytes}
     total, *files = (
         FileCount(tally.bytes, tally.ids.total(), Loss.of(tally))
-        for tally in (measure.total, *measure.files.values())
+        for tally in (measure.total, *tallies.values())
     )
     return Study(
         measure.tokenizer,
         total,
-        dict(zip(measure.files, files, strict=True)),
+        dict(zip(tallies, files, strict=True)),
         figures(measure, measure.total, "all"),
         {},
         measure.notes,
@@ -144,12 +146,12 @@ def _rank_frequency(measure: Measure, tokenizer: Tokenizer) -> Curve:
 
 
 def first_text(corpus: Corpus) -> NamedText:
-    """As much of the first file as the chart along it takes, with a line feed between records."""
+    """The start of the first file that has any text, with a line feed between records."""
     first, text = None, io.StringIO()
     for name, chunks in CorpusReader(corpus).texts():
-        if first not in (None, name) or text.tell() >= MOST_ALONG:
+        if text.tell() and (name != first or text.tell() >= MOST_ALONG):
             break
-        text.write("" if first is None else "\n")
+        text.write("\n" if text.tell() else "")
         first = name
         for chunk in chunks:
             text.write(chunk)

@@ -8,12 +8,14 @@ from pathlib import Path
 from tokviz.cli import source_arguments, terminal, text_arguments
 from tokviz.engine.compression import metrics
 from tokviz.engine.compression.measuring import Measure, measure
+from tokviz.engine.compression.tally import Tally
 from tokviz.engine.editing.truncation import Truncation
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import printable
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.text.output_files import require_writable, write_files
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.present.chart_layout import as_saved, crowding_note
 from tokviz.present.chart_request import ChartRequest
 from tokviz.present.charts import chart_kind, content
 from tokviz.present.corpus_plots import plot_of
@@ -26,6 +28,9 @@ from tokviz.present.verdicts import corpus_verdict, counted_by, language_verdict
 
 _RELATIVE = metrics.Metric("Relative", ".2f", "", is_flattered=True)
 _BRACKETS = "Figures in brackets look better than they are, as lost text takes fewer tokens."
+_BYTES_DIFFER = (
+    "Scripts differ in their bytes per letter. To compare languages, add --relative-to LANGUAGE."
+)
 _CHARTS = ("size", "language", "file", "along", "lengths", "ranks")
 
 
@@ -95,6 +100,8 @@ def run(arguments: Namespace) -> None:
         plot = plot_of(arguments.chart, studies, arguments.relative_to)
         request = ChartRequest(plot, options=options)
         write_files({target: content(request, chart_kind(target))})
+        if chart_kind(target) != "csv" and (note := crowding_note(as_saved(request))):
+            terminal.notes([note])
 
 
 def _figure_options(arguments: Namespace) -> FigureOptions:
@@ -135,10 +142,15 @@ def _study(tokenizer: Tokenizer, found: Measure, corpus: Corpus, chart: str) -> 
     return with_curves(found, tokenizer)
 
 
+def _base(found: Measure, relative_to: str) -> Tally:
+    """Nothing can be relative to an empty file, so that is not on offer."""
+    return found.files[find_file((n for n, each in found.files.items() if each.bytes), relative_to)]
+
+
 def _rows(found: Measure, relative_to: str | None) -> list[metrics.Figures]:
     rows = [metrics.figures(found, tally, name) for name, tally in found.files.items()]
     if relative_to:
-        unit = max(found.files[find_file(found.files, relative_to)].ids.total(), 1)
+        unit = max(_base(found, relative_to).ids.total(), 1)
         for row, tally in zip(rows, found.files.values(), strict=True):
             row["relative_tokens"] = tally.ids.total() / unit
     return [row | {"counted_by": found.counted_by} for row in rows]
@@ -160,6 +172,7 @@ def _print(measures: list[Measure], arguments: Namespace) -> None:
         lines = [table.headings, *table.cells()]
         _write_table(lines, range(1, len(table.headings)))
         sentences = [f"{table.title}. {language_verdict(studies)}"]
+        sentences += [_BYTES_DIFFER] * (not table.base and len(table.languages) > 1)
     else:
         _print_files(measures, arguments.relative_to)
         sentences = [corpus_verdict(studies)]
@@ -177,18 +190,26 @@ def _ginis(table: LanguageTable) -> list[dict[str, object]]:
 def _print_files(measures: list[Measure], relative_to: str | None) -> None:
     columns = metrics.METRICS | ({"relative_tokens": _RELATIVE} if relative_to else {})
     lines = [["Tokenizer", "Corpus", *(metric.title for metric in columns.values()), ""]]
+
+    def add(row: metrics.Figures, corpus: str, *, base_loses: bool = False) -> None:
+        loses = bool(row["warning"])
+        cells = (
+            metric.show(row.get(key), loses=loses or (metric is _RELATIVE and base_loses))
+            for key, metric in columns.items()
+        )
+        loss = f"loses text: {row['warning']}" if loses else ""
+        lines.append([str(row["tokenizer"]), corpus, *cells, loss])
+
     for each in measures:
-        base = each.files[find_file(each.files, relative_to)] if relative_to else None
+        base = _base(each, relative_to) if relative_to else None
         names = file_names(each.files)
         base_loses = bool(base and metrics.Loss.of(base))
         for row in _rows(each, relative_to):
-            loses = bool(row["warning"])
-            cells = (
-                metric.show(row[key], loses=loses or (metric is _RELATIVE and base_loses))
-                for key, metric in columns.items()
-            )
-            loss = f"loses text: {row['warning']}" if loses else ""
-            lines.append([each.tokenizer, names[str(row["corpus"])], *cells, loss])
+            add(row, names[str(row["corpus"])], base_loses=base_loses)
+    # Together and last, where they are still on the screen after thousands of files.
+    for each in measures:
+        if len(each.files) > 1:
+            add(metrics.figures(each, each.total, ""), f"all {len(each.files):,} files")
     _write_table(lines, range(2, 2 + len(columns)))
 
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
 from tokviz.engine.errors import TokvizError
-from tokviz.present.chart_layout import as_saved
+from tokviz.present.chart_layout import as_saved, crowding_note
 from tokviz.present.chart_request import ChartRequest, Picture
 from tokviz.present.charts import draw
 from tokviz.present.figure_options import DOTS_PER_INCH, FigureOptions
@@ -83,7 +83,7 @@ class FigureDialog(QDialog):
         except TokvizError as error:
             self.problem.setText(str(error))
             return None
-        self.problem.clear()
+        self.problem.setText(crowding_note(request))
         return request
 
     def _redraw(self) -> None:
