@@ -41,10 +41,20 @@ def test_command_examples(line, tmp_path):
     assert (done.returncode, bool(done.stdout)) == (0, True), done.stderr
 
 
+def anchors(text):
+    """As GitHub makes them from the headings."""
+    prose = re.sub(r"```.*?```", "", text, flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
 def test_links_lead_somewhere():
     for path, text in PAGES.items():
-        for target in re.findall(r"\]\(([^)#]+)", text):
-            assert target.startswith("http") or (path.parent / target).exists(), (path, target)
+        for link in re.findall(r'(?:\]\(|<img src=")(?!http)([^)"]+)', text):
+            name, _, anchor = link.partition("#")
+            target = (path.parent / name).resolve() if name else path
+            assert target.exists(), (path, link)
+            assert not anchor or anchor in anchors(target.read_text("utf-8")), (path, link)
 
 
 def test_every_public_name_rule_and_metric_is_described():
