@@ -133,3 +133,9 @@ def test_a_base_takes_the_flags_of_any_source(train, tmp_path):
     assert len(compare.theirs_from(tmp_path / "out.json").encode("the")) == 3
     status, _, said = train(*output)
     assert (status, "--split" in said) == (2, True)
+
+
+def test_converting_to_a_folder_keeps_the_template(run, tmp_path):
+    assert run("convert", "starter", "-o", f"{tmp_path}/new/")[0] == 0
+    chat = [{"role": "user", "content": "Hi"}]
+    assert tokviz.load(tmp_path / "new").render_chat(chat) == tokviz.load().render_chat(chat)

@@ -7,6 +7,7 @@ from tokviz.cli import edit_arguments, source_arguments, terminal
 from tokviz.engine.editing.saving import save_with_id_map
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.formats import exporting
+from tokviz.engine.text.output_files import names_a_folder
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,8 +21,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--format",
         choices=exporting.FORMAT_NAMES,
-        help="by default tiktoken for a .tiktoken file, a folder if there are edits and the "
-        "name does not end in .json, and otherwise tokenizer.json",
+        help="by default tiktoken for a .tiktoken file, folder for a FOLDER/ or if there are "
+        "edits and the name does not end in .json, and otherwise tokenizer.json",
     )
     parser.add_argument("--force", action="store_true", help="write it even if ids would change")
     edit_arguments.add_edits(parser)
@@ -45,6 +46,8 @@ def run(arguments: Namespace) -> None:
 
 
 def _format_for(output: str, *, edited: bool) -> str:
+    if names_a_folder(output):
+        return exporting.FOLDER
     suffix = Path(output).suffix
     if suffix == ".tiktoken":
         return "tiktoken"
