@@ -37,7 +37,7 @@ def add_edits(parser: ArgumentParser) -> None:
     """With those of `add_setup`."""
     add = parser.add_argument_group("changes to the tokens, each of which can repeat").add_argument
     for flag, meaning in (
-        ("--add-token", "a text that becomes one token wherever it occurs"),
+        ("--add-token", "a text to match as one token, as add_tokens does"),
         ("--add-special", "a special token to add"),
         ("--remove-token", "a token to remove, as the file spells it; later ids move down"),
     ):

@@ -20,6 +20,19 @@ def test_added_tokens_are_those_of_tokenizers(made, kind):
         assert ours.encode(text).ids.tolist() == theirs.encode(text).ids
 
 
+@pytest.mark.parametrize("as_llama2", [False, True])
+def test_a_token_that_tokenizers_misses_or_respells_is_named(made, as_llama2):
+    theirs = compare.theirs_from(made / "fallback.json")
+    if as_llama2:
+        theirs.normalizer = pytest.importorskip("tokenizers").normalizers.Prepend("▁")
+    tok, old_id = tokviz.load(theirs), theirs.token_to_id("e")
+    theirs.add_tokens(["<tag>", "e"])
+    said = " ".join(changes(tok._inner, tok.with_tokens(["<tag>", "e"])._inner))
+    missed = theirs.token_to_id("<tag>") not in theirs.encode("(<tag>)").ids
+    assert ("'<tag>'" in said and "will be found only" in said) == missed == as_llama2
+    assert ("decode wrongly" in said) == (theirs.decode([old_id, old_id]) != "ee") == as_llama2
+
+
 def test_ends_follow_the_roles(made):
     tok = tokviz.load(made / "bytes.json")
     word, end, new = tok.encode("a").ids.tolist(), tok.token_to_id("<|endoftext|>"), tok.vocab_size

@@ -48,9 +48,14 @@ def test_one_history_from_the_first_edit_to_the_saved_folder(app, tmp_path):
     back_in_the_window(app)
     assert [each.vocab_size for each in app.workspace.tokenizers] == [size, 400]
 
+    assert "A larger corpus would choose better" in app.notice
+
+    notices = []
+    app.workspace.noticed.connect(notices.append)
     for _ in range(3):
         app.key(Qt.Key.Key_Z, CTRL | ALT)
     assert (app.workspace.tokenizer.vocab_size, opened.unsaved) == (size, [])
+    assert notices[-1].text == "Undone: Add 2 tokens"
     for _ in range(3):
         app.key(Qt.Key.Key_Z, CTRL | ALT | SHIFT)
     listed = dialog(app, "Changes to the tokenizer", ChangesDialog)
@@ -137,6 +142,17 @@ def test_adding_a_token_that_will_not_decode_says_so(app):
     app.answer("Müller")
     app.menu("Add tokens")
     assert "will not give back 'Müller'" in app.notice
+
+
+def test_adding_tokens_says_which_were_new(app):
+    size, notices = app.workspace.tokenizer.vocab_size, []
+    app.workspace.noticed.connect(notices.append)
+    app.answer("<|im_end|>")
+    app.menu("Add tokens")
+    assert (len(app.workspace.tokenizers), "No new id" in notices[-1].text) == (1, True)
+    app.answer("<a>\n<|im_end|>\n<b>")
+    app.menu("Add tokens")
+    assert f"ids {size} to {size + 1}. The vocabulary had 1 of these" in notices[-1].text
 
 
 @pytest.mark.parametrize("closed", [False, True])

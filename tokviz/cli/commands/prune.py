@@ -49,7 +49,7 @@ def run(arguments: Namespace) -> None:
     corpus = text_arguments.corpus(arguments.corpus, arguments)
     with terminal.progress() as report:
         result = prune(tokenizer, corpus, arguments.vocab_size, report)
-    terminal.notes(result.notes)
+    terminal.notes(result.notes + result.cautions)
     terminal.notes(exporting.save(result.tokenizer, output, kind))
     id_map = save_id_map(result.tokenizer, tokenizer, output)
     terminal.tell(result.summary)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from tokviz.engine.labels import labels_of
 from tokviz.engine.metadata import ROLES
 from tokviz.engine.pipeline import byte_level, decoders
+from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import counted, first_few, quoted
 
@@ -16,7 +17,7 @@ _MOST_NAMED = 8
 
 
 def changes(old: Tokenizer, new: Tokenizer) -> list[str]:
-    parts = (_tokens, _flags, garbled_tokens, _roles, _ends, _templates, _stages, _configs)
+    parts = (_tokens, _flags, surprises, _roles, _ends, _templates, _stages, _configs)
     return [sentence for part in parts for sentence in part(old, new)]
 
 
@@ -60,18 +61,38 @@ def _flags(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
             yield f"{_named(new, [token_id])} is now an ordinary token."
 
 
-def garbled_tokens(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
-    """As in transformers, a byte-level decoder takes the `ü` of an added token for a byte."""
-    if not any(isinstance(each, decoders.ByteLevel) for each in new.decoders or ()):
-        return
+def surprises(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
+    """Where newly added tokens will not do what was meant. They act so in transformers too."""
     known = {token.content for token in old.added_tokens}
-    texts = (token.content for token in new.added_tokens if token.content not in known)
-    if garbled := [text for text in texts if byte_level.unspell(text) != text.encode()]:
+    added = [token for token in new.added_tokens if token.content not in known]
+    byte_decoder = any(isinstance(each, decoders.ByteLevel) for each in new.decoders or ())
+    if garbled := [t for t in added if byte_decoder and _is_read_as_bytes(t.content)]:
         yield (
-            f"Decoding will not give back {first_few(list(map(quoted, garbled)), _MOST_NAMED)}, "
-            "since a byte-level decoder reads such letters as bytes. Extend the vocabulary by "
-            "training instead."
+            f"Decoding will not give back {_listed(garbled)}, since a byte-level decoder reads "
+            "such letters as bytes. Extend the vocabulary by training instead."
         )
+    normalized = [token for token in added if token.normalized]
+    if missed := [t for t in normalized if new.spell(t.id) not in new.normalize(f"({t.content}")]:
+        yield (
+            f"{_listed(missed)} will be found only at the start of a text or after a space, since "
+            "the normalizer puts a space before such tokens. A special token is found anywhere."
+        )
+    for token in normalized:
+        old_id, spelling = old.token_to_id(token.content), new.spell(token.id)
+        if old_id is not None and old.spell(old_id) != spelling:
+            yield (
+                f"{quoted(token.content)} was a token already. The normalizer now respells it as "
+                f"{quoted(spelling)}, so words that are built with it will decode wrongly."
+            )
+            break
+
+
+def _is_read_as_bytes(text: str) -> bool:
+    return byte_level.unspell(text) != text.encode()
+
+
+def _listed(tokens: Iterable[AddedToken]) -> str:
+    return first_few([quoted(token.content) for token in tokens], _MOST_NAMED)
 
 
 def _spelled(tokenizer: Tokenizer, ids: Iterable[int]) -> list[bytes]:

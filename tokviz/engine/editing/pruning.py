@@ -26,6 +26,7 @@ from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import counted, quoted
 
 Parts = dict[int, tuple[int, ...]]  # what each token is built from
+_TELLING_SHARE = 0.1  # of the tokens that stay
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,17 @@ class Pruned:
     tokens_before: int  # of the corpus
     tokens_after: int
     notes: list[str]
+    used: int  # how many different tokens the corpus took before
+
+    @property
+    def cautions(self) -> list[str]:
+        """A short corpus loses nothing by any pruning, which would pass for a good result."""
+        if self.used >= self.tokenizer.vocab_size * _TELLING_SHARE:
+            return []
+        return [
+            f"The corpus uses only {counted(self.used, 'different token')}, so most of those that "
+            "stay were chosen for their low ids. A larger corpus would choose better."
+        ]
 
     @property
     def summary(self) -> str:
@@ -62,7 +74,8 @@ def prune(tokenizer: Tokenizer, corpus: Corpus, size: int, report: Report = sile
     result = renumbering.renumbered(tokenizer, tokenizer.model.with_only(new), new, name)
     result = result.with_metadata(inputs=frozenset(inputs))
     after = _token_counts(result.model, pieces)
-    return Pruned(result, len(removed), counts.total() + added, after.total() + added, reader.notes)
+    totals = counts.total() + added, after.total() + added
+    return Pruned(result, len(removed), *totals, reader.notes, len(counts))
 
 
 def _require_size(tokenizer: Tokenizer, size: object, smallest: int) -> None:

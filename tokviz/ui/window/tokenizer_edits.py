@@ -13,11 +13,25 @@ from tokviz.ui.widgets.controls import add_action
 from tokviz.ui.widgets.plain import literal
 
 
+def _undo(workspace: Workspace) -> None:
+    """Says so, since most views show nothing of a role or a template."""
+    entry = workspace.opened.current
+    step = entry.steps[entry.tokenizer]
+    workspace.opened.undo_edit()
+    workspace.notify_all([], f"Undone: {step}")
+
+
+def _redo(workspace: Workspace) -> None:
+    workspace.opened.redo_edit()
+    entry = workspace.opened.current
+    workspace.notify_all([], f"Redone: {entry.steps[entry.tokenizer]}")
+
+
 def add_tokenizer_edits(menu: QMenu, window: QWidget, workspace: Workspace) -> None:
     opened = workspace.opened
     menu.addSeparator()
-    undo = add_action(menu, "", opened.undo_edit, "Ctrl+Alt+Z")
-    redo = add_action(menu, "", opened.redo_edit, "Ctrl+Alt+Shift+Z")
+    undo = add_action(menu, "", partial(_undo, workspace), "Ctrl+Alt+Z")
+    redo = add_action(menu, "", partial(_redo, workspace), "Ctrl+Alt+Shift+Z")
     add_action(menu, "Changes to the tokenizer…", lambda: ChangesDialog(window, workspace).open())
     menu.addSeparator()
     add_action(menu, "Roles, ends and template…", lambda: SetupDialog(window, workspace).open())

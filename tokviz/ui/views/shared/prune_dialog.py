@@ -76,5 +76,5 @@ class PruneDialog(QDialog):
     def _keep(self, result: Pruned) -> None:
         step = f"Prune to {result.tokenizer.vocab_size:,} tokens"
         self._workspace.opened.edit(result.tokenizer, step, self._tokenizer)
-        self._workspace.notify_all(result.notes, result.summary)
+        self._workspace.notify_all(result.notes + result.cautions, result.summary)
         self.accept()

@@ -1,8 +1,8 @@
 """Adding tokens to the current tokenizer, and removing them."""
 
-from PySide6.QtWidgets import QInputDialog, QWidget
+from PySide6.QtWidgets import QInputDialog, QPlainTextEdit, QWidget
 
-from tokviz.engine.editing.changes import garbled_tokens
+from tokviz.engine.editing.changes import surprises
 from tokviz.engine.editing.edits import with_tokens
 from tokviz.engine.editing.removal import without_token
 from tokviz.engine.labels import labels_of
@@ -10,19 +10,44 @@ from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import counted
 from tokviz.ui.state.jobs import Job, JobSlot
 from tokviz.ui.state.workspace import Notice, Workspace
+from tokviz.ui.widgets.plain import restyle
 
 
 def ask_for_tokens(parent: QWidget, workspace: Workspace, *, special: bool) -> None:
     kind = "special token" if special else "token"
-    question = "One on each line. Each becomes a single token wherever it occurs, even in a word."
-    text, accepted = QInputDialog.getMultiLineText(parent, f"Add {kind}s", question)
-    spellings = list(dict.fromkeys(filter(None, workspace.cleaned(text).split("\n"))))
-    if accepted and spellings:
-        before = workspace.tokenizer
-        changed = with_tokens(before, spellings, special=special)
-        workspace.opened.edit(changed, f"Add {counted(len(spellings), kind)}")
-        for sentence in garbled_tokens(before, changed):
-            workspace.notify(Notice(sentence))
+    text = workspace.cleaned(_asked_lines(parent, f"Add {kind}s"))
+    if not (spellings := list(dict.fromkeys(filter(None, text.split("\n"))))):
+        return
+    before = workspace.tokenizer
+    changed = with_tokens(before, spellings, special=special)
+    if count := len(set(changed.added_tokens) - set(before.added_tokens)):
+        workspace.opened.edit(changed, f"Add {counted(count, kind)}")
+    workspace.notify_all(surprises(before, changed), _outcome(before, changed, len(spellings)))
+
+
+def _asked_lines(parent: QWidget, title: str) -> str:
+    dialog = QInputDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setOption(QInputDialog.InputDialogOption.UsePlainTextEditForTextInput)
+    dialog.setLabelText(
+        "One on each line, as it stands in a text. Spaces count.\n"
+        "Each is cut out of a text before the rest is split, even from inside a word."
+    )
+    dialog.setOkButtonText("Add")
+    for field in dialog.findChildren(QPlainTextEdit):
+        restyle(field, "role", "field")
+        field.setTabChangesFocus(True)  # or Tab would put an invisible character into a token
+    text = dialog.textValue() if dialog.exec() else ""
+    dialog.deleteLater()
+    return text
+
+
+def _outcome(before: Tokenizer, after: Tokenizer, asked: int) -> str:
+    first, last = before.highest_id + 1, after.highest_id
+    new = last - first + 1
+    ids = f"id {first}" if new == 1 else f"ids {first} to {last}"
+    added = f"Added {counted(new, 'token')}, with {ids}." if new else "No new id was needed."
+    return added + f" The vocabulary had {asked - new:,} of these already." * (new < asked)
 
 
 def remove_token(workspace: Workspace, slot: JobSlot, token_id: int) -> None:
