@@ -47,8 +47,8 @@ def test_a_look_up_is_not_described_as_merging(made):
     assert "spells the token with the lowest rank" in merged
 
 
-def said(title, number, text):
-    document = whole_document(Encoder(loading.load(None)), text)
+def said(title, number, text, source=None):
+    document = whole_document(Encoder(loading.load(source)), text)
     return plain(LESSONS[title][number].caption_for(Scene(document)))
 
 
@@ -62,3 +62,12 @@ def test_a_claim_goes_when_the_text_no_longer_bears_it_out():
     assert "None is found" in said("Special tokens", 0, "<|im_end |>")
     assert "<|im_end|> is 1 token" in said("Special tokens", 2, "<|im_end|>")
     assert "about WordPiece, and what is shown now is BPE" in said("WordPiece", 2, "bum")
+    assert "try a rare word" not in said("What a token is, and why", 3, "unsurprisingly")
+
+
+def test_text_that_a_tokenizer_loses_is_called_lost(made):
+    bert = made / "wordpiece.json"
+    assert "no token for “🦉”" in said("Bytes and characters", 1, "a 🦉", bert)
+    assert "loses some of the text" in said("Bytes and characters", 2, "a\n🦉", bert)
+    assert "loses" not in said("Bytes and characters", 2, "a\n🦉")
+    assert "drops the space" in said("Why models trip", 2, "Once upon a ", bert)

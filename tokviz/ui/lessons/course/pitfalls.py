@@ -99,6 +99,8 @@ def _trailing_space(scene: Scene) -> Phrase:
             "word. So leave that space off.",
             last=last,
         )
+    if scene.beginning.endswith(" ") and not last.data.endswith(b" ") and last.kind != "unknown":
+        return [opening + f"But “{scene.name}” drops the space at the end, so it does no harm."]
     return say(
         opening + "So a prompt should not end in a space. This one ends in {last}.",
         last=last,

@@ -70,6 +70,8 @@ def _why_not_letters(scene: Scene) -> Phrase:
 def _why_not_words(scene: Scene) -> Phrase:
     opening = "Why not a token for each word? Texts would be short, but no list holds every word. "
     lost = next((each for each in scene.tokens if each.label.kind == "unknown"), None)
+    if not lost and not isinstance(scene.tokenizer.model, WordLevel):
+        return [opening + f"“{scene.name}” is no such list: it has parts of words too."]
     if not lost:
         return [opening + "Nothing here is unknown: try a rare word, or a typing slip."]
     return say(
@@ -114,6 +116,14 @@ def _utf8(scene: Scene) -> Phrase:
 
 def _split_character(scene: Scene) -> Phrase:
     part = next((each for each in scene.tokens if is_partial(each.label.data)), None)
+    lost = next((each for each in scene.tokens if each.label.kind == "unknown"), None)
+    if lost and not part:
+        return say(
+            "This vocabulary has no token for “{text}”, and does not spell it with bytes. So the "
+            "model gets {token}, and the text is lost.",
+            text=quotable(scene.text_of([lost])),
+            token=lost.label,
+        )
     if not part:
         return ["No token here holds only a part of a character. Try a rare emoji, such as 🦉."]
     at = next(
@@ -140,7 +150,9 @@ def _cost_of_scripts(scene: Scene) -> Phrase:
     if len(counts) < 2:
         return [opening + "Type one sentence in two languages, each on a line."]
     which = "These lines say the same, but" if scene.text == _TRANSLATIONS else "The first lines"
-    return [f"{opening}{which} take {', '.join(counts[:-1])} and {counts[-1]} tokens."]
+    loses = any(each.label.kind == "unknown" for each in scene.tokens)
+    caveat = " But this vocabulary loses some of the text, so they seem cheaper." * loses
+    return [f"{opening}{which} take {', '.join(counts[:-1])} and {counts[-1]} tokens.{caveat}"]
 
 
 BYTES = (
