@@ -139,3 +139,10 @@ def test_converting_to_a_folder_keeps_the_template(run, tmp_path):
     assert run("convert", "starter", "-o", f"{tmp_path}/new/")[0] == 0
     chat = [{"role": "user", "content": "Hi"}]
     assert tokviz.load(tmp_path / "new").render_chat(chat) == tokviz.load().render_chat(chat)
+
+
+@pytest.mark.parametrize("roles", [(), ("--role", "eos=</s>")])
+def test_a_trained_folder_with_no_end_token_says_so(run, tmp_path, roles):
+    (tmp_path / "a.txt").write_text("low lower lowest")
+    status, _, said = run("train", tmp_path / "a.txt", "--add", 2, *roles, "-o", f"{tmp_path}/m/")
+    assert (status, "no end token" in said) == (0, not roles)

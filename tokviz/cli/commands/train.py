@@ -267,6 +267,8 @@ def _save(tokenizer: Tokenizer, base: Tokenizer | None, arguments: Namespace) ->
     notes, id_map = save_with_id_map(tokenizer, base or tokenizer, output, format_name)
     if format_name != exporting.FOLDER and (arguments.role or arguments.chat_template):
         notes.append("Only a folder holds roles and a template. To keep them, end -o with a slash.")
+    if format_name == exporting.FOLDER and not tokenizer.meta.roles.keys() & {"eos", "sep"}:
+        notes.append("It has no end token, which most models need. Give one as --role eos=TOKEN.")
     terminal.notes(notes)
     terminal.tell(f"Saved {tokenizer.vocab_size:,} tokens to {output}.")
     if id_map:
