@@ -63,7 +63,7 @@ class Frame:
         return replace(
             self,
             words=tuple(word._replace(marked=()) for word in self.words),
-            candidates_title=f"Click a {'pair' if self.new else 'token'} to guess",
+            candidates_title="Click a pair in the corpus" if self.new else "Click a token to guess",
             candidates=tuple(each for each in self.candidates if each in guesses),
             new=self.new and NOT_YET_KNOWN,
             sentence=sentence,

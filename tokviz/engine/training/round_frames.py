@@ -99,5 +99,6 @@ def _choice(run: RoundLog, step: int, candidates: tuple[Candidate, ...]) -> Phra
         cost = f"at most {most:,.1f}" if most else cost
         return [*phrase, " This round drops ", *names, f". Each alone adds {cost}."]
     ties = int((dropped.every_cost == most).sum())
-    end = f", so it goes. Of the {ties} that tie, none is rarer." if ties > 1 else ", so it goes."
-    return [*phrase, " Removing ", run.label(int(dropped.tokens[0])), f" adds {cost}{end}"]
+    tie = f" {ties} tokens tie at that, and then the rarest goes first." if ties > 1 else ""
+    gone = run.label(int(dropped.tokens[0]))
+    return [*phrase, " Removing ", gone, f" adds {cost}, so it goes.{tie}"]

@@ -19,7 +19,7 @@ _OUTSIDE_MENUS = (
     ("Move through tokens; with Shift, select", "Arrows"),
     ("Step through the selected token's piece", "Enter"),
     ("Merges and replay: back, forward, play", "Left, Right, Space"),
-    ("Lessons: a step on, and back", "Page Down, Page Up"),
+    ("Lessons, Merges and replay: a step on, and back", "Page Down, Page Up"),
     ("Presenting: a step on, back; leave", "Space, Left; Escape"),
     ("Compare: next and previous difference", "N, P"),
     ("Charts: zoom in, out, back; move the marker", "+, -, 0; Left, Right"),

@@ -98,11 +98,8 @@ class UnigramWalkthrough(Walkthrough):
             if edge.best
             else "no better than an earlier path to here"
         )
-        sentence: Phrase = [
-            self._edge_label(edge),
-            f" scores {edge.score:.2f}. With the tokens before it, the total is "
-            f"{edge.total:.2f}: {verdict}.",
-        ]
+        total = f". With the tokens before it, the total is {edge.total:.2f}" * (len(path) > 1)
+        sentence: Phrase = [self._edge_label(edge), f" scores {edge.score:.2f}{total}: {verdict}."]
         symbols = [*map(self._edge_label, reversed(path)), *self._rest(edge.end)]
         return Frame(symbols, sentence, range(len(path) - 1, len(path)))
 

@@ -49,10 +49,12 @@ def _with_splitting(scene: Scene) -> Phrase:
 
 
 def _stages(scene: Scene) -> Phrase:
+    has_mark = scene.tokenizer.is_byte_level and " " in scene.text
     return [
         "The stage that makes the cuts is called the pre-tokenizer. Here it gives "
         f"{counted(len(scene.pieces), 'piece')}. Most patterns keep a space with the word after "
-        "it, so a word can have other tokens at the start of a text than later on."
+        "it, so a word can have other tokens at the start of a text than later on.",
+        " Ġ stands for that space." * has_mark,
     ]
 
 
