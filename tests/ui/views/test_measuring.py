@@ -188,6 +188,14 @@ def test_zoom_enlarges_a_chart_and_presenting_steps_through_the_cards(app):
     assert all(each.isVisible() for each in (*cards, view.corpus))
 
 
+def test_the_table_shows_a_fifth_tokenizer(app):
+    view = app.tab("compression")
+    for number in range(4):
+        app.workspace.opened.add(app.workspace.tokenizer.named(f"copy {number}"))
+    app.settle()
+    assert (view.table.count, view.figures.scroll_bar.maximum()) == (5, 0)
+
+
 def test_compare(app, made):
     view = app.tab("compare")
     assert "second tokenizer" in view.lanes.hint

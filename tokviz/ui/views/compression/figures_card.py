@@ -24,6 +24,7 @@ from tokviz.ui.widgets.offers import offer_files, offer_of
 from tokviz.ui.widgets.plain import label
 
 _ROWS_ALWAYS_SHOWN = 4
+_ROWS_BESIDE = 3.5  # the card's head and the table's, in rows
 _LOSS = (
     "Unknown tokens, dropped characters, and whitespace such as line ends that the ids cannot give "
     "back. Losing text saves tokens, so the figures that gain by it stand in brackets."
@@ -49,6 +50,7 @@ class FiguresCard(Card):
         self.body.addWidget(self.note)
         self.body.setStretchFactor(self.table, 1)
         self._theme, self._source, self._corpus = workspace.theme, source, corpus
+        self._room = 0
         offer_files(
             self.table,
             "csv",
@@ -77,6 +79,13 @@ class FiguresCard(Card):
     def scroll_bar(self) -> QScrollBar:
         return self.table.verticalScrollBar()
 
+    def grow_within(self, room: int) -> None:
+        """To show every tokenizer, as the best may be the last."""
+        self._room, height = room, row_height(self._theme.look)
+        fitting = max(int(room / height - _ROWS_BESIDE), _ROWS_ALWAYS_SHOWN)
+        rows_with_heading = min(max(len(self._source.studies), 1), fitting) + 1.5
+        self.table.setMinimumHeight(round(rows_with_heading * height))
+
     def _show(self) -> None:
         source, count = self._source, len(self._source.studies)
         # The mark is in the cell, so that it is in every copy of the table.
@@ -88,8 +97,7 @@ class FiguresCard(Card):
             show_rows(self.table, ["", *names], losses + rows if count else [])
         else:
             show_columns(self.table, self._columns(names), count)
-        rows_with_heading = min(max(count, 1), _ROWS_ALWAYS_SHOWN) + 1.5
-        self.table.setMinimumHeight(round(rows_with_heading * row_height(self._theme.look)))
+        self.grow_within(self._room)
         if source.whole or not count:
             sentence = corpus_verdict(source.studies)
         else:

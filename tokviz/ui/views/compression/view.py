@@ -25,6 +25,7 @@ from tokviz.ui.widgets.layout import scrolling, splitter
 
 _SAMPLES = "bundled samples"
 _CARD_WIDTH, _CARD_HEIGHT = 420, 350  # the least that a chart reads well in, at the normal zoom
+_ROOM_FOR_CHARTS = 440  # with their controls, which the table leaves them
 
 
 class CompressionView(View):
@@ -116,6 +117,9 @@ class CompressionView(View):
         height = 0 if presenting else min(round(_CARD_HEIGHT * zoom), self.height() - 20)
         for card in (self.by_size, self.side):
             card.setMinimumHeight(max(height, 0))
+        self.figures.grow_within(
+            0 if presenting else self.height() - round(_ROOM_FOR_CHARTS * zoom)
+        )
 
     def _measure(self) -> None:
         self._side_is_due = True
