@@ -50,7 +50,7 @@ class FixDialog(QDialog):
         self.save = button("Keep it, and save the copy…", lambda: self._keep(save=True))
         self.keep.setEnabled(False)
         self.save.hide()
-        card = Card(
+        self._card = Card(
             f"{finding.title[0].upper()}{finding.title[1:]}",
             label(finding.fix.replace("`", ""), wraps=True),
             self.before,
@@ -65,7 +65,7 @@ class FixDialog(QDialog):
             self.save,
             self.keep,
         )
-        self.setLayout(column(card, self.verdict, buttons, spacing=10, margin=10))
+        self.setLayout(column(self._card, self.verdict, buttons, spacing=10, margin=10))
         self.resize(860, 600)
         slot = workspace.jobs.slot_for_long_jobs()
         self.finished.connect(lambda: slot.cancel())
@@ -85,6 +85,10 @@ class FixDialog(QDialog):
         if trial.files:
             self.diff.show_text(trial.files.diff)
             self.diff.show()
+            # With the same ids, the files hold all that there is to see.
+            shares = {self.before: 1, self.after: 1, self.diff: 1 if any(changed) else 3}
+            for part, share in shares.items():
+                self._card.body.setStretchFactor(part, share)
             sentences.append(trial.files.advice)
         self.verdict.setText(" ".join(sentences).replace("`", ""))
         restyle(self.verdict, "tone", "good" if trial.cured else "caution")
