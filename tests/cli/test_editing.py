@@ -146,3 +146,11 @@ def test_a_trained_folder_with_no_end_token_says_so(run, tmp_path, roles):
     (tmp_path / "a.txt").write_text("low lower lowest")
     status, _, said = run("train", tmp_path / "a.txt", "--add", 2, *roles, "-o", f"{tmp_path}/m/")
     assert (status, "no end token" in said) == (0, not roles)
+
+
+def test_converting_into_a_folder_with_files_leaves_its_configs_alone(run, tmp_path):
+    (tmp_path / "tokenizer_config.json").write_text("{}")
+    before = {path.name for path in tmp_path.iterdir()}
+    assert run("convert", "starter", "-o", f"{tmp_path}/")[0] == 0
+    assert {path.name for path in tmp_path.iterdir()} == before | {"tokenizer.json"}
+    assert (tmp_path / "tokenizer_config.json").read_text() == "{}"

@@ -209,7 +209,8 @@ def test_unigram_names_the_best_rival_and_weighs_truly():
                 leads = total > totals.get(edge.end, -1e9)
                 totals[edge.end] = total if leads else totals[edge.end]
                 verdict = "the best path to here so far" if leads else "no better than"
-                assert f"the total is {total:.2f}: {verdict}" in plain(walk.frame(index).sentence)
+                claim = f"{'the total is' if edge.start else 'scores'} {total:.2f}: {verdict}"
+                assert claim in plain(walk.frame(index).sentence)
     assert several_rivals > 50
 
 

@@ -199,3 +199,12 @@ def test_a_clicker_steps_the_same_way_without_presenting(app):
     merges.setFocus()
     app.key(Qt.Key.Key_PageDown)
     assert merges.transport.position == 1
+
+
+def test_a_books_rules_come_off_in_one_click_for_another_corpus(app):
+    train = example(app, "BPE: Jurafsky")
+    assert not train.form.usual.isVisible()
+    app.choose(train.form.corpus, "The bundled samples")
+    app.click(train.form.usual)
+    options = train.form.training_options()
+    assert (options.alphabet, options.add, train.form.usual.isVisible()) == ("bytes", None, False)

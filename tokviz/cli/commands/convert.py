@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--format",
         choices=exporting.FORMAT_NAMES,
-        help="by default tiktoken for a .tiktoken file, folder for a FOLDER/ or if there are "
+        help="by default tiktoken for a .tiktoken file, folder for a new FOLDER/ or if there are "
         "edits and the name does not end in .json, and otherwise tokenizer.json",
     )
     parser.add_argument("--force", action="store_true", help="write it even if ids would change")
@@ -46,9 +46,11 @@ def run(arguments: Namespace) -> None:
 
 
 def _format_for(output: str, *, edited: bool) -> str:
-    if names_a_folder(output):
+    path = Path(output)
+    # A folder that has files keeps its configs, and gets only a new tokenizer.json.
+    if names_a_folder(output) and not (path.is_dir() and any(path.iterdir())):
         return exporting.FOLDER
-    suffix = Path(output).suffix
+    suffix = path.suffix
     if suffix == ".tiktoken":
         return "tiktoken"
     return exporting.FOLDER if edited and suffix != ".json" else "tokenizer.json"

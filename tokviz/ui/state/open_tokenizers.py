@@ -22,7 +22,7 @@ class OpenTokenizer:
     handle: str = field(default_factory=lambda: token_hex(4))  # for options that refer to it
     base: Tokenizer | None = None  # that it was extended or cut down from
     ancestor: Tokenizer | None = None  # the first that it comes from, whose ids a model has
-    origin: str = "how it was opened"  # what the first version is, in words
+    origin: str = "its first version"  # what the first version is, in words
     steps: dict[Tokenizer, str] = field(default_factory=dict)  # what made each later version
     undone: list[Tokenizer] = field(default_factory=list)  # the next one to redo is the last
 

@@ -130,7 +130,7 @@ class Autosave:
             if each.summary.unsaved and (held := lock(each)):
                 held.unlock()
                 names = first_few(each.summary.unsaved, 3)
-                text = f"An earlier session holds vocabularies that were never saved: {names}."
+                text = f"An earlier session holds vocabularies that were never saved: {names}"
                 self._workspace.notify(
                     Notice(text, "info", ("Reopen it", partial(self.reopen, each)))
                 )

@@ -51,6 +51,12 @@ def with_example(options: TrainViewOptions, name: str) -> TrainViewOptions:
     )
 
 
+def has_a_books_rules(options: TrainViewOptions) -> bool:
+    """Whether or not the word counts have been switched off."""
+    training = replace(options.training, word_counts=True)
+    return any(with_example(options, name).training == training for name in TEXTBOOKS)
+
+
 def with_usual_choices(options: TrainViewOptions) -> TrainViewOptions:
     return replace(options, held_out="nothing", base="", training=_FIRST_CHOICES)
 

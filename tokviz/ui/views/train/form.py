@@ -28,7 +28,12 @@ from tokviz.ui.views.train import choices
 from tokviz.ui.widgets.controls import Choice, button, check_box, number_field
 from tokviz.ui.widgets.layout import column, row
 from tokviz.ui.widgets.plain import label, tip
-from tokviz.workspace_file.options.train import LONGEST_KEPT, OWN_PATTERN
+from tokviz.workspace_file.options.train import (
+    LONGEST_KEPT,
+    OWN_PATTERN,
+    has_a_books_rules,
+    with_usual_choices,
+)
 
 _FIRST_ADDED, _FIRST_MERGES = 1000, 10
 _BOX_LINES = 6
@@ -64,6 +69,7 @@ class TrainingForm(QWidget):
         self.more, self._is_unfolded = button("", self._fold, "link"), False
         self.field = QLineEdit(readOnly=True)
         self.reading = button("Reading options…", self.corpus.choose_reading, "link")
+        self.usual = button("Take the textbook's rules off", self.take_usual_choices, "link")
         self.model = Choice("", {title: model for model, title in MODEL_TITLES.items()})
         self.score, self.add = Choice("", choices.SCORES), number_field("Add", 0, 10**7)
         self.split_digits = check_box("One token each")
@@ -112,6 +118,7 @@ class TrainingForm(QWidget):
             ("Corpus", self.corpus),
             ("", self.box),
             ("", self.word_counts),
+            ("", self.usual),
             ("", self.reading),
             ("Field", self.field),
             ("Start from", self.base),
@@ -242,6 +249,7 @@ class TrainingForm(QWidget):
             **dict.fromkeys(self._rare, True),
             self.box: self._uses_box,
             self.word_counts: is_new and self._may_be_counts,
+            self.usual: not self._uses_box and has_a_books_rules(chosen),
             self.reading: bool(self.corpus.paths),
             self.field: bool(self.corpus.paths and self.field.text()),
             self.add: not is_new,
@@ -286,6 +294,9 @@ class TrainingForm(QWidget):
     @property
     def _own_text(self) -> str:
         return self._options.value.own_text or self._workspace.text
+
+    def take_usual_choices(self) -> None:
+        self._options.set(with_usual_choices(self._options.value))
 
     def forget_files(self) -> None:
         for choice in (self.corpus, self.held_out):

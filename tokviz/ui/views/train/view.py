@@ -29,7 +29,7 @@ from tokviz.ui.widgets.layout import Card, column, row, scrolling, splitter
 from tokviz.ui.widgets.plain import label, restyle
 from tokviz.ui.widgets.progress import ProgressLine
 from tokviz.ui.widgets.transport import Transport
-from tokviz.workspace_file.options.train import with_example, with_usual_choices
+from tokviz.workspace_file.options.train import with_example
 
 _EXAMPLES_HINT = "A textbook's corpus and rules. Undo in the box brings your own corpus back."
 _ALL_THREE_HINT = "Train BPE, WordPiece and Unigram on this corpus, and see them side by side."
@@ -56,7 +56,7 @@ class TrainView(View):
         entries = {book.title: partial(self.show_example, name) for name, book in TEXTBOOKS.items()}
         self.examples = MenuButton("Examples", entries, hint=_EXAMPLES_HINT)
         self.examples.entries.addSeparator()
-        add_action(self.examples.entries, "Back to the usual options", self._reset)
+        add_action(self.examples.entries, "Back to the usual options", self.form.take_usual_choices)
         self.start = button("Train", self.train, "primary")
         self.start_all = button("Train all three", self.train_all, hint=_ALL_THREE_HINT)
         self.save = button("Save…", self._save_result)
@@ -112,10 +112,6 @@ class TrainView(View):
         self.form.forget_files()
         self._begin([self.form.training_options()], example=name)
         self.transport.setFocus()
-
-    def _reset(self) -> None:
-        options = self.workspace.options.train
-        options.set(with_usual_choices(options.value))
 
     def _forget_result(self) -> None:
         self.replay.earlier = self.result = self._picked = None
