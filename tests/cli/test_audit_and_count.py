@@ -114,3 +114,11 @@ def test_count(tokviz, made, tmp_path, monkeypatch, name):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"From a pipe.")))
     total = size("From a pipe.")
     assert tokviz("count", source)[1].split() == [str(total), "-", str(total), "total"]
+
+
+def test_count_owns_up_to_unknown_tokens(tokviz, made, tmp_path):
+    source, text = made / "wordpiece.json", "the 🦉 and the 🦔"
+    (tmp_path / "a.txt").write_text(text, "utf-8")
+    unknown = tokenizers.Tokenizer.from_file(str(source)).encode(text).tokens.count("[UNK]")
+    assert f"includes {unknown} unknown tokens" in tokviz("count", source, tmp_path)[2]
+    assert "unknown" not in tokviz("count", made / "bytes.json", tmp_path)[2]

@@ -120,3 +120,8 @@ def test_the_count_command_names_the_engine(made, file, capsys):
     assert json.loads(capsys.readouterr().out)["counted_by"] == "gigatoken"
     cli.main(words)
     assert "Counted by gigatoken" in capsys.readouterr().err
+
+
+def test_a_short_text_is_never_given_as_partial():
+    found = measurements(tokviz.load()._inner, Corpus(["A few words."]))
+    assert [each.whole for each in found] == [True]

@@ -1,7 +1,11 @@
 """The number of tokens in each file of a corpus."""
 
 from collections import Counter, deque
+from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
+
+import numpy as np
 
 from tokviz.engine.arrays import IntArray
 from tokviz.engine.compression.batches import Batch
@@ -9,6 +13,7 @@ from tokviz.engine.compression.corpus_pass import CorpusPass
 from tokviz.engine.progress import Report, silent
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import counted
 
 
 class FileCounts(NamedTuple):
@@ -17,16 +22,32 @@ class FileCounts(NamedTuple):
     counted_by: str
 
 
+@dataclass
+class _Sums:
+    tokens: Counter[str] = field(default_factory=Counter)  # by name
+    unknown: int = 0
+
+    def update(self, other: "_Sums") -> None:
+        self.tokens.update(other.tokens)
+        self.unknown += other.unknown
+
+
 def count_tokens(tokenizer: Tokenizer, corpus: Corpus, report: Report = silent) -> FileCounts:
     """Each text counts as if encoded whole, with no special tokens added."""
-    run = CorpusPass(tokenizer, corpus, _count, Counter[str], report)
+    run = CorpusPass(tokenizer, corpus, partial(_count, tokenizer.model.unk_id), _Sums, report)
     deque(run.steps(), maxlen=0)
-    tokens = {str(run.reader.files.get(name, name)): count for name, count in run.sum.items()}
-    return FileCounts(tokens, run.reader.notes, run.counted_by)
+    tokens = {str(run.reader.files.get(name, name)): n for name, n in run.sum.tokens.items()}
+    notes = list(run.reader.notes)
+    if run.sum.unknown:
+        unknown = counted(run.sum.unknown, "unknown token")
+        notes.append(f"The count includes {unknown}. One of them can stand for much lost text.")
+    return FileCounts(tokens, notes, run.counted_by)
 
 
-def _count(batch: Batch, ids: list[IntArray]) -> Counter[str]:
-    counts = Counter[str]()
+def _count(unk_id: int | None, batch: Batch, ids: list[IntArray]) -> _Sums:
+    sums = _Sums()
     for name, own in batch.files:
-        counts[name] += sum(map(len, ids[own]))
-    return counts
+        sums.tokens[name] += sum(map(len, ids[own]))
+    if unk_id is not None:
+        sums.unknown = int((np.concatenate(ids) == unk_id).sum())
+    return sums

@@ -19,6 +19,7 @@ class Batch:
     stretches: list[Stretch] = field(default_factory=list)
     files: list[tuple[str, slice]] = field(default_factory=list)  # a name, and its stretches
     length: int = 0
+    is_last: bool = False
 
     def add(self, name: str, stretch: Stretch) -> None:
         first = place = len(self.stretches)
@@ -38,6 +39,7 @@ def batches(tokenizer: Tokenizer, reader: CorpusReader, by_line: bool) -> Iterat
                 yield batch
                 batch, room = Batch(), min(8 * room, _FULL_LENGTH)
     if batch.stretches:
+        batch.is_last = True
         yield batch
 
 

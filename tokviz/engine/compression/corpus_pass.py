@@ -56,6 +56,7 @@ class CorpusPass(Generic[Sum]):
     def _reset(self) -> None:
         self.reader = CorpusReader(self._corpus, self._note_progress)
         self.sum, self.counted_by = self._zero(), OWN_ENGINE
+        self.is_done = False  # known before the last step ends only if the corpus is small
 
     def _note_progress(self, progress: Progress) -> None:
         self._file_bytes = progress.total
@@ -96,6 +97,7 @@ class CorpusPass(Generic[Sum]):
                 if compiles or process_count() > 1:
                     yield from _in_processes(prepare, compiles, chain([batch], rest))
                     return
+            self.is_done = batch.is_last
             yield work_here(batch)
             done += batch.length
 

@@ -56,7 +56,7 @@ def measurements(
     sizes = tallier.levels.sizes if tallier.levels else np.array([tokenizer.vocab_size])
     run = CorpusPass(tokenizer, corpus, tallier, Tallies, relabel, by_line=by_line)
     for _ in run.steps():
-        if time.monotonic() >= due:
+        if time.monotonic() >= due and not run.is_done:
             yield _measure(tokenizer, sizes, run, whole=False)
             due = time.monotonic() + _BETWEEN_MEASURES
     result = _measure(tokenizer, sizes, run, whole=True)
