@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from benchmarks.measure import DATA, Row, english, fresh, seconds, seconds_and_peak
+from benchmarks.window import close, open_window
 
 _QWEN = DATA / "hf" / "qwen2.5"
 
@@ -52,20 +53,15 @@ def _first_results(path):
     """From opening the file in a real window, until the first rows are shown."""
     from PySide6.QtWidgets import QApplication
 
-    import tokviz
-
-    window = tokviz.show(tokviz.load(_QWEN), view="data", block=False)
+    window = open_window("hf/qwen2.5", view="data")
     view = window.views["data"]
-    while window.workspace.jobs.busy:
-        QApplication.processEvents()
-        time.sleep(0.002)
     start = time.perf_counter()
     view.open([path])
     while not view.live.audit.tally.count:
         QApplication.processEvents()
         time.sleep(0.002)
     taken = time.perf_counter() - start
-    window.close()
+    close(window)
     return taken
 
 
