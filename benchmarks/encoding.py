@@ -6,6 +6,7 @@ from pathlib import Path
 from benchmarks.measure import (
     DATA,
     Row,
+    best_in_turns,
     english,
     fresh,
     median_of_fresh,
@@ -78,17 +79,17 @@ def _cost(size):
     return seconds_and_peak(lambda: tokenizer.encode(text).offsets)
 
 
+def _beside_tiktoken(name, language, target):
+    ours, theirs = best_in_turns((_ours, name, language), (_tiktoken, name, language))
+    return Row(f"Ids of the {language} text, {name}", ours, "tiktoken", theirs, target)
+
+
 def bulk():
     for name, language, target in [
         *((name, "English", 1.1) for name in ("gpt2", "cl100k")),
         *((name, language, 4) for language in NOVELS for name in ("gpt2", "cl100k")),
     ]:
-        times = (
-            median_of_fresh(_ours, name, language),
-            "tiktoken",
-            median_of_fresh(_tiktoken, name, language),
-        )
-        yield Row(f"Ids of the {language} text, {name}", *times, target)
+        yield _beside_tiktoken(name, language, target)
     ours = median_of_fresh(_ours, "gpt2", "English")
     yield Row(
         "Ids of the English text, gpt2",
@@ -116,8 +117,7 @@ def growth():
 
 def llama3():
     for language, target in [("code", 1.6), ("Russian", 2.5), ("English", None), ("Chinese", None)]:
-        ours, theirs = (median_of_fresh(each, "llama3", language) for each in (_ours, _tiktoken))
-        yield Row(f"Ids of the {language} text, llama3", ours, "tiktoken", theirs, target)
+        yield _beside_tiktoken("llama3", language, target)
 
 
 def rare_character():

@@ -56,6 +56,12 @@ def median_of_fresh(function, *arguments):
     return statistics.median(fresh(function, *arguments) for _ in range(3))
 
 
+def best_in_turns(*calls):
+    """The least of five runs of each. They take turns, so that a slow minute slows them all."""
+    runs = [[fresh(*call) for call in calls] for _ in range(5)]
+    return list(map(min, zip(*runs, strict=True)))
+
+
 def medians_of_fresh(function):
     """For a function that gives several figures."""
     runs = [fresh(function) for _ in range(3)]

@@ -4,6 +4,7 @@ import tempfile
 from benchmarks.measure import (
     DATA,
     Row,
+    best_in_turns,
     english,
     english_files,
     fresh,
@@ -94,12 +95,8 @@ def _sentencepiece():
 
 
 def wordpiece():
-    times = (
-        median_of_fresh(_our_wordpiece),
-        "tokenizers 0.23",
-        median_of_fresh(_tokenizers_wordpiece),
-    )
-    yield Row("Train WordPiece, 8,000 on 12 MB of English", *times, 1.5)
+    ours, theirs = best_in_turns([_our_wordpiece], [_tokenizers_wordpiece])
+    yield Row("Train WordPiece, 8,000 on 12 MB of English", ours, "tokenizers 0.23", theirs, 1.5)
 
 
 def unigram():
@@ -110,8 +107,8 @@ def unigram():
 
 
 def with_splitting():
-    times = median_of_fresh(_ours), "tokenizers 0.23", median_of_fresh(_tokenizers)
-    yield Row("Train 32,000 tokens on 12 MB of English", *times, 1.25)
+    ours, theirs = best_in_turns([_ours], [_tokenizers])
+    yield Row("Train 32,000 tokens on 12 MB of English", ours, "tokenizers 0.23", theirs, 1.25)
 
 
 def unsplit():

@@ -6,15 +6,17 @@ import os
 import sys
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import numpy as np
-from rich import progress as bars
-from rich.console import Console
-from rich.text import Text
 
 from tokviz.engine.labels import Label, printable
 from tokviz.engine.progress import Progress, Report, silent
 from tokviz.present.colours import PALETTES, colour_slots
+
+if TYPE_CHECKING:  # rich takes long to import, and neither the window nor a pipe needs it
+    from rich.console import Console
+    from rich.text import Text
 
 
 def escape_what_cannot_be_encoded() -> None:
@@ -58,12 +60,15 @@ def write_table(lines: Sequence[Sequence[str]], numeric: Container[int]) -> None
     write("".join(layout.format(*cells).rstrip() + "\n" for cells in lines))
 
 
-def console(*, stderr: bool = False) -> Console:
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
-def chips(labels: list[Label], *, break_lines: bool = False) -> Text:
+def chips(labels: list[Label], *, break_lines: bool = False) -> "Text":
     """Tokens on their colours, or in brackets where there is no colour."""
+    from rich.text import Text
 
     palette, output = PALETTES[False, False], console()
     coloured = output.color_system is not None and not output.no_color
@@ -84,6 +89,7 @@ def progress() -> Iterator[Report]:
     if not sys.stderr.isatty():
         yield silent
         return
+    from rich import progress as bars
 
     columns = (
         bars.TextColumn("{task.description}", markup=False),

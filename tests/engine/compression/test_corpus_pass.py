@@ -125,3 +125,16 @@ def test_the_count_command_names_the_engine(made, file, capsys):
 def test_a_short_text_is_never_given_as_partial():
     found = measurements(tokviz.load()._inner, Corpus(["A few words."]))
     assert [each.whole for each in found] == [True]
+
+
+def test_gigatoken_is_loaded_again_to_empty_its_cache(made, monkeypatch):
+    gigatoken, loads = pytest.importorskip("gigatoken"), []
+    encode, load = (
+        compiled.load(tokviz.load(made / "bytes.json")._inner),
+        gigatoken.Tokenizer.from_json,
+    )
+    monkeypatch.setattr(gigatoken.Tokenizer, "from_json", lambda x: loads.append(x) or load(x))
+    monkeypatch.setattr(compiled, "_LENGTH_BEFORE_RELOADING", len(LATE))
+    theirs, texts = compare.theirs_from(made / "bytes.json"), [LATE, EARLY, "the end"]
+    assert [ids.tolist() for ids in encode(texts)] == [theirs.encode(text).ids for text in texts]
+    assert loads

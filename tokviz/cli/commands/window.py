@@ -9,6 +9,7 @@ from select import select
 
 from tokviz.cli import source_arguments, text_arguments
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.garbage import collection_paused
 from tokviz.engine.text.files import WINDOW_BYTES, read_text
 from tokviz.ui import display
 from tokviz.ui.views.registry import VIEWS
@@ -57,7 +58,7 @@ def run(arguments: Namespace) -> None:
     work = None
     if saved:
         work = read_workspace(saved[0])
-    tokenizers = source_arguments.open_all(sources, arguments)
+    tokenizers = source_arguments.open_all(sources, arguments) if sources else []
     file, text = None, None
     if arguments.file not in (None, "-"):
         file, text = read_text(Path(arguments.file), arguments.encoding, WINDOW_BYTES), ""
@@ -68,10 +69,11 @@ def run(arguments: Namespace) -> None:
             else _piped_text(arguments.encoding)
         )
 
-    from tokviz.ui import app
-    from tokviz.ui.views.shared import text_files
+    with collection_paused():
+        from tokviz.ui import app
+        from tokviz.ui.views.shared import text_files
 
-    window = app.open_window(tokenizers, text, arguments.view or "inspect")
+        window = app.open_window(tokenizers, text, arguments.view or "inspect")
     if work:
         window.workspace_files.show(work, arguments.view)
     if file:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
 from random import Random
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from tokviz.engine.arrays import IntArray, distinct_characters
 from tokviz.engine.bulk.words import Encoder, ids_of_texts
 from tokviz.engine.difference import probes
 from tokviz.engine.formats import tokenizer_json_writer
-from tokviz.engine.garbage import collection_paused
+from tokviz.engine.garbage import collection_paused, return_free_memory
 from tokviz.engine.pipeline.pattern_classes import versions_agree
 from tokviz.engine.text import unicode
 from tokviz.engine.tokenizer import Tokenizer
@@ -24,6 +25,7 @@ NAME = "gigatoken"
 _BYTES_AN_ENTRY = 100
 _BYTES_AN_ENTRY_WITHOUT_MERGES = 300  # a list of merges has to be worked out first
 _SAMPLED_LENGTH = 2**13  # characters of each call
+_LENGTH_BEFORE_RELOADING = 2**27  # nothing else empties its cache of pieces, which only grows
 
 
 class Unreliable(Exception):
@@ -59,12 +61,17 @@ def _suits(text: str) -> bool:
 
 class _CheckedEncoder:
     def __init__(self, tokenizer: Tokenizer) -> None:
+        with collection_paused():
+            self._document = tokenizer_json_writer.write(tokenizer.with_metadata(stored={}))
+        self._tokenizer = tokenizer
+        self._load()
+
+    def _load(self) -> None:
         import gigatoken
 
-        with collection_paused():
-            document = tokenizer_json_writer.write(tokenizer.with_metadata(stored={}))
-        self._compiled = gigatoken.Tokenizer.from_json(document)
-        self._tokenizer = tokenizer
+        self._compiled: Any = None  # so that two are never held
+        self._compiled, self._length = gigatoken.Tokenizer.from_json(self._document), 0
+        return_free_memory()
 
     def __call__(self, texts: Sequence[str]) -> list[IntArray]:
         suited = [text for text in texts if _suits(text)]
@@ -81,6 +88,9 @@ class _CheckedEncoder:
 
     def _ids(self, text: str) -> IntArray:
         try:
+            if self._length > _LENGTH_BEFORE_RELOADING:
+                self._load()
+            self._length += len(text)
             return np.asarray(self._compiled.encode(text), np.int64)
         except BaseException:
             raise Unreliable from None

@@ -8,19 +8,23 @@ from base64 import b64encode
 from functools import cache
 from hashlib import sha256
 from html import escape
-
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from typing import TYPE_CHECKING
 
 from tokviz.engine.labels import printable
 from tokviz.engine.resources import resource
 from tokviz.engine.wording import counted
 from tokviz.present.colours import PALETTES, own_slot
 
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
 MOST_CHIPS = 12_000  # in all frames together, which makes a page of one or two megabytes
 
 
 @cache
-def _environment() -> Environment:
+def _environment() -> "Environment":
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
     folder = resource("page")
     environment = Environment(
         loader=FileSystemLoader(folder),
