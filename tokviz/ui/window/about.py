@@ -1,7 +1,6 @@
 """The icon, About, and the list of shortcuts."""
 
 import platform
-from importlib.metadata import PackageNotFoundError, version
 
 from PySide6.QtCore import QRectF, Qt, qVersion
 from PySide6.QtGui import QAction, QColor, QIcon, QKeySequence, QPainter, QPixmap
@@ -42,6 +41,8 @@ def icon() -> QIcon:
 
 
 def show_about(window: QMainWindow) -> None:
+
+    from importlib.metadata import PackageNotFoundError, version
 
     try:
         own = version("tokviz-explorer")
