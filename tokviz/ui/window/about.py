@@ -41,7 +41,6 @@ def icon() -> QIcon:
 
 
 def show_about(window: QMainWindow) -> None:
-
     from importlib.metadata import PackageNotFoundError, version
 
     try:
