@@ -78,9 +78,8 @@ class SizeCard(ChartCard):
         whose = "Your text" if len(text) == len(self._workspace.text) else "The start of your text"
         advice = " Drag the dashed line." if cuts and ids and self.size_chosen is None else ""
         cut = f", if its vocabulary is cut to {size:,}" if size < tokenizer.vocab_size else ""
-        self.caption.setText(
-            f"{whose} takes {counted(len(ids), 'token')} with {tokenizer.meta.name}{cut}.{advice}"
-        )
+        count = f"{counted(len(ids), 'token')} with “{tokenizer.meta.name}”"
+        self.caption.setText(f"{whose} takes {count}{cut}.{advice}")
 
     def _keep(self) -> None:
         workspace, base = self._workspace, self._workspace.tokenizer
