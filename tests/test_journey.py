@@ -4,10 +4,13 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from tests.support import data
 from tokviz.ui.views.registry import VIEWS
 
 
+@pytest.mark.slow
 def test_journey(real, tmp_path):
     for program in ("Xvfb", "xdotool"):
         data.need(shutil.which(program), program)

@@ -30,4 +30,4 @@ jobs:
       - if: runner.os == 'Linux'
         run: ruff check . && ruff format --check . && mypy && lint-imports
       # The published vocabularies are not in the repository, so their tests are skipped here.
-      - run: python -m pytest --numprocesses auto
+      - run: python -m pytest --numprocesses auto -m "not sweep"

@@ -120,6 +120,7 @@ ACTIONS = {
 
 
 @pytest.mark.parametrize("seed", range(WALKS))
+@pytest.mark.slow
 def test_random_walk(app, made, seed):
     def dismiss_dialogs():
         if dialog := QApplication.activeModalWidget():

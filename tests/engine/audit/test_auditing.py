@@ -66,6 +66,7 @@ def expected_length(row):
 
 
 @pytest.mark.parametrize("name", ["kto", "alpaca", "dpo", "glaive_toolcall"])
+@pytest.mark.slow
 def test_lengths_equal_those_of_transformers(qwen, name):
     path, rows = demo(name)
     report = tokviz.audit(qwen, path)

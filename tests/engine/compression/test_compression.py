@@ -62,6 +62,7 @@ def test_small_vocabularies(kind, made):
 
 
 @pytest.mark.parametrize("name", ["gpt2", "roberta-base", "llama3"])
+@pytest.mark.slow
 def test_published_vocabularies(name, real):
     check(real / "hf" / name / "tokenizer.json", data.udhr(), [2000, 30_000])
 

@@ -59,6 +59,7 @@ SLOW_TO_CHECK = ("o200k", "cl100k", "qwen.tiktoken", "tiktoken/llama3", "tekken"
         if "toktkn" not in name
     ],
 )
+@pytest.mark.slow
 def test_tokenizer_json_from_every_published_vocabulary(name, tmp_path):
     ours = data.load(name)
     notes = exporting.save(ours._inner, tmp_path / "out.json", "tokenizer.json")

@@ -177,6 +177,7 @@ def test_continuing_each_kind_of_bpe(name, made, tmp_path):
 @pytest.mark.parametrize(
     "name", ["hf/gpt2", "hf/llama2", "hf/llama3", "sentencepiece/llama2.model"]
 )
+@pytest.mark.slow
 def test_continuing_published_vocabularies(name, tmp_path):
     check_continuing(data.load(name), data.read("udhr/fi.txt"), tmp_path)
 

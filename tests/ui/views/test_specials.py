@@ -4,6 +4,7 @@ import json
 import shutil
 
 import numpy as np
+import pytest
 from PySide6.QtCore import QUrl
 from PySide6.QtWidgets import QApplication
 
@@ -41,6 +42,7 @@ def ids(strip):
     return [cell.label.id for cell in cells(strip)]
 
 
+@pytest.mark.slow
 def test_doubled_start_of_a_llama_3_chat(app, real):
     view = specials(app, "chat", real / "hf/llama3")
     strip = view.output.strips[0]
@@ -67,6 +69,7 @@ def test_doubled_start_of_a_llama_3_chat(app, real):
     assert (ids(strip)[:2], app.workspace.diagnosis.count("error")) == ([128000, 128006], 0)
 
 
+@pytest.mark.slow
 def test_llama_3_folder_that_stops_only_on_128001(app, real, tmp_path):
     shutil.copytree(real / "hf/llama3", tmp_path / "model", copy_function=shutil.copyfile)
     (tmp_path / "model").chmod(0o700)
