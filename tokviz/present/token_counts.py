@@ -27,5 +27,4 @@ def _loss(tokenizer: Tokenizer, text: str, ids: IntArray, specials: Specials) ->
     unknown, unk_id = 0, tokenizer.model.unk_id
     if unk_id is not None and (unknown := int((ids == unk_id).sum())):
         unknown -= sum(each.token.id == unk_id for each in tokenizer.split(text, specials).found)
-    counts = TextCounter(tokenizer).count([("", text)])
-    return Loss(unknown, int(counts["dropped"][0]), int(counts["lost_whitespace"][0]))
+    return Loss(unknown, *TextCounter(tokenizer).losses(text))

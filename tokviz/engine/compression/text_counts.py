@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntFlag, auto
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -59,6 +59,10 @@ def _follows(marks: BoolArray, edges: IntArray) -> BoolArray:
     return shifted[:-1]
 
 
+def _having(kinds: NDArray[np.uint8], kind: _Kind) -> BoolArray:
+    return kinds & kind.value > 0
+
+
 class TextCounter:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
@@ -70,14 +74,8 @@ class TextCounter:
         texts = [text for _, text in stretches]
         codes, edges = code_points("".join(texts)), edges_of(lengths(texts))
         kinds = self._kinds_of(codes)
-
-        def having(kind: _Kind) -> BoolArray:
-            return kinds & kind.value > 0
-
-        lost = count_within(having(_Kind.LOST_WHITESPACE), edges)
-        if _loses_gap(self._tokenizer, "  ") and not _loses_gap(self._tokenizer, " "):
-            later_spaces = (codes == ord(" ")) & _follows(having(_Kind.WHITESPACE), edges)
-            lost += count_within(later_spaces, edges)
+        having = partial(_having, kinds)
+        dropped, lost = self._losses(codes, kinds, edges)
         visible = ~having(_Kind.WHITESPACE)
         cut_words = [bool(lead) and text[:1] not in unicode.WHITESPACE for lead, text in stretches]
         runs, whole_runs = self._runs(codes, having(_Kind.LETTER), edges)
@@ -86,12 +84,27 @@ class TextCounter:
             "characters": np.diff(edges),
             "unspaced": count_within(having(_Kind.UNSPACED), edges),
             "word_dividers": count_within(having(_Kind.WORD_DIVIDER), edges),
-            "dropped": count_within(having(_Kind.DROPPED), edges),
+            "dropped": dropped,
             "lost_whitespace": lost,
             "words": count_within(visible & ~_follows(visible, edges), edges) - cut_words,
             "runs": runs,
             "whole_runs": whole_runs,
         }
+
+    def losses(self, text: str) -> tuple[int, int]:
+        """Its dropped characters and its lost whitespace. Unlike `count`, this encodes no word."""
+        codes = code_points(text)
+        dropped, lost = self._losses(codes, self._kinds_of(codes), edges_of(lengths([text])))
+        return int(dropped[0]), int(lost[0])
+
+    def _losses(
+        self, codes: NDArray[np.uint32], kinds: NDArray[np.uint8], edges: IntArray
+    ) -> tuple[IntArray, IntArray]:
+        lost = count_within(_having(kinds, _Kind.LOST_WHITESPACE), edges)
+        if _loses_gap(self._tokenizer, "  ") and not _loses_gap(self._tokenizer, " "):
+            later_spaces = (codes == ord(" ")) & _follows(_having(kinds, _Kind.WHITESPACE), edges)
+            lost += count_within(later_spaces, edges)
+        return count_within(_having(kinds, _Kind.DROPPED), edges), lost
 
     def _kinds_of(self, codes: NDArray[np.uint32]) -> NDArray[np.uint8]:
         kinds = self._kinds.take(codes)
