@@ -53,13 +53,13 @@ def run(arguments: Namespace) -> int:
         audit = audit_files(given, report)
     verdict = Verdict(audit, arguments.max_length, arguments.ignore)
     terminal.notes(audit.notes)
-    if arguments.html:
-        write_files({arguments.html: audit_page(given.tokenizer, verdict, given).encode()})
     if arguments.keep:
         passing = verdict.passing(arguments.fail_on)
         save_rows(arguments.keep, corpus, audit.files, passing)
         kept = f"{passing.sum():,} of {counted(len(passing), 'row')}"
         terminal.tell(f"Wrote {kept} to {arguments.keep}.")
+    if arguments.html:
+        write_files({arguments.html: audit_page(given.tokenizer, verdict, given).encode()})
     if arguments.json:
         terminal.write_json(verdict.as_json())
     else:

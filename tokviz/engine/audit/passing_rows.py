@@ -3,12 +3,11 @@
 from pathlib import Path
 
 from tokviz.engine.arrays import BoolArray
-from tokviz.engine.audit.run import require_rereadable
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.text.output_files import require_writable, write_files
 from tokviz.engine.text.record_copies import copy_records, form_of_copy
-from tokviz.engine.text.records import FileRecords, RecordReader
+from tokviz.engine.text.records import FileRecords, RecordReader, require_same_files
 
 
 class _Marked:
@@ -31,7 +30,8 @@ def name_for_copy(files: list[FileRecords]) -> Path:
 
 
 def save_rows(target: Path, corpus: Corpus, files: list[FileRecords], passing: BoolArray) -> None:
-    require_rereadable(files)
+    """Copies the passing rows, provided that the files are still as they were audited."""
+    require_same_files(corpus, files)
     require_writable(target, *(each.source.path for each in files))
     write_files({target: copy_records(corpus, files, _Marked(passing), target)})
 

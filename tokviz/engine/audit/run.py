@@ -116,14 +116,8 @@ def _of_tokenizer(tokenizer: Tokenizer) -> list[Finding]:
 
 
 def row_again(given: AuditInput, files: list[FileRecords], number: int) -> CheckedRow:
-    require_rereadable(files)
     record = read_record(given.corpus, files, number)
     return check_rows(given.tokenizer, [record], given.settings)[0]
-
-
-def require_rereadable(files: list[FileRecords]) -> None:
-    if gone := [each.source.path for each in files if not each.source.path.is_file()]:
-        raise TokvizError(f"Cannot read {gone[0]} again: it is a pipe, or it is gone. Use a file.")
 
 
 def _batches(records: Iterable[Record]) -> Iterator[Batch]:

@@ -51,7 +51,7 @@ def form_of_copy(files: list[FileRecords], target: Path) -> str:
 
 
 def _tables(corpus: Corpus, files: list[FileRecords]) -> _Tables:
-    for source, _, first in files:
+    for source, _, first, _ in files:
         with open_data(source.path, corpus.encoding, corpus.field) as file:
             yield first, table_of(file, corpus)
 
