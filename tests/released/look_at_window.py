@@ -48,7 +48,6 @@ def look(expected):
     colours = Counter(image.constBits().cast("I"))
     entries = actions(window)
     seen = {
-        "text": editor.toPlainText(),
         "entries": [action.text() for action in entries],
         "checked": [action.text() for action in entries if action.isChecked()],
         "recent": next(
@@ -67,6 +66,7 @@ def look(expected):
         while count(window) != str(tokens) and time.monotonic() < DEADLINE - 1:
             yield
         seen["counts"][name] = count(window)
+    seen["text"] = editor.toPlainText()  # by now the session is back
     print(json.dumps(seen), flush=True)
     os._exit(0)  # closing would ask about the unsaved vocabularies
 

@@ -1,10 +1,11 @@
-"""Files that 0.1.0 wrote must go on opening whole. Never write them again with later code."""
+"""Files that a release wrote must go on opening whole. Never write them again with later code."""
 
 import json
 import os
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -13,11 +14,13 @@ from tokenizers import Tokenizer
 import tokviz
 from tests.released import naive
 from tests.support import compare, data
+from tokviz.workspace_file.file import read_workspace, write_workspace
 
 pytestmark = pytest.mark.filterwarnings("ignore::tokviz.TokvizWarning")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="the XDG folders are Linux's")
 
 SAVED = data.REPOSITORY / "tests/saved/0.1.0"
+LATER = data.REPOSITORY / "tests/saved/e6c87d4"  # named after the commit that was released
 TEXT = "The otter at the water's edge eats the other café's 12 otters,\nthen naps. 😎"
 EXPORTS = {
     "tokenizer.json": "tokenizer.json",
@@ -40,8 +43,9 @@ def test_exports(name):
         assert tok.encode("<|end|>").ids.tolist() == [276]
 
 
-def test_model_folder():
-    tok, theirs = tokviz.load(SAVED / "model"), compare.theirs_from(SAVED / "model/tokenizer.json")
+@pytest.mark.parametrize("folder", [SAVED / "model", LATER / "model"], ids=["0.1.0", "e6c87d4"])
+def test_model_folder(folder):
+    tok, theirs = tokviz.load(folder), compare.theirs_from(folder / "tokenizer.json")
     compare.assert_same(tok, theirs, f"{TEXT}<|end|><|pad|>")
     assert tok.vocab_size == theirs.get_vocab_size()
     assert tok.roles["eos"] == theirs.token_to_id("<|end|>")
@@ -49,11 +53,34 @@ def test_model_folder():
     assert tok.render_chat(chat, add_generation_prompt=True) == "user: Hi<|end|>assistant: "
 
 
-def launch(home, stored=None, counts=None):
-    """What a plain launch shows, with this stored file in its place."""
-    if stored:
-        (home / "tokviz").mkdir(parents=True)
-        shutil.copy(SAVED / stored, home / "tokviz")
+def holds(new, old):
+    """Whether every stored value is still there. A later release may add keys."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+@pytest.mark.parametrize(
+    "name", ["workspace.tokviz", "sessions/typed.tokviz", "sessions/opened.tokviz"]
+)
+def test_a_workspace_loses_nothing_when_it_is_read_and_written(name, tmp_path):
+    stored, work = json.loads((LATER / name).read_bytes()), read_workspace(LATER / name)
+    assert work.notes == []
+    for entry, saved in zip(stored["tokenizers"][1:], work.tokenizers[1:], strict=True):
+        theirs = Tokenizer.from_str(json.dumps(entry["embedded"]))
+        assert saved.tokenizer.encode(TEXT).ids.tolist() == theirs.encode(TEXT).ids
+    write_workspace(work, tmp_path / "again.tokviz")
+    del stored["version"]
+    assert holds(json.loads((tmp_path / "again.tokviz").read_bytes()), stored)
+
+
+def launch(home, *stored, counts=None, place="tokviz"):
+    """What a plain launch shows, with these stored files in their place."""
+    (home / place).mkdir(parents=True)
+    for each in stored:
+        shutil.copy(each, home / place)
     folders = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_STATE_HOME"), str(home))
     done = subprocess.run(
         [sys.executable, Path(__file__).with_name("look_at_window.py"), json.dumps(counts or {})],
@@ -67,13 +94,19 @@ def launch(home, stored=None, counts=None):
     return json.loads(done.stdout)
 
 
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    return launch(tmp_path_factory.mktemp("plain"))
+
+
 def is_dark(colour):
     return max(bytes.fromhex(colour[1:])) < 128
 
 
 @on_linux
-def test_settings(tmp_path):
-    plain, stored = launch(tmp_path / "plain"), launch(tmp_path / "stored", "tokviz.conf")
+@pytest.mark.parametrize("release", [SAVED, LATER], ids=["0.1.0", "e6c87d4"])
+def test_settings(release, plain, tmp_path):
+    stored = launch(tmp_path, release / "tokviz.conf")
     assert (is_dark(plain["colours"][0]), is_dark(stored["colours"][0])) == (False, True)
     safe = [any("blind" in text for text in seen["checked"]) for seen in (plain, stored)]
     assert safe == [False, True]
@@ -86,15 +119,26 @@ def test_settings(tmp_path):
 
 
 @on_linux
-def test_last_session(tmp_path):
-    session = json.loads((SAVED / "last.tokviz").read_bytes())
+@pytest.mark.parametrize(
+    ("path", "place", "unsaved"),
+    [
+        (SAVED / "last.tokviz", "tokviz", ["trained", "otter-edited"]),
+        (LATER / "sessions/typed.tokviz", "tokviz/sessions", ["trained", "otter"]),
+        (LATER / "sessions/opened.tokviz", "tokviz/sessions", []),
+    ],
+    ids=["0.1.0", "typed", "opened"],
+)
+def test_last_session(path, place, unsaved, tmp_path):
+    session = json.loads(path.read_bytes())
     theirs = {"starter": compare.theirs_from(data.REPOSITORY / "resources/starter/tokenizer.json")}
     for entry in session["tokenizers"][1:]:
         theirs[entry["name"]] = Tokenizer.from_str(json.dumps(entry["embedded"]))
     counts = {name: str(len(each.encode(session["text"]))) for name, each in theirs.items()}
-    assert len(set(counts.values())) == 3  # or one could pass for another
-    seen = launch(tmp_path, "last.tokviz", counts)
+    assert all(a != b for a, b in pairwise(counts.values()))  # or one could pass for the next
+    seen = launch(tmp_path, *path.parent.glob(f"{path.stem}.*"), counts=counts, place=place)
     assert (seen["text"], seen["counts"]) == (session["text"], counts)
-    assert any(text.startswith(session["current"]) for text in seen["checked"])
-    for name in ("trained", "otter-edited"):
+    names = {entry.get("handle"): entry["name"] for entry in session["tokenizers"]}
+    current = names.get(session["current"], session["current"])  # 0.1.0 had no handles
+    assert any(text.startswith(current) for text in seen["checked"])
+    for name in unsaved:
         assert any(text.startswith(name) and "saved" in text for text in seen["entries"])
