@@ -62,6 +62,13 @@ class Hands:
         self.window.inspect.text.editor.selectAll()
         self.window.inspect.text.editor.insertPlainText(text)
 
+    def open(self, path):
+        self.window.workspace.open_wanted.emit(path)
+
+    def save_and_signal(self, path, number):
+        self.window.saving.export(self.window.workspace.tokenizer, Path(path), "tokenizer.json")
+        os.kill(os.getpid(), number)
+
     def train(self):
         self.window.workspace.show_view("train")
         self.window.views["train"].start.click()

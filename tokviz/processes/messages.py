@@ -11,6 +11,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.inputs import recording_inputs
 from tokviz.engine.models.base import Model
 from tokviz.engine.progress import Progress
 from tokviz.engine.tokenizer import Tokenizer
@@ -40,6 +41,17 @@ class Crash(TokvizError):
 
     def __str__(self) -> str:
         return str(self.args[0])
+
+
+def keeping_inputs(inputs: set[Path], write: Callable[[], object]) -> object:
+    """Calls `write` so that it replaces none of the files that the window has read."""
+    with recording_inputs(inputs):
+        return write()
+
+
+def details_of(error: TokvizError) -> str:
+    """Gives a crash's traceback, for a bug report. Other errors have none."""
+    return str(error.args[1]) if isinstance(error, Crash) else ""
 
 
 Answer = Progress | Done | TokvizError

@@ -92,10 +92,18 @@ def run_as_program(window: MainWindow) -> None:
 
 
 def _keep_and_exit(window: MainWindow) -> None:
-    """For a log-out or a shutdown, when nobody can be asked."""
-    window.autosave.keep_now()
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    signal.raise_signal(signal.SIGTERM)
+    """Keeps the work, and ends once the saves have. In a log-out nobody can be asked."""
+
+    def exit_if_saved() -> None:
+        if not window.workspace.jobs.saves:
+            window.autosave.keep_now()
+            signal.raise_signal(signal.SIGTERM)
+
+    window.keep_unasked()
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # so a second one ends it at once
+    timer = QTimer(window, interval=50)
+    timer.timeout.connect(exit_if_saved)
+    timer.start()
 
 
 def save_screenshot(window: MainWindow, path: Path) -> None:

@@ -1,6 +1,7 @@
 """What a workspace file holds."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from tokviz.engine.tokenizer import DEFAULT_OPTIONS, EncodeOptions, Tokenizer
@@ -28,11 +29,23 @@ class SavedTokenizer(NamedTuple):
 
 
 @dataclass(frozen=True)
+class OpenedFile:
+    """A text file, with the text that it had when it was opened."""
+
+    path: Path
+    text: str
+    encoding: str = "utf-8"
+    can_be_named: bool = True  # not a pipe, and not a path that JSON cannot hold
+
+
+@dataclass(frozen=True)
 class SavedWorkspace:
     choices: Choices
     tokenizers: list[SavedTokenizer]
+    text_file: OpenedFile | None = None  # only while the text is that file's, with no edit
     # What came of reading the file:
-    notes: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # on what is missing or has changed
+    remarks: list[str] = field(default_factory=list)  # on a text file that was read as it is now
     downloadable: list[str] = field(default_factory=list)
 
 

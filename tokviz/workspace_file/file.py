@@ -1,7 +1,9 @@
 """Writes a workspace file, and reads one of any version."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +13,8 @@ from tokviz.engine.progress import Progress, Report, silent
 from tokviz.engine.sources import loading
 from tokviz.engine.text.output_files import write_files
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.workspace_file import version_1
-from tokviz.workspace_file.contents import KEYS, Choices, SavedTokenizer, SavedWorkspace
+from tokviz.workspace_file import text_entry, version_1
+from tokviz.workspace_file.contents import KEYS, Choices, OpenedFile, SavedTokenizer, SavedWorkspace
 from tokviz.workspace_file.stored_keys import OptionsCodec
 from tokviz.workspace_file.tokenizer_entries import entry_of, read_embedded, read_named
 
@@ -22,15 +24,23 @@ _CODEC = OptionsCodec(KEYS)
 _DAMAGED = "Mend it in a text editor, or open another copy."
 
 
+class NotAWorkspace(TokvizError):
+    """The file was read, and is damaged or of another kind. Trying again would not help."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class ChoicesRead(Progress):
     """They come before the tokenizers, which may take seconds."""
 
     choices: Choices
+    text_file: OpenedFile | None
 
 
-def write_workspace(work: SavedWorkspace, path: Path) -> list[str]:
-    """Gives notes on anything that could not be stored."""
+def write_workspace(work: SavedWorkspace, path: Path, *, as_session: bool = False) -> list[str]:
+    """Writes the file, and gives notes on anything that could not be stored.
+
+    A session names the file that its text is in. Any other workspace holds the text itself.
+    """
     entries, notes = [], []
     for handle, tokenizer, unsaved, ancestor in work.tokenizers:
         try:
@@ -41,7 +51,10 @@ def write_workspace(work: SavedWorkspace, path: Path) -> list[str]:
             notes.append(f"{tokenizer.meta.name} was left out: {error}. Export it by itself.")
     choices: Any = _CODEC.write(work.choices)
     document = {"format": FORMAT, "version": VERSION, **choices, "tokenizers": entries}
-    write_files({path: (json.dumps(document, ensure_ascii=False) + "\n").encode(errors="replace")})
+    if as_session and work.text_file:
+        document |= {"text": "", "text_file": text_entry.entry_of(work.text_file)}
+    text = json.dumps(document, ensure_ascii=False) + "\n"
+    write_files({path: text.encode(errors="replace")})
     return notes
 
 
@@ -51,15 +64,34 @@ def _ancestor_entry(ancestor: Tokenizer, work: SavedWorkspace) -> dict[str, Any]
     return {"handle": handle} if handle else entry_of(ancestor)
 
 
-def read_workspace(path: Path, report: Report = silent) -> SavedWorkspace:
-    """Downloads nothing. A tokenizer that cannot be opened is noted, and the rest opens."""
+def read_workspace(
+    path: Path, report: Report = silent, *, as_session: bool = False
+) -> SavedWorkspace:
+    """Reads the file, and downloads nothing. What cannot be opened is noted, and the rest opens.
+
+    Only the user's own session may name a text file to read, as a workspace can be a stranger's.
+    """
     notes: list[str] = []
-    with reading(path, _DAMAGED):
-        root = _in_present_version(path)
+    with reading(path):
+        data = read_bytes(path)
+    with _as_workspace(path):
+        root = JsonNode.parse(text_of(data))
+        version = _version_of(root, path)
+    if version > VERSION:
+        raise TokvizError(
+            f"Cannot read {path}: it has version {version} of the format. Update tokviz."
+        )
+    with _as_workspace(path):
+        if version < 2:
+            root = JsonNode(version_1.migrated(root))
         root["text"].of(str, "")  # without its text, the rest would mislead
-        work = SavedWorkspace(_CODEC.read(Choices(), root, notes), [], notes)
+        work = SavedWorkspace(_CODEC.read(Choices(), root, notes), [], notes=notes)
         entries = [(entry["name"].of(str), entry) for entry in root["tokenizers"]]
-    report(ChoicesRead("Opening the workspace", choices=work.choices))
+        if root["text_file"] and not as_session:
+            notes.append("The text is in another file, which was not read. Open that yourself.")
+        elif root["text_file"] and (file := text_entry.read_named(root["text_file"], work)):
+            work = replace(work, choices=replace(work.choices, text=file.text), text_file=file)
+    report(ChoicesRead("Opening the workspace", choices=work.choices, text_file=work.text_file))
     read = []
     for name, entry in entries:
         report(Progress(f"Opening {name}"))
@@ -96,14 +128,19 @@ def _read_ancestor(entry: JsonNode, path: Path, work: SavedWorkspace) -> Tokeniz
         return None
 
 
-def _in_present_version(path: Path) -> JsonNode:
-    root = JsonNode.parse(text_of(read_bytes(path)))
+@contextmanager
+def _as_workspace(path: Path) -> Iterator[None]:
+    """Turns a fault in the file's content into `NotAWorkspace`."""
+    try:
+        with reading(path, _DAMAGED):
+            yield
+    except TokvizError as error:
+        raise NotAWorkspace(str(error)) from None
+
+
+def _version_of(root: JsonNode, path: Path) -> int:
     if not isinstance(root.value, dict) or root["format"].value != FORMAT:
         raise TokvizError(
             f"Cannot read {path}: it is not a workspace. Choose one that tokviz saved."
         )
-    if (version := root["version"].of(int)) > VERSION:
-        raise TokvizError(
-            f"Cannot read {path}: it has version {version} of the format. Update tokviz."
-        )
-    return JsonNode(version_1.migrated(root)) if version < 2 else root
+    return root["version"].of(int)

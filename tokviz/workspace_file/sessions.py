@@ -1,18 +1,23 @@
 """The workspaces that windows keep by themselves, one file for each."""
 
 import json
-from contextlib import suppress
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from secrets import token_hex
 
 from platformdirs import user_state_path
 
+from tokviz.engine.progress import Report, silent
 from tokviz.engine.text.examples import examples
 from tokviz.engine.text.output_files import write_files
+from tokviz.engine.training.textbooks import TEXTBOOKS
 from tokviz.workspace_file.contents import SavedWorkspace
-from tokviz.workspace_file.file import SUFFIX, write_workspace
+from tokviz.workspace_file.file import SUFFIX, read_workspace, write_workspace
 from tokviz.workspace_file.options.specials import SpecialsOptions
 
 _MOST_DISPOSABLE = 10
@@ -23,9 +28,19 @@ _BEGINNING = 60  # characters
 class Summary:
     """Kept beside a session, so that listing sessions reads no text or vocabulary."""
 
-    beginning: str = ""  # of the text
+    beginning: str = ""  # of the text, or else the name of the file that it is in
     unsaved: list[str] = field(default_factory=list)  # names of tokenizers
     disposable: bool = False  # it holds nothing that cannot be had again
+
+    @staticmethod
+    def of(work: SavedWorkspace) -> "Summary":
+        text, options = work.choices.text, work.choices.view_options
+        unsaved = [each.tokenizer.meta.name for each in work.tokenizers if each.unsaved]
+        own_text = not work.text_file and not is_sample(text)
+        own_corpus = options.train.own_text != text and not is_sample(options.train.own_text)
+        own_chat = options.specials != SpecialsOptions(kind=options.specials.kind)
+        beginning = work.text_file.path.name if work.text_file else text[:_BEGINNING]
+        return Summary(beginning, unsaved, not (unsaved or own_text or own_corpus or own_chat))
 
 
 @dataclass(frozen=True)
@@ -53,18 +68,18 @@ class Session:
     def _summary_path(self) -> Path:
         return self.path.with_suffix(".summary")
 
-    def write(self, work: SavedWorkspace, text_is_in_a_file: bool) -> list[str]:
-        """Gives notes on anything that could not be stored."""
-        text, specials = work.choices.text, work.choices.view_options.specials
-        unsaved = [each.tokenizer.meta.name for each in work.tokenizers if each.unsaved]
-        typed = text.strip() and not text_is_in_a_file and text not in examples().values()
-        disposable = not (unsaved or typed) and specials == SpecialsOptions(kind=specials.kind)
-        summary = Summary(text[:_BEGINNING], unsaved, disposable)
+    def read(self, report: Report = silent) -> SavedWorkspace:
+        """Gives the work, with the text of the file that it names, if it names one."""
+        return read_workspace(self.path, report, as_session=True)
+
+    def write(self, work: SavedWorkspace) -> list[str]:
+        """Writes the work, and gives notes on anything that could not be stored."""
         # With no summary a session is never disposable, so a kill between the two loses nothing.
         with suppress(OSError):
             self._summary_path.unlink()
-        notes = write_workspace(work, self.path)
-        write_files({self._summary_path: json.dumps(asdict(summary)).encode()})
+        with private_files():
+            notes = write_workspace(work, self.path, as_session=True)
+            write_files({self._summary_path: json.dumps(asdict(Summary.of(work))).encode()})
         return notes
 
     def discard(self) -> None:
@@ -94,9 +109,41 @@ def outdated_sessions() -> list[Session]:
     return [each for each in all_sessions() if each.summary.disposable][_MOST_DISPOSABLE:]
 
 
+def is_sample(text: str) -> bool:
+    """Whether the text is blank or comes with tokviz, so that it is none of the user's work."""
+    return not text.strip() or text in _samples()
+
+
+@cache
+def _samples() -> set[str]:
+    corpora = (book.corpus for book in TEXTBOOKS.values())
+    return {*examples().values(), *corpora, SpecialsOptions().typed}
+
+
+@contextmanager
+def private_files() -> Iterator[None]:
+    """Files that are made in the block can be read by the user alone, from their first byte on."""
+    usual = os.umask(0o077)
+    try:
+        yield
+    finally:
+        os.umask(usual)
+
+
+def make_private() -> None:
+    """Takes others' access away from what is there, as earlier versions left it readable."""
+    folder = _folder()
+    files = (*folder.glob("*"), *folder.parent.glob(f"*{SUFFIX}"))
+    modes = {folder.parent: 0o700, folder: 0o700}
+    modes |= {each: 0o600 for each in files if each.is_file()}
+    for path, mode in modes.items():
+        with suppress(OSError):  # some file systems have no modes
+            path.chmod(mode)
+
+
 def _folder() -> Path:
     folder = user_state_path("tokviz") / "sessions"
-    with suppress(OSError):  # writing says so, if it matters
+    with suppress(OSError), private_files():  # writing says so, if it matters
         folder.mkdir(parents=True, exist_ok=True)
     return folder
 

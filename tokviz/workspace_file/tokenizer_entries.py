@@ -19,12 +19,21 @@ from tokviz.engine.wording import quoted
 _EXACT = "exact"  # the one key of an embedded tokenizer that is not a `tokenizer.json`
 
 
-@lru_cache(maxsize=16)
-def entry_of(tokenizer: Tokenizer) -> dict[str, Any]:
-    """A workspace names no interpreter to run, so what another Python built is embedded."""
+def is_named(tokenizer: Tokenizer) -> bool:
+    """Whether its source is enough to open it again.
+
+    A workspace names no interpreter to run, so what another Python built is embedded.
+    """
     meta = tokenizer.meta
     from_other_python = meta.loader == "transformers" and meta.python
-    if meta.path and not meta.edited and not from_other_python:
+    return bool(meta.path) and not meta.edited and not from_other_python
+
+
+@lru_cache(maxsize=16)
+def entry_of(tokenizer: Tokenizer) -> dict[str, Any]:
+    """Gives what a workspace file stores of the tokenizer."""
+    meta = tokenizer.meta
+    if is_named(tokenizer):
         return {
             "name": meta.name,
             "source": meta.source,

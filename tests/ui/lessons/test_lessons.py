@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication
 from tests.support.board import click_on_board
 from tokviz.engine.labels import plain
 from tokviz.ui.lessons.course import LESSONS
+from tokviz.workspace_file.contents import OpenedFile
 
 Key = Qt.Key
 
@@ -25,7 +26,7 @@ def users_state(app):
     return {
         "saved": workspace.as_saved(),
         "history": (workspace.history, workspace.history.can_undo, workspace.history.can_redo),
-        "file": (workspace.text_path, workspace.text_is_in_a_file),
+        "file": (workspace.text_path, workspace.as_saved().text_file),
         "selection": workspace.selection,
         "editor": app.editor.document().toPlainText(),
         "replay": (views["train"].shown_log, views["train"].transport.position),
@@ -45,7 +46,7 @@ def test_page_down_alone_gives_every_lesson_and_changes_nothing(app, tmp_path):
     app.settle()
     train.transport.go(2)
     workspace.opened.close(next(iter(workspace.opened)))  # so the lessons must bring the starter
-    workspace.set_text("my own notes", tmp_path / "notes.txt")
+    workspace.set_text("my own notes", OpenedFile(tmp_path / "notes.txt", "my own notes"))
     workspace.set_specials("plain")
     workspace.options.inspect.change(mode="flowing")
     workspace.select_characters(3, 4)

@@ -166,6 +166,13 @@ def test_closing_during_training_can_keep_the_merges_so_far(app):
     assert 257 < kept.tokenizer.vocab_size < 200_000
 
 
+def test_a_log_out_during_training_keeps_the_merges_so_far(app):
+    start_long_training(app)
+    app.window.keep_unasked()
+    (kept,) = app.workspace.opened.unsaved
+    assert 257 < kept.tokenizer.vocab_size < 200_000
+
+
 def test_the_window_replaces_nothing_that_it_has_read(app, made, tmp_path):
     model, text = Path(shutil.copy(made / "bytes.json", tmp_path)), tmp_path / "text.csv"
     text.write_text("some words")

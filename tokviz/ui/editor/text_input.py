@@ -66,7 +66,7 @@ class TextInput(QPlainTextEdit):
         return self._workspace.text
 
     def setPlainText(self, text: str) -> None:
-        self._workspace.set_text(text)
+        self._workspace.rewrite_text(text)
 
     def undo(self) -> None:
         self._workspace.undo()
@@ -78,7 +78,7 @@ class TextInput(QPlainTextEdit):
         text, (start, end) = self._workspace.cleaned(text), self.caret_span()
         if len(text) > _SHOWN_AT_ONCE or _breaks_for_long_lines(text):
             whole = self._workspace.text
-            self._workspace.set_text(whole[:start] + text + whole[end:])
+            self._workspace.rewrite_text(whole[:start] + text + whole[end:])
         else:
             insert_exact(self.textCursor(), text)
             self.ensureCursorVisible()
@@ -209,7 +209,7 @@ class TextInput(QPlainTextEdit):
         elif event.matches(QKeySequence.StandardKey.Redo):
             self.redo()
         elif self._breaks and event.matches(QKeySequence.StandardKey.Paste):
-            self._workspace.set_text(text_of(QGuiApplication.clipboard().mimeData()))
+            self._workspace.rewrite_text(text_of(QGuiApplication.clipboard().mimeData()))
         elif event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_Backtab):  # Tab itself types a tab
             QWidget.focusNextPrevChild(self, event.key() == Qt.Key.Key_Escape)
         elif self.isReadOnly():

@@ -10,7 +10,7 @@ from tokviz.engine.tokenizer import EncodeOptions
 from tokviz.ui.lessons.page import Page, Source
 from tokviz.ui.lessons.scene import Scene
 from tokviz.ui.state.open_tokenizers import OpenTokenizer
-from tokviz.ui.state.workspace import PutAside, Workspace
+from tokviz.ui.state.workspace import PutAside, Workspace, unedited
 from tokviz.ui.views.compression.view import CompressionView
 from tokviz.ui.views.inspect.view import InspectView
 from tokviz.ui.views.merges.view import MergesView
@@ -95,7 +95,8 @@ class Stage(QObject):
         self._claim_result()
         own = {entry.handle for entry in self._own if not entry.can_undo}
         tokenizers = [each for each in work.tokenizers if each.handle not in own]
-        return SavedWorkspace(self._aside.choices, tokenizers)
+        choices = self._aside.choices
+        return SavedWorkspace(choices, tokenizers, unedited(self._aside.text_file, choices.text))
 
     # A page
 

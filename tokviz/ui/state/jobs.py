@@ -1,7 +1,8 @@
 """Work in the background. It runs in processes, as a busy Python thread makes the window stutter.
 
 Whatever wants work done has a `JobSlot`, and the slots share two pools of processes. One process
-stays, for the short jobs that follow typing. The others end when there is no more work.
+stays, for the short jobs that follow typing. The others end when there is no more work. Saves
+have a pool of their own, in which they wait for each other and for nothing else.
 """
 
 from collections.abc import Callable, Iterator
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.progress import Progress, Report
@@ -26,6 +27,7 @@ class Job:
     on_done: Callable[[Any], object]
     on_error: Callable[[TokvizError], None]
     on_progress: Report | None = None  # if given, the function is called with `report=`
+    saves: str = ""  # the name of what it saves, if anything. Quitting waits for such a job
 
 
 class _Pool:
@@ -44,6 +46,7 @@ class _Pool:
         self.wanted.add(job)
         self._waiting.append(job)
         self._start_waiting_jobs()
+        self._announce(job)
 
     def drop(self, job: Job, *, interrupt: bool) -> None:
         self.wanted.discard(job)
@@ -53,6 +56,11 @@ class _Pool:
             for process in [each for each, running in self._running.items() if running is job]:
                 self._end(process)
             self._start_waiting_jobs()
+        self._announce(job)
+
+    def _announce(self, job: Job) -> None:
+        if job.saves:
+            self._owner.saves_changed.emit()
 
     def shut_down(self) -> None:
         self.wanted.clear()
@@ -86,6 +94,7 @@ class _Pool:
         self._start_waiting_jobs()
         if job and job in self.wanted:
             self.wanted.remove(job)
+            self._announce(job)
             if isinstance(answer, Done):
                 self._owner.inputs |= answer.inputs
                 job.on_done(answer.result)
@@ -129,17 +138,35 @@ class JobSlot:
 class Jobs(QObject):
     """The one owner of the window's child processes, and of its timers for work that is due."""
 
+    saves_changed = Signal()
+
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.inputs: set[Path] = set()  # every file that a job has read
         self._short = _Pool(self, 1, stays=True)
         self._long = _Pool(self, _MOST_LONG_JOBS, stays=False)
+        self._saving = _Pool(self, 1, stays=False)
+        self._pools = (self._short, self._long, self._saving)
 
     def slot_for_short_jobs(self) -> JobSlot:
         return JobSlot(self._short)
 
     def slot_for_long_jobs(self) -> JobSlot:
         return JobSlot(self._long)
+
+    def save(self, job: Job) -> None:
+        """Runs a job that writes a file, after those that were asked for before it."""
+        self._saving.add(job)
+
+    @property
+    def saves(self) -> list[str]:
+        """The names of what is being saved, or is waiting to be."""
+        return sorted(job.saves for pool in self._pools for job in pool.wanted if job.saves)
+
+    def cancel_saves(self) -> None:
+        for pool in self._pools:
+            for job in [each for each in pool.wanted if each.saves]:
+                pool.drop(job, interrupt=True)
 
     def later(self, milliseconds: int, work: Callable[[], None]) -> QTimer:
         """A timer to start whenever the work is due. Until it fires, the window counts as busy."""
@@ -162,12 +189,12 @@ class Jobs(QObject):
     @property
     def busy(self) -> bool:
         due = any(timer.isActive() for timer in self.findChildren(QTimer))
-        return due or self._short.busy or self._long.busy
+        return due or any(pool.busy for pool in self._pools)
 
     def shut_down(self) -> None:
         for timer in self.findChildren(QTimer):
             timer.stop()
-        self._short.shut_down()
-        self._long.shut_down()
+        for pool in self._pools:
+            pool.shut_down()
         for process in self.findChildren(WorkerProcess):
             process.waitForFinished(3000)

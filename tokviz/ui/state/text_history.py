@@ -1,7 +1,8 @@
 """Every change of the text, so that each can be undone, however it was made and however large."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
+
+from tokviz.workspace_file.contents import OpenedFile
 
 _MOST_CHARACTERS = 400_000_000  # beyond that the oldest changes go, but never the last
 
@@ -12,15 +13,15 @@ class TextChange:
     removed: str
     inserted: str
     # For a replacement of the whole text: the files that it came from, before and after.
-    paths: tuple[Path | None, Path | None] | None = None
+    files: tuple[OpenedFile | None, OpenedFile | None] | None = None
 
     @property
     def inverse(self) -> "TextChange":
-        return TextChange(self.start, self.inserted, self.removed, self.paths and self.paths[::-1])
+        return TextChange(self.start, self.inserted, self.removed, self.files and self.files[::-1])
 
     def followed_by(self, key: "TextChange") -> "TextChange | None":
         """The two as one change, if the second is one more key in a run of typing or deleting."""
-        if self.paths or key.paths or len(key.removed + key.inserted) != 1:
+        if self.files or key.files or len(key.removed + key.inserted) != 1:
             return None
         if key.inserted:
             goes_on = self.inserted[-1:] not in ("", "\n") and key.start == self.start + len(

@@ -13,7 +13,7 @@ from tokviz.engine.errors import TokvizError
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.text.unicode import replace_surrogates
 from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
-from tokviz.processes.messages import Crash
+from tokviz.processes.messages import details_of
 from tokviz.ui.state.jobs import Jobs
 from tokviz.ui.state.live_diagnosis import LiveDiagnosis
 from tokviz.ui.state.live_document import LiveDocument
@@ -21,8 +21,9 @@ from tokviz.ui.state.live_options import LiveViewOptions
 from tokviz.ui.state.open_tokenizers import OpenTokenizers
 from tokviz.ui.state.text_history import TextChange, TextHistory
 from tokviz.ui.state.theme import Theme
-from tokviz.workspace_file.contents import Choices, SavedWorkspace
+from tokviz.workspace_file.contents import Choices, OpenedFile, SavedWorkspace
 from tokviz.workspace_file.file import SUFFIX
+from tokviz.workspace_file.sessions import is_sample
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,13 @@ class PutAside:
 
     choices: Choices
     history: TextHistory
-    text_path: Path | None
-    text_as_opened: str | None
+    text_file: OpenedFile | None
     selected: tuple[int, int]  # characters
+
+
+def unedited(file: OpenedFile | None, text: str) -> OpenedFile | None:
+    """Gives the file if the text is still what it held, and can be read from it again."""
+    return file if file and file.text == text and file.can_be_named else None
 
 
 class Workspace(QObject):
@@ -55,6 +60,7 @@ class Workspace(QObject):
     noticed = Signal(object)
     view_changed = Signal()
     about_to_restore = Signal()  # a saved workspace is going to take this one's place
+    about_to_replace = Signal()  # something that the user typed is going to be replaced
     open_wanted = Signal(object)  # a tokenizer's source, or the path of a text or a workspace
     save_wanted = Signal(object)  # a tokenizer
 
@@ -64,8 +70,9 @@ class Workspace(QObject):
         self.opened, self.options = OpenTokenizers(self, tokenizers), LiveViewOptions(self)
         self.view = "inspect"
         self.history = TextHistory()
-        self.text_path: Path | None = None
-        self._text_as_opened: str | None = None
+        self._text_file: OpenedFile | None = None  # that the text came from, before any edits
+        self._replaceable: set[int] = set()  # the hashes of texts that are safe elsewhere
+        self._is_put_aside = False
         self.selection = range(0)  # positions among the tokens
         self._wanted: tuple[int, int, object] | None = None
         self.hover: int | None = None
@@ -111,17 +118,31 @@ class Workspace(QObject):
     # The text
 
     @property
-    def text_is_in_a_file(self) -> bool:
-        return self.text == self._text_as_opened
+    def text_path(self) -> Path | None:
+        return self._text_file.path if self._text_file else None
 
-    def set_text(self, text: str, path: Path | None = None) -> None:
+    def set_text(self, text: str, file: OpenedFile | None = None) -> None:
+        """Shows a text that comes from elsewhere, such as a file or a sample."""
+        self.before_replacing("" if unedited(self._text_file, self.text) else self.text, text)
+        self.rewrite_text(text, file)
+
+    def before_replacing(self, old: str, new: str) -> None:
+        """Has the work copied to a session, if `old` is the user's own and is in none yet."""
+        if self._is_put_aside or old == new:
+            return
+        if not is_sample(old) and hash(old) not in self._replaceable:
+            self.about_to_replace.emit()
+            self._replaceable |= {hash(old), hash(self.text)}
+        self._replaceable.add(hash(new))
+
+    def rewrite_text(self, text: str, file: OpenedFile | None = None) -> None:
+        """Changes the whole text at once. That is an edit, so no copy of the old one is kept."""
         text = self.cleaned(text)
         if text != self.text:
-            self.history.record(TextChange(0, self.text, text, (self.text_path, path)))
-        if path:
-            self.jobs.inputs.add(path.absolute())
-        self._text_as_opened = text if path else None
-        self._replace_text(text, path)
+            self.history.record(TextChange(0, self.text, text, (self._text_file, file)))
+        if file:
+            self.jobs.inputs.add(file.path)
+        self._show_text(text, file)
 
     def edit_text(self, start: int, end: int, inserted: str) -> None:
         """For the editor, which shows the change already."""
@@ -135,14 +156,14 @@ class Workspace(QObject):
         self._apply(self.history.redo())
 
     def _apply(self, change: TextChange | None) -> None:
-        if change and change.paths:
-            self._replace_text(change.inserted, change.paths[1])
+        if change and change.files:
+            self._show_text(change.inserted, change.files[1])
         elif change:
             self.live.edit(change.start, change.start + len(change.removed), change.inserted)
             self.text_edited.emit(change)
 
-    def _replace_text(self, text: str, path: Path | None) -> None:
-        self.text_path, self._wanted = path, None
+    def _show_text(self, text: str, file: OpenedFile | None) -> None:
+        self._text_file, self._wanted = file, None
         self.selection = range(0)
         self.live.restart(self.encoder, text)
         self.text_replaced.emit()
@@ -204,27 +225,28 @@ class Workspace(QObject):
     def as_saved(self) -> SavedWorkspace:
         current, options = self.opened.current.handle, self.options.value
         choices = Choices(self.text, self.view, current, self.encoder.options, options)
-        return SavedWorkspace(choices, self.opened.as_saved())
+        return SavedWorkspace(choices, self.opened.as_saved(), unedited(self._text_file, self.text))
 
-    def restore_choices(self, choices: Choices) -> None:
+    def restore_choices(self, choices: Choices, text_file: OpenedFile | None = None) -> None:
         self.about_to_restore.emit()
-        self.set_text(choices.text)
+        self.rewrite_text(choices.text, text_file)
         self.set_encode_options(choices.encode_options)
         self.options.set(choices.view_options)
         self.show_view(choices.view)
 
     def put_aside(self) -> PutAside:
         history, self.history = self.history, TextHistory()
-        text = (self.text_path, self._text_as_opened, self._selected_characters)
-        return PutAside(self.as_saved().choices, history, *text)
+        self._is_put_aside = True
+        choices = self.as_saved().choices
+        return PutAside(choices, history, self._text_file, self._selected_characters)
 
     def take_back(self, aside: PutAside) -> None:
         choices = aside.choices
-        self.history, self._text_as_opened = aside.history, aside.text_as_opened
+        self.history, self._is_put_aside = aside.history, False
         if earlier := self.opened.find(choices.current):
             self.opened.use(earlier)
         self.set_encode_options(choices.encode_options)
-        self._replace_text(choices.text, aside.text_path)
+        self._show_text(choices.text, aside.text_file)
         self.select_characters(*aside.selected)
         self.options.set(choices.view_options)
         self.show_view(choices.view)
@@ -235,9 +257,9 @@ class Workspace(QObject):
                 self.open_wanted.emit(source)
 
         self.opened.restore(work.tokenizers, work.choices.current)
-        if work.notes:
+        if lines := [*work.remarks, *work.notes]:
             action = ("Download", download) if work.downloadable else None
-            self.notify(Notice("\n".join(work.notes), action=action))
+            self.notify(Notice("\n".join(lines), action=action))
 
     # Messages
 
@@ -251,5 +273,4 @@ class Workspace(QObject):
         self.notify(Notice(text, "caution" if lines else "info") if text else None)
 
     def report(self, error: TokvizError) -> None:
-        details = str(error.args[1]) if isinstance(error, Crash) else ""
-        self.notify(Notice(str(error), "error", details=details))
+        self.notify(Notice(str(error), "error", details=details_of(error)))

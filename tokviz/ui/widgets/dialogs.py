@@ -11,13 +11,21 @@ from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card, column, row
 
 
-def ask(parent: QWidget, question: str, *answers: str) -> str | None:
-    """One of the answers, or None for Cancel."""
+def question_box(parent: QWidget, question: str, refusal: str) -> QMessageBox:
+    """Makes a box with one button so far, the refusal, which Enter and Escape press."""
     box = QMessageBox(QMessageBox.Icon.Question, "tokviz", "", parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(question)
+    refuse = box.addButton(refusal, QMessageBox.ButtonRole.RejectRole)
+    box.setDefaultButton(refuse)
+    box.setEscapeButton(refuse)
+    return box
+
+
+def ask(parent: QWidget, question: str, *answers: str, refusal: str = "Cancel") -> str | None:
+    """Gives the answer that was chosen, or None for the refusal."""
+    box = question_box(parent, question, refusal)
     buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
-    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
     box.exec()
     box.deleteLater()
     return next(

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.inputs import recording_inputs
 from tokviz.engine.text.output_files import write_files
+from tokviz.processes.messages import keeping_inputs
+from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.widgets.dialogs import ask
 
@@ -53,3 +56,18 @@ def write(workspace: Workspace, path: Path, content: bytes, what: str = "") -> N
         workspace.notify(Notice(f"Saved {what} as {path}." if what else f"Saved {path}.", "info"))
     except TokvizError as error:
         workspace.report(error)
+
+
+def save_in_background(
+    workspace: Workspace,
+    path: Path,
+    write: Callable[[], object],
+    done: Callable[[Any], object],
+    failed: Callable[[TokvizError], None] | None = None,
+) -> None:
+    """Has a worker call `write`, and gives its result to `done`."""
+    workspace.notify(None)
+    arguments = (workspace.inputs, write)
+    workspace.jobs.save(
+        Job(keeping_inputs, arguments, done, failed or workspace.report, saves=path.name)
+    )

@@ -8,13 +8,22 @@ from PySide6.QtCore import QLockFile, QTimer
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.progress import Progress
+from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import first_few
+from tokviz.processes.messages import details_of
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.window.file_jobs import FileJobs
 from tokviz.workspace_file.contents import SavedWorkspace
-from tokviz.workspace_file.file import ChoicesRead, read_workspace
-from tokviz.workspace_file.sessions import Session, all_sessions, outdated_sessions
+from tokviz.workspace_file.file import ChoicesRead, NotAWorkspace
+from tokviz.workspace_file.sessions import (
+    Session,
+    all_sessions,
+    make_private,
+    outdated_sessions,
+    private_files,
+)
+from tokviz.workspace_file.tokenizer_entries import is_named
 
 _KEEP_EVERY = 1000  # milliseconds, at most
 
@@ -23,7 +32,8 @@ def lock(session: Session) -> QLockFile | None:
     """None if a running window has the session. The lock of one that was killed does not count."""
     file = QLockFile(f"{session.path}.lock")
     file.setStaleLockTime(0)  # however long a window stays open
-    in_use = not file.tryLock(0) and file.error() == QLockFile.LockError.LockFailedError
+    with private_files():
+        in_use = not file.tryLock(0) and file.error() == QLockFile.LockError.LockFailedError
     return None if in_use else file
 
 
@@ -64,8 +74,10 @@ class Autosave:
             workspace.jobs.later(0, self._keep_in_background).start
         )
         workspace.about_to_restore.connect(self._leave_session)
+        workspace.about_to_replace.connect(self._keep_a_copy)
         for each in outdated_sessions():
             discard(each)
+        make_private()
         sessions = all_sessions()
         if resume and sessions and (held := lock(sessions[0])):
             self._read(sessions[0], held, view)
@@ -84,42 +96,55 @@ class Autosave:
     def _read(self, session: Session, held: QLockFile, view: str | None) -> None:
         """The text comes back first, as the tokenizers may take seconds."""
         workspace = self._workspace
+        left_behind: list[Tokenizer] = []  # unsaved, but kept in the session that is being left
 
         def advance(progress: Progress) -> None:
             self._jobs.progress.show_progress(progress)
             if isinstance(progress, ChoicesRead):
                 all_kept = self._leave_session()
                 self._kept = None  # nothing is written while the two change places
-                if all_kept:  # so they need not stay open beside the others
-                    for entry in workspace.opened.unsaved:
-                        entry.saved = entry.tokenizer
-                workspace.restore_choices(
-                    replace(progress.choices, view=view or progress.choices.view)
-                )
+                if all_kept:
+                    left_behind.extend(entry.tokenizer for entry in workspace.opened.unsaved)
+                choices = replace(progress.choices, view=view or progress.choices.view)
+                workspace.restore_choices(choices, progress.text_file)
                 self._kept = self._users_work()
 
         def finish(work: SavedWorkspace) -> None:
             self._timer.stop()
             self._kept = None
+            for entry in workspace.opened.unsaved:
+                if entry.tokenizer in left_behind:  # so it need not stay open beside the others
+                    entry.saved = entry.tokenizer
             workspace.restore_tokenizers(work)
             # If something could not be opened, the file stays as it is and a new session begins.
             if self.keeping and not work.notes:
                 self._take(session, held)
-                self._tell_of_unsaved()
+                if not work.remarks:
+                    self._tell_of_unsaved()
             else:
                 held.unlock()
-            self._kept = SavedWorkspace(work.choices, work.tokenizers)
+            # A remark makes it differ from the present work, so a changed file is noted afresh.
+            self._kept = replace(work, notes=[], downloadable=[])
             self._keep_soon()
 
         def fail(error: TokvizError) -> None:
-            text = f"The session is set aside as {session.set_aside()}. {error}"
+            if isinstance(error, NotAWorkspace):
+                notice = Notice(
+                    f"The session is set aside as {session.set_aside()}. {error}", "error"
+                )
+            else:  # such as a crash, which says nothing about the file
+                text = (
+                    f"The session was not restored, and stays under File → Recent sessions. {error}"
+                )
+                again = ("Try again", partial(self.reopen, session))
+                notice = Notice(text, "error", again, details_of(error))
             held.unlock()
-            workspace.notify(Notice(text, "error"))
+            workspace.notify(notice)
 
         self._jobs.run(
             "Restoring the session",
-            read_workspace,
-            (session.path,),
+            session.read,
+            (),
             finish,
             on_progress=advance,
             on_error=fail,
@@ -147,7 +172,7 @@ class Autosave:
             return not self._notes
         assert self.session
         try:
-            self._report(self.session.write(self._users_work(), self._text_is_in_a_file))
+            self._report(self.session.write(self._users_work()))
         except TokvizError as error:
             self._report([str(error)])
         return not self._notes
@@ -155,6 +180,23 @@ class Autosave:
     def finish(self) -> None:
         self._take(None, None)
         self.keeping = False
+
+    def _keep_a_copy(self) -> None:
+        """Writes what was typed to a session of its own, as something is about to replace it.
+
+        Vocabularies that would have to be embedded stay in the present session alone.
+        """
+        if not self.keeping:
+            return
+        work = self._users_work()
+        named = [each for each in work.tokenizers if is_named(each.tokenizer)]
+        try:
+            Session.new().write(replace(work, tokenizers=named))
+        except TokvizError as error:
+            self._report([str(error)])
+        else:
+            text = "What you had typed is kept under File → Recent sessions."
+            self._workspace.notify(Notice(text, "info"))
 
     def _leave_session(self) -> bool:
         """Other work is about to take this one's place. True if all of this one is kept."""
@@ -184,23 +226,16 @@ class Autosave:
         self._kept = work
         return True
 
-    @property
-    def _text_is_in_a_file(self) -> bool:
-        """In a lesson, the text on screen says nothing of the user's."""
-        workspace = self._workspace
-        return workspace.text_is_in_a_file and workspace.text == self._users_work().choices.text
-
     def _keep_soon(self) -> None:
         if not self._timer.isActive():
             self._timer.start()
 
     def _keep_in_background(self) -> None:
         if self._note_change() and self.session:
-            arguments = (self._kept, self._text_is_in_a_file)
             self._slot.run(
                 Job(
                     self.session.write,
-                    arguments,
+                    (self._kept,),
                     self._report,
                     lambda error: self._report([str(error)]),
                 )

@@ -1,11 +1,9 @@
-"""Opening and saving happen in the background, one after another, under one line of progress."""
+"""Files are opened in the background, one after another, under one line of progress."""
 
 from collections import deque
 from collections.abc import Callable
-from pathlib import Path
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.inputs import recording_inputs
 from tokviz.engine.progress import Progress, Report
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
@@ -45,17 +43,9 @@ class FileJobs:
         on_progress: Report | None = None,
         on_error: Callable[[TokvizError], None] | None = None,
     ) -> None:
-        """After whatever is being opened or saved already."""
+        """After whatever is being opened already."""
         handlers = self._then_next(then), self._then_next(on_error or self._workspace.report)
-        self._enqueue(
-            title,
-            Job(
-                _keeping_inputs,
-                (self._workspace.inputs, function, *arguments),
-                *handlers,
-                on_progress,
-            ),
-        )
+        self._enqueue(title, Job(function, arguments, *handlers, on_progress))
 
     def _next(self) -> None:
         if self._queue:
@@ -71,11 +61,3 @@ class FileJobs:
             handle(result)
 
         return handler
-
-
-def _keeping_inputs(
-    inputs: set[Path], function: Callable[..., object], *arguments: object, **options: object
-) -> object:
-    """Runs in the worker, which does not know what the window has read."""
-    with recording_inputs(inputs):
-        return function(*arguments, **options)

@@ -13,6 +13,7 @@ from tokviz.ui.lessons.player import LessonPlayer
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.inspect.view import InspectView
 from tokviz.ui.views.registry import VIEWS
+from tokviz.ui.views.train.view import TrainView
 from tokviz.ui.widgets.layout import column
 from tokviz.ui.window import about, help_menus, menus
 from tokviz.ui.window.autosave import Autosave
@@ -48,7 +49,7 @@ class MainWindow(QMainWindow):
 
         self.file_jobs = FileJobs(workspace)
         self.opening = TokenizerOpening(self, workspace, self.file_jobs)
-        self.saving = TokenizerSaving(self, workspace, self.file_jobs)
+        self.saving = TokenizerSaving(self, workspace)
         self.workspace_files = WorkspaceFiles(self, workspace, self.file_jobs)
         self.top_bar = TopBar(workspace, self.opening, self.file_jobs.progress)
         self.banner, self.status = Banner(), StatusBar(workspace)
@@ -148,9 +149,18 @@ class MainWindow(QMainWindow):
         urls = event.mimeData().urls()
         self._routing.open([Path(url.toLocalFile()) for url in urls if url.isLocalFile()])
 
+    @property
+    def _users_train_view(self) -> TrainView | None:
+        return self._stack.users_train_view(in_lesson=self.lesson_player.isVisible())
+
+    def keep_unasked(self) -> None:
+        """Puts all work in the session, a running training too, when nobody can be asked."""
+        if (train := self._users_train_view) and train.is_training:
+            train.stop_and_keep()
+        self.autosave.keep_now()
+
     def closeEvent(self, event: QCloseEvent) -> None:
-        train = self._stack.users_train_view(in_lesson=self.lesson_player.isVisible())
-        if not may_close(self, self.workspace, train, self.autosave):
+        if not may_close(self, self.workspace, self._users_train_view, self.autosave):
             event.ignore()
             return
         self.presenting.leave()

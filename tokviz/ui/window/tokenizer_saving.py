@@ -18,7 +18,6 @@ from tokviz.ui.widgets import saving
 from tokviz.ui.widgets.controls import add_action
 from tokviz.ui.widgets.dialogs import ask
 from tokviz.ui.widgets.plain import tip
-from tokviz.ui.window.file_jobs import FileJobs
 
 _FOLDER_FILES = ["tokenizer.json", *configs.FILE_NAMES]
 _AS_FOLDER = "Model folder, for transformers (*)"
@@ -26,8 +25,8 @@ _AS_FILE = "tokenizer.json alone, without roles or template (*.json)"
 
 
 class TokenizerSaving:
-    def __init__(self, parent: QWidget, workspace: Workspace, jobs: FileJobs) -> None:
-        self._parent, self._workspace, self._jobs = parent, workspace, jobs
+    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
+        self._parent, self._workspace = parent, workspace
 
     def list_exports(self, menu: QMenu) -> None:
         """A format that cannot hold the current tokenizer is greyed out, and says why."""
@@ -102,11 +101,8 @@ class TokenizerSaving:
             else:
                 workspace.report(error)
 
-        save, arguments = (
-            partial(save_with_id_map, force=force),
-            (tokenizer, base, path, format_name),
-        )
-        self._jobs.run(f"Saving and checking {path.name}", save, arguments, done, on_error=failed)
+        write = partial(save_with_id_map, tokenizer, base, path, format_name, force=force)
+        saving.save_in_background(workspace, path, write, done, failed)
 
     def _tell(
         self,

@@ -5,9 +5,10 @@ from functools import partial
 from PySide6.QtWidgets import QFrame, QMenu, QTabBar, QWidget
 
 from tokviz.engine.formats.detect import takes_pattern
+from tokviz.engine.progress import Progress
 from tokviz.engine.sources import presets
 from tokviz.engine.sources.model_folders import STANDARD_NAMES
-from tokviz.engine.wording import counted
+from tokviz.engine.wording import counted, first_few
 from tokviz.ui.state import settings
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.registry import VIEWS
@@ -15,6 +16,7 @@ from tokviz.ui.widgets.controls import MenuButton, add_action
 from tokviz.ui.widgets.dialogs import ask
 from tokviz.ui.widgets.layout import row
 from tokviz.ui.widgets.plain import ShortLabel, tip
+from tokviz.ui.widgets.progress import ProgressLine
 from tokviz.ui.window.tokenizer_opening import TokenizerOpening
 
 
@@ -66,14 +68,29 @@ class TopBar(QFrame):
         self.tabs.setAccessibleName("Views")
         for name in VIEWS:
             self.tabs.addTab(name.capitalize())
-        layout = row(self.picker, self.opener, self.summary, progress, self.tabs, spacing=10)
+        self.saves = ProgressLine(self._cancel_saves)
+        self.saves.bar.setFixedWidth(110)
+        parts = (self.picker, self.opener, self.summary, progress, self.saves, self.tabs)
+        layout = row(*parts, spacing=10)
         layout.setStretchFactor(self.summary, 1)
         layout.setContentsMargins(14, 8, 10, 8)
         self.setLayout(layout)
         # Filled as it opens, so that no entry is deleted while it is being triggered.
         self.picker.entries.aboutToShow.connect(self._fill_picker)
         workspace.tokenizers_changed.connect(self._refresh)
+        workspace.jobs.saves_changed.connect(self._show_saves)
         self._refresh()
+
+    def _show_saves(self) -> None:
+        if names := self._workspace.jobs.saves:
+            self.saves.show_progress(Progress(f"Saving {first_few(names, 2)}"))
+        else:
+            self.saves.hide()
+
+    def _cancel_saves(self) -> None:
+        names = self._workspace.jobs.saves
+        self._workspace.jobs.cancel_saves()
+        self._workspace.notify_all([f"Saving {first_few(names, 3)} was cancelled."])
 
     def _refresh(self) -> None:
         current = self._workspace.opened.current

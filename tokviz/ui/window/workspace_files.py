@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
@@ -30,7 +31,8 @@ class WorkspaceFiles:
             settings.remember_source(str(path))
             self._workspace.notify_all(notes, f"Saved {path}.")
 
-        self._jobs.run("Saving the workspace", write_workspace, (work, path), saved)
+        write = partial(write_workspace, work, path)
+        saving.save_in_background(self._workspace, path, write, saved)
 
     def choose_open(self) -> None:
         filters = f"Workspaces (*{SUFFIX});;All files (*)"

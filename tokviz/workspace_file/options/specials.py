@@ -35,6 +35,11 @@ class SpecialsOptions:
     train_on: TrainOn = "assistant"
     add_special_tokens_to_chat: bool = False  # `apply_chat_template` adds none
 
+    @property
+    def typed(self) -> str:
+        """The texts that a row from Data would replace, as one string to compare."""
+        return repr((self.chat, self.pair, self.prompt_template, self.completion))
+
 
 KEYS: StoredKeys = {
     SpecialsOptions: {

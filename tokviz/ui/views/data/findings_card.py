@@ -11,12 +11,14 @@ from PySide6.QtWidgets import QFileDialog, QTextBrowser
 from tokviz.engine.audit.passing_rows import name_for_copy, save_rows
 from tokviz.engine.audit.verdict import SetFinding
 from tokviz.engine.doctor.rules import Severity
+from tokviz.engine.errors import TokvizError
 from tokviz.present import audit_summary as summary
 from tokviz.present.table_formats import TextTable
 from tokviz.ui.state.theme import Look
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.data.live_audit import LiveAudit
 from tokviz.ui.views.shared.forms import form
+from tokviz.ui.widgets import saving
 from tokviz.ui.widgets.controls import MenuButton
 from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.offers import offer_table, offer_text
@@ -113,9 +115,22 @@ class FindingsCard(Card):
         self.keep.setEnabled(live.is_whole)
 
     def _save_rows(self, fail_on: Severity) -> None:
-        live = self._live
+        workspace, live = self._workspace, self._live
         assert live.input
+        if not live.is_current():
+            return
         corpus, files, passing = live.input.corpus, live.audit.files, live.verdict.passing(fail_on)
         title = f"Save {passing.sum():,} of {len(passing):,} rows"
-        if chosen := QFileDialog.getSaveFileName(self, title, str(name_for_copy(files)))[0]:
-            live.save(Path(chosen), save_rows, corpus, files, passing)
+        if not (chosen := QFileDialog.getSaveFileName(self, title, str(name_for_copy(files)))[0]):
+            return
+
+        def failed(error: TokvizError) -> None:
+            workspace.report(error)
+            if live.is_whole:
+                live.is_current()  # the files may have changed behind the dialog
+
+        path = Path(chosen)
+        write = partial(save_rows, path, corpus, files, passing)
+        saving.save_in_background(
+            workspace, path, write, lambda _: workspace.notify_all([], f"Saved {path}."), failed
+        )

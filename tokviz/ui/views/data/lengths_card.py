@@ -1,5 +1,6 @@
 """The data set as a whole: what it is, its lengths, and what the maximum length does to it."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -19,7 +20,7 @@ from tokviz.ui.views.shared.forms import form
 from tokviz.ui.widgets.controls import Choice, MenuButton, button, number_field
 from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.plain import ShortLabel, label, restyle, tip
-from tokviz.ui.widgets.saving import choose_target
+from tokviz.ui.widgets.saving import choose_target, save_in_background
 
 _TRAIN_ON: dict[str, TrainOn] = {
     "assistant – every answer": "assistant",
@@ -119,4 +120,8 @@ class LengthsCard(Card):
         assert given
         name = f"{Path(summary.name_of(given.corpus)).stem}-audit.html"
         if target := choose_target(self, name, "html json"):
-            live.save(target[0], save_report, given.tokenizer, Verdict(audit, limit), given)
+            workspace, path = self._workspace, target[0]
+            write = partial(save_report, path, given.tokenizer, Verdict(audit, limit), given)
+            save_in_background(
+                workspace, path, write, lambda _: workspace.notify_all([], f"Saved {path}.")
+            )

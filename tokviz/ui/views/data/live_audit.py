@@ -1,8 +1,5 @@
 """The audit of the open data set, which grows in the background and follows the tokenizer."""
 
-from collections.abc import Callable
-from pathlib import Path
-
 from PySide6.QtCore import QObject, Signal
 
 from tokviz.engine.audit.rows import RowSettings
@@ -11,7 +8,7 @@ from tokviz.engine.audit.verdict import Verdict
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.progress import Progress
 from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.text.output_files import require_writable
+from tokviz.engine.text.records import require_same_files
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.widgets.progress import ProgressLine
@@ -24,7 +21,7 @@ class LiveAudit(QObject):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._workspace, self._options = workspace, workspace.options.data
-        self._slot, self._saves = (workspace.jobs.slot_for_long_jobs() for _ in range(2))
+        self._slot = workspace.jobs.slot_for_long_jobs()
         self.progress = ProgressLine(self._cancel)
         self._corpus: Corpus | None = None
         self._columns: dict[str, str] = {}
@@ -92,19 +89,20 @@ class LiveAudit(QObject):
         self.verdict = Verdict(self.audit, self._options.value.max_length or None)
         self.changed.emit()
 
-    def save(self, path: Path, write: Callable[..., None], *arguments: object) -> None:
-        """`write` is called with the path and the arguments in the background."""
-        workspace = self._workspace
-        if self._saves.busy:
-            workspace.notify(Notice("Another file is still being saved. Try again after that."))
-            return
+    def is_current(self) -> bool:
+        """Whether the files are still as they were audited. If not, it offers a new audit."""
+        assert self.input
         try:
-            require_writable(path, *workspace.inputs)
+            require_same_files(self.input.corpus, self.audit.files)
         except TokvizError as error:
-            workspace.report(error)
-            return
-        workspace.notify(Notice(f"Saving {path}…", "info"))
-        saved = Notice(f"Saved {path}.", "info")
-        self._saves.run(
-            Job(write, (path, *arguments), lambda _: workspace.notify(saved), workspace.report)
-        )
+            again = ("Audit again", self._audit_again)
+            self._workspace.notify(Notice(f"No rows were saved. {error}", "error", again))
+            self.is_whole = False
+            self._stop("The data has changed since this audit.")
+            return False
+        return True
+
+    def _audit_again(self) -> None:
+        self._workspace.notify(None)
+        self.reopen()
+        self._workspace.show_view("data")

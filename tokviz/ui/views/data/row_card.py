@@ -107,14 +107,17 @@ class RowCard(Card):
         options = workspace.options.specials
         chosen = replace(options.value, max_length=self._limit, train_on=prompt.train_on)
         if prompt.chat:
-            chosen = replace(chosen, add_special_tokens_to_chat=False)
-            options.set(replace(chosen, kind="chat", chat=prompt.chat))
+            chosen = replace(
+                chosen, kind="chat", chat=prompt.chat, add_special_tokens_to_chat=False
+            )
         else:
-            workspace.set_text(prompt.text)
             chosen = replace(chosen, kind="text", pair="", prompt_template="")
             if prompt.completion is not None:
                 chosen = replace(chosen, kind="completion", completion=prompt.completion)
-            options.set(chosen)
+        workspace.before_replacing(options.value.typed, chosen.typed)
+        if not prompt.chat:
+            workspace.set_text(prompt.text)
             workspace.set_add_special_tokens(True)
+        options.set(chosen)
         workspace.set_specials("parse")
         workspace.show_view("specials")

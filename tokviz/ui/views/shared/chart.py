@@ -106,7 +106,7 @@ class Chart(QWidget):
         )
 
     def _render(self, kind: str, take: Callable[[bytes], None]) -> None:
-        job = Job(content, (self.request(), kind), take, self._workspace.report)
+        job = Job(content, (self.request(), kind), take, self._workspace.report, saves="the chart")
         self._workspace.jobs.slot_for_short_jobs().run(job)
 
     def _as_text(self) -> TextTable:

@@ -8,9 +8,11 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.sources.loading import looks_like_text
 from tokviz.engine.text.files import WINDOW_BYTES, NotText, TextFile, read_text
+from tokviz.engine.text.unicode import replace_surrogates
 from tokviz.ui.state import settings
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.views.shared.reading_dialog import ENCODINGS
+from tokviz.workspace_file.contents import OpenedFile
 
 _AGAIN = "Choose the encoding…"
 
@@ -39,7 +41,9 @@ def open_text(
 
 def show_text(parent: QWidget, workspace: Workspace, file: TextFile) -> None:
     path = Path(file.name)
-    workspace.set_text(file.text, path)
+    target = path.resolve()  # a link such as /dev/stdin may lead elsewhere at the next launch
+    can_be_named = target.is_file() and not replace_surrogates(str(target))[1]
+    workspace.set_text(file.text, OpenedFile(target, file.text, file.encoding, can_be_named))
     if file.note:
         again = (_AGAIN, partial(choose_encoding, parent, workspace, path))
         workspace.notify(Notice(file.note, action=again))

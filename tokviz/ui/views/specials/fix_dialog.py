@@ -105,7 +105,7 @@ class FixDialog(QDialog):
         self.accept()
         workspace.notify(None)
         if new.text != old.text:
-            workspace.set_text(new.text + workspace.text[len(old.text) :])
+            workspace.rewrite_text(new.text + workspace.text[len(old.text) :])
         if new.chat:
             workspace.set_specials(new.options.specials)
             added = new.options.add_special_tokens

@@ -56,7 +56,7 @@ class InputCard(Card):
         super().__init__("Input", self._pages, switches, controls=[self.kinds])
         self.body.setStretchFactor(self._pages, 1)
         self._workspace = workspace
-        self.text.edited.connect(lambda: workspace.set_text(self.text.exact))
+        self.text.edited.connect(lambda: workspace.rewrite_text(self.text.exact))
         bind(options, "kind", self.kinds)
         bind(options, "add_special_tokens_to_chat", self.add_to_chat)
         bind(options, "pair", self.pair)

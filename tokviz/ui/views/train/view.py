@@ -107,7 +107,10 @@ class TrainView(View):
         return self.pages.step(by)
 
     def show_example(self, name: str) -> None:
+        if self.is_training:  # as its links show until a run has its first merges
+            return
         options = self.workspace.options.train
+        self.workspace.before_replacing(options.value.own_text, TEXTBOOKS[name].corpus)
         options.set(with_example(options.value, name))
         self.form.forget_files()
         self._begin([self.form.training_options()], example=name)
