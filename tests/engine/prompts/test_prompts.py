@@ -2,6 +2,9 @@
 
 import json
 import shutil
+import signal
+import sys
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -92,6 +95,29 @@ def test_bad_templates_are_stopped(template, words, monkeypatch):
     with pytest.raises(tokviz.TokvizError, match=words):
         tokviz.load().render_chat([USER], chat_template=template)
     assert tokviz.load().render_chat([USER], chat_template="still {{ 1 }}") == "still 1"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no Ctrl+Z")
+def test_a_pause_does_not_count_against_a_template(monkeypatch):
+    monkeypatch.setattr(sandbox, "SECONDS", 0.5)
+    process = sandbox._process()
+    real_output, resume = (
+        process.stdout,
+        threading.Timer(0.8, process.send_signal, [signal.SIGCONT]),
+    )
+
+    def pausing_after_the_first_answer():
+        yield real_output.readline()
+        process.send_signal(signal.SIGSTOP)
+        resume.start()
+        yield from iter(real_output.readline, b"")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(process, "stdout", pausing_after_the_first_answer())
+        # The answers are more than a pipe holds, so the work cannot end before the pause.
+        texts = sandbox.render_all("{{ 'x' * size }}", [{"size": 200_000}] * 3)
+    resume.join()
+    assert texts == ["x" * 200_000] * 3
 
 
 def parts(tokenizer, received, wanted):

@@ -22,7 +22,7 @@ from tokviz.engine.wording import quoted
 
 Span = tuple[int, int]
 
-_BASE_SECONDS = 2.0
+_BASE_SECONDS = 2.0  # of processor time, which is what the regex package counts
 _SECONDS_PER_CHARACTER = 2e-5  # about 30 times what published patterns take
 
 

@@ -13,7 +13,7 @@ from threading import Lock
 
 from tokviz.engine.errors import TokvizError
 
-SECONDS = 3.0
+SECONDS = 3.0  # of processor time, for one rendering
 _processes: dict[int, subprocess.Popen[bytes]] = {}  # by our own id, as a fork must not share one
 _lock = Lock()
 

@@ -8,7 +8,7 @@ one JSON request a line, and answers with a line for each set of variables in it
 import faulthandler
 import json
 import math
-import os
+import signal
 import sys
 import time
 import traceback
@@ -85,25 +85,38 @@ def _answer(source: str, variables: dict[str, Any]) -> dict[str, object]:
         return {"error": cause[:500], "line": lines[-1] if lines else None}
 
 
+def _limit_time(seconds: float) -> None:
+    """Has the process end after this much more work, or never if it is 0.
+
+    Only processor time counts, so that Ctrl+Z or a busy machine condemns no template. Neither way
+    needs the interpreter's lock, so each also ends one endless multiplication.
+    """
+    if sys.platform != "win32":
+        signal.signal(signal.SIGPROF, signal.SIG_DFL)  # which is to end the process
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+    elif seconds:  # Windows has no such timer, so there the clock counts
+        faulthandler.dump_traceback_later(seconds, exit=True)
+    else:
+        faulthandler.cancel_dump_traceback_later()
+
+
 def serve() -> None:
     if sys.platform != "win32":
         import resource
 
         with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_AS, (_MEMORY_BYTES, _MEMORY_BYTES))
-    nowhere = os.open(os.devnull, os.O_WRONLY)
     for line in sys.stdin:
         request = json.loads(line)
         Generation.marks, armed = request["marks"], -math.inf
         for variables in request["each"]:
-            # This watchdog needs no interpreter lock, so it also ends one endless multiplication.
-            # Setting it costs more than a usual rendering.
+            # Setting the limit can cost more than a usual rendering.
             if time.monotonic() - armed > request["seconds"] / 20:
-                faulthandler.dump_traceback_later(request["seconds"], exit=True, file=nowhere)
+                _limit_time(request["seconds"])
                 armed = time.monotonic()
             answer = json.dumps(_answer(request["template"], variables))
             print(answer, flush=True)
-        faulthandler.cancel_dump_traceback_later()
+        _limit_time(0)
 
 
 if __name__ == "__main__":
