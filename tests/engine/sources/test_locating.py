@@ -1,6 +1,7 @@
 """What a name refers to, and which file of a folder opens."""
 
 import json
+import os
 
 import huggingface_hub
 import pytest
@@ -99,10 +100,46 @@ def test_an_address_without_a_tokenizer_says_where_to_look(source, words, asked)
 def test_a_mistyped_path_is_not_sent_to_the_hub(asked, monkeypatch, tmp_path):
     (tmp_path / "runs").mkdir()
     monkeypatch.chdir(tmp_path)
-    for path in ("runs/one/checkpoint", "./other/one", "other/one/tokenizer.json", "gpt-4-a.json"):
+    inside = ("runs/one", "runs/one/", "runs/one/checkpoint")
+    for path in (*inside, "other/", "./other/one", "other/one/tokenizer.json", "gpt-4-a.json"):
         with pytest.raises(TokvizError, match="There is no file or folder"):
             locate(path)
     assert not asked
+
+
+def test_a_folder_named_like_an_owner_does_not_hide_the_hub(asked, monkeypatch, tmp_path):
+    (tmp_path / "owner").mkdir()
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(TokvizError, match="write hf://owner/model"):
+        locate("owner/model")
+    assert locate("hf://owner/model").path == locate("owner/model").path
+
+
+@pytest.mark.parametrize("refused", ["/api/", "/resolve/"])
+def test_a_refusal_is_not_called_being_offline(refused, monkeypatch, tmp_path):
+    usual = servers.hub({("owner/model", "main"): {"tokenizer.json": b"{}"}})
+
+    def respond(path):
+        return (403, {}, b"{}") if refused in path else usual(path)
+
+    with servers.serving(respond) as (address, _):
+        servers.use_hub(monkeypatch, address, tmp_path)
+        with pytest.raises(TokvizError, match="refused access to 'owner/model', with status 403"):
+            locate("owner/model")
+
+
+def test_a_proxys_refusal_is_named(monkeypatch, tmp_path):
+    with servers.serving(None) as (address, _):  # it opens no tunnels, and says so with 501
+        servers.use_hub(monkeypatch, address.replace("http:", "https:"), tmp_path)
+        for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+            monkeypatch.delenv(name)
+        monkeypatch.setenv("https_proxy", address)
+        huggingface_hub.close_session()  # a session reads the proxy once
+        try:
+            with pytest.raises(TokvizError, match=r"proxy refused the Hub \(501"):
+                locate("owner/model")
+        finally:
+            huggingface_hub.close_session()
 
 
 def test_a_server_that_never_answers_is_given_up(asked, monkeypatch, tmp_path):

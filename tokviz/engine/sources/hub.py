@@ -182,8 +182,12 @@ def _bar(name: str, report: Report) -> Any:
 
 
 def explain(error: Exception, address: Address) -> str:
+    """Gives a message for an error of the Hub's client, with its cause and a remedy."""
     from huggingface_hub import errors
 
+    # The client reports a refused download as a file that is missing from the cache.
+    if isinstance(error, errors.LocalEntryNotFoundError) and isinstance(error.__cause__, Exception):
+        error = error.__cause__
     repo_id, revision, _ = address
     name = quoted(str(address), 100)
     if isinstance(error, errors.GatedRepoError):
@@ -197,6 +201,16 @@ def explain(error: Exception, address: Address) -> str:
         return (
             f"{name} was not found as a file, a preset or a repository on the "
             "Hub. Check the spelling; for a private repository, sign in with `hf auth login`."
+        )
+    if isinstance(error, errors.HfHubHTTPError) and error.response.status_code in (401, 403):
+        return (
+            f"The Hub refused access to {name}, with status {error.response.status_code}. Sign in "
+            "with `hf auth login`, with a token that may read it, or open a local copy."
+        )
+    if type(error).__name__ == "ProxyError":  # of whichever HTTP library the client uses
+        return (
+            f"{name} is not a file or in the cache, and your proxy refused the Hub ({error}). "
+            "Check HTTPS_PROXY, or open a local copy."
         )
     if isinstance(error, errors.HfHubHTTPError):
         return (

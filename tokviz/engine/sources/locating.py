@@ -76,6 +76,7 @@ def locate(source: Source | None, report: Report = silent, *, download: bool = T
         if preset in presets.OPENAI:
             return _locate_ranks(source, preset, report, download)
         if address := hub_address.parse(preset):
+            _refuse_if_in_local_folder(source, address)
             return _locate_on_hub(source, address, report, download)
     raise TokvizError(
         f"There is no file or folder {quoted(os.fspath(source), 300)}. Check the path, or give "
@@ -88,7 +89,23 @@ def _is_meant_as_path(text: str) -> bool:
         return False
     first, *rest = text.partition("@")[0].rstrip("/").split("/")
     inside_local_folder = len(rest) > 1 and exists(first)
-    return inside_local_folder or text.endswith(model_folders.SUFFIXES)
+    lone_folder = not rest and text.endswith("/")
+    return inside_local_folder or lone_folder or text.endswith(model_folders.SUFFIXES)
+
+
+def _refuse_if_in_local_folder(source: str, address: Address) -> None:
+    """Takes `out/x` for a missing path if `out` is a folder, unless it came from the Hub before.
+
+    A look-up would send the name away, and might open a stranger's model in its place.
+    """
+    folder, slash, _ = source.partition("/")
+    if not slash or hub_address.names_the_site(source) or address.revision:
+        return
+    if os.path.isdir(folder) and not hub.cached_files(address):  # noqa: PTH112 - as in `exists`
+        raise TokvizError(
+            f"There is no file or folder {quoted(source, 300)}. Check the path, or if you mean "
+            f"the model on the Hub, write hf://{source}."
+        )
 
 
 def _locate_ranks(source: str, preset: str, report: Report, download: bool) -> Location:
