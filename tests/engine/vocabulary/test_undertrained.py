@@ -81,6 +81,31 @@ def test_unfit_weights_are_refused(made, tmp_path, name, content, words):
         tokviz.undertrained(tokviz.load(made / "bytes.json"), tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("weights_file", "leftovers"),
+    [
+        ("model.safetensors", ["hidden"]),
+        ("model.safetensors", ["index"]),
+        ("model.safetensors", ["index", "shard"]),
+        ("model.safetensors", ["shard"]),
+        ("model-00001-of-00001.safetensors", ["hidden", "index"]),
+    ],
+)
+def test_leftovers_beside_the_weights_are_passed_over(made, tmp_path, weights_file, leftovers):
+    tok, table = weights.model_folder(made, tmp_path, planted(made))
+    (tmp_path / "model.safetensors").rename(tmp_path / weights_file)
+    old_shard, index = "model_old-00001-of-00002.safetensors", "model.safetensors.index.json"
+    if "hidden" in leftovers:
+        for name in (weights_file, index):
+            (tmp_path / f"._{name}").write_bytes(b"\0\5\x16\7Mac OS X")
+    if "index" in leftovers:
+        (tmp_path / index).write_text(json.dumps({"weight_map": {"wte.weight": old_shard}}))
+    if "shard" in leftovers:
+        save_file({"wte.weight": table[::-1].copy()}, tmp_path / old_shard)
+    expected = cosine_distances(table, weights.unused_bytes(tok))
+    assert tokviz.undertrained(tok).scores == pytest.approx(expected, abs=1e-9)
+
+
 def warned(tok, folder, ids=()):
     return [(each.where, each.message) for each in untrained_tokens(tok._inner, folder, ids)]
 

@@ -1,6 +1,6 @@
 """Finds a model's embedding table in its safetensors files, and reads no other tensor."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,7 +62,7 @@ class Embeddings:
 def weights_beside(tokenizer: Tokenizer) -> Path | None:
     """The tokenizer's folder, if it is a model's and has safetensors files."""
     path = tokenizer.meta.path
-    if path and path.name in STANDARD_NAMES and any(path.parent.glob("*.safetensors")):
+    if path and path.name in STANDARD_NAMES and _visible(path.parent.glob("*.safetensors")):
         return path.parent
     return None
 
@@ -83,20 +83,32 @@ def find_embeddings(tokenizer: Tokenizer, weights: Path) -> Embeddings:
 
 
 def _files_by_tensor(weights: Path) -> dict[str, Path]:
+    """Gives the file of each tensor, from the files that transformers would load."""
     with reading(weights):
-        files = sorted(weights.iterdir()) if weights.is_dir() else [weights]
+        files = _visible(weights.iterdir()) if weights.is_dir() else [weights]
         weights.stat()
-    if indexes := [path for path in files if path.name.endswith(".safetensors.index.json")]:
-        with reading(index := indexes[-1]):
+    if (whole := weights / "model.safetensors") in files:  # any index is from an earlier save
+        files = [whole]
+    present = [path for path in files if path.suffix == ".safetensors"]
+    for index in (path for path in files[::-1] if path.name.endswith(".safetensors.index.json")):
+        with reading(index):
             entries = JsonNode.parse(text_of(read_bytes(index)))["weight_map"].items()
-            return {name: index.parent / Path(file.of(str)).name for name, file in entries}
+            listed = {name: index.parent / Path(file.of(str)).name for name, file in entries}
+        is_stale = bool(present) and set(listed.values()).isdisjoint(present)
+        if not is_stale:
+            return listed
     found: dict[str, Path] = {}
-    for path in (each for each in files if each.suffix == ".safetensors"):
+    for path in present:
         with _opened(path) as file:
             found |= dict.fromkeys(file.keys(), path)
     if not found:
         raise TokvizError(_without_weights(weights, files))
     return found
+
+
+def _visible(paths: Iterable[Path]) -> list[Path]:
+    """Leaves out hidden files, such as the `._model.safetensors` that macOS adds to a copy."""
+    return sorted(path for path in paths if not path.name.startswith("."))
 
 
 def _without_weights(weights: Path, files: list[Path]) -> str:
