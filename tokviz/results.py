@@ -13,7 +13,8 @@ from tokviz.engine.inputs import recording_inputs
 from tokviz.engine.pipeline.columns import Columns
 from tokviz.engine.prompts.batch import BatchArrays, MaskBy, file_content
 from tokviz.engine.prompts.model_input import ModelInput
-from tokviz.engine.text.output_files import write_files
+from tokviz.engine.text.output_files import write_output
+from tokviz.engine.text.output_kinds import BATCH
 from tokviz.present.colours import PALETTES
 from tokviz.present.html import html_fragment
 from tokviz.present.pages.encoding import encoding_page
@@ -108,14 +109,15 @@ class Batch:
         """Inputs and targets for a causal model, with -100 where nothing is learned."""
         return self._arrays.shifted(mask_by)
 
-    def save(self, path: str | os.PathLike[str], **more: IntArray) -> None:
+    def save(
+        self, path: str | os.PathLike[str], *, overwrite: bool = False, **more: IntArray
+    ) -> None:
         """As .json or .npz, with any further arrays, such as `labels=`."""
 
         target = Path(path)
+        content = file_content(self._arrays.named() | more, target.suffix[1:].lower())
         with recording_inputs(self._inputs):
-            write_files(
-                {target: file_content(self._arrays.named() | more, target.suffix[1:].lower())}
-            )
+            write_output(target, content, BATCH, overwrite=overwrite)
 
 
 @dataclass(frozen=True)

@@ -37,14 +37,11 @@ def test_a_size_within_the_base_is_refused_with_the_remedy(corpus, made, tmp_pat
 
 
 def test_extending_writes_the_map_of_ids_and_the_gains(corpus, made, tmp_path):
-    options = ("--base", made / "bytes.json", "--add", 5, "--split", "gpt4", "--other", corpus)
+    options = ("--base", made / "bytes.json", "--add", 5, "--other", corpus)
     outputs = ("-o", tmp_path / "a.json", "--gains", tmp_path / "gains.csv")
     status, _, message = run("train", corpus, *options, *outputs)
-    assert (status, "'gpt4' has no effect" in message, "the ids change in" in message) == (
-        0,
-        True,
-        True,
-    )
+    assert (status, "the ids change in" in message) == (0, True)
+    assert run("train", corpus, *options, *outputs, "--split", "gpt4")[0] == 2
     base, ours = (compare.theirs_from(each) for each in (made / "bytes.json", tmp_path / "a.json"))
     old_ids = json.loads((tmp_path / "a.ids_in_base.json").read_bytes())
     ids, before = ours.encode(small.CORPUS).ids, base.encode(small.CORPUS).ids

@@ -293,10 +293,10 @@ def test_every_view_with_no_display(monkeypatch):
     assert len({pixels(f"{view}.png") for view in naive.VIEWS}) == len(naive.VIEWS)
 
 
-def test_a_folder_opens_though_a_later_command_may_have_its_name(folder):
+def test_a_folder_with_the_name_of_a_command_opens_by_its_path(folder):
     for name in ("vocab", "count"):
         (folder / name).mkdir()
         shutil.copy("bytes.json", folder / name / "tokenizer.json")
-    run_all(f"{name} --screenshot {name}.png" for name in ("vocab", "count"))
+    run_all(f"./{name} --screenshot {name}.png" for name in ("vocab", "count"))
     # The window names its tokenizer, so two that fell back to the starter would look alike.
     assert pixels("vocab.png") != pixels("count.png")

@@ -61,10 +61,10 @@ class AuditReport:
             raise TokvizError(f"fail_on must be error, warning or note, not {quoted(fail_on)}.")
         return np.flatnonzero(self._verdict.passing(fail_on)).tolist()
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """As an HTML page, or as JSON if the name ends in .json."""
         with recording_inputs({each.source.path for each in self._verdict.audit.files}):
-            save_report(Path(path), self._tokenizer, self._verdict, self._given)
+            save_report(Path(path), self._tokenizer, self._verdict, self._given, overwrite)
 
 
 def audit(

@@ -13,10 +13,10 @@ from tokviz.engine import tokenizer as engine
 from tokviz.engine.bulk.words import encode_ids
 from tokviz.engine.editing import edits, id_map
 from tokviz.engine.editing.pruning import prune
+from tokviz.engine.editing.saving import save_tokenizer
 from tokviz.engine.editing.truncation import Truncation
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.explain import streaming
-from tokviz.engine.formats import exporting
 from tokviz.engine.metadata import ROLES
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.prompts.batch import BatchOptions, Padding, Side, TruncationStrategy, make_batch
@@ -216,11 +216,15 @@ class Tokenizer:
         return Batch(arrays, self._inner.meta.inputs)
 
     def save(
-        self, path: str | os.PathLike[str], format: str = "tokenizer.json", *, force: bool = False
+        self,
+        path: str | os.PathLike[str],
+        format: str = "tokenizer.json",
+        *,
+        force: bool = False,
+        overwrite: bool = False,
     ) -> None:
         """Warns of what the format cannot hold. Refuses if ids would change, unless forced."""
-
-        warn(exporting.save(self._inner, path, format, force=force))
+        warn(save_tokenizer(self._inner, path, format, force=force, overwrite=overwrite).notes)
 
 
 def inner_of(tok: Tokenizer) -> engine.Tokenizer:

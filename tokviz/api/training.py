@@ -66,9 +66,11 @@ def train(
     `end_of_word`, `ties`, `score` and `estimate` give the textbooks' rules. With `word_counts`, the
     texts are lines such as "5 low", or a mapping such as {"low": 5}.
     """
+    # `base` follows `split`, so a call by position has to spell the default out.
+    is_default_split = split is _DEFAULT_SPLIT or (base is not None and split == _DEFAULT_SPLIT)
     options = TrainingOptions(
         vocab_size,
-        USUAL if split is _DEFAULT_SPLIT else split,
+        USUAL if is_default_split else split,
         None if base is None else inner_of(base),
         several(special_tokens),
         USUAL if alphabet is _DEFAULT_ALPHABET else alphabet,

@@ -12,12 +12,11 @@ from typing import NoReturn
 
 import tokviz
 from tokviz.cli import commands, terminal
+from tokviz.cli.wildcards import expand_wildcards
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.inputs import recording_inputs
 
 _COMMANDS = [each.name for each in iter_modules(commands.__path__) if each.name != "window"]
-# The name of any other command could be the SOURCE of a window before it was a command.
-_FIRST_COMMANDS = ("convert", "decode", "diff", "doctor", "encode", "explain", "stats", "train")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -56,33 +55,19 @@ def _parser(name: str) -> _Parser:
     return parser
 
 
-def _names_a_source(words: list[str]) -> bool:
-    """`tokviz vocab` opens a folder called `vocab`, if there is one and the rest suits a window."""
-    first, *rest = words
-    if first in _FIRST_COMMANDS or not Path(first).exists() or {"-h", "--help"} & {*rest}:
-        return False
-    try:
-        sources = _parser("window").parse_intermixed_args(words).sources
-    except TokvizError:
-        return False
-    if len(sources) > 1:
-        terminal.notes(
-            [f"Opening ./{first}. For the command `{first}`, run it from another folder."]
-        )
-    return True
-
-
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    is_command = bool(words) and words[0] in _COMMANDS and not _names_a_source(words)
+    is_command = bool(words) and words[0] in _COMMANDS
     name = words.pop(0) if is_command else "window"
-    terminal.escape_what_cannot_be_encoded()
+    terminal.set_output_encoding()
     status = None
     try:
         if name == "window" and words:
             _refuse_misspelled_command(words[0])
+        arguments = _parser(name).parse_intermixed_args(words)
+        expand_wildcards(arguments)
         with recording_inputs():
-            status = _module(name).run(_parser(name).parse_intermixed_args(words))
+            status = _module(name).run(arguments)
         sys.stdout.flush()
     except TokvizError as error:
         terminal.tell(f"tokviz: {error}")

@@ -19,10 +19,12 @@ if TYPE_CHECKING:  # rich takes long to import, and neither the window nor a pip
     from rich.text import Text
 
 
-def escape_what_cannot_be_encoded() -> None:
-    """A console with a legacy code page has no `·` or `→`."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+def set_output_encoding() -> None:
+    """Makes redirected output UTF-8. A console keeps its encoding, and escapes what that lacks."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def discard_output() -> None:

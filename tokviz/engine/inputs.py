@@ -26,3 +26,13 @@ def note_input(path: Path) -> None:
 
 def recorded_inputs() -> set[Path]:
     return set().union(*_recordings.get())
+
+
+@contextmanager
+def unrecorded() -> Iterator[None]:
+    """Notes nothing that is read in the block, as when a save looks at what it would replace."""
+    token = _recordings.set(())
+    try:
+        yield
+    finally:
+        _recordings.reset(token)

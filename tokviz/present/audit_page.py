@@ -11,7 +11,8 @@ from tokviz.engine.audit.run import AuditInput, row_again
 from tokviz.engine.audit.verdict import SetFinding, Verdict, share
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import labels_of, printable
-from tokviz.engine.text.output_files import write_files
+from tokviz.engine.text.output_files import write_output
+from tokviz.engine.text.output_kinds import JSON_REPORT, PAGE, PAGE_MARK
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.present import audit_summary as summary
 from tokviz.present.audit_summary import as_html
@@ -44,14 +45,18 @@ svg { width: 100%; font-size: 12px; fill: #5b6577 }
 
 
 def save_report(
-    path: Path, tokenizer: Tokenizer, verdict: Verdict, given: AuditInput | None
+    path: Path,
+    tokenizer: Tokenizer,
+    verdict: Verdict,
+    given: AuditInput | None,
+    overwrite: bool = False,
 ) -> None:
-    """As JSON if the path says so."""
+    """Writes the page, or JSON if the name ends in .json."""
     if path.suffix.lower() == ".json":
-        content = json.dumps(verdict.as_json()) + "\n"
+        content, kind = json.dumps(verdict.as_json()) + "\n", JSON_REPORT
     else:
-        content = audit_page(tokenizer, verdict, given)
-    write_files({path: content.encode()})
+        content, kind = audit_page(tokenizer, verdict, given), PAGE
+    write_output(path, content.encode(), kind, overwrite=overwrite)
 
 
 def audit_page(tokenizer: Tokenizer, verdict: Verdict, given: AuditInput | None) -> str:
@@ -62,6 +67,7 @@ def audit_page(tokenizer: Tokenizer, verdict: Verdict, given: AuditInput | None)
     remarks = [*summary.conversions(verdict.audit.tally), *verdict.audit.notes]
     parts = [
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">',
+        PAGE_MARK,
         '<meta name="viewport" content="width=device-width">',
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
         f"<title>{title}</title><style>{_STYLE}</style></head><body><h1>{title}</h1>",

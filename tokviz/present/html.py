@@ -6,6 +6,7 @@ from html import escape
 import numpy as np
 
 from tokviz.engine.labels import Label, labels_of
+from tokviz.engine.text.output_kinds import PAGE_MARK
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.present.colours import Palette, colour_slots
 
@@ -42,7 +43,8 @@ def html_fragment(tokenizer: Tokenizer, ids: Sequence[int], palette: Palette) ->
 def html_page(tokenizer: Tokenizer, ids: Sequence[int], palette: Palette) -> str:
     title = escape(f"{len(ids):,} tokens of {tokenizer.meta.name}")
     return (
-        f'<!DOCTYPE html>\n<html><head><meta charset="utf-8"><title>{title}</title></head>\n'
+        f'<!DOCTYPE html>\n<html><head><meta charset="utf-8">{PAGE_MARK}'
+        f"<title>{title}</title></head>\n"
         f'<body style="background:{palette.paper}">{html_fragment(tokenizer, ids, palette)}'
         "</body></html>\n"
     )

@@ -6,7 +6,6 @@ import sys
 import traceback
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 from types import TracebackType
 
 from PySide6.QtCore import QBuffer, QEventLoop, QSize, QTimer, qInstallMessageHandler
@@ -15,7 +14,6 @@ from PySide6.QtWidgets import QApplication
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.sources import loading
 from tokviz.engine.text.examples import examples
-from tokviz.engine.text.output_files import write_files
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import quoted
 from tokviz.ui import display
@@ -106,9 +104,10 @@ def _keep_and_exit(window: MainWindow) -> None:
     timer.start()
 
 
-def save_screenshot(window: MainWindow, path: Path) -> None:
+def screenshot(window: MainWindow) -> bytes:
+    """Waits for the view's results, takes a PNG of the window, and closes it."""
     wait_until(lambda: not window.workspace.jobs.busy)
     output = QBuffer()
     window.grab().save(output, "PNG")
     window.close()
-    write_files({path: bytes(output.data().data())})
+    return bytes(output.data().data())

@@ -11,7 +11,8 @@ from tokviz.engine.errors import TokvizError, reading
 from tokviz.engine.formats.json_nodes import JsonNode, read_bytes, text_of
 from tokviz.engine.progress import Progress, Report, silent
 from tokviz.engine.sources import loading
-from tokviz.engine.text.output_files import write_files
+from tokviz.engine.text.output_files import write_output
+from tokviz.engine.text.output_kinds import WORKSPACE
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.workspace_file import text_entry, version_1
 from tokviz.workspace_file.contents import KEYS, Choices, OpenedFile, SavedTokenizer, SavedWorkspace
@@ -36,7 +37,9 @@ class ChoicesRead(Progress):
     text_file: OpenedFile | None
 
 
-def write_workspace(work: SavedWorkspace, path: Path, *, as_session: bool = False) -> list[str]:
+def write_workspace(
+    work: SavedWorkspace, path: Path, *, as_session: bool = False, overwrite: bool = False
+) -> list[str]:
     """Writes the file, and gives notes on anything that could not be stored.
 
     A session names the file that its text is in. Any other workspace holds the text itself.
@@ -54,7 +57,7 @@ def write_workspace(work: SavedWorkspace, path: Path, *, as_session: bool = Fals
     if as_session and work.text_file:
         document |= {"text": "", "text_file": text_entry.entry_of(work.text_file)}
     text = json.dumps(document, ensure_ascii=False) + "\n"
-    write_files({path: text.encode(errors="replace")})
+    write_output(path, text.encode(errors="replace"), WORKSPACE, overwrite=overwrite or as_session)
     return notes
 
 

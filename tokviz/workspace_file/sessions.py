@@ -13,8 +13,8 @@ from secrets import token_hex
 from platformdirs import user_state_path
 
 from tokviz.engine.progress import Report, silent
+from tokviz.engine.text.atomic_files import replace_files
 from tokviz.engine.text.examples import examples
-from tokviz.engine.text.output_files import write_files
 from tokviz.engine.training.textbooks import TEXTBOOKS
 from tokviz.workspace_file.contents import SavedWorkspace
 from tokviz.workspace_file.file import SUFFIX, read_workspace, write_workspace
@@ -79,7 +79,7 @@ class Session:
             self._summary_path.unlink()
         with private_files():
             notes = write_workspace(work, self.path, as_session=True)
-            write_files({self._summary_path: json.dumps(asdict(Summary.of(work))).encode()})
+            replace_files({self._summary_path: json.dumps(asdict(Summary.of(work))).encode()})
         return notes
 
     def discard(self) -> None:

@@ -12,7 +12,6 @@ from tokviz.engine.doctor import diagnosis
 from tokviz.engine.doctor.diagnosis import diagnose, quick_findings
 from tokviz.engine.doctor.fixes import try_fix
 from tokviz.engine.doctor.special_tokens import special_entries
-from tokviz.engine.formats.folder_writer import save_folder
 from tokviz.engine.prompts.prompt import Prompt
 
 TEMPLATE = "{% for m in messages %}<s>{{ m.role }}\n{{ m.content }}</s>{% endfor %}"
@@ -225,9 +224,9 @@ def test_table_marks_disagreements(tmp_path):
 
 def test_a_copy_replaces_no_file(tmp_path):
     tokenizer = opened(tmp_path)
-    with pytest.raises(tokviz.TokvizError, match="new or empty folder"):
-        save_folder(tokenizer._inner, tmp_path)
-    save_folder(tokenizer._inner, tmp_path / "copy")
+    with pytest.raises(tokviz.TokvizError, match="also an input"):
+        tokenizer.save(tmp_path, "folder")
+    tokenizer.save(tmp_path / "copy", "folder")
     assert tokviz.diagnose(tokviz.load(tmp_path / "copy")) == []
 
 

@@ -7,6 +7,7 @@ import random
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -232,9 +233,9 @@ def test_a_long_run_of_one_letter_in_every_other_model(name, made):
 def test_a_kill_during_a_save_keeps_the_old_file(tmp_path):
     (tmp_path / "out.json").write_text("old")
     code = (
-        "import os, sys, pathlib; from tokviz.engine.text import output_files as files\n"
+        "import os, sys, pathlib; from tokviz.engine.text import atomic_files as files\n"
         "os.fsync = lambda _: os._exit(9)\n"
-        "files.write_files({pathlib.Path(sys.argv[1]): b'new'})"
+        "files.replace_files({pathlib.Path(sys.argv[1]): b'new'})"
     )
     assert subprocess.run([sys.executable, "-c", code, tmp_path / "out.json"]).returncode == 9
     assert (tmp_path / "out.json").read_text() == "old"
@@ -243,13 +244,13 @@ def test_a_kill_during_a_save_keeps_the_old_file(tmp_path):
 def test_a_read_only_folder(tmp_path, monkeypatch):
     """Made to refuse by a stand-in, as root may write anywhere."""
 
-    def refuse(path, mode="r", *others, **options):
-        if "x" in mode and path.parent == tmp_path.resolve():
+    def refuse(path, flags, *others, **options):
+        if flags & os.O_CREAT and Path(path).parent == tmp_path.resolve():
             raise PermissionError(13, "Permission denied")
-        return real_open(path, mode, *others, **options)
+        return real_open(path, flags, *others, **options)
 
-    real_open = type(tmp_path).open
-    monkeypatch.setattr(type(tmp_path), "open", refuse)
+    real_open = os.open
+    monkeypatch.setattr(os, "open", refuse)
     with pytest.raises(tokviz.TokvizError, match=r"out\.json: Permission denied.*another place"):
         tokviz.train([small.LINES[0]], 260).save(tmp_path / "out.json")
 

@@ -11,6 +11,7 @@ import tokviz
 from tests.support import compare, data, small
 from tests.support.compare import ids, load_quietly
 from tests.support.texts import AWKWARD
+from tokviz.engine.editing.saving import save_tokenizer
 from tokviz.engine.formats import exporting
 from tokviz.engine.pipeline import splits
 
@@ -62,7 +63,7 @@ SLOW_TO_CHECK = ("o200k", "cl100k", "qwen.tiktoken", "tiktoken/llama3", "tekken"
 @pytest.mark.slow
 def test_tokenizer_json_from_every_published_vocabulary(name, tmp_path):
     ours = data.load(name)
-    notes = exporting.save(ours._inner, tmp_path / "out.json", "tokenizer.json")
+    notes = save_tokenizer(ours._inner, tmp_path / "out.json", "tokenizer.json").notes
     exact = not any("other ids" in note for note in notes)
     assert exact or name.startswith("sentencepiece/")
     texts = (
@@ -80,7 +81,7 @@ def test_tokenizers_1_reads_what_is_saved(tmp_path):
 def test_tiktoken(tmp_path, monkeypatch):
     monkeypatch.setenv("TIKTOKEN_CACHE_DIR", "")
     starter = tokviz.load()
-    notes = exporting.save(starter._inner, tmp_path / "out.tiktoken", "tiktoken")
+    notes = save_tokenizer(starter._inner, tmp_path / "out.tiktoken", "tiktoken").notes
     assert "special and added tokens" in notes[0]
     pattern = notes[1].partition("this one: ")[2]
     ranks = tiktoken.load.load_tiktoken_bpe(str(tmp_path / "out.tiktoken"))

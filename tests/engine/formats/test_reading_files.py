@@ -11,7 +11,7 @@ import tokviz
 from tests.support import compare, data, gguf, small
 from tests.support.compare import added, assert_same, both, bpe, ids, load_quietly
 from tests.support.texts import AWKWARD
-from tokviz.engine.formats import exporting
+from tokviz.engine.editing.saving import save_tokenizer
 
 PROBES = [*AWKWARD, small.CORPUS]
 
@@ -94,7 +94,7 @@ def test_files_as_people_save_them(name, change, made, tmp_path):
     clean.mkdir()
     if name in ("minbpe", "pairs"):
         trained = tokviz.train([small.CORPUS], 400, None)
-        exporting.save(trained._inner, clean, name)
+        save_tokenizer(trained._inner, clean, name)
     elif (made / name).is_dir():
         shutil.copytree(made / name, clean, dirs_exist_ok=True)
     else:

@@ -115,11 +115,11 @@ def test_other_files_in_the_folder(base, tmp_path):
     with pytest.raises(tokviz.TokvizError, match="input"):
         base.pruned(["a"], 400).save(tmp_path / "base", format="folder")
     shutil.copytree(tmp_path / "base", folder := tmp_path / "model")
-    with pytest.raises(tokviz.TokvizError, match=r"chat_template\.jinja is left there"):
-        base.with_chat_template(None).save(folder, format="folder")
     (folder / "model.safetensors").write_bytes(b"")
     (folder / "config.json").write_text('{"vocab_size": 1024}')
-    assert_loads_the_same(base.with_tokens(["<new>"]), folder)
+    grown = base.with_tokens(["<new>"]).with_chat_template(None)
+    grown.save(folder, format="folder", overwrite=True)
+    assert assert_loads_the_same(grown, folder).chat_template is None
     assert config(folder) == {"vocab_size": 1024}
 
 

@@ -7,9 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import tokviz
+from tests.cli.test_commands import run
 from tests.support import data, small
 from tests.support.compare import both, bpe
 from tokviz.cli import main
@@ -42,25 +44,16 @@ def work(made, tmp_path, monkeypatch):
         "convert m -o m",
         "convert m -o m --format folder",
         "convert m -o m --format vocab-merges",
-        "convert m -o m/tokenizer_config.json",
         "convert m -o link.json",
         "convert m -o corp/../m/tokenizer.json",
         "stats m --corpus corp --plot corp/deep/b.csv",
-        "m --file corp/a.txt --screenshot corp/a.txt",
-        "convert m -o y.GGUF",
-        "train corp --vocab-size 300 -o y.gguf",
+        "explain m --file corp/a.txt --html corp/a.txt",
     ],
 )
 def test_commands_refuse(work, line):
     before = contents(work)
-    done = subprocess.run(
-        [sys.executable, "-m", "tokviz", *line.split()],
-        capture_output=True,
-        text=True,
-        stdin=subprocess.DEVNULL,
-    )
-    assert (done.returncode, contents(work) == before) == (2, True)
-    assert ("tiktoken" if "gguf" in line.lower() else "an input") in done.stderr
+    status, _, message = run(*line.split(), "--overwrite")
+    assert (status, contents(work) == before, "an input" in message) == (2, True, True)
 
 
 def test_saving_refuses_whatever_the_tokenizer_came_from(work):
@@ -81,9 +74,6 @@ def test_harmless_saves_go_on_working(work, capsys):
     for _ in range(2):
         tokenizer.save("m/export.json")
         assert tokviz.load("m/export.json").vocab_size == 900
-    with pytest.warns(tokviz.TokvizWarning, match="SentencePiece"):
-        tokenizer.save("y.model")
-    assert json.loads(Path("y.model").read_bytes())["model"]["type"] == "BPE"
     assert main(["convert", "m", "-o", "new/"]) == 0
     assert Path("new/tokenizer.json").is_file()
 
@@ -114,6 +104,7 @@ def test_a_narrow_or_full_output_gives_no_traceback(command):
         words, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
     )
     assert (narrow.returncode, narrow.stderr) == (0, b"")
+    assert "·" in narrow.stdout.decode("utf-8")
     data.need("/dev/full", "a full device")
     with Path("/dev/full").open("w") as full:
         failed = subprocess.run(words, stdout=full, stderr=subprocess.PIPE, text=True)
@@ -128,3 +119,22 @@ def test_a_batch_is_refused_before_its_rows_are_made(monkeypatch):
     monkeypatch.setattr("tokviz.engine.prompts.batch._combinations", None)
     with pytest.raises(tokviz.TokvizError, match="too many"):
         tokviz.load().batch(["a " * 30000], max_length=15000, stride=14999, pad_token=0)
+
+
+def test_a_batch_holds_just_its_arrays(tmp_path):
+    tokviz.load().batch(["a"]).save(tmp_path / "a.npz", file=np.arange(2))
+    with np.load(tmp_path / "a.npz") as arrays:
+        names = {"input_ids", "attention_mask", "token_type_ids", "keep_mask", "lengths", "sources"}
+        assert (set(arrays), arrays["file"].tolist()) == (names | {"file"}, [0, 1])
+
+
+def test_a_command_wins_over_a_folder_of_its_name(work):
+    Path("count").mkdir()
+    status, output, _ = run("count", "m", "corp/a.txt")
+    assert (status, output.split()[-1]) == (0, "total")
+
+
+def test_wildcards_that_the_shell_left_are_expanded(work):
+    Path("corp/[b].txt").write_text("more")
+    files = json.loads(run("count", "m", "corp/*.txt", "--json")[1])["files"]
+    assert [Path(each["path"]).name for each in files] == ["[b].txt", "a.txt"]

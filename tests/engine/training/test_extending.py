@@ -72,9 +72,9 @@ def test_what_else_is_known_of_the_base_stays():
     assert ours.chat_templates
 
 
-@pytest.mark.parametrize("option", [{"split": "gpt4"}, {"alphabet": "bytes"}])
-def test_a_choice_that_the_base_overrules_is_said(option, made):
-    with pytest.warns(tokviz.TokvizWarning, match="has no effect"):
+@pytest.mark.parametrize("option", [{"split": "gpt2"}, {"alphabet": "bytes"}])
+def test_a_choice_that_the_base_would_overrule_is_refused(option, made):
+    with pytest.raises(tokviz.TokvizError, match="keeps its pipeline"):
         tokviz.train([small.CORPUS], base=tokviz.load(made / "bytes.json"), add=1, **option)
 
 

@@ -4,7 +4,13 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import get_args
 
-from tokviz.cli import finding_arguments, source_arguments, terminal, text_arguments
+from tokviz.cli import (
+    finding_arguments,
+    output_arguments,
+    source_arguments,
+    terminal,
+    text_arguments,
+)
 from tokviz.engine.audit.forms import PARTS
 from tokviz.engine.audit.passing_rows import require_copyable, save_rows
 from tokviz.engine.audit.rows import RowSettings
@@ -14,7 +20,8 @@ from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import printable
 from tokviz.engine.prompts.prompt import TrainOn
 from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.text.output_files import require_writable, write_files
+from tokviz.engine.text.output_files import check_output, require_distinct, write_output
+from tokviz.engine.text.output_kinds import PAGE, ROWS
 from tokviz.engine.wording import counted, first_few, quoted
 from tokviz.present import audit_summary as summary
 from tokviz.present.audit_page import audit_page
@@ -42,6 +49,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--keep", metavar="OUT", type=Path, help="copy the rows that pass --fail-on to this file"
     )
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
+    output_arguments.add_overwrite(parser)
 
 
 def run(arguments: Namespace) -> int:
@@ -55,11 +63,12 @@ def run(arguments: Namespace) -> int:
     terminal.notes(audit.notes)
     if arguments.keep:
         passing = verdict.passing(arguments.fail_on)
-        save_rows(arguments.keep, corpus, audit.files, passing)
+        save_rows(arguments.keep, corpus, audit.files, passing, arguments.overwrite)
         kept = f"{passing.sum():,} of {counted(len(passing), 'row')}"
         terminal.tell(f"Wrote {kept} to {arguments.keep}.")
     if arguments.html:
-        write_files({arguments.html: audit_page(given.tokenizer, verdict, given).encode()})
+        page = audit_page(given.tokenizer, verdict, given).encode()
+        write_output(arguments.html, page, PAGE, overwrite=arguments.overwrite)
     if arguments.json:
         terminal.write_json(verdict.as_json())
     else:
@@ -77,11 +86,10 @@ def _column(argument: str) -> tuple[str, str]:
 def _check_before_the_work(arguments: Namespace, corpus: Corpus) -> None:
     if arguments.max_length is not None and arguments.max_length < 1:
         raise TokvizError(f"--max-length must be 1 or more, not {arguments.max_length}.")
-    outputs = [each for each in (arguments.html, arguments.keep) if each]
-    if len({each.resolve() for each in outputs}) < len(outputs):
-        raise TokvizError("--html and --keep name the same file. Give each its own.")
-    for output in outputs:
-        require_writable(output, *arguments.paths)
+    require_distinct(arguments.html, arguments.keep)
+    for output, kind in ((arguments.html, PAGE), (arguments.keep, ROWS)):
+        if output:
+            check_output(output, kind, *arguments.paths, overwrite=arguments.overwrite)
     if arguments.keep:
         require_copyable(corpus, arguments.keep)
 

@@ -3,13 +3,20 @@
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 
-from tokviz.cli import finding_arguments, source_arguments, terminal, text_arguments
+from tokviz.cli import (
+    finding_arguments,
+    output_arguments,
+    source_arguments,
+    terminal,
+    text_arguments,
+)
 from tokviz.engine.doctor import fixes
 from tokviz.engine.doctor.diagnosis import diagnose
 from tokviz.engine.doctor.file_changes import FileChanges, file_changes
 from tokviz.engine.doctor.findings import Finding
+from tokviz.engine.editing.saving import save_tokenizer
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats.folder_writer import save_folder
+from tokviz.engine.formats import exporting
 from tokviz.engine.labels import printable
 from tokviz.engine.prompts.chat import Chat
 from tokviz.engine.prompts.prompt import Prompt, prompt_of
@@ -52,6 +59,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="FOLDER", help="where the fixed copy goes")
     finding_arguments.add_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
+    output_arguments.add_overwrite(parser)
 
 
 def _prompt(arguments: Namespace) -> Prompt | None:
@@ -75,7 +83,15 @@ def _fix(
     changes = file_changes(tokenizer, fixed)
     terminal.notes(fixes.new_token_notes(tokenizer, fixed))
     if arguments.output:
-        terminal.notes(save_folder(fixed, Path(arguments.output), keep_class=True))
+        saved = save_tokenizer(
+            fixed,
+            arguments.output,
+            exporting.FOLDER,
+            base=tokenizer,
+            overwrite=arguments.overwrite,
+            keep_class=True,
+        )
+        terminal.notes(saved.notes)
         terminal.tell(f"Saved {arguments.output}. {changes.advice}")
     else:
         terminal.tell("Nothing was saved. To save the fixed copy, add -o FOLDER.")

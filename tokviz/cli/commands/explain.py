@@ -3,11 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tokviz.cli import source_arguments, terminal, text_arguments
+from tokviz.cli import output_arguments, source_arguments, terminal, text_arguments
 from tokviz.engine.explain.explanation import Explanation
 from tokviz.engine.explain.walkthrough import walk_through
 from tokviz.engine.labels import Label, label_of_bytes, labels_of
-from tokviz.engine.text.output_files import write_files
+from tokviz.engine.text.output_files import write_output
+from tokviz.engine.text.output_kinds import PAGE
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.present.pages.encoding import encoding_page
 
@@ -19,13 +20,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--html", metavar="OUT", type=Path, help="write a self-contained page that plays the steps"
     )
+    output_arguments.add_overwrite(parser)
 
 
 def run(arguments: Namespace) -> None:
     tokenizer = source_arguments.tokenizer(arguments)
     text = text_arguments.text(arguments)
     if arguments.html:
-        write_files({arguments.html: encoding_page(tokenizer, text).encode()})
+        page = encoding_page(tokenizer, text).encode()
+        write_output(arguments.html, page, PAGE, overwrite=arguments.overwrite)
         terminal.tell(f"Saved {arguments.html}.")
     if arguments.json:
         terminal.write_json(Explanation(tokenizer, text).as_json())

@@ -3,14 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tokviz.cli import source_arguments, terminal, text_arguments
-from tokviz.engine.editing.id_map import save_id_map
+from tokviz.cli import output_arguments, source_arguments, terminal, text_arguments
 from tokviz.engine.editing.pruning import prune
+from tokviz.engine.editing.saving import Destination, format_for, save_tokenizer
 from tokviz.engine.formats import exporting
-from tokviz.engine.formats.folder_writer import require_fit_folder
-from tokviz.engine.text.output_files import names_a_folder, require_writable
-
-_FORMATS = {".json": "tokenizer.json", ".tiktoken": "tiktoken"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,23 +30,21 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="a model folder, or a .json or .tiktoken file; the map of ids is written with it",
     )
     text_arguments.add_reading(parser)
+    output_arguments.add_overwrite(parser)
 
 
 def run(arguments: Namespace) -> None:
-    exporting.check_name(arguments.output)
-    output = Path(arguments.output)
-    by_suffix = _FORMATS.get(output.suffix.lower(), exporting.FOLDER)
-    kind = exporting.FOLDER if names_a_folder(arguments.output) else by_suffix
-    as_folder = kind == exporting.FOLDER
+    output, overwrite = arguments.output, arguments.overwrite
+    kind = format_for(output, exporting.FOLDER)
+    destination = Destination(output, kind)
     tokenizer = source_arguments.tokenizer(arguments)
-    if as_folder:
-        require_fit_folder(tokenizer, output)
-    require_writable(output / "tokenizer.json" if as_folder else output, *arguments.corpus)
+    destination.check_for_new_ids(*arguments.corpus, overwrite=overwrite)
     corpus = text_arguments.corpus(arguments.corpus, arguments)
     with terminal.progress() as report:
         result = prune(tokenizer, corpus, arguments.vocab_size, report)
     terminal.notes(result.notes + result.cautions)
-    terminal.notes(exporting.save(result.tokenizer, output, kind))
-    id_map = save_id_map(result.tokenizer, tokenizer, output)
+    saved = save_tokenizer(result.tokenizer, output, kind, base=tokenizer, overwrite=overwrite)
+    terminal.notes(saved.notes)
     terminal.tell(result.summary)
-    terminal.tell(f"Saved {output}. Each token's old id is in {id_map}.")
+    old_ids = f" Each token's old id is in {saved.id_map}." if saved.id_map else ""
+    terminal.tell(f"Saved {Path(output)}.{old_ids}")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tokviz.cli import source_arguments, terminal, text_arguments
+from tokviz.cli import output_arguments, source_arguments, terminal, text_arguments
 from tokviz.engine.compression import metrics
 from tokviz.engine.compression.measuring import Measure, measure
 from tokviz.engine.compression.tally import Tally
@@ -13,7 +13,8 @@ from tokviz.engine.editing.truncation import Truncation
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import printable
 from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.text.output_files import require_writable, write_files
+from tokviz.engine.text.output_files import check_output, write_output
+from tokviz.engine.text.output_kinds import BY_FORMAT
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.present.chart_layout import as_saved, crowding_note
 from tokviz.present.chart_request import ChartRequest
@@ -78,14 +79,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--json", action="store_true")
     output.add_argument("--csv", action="store_true")
+    output_arguments.add_overwrite(parser)
 
 
 def run(arguments: Namespace) -> None:
     target, corpus = arguments.plot, text_arguments.corpus(arguments.corpus, arguments)
     options = _figure_options(arguments)
     if target:
-        chart_kind(target)
-        require_writable(target, *arguments.corpus)
+        kind = BY_FORMAT[chart_kind(target)]
+        check_output(target, kind, *arguments.corpus, overwrite=arguments.overwrite)
     tokenizers = _labelled_tokenizers(arguments)
     variants = [each for tokenizer in tokenizers for each in _at_sizes(tokenizer, arguments.sizes)]
     wanted = list(dict.fromkeys(variants + tokenizers if target else variants))
@@ -99,7 +101,8 @@ def run(arguments: Namespace) -> None:
         studies = [_study(each, by_tokenizer[each], corpus, arguments.chart) for each in tokenizers]
         plot = plot_of(arguments.chart, studies, arguments.relative_to)
         request = ChartRequest(plot, options=options)
-        write_files({target: content(request, chart_kind(target))})
+        chart = content(request, chart_kind(target))
+        write_output(target, chart, kind, overwrite=arguments.overwrite)
         if chart_kind(target) != "csv" and (note := crowding_note(as_saved(request))):
             terminal.notes([note])
 

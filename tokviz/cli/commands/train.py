@@ -5,13 +5,15 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, get_args
 
-from tokviz.cli import edit_arguments, source_arguments, terminal, text_arguments
+from tokviz.cli import edit_arguments, output_arguments, source_arguments, terminal, text_arguments
 from tokviz.engine.editing.chat_setup import Setup, with_setup
-from tokviz.engine.editing.saving import save_with_id_map
+from tokviz.engine.editing.saving import Destination, format_for, save_tokenizer
 from tokviz.engine.errors import TokvizError, Unsupported
-from tokviz.engine.formats import exporting, folder_writer, roles, tokenizer_json_writer
+from tokviz.engine.formats import exporting, roles, tokenizer_json_writer
+from tokviz.engine.formats.export_fit import cannot_hold
 from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.text.output_files import names_a_folder, require_writable, write_files
+from tokviz.engine.text.output_files import check_output, require_distinct, write_output
+from tokviz.engine.text.output_kinds import BY_FORMAT, CSV_TABLE, PAGE, PNG
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.training.gains import QUICK_LENGTH, measure_gains
 from tokviz.engine.training.log import TrainingCurve
@@ -45,7 +47,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     size = parser.add_mutually_exclusive_group(required=True).add_argument
     size("--vocab-size", type=int, metavar="N", help="the whole size, with a base's tokens")
     size("--add", type=int, metavar="N", help="or the number of tokens, or merges, to learn")
-    add("-o", "--output", help="the tokenizer.json to write, or a model FOLDER/")
+    add("-o", "--output", help="a model FOLDER/, a .tiktoken file, or else a tokenizer.json")
     add("--html", type=Path, metavar="OUT", help="save a page that steps through the run")
     text_arguments.add_reading(parser)
     _add_vocabulary_options(parser)
@@ -54,6 +56,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     source_arguments.add_options(parser)
     _add_measures(parser)
     edit_arguments.add_setup(parser)
+    output_arguments.add_overwrite(parser)
 
 
 def _add_vocabulary_options(parser: ArgumentParser) -> None:
@@ -167,11 +170,13 @@ def run(arguments: Namespace) -> None:
     if arguments.output:
         _save(tokenizer, base, arguments)
     if arguments.html:
-        write_files({arguments.html: training_page(log).encode()})
+        page = training_page(log).encode()
+        write_output(arguments.html, page, PAGE, overwrite=arguments.overwrite)
         terminal.tell(f"Saved the steps as {arguments.html}.")
     _tell_held_out(curve)
     if plot_kind:
-        write_files({arguments.plot: content(ChartRequest(training_curves(curve)), plot_kind)})
+        chart = content(ChartRequest(training_curves(curve)), plot_kind)
+        write_output(arguments.plot, chart, BY_FORMAT[plot_kind], overwrite=arguments.overwrite)
     if base and tokenizer.vocab_size > base.vocab_size:
         _tell_gains(tokenizer, base, corpus, arguments)
 
@@ -224,20 +229,26 @@ def _special_tokens(given: list[str], setup: Setup, base: Tokenizer | None) -> t
 
 
 def _check_outputs(arguments: Namespace, options: TrainingOptions, setup: Setup) -> None:
-    """Before the long work."""
-    vocabulary = _vocabulary_file(arguments.output, options, setup) if arguments.output else None
+    """Refuses now whatever would be refused after the long work."""
     read = (*map(Path, arguments.files), *arguments.held_out, *arguments.other)
-    written: set[Path] = set()
-    for path in filter(None, (vocabulary, arguments.html, arguments.plot, arguments.gains)):
-        require_writable(path, *read)
-        if path.resolve() in written:
-            raise TokvizError(f"Two outputs would both be saved as {path}. Give each its own name.")
-        written.add(path.resolve())
+    output, plot = arguments.output, arguments.plot
+    require_distinct(output and Path(output), arguments.html, plot, arguments.gains)
+    if output:
+        destination = Destination(output, _format(output))
+        destination.check_for_new_ids(*read, overwrite=arguments.overwrite)
+        _try_saving_untrained(options, setup, destination.format_name)
+    plot_kind = BY_FORMAT[chart_kind(plot)] if plot else PNG
+    for path, kind in ((arguments.html, PAGE), (plot, plot_kind), (arguments.gains, CSV_TABLE)):
+        if path:
+            check_output(path, kind, *read, overwrite=arguments.overwrite)
 
 
-def _vocabulary_file(output: str, options: TrainingOptions, setup: Setup) -> Path:
-    """Tries the output on a tokenizer that has learned nothing."""
-    exporting.check_name(output)
+def _format(output: str) -> str:
+    return format_for(output, "tokenizer.json")
+
+
+def _try_saving_untrained(options: TrainingOptions, setup: Setup, format_name: str) -> None:
+    """Tries the setup and the format on a tokenizer that has learned nothing."""
     start = untrained(options, list(filter(None, setup.roles.values())))
     start = roles.guess(
         start.with_special_tokens(options.special_tokens), declared=bool(options.base)
@@ -245,10 +256,11 @@ def _vocabulary_file(output: str, options: TrainingOptions, setup: Setup) -> Pat
     start = with_setup(start, setup)
     if not options.base:
         _require_savable(start)
-    if not names_a_folder(output):
-        return Path(output)
-    folder_writer.require_fit_folder(start, Path(output))
-    return Path(output, "tokenizer.json")
+    if missing := cannot_hold(start, format_name):
+        raise TokvizError(
+            f"The result could not be saved: {format_name} cannot hold {missing}. "
+            "End the output's name in .json or in a slash."
+        )
 
 
 def _require_savable(start: Tokenizer) -> None:
@@ -263,8 +275,9 @@ def _require_savable(start: Tokenizer) -> None:
 
 def _save(tokenizer: Tokenizer, base: Tokenizer | None, arguments: Namespace) -> None:
     output = arguments.output
-    format_name = exporting.FOLDER if names_a_folder(output) else "tokenizer.json"
-    notes, id_map = save_with_id_map(tokenizer, base or tokenizer, output, format_name)
+    format_name = _format(output)
+    saved = save_tokenizer(tokenizer, output, format_name, base=base, overwrite=arguments.overwrite)
+    notes, id_map = saved.notes, saved.id_map
     if format_name != exporting.FOLDER and (arguments.role or arguments.chat_template):
         notes.append("Only a folder holds roles and a template. To keep them, end -o with a slash.")
     if format_name == exporting.FOLDER and not tokenizer.meta.roles.keys() & {"eos", "sep"}:
@@ -296,4 +309,5 @@ def _tell_gains(
         terminal.tell(f"These save most: {first_few(best, _TOKENS_SHOWN)}")
     terminal.notes(note for note in gains.notes if note not in tokenizer.meta.notes)
     if arguments.gains:
-        write_files({arguments.gains: gains_csv(gains).encode()})
+        table = gains_csv(gains).encode()
+        write_output(arguments.gains, table, CSV_TABLE, overwrite=arguments.overwrite)

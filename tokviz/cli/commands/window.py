@@ -7,10 +7,12 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from select import select
 
-from tokviz.cli import source_arguments, text_arguments
+from tokviz.cli import output_arguments, source_arguments, text_arguments
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.garbage import collection_paused
 from tokviz.engine.text.files import WINDOW_BYTES, read_text
+from tokviz.engine.text.output_files import check_output, write_output
+from tokviz.engine.text.output_kinds import PNG
 from tokviz.ui import display
 from tokviz.ui.views.registry import VIEWS
 from tokviz.workspace_file.file import read_workspace
@@ -29,6 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="OUT.png",
         help="save the view and exit; needs no display",
     )
+    output_arguments.add_overwrite(parser)
 
 
 def _piped_text(encoding: str | None) -> str | None:
@@ -49,6 +52,7 @@ def _piped_text(encoding: str | None) -> str | None:
 
 def run(arguments: Namespace) -> None:
     if arguments.screenshot:
+        check_output(arguments.screenshot, PNG, overwrite=arguments.overwrite)
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     display.check_libraries()
     saved = [Path(source) for source in arguments.sources if source.endswith(".tokviz")]
@@ -79,7 +83,8 @@ def run(arguments: Namespace) -> None:
     if file:
         text_files.show_text(window, window.workspace, file)
     if arguments.screenshot:
-        app.save_screenshot(window, arguments.screenshot)
+        picture = app.screenshot(window)
+        write_output(arguments.screenshot, picture, PNG, overwrite=arguments.overwrite)
     else:
         window.remember_between_launches(
             resume=not arguments.sources and text is None, view=arguments.view

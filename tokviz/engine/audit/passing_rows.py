@@ -5,7 +5,8 @@ from pathlib import Path
 from tokviz.engine.arrays import BoolArray
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.text.output_files import require_writable, write_files
+from tokviz.engine.text.output_files import check_output, write_output
+from tokviz.engine.text.output_kinds import ROWS
 from tokviz.engine.text.record_copies import copy_records, form_of_copy
 from tokviz.engine.text.records import FileRecords, RecordReader, require_same_files
 
@@ -29,11 +30,18 @@ def name_for_copy(files: list[FileRecords]) -> Path:
     return place.parent / name
 
 
-def save_rows(target: Path, corpus: Corpus, files: list[FileRecords], passing: BoolArray) -> None:
+def save_rows(
+    target: Path,
+    corpus: Corpus,
+    files: list[FileRecords],
+    passing: BoolArray,
+    overwrite: bool = False,
+) -> None:
     """Copies the passing rows, provided that the files are still as they were audited."""
     require_same_files(corpus, files)
-    require_writable(target, *(each.source.path for each in files))
-    write_files({target: copy_records(corpus, files, _Marked(passing), target)})
+    check_output(target, ROWS, *(each.source.path for each in files))
+    rows = copy_records(corpus, files, _Marked(passing), target)
+    write_output(target, rows, ROWS, overwrite=overwrite)
 
 
 def require_copyable(corpus: Corpus, target: Path) -> None:

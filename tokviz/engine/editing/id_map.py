@@ -5,16 +5,12 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import groupby
-from pathlib import Path
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.inputs import recording_inputs
 from tokviz.engine.labels import labels_of
 from tokviz.engine.pipeline import byte_level
-from tokviz.engine.text.output_files import write_files
 from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
 
-ID_MAP_FILE = "ids_in_base.json"
 _AS_TEXT = EncodeOptions(add_special_tokens=False, specials="plain")
 
 
@@ -24,19 +20,6 @@ def ids_in(tokenizer: Tokenizer, base: Tokenizer) -> list[list[int]]:
         _in_base(tokenizer, base, token_id) if tokenizer.has_id(token_id) else []
         for token_id in range(tokenizer.highest_id + 1)
     ]
-
-
-def id_map_path(output: Path) -> Path:
-    """In the saved folder, or beside the saved file."""
-    return output / ID_MAP_FILE if output.is_dir() else output.with_suffix(f".{ID_MAP_FILE}")
-
-
-def save_id_map(tokenizer: Tokenizer, base: Tokenizer, output: Path) -> Path:
-    """Writes `ids_in` as JSON."""
-    path = id_map_path(output)
-    with recording_inputs(tokenizer.meta.inputs):
-        write_files({path: id_map_json(tokenizer, base)})
-    return path
 
 
 def id_map_json(tokenizer: Tokenizer, base: Tokenizer) -> bytes:

@@ -1,30 +1,194 @@
-"""Saves a tokenizer together with the map from its ids to those of the one it came from."""
+"""Saves a tokenizer, with the map from its ids to its base's, under the rule for outputs."""
 
 import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from tokviz.engine.editing.changes import has_other_ids
-from tokviz.engine.editing.id_map import id_map_path, save_id_map
-from tokviz.engine.formats import exporting
+from tokviz.engine.editing.id_map import id_map_json
+from tokviz.engine.editing.weight_fit import require_fit_for_weights
+from tokviz.engine.errors import TokvizError
+from tokviz.engine.formats import exporting, gguf
+from tokviz.engine.formats.configs import Configs
+from tokviz.engine.formats.detect import read_file
+from tokviz.engine.formats.exporting import FOLDER, FORMATS
+from tokviz.engine.inputs import recording_inputs, unrecorded
+from tokviz.engine.text import model_files, output_files
+from tokviz.engine.text.atomic_files import Content
+from tokviz.engine.text.model_files import ID_MAP_FILE, MODEL_CONFIGS, STANDARD_NAMES
+from tokviz.engine.text.output_kinds import ID_MAP, OutputKind
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.wording import first_few
+
+_FORMAT_BY_SUFFIX = {".json": "tokenizer.json", ".tiktoken": "tiktoken"}
+_MODEL_FOLDER = OutputKind("a model folder", ())
 
 
-def save_with_id_map(
+@dataclass(frozen=True)
+class Saved:
+    notes: list[str]  # what the user should know, such as what the format could not hold
+    id_map: Path | None
+
+
+def format_for(output: str, otherwise: str) -> str:
+    """The format that a name asks for: `model/` is a folder, and `x.tiktoken` a rank file."""
+    if output_files.names_a_folder(output):
+        return FOLDER
+    return _FORMAT_BY_SUFFIX.get(Path(output).suffix.lower(), otherwise)
+
+
+class Destination:
+    """The files that a name and a format stand for.
+
+    A file that loaders read together with a model's configs, such as the `tokenizer.json` of its
+    folder, cannot be replaced alone. Such a file makes the destination that whole folder.
+    """
+
+    def __init__(self, output: str | os.PathLike[str], format_name: str) -> None:
+        exporting.require_format(format_name)
+        self.format_name, path = format_name, Path(output)
+        names = [] if format_name == FOLDER else list(FORMATS[format_name].writers)
+        is_folder = output_files.names_a_folder(output)
+        self.file_named = not is_folder and (len(names) == 1 or path.name in names)
+        if not (is_folder or self.file_named):
+            output_files.require_fitting_name(path, _MODEL_FOLDER)
+        self.folder = path.parent if self.file_named else path
+        self.paths = {name: self.folder / name for name in names}  # by their usual names
+        if self.file_named and len(names) == 1:
+            self.paths = {names[0]: path}
+            _require_own_name(path, format_name)
+        self.is_model_folder = format_name == FOLDER or self._belongs_to_a_model()
+        self.id_map = self.folder / ID_MAP_FILE
+        if self.file_named and not self.is_model_folder:
+            self.id_map = path.with_suffix(f".{ID_MAP_FILE}")
+
+    def _belongs_to_a_model(self) -> bool:
+        is_loaded = any(path.name in STANDARD_NAMES for path in self.paths.values())
+        return (is_loaded or not self.file_named) and model_files.is_model_folder(self.folder)
+
+    @property
+    def kind(self) -> OutputKind:
+        chosen = FORMATS[self.format_name]
+        return OutputKind(f"a tokenizer ({chosen.label})", chosen.suffixes, _is_lone_tokenizer)
+
+    def check_for_new_ids(self, *inputs: object, overwrite: bool) -> None:
+        """Refuses, before training or pruning, what saving their result would refuse."""
+        if not self.is_model_folder:
+            for path in self.paths.values():
+                output_files.check_output(path, self.kind, *inputs, overwrite=overwrite)
+            return
+        output_files.check_folder(self.folder, *inputs, overwrite=True)
+        if weights := model_files.weight_files(self.folder):
+            raise TokvizError(
+                f"Cannot save to {self.folder}: its weights ({first_few(weights, 2)}) would not "
+                "fit the new ids. Choose a new folder."
+            )
+        output_files.check_folder(self.folder, overwrite=overwrite, file_named=self.file_named)
+
+
+def save_tokenizer(
     tokenizer: Tokenizer,
-    base: Tokenizer,
-    path: str | os.PathLike[str],
+    output: str | os.PathLike[str],
     format_name: str,
     *,
+    base: Tokenizer | None = None,
     force: bool = False,
-) -> tuple[list[str], Path | None]:
-    """Returns the notes, and the map's file. Where the ids are the base's, no map is needed."""
-    replaces = Path(path).is_file() or Path(path, "tokenizer.json").is_file()
-    notes = exporting.save(tokenizer, path, format_name, force=force)
-    if tokenizer is base or not has_other_ids(base, tokenizer):
-        if replaces and (old_map := id_map_path(Path(path))).exists():
-            notes.append(
-                f"{old_map} is left from the tokenizer that was saved there before. Remove it, "
-                "unless this one has the same ids."
-            )
-        return notes, None
-    return notes, save_id_map(tokenizer, base, Path(path))
+    overwrite: bool = False,
+    keep_class: bool = False,
+) -> Saved:
+    """Writes the tokenizer's files, and the map of ids if they differ from those of `base`.
+
+    `force` saves even if the format changes ids. With `keep_class`, a folder's configs go on
+    naming the class of transformers that they did.
+    """
+    destination = Destination(output, format_name)
+    with recording_inputs(tokenizer.meta.inputs):
+        if destination.is_model_folder:
+            output_files.check_folder(destination.folder, overwrite=True)
+            require_fit_for_weights(tokenizer, destination.folder, base)
+        export = exporting.Export(tokenizer, output, format_name, keep_class=keep_class)
+        id_map = None
+        if base is not None and base is not tokenizer and has_other_ids(base, tokenizer):
+            id_map = id_map_json(tokenizer, base)
+        write = _write_folder if destination.is_model_folder else _write_files
+        verify = partial(export.verify, force=force)
+        notes = write(destination, export.files, id_map, overwrite, verify)
+    return Saved(export.notes + notes, destination.id_map if id_map else None)
+
+
+def _write_folder(
+    destination: Destination,
+    files: dict[str, bytes],
+    id_map: bytes | None,
+    overwrite: bool,
+    verify: Callable[[], None],
+) -> list[str]:
+    """Replaces the folder's tokenizer, and returns notes on what stayed and what went."""
+    folder, notes = destination.folder, []
+    files = {destination.paths[n].name if destination.paths else n: files[n] for n in files}
+    if id_map:
+        files[ID_MAP_FILE] = id_map
+    if model_files.weight_files(folder):
+        kept = [name for name in MODEL_CONFIGS if name in files and (folder / name).exists()]
+        if other := [name for name in kept if not output_files.holds(folder / name, files[name])]:
+            notes.append(f"The weights there keep their own {' and '.join(other)}.")
+        files = {name: data for name, data in files.items() if name not in kept}
+    removed = output_files.write_folder(
+        folder, files, overwrite=overwrite, file_named=destination.file_named, verify=verify
+    )
+    if removed:
+        notes.append(f"Removed what was left of the earlier tokenizer: {', '.join(removed)}.")
+    return notes
+
+
+def _write_files(
+    destination: Destination,
+    files: dict[str, bytes],
+    id_map: bytes | None,
+    overwrite: bool,
+    verify: Callable[[], None],
+) -> list[str]:
+    """Writes the files and their map of ids, and returns a note if an outdated map went."""
+    outputs: dict[Path, tuple[Content, OutputKind]] = {
+        path: (files[name], destination.kind) for name, path in destination.paths.items()
+    }
+    is_replaced = any(
+        path.exists() and not output_files.holds(path, data) for path, (data, _) in outputs.items()
+    )
+    outdated = []
+    if id_map:
+        outputs[destination.id_map] = (id_map, ID_MAP)
+    elif is_replaced and destination.id_map.exists():
+        outdated.append(destination.id_map)
+    output_files.write_outputs(outputs, outdated, overwrite=overwrite, verify=verify)
+    return [f"Removed {path}, which was of the earlier tokenizer." for path in outdated]
+
+
+def _require_own_name(path: Path, format_name: str) -> None:
+    """Refuses a name such as `vocab.txt`, which loaders know as another format's."""
+    chosen = FORMATS[format_name]
+    if path.name in ("vocab.json", "vocab.txt", "merges.txt", "tekken.json") or (
+        path.name == "tokenizer.json" and format_name != "tokenizer.json"
+    ):
+        raise TokvizError(
+            f"Cannot write a tokenizer ({chosen.label}) as {path}: that name stands for another "
+            f"format. Choose that format, or a name such as {next(iter(chosen.writers))}."
+        )
+    output_files.require_fitting_name(
+        path, OutputKind(f"a tokenizer ({chosen.label})", chosen.suffixes)
+    )
+
+
+def _is_lone_tokenizer(path: Path) -> bool:
+    """Whether the file holds a tokenizer, and is no model and no part of one."""
+    file = path.resolve()
+    if model_files.is_model_folder(file.parent):
+        has_standard_one = not STANDARD_NAMES.isdisjoint(model_files.entries(file.parent))
+        if file.name in STANDARD_NAMES or not has_standard_one:
+            return False
+    with unrecorded(), suppress(TokvizError):
+        return read_file(path, Configs(path.parent, {})).meta.format != gguf.FORMAT
+    return False

@@ -11,18 +11,18 @@ from tokviz.engine.formats.json_nodes import JsonNode, read_bytes, text_of
 from tokviz.engine.metadata import ROLES
 from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.engine.pipeline.post_processors import RobertaProcessing, TemplateProcessing
+from tokviz.engine.text.model_files import ADDED_TOKENS as ADDED_TOKENS
+from tokviz.engine.text.model_files import CONFIG_NAMES, PROCESSOR_TEMPLATE
+from tokviz.engine.text.model_files import MODEL_CONFIGS as MODEL_CONFIGS
+from tokviz.engine.text.model_files import SPECIAL_TOKENS_MAP as SPECIAL_TOKENS_MAP
+from tokviz.engine.text.model_files import TEMPLATE_FOLDER as TEMPLATE_FOLDER
+from tokviz.engine.text.model_files import TOKENIZER_CONFIG as TOKENIZER_CONFIG
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import quoted
 
-TOKENIZER_CONFIG = "tokenizer_config.json"
-SPECIAL_TOKENS_MAP = "special_tokens_map.json"
-ADDED_TOKENS = "added_tokens.json"
-MODEL_CONFIGS = ("generation_config.json", "config.json")
-PROCESSOR_TEMPLATE = "chat_template.json"
 _OPTIONAL = (*MODEL_CONFIGS, PROCESSOR_TEMPLATE)  # the tokens are known without these
 _JSON_FILES = (TOKENIZER_CONFIG, SPECIAL_TOKENS_MAP, ADDED_TOKENS, *_OPTIONAL)
-FILE_NAMES = (*_JSON_FILES, "chat_template.jinja")
-TEMPLATE_FOLDER = "additional_chat_templates"
+FILE_NAMES = CONFIG_NAMES
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
-"""Saves a tokenizer in any format, after reading the result back and comparing the ids."""
+"""Makes a tokenizer's files in any format, reads them back and compares the ids."""
 
 import os
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,12 +14,11 @@ from tokviz.engine.errors import TokvizError, Unsupported
 from tokviz.engine.formats import folder_writer, tokenizer_json_writer, writers
 from tokviz.engine.formats.configs import Configs
 from tokviz.engine.formats.detect import read_file
-from tokviz.engine.inputs import recording_inputs
 from tokviz.engine.models.unigram import SentencePieceUnigram
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.pipeline.character_map import SentencePieceNormalizer
 from tokviz.engine.pipeline.pre_tokenizers import bytes_split_by
-from tokviz.engine.text.output_files import names_a_folder, write_files
+from tokviz.engine.text.atomic_files import replace_files
 from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
 from tokviz.engine.wording import quoted
 
@@ -32,120 +32,96 @@ class Format:
     label: str
     # By file name. A format of several files is saved to a folder.
     writers: Mapping[str, Callable[[Tokenizer], bytes]]
+    suffixes: tuple[str, ...]  # that do not promise another format
     holds_added_tokens: bool = False
     holds_pipeline: bool = False
 
 
 FORMATS = {
     "tokenizer.json": Format(
-        "tokenizer.json", {"tokenizer.json": tokenizer_json_writer.write}, True, True
+        "tokenizer.json", {"tokenizer.json": tokenizer_json_writer.write}, (".json",), True, True
     ),
-    "tiktoken": Format("tiktoken rank file", {"tokenizer.tiktoken": writers.tiktoken}),
+    "tiktoken": Format(
+        "tiktoken rank file",
+        {"tokenizer.tiktoken": writers.tiktoken},
+        (".tiktoken", ".model"),  # Meta's is tokenizer.model
+    ),
     "vocab-merges": Format(
         "vocab.json + merges.txt",
         {"merges.txt": writers.merges_txt, "vocab.json": writers.vocab_json},
+        (".json",),
     ),
-    "minbpe": Format("minbpe model", {"tokenizer.model": writers.minbpe}, True),
-    "pairs": Format("pair file", {"pairs.json": writers.pairs_json}),
+    "minbpe": Format("minbpe model", {"tokenizer.model": writers.minbpe}, (".model",), True),
+    "pairs": Format("pair file", {"pairs.json": writers.pairs_json}, (".json",)),
 }
 
 FOLDER = "folder"  # a `tokenizer.json` with its configs and chat templates
 FORMAT_NAMES = (FOLDER, *FORMATS)
-_SUFFIX_MEANINGS = {
-    ".json": "JSON",
-    ".model": "a SentencePiece model",
-    ".spm": "a SentencePiece model",
-    ".tiktoken": "a rank file",
-    ".safetensors": "weights",
-}
 
 
-def save(
-    tokenizer: Tokenizer,
-    path: str | os.PathLike[str],
-    format_name: str,
-    *,
-    force: bool = False,
-    keep_class: bool = False,
-) -> list[str]:
-    """Returns what the user should know: each thing that the format could not hold.
-
-    With `keep_class`, a folder's configs go on naming the class of transformers that they did.
-    """
-    if format_name not in FORMAT_NAMES:
+def require_format(name: str) -> None:
+    if name not in FORMAT_NAMES:
         raise TokvizError(
-            f"There is no format {quoted(format_name)}. Choose from {', '.join(FORMAT_NAMES)}."
+            f"There is no format {quoted(name)}. Choose from {', '.join(FORMAT_NAMES)}."
         )
-    check_name(path)
-    with recording_inputs(tokenizer.meta.inputs):
-        if format_name == FOLDER:
-            without_templates = tokenizer.with_metadata(
-                chat_templates={}
-            )  # they get their own files
-            _, notes = _checked_files(without_templates, path, "tokenizer.json", force=force)
-            return notes + folder_writer.save_folder(tokenizer, Path(path), keep_class=keep_class)
-        files, notes = _checked_files(tokenizer, path, format_name, force=force)
-        return notes + _write(files, path, format_name)
 
 
-def _checked_files(
-    tokenizer: Tokenizer, path: str | os.PathLike[str], format_name: str, *, force: bool
-) -> tuple[dict[str, bytes], list[str]]:
-    """The content by file name, and notes."""
-    target = FORMATS[format_name]
-    refusal = f"Cannot save {tokenizer.meta.name} to {path} as {format_name}"
-    remedy = "" if target.holds_pipeline else " Save it as tokenizer.json, which holds more."
-    try:
-        files = {name: write(tokenizer) for name, write in target.writers.items()}
-        notes = _losses(tokenizer, format_name)
-        copy = _read_back(files, tokenizer, format_name)
-    except Unsupported as error:
-        remedy = remedy or " Keep the file that it came from."
-        raise TokvizError(f"{refusal}: the format cannot hold {error.args[0]}.{remedy}") from None
-    specials: Specials = "parse" if target.holds_added_tokens else "plain"
-    pair = TokenizerPair(tokenizer, copy, EncodeOptions(target.holds_pipeline, specials))
-    everyday = pair.first_difference(probes.ordinary())
-    text = everyday or pair.first_difference(probes.rare(tokenizer))
-    if text is None and not (target.holds_pipeline and _entries_tell_nothing(tokenizer, copy)):
-        text = first_differing_entries(pair)
-    if text is not None:
+class Export:
+    """A tokenizer's files in one format, before they are written. `path` is only for messages."""
+
+    def __init__(
+        self,
+        tokenizer: Tokenizer,
+        path: str | os.PathLike[str],
+        format_name: str,
+        *,
+        keep_class: bool = False,
+    ) -> None:
+        is_folder = format_name == FOLDER
+        self._format_name = "tokenizer.json" if is_folder else format_name
+        self._format = FORMATS[self._format_name]
+        # In a folder the templates get files of their own, and so are no loss.
+        self._tokenizer = tokenizer.with_metadata(chat_templates={}) if is_folder else tokenizer
+        self._refusal = f"Cannot save {tokenizer.meta.name} to {path} as {self._format_name}"
+        self._remedy = " Save it as tokenizer.json, which holds more."
+        if self._format.holds_pipeline:
+            self._remedy = ""
+        with self._refusing_the_unsupported():
+            writers = self._format.writers.items()
+            self._checked_files = {name: write(self._tokenizer) for name, write in writers}
+            self.notes = _losses(self._tokenizer, self._format_name)  # what the user should know
+        self.files = self._checked_files  # the content, by each file's usual name
+        if is_folder:
+            self.files = folder_writer.folder_files(tokenizer, keep_class=keep_class)
+            self.notes += folder_writer.folder_notes(tokenizer, self.files, keep_class=keep_class)
+
+    @contextmanager
+    def _refusing_the_unsupported(self) -> Iterator[None]:
+        try:
+            yield
+        except Unsupported as error:
+            remedy = self._remedy or " Keep the file that it came from."
+            cause = f"the format cannot hold {error.args[0]}"
+            raise TokvizError(f"{self._refusal}: {cause}.{remedy}") from None
+
+    def verify(self, *, force: bool) -> None:
+        """Reads the files back and compares the ids. With `force`, a difference is only a note."""
+        tokenizer, target = self._tokenizer, self._format
+        with self._refusing_the_unsupported():
+            copy = _read_back(self._checked_files, tokenizer, self._format_name)
+        specials: Specials = "parse" if target.holds_added_tokens else "plain"
+        pair = TokenizerPair(tokenizer, copy, EncodeOptions(target.holds_pipeline, specials))
+        everyday = pair.first_difference(probes.ordinary())
+        text = everyday or pair.first_difference(probes.rare(tokenizer))
+        if text is None and not (target.holds_pipeline and _entries_tell_nothing(tokenizer, copy)):
+            text = first_differing_entries(pair)
+        if text is None:
+            return
         example = pair.describe(pair.shrink(text))
         if not force and (everyday or not _differs_by_nature(tokenizer)):
-            raise ChangedIds(
-                " ".join([f"{refusal}: it would give other ids: {example}.{remedy}", *notes])
-            )
-        notes.append(f"The saved file gives other ids for some text: {example}.")
-    return files, notes
-
-
-def check_name(path: str | os.PathLike[str]) -> None:
-    """Under this name any of our formats would pass for a model, and might replace one."""
-    if Path(path).suffix.lower() == ".gguf" and not names_a_folder(path):
-        raise TokvizError(
-            f"Cannot write {path}: tokviz does not write GGUF. "
-            f"It writes {', '.join(FORMAT_NAMES)}. Choose another name."
-        )
-
-
-def _write(files: Mapping[str, bytes], path: str | os.PathLike[str], format_name: str) -> list[str]:
-    place, notes = Path(path), []
-    if len(files) > 1 or names_a_folder(path):
-        folder = place.parent if len(files) > 1 and place.name in files else place
-        contents = {folder / name: data for name, data in files.items()}
-    else:
-        ((usual_name, data),) = files.items()
-        contents, suffix = {place: data}, place.suffix.lower()
-        if (
-            suffix in _SUFFIX_MEANINGS
-            and suffix != Path(usual_name).suffix
-            and (format_name, suffix) != ("tiktoken", ".model")
-        ):
-            notes.append(
-                f"{place.name} holds a {FORMATS[format_name].label}, but other programs take "
-                f"{suffix} for {_SUFFIX_MEANINGS[suffix]}. The usual name is {usual_name}."
-            )
-    write_files(contents)
-    return notes
+            refusal = f"{self._refusal}: it would give other ids: {example}.{self._remedy}"
+            raise ChangedIds(" ".join([refusal, *self.notes]))
+        self.notes.append(f"The saved file gives other ids for some text: {example}.")
 
 
 def _entries_tell_nothing(original: Tokenizer, copy: Tokenizer) -> bool:
@@ -198,7 +174,7 @@ def _losses(tokenizer: Tokenizer, format_name: str) -> list[str]:
 
 def _read_back(files: Mapping[str, bytes], original: Tokenizer, format_name: str) -> Tokenizer:
     with tempfile.TemporaryDirectory() as folder:
-        write_files({Path(folder, name): data for name, data in files.items()})
+        replace_files({Path(folder, name): data for name, data in files.items()})
         copy = read_file(Path(folder, next(iter(files))), Configs(Path(folder), {}))
     if format_name == "tiktoken":  # its users always pass the pattern themselves
         stages = bytes_split_by(writers.split_pattern(original), drop_unmatched=True)

@@ -1,13 +1,12 @@
-"""Saves a tokenizer as a model folder, which transformers' AutoTokenizer loads."""
+"""Makes the files of a model folder, which transformers' AutoTokenizer loads."""
 
 import json
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats import configs, tokenizer_json_writer
-from tokviz.engine.formats.configs import MODEL_CONFIGS, TEMPLATE_FOLDER, TOKENIZER_CONFIG
+from tokviz.engine.formats import tokenizer_json_writer
+from tokviz.engine.formats.configs import TEMPLATE_FOLDER, TOKENIZER_CONFIG
 from tokviz.engine.formats.folder_configs import (
     GENERIC_CLASS,
     MODEL_CONFIG,
@@ -15,12 +14,9 @@ from tokviz.engine.formats.folder_configs import (
     saved_configs,
     text_config,
 )
-from tokviz.engine.inputs import recording_inputs
-from tokviz.engine.text.output_files import write_files
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import quoted
 
-_WEIGHTS = ("*.safetensors", "pytorch_model*.bin")
 _GENERIC_CLASSES = (GENERIC_CLASS, "TokenizersBackend", None)
 
 
@@ -40,41 +36,14 @@ def folder_files(tokenizer: Tokenizer, *, keep_class: bool = False) -> dict[str,
     return files
 
 
-def save_folder(tokenizer: Tokenizer, folder: Path, *, keep_class: bool = False) -> list[str]:
-    """Returns what the user should know. `exporting.save` checks the ids, and then calls this."""
-    files = folder_files(tokenizer, keep_class=keep_class)
-    require_fit_folder(tokenizer, folder)
-    notes = [] if keep_class else list(_class_notes(tokenizer))
-    has_weights = any(path for pattern in _WEIGHTS for path in folder.glob(pattern))
-    if kept := [name for name in MODEL_CONFIGS if has_weights and (folder / name).exists()]:
-        files = {name: data for name, data in files.items() if name not in kept}
-        notes.append(f"The folder has a model's weights, so its {' and '.join(kept)} stayed as is.")
-    notes += [*_size_notes(tokenizer, files), *_role_notes(tokenizer), *_template_notes(tokenizer)]
-    with recording_inputs(tokenizer.meta.inputs):
-        write_files({folder / name: data for name, data in files.items()})
-    return notes
-
-
-def require_fit_folder(tokenizer: Tokenizer, folder: Path) -> None:
-    """Neither the tokenizer's source, nor a folder with files that would override the new ones."""
-    if folder.exists() and not folder.is_dir():
-        raise TokvizError(f"Cannot save a model folder as {folder}: it is a file. Name a folder.")
-    templates = map(_template_path, tokenizer.meta.chat_templates)
-    names = {"tokenizer.json", *saved_configs(tokenizer), *templates}
-    source = tokenizer.meta.path
-    is_source = source and source.exists() and folder.exists() and source.parent.samefile(folder)
-    if is_source and any((folder / name).exists() for name in names):
-        raise TokvizError(
-            f"Cannot save to {folder}: {tokenizer.meta.name} was read from there, and an output "
-            "never replaces an input. Choose a new or empty folder."
-        )
-    read = [folder / name for name in configs.FILE_NAMES if name not in MODEL_CONFIGS]
-    for path in (*read, *folder.glob(f"{TEMPLATE_FOLDER}/*.jinja")):
-        if path.exists() and path.relative_to(folder).as_posix() not in names:
-            raise TokvizError(
-                f"Cannot save to {folder}: {path.name} is left there from another tokenizer, and "
-                "would be loaded with this one. Remove it, or choose a new or empty folder."
-            )
+def folder_notes(tokenizer: Tokenizer, files: dict[str, bytes], *, keep_class: bool) -> list[str]:
+    """Says where the folder with these files departs from the tokenizer's source."""
+    return [
+        *(() if keep_class else _class_notes(tokenizer)),
+        *_size_notes(tokenizer, files),
+        *_role_notes(tokenizer),
+        *_template_notes(tokenizer),
+    ]
 
 
 def _template_path(name: str) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import prod
@@ -92,7 +93,11 @@ def file_content(arrays: Mapping[str, IntArray], kind: str) -> bytes:
     if kind != "npz":
         raise TokvizError(f"A batch is saved as .json or .npz, not as {quoted(kind)}.")
     output = io.BytesIO()
-    np.savez(output, allow_pickle=False, **arrays)
+    # Not numpy's savez, whose own parameters would clash with the names of arrays.
+    with zipfile.ZipFile(output, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                np.save(file, array, allow_pickle=False)
     return output.getvalue()
 
 

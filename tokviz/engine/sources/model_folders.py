@@ -7,23 +7,11 @@ from tokviz.engine.errors import reading
 from tokviz.engine.formats import configs
 from tokviz.engine.formats.detect import NotATokenizer
 from tokviz.engine.formats.json_nodes import JsonNode, read_bytes, text_of
+from tokviz.engine.text.model_files import ID_MAP_FILE, MANIFEST
+from tokviz.engine.text.model_files import STANDARD_NAMES as STANDARD_NAMES
+from tokviz.engine.text.model_files import VOCABULARY_FILES as VOCABULARY_FILES
 from tokviz.engine.wording import quoted
 
-# In order of preference. A group is used if its first file exists.
-VOCABULARY_FILES = (
-    ("tokenizer.json",),
-    ("tekken.json",),
-    ("tokenizer.model",),
-    ("spiece.model",),
-    ("sentencepiece.bpe.model",),
-    ("sentencepiece.model",),
-    ("spm.model",),
-    ("tiktoken.model",),
-    ("qwen.tiktoken",),
-    ("vocab.json", "merges.txt"),
-    ("vocab.txt",),
-)
-STANDARD_NAMES = {name for group in VOCABULARY_FILES for name in group}
 SUFFIXES = (".gguf", ".tiktoken", ".model", ".json", ".txt", ".bpe")
 TOKENIZER_FOLDER = "tokenizer"  # where diffusers keeps it
 ADAPTER_CONFIG = "adapter_config.json"
@@ -62,7 +50,8 @@ def _candidates(folder: Path, suffix: str) -> list[Path]:
             if path.suffix.lower() == suffix
             and path.is_file()
             and not path.name.startswith("._")  # macOS leaves these on foreign disks
-            and path.name not in configs.FILE_NAMES
+            and path.name not in (*configs.FILE_NAMES, MANIFEST)
+            and not path.name.endswith(ID_MAP_FILE)
             and not _WITHOUT_VOCABULARY.fullmatch(path.name)
         ]
 

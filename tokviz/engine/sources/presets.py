@@ -11,7 +11,7 @@ from platformdirs import user_cache_path
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.formats.rank_files import PUBLISHED
 from tokviz.engine.progress import Progress, Report
-from tokviz.engine.text.output_files import write_files
+from tokviz.engine.text.atomic_files import replace_files
 
 HUB = {
     "gpt2": "openai-community/gpt2",
@@ -102,7 +102,7 @@ def fetch_ranks(name: str, report: Report) -> Path:
             f"The download of {name} from {address} does not match its published checksum, and "
             "was discarded. Try again, or check for a proxy that changes downloads."
         )
-    write_files({ours: data})
+    replace_files({ours: data})
     return ours
 
 

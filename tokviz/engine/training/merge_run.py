@@ -98,7 +98,7 @@ def learn_merges(
         training.size,
         held_out.size,
         corpus.sample,
-        [*options.notes, *corpus.notes],
+        list(corpus.notes),
         len(characters),
         words=corpus.shown_words,
         distinct_words=len(corpus.training.words),

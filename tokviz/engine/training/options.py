@@ -24,7 +24,6 @@ Alphabet = Literal["bytes", "characters"]
 EndOfWord = Literal["glued", "separate"]
 Ties = Literal["lowest", "first"]
 Estimate = Literal["em", "counts"]
-_SPACES_ONLY = "A separate end-of-word mark stands for a space, and words are cut only there"
 # They run in this order.
 NORMALIZERS: dict[str, Stage] = {
     "nfc": unicode_forms.NFC(),
@@ -66,19 +65,6 @@ class TrainingOptions:
         """With this base, and without the choices that its pipeline settles."""
         plain = replace(self, split=USUAL, alphabet=USUAL, normalize=(), split_digits=False)
         return replace(plain, base=base, end_of_word="glued", estimate="em")
-
-    @property
-    def notes(self) -> list[str]:
-        """About choices that have no effect. Any other choice of a base's pipeline is refused."""
-        if self.end_of_word == "separate" and self.split == "gpt4":
-            return [f"{_SPACES_ONLY}, so the split pattern 'gpt4' has no effect. Leave it out."]
-        chosen = {"split pattern": self.split, "alphabet": self.alphabet}
-        return [
-            f"{self.base.meta.name} keeps its own pipeline, so the {noun} {quoted(name)} has no "
-            "effect. Leave it out."
-            for noun, name in chosen.items()
-            if self.base and name != USUAL
-        ]
 
     def validate(self) -> None:
         if self.split != USUAL:
@@ -152,9 +138,10 @@ class TrainingOptions:
             raise TokvizError(
                 "Only BPE on characters has an end-of-word mark. Choose that, or leave it out."
             )
-        if self.split not in (USUAL, "gpt4", "none", None) or self.split_digits:
+        if self.split not in (USUAL, "none", None) or self.split_digits:
             raise TokvizError(
-                f"{_SPACES_ONLY}. Leave out the split pattern and the splitting of digits."
+                "A separate end-of-word mark stands for a space, and words are cut only there. "
+                "Leave out the split pattern and the splitting of digits."
             )
 
     def _validate_special_tokens(self) -> None:
@@ -184,8 +171,7 @@ class TrainingOptions:
             raise TokvizError(
                 f"Word counts lack the spaces that {base.meta.name} may need. Extend it on text."
             )
-        own_split = self.split not in (USUAL, "gpt4") or self.split_digits
-        if own_split or self.alphabet == "characters" or self.normalize:
+        if self.split != USUAL or self.split_digits or self.alphabet != USUAL or self.normalize:
             raise TokvizError(
                 f"Training on from {base.meta.name} keeps its pipeline. Leave out the split "
                 "pattern, the splitting of digits, the alphabet and the normalizers."

@@ -67,8 +67,8 @@ def weights_beside(tokenizer: Tokenizer) -> Path | None:
     return None
 
 
-def find_embeddings(tokenizer: Tokenizer, weights: Path) -> Embeddings:
-    """`weights` is a folder, a safetensors file, or the index of several."""
+def input_table(tokenizer: Tokenizer, weights: Path) -> Table:
+    """The table of token embeddings whose length is nearest to the tokenizer's."""
     files = _files_by_tensor(weights)
     inputs = _tables(files, _INPUT_MODULES)
     if not inputs:
@@ -76,7 +76,12 @@ def find_embeddings(tokenizer: Tokenizer, weights: Path) -> Embeddings:
             f"{weights} has no table of token embeddings under a name that tokviz knows, such as "
             "embed_tokens.weight. Choose the folder of the whole model, and not of an adapter."
         )
-    table = min(inputs, key=lambda each: abs(len(each) - tokenizer.highest_id))
+    return min(inputs, key=lambda each: abs(len(each) - tokenizer.highest_id))
+
+
+def find_embeddings(tokenizer: Tokenizer, weights: Path) -> Embeddings:
+    """`weights` is a folder, a safetensors file, or the index of several."""
+    table, files = input_table(tokenizer, weights), _files_by_tensor(weights)
     _require_fit(tokenizer, table)
     stated = _stated_tying(table.file.parent)
     return Embeddings(table, _has_no_other_head(files, table) if stated is None else stated)

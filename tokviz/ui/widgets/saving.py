@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.inputs import recording_inputs
-from tokviz.engine.text.output_files import write_files
+from tokviz.engine.text.output_files import write_output
+from tokviz.engine.text.output_kinds import BY_FORMAT
 from tokviz.processes.messages import keeping_inputs
 from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Notice, Workspace
@@ -52,7 +53,8 @@ def save_as(
 def write(workspace: Workspace, path: Path, content: bytes, what: str = "") -> None:
     try:
         with recording_inputs(workspace.inputs):
-            write_files({path: content})
+            # The file dialog has asked about an existing file.
+            write_output(path, content, BY_FORMAT[path.suffix[1:].lower()], overwrite=True)
         workspace.notify(Notice(f"Saved {what} as {path}." if what else f"Saved {path}.", "info"))
     except TokvizError as error:
         workspace.report(error)

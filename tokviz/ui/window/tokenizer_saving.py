@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
-from tokviz.engine.editing.saving import save_with_id_map
+from tokviz.engine.editing.saving import Saved, save_tokenizer
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.formats import configs, exporting
 from tokviz.engine.formats.export_fit import cannot_hold, may_change_ids
@@ -89,10 +89,10 @@ class TokenizerSaving:
         workspace = self._workspace
         base = workspace.opened.ancestor_of(tokenizer)
 
-        def done(result: tuple[list[str], Path | None]) -> None:
+        def done(saved: Saved) -> None:
             if not force and _is_kept_whole(tokenizer, format_name):
                 workspace.opened.mark_saved(tokenizer)
-            self._tell(tokenizer, base, path, format_name, *result)
+            self._tell(tokenizer, base, path, format_name, saved.notes, saved.id_map)
 
         def failed(error: TokvizError) -> None:
             if isinstance(error, exporting.ChangedIds):
@@ -101,7 +101,7 @@ class TokenizerSaving:
             else:
                 workspace.report(error)
 
-        write = partial(save_with_id_map, tokenizer, base, path, format_name, force=force)
+        write = partial(save_tokenizer, tokenizer, path, format_name, base=base, force=force)
         saving.save_in_background(workspace, path, write, done, failed)
 
     def _tell(
