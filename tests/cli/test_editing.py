@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -111,11 +112,12 @@ def test_roles_that_a_single_file_loses_are_named(train, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["out/", "out.json"])
-def test_a_map_left_by_an_earlier_tokenizer_is_named(train, made, tmp_path, name):
+def test_a_map_left_by_an_earlier_tokenizer_is_removed(train, made, tmp_path, name):
     output = f"{tmp_path}/{name}"
     for _ in range(2):
-        assert "is left from" not in train("--base", made / "bytes.json", "-o", output)[2]
-    assert "ids_in_base.json is left from" in train("-o", output)[2]
+        assert "Removed" not in train("--base", made / "bytes.json", "-o", output)[2]
+    assert "ids_in_base.json" in train("-o", output)[2]
+    assert not list(tmp_path.rglob("*ids_in_base.json"))
 
 
 @pytest.mark.parametrize("token", ["Müller", "New York", "Frau Müller", "мир"])
@@ -148,9 +150,9 @@ def test_a_trained_folder_with_no_end_token_says_so(run, tmp_path, roles):
     assert (status, "no end token" in said) == (0, not roles)
 
 
-def test_converting_into_a_folder_with_files_leaves_its_configs_alone(run, tmp_path):
-    (tmp_path / "tokenizer_config.json").write_text("{}")
-    before = {path.name for path in tmp_path.iterdir()}
-    assert run("convert", "starter", "-o", f"{tmp_path}/")[0] == 0
-    assert {path.name for path in tmp_path.iterdir()} == before | {"tokenizer.json"}
-    assert (tmp_path / "tokenizer_config.json").read_text() == "{}"
+@pytest.mark.parametrize(
+    "flags", [("--chat-template", "chatml"), ("--role", "pad=<p>"), ("--python", sys.executable)]
+)
+def test_a_flag_that_would_do_nothing_is_refused(run, tmp_path, flags):
+    assert run("convert", "starter", *flags, "-o", tmp_path / "out.json")[0] == 2
+    assert not list(tmp_path.iterdir())

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from tests.cli.test_commands import run
 from tests.support import compare, small
+from tests.support.commands import run
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from tokviz.engine.editing.changes import changes
 from tokviz.engine.editing.chat_setup import TEMPLATES, ReadyTemplate, Setup, with_setup
 from tokviz.engine.editing.removal import without_token
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.formats.exporting import FOLDER
 from tokviz.engine.metadata import ROLES
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.wording import quoted
@@ -48,6 +49,16 @@ def add_edits(parser: ArgumentParser) -> None:
 def has_edits(arguments: Namespace) -> bool:
     tokens = arguments.add_token + arguments.add_special + arguments.remove_token
     return bool(tokens or arguments.role or arguments.ends or arguments.chat_template)
+
+
+def require_room_for_setup(arguments: Namespace, format_name: str) -> None:
+    """Refuses a template or a role that the format would drop. `--ends` puts a role to use."""
+    has_template = arguments.chat_template not in (None, "none")
+    if format_name != FOLDER and (has_template or (arguments.role and not arguments.ends)):
+        raise TokvizError(
+            f"Only a model folder holds roles and a chat template, and {format_name} does not. "
+            "End the output's name in a slash."
+        )
 
 
 def setup(arguments: Namespace) -> Setup:

@@ -20,6 +20,7 @@ def add_source(parser: ArgumentParser) -> None:
 
 
 def add_options(parser: ArgumentParser) -> None:
+    parser.set_defaults(checks_loaders=False)  # whether the command asks transformers anyway
     names = ", ".join(splits.BY_NAME)
     parser.add_argument(
         "--pattern", help=f"for a file with no split pattern: {names}, none or a regex"
@@ -46,6 +47,11 @@ def open_all(sources: list[str], arguments: Namespace) -> list[Tokenizer]:
     """Namesakes are told apart by a part of their paths."""
     loaders = _for_each(sources, arguments.loader or ["file"], "--loader")
     pythons = _for_each(sources, arguments.python or [None], "--python")
+    if arguments.python and "transformers" not in loaders and not arguments.checks_loaders:
+        raise TokvizError(
+            "--python names the interpreter whose transformers builds the tokenizer. "
+            "Add --loader transformers, or leave it out."
+        )
     with terminal.progress() as report:
         loaded = [
             loading.load(source, report=report, loader=loader, python=python)
@@ -56,8 +62,6 @@ def open_all(sources: list[str], arguments: Namespace) -> list[Tokenizer]:
     for each in loaded:
         hint = "Choose the pattern with --pattern." if each.meta.guessed_split else None
         terminal.notes([*each.meta.warnings, hint])
-    if sources and arguments.python and not arguments.loader:
-        terminal.notes(["These are the files' ids. For transformers', add --loader transformers."])
     names = tokenizer_names([each.meta.name for each in loaded], sources)
     return [t if t.meta.name == n else t.named(n) for t, n in zip(loaded, names, strict=True)]
 

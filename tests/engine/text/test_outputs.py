@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import tokviz
-from tests.cli.test_commands import run
 from tests.support import data, small
+from tests.support.commands import run
 from tests.support.compare import both, bpe
 from tokviz.cli import main
 

@@ -8,8 +8,8 @@ import pytest
 from transformers import AutoTokenizer
 
 import tokviz
-from tests.cli.test_commands import run
 from tests.support import compare, small, weights
+from tests.support.commands import run
 
 pytestmark = pytest.mark.filterwarnings("ignore::tokviz.TokvizWarning")
 

@@ -32,6 +32,7 @@ def run(arguments: Namespace) -> None:
     output, has_edits = arguments.output, edit_arguments.has_edits(arguments)
     kind = arguments.format or format_for(output, FOLDER if has_edits else "tokenizer.json")
     Destination(output, kind)  # refuses a misleading name at once
+    edit_arguments.require_room_for_setup(arguments, kind)
     original = source_arguments.tokenizer(arguments)
     tokenizer = edit_arguments.edited(original, arguments)
     try:

@@ -28,6 +28,7 @@ _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold"}
 
 def add_arguments(parser: ArgumentParser) -> None:
     source_arguments.add_source(parser)
+    parser.set_defaults(checks_loaders=True)
     parser.add_argument("--text", help="a text or a prompt")
     parser.add_argument(
         "--messages",

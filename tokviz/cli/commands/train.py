@@ -235,6 +235,7 @@ def _check_outputs(arguments: Namespace, options: TrainingOptions, setup: Setup)
     require_distinct(output and Path(output), arguments.html, plot, arguments.gains)
     if output:
         destination = Destination(output, _format(output))
+        edit_arguments.require_room_for_setup(arguments, destination.format_name)
         destination.check_for_new_ids(*read, overwrite=arguments.overwrite)
         _try_saving_untrained(options, setup, destination.format_name)
     plot_kind = BY_FORMAT[chart_kind(plot)] if plot else PNG
@@ -278,8 +279,8 @@ def _save(tokenizer: Tokenizer, base: Tokenizer | None, arguments: Namespace) ->
     format_name = _format(output)
     saved = save_tokenizer(tokenizer, output, format_name, base=base, overwrite=arguments.overwrite)
     notes, id_map = saved.notes, saved.id_map
-    if format_name != exporting.FOLDER and (arguments.role or arguments.chat_template):
-        notes.append("Only a folder holds roles and a template. To keep them, end -o with a slash.")
+    if format_name != exporting.FOLDER and arguments.role:
+        notes.append("Only a folder holds roles. To keep them, end -o with a slash.")
     if format_name == exporting.FOLDER and not tokenizer.meta.roles.keys() & {"eos", "sep"}:
         notes.append("It has no end token, which most models need. Give one as --role eos=TOKEN.")
     terminal.notes(notes)

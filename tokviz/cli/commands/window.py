@@ -23,6 +23,7 @@ _PIPE_SECONDS = 2
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("sources", metavar="SOURCE", nargs="*", help=source_arguments.SOURCE_HELP)
     source_arguments.add_options(parser)
+    parser.set_defaults(checks_loaders=True)
     text_arguments.add_text(parser)
     parser.add_argument("--view", choices=VIEWS)
     parser.add_argument(

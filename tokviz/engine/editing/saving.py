@@ -71,8 +71,7 @@ class Destination:
 
     @property
     def kind(self) -> OutputKind:
-        chosen = FORMATS[self.format_name]
-        return OutputKind(f"a tokenizer ({chosen.label})", chosen.suffixes, _is_lone_tokenizer)
+        return OutputKind("a tokenizer", FORMATS[self.format_name].suffixes, _is_lone_tokenizer)
 
     def check_for_new_ids(self, *inputs: object, overwrite: bool) -> None:
         """Refuses, before training or pruning, what saving their result would refuse."""
