@@ -108,7 +108,10 @@ def test_a_template_whose_end_token_is_gone_is_named(run, made, tmp_path):
 
 
 def test_roles_that_a_single_file_loses_are_named(train, tmp_path):
-    assert "Only a folder" in train("--role", "pad=<p>", "-o", tmp_path / "out.json")[2]
+    assert (
+        "Only a folder"
+        in train("--role", "eos=<p>", "--ends", "eos", "-o", tmp_path / "out.json")[2]
+    )
 
 
 @pytest.mark.parametrize("name", ["out/", "out.json"])
