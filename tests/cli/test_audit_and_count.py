@@ -122,3 +122,16 @@ def test_count_owns_up_to_unknown_tokens(tokviz, made, tmp_path):
     unknown = tokenizers.Tokenizer.from_file(str(source)).encode(text).tokens.count("[UNK]")
     assert f"includes {unknown} unknown tokens" in tokviz("count", source, tmp_path)[2]
     assert "unknown" not in tokviz("count", made / "bytes.json", tmp_path)[2]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "count starter --field text",
+        "decode starter 5 --encoding cp1251",
+        "encode starter --text a --encoding cp1251",
+    ],
+)
+def test_a_flag_that_could_do_nothing_is_refused(tokviz, words):
+    status, out, err = tokviz(*words.split())
+    assert (status, out, words.split()[-2] in err) == (2, "", True)

@@ -46,6 +46,7 @@ class AuditReport:
         self._tokenizer, self._verdict, self._given = tokenizer, verdict, given
         self.lengths: IntArray = verdict.lengths.tokens.astype(np.int64)
         self.trained: IntArray = verdict.cut.trained.copy()
+        self.splits: dict[str, IntArray] = verdict.audit.splits
         self.findings = [
             FindingInRows(**each.found.as_json(), rows=each.rows.tolist())
             for each in verdict.findings
@@ -55,11 +56,20 @@ class AuditReport:
         lines = [audit_summary.size(self._verdict), audit_summary.headline(self._verdict)]
         return "\n".join([*lines, *map(audit_summary.heading, self._verdict.findings)])
 
-    def passing(self, fail_on: Severity = "error") -> list[int]:
-        """The numbers of the rows that have no finding as grave as this."""
+    def passing(self, fail_on: Severity = "error", split: str | None = None) -> list[int]:
+        """Gives the numbers of the rows that have no finding as grave as `fail_on`.
+
+        With `split`, they are those of that split, numbered within it as `Dataset.select` needs.
+        """
         if fail_on not in get_args(Severity):
             raise TokvizError(f"fail_on must be error, warning or note, not {quoted(fail_on)}.")
-        return np.flatnonzero(self._verdict.passing(fail_on)).tolist()
+        passing = self._verdict.passing(fail_on)
+        if split is not None:
+            if split not in self.splits:
+                remedy = f"Choose from {', '.join(self.splits)}" if self.splits else "Leave it out"
+                raise TokvizError(f"The data has no split {quoted(split)}. {remedy}.")
+            passing = passing[self.splits[split]]
+        return np.flatnonzero(passing).tolist()
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """As an HTML page, or as JSON if the name ends in .json."""

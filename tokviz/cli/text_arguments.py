@@ -47,6 +47,8 @@ def add_text(parser: ArgumentParser) -> None:
 
 def text(arguments: Namespace) -> str:
     if arguments.text is not None:
+        if arguments.encoding:
+            raise TokvizError("--encoding is for files, and not for --text. Leave it out.")
         return typed(arguments.text)
     return file_text(arguments.file or "-", arguments.encoding)
 

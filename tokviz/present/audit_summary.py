@@ -41,6 +41,8 @@ def size(verdict: Verdict) -> str:
         rows += f" of {forms[0][0]}"
     elif forms:
         rows += ": " + ", ".join(f"{count:,} of {name}" for name, count in forms)
+    if splits := [f"{len(each):,} in {name}" for name, each in verdict.splits.items()]:
+        rows += f" ({first_few(splits, 5)})"
     return f"{rows} · {counted(verdict.lengths.total, 'token')}"
 
 

@@ -12,7 +12,7 @@ from tokviz.cli import (
     text_arguments,
 )
 from tokviz.engine.audit.forms import PARTS
-from tokviz.engine.audit.passing_rows import require_copyable, save_rows
+from tokviz.engine.audit.passing_rows import planned_copies, require_copyable, save_rows
 from tokviz.engine.audit.rows import RowSettings
 from tokviz.engine.audit.run import AuditInput, audit_files
 from tokviz.engine.audit.verdict import Verdict
@@ -21,7 +21,7 @@ from tokviz.engine.labels import printable
 from tokviz.engine.prompts.prompt import TrainOn
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.text.output_files import check_output, require_distinct, write_output
-from tokviz.engine.text.output_kinds import PAGE, ROWS
+from tokviz.engine.text.output_kinds import PAGE
 from tokviz.engine.wording import counted, first_few, quoted
 from tokviz.present import audit_summary as summary
 from tokviz.present.audit_page import audit_page
@@ -46,7 +46,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     finding_arguments.add_arguments(parser)
     parser.add_argument("--html", metavar="OUT", type=Path, help="write a self-contained report")
     parser.add_argument(
-        "--keep", metavar="OUT", type=Path, help="copy the rows that pass --fail-on to this file"
+        "--keep",
+        metavar="OUT",
+        type=Path,
+        help="copy the rows that pass --fail-on to this file, or with splits, this folder",
     )
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
     output_arguments.add_overwrite(parser)
@@ -55,17 +58,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     settings = RowSettings(arguments.train_on, dict(map(_column, arguments.column)))
     corpus = Corpus(arguments.paths, encoding=arguments.encoding)
-    _check_before_the_work(arguments, corpus)
+    _check_before_the_work(arguments, corpus, settings)
     given = AuditInput(source_arguments.tokenizer(arguments), corpus, settings)
     with terminal.progress() as report:
         audit = audit_files(given, report)
     verdict = Verdict(audit, arguments.max_length, arguments.ignore)
     terminal.notes(audit.notes)
     if arguments.keep:
-        passing = verdict.passing(arguments.fail_on)
-        save_rows(arguments.keep, corpus, audit.files, passing, arguments.overwrite)
-        kept = f"{passing.sum():,} of {counted(len(passing), 'row')}"
-        terminal.tell(f"Wrote {kept} to {arguments.keep}.")
+        _keep(arguments, corpus, verdict)
     if arguments.html:
         page = audit_page(given.tokenizer, verdict, given).encode()
         write_output(arguments.html, page, PAGE, overwrite=arguments.overwrite)
@@ -76,6 +76,21 @@ def run(arguments: Namespace) -> int:
     return int(verdict.fails(arguments.fail_on))
 
 
+def _keep(arguments: Namespace, corpus: Corpus, verdict: Verdict) -> None:
+    passing = verdict.passing(arguments.fail_on)
+    if not passing.any():
+        terminal.tell(f"No row passes, so nothing was written to {arguments.keep}.")
+        return
+    save_rows(arguments.keep, corpus, verdict.audit.files, passing, arguments.overwrite)
+    written = planned_copies(arguments.keep, verdict.audit.files, passing)
+    files = ", ".join(f"{path} ({rows.sum():,})" for path, (_, rows) in written.items())
+    place = files if verdict.splits else next(iter(written))
+    terminal.tell(f"Wrote {passing.sum():,} of {counted(len(passing), 'row')} to {place}.")
+    for name, rows in verdict.splits.items():
+        if not passing[rows].any():
+            terminal.tell(f"No row of {name} passes, so nothing was written for it.")
+
+
 def _column(argument: str) -> tuple[str, str]:
     part, sign, name = argument.partition("=")
     if not sign:
@@ -83,15 +98,14 @@ def _column(argument: str) -> tuple[str, str]:
     return part, name
 
 
-def _check_before_the_work(arguments: Namespace, corpus: Corpus) -> None:
+def _check_before_the_work(arguments: Namespace, corpus: Corpus, settings: RowSettings) -> None:
     if arguments.max_length is not None and arguments.max_length < 1:
         raise TokvizError(f"--max-length must be 1 or more, not {arguments.max_length}.")
     require_distinct(arguments.html, arguments.keep)
-    for output, kind in ((arguments.html, PAGE), (arguments.keep, ROWS)):
-        if output:
-            check_output(output, kind, *arguments.paths, overwrite=arguments.overwrite)
+    if arguments.html:
+        check_output(arguments.html, PAGE, *arguments.paths, overwrite=arguments.overwrite)
     if arguments.keep:
-        require_copyable(corpus, arguments.keep)
+        require_copyable(corpus, arguments.keep, settings.named_columns)
 
 
 def _print(verdict: Verdict) -> None:
@@ -104,7 +118,7 @@ def _print(verdict: Verdict) -> None:
     console.print(summary.headline(verdict))
     for each in verdict.findings:
         found, first = each.found, summary.gravest_first(each)[: _LISTED_ROWS + 1].tolist()
-        rows = first_few([str(row + 1) for row in first], _LISTED_ROWS)
+        rows = first_few([verdict.row_name(row) for row in first], _LISTED_ROWS)
         console.print(f"\n{summary.heading(each)} [{found.rule}]", style=_STYLES[found.severity])
         where = f"Rows: {rows}" if rows else f"Where: {found.where}"
         for line in filter(None, (found.message, where, found.fix and f"Fix: {found.fix}")):

@@ -6,6 +6,7 @@ from pathlib import Path
 from tokviz.cli import source_arguments, terminal, text_arguments
 from tokviz.engine.audit.file_counts import count_tokens
 from tokviz.engine.compression.corpus_pass import OWN_ENGINE
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import printable
 from tokviz.engine.text.corpus import Corpus, NamedText
 
@@ -28,6 +29,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    if arguments.field and _STANDARD_INPUT in (arguments.paths or [_STANDARD_INPUT]):
+        raise TokvizError(
+            "Standard input is counted as plain text, so it has no --field. Name the file, or "
+            "give /dev/stdin as its path."
+        )
     tokenizer = source_arguments.tokenizer(arguments)
     sources = [
         NamedText(name, text_arguments.file_text(name, arguments.encoding))

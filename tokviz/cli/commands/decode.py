@@ -4,6 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from tokviz.cli import source_arguments, terminal, text_arguments
+from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import printable
 from tokviz.engine.text.id_lists import IGNORED_LABEL, only_list
 
@@ -17,6 +18,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    if arguments.ids and arguments.encoding:
+        raise TokvizError("--encoding is for standard input, and the ids are given. Leave it out.")
     tokenizer = source_arguments.tokenizer(arguments)
     pasted = " ".join(arguments.ids) or text_arguments.file_text("-", arguments.encoding)
     _, ids, _, rows = only_list(pasted)

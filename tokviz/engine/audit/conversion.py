@@ -1,7 +1,5 @@
 """Turns the columns of a row into what the model is trained on."""
 
-import ast
-import json
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -11,6 +9,7 @@ from tokviz.engine.audit.given_ids import GivenIds
 from tokviz.engine.errors import Damaged
 from tokviz.engine.prompts.chat import Chat, Message
 from tokviz.engine.prompts.prompt import Prompt, TrainOn
+from tokviz.engine.text.tables.cells import from_cell, from_json
 from tokviz.engine.text.unicode import replace_surrogates
 from tokviz.engine.tokenizer import NOTHING_ADDED
 from tokviz.engine.wording import first_few, quoted
@@ -19,6 +18,7 @@ _SHAREGPT_ROLES = {
     "human": "user", "gpt": "assistant", "chatgpt": "assistant", "model": "assistant",
     "observation": "tool", "function_response": "tool",
 }  # fmt: skip
+_SHORTENED = re.compile(r"\d,? \.\.\.,?\s+-?\d")
 _THOUGHT = re.compile(r"\s*<think>.*?</think>", re.DOTALL)
 
 # By the name that a converted row has.
@@ -136,8 +136,9 @@ class _Row:
 
     def _holds_messages(self, part: str) -> bool:
         value = self._parts.get(part)
-        if isinstance(value, str) and value.startswith("[{"):
-            first = listed[0] if isinstance(listed := _from_cell(value), list) else None
+        if isinstance(value, str) and value.startswith(("[{", "['{")):
+            listed = from_cell(value)
+            first = listed[0] if isinstance(listed, list) else None
             return isinstance(first, dict) and ("role" in first or "from" in first)
         return isinstance(value, list | dict)
 
@@ -172,7 +173,10 @@ class _Row:
         """A cell of CSV holds its list as JSON, and so do the tools of many sets."""
         if (value := self._parts.get(part, "")) == "":
             return kind()
-        if not isinstance(value := _from_cell(value) if isinstance(value, str) else value, kind):
+        if not isinstance(value := from_cell(value) if isinstance(value, str) else value, kind):
+            if _SHORTENED.search(str(self._parts[part])):
+                column = quoted(self._columns[part])
+                raise Damaged(f"has a list in {column} that numpy shortened with “...” on saving")
             raise self._wrong(part, "a list" if kind is list else "an object")
         return value
 
@@ -191,21 +195,6 @@ _CONVERSIONS: dict[str, Callable[[_Row], list[Prompt] | GivenIds]] = {
 }
 
 
-def _from_json(text: str) -> Any:
-    try:
-        return json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        return None
-
-
-def _from_cell(text: str) -> Any:
-    """pandas writes a list into CSV as Python prints it."""
-    try:
-        return ast.literal_eval(text) if (value := _from_json(text)) is None else value
-    except (ValueError, TypeError, SyntaxError, RecursionError):
-        return None
-
-
 def _as_function(tool: object) -> object:
     is_bare = isinstance(tool, dict) and "function" not in tool
     return {"type": "function", "function": tool} if is_bare else tool
@@ -214,7 +203,7 @@ def _as_function(tool: object) -> object:
 def _calling(value: str, number: int) -> Message:
     """Reasoning may come before the JSON of the calls."""
     thought = match[0] if (match := _THOUGHT.match(value)) else ""
-    parsed = _from_json(value[len(thought) :])
+    parsed = from_json(value[len(thought) :])
     calls = parsed if isinstance(parsed, list) else [parsed]
     if not all(isinstance(call, dict) and {"name", "function"} & call.keys() for call in calls):
         raise Damaged(f"has a function_call in message {number} that is not JSON with a name")

@@ -4,15 +4,20 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 
 from tokviz.engine.text.records import Record
+from tokviz.engine.text.tables.base import TOO_DEEP
+from tokviz.engine.text.tables.json_stream import checked
 
 
 def records_of(rows: Iterable[object]) -> Iterator[Record]:
     for number, row in enumerate(rows):
         place = f"row {number + 1:,}"
         try:
-            value = json.loads(_as_json(row))
+            written = _as_json(row)
+            value, problem, _ = checked(json.loads(written), written)
         except (ValueError, RecursionError):
-            yield Record(number, None, "holds itself, or is nested too deeply", place)
+            problem = f"holds itself, or {TOO_DEEP}"
+        if problem:
+            yield Record(number, None, problem, place)
             continue
         if isinstance(value, str):
             value = {"text": value}

@@ -23,6 +23,7 @@ from tokviz.engine.text.records import Record
 from tokviz.engine.text.unicode import replace_surrogates
 from tokviz.engine.tokenizer import Tokenizer
 
+LONGEST_AUDITED = 4_000_000  # characters in the columns of one row that become tokens
 _BEGINNING = 60  # characters
 _as_json = json.JSONEncoder(ensure_ascii=False, default=repr).encode
 
@@ -35,6 +36,10 @@ class RowSettings:
     def __post_init__(self) -> None:
         Prompt(train_on=self.train_on)  # which refuses a wrong one
         require_known_parts(self.columns)
+
+    @property
+    def named_columns(self) -> list[str]:
+        return [name for name in self.columns.values() if name]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +83,7 @@ class CheckedRow:
     record: Record
     converted: Converted | None
     sequences: list[CheckedSequence]
+    has_surrogates: bool = False
 
     @property
     def measured(self) -> CheckedSequence:
@@ -90,12 +96,6 @@ class CheckedRow:
         """The sequence in which this rule is best seen."""
         having = (s for s in self.sequences if any(each.rule == rule for each in s.findings))
         return next(having, self.measured)
-
-    @property
-    def has_surrogates(self) -> bool:
-        fields, converted = self.record.fields, self.converted
-        used = [fields[name] for name in converted.columns.values()] if fields and converted else []
-        return bool(replace_surrogates(_as_json(used))[1])
 
     def excerpt(self, length: int) -> str:
         """The start of its JSON."""
@@ -158,11 +158,15 @@ def _converted(tokenizer: Tokenizer, record: Record, settings: RowSettings) -> C
         return _bad_row(record, record.problem or "")
     try:
         converted = convert(record.fields, settings.columns, settings.train_on)
+        used = _as_json([record.fields[name] for name in converted.columns.values()])
+        if len(used) > LONGEST_AUDITED:
+            problem = f"is over the audit's limit of {LONGEST_AUDITED:,} characters"
+            return _bad_row(record, problem, "Split the row, or leave it out.")
         if isinstance(converted.inputs, GivenIds):
             given_ids.require_known_ids(tokenizer, converted.inputs)
     except Damaged as error:
         return _bad_row(record, str(error), "Mend the row, leave it out, or choose the columns.")
-    return CheckedRow(record, converted, [])
+    return CheckedRow(record, converted, [], bool(replace_surrogates(used)[1]))
 
 
 def _bad_row(

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
+from tokviz.engine.arrays import IntArray
 from tokviz.engine.audit.rows import CheckedRow, RowSettings, check_rows
+from tokviz.engine.audit.split_rows import rows_by_split
 from tokviz.engine.audit.tally import Tally
 from tokviz.engine.doctor.diagnosis import quick_findings
 from tokviz.engine.doctor.findings import Finding
@@ -18,7 +20,7 @@ from tokviz.engine.progress import Progress, Report, silent
 from tokviz.engine.text.corpus import Corpus
 from tokviz.engine.text.records import FileRecords, Record, RecordReader, read_record
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import counted, first_few
+from tokviz.engine.wording import counted, first_few, quoted
 
 Batch = list[bytes]  # records, pickled one by one so that their size is known
 _FIRST_BATCH, _LARGEST_BATCH = (
@@ -26,6 +28,7 @@ _FIRST_BATCH, _LARGEST_BATCH = (
     2**19,
 )  # bytes; a process needs some 150 times its batch in memory
 _ALONE = 2**21  # bytes
+_COLUMNS_NAMED = 12
 _BETWEEN_REPORTS = 0.3  # seconds
 
 
@@ -52,6 +55,11 @@ class Audit:
         numbers = first_few([str(row + 1) for row in rows[:6]], 5)
         replaced = f"Lone surrogates count as U+FFFD in {counted(len(rows), 'row')}: {numbers}."
         return [*self.reading_notes, replaced]
+
+    @property
+    def splits(self) -> dict[str, IntArray]:
+        """Gives the numbers of each split's rows, if the data has several splits."""
+        return rows_by_split(self.files, self.tally.count)
 
     def add(self, later: "Audit") -> None:
         self.tally.add(later.tally)
@@ -96,7 +104,7 @@ def audit_in_parts(given: AuditInput, report: Report) -> Audit:
         nonlocal read
         read = progress
 
-    reader = RecordReader(given.corpus, note_reading)
+    reader = RecordReader(given.corpus, note_reading, given.settings.named_columns)
     unreported, count, due = Tally(), 0, 0.0
     for tally in _tallies(given.tokenizer, reader.records(), given.settings):
         unreported.add(tally)
@@ -124,10 +132,7 @@ def _batches(records: Iterable[Record]) -> Iterator[Batch]:
     """The first are small, so that there is soon something to show."""
     batch, size, limit = Batch(), 0, _FIRST_BATCH
     for record in records:
-        try:
-            batch.append(pickle.dumps(tuple(record)))
-        except RecursionError:
-            batch.append(pickle.dumps((record.number, None, "is nested too deeply", record.place)))
+        batch.append(pickle.dumps(tuple(record)))
         if (size := size + len(batch[-1])) >= limit:
             yield batch
             batch, size, limit = [], 0, min(2 * limit, _LARGEST_BATCH)
@@ -138,8 +143,25 @@ def _batches(records: Iterable[Record]) -> Iterator[Batch]:
 def _tallies(
     tokenizer: Tokenizer, records: Iterable[Record], settings: RowSettings
 ) -> Iterator[Tally]:
+    """Checks the records in batches. A named column that none of them has is an error."""
     prepare = partial(_checker, tokenizer, settings)
-    return map_here_at_first(prepare, _batches(records), lambda each: sum(map(len, each)), _ALONE)
+    unseen, others = dict.fromkeys(settings.named_columns), dict[str, None]()
+
+    def watched() -> Iterator[Record]:
+        for record in records:
+            for name in (record.fields or ()) if unseen else ():
+                unseen.pop(name, None)
+                if len(others) <= _COLUMNS_NAMED:
+                    others[quoted(name, 30)] = None
+            yield record
+
+    batches = _batches(watched())
+    yield from map_here_at_first(prepare, batches, lambda each: sum(map(len, each)), _ALONE)
+    if unseen and others:
+        raise TokvizError(
+            f"No row has the column {' or '.join(map(quoted, unseen))}. "
+            f"Choose from {first_few(list(others), _COLUMNS_NAMED)}."
+        )
 
 
 def _checker(tokenizer: Tokenizer, settings: RowSettings) -> Callable[[Batch], Tally]:

@@ -12,6 +12,7 @@ import numpy as np
 from tokviz.engine.arrays import BoolArray, IntArray
 from tokviz.engine.audit.lengths import PERCENTILES, Cut
 from tokviz.engine.audit.run import Audit
+from tokviz.engine.audit.split_rows import numbered_within
 from tokviz.engine.doctor.findings import Finding, finding
 from tokviz.engine.doctor.rules import RULES, Severity
 from tokviz.engine.wording import counted
@@ -32,8 +33,12 @@ class SetFinding:
     rows: IntArray  # empty if it is about the tokenizer
     gravest_rows: IntArray
 
-    def as_json(self) -> dict[str, object]:
-        return {**self.found.as_json(), "count": len(self.rows), "rows": self.rows.tolist()}
+    def as_json(self, splits: dict[str, IntArray]) -> dict[str, object]:
+        found = {**self.found.as_json(), "count": len(self.rows), "rows": self.rows.tolist()}
+        if splits:
+            within = {name: numbered_within(rows, self.rows) for name, rows in splits.items()}
+            found["rows_by_split"] = {name: rows.tolist() for name, rows in within.items()}
+        return found
 
 
 def share(part: float) -> str:
@@ -48,11 +53,26 @@ class Verdict:
         self.cut = Cut(self.lengths, max_length)
 
     @cached_property
+    def splits(self) -> dict[str, IntArray]:
+        return self.audit.splits
+
+    def row_name(self, row: int) -> str:
+        """Numbers a row for people, from 1 and within its split: "12", or "12 of test"."""
+        for name, rows in self.splits.items():
+            place = int(rows.searchsorted(row))
+            if place < len(rows) and rows[place] == row:
+                return f"{place + 1} of {name}"
+        return str(row + 1)
+
+    @cached_property
     def _groups(self) -> list[_Group]:
         cases = self.audit.tally.cases.values()
         groups = [
             *self._of_the_cut(),
-            *(_Group(_in_row(first, rows[0]), np.array(rows, np.int64)) for first, rows in cases),
+            *(
+                _Group(self._in_row(first, rows[0]), np.array(rows, np.int64))
+                for first, rows in cases
+            ),
             *(_Group(each, np.zeros(0, np.int64)) for each in self.audit.of_tokenizer),
         ]
         heeded = [each for each in groups if each.found.rule not in self._ignore]
@@ -145,12 +165,13 @@ class Verdict:
                 {"form": form.name, "columns": dict(form.columns), "rows": count}
                 for form, count in tally.forms.most_common()
             ],
-            "findings": [each.as_json() for each in self.findings],
+            "splits": {name: len(rows) for name, rows in self.splits.items()},
+            "findings": [each.as_json(self.splits) for each in self.findings],
             "notes": self.audit.notes,
         }
 
-
-def _in_row(found: Finding, row: int) -> Finding:
-    """The first case stands for all."""
-    message = re.sub(f"^row {row + 1:,} ", "It ", found.message)  # a row that is in no file
-    return replace(found, message=f"Row {row + 1:,}: {message}")
+    def _in_row(self, found: Finding, row: int) -> Finding:
+        """Words the first case, which stands for all."""
+        message = re.sub(f"^row {row + 1:,} ", "It ", found.message)  # a row that is in no file
+        name = self.row_name(row) if self.splits else f"{row + 1:,}"
+        return replace(found, message=f"Row {name}: {message}")

@@ -12,15 +12,16 @@ from tokviz.engine.text.data_files import DataFile, open_data
 from tokviz.engine.text.files import Chunks, lines_in
 from tokviz.engine.text.folders import files_in
 from tokviz.engine.text.sources import Corpus, CorpusSource, NamedText, SourceFile, SourceWalk
-from tokviz.engine.text.tables.base import Row, Table, sound_rows
+from tokviz.engine.text.tables.base import TOO_DEEP, Row, Table, sound_rows
+from tokviz.engine.text.tables.csv_tables import CsvTable
 from tokviz.engine.text.unicode import replace_surrogates
 from tokviz.engine.wording import first_few, quoted
 
 __all__ = ["Chunks", "Corpus", "CorpusReader", "CorpusSource", "NamedText", "files_in", "lines_in"]
 
 ROWS_SAMPLED = 100
+_WORD = re.compile(r"[^\W\d_]{2}|[^\W\d_]\b(?<!\dZ)")  # but not the letters of a time or of 1e5
 _ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}")
-_TABLE_SUFFIXES = {".json", ".jsonl", ".ndjson", ".csv", ".tsv"}
 
 
 class FieldNeeded(TokvizError):
@@ -30,7 +31,7 @@ class FieldNeeded(TokvizError):
         if found:
             cause += f", and its text fields are {first_few(list(map(quoted, found)), 12)}"
         else:
-            cause, remedy = "none of its fields holds text", "Choose another file."
+            cause, remedy = "none of its fields holds text", "Choose another file, or give --raw."
         super().__init__(f"Cannot read {path}: {cause}. {remedy}")
 
 
@@ -40,6 +41,8 @@ class CorpusReader:
     def __init__(self, corpus: Corpus, report: Report = silent) -> None:
         self._corpus, self._walk = corpus, SourceWalk(corpus, report)
         self._note = self._walk.notes.add
+        self._has_field = False  # whether some file has had the chosen one
+        self._lack_of_field: FieldNeeded | None = None
 
     @property
     def notes(self) -> list[str]:
@@ -57,46 +60,58 @@ class CorpusReader:
             for chunks in [[source.text]] if isinstance(source, NamedText) else self._file(source):
                 is_empty = False
                 yield source.name, chunks
+        if self._lack_of_field and self._corpus.field and not self._has_field:
+            raise self._lack_of_field
         if is_empty:
             self._walk.refuse_if_skipped()
 
     def _file(self, source: SourceFile) -> Iterator[Chunks]:
         try:
-            with open_data(source.path, self._corpus.encoding, self._corpus.field) as file:
+            with open_data(source.path, self._corpus.encoding, self._corpus.columns) as file:
                 yield from self._texts(source, file)
         except TokvizError as error:
-            if isinstance(error, FieldNeeded) and not source.in_folder:
-                raise
+            if isinstance(error, FieldNeeded):
+                if not source.in_folder:
+                    raise
+                self._lack_of_field = error
             self._walk.skip(source, error)
 
     def _texts(self, source: SourceFile, file: DataFile) -> Iterator[Chunks]:
         table = file.table
         if table and not (self._corpus.raw and table.is_text):
             rows = sound_rows(table)
-            sample = list(islice(rows, ROWS_SAMPLED))
-            if field := self._field(source, table, sample):
+            sample = _sample(file, rows)
+            if field := self._field(source, file, table, sample):
+                self._has_field = True
                 file.settle_on_table()
                 table.keep_only(field)
-                self._walk.notes.add_table(table, source.name)
                 for row in chain(sample, rows):
                     self._walk.report_progress(file)
                     yield from ([text] for text in self._row_texts(source, table, row, field))
+                self._walk.notes.add_table(table, source.name)
                 self._walk.notes.add_decoding(file.decoder, source.name)
                 return
         self._note_if_unexpectedly_plain(source, file)
         yield self._plain(source, file)
 
-    def _field(self, source: SourceFile, table: Table, sample: list[Row]) -> str | None:
-        """None where the file is better taken as plain text, as `package.json` is."""
+    def _field(
+        self, source: SourceFile, file: DataFile, table: Table, sample: list[Row]
+    ) -> str | None:
+        """Chooses the field of the text. Gives None for a file that is itself the text."""
         records, chosen = [row.fields for row in sample if row.fields], self._corpus.field
         if chosen and any(fields.texts_in(each, chosen) for each in records):
             return chosen
-        if not records and not table.is_text:
-            raise Damaged(sample[0].problem or "" if sample else "it has no rows")
         found = fields.text_fields(records)
-        is_table = bool(found) and (len(records) > 1 or bool(fields.usual_field(found)))
-        if table.is_text and not is_table and (source.in_folder or not (chosen and found)):
+        is_asked_for = chosen and found and not source.in_folder
+        if _is_itself_text(file, table, sample) and not is_asked_for:
             return None
+        if table.doubt:
+            raise TokvizError(
+                f"Cannot read {source.path}: {table.doubt}. Start the file with a line that names "
+                "each column once, choose a column with --field, or give --raw."
+            )
+        if not records:
+            raise _without_records(source.path, table, sample)
         if chosen and any(chosen in each for each in records) and len(sample) == ROWS_SAMPLED:
             return chosen  # it may be empty at first only
         if chosen or not (field := fields.obvious_field(found)):
@@ -130,12 +145,48 @@ class CorpusReader:
         self._walk.notes.add_decoding(file.decoder, source.name)
 
     def _note_if_unexpectedly_plain(self, source: SourceFile, file: DataFile) -> None:
-        is_named_as_table = _TABLE_SUFFIXES & {each.lower() for each in source.path.suffixes}
-        is_json = file.head[:200].lstrip().startswith(("{", '["', "[\n", "[\r", '"\\u'))
         has_field = self._corpus.field and not source.in_folder
-        if not self._corpus.raw and (is_named_as_table or has_field or is_json):
+        if not self._corpus.raw and (file.table or has_field):
             self._note("Read as plain text, being no table of records: {names}.", source.name)
             if _ESCAPE.search(file.head):
                 self._note(
                     "JSON escapes count as written, not as letters, in {names}.", source.name
                 )
+
+
+def _sample(file: DataFile, rows: Iterator[Row]) -> list[Row]:
+    """Takes the first rows, and fewer of them if they are very long."""
+    sample = []
+    for row in islice(rows, ROWS_SAMPLED):
+        sample.append(row)
+        if not file.can_be_read_raw and row.fields:
+            break
+    return sample
+
+
+def _is_itself_text(file: DataFile, table: Table, sample: list[Row]) -> bool:
+    """Tells a file with no texts to pick out: `package.json`, a table of numbers, or nothing."""
+    if not (table.is_text and file.can_be_read_raw):
+        return False
+    records = [row.fields for row in sample if row.fields]
+    if table.may_be_document:
+        is_too_deep = any(row.problem == TOO_DEEP for row in sample)
+        return len(records) < 2 and not fields.has_usual_text(records) and not is_too_deep
+    if isinstance(table, CsvTable):
+        written = "".join(row.written or "" for row in sample) or table.written_header * bool(
+            table.doubt
+        )
+        return bool(written) and not _WORD.search(written)
+    return not sample and not file.head.strip()
+
+
+def _without_records(path: Path, table: Table, sample: list[Row]) -> TokvizError:
+    if not sample:
+        return TokvizError(f"Cannot read {path}: it has no rows. Choose another file.")
+    first = sample[0]
+    if first.ends_file:
+        return Damaged(first.problem)
+    return TokvizError(
+        f"Cannot read {path}: {table.unit} {first.position:,} {first.problem}, and no record near "
+        "it can be read either. Mend the file, or give --raw to read it as plain text."
+    )

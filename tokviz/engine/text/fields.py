@@ -1,17 +1,19 @@
 """Finds the text in a record."""
 
-import ast
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import Any
 
 from tokviz.engine.text.tables.base import Fields
+from tokviz.engine.text.tables.cells import from_cell
 
 _CHAT_FIELDS = ("messages", "conversations", "conversation")
 USUAL_FIELDS = ("text", "content", "body", *_CHAT_FIELDS)
+RECORD_FIELDS = (
+    *USUAL_FIELDS, "instruction", "output", "prompt", "completion", "question", "answer",
+    "response", "chosen", "rejected", "input_ids",
+)  # fmt: skip
 _MESSAGE_KEYS = ("content", "value", "text")  # OpenAI's, ShareGPT's, and a part of a content
 _DEEPEST = 4
 _WORDS = re.compile(
@@ -30,9 +32,7 @@ def _unpacked(key: str, value: Any) -> Any:
     if isinstance(value, dict) and value and all(str(each).isdecimal() for each in value):
         return list(value.values())
     if key in _CHAT_FIELDS and isinstance(value, str) and value.startswith("["):
-        for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return parse(value)
+        return from_cell(value) or value
     return value
 
 
@@ -86,7 +86,12 @@ def _named_texts(value: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[str, 
             yield from _named_texts(each, keys) if isinstance(each, dict) else ()
 
 
-def usual_field(found: dict[str, list[str]]) -> str | None:
+def has_usual_text(sample: Sequence[Fields]) -> bool:
+    """Says whether there is text under a name that records have. A vocabulary has ids there."""
+    return any(name.lower() in RECORD_FIELDS for name in text_fields(sample))
+
+
+def _usual_field(found: dict[str, list[str]]) -> str | None:
     if "text" in found:
         return "text"
     usual = [name for name in found if name.lower() in USUAL_FIELDS]
@@ -98,4 +103,4 @@ def obvious_field(found: dict[str, list[str]]) -> str | None:
     with_words = [name for name, texts in found.items() if any(map(_WORDS.search, texts))]
     varied = [name for name, texts in found.items() if 2 * len(set(texts)) > len(texts)]
     candidates = with_words or varied
-    return usual_field(found) or (candidates[0] if len(candidates) == 1 else None)
+    return _usual_field(found) or (candidates[0] if len(candidates) == 1 else None)

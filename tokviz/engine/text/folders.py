@@ -11,7 +11,7 @@ from pathspec import GitIgnoreSpec
 
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.text.data_files import open_data
-from tokviz.engine.text.fields import text_fields, usual_field
+from tokviz.engine.text.fields import has_usual_text
 from tokviz.engine.text.tables.base import sound_rows
 
 _Rules = list[tuple[Path, GitIgnoreSpec]]  # each .gitignore with its folder, the outermost first
@@ -21,6 +21,10 @@ _DESCRIPTIONS = {
     "dataset_dict.json", "dataset_info.json", "dataset_infos.json", "state.json",
 }  # fmt: skip
 _FILES_JUDGED = 8
+_ROW_SUFFIXES = {
+    ".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".arrow", ".txt",
+    ".gz", ".zst", ".xz", ".bz2",
+}  # fmt: skip
 
 
 class Listing:
@@ -31,13 +35,46 @@ class Listing:
         self.left_out = defaultdict[str, list[Path]](list)  # by a cause, worded to follow "that"
         self.files = list(self._walk(folder, _rules_above(folder) if gitignore else []))
 
+    def leave_out_leftovers(self) -> None:
+        """Follows the lists that `save_to_disk` writes, as it deletes no older shard or split."""
+        unlisted: list[Path] = []
+        for path in self.files:
+            folder = path.parent
+            if path.name == "state.json" and (shards := _listed(path, "_data_files")):
+                if missing := [name for name in shards if not (folder / name).is_file()]:
+                    raise TokvizError(
+                        f"Cannot read {folder}: {missing[0]} is missing, which its state.json "
+                        "lists. Save or download the data set again."
+                    )
+                unlisted += (each for each in folder.glob("*.arrow") if each.name not in shards)
+            elif path.name == "dataset_dict.json" and (splits := _listed(path, "splits")):
+                saved = (each.parent for each in folder.glob("*/state.json"))
+                unlisted += (each for each in saved if each.name not in splits)
+        self._leave_out(sorted(unlisted), "the data set does not list")
+
     def leave_out_descriptions(self) -> None:
         """A data set's card and bookkeeping are no part of its text."""
-        caches = [path for path in self.files if _is_unused_cache(path)]
-        extra = dict.fromkeys([p for p in self.files if p.name.lower() in _DESCRIPTIONS] + caches)
-        data = [path for path in self.files if path not in extra]
+        extra = [path for path in self.files if path.name.lower() in _DESCRIPTIONS]
+        data = [path for path in self.files if path.name.lower() not in _DESCRIPTIONS]
         if extra and data and all(map(holds_records, data[:: len(data) // _FILES_JUDGED + 1])):
-            self.files, self.left_out["the data set keeps beside its records"] = data, list(extra)
+            self._leave_out(extra, "the data set keeps beside its records")
+
+    def leave_out_other_text(self) -> None:
+        """Leaves out the scripts and notes beside records, whose lines are no rows."""
+        data, other = list[Path](), list[Path]()
+        for path in self.files:
+            is_data = (
+                path.suffix.lower() in _ROW_SUFFIXES and path.name.lower() not in _DESCRIPTIONS
+            )
+            (data if is_data else other).append(path)
+        if other and any(map(holds_records, data[:_FILES_JUDGED])):
+            extra = [p for p in other if p.name.lower() in _DESCRIPTIONS or not holds_records(p)]
+            self._leave_out(extra, "the data set keeps beside its records")
+
+    def _leave_out(self, paths: list[Path], cause: str) -> None:
+        if unwanted := set(paths):
+            self.files = [p for p in self.files if unwanted.isdisjoint((p, *p.parents))]
+            self.left_out[cause] += paths
 
     def _walk(self, folder: Path, rules: _Rules) -> Iterator[Path]:
         if folder.resolve() in self._seen:
@@ -104,14 +141,13 @@ def _is_ignored(path: Path, is_folder: bool, rules: _Rules) -> bool:
     return False
 
 
-def _is_unused_cache(path: Path) -> bool:
-    """`Dataset.map` leaves its results beside the files that `save_to_disk` wrote."""
-    if not path.match("cache-*.arrow"):
-        return False
+def _listed(path: Path, key: str) -> list[str]:
+    """Gives the names that a file of the datasets library lists, and none for another file."""
     try:
-        return json.dumps(path.name) not in path.with_name("state.json").read_text("utf-8")
-    except (OSError, ValueError):
-        return False
+        entries = json.loads(path.read_bytes())[key]
+        return [str(each["filename"] if isinstance(each, dict) else each) for each in entries]
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+        return []
 
 
 def holds_records(path: Path) -> bool:
@@ -120,6 +156,6 @@ def holds_records(path: Path) -> bool:
             if not (file.table and file.table.is_text):
                 return bool(file.table)
             records = [row.fields for row in islice(sound_rows(file.table), 20) if row.fields]
-            return len(records) > 1 or bool(usual_field(text_fields(records)))
+            return len(records) > 1 or has_usual_text(records)
     except TokvizError:
         return False

@@ -38,6 +38,8 @@ _WORD = re.compile(r"""[^\s,;()\[\]{}<>'"`]+""")
 _ID = re.compile(r"-?[0-9]{1,18}")
 _OPENS_WITH_NUMBER = re.compile(r"""(\s*['"])?[\s(\[]*[-\d.…]""")
 _LIST_START = re.compile(r"""[\s(<,'"]*\[""")
+_TUPLE = r"\(\s*\d{1,18}\s*,[\d,\s]{0,40}\)"
+_OUTER_TUPLE = re.compile(rf"\A\s*{_TUPLE}|{_TUPLE}\s*\Z")
 _INNERMOST_LIST = re.compile(r"\[[^\[\]]*\d[^\[\]]*\]")
 
 
@@ -82,6 +84,7 @@ def only_list(text: str) -> IdList:
 def id_lists(text: str) -> list[IdList]:
     """Each list that could be meant as the ids. There is at least one, though it may be empty."""
     cleaned = _NOISE.sub(" ", text.replace('\\"', '"'))  # logs hold JSON inside JSON
+    cleaned = _without_bare_shape(cleaned)
     values = [each for each in _values(cleaned) if _WORD.search(each.text)]
     if not values and re.search(r"\d", text):
         raise TokvizError("There are no ids here, only a shape or a type. Give the input_ids.")
@@ -97,6 +100,22 @@ def id_lists(text: str) -> list[IdList]:
         own = beside[place] if len(beside) == len(chosen) else None
         found.setdefault(tuple(ids), IdList(name, ids, own, max(rows, 1)))
     return list(found.values()) or [IdList("", [])]
+
+
+def _without_bare_shape(text: str) -> str:
+    """Drops a tuple before or after the ids that is their shape, as `print(ids.shape)` gives.
+
+    Any other tuple beside bare numbers is made a list of its own, so that it is not joined.
+    """
+    found = _OUTER_TUPLE.search(text)
+    if not found or _KEY.search(text):
+        return text
+    sizes, rest = _numbers(found[0]), text[: found.start()] + text[found.end() :]
+    if prod(sizes) == len(_ID.findall(rest)) > 0:
+        return rest
+    if _ID.search(re.sub(_TUPLE, "", rest)) and "[" not in rest:
+        return f"{sizes} {rest}"
+    return text
 
 
 def _under_id_keys(values: list[_Value]) -> list[_Value]:

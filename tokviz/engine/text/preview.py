@@ -26,7 +26,7 @@ def field_names(corpus: Corpus) -> list[str]:
     files = (file for path in paths for file in (files_in(path) if path.is_dir() else [path]))
     found: dict[str, list[str]] = {}
     for path in islice(files, _FILES_SAMPLED):
-        with suppress(TokvizError), open_data(path, corpus.encoding, corpus.field) as file:
+        with suppress(TokvizError), open_data(path, corpus.encoding, corpus.columns) as file:
             rows = islice(sound_rows(file.table), ROWS_SAMPLED) if file.table else ()
             found |= fields.text_fields([row.fields for row in rows if row.fields])
     return list(found)

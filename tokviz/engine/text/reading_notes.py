@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from tokviz.engine.text.files import Decoder
 from tokviz.engine.text.tables.base import Table
-from tokviz.engine.wording import counted, first_few, quoted
+from tokviz.engine.wording import counted, first_few
 
 _MOST_NAMED = 5
 
@@ -29,8 +29,8 @@ class ReadingNotes:
             self.add(f"Bytes that are not {decoder.encoding} became U+FFFD in {{names}}.", name)
 
     def add_table(self, table: Table, name: str) -> None:
-        if table.inside:
-            self.add(f"Read only the records under {quoted(table.inside)} in {{names}}.", name)
+        if note := table.note():
+            self.add(note, name)
 
     def sentences(self) -> list[str]:
         """Those that count what was left out come first, as a narrow window shows only one."""

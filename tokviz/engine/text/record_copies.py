@@ -2,22 +2,25 @@
 
 import io
 import json
+import re
 from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.text.data_files import open_data
-from tokviz.engine.text.records import FileRecords, table_of
+from tokviz.engine.text.records import FileRecords, require_unchanged, table_of
 from tokviz.engine.text.sources import Corpus
 from tokviz.engine.text.tables.arrow_tables import ArrowTable
 from tokviz.engine.text.tables.base import Row, Table, sound_rows
+from tokviz.engine.text.tables.json_tables import ARRAY, KEYED, LINES, OBJECTS
 
-_LINES, _ARRAY = "JSON Lines", "a JSON array"
-_FORM_BY_SUFFIX = {
-    ".jsonl": _LINES, ".ndjson": _LINES, ".json": _ARRAY, ".csv": "CSV", ".tsv": "TSV",
-    ".parquet": "Parquet", ".arrow": "Arrow", ".txt": "plain text",
+_SUFFIXES = {
+    LINES: ".jsonl", KEYED: ".json", ARRAY: ".json", "CSV": ".csv", "TSV": ".tsv",
+    "Parquet": ".parquet", "Arrow": ".arrow", "plain text": ".txt",
 }  # fmt: skip
+_FORM_BY_SUFFIX = {suffix: form for form, suffix in _SUFFIXES.items()} | {".ndjson": LINES}
+_JSON_FORMS = (LINES, ARRAY, KEYED, OBJECTS)
+_STRING_OR_BREAK = re.compile(r"""("(?:[^"\\]|\\.)*+")|[\r\n]\s*""")
 _PACKED_SUFFIXES = (".gz", ".zst", ".xz", ".bz2", ".zip")
 _GROUP_BYTES = 2**25  # of a Parquet file's row groups
 
@@ -31,18 +34,35 @@ def copy_records(
     form, tables = form_of_copy(files, target), _tables(corpus, files)
     if form in ("Parquet", "Arrow"):
         return _columnar(tables, numbers, form)
-    parts = _array(tables, numbers) if form == _ARRAY else _lines(tables, numbers, form)
-    return (part.encode(errors="backslashreplace") for part in parts)
+    if form in (ARRAY, KEYED):
+        return _encoded(_bracketed(tables, numbers, form), files, form)
+    return _encoded(_with_line_ends(_lines(tables, numbers, form)), files, form)
+
+
+def names_a_file(target: Path) -> bool:
+    """Says whether the name promises a file of records, so that it is no name for a folder."""
+    return target.suffix.lower() in (*_FORM_BY_SUFFIX, *_PACKED_SUFFIXES)
+
+
+def own_suffix(files: list[FileRecords]) -> str:
+    """Gives the suffix under which a copy keeps the form of these files."""
+    return _SUFFIXES[_own_form(files)]
+
+
+def _own_form(files: list[FileRecords]) -> str:
+    forms = {each.form for each in files}
+    return forms.pop() if len(forms) == 1 and forms != {OBJECTS} else LINES
 
 
 def form_of_copy(files: list[FileRecords], target: Path) -> str:
     """Anything can be copied as JSON. Another form holds only the records that came in it."""
-    forms, suffix = {each.form for each in files}, target.suffix.lower()
+    forms, suffix, own = {each.form for each in files}, target.suffix.lower(), _own_form(files)
     if suffix in _PACKED_SUFFIXES:
         raise TokvizError(f"Cannot write {target}: copies are not compressed. Drop the {suffix}.")
-    own = next(iter(forms)) if len(forms) == 1 and forms != {"JSON objects"} else _LINES
-    form = own if (suffix, forms) == (".json", {_LINES}) else _FORM_BY_SUFFIX.get(suffix, own)
-    if form not in (_LINES, _ARRAY, own) and not forms | {form} <= {"Parquet", "Arrow"}:
+    if suffix == ".json" and (forms == {LINES} or (own == KEYED and len(files) == 1)):
+        return own
+    form = _FORM_BY_SUFFIX.get(suffix, own)
+    if form not in (LINES, ARRAY, own) and not forms | {form} <= {"Parquet", "Arrow"}:
         raise TokvizError(
             f"Cannot write {target}: records from {' and '.join(sorted(forms))} would be changed "
             f"as {form}. Name the file .jsonl."
@@ -51,42 +71,90 @@ def form_of_copy(files: list[FileRecords], target: Path) -> str:
 
 
 def _tables(corpus: Corpus, files: list[FileRecords]) -> _Tables:
-    for source, _, first, _ in files:
-        with open_data(source.path, corpus.encoding, corpus.field) as file:
-            yield first, table_of(file, corpus)
+    for each in files:
+        with each.open(corpus) as file:
+            yield each.first, table_of(file)
+        require_unchanged(each)  # also while it was being copied
 
 
 def _chosen(table: Table, first: int, numbers: Container[int]) -> Iterator[Row]:
     return (row for number, row in enumerate(sound_rows(table), first) if number in numbers)
 
 
+def _encoded(parts: Iterator[str], files: list[FileRecords], form: str) -> Iterator[bytes]:
+    """Gives back the bytes that were read. Records that change their form become UTF-8."""
+    encodings = {each.encoding for each in files if each.encoding != "ascii"}
+    encoding = "utf-8"
+    if len(encodings) == 1 and all(each.form == form for each in files):
+        encoding = encodings.pop()
+        yield next(each.mark for each in files if each.encoding == encoding)
+    for part in parts:
+        try:
+            yield part.encode(encoding, "surrogateescape")
+        except UnicodeError:
+            raise _unreadable() from None
+
+
 def _lines(tables: _Tables, numbers: Container[int], form: str) -> Iterator[str]:
     header = None
     for first, table in tables:
         if table.form != form:
-            yield from (f"{_as_json(table, row)}\n" for row in _chosen(table, first, numbers))
+            yield from (
+                f"{_on_one_line(_as_json(table, row))}\n" for row in _chosen(table, first, numbers)
+            )
             continue
         if header is None:
             yield (header := table.written_header)
         elif table.written_header.strip() != header.strip():
             raise _other_columns()
-        yield from (row.written or "" for row in _chosen(table, first, numbers))
+        yield from map(_as_written, _chosen(table, first, numbers))
 
 
-def _array(tables: _Tables, numbers: Container[int]) -> Iterator[str]:
-    yield "["
-    values = (_as_json(table, row) for n, table in tables for row in _chosen(table, n, numbers))
-    yield from (f"{',' * bool(count)}\n{value}" for count, value in enumerate(values))
-    yield "\n]\n"
+def _with_line_ends(lines: Iterator[str]) -> Iterator[str]:
+    """Ends the last line of a file if it has no end and another line follows it."""
+    is_ended = True
+    for line in filter(None, lines):
+        yield line if is_ended else "\n" + line
+        is_ended = line.endswith(("\n", "\r"))
+
+
+def _bracketed(tables: _Tables, numbers: Container[int], form: str) -> Iterator[str]:
+    opener, closer = "{}" if form == KEYED else "[]"
+    yield opener
+    rows = ((table, row) for first, table in tables for row in _chosen(table, first, numbers))
+    for count, (table, row) in enumerate(rows):
+        key = f"{row.key}: " if form == KEYED else ""
+        yield f"{',' * bool(count)}\n{key}{_as_json(table, row)}"
+    yield f"\n{closer}\n"
+
+
+def _as_written(row: Row) -> str:
+    if row.written is None:
+        raise _unreadable()
+    return row.written
 
 
 def _as_json(table: Table, row: Row) -> str:
-    if table.form == _LINES:
-        return (row.written or "").strip()
+    if table.form in _JSON_FORMS:
+        return _as_written(row).removeprefix("\ufeff").strip()
+    if row.problem:
+        raise _unreadable()
     try:
-        return json.dumps(row.value, ensure_ascii=False)
+        text = json.dumps(row.value, ensure_ascii=False)
     except TypeError as error:
         raise TokvizError(f"Cannot copy the records: {error}. Name the file .parquet.") from None
+    return text.encode(errors="backslashreplace").decode()  # which escapes a lone surrogate
+
+
+def _on_one_line(written: str) -> str:
+    """Takes the line breaks out of JSON, and leaves each string and number as it was spelled."""
+    return _STRING_OR_BREAK.sub(lambda found: (found[1] or "").replace("\n", "\\n"), written)
+
+
+def _unreadable() -> TokvizError:
+    return TokvizError(
+        "Cannot copy a row that cannot be read. Mend it, or do not ignore the rule bad-row."
+    )
 
 
 def _columnar(tables: _Tables, numbers: Container[int], form: str) -> Iterator[bytes]:

@@ -1,7 +1,7 @@
 """Streams the records of a corpus, numbered, with none left out."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -9,9 +9,11 @@ from typing import NamedTuple
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.progress import Report, silent
 from tokviz.engine.text.data_files import DataFile, open_data
-from tokviz.engine.text.files import Chunks, lines_in
+from tokviz.engine.text.files import Chunks, NotText
 from tokviz.engine.text.sources import Corpus, NamedText, SourceFile, SourceWalk
-from tokviz.engine.text.tables.base import Fields, Row, Table, sound_rows
+from tokviz.engine.text.tables.base import TOO_LONG, Fields, Row, Table, sound_rows, written_lines
+from tokviz.engine.text.tables.csv_tables import CsvTable
+from tokviz.engine.text.tables.json_recognition import newline_of
 
 
 class Record(NamedTuple):
@@ -39,12 +41,20 @@ class FileIdentity(NamedTuple):
 
 
 class FileRecords(NamedTuple):
-    """Where a file's records are among those of the corpus."""
+    """Where a file's records are among those of the corpus, and how they were read."""
 
     source: SourceFile
     form: str  # "JSON Lines", "Parquet", "plain text"
     first: int
     identity: FileIdentity | None  # from before it was read
+    columns: tuple[str, ...]  # that the user has named
+    splits: tuple[tuple[int, str | None], ...]  # the first record of each, and its name
+    encoding: str = "ascii"  # known only once it is read to the end
+    mark: bytes = b""
+
+    def open(self, corpus: Corpus) -> AbstractContextManager[DataFile]:
+        """Opens the file again, to be read in the same way."""
+        return open_data(self.source.path, corpus.encoding, self.columns)
 
 
 class TextLines(Table):
@@ -52,27 +62,40 @@ class TextLines(Table):
 
     form, unit = "plain text", "line"
 
-    def __init__(self, chunks: Chunks) -> None:
-        self._chunks = chunks
+    def __init__(self, chunks: Chunks, newline: str) -> None:
+        self._chunks, self._newline = chunks, newline
 
     def rows(self, start: int = 0) -> Iterator[Row]:
-        filled = ((n, line) for n, line in enumerate(lines_in(self._chunks), 1) if line.strip())
+        lines = enumerate(written_lines(self._chunks, self._newline), 1)
+        filled = ((number, line) for number, line in lines if line is None or not line.isspace())
         for number, line in islice(filled, start, None):
-            yield Row(number, {"text": line.removesuffix("\r")}, None, line + "\n")
+            if line is None:
+                yield Row(number, None, TOO_LONG)
+            else:
+                yield Row(number, {"text": line.removesuffix("\n").removesuffix("\r")}, None, line)
 
 
-def table_of(file: DataFile, corpus: Corpus) -> Table:
+def table_of(file: DataFile) -> Table:
+    """Gives the rows of a file. Only one that does not look like records is plain text."""
     file.settle_on_table()
-    if file.table and not (corpus.raw and file.table.is_text):
-        return file.table
-    return TextLines(file.chunks())
+    table = file.table
+    if isinstance(table, CsvTable) and table.doubt and not table.has_short_names:
+        raise TokvizError(
+            f"Cannot read {file.path}: {table.doubt}. Start the file with a line that names "
+            "each column once, such as prompt,completion, or choose its columns with --column."
+        )
+    if not table:
+        table = TextLines(file.table_chunks(), newline_of(file.head))
+        table.decoder = file.decoder
+    return table
 
 
 class RecordReader:
-    """Files that cannot be opened are skipped and noted, unless nothing else is left."""
+    """A folder's binary files are skipped and noted. Any other file must be readable."""
 
-    def __init__(self, corpus: Corpus, report: Report = silent) -> None:
-        self._corpus, self._walk = corpus, SourceWalk(corpus, report)
+    def __init__(self, corpus: Corpus, report: Report = silent, columns: Collection[str] = ()):
+        self._corpus, self._walk = corpus, SourceWalk(corpus, report, for_records=True)
+        self._columns = tuple(columns)
         self.files: list[FileRecords] = []  # so far; with these, a record can be read again
         self._count = 0
 
@@ -84,23 +107,31 @@ class RecordReader:
         for source in self._walk.sources():
             if isinstance(source, NamedText):
                 raise TypeError("Records are read from files and folders.")
+            before = self._count
             try:
                 yield from self._file(source)
-            except TokvizError as error:
+            except NotText as error:
+                if not source.in_folder or self._count > before:
+                    raise
                 self._walk.skip(source, error)
-        if not self._count:
-            self._walk.refuse_if_skipped()
 
     def _file(self, source: SourceFile) -> Iterator[Record]:
         identity = FileIdentity.of(source.path)
-        with open_data(source.path, self._corpus.encoding, self._corpus.field) as file:
-            table = table_of(file, self._corpus)
-            self._walk.notes.add_table(table, source.name)
-            self.files.append(FileRecords(source, table.form, self._count, identity))
+        with open_data(source.path, self._corpus.encoding, self._columns) as file:
+            table = table_of(file)
+            read = FileRecords(source, table.form, self._count, identity, self._columns, ())
+            self.files.append(read)
+            own_split = source.split
             for row in sound_rows(table):
+                split = row.split or own_split
+                if not read.splits or (read.splits[-1][1] != split and not row.ends_file):
+                    read = read._replace(splits=(*read.splits, (self._count, split)))
+                    self.files[-1] = read
                 self._walk.report_progress(file)
                 self._count += 1
                 yield _record(self._count - 1, row, source, table)
+            self.files[-1] = read._replace(encoding=file.decoder.encoding, mark=file.decoder.mark)
+            self._walk.notes.add_table(table, source.name)
             self._walk.notes.add_decoding(file.decoder, source.name)
 
 
@@ -108,12 +139,11 @@ def read_record(corpus: Corpus, files: list[FileRecords], number: int) -> Record
     """Reads one again. `files` are those of the `RecordReader` that numbered it."""
     holder = [each for each in files if each.first <= number][-1]
     require_unchanged(holder)
-    source, first = holder.source, holder.first
-    with open_data(source.path, corpus.encoding, corpus.field) as file:
-        table = table_of(file, corpus)
-        for row in sound_rows(table, number - first):
-            return _record(number, row, source, table)
-    raise _out_of_date(source.path, "has changed")
+    with holder.open(corpus) as file:
+        table = table_of(file)
+        for row in sound_rows(table, number - holder.first):
+            return _record(number, row, holder.source, table)
+    raise _out_of_date(holder.source.path, "has changed")
 
 
 def require_unchanged(file: FileRecords) -> None:
@@ -130,16 +160,16 @@ def require_same_files(corpus: Corpus, files: list[FileRecords]) -> None:
     for each in files:
         require_unchanged(each)
     known = {each.source.path for each in files}
-    for source in SourceWalk(corpus, silent).sources():
-        assert isinstance(source, SourceFile)
-        if source.path not in known and _can_be_opened(source.path, corpus):
-            raise _out_of_date(source.path, "has appeared")
+    for source in record_files(corpus):
+        if source.path not in known:
+            with suppress(NotText), open_data(source.path, corpus.encoding):
+                raise _out_of_date(source.path, "has appeared")
 
 
-def _can_be_opened(path: Path, corpus: Corpus) -> bool:
-    with suppress(TokvizError), open_data(path, corpus.encoding, corpus.field):
-        return True
-    return False
+def record_files(corpus: Corpus) -> list[SourceFile]:
+    """Lists the files that a `RecordReader` would open."""
+    sources = SourceWalk(corpus, silent, for_records=True).sources()
+    return [each for each in sources if isinstance(each, SourceFile)]
 
 
 def _out_of_date(path: Path, event: str) -> TokvizError:

@@ -11,6 +11,7 @@ from tokviz.engine.text.data_files import DataFile
 from tokviz.engine.text.files import NotText, known_encoding
 from tokviz.engine.text.folders import Listing
 from tokviz.engine.text.reading_notes import ReadingNotes
+from tokviz.engine.text.tables.splits import split_of
 
 
 class NamedText(NamedTuple):
@@ -29,16 +30,30 @@ class Corpus:
     raw: bool = False  # whether JSON and CSV are read as the text that they are
     gitignore: bool = False  # whether what a folder's .gitignore names is left out
 
+    @property
+    def columns(self) -> list[str]:
+        """Gives the field in a list, if one was chosen."""
+        return [self.field] if self.field else []
+
 
 class SourceFile(NamedTuple):
     name: str  # short, and unlike that of any other file of the corpus
     path: Path
-    in_folder: bool  # as against named by the user
+    given: Path  # what the user named: this file, or a folder that it is in
+
+    @property
+    def in_folder(self) -> bool:
+        return self.given != self.path
+
+    @property
+    def split(self) -> str | None:
+        """Names the split of a data set that its name or its folder tells, if any."""
+        return split_of(self.path, self.given)
 
 
 class SourceWalk:
-    def __init__(self, corpus: Corpus, report: Report) -> None:
-        self._corpus, self._report = corpus, report
+    def __init__(self, corpus: Corpus, report: Report, for_records: bool = False) -> None:
+        self._corpus, self._report, self._for_records = corpus, report, for_records
         self.notes = ReadingNotes()
         self.files: dict[str, Path] = {}  # by name
         self._done = self._total = self._reported = 0
@@ -89,12 +104,15 @@ class SourceWalk:
             name = str(path.relative_to(source)) if in_folder else path.name
             name = str(path) if self.files.setdefault(name, path) != path else name
             self.files[name] = path
-            yield SourceFile(name, path, in_folder)
+            yield SourceFile(name, path, source)
 
     def _listed(self, folder: Path) -> list[Path]:
         listing = Listing(folder, self._corpus.gitignore)
         if not self._corpus.raw:
+            listing.leave_out_leftovers()
             listing.leave_out_descriptions()
+        if self._for_records:
+            listing.leave_out_other_text()
         for cause, paths in listing.left_out.items():
             for path in paths:
                 name = f"{path.relative_to(folder)}{'/' * path.is_dir()}"

@@ -1,162 +1,268 @@
-"""JSON Lines, JSON arrays, also inside an object, and objects in a row as jq prints them."""
+"""The ways that JSON holds records: on lines, in an array, in an object, or one after another."""
 
 import json
 import re
+from collections import deque
 from collections.abc import Collection, Iterator
-from contextlib import suppress
-from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
 
-import ijson
-
 from tokviz.engine.errors import Damaged
-from tokviz.engine.text.files import Chunks, lines_in
-from tokviz.engine.text.tables.base import Row, Table
+from tokviz.engine.text.files import Chunks
+from tokviz.engine.text.tables.base import (
+    TOO_DEEP,
+    TOO_LONG,
+    TOO_MANY,
+    Row,
+    Table,
+    has_too_many_values,
+    written_lines,
+)
+from tokviz.engine.text.tables.json_stream import NOT_JSON, JsonStream, Parsed, checked
+from tokviz.engine.text.tables.splits import split_in
+from tokviz.engine.wording import first_few, quoted
 
-_ARRAY = re.compile(r'\s*\[\s*(null\s*,\s*)*(\[\s*)?\{\s*["}]')
-_STRINGS = re.compile(r'\s*\[\s*"(?:[^"\\]|\\.)*+"\s*,\s*"')
-_OBJECT = re.compile(r'\s*\{\s*"')
-_RECORD = re.compile(r'\s*(\[\s*)?\{\s*"')  # an object, or a list of messages
-_LINES_JUDGED = 50
+LINES, ARRAY, KEYED, OBJECTS = "JSON Lines", "a JSON array", "JSON keyed by id", "JSON objects"
+RECORD_START = re.compile(r"""[\s\ufeff]*(\[\s*)?\{\s*["']""")  # or a list of messages
+REMARKS = ("#", "//", "```")  # how a line starts that is a comment or a Markdown fence
+_LINE_END = re.compile("[\r\n]")
 _WRAPPING_KEYS = ("data", "rows", "records", "examples", "instances")
-_NOT_A_NUMBER = re.compile(r'(?<=\w":)\s*(NaN|-?Infinity)')
-# An escaped backslash, a pair of surrogates, or in the group a lone one.
-_ESCAPES = re.compile(r"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]..|(u[dD][89a-fA-F]..))")
-
-
-def recognise(head: str, is_whole: bool, chunks: Chunks, expected: Collection[str]) -> Table | None:
-    """`expected` are the fields that would hold the text."""
-    lines = [line for line in head.split("\n", 4 * _LINES_JUDGED) if line.strip()][:_LINES_JUDGED]
-    if _ARRAY.match(head) and not (len(lines) > 1 and _is_json(lines[0])):
-        return JsonValues(chunks, "a JSON array", "item")
-    if _STRINGS.match(head):
-        return JsonStrings(chunks, "a JSON array", "item")
-    if key := _wrapping_key(head, expected):
-        return JsonValues(chunks, "a JSON array", f"{key}.item", key)
-    if _are_records(lines, is_whole):
-        return JsonLines(chunks)
-    if _OBJECT.match(head) and _starts_with_whole_objects(head):
-        return JsonValues(chunks, "JSON objects", "")
-    return None
-
-
-def _wrapping_key(head: str, expected: Collection[str]) -> str | None:
-    """That of the records in `{"data": [...]}`, unless the object is itself a record."""
-    if not _OBJECT.match(head):
-        return None
-    own_keys, found = {field.partition(".")[0] for field in expected}, None
-    with suppress(ijson.JSONError, UnicodeError, ArithmeticError):  # the head may end anywhere
-        for prefix, event, _ in ijson.parse("".join(_made_strict([head])).encode()):
-            if prefix in own_keys:
-                return None
-            if (prefix, event) == ("", "end_map"):
-                return found if found and _is_json(head) else None  # and no other object follows
-            key, _, rest = prefix.partition(".")
-            if (rest, event) == ("item", "start_map") and key in _WRAPPING_KEYS:
-                found = found or key
-    return found
-
-
-def _are_records(lines: list[str], is_whole: bool) -> bool:
-    """Some lines may be broken, the first among them, and the last may go on beyond the head."""
-    if not lines or lines[0].rstrip().endswith(("{", "[", ",")):  # one value on many lines
-        return len(lines) == 1 and not is_whole and bool(_OBJECT.match(lines[0]))
-    lines = [line for line in lines if line.strip() != "null"]
-    records = [line for line in lines if _RECORD.match(line)]
-    is_one_long_line = not is_whole and len(records) == len(lines) == 1
-    return 2 * len(records) >= len(lines) and (is_one_long_line or any(map(_is_json, records)))
-
-
-def _starts_with_whole_objects(head: str) -> bool:
-    head = head.lstrip()
-    try:
-        _, end = json.JSONDecoder().raw_decode(head)
-    except (ValueError, RecursionError):
-        return False
-    return head[end:].lstrip()[:1] in ("", "{")
-
-
-def _is_json(line: str) -> bool:
-    return _parsed(0, line).fields is not None
+_FIRST_KEY = re.compile(r'[\[\s]*\{\s*"([^"\\]*)"')
+_STRING = r'"(?:[^"\\\n]|\\.){0,200}"'
+_MOST_KEYS = 50
 
 
 class JsonLines(Table):
-    form, unit = "JSON Lines", "line"
+    form, unit = LINES, "line"
+
+    def __init__(self, chunks: Chunks, newline: str, has_strings: bool = False) -> None:
+        self._chunks, self._newline, self._has_strings = chunks, newline, has_strings
+
+    def rows(self, start: int = 0) -> Iterator[Row]:
+        lines = enumerate(written_lines(self._chunks, self._newline), 1)
+        filled = ((number, line) for number, line in lines if line is None or not line.isspace())
+        for number, line in islice(filled, start, None):
+            yield _row(number, parsed_line(line), self._has_strings)
+
+
+def parsed_line(line: str | None) -> Parsed:
+    """Reads a line of `written_lines`, or says what keeps it from being JSON."""
+    if line is None:
+        return Parsed(None, TOO_LONG)
+    if has_too_many_values(line):
+        return Parsed(None, TOO_MANY, line)
+    text = line.removeprefix("\ufeff")  # files that were joined keep their byte-order marks
+    try:
+        return checked(json.loads(text, strict=False), line)
+    except RecursionError:
+        return Parsed(None, TOO_DEEP, line)
+    except ValueError:
+        causes = {
+            ": it ends with a comma": text.rstrip().endswith(("},", "],")),
+            ": it has Python's single quotes": text.lstrip("[ ").startswith("{'"),
+            ": it is a comment or a Markdown fence": text.lstrip().startswith(REMARKS),
+        }
+        return Parsed(None, NOT_JSON + next(filter(causes.get, causes), ""), line)
+
+
+class _Streamed(Table):
+    """A broken record reaches to the next one, which is known by a key that the others have."""
 
     def __init__(self, chunks: Chunks) -> None:
-        self._chunks = chunks
+        self._stream = JsonStream(chunks)
+        self._count = 0
+        self._keys: set[str] = set()
+        self._has_strings = False
 
     def rows(self, start: int = 0) -> Iterator[Row]:
-        lines = enumerate(lines_in(self._chunks), 1)
-        filled = ((number, line) for number, line in lines if line and not line.isspace())
-        return (_parsed(number, line) for number, line in islice(filled, start, None))
+        yield from islice(chain(self._remarks(), self._rows(), self._remarks()), start, None)
+        if self._stream.damage or self._stream.peek():
+            raise self._broken()
+
+    def _rows(self) -> Iterator[Row]:
+        raise NotImplementedError
+
+    def _remarks(self) -> Iterator[Row]:
+        """Gives a bad row for each comment or Markdown fence that stands around the JSON."""
+        while self._stream.ahead().startswith(REMARKS):
+            self._count += 1
+            yield _row(self._count, parsed_line(self._stream.skip_to(_LINE_END)), False)
+
+    def _broken(self) -> Damaged:
+        return self._stream.damage or Damaged("the JSON is cut off or broken")
+
+    def _record(self, boundary: str) -> Row:
+        """Reads one record. In the pattern of the `boundary`, START is the start of the next."""
+        stream = self._stream
+        parsed = stream.value()
+        if parsed.written is None:
+            own = _FIRST_KEY.match(stream.ahead())
+            keys = "|".join(map(re.escape, [*self._keys, *(own.groups() if own else ())]))
+            start = rf'[\[\s]*\{{\s*"(?:{keys})"' if keys else r'\s*["{\[]'
+            written = stream.skip_to(re.compile(boundary.replace("START", start)))
+            is_cut = stream.damage or (self.form != OBJECTS and parsed.problem == NOT_JSON)
+            if not stream.peek() and is_cut:
+                raise self._broken()
+            parsed = parsed._replace(written=written)
+        elif isinstance(parsed.value, dict) and len(self._keys) < _MOST_KEYS:
+            self._keys.update(islice(parsed.value, _MOST_KEYS))
+        self._count += 1
+        return _row(self._count, parsed, self._has_strings)
+
+    def _ended(self, row: Row, closer: str) -> Row:
+        """Moves past the comma after a record. A mistake there is the record's."""
+        stream, problem = self._stream, None
+        if stream.take(","):
+            while stream.take(",") or (stream.peek() == closer and not problem):
+                problem = "is followed by a stray comma"
+        elif stream.peek() not in (closer, ""):
+            problem = "is not followed by a comma"
+        return row._replace(problem=row.problem or problem) if problem else row
+
+    def _items(self) -> Iterator[Row]:
+        """Reads an array whose opening bracket comes next."""
+        stream = self._stream
+        stream.take("[")
+        self._has_strings = stream.peek() == '"'
+        boundary = rf",START|\]\s*(,\s*{_STRING}\s*:\s*\[START|\}}?\s*\Z)"
+        while not stream.take("]"):
+            if not stream.peek():
+                raise self._broken()
+            yield self._ended(self._record(boundary), "]")
+
+    def _members(self) -> Iterator[Parsed]:
+        """Gives each key of an object. The caller then reads its value."""
+        stream = self._stream
+        stream.take("{")
+        while not stream.take("}"):
+            key = stream.value()
+            if not (isinstance(key.value, str) and stream.take(":")):
+                raise self._broken()
+            yield key
+            stream.take(",")
 
 
-def _parsed(number: int, line: str) -> Row:
-    try:
-        # Files that were joined with `cat` keep their byte-order marks.
-        return _row(number, json.loads(line.removeprefix("\ufeff"), strict=False), line + "\n")
-    except (ValueError, RecursionError):
-        return Row(number, None, "is not JSON", line + "\n")
+class JsonArray(_Streamed):
+    form = ARRAY
+
+    def _rows(self) -> Iterator[Row]:
+        while self._stream.peek() == "[":
+            yield from self._items()
 
 
-class JsonValues(Table):
-    def __init__(self, chunks: Chunks, form: str, prefix: str, inside: str | None = None) -> None:
-        self._chunks, self.form, self._prefix, self.inside = chunks, form, prefix, inside
+class JsonObjects(_Streamed):
+    """Objects that follow one another over several lines, as jq prints them."""
 
-    def rows(self, start: int = 0) -> Iterator[Row]:
-        values = islice(enumerate(self._values(), 1), start, None)
-        return (_row(number, _with_floats(value)) for number, value in values)
+    form = OBJECTS
 
-    def _values(self) -> Iterator[Any]:
-        found = ijson.sendable_list()
-        parser = ijson.items_coro(found, self._prefix, multiple_values=True)
+    def _rows(self) -> Iterator[Row]:
+        while self._stream.peek() and not self._stream.ahead().startswith("```"):
+            row = self._record(r"(?<=[\r\n])\{")
+            if self._stream.take(","):
+                row = row._replace(problem=row.problem or "is followed by a stray comma")
+            yield row
+
+
+class JsonKeyed(_Streamed):
+    """An object with a record under each id."""
+
+    form = KEYED
+
+    def _rows(self) -> Iterator[Row]:
+        for key in self._members():
+            row = self._record(rf",\s*{_STRING}\s*:START|\}}\s*\Z")
+            yield self._ended(row, "}")._replace(key=key.written)
+
+
+class JsonWrapped(_Streamed):
+    """An object with arrays of records, such as `{"data": [...]}`, or one for each split."""
+
+    form = ARRAY
+
+    def __init__(self, chunks: Chunks, expected: Collection[str]) -> None:
+        super().__init__(chunks)
+        self._expected = expected
+        self._read: list[str] = []
+        self._has_more = False
+
+    def note(self) -> str | None:
+        if not self._has_more:
+            return None
+        return f"Read only the records under {first_few(self._read, 5)} in {{names}}."
+
+    def _rows(self) -> Iterator[Row]:
+        for key in self._members():
+            if self._stream.peek() == "[":
+                yield from self._array(key.value)
+            elif self._stream.value().written is None:
+                raise self._broken()
+            else:
+                self._has_more = True
+
+    def _array(self, key: str) -> Iterator[Row]:
+        before, rows = self._count, self._items()
+        first = list(islice(rows, 3))
+        if any(wraps(key, [row.value], self._expected) for row in first) or _names_records(key):
+            self._read.append(quoted(key))
+            split = re.sub(r"\W", "_", key) if split_in(key) else None
+            yield from (row._replace(split=split) for row in chain(first, rows))
+        else:
+            deque(rows, maxlen=0)
+            self._has_more |= bool(first)
+            self._count = before
+            self._keys.clear()
+
+
+class JsonColumns(_Streamed):
+    """A table as pandas writes it by columns, or as `columns` and `data`. It is read whole."""
+
+    form = OBJECTS
+
+    def _rows(self) -> Iterator[Row]:
+        table, problem, _ = self._stream.value()
+        if problem:
+            raise Damaged(f"the table {problem}, and is read whole unless it is JSON Lines")
         try:
-            # To ijson, an empty chunk is the end.
-            for chunk in filter(None, _made_strict(self._chunks)):
-                parser.send(chunk.encode())
-                yield from found
-                found.clear()
-            parser.close()
-        except (ijson.JSONError, UnicodeError, ArithmeticError) as error:
-            yield from found
-            cause = str(error).partition("\n")[0].rpartition("error: ")[2].strip(". ")
-            raise Damaged(f"the JSON is cut off or broken ({cause})") from None
-        yield from found
+            if isinstance(table.get("columns"), list):
+                records = [dict(zip(table["columns"], row, strict=True)) for row in table["data"]]
+            else:
+                ids = dict.fromkeys(chain.from_iterable(table.values()))
+                records = [{name: cells.get(n) for name, cells in table.items()} for n in ids]
+        except (TypeError, ValueError, AttributeError):
+            raise Damaged("the rows of the table do not fit its columns") from None
+        for number, record in enumerate(records, 1):
+            yield Row(number, record, None, json.dumps(record, ensure_ascii=False))
 
 
-class JsonStrings(JsonValues):
-    """Each string is the `text` of a record, as in the datasets library."""
-
-    def rows(self, start: int = 0) -> Iterator[Row]:
-        for row in super().rows(start):
-            yield row._replace(problem=None) if isinstance(row.value, str) else row
+def _names_records(key: str) -> bool:
+    return key.lower() in _WRAPPING_KEYS or split_in(key) == key.lower()
 
 
-def _made_strict(chunks: Chunks) -> Iterator[str]:
-    """Python's json writes NaN and lone surrogates, and ijson would stop at the first of them."""
-    rest = ""
-    for chunk in chain(chunks, [None]):
-        text = rest + (chunk or "")
-        end = len(text) if chunk is None else text.rfind(",") + 1
-        text, rest = text[:end], text[end:]
-        if "NaN" in text or "Infinity" in text:
-            text = _NOT_A_NUMBER.sub("null", text)
-        yield _ESCAPES.sub(lambda found: "\ufffd" if found[1] else found[0], text)
+def is_record(value: Any, expected: Collection[str]) -> bool:
+    """Says whether a value is a chat, or has a field that records have.
 
-
-def _with_floats(value: Any) -> Any:
-    """ijson gives decimals. Its own option for floats refuses integers such as 64-bit hashes."""
-    if isinstance(value, dict):
-        return {key: _with_floats(each) for key, each in value.items()}
+    `content` does not count, as messages and the tokens in a tokenizer's files have that too.
+    """
     if isinstance(value, list):
-        return list(map(_with_floats, value))
-    return float(value) if isinstance(value, Decimal) else value
+        return bool(value) and isinstance(value[0], dict) and bool({"role", "from"} & set(value[0]))
+    if not isinstance(value, dict) or "role" in value or "from" in value:
+        return False
+    return any(key in expected for key in value if key != "content")
 
 
-def _row(position: int, value: Any, written: str | None = None) -> Row:
+def wraps(key: str, value: Any, expected: Collection[str]) -> bool:
+    """Says whether this member of an object is an array of records."""
+    if not isinstance(value, list) or not value:
+        return False
+    if _names_records(key) or split_in(key):
+        first = value[0][0] if isinstance(value[0], list) and value[0] else value[0]
+        return isinstance(first, dict) or (isinstance(value[0], str) and _names_records(key))
+    return is_record(value[0], expected)
+
+
+def _row(position: int, parsed: Parsed, has_strings: bool) -> Row:
+    value, problem, written = parsed
     is_chat = isinstance(value, list) and value and isinstance(value[0], dict)
-    if isinstance(value, dict) or is_chat:
-        return Row(position, value, None, written)
+    if problem or isinstance(value, dict) or is_chat or (has_strings and isinstance(value, str)):
+        return Row(position, value, problem, written)
     return Row(position, value, "is null" if value is None else "is not a JSON object", written)
