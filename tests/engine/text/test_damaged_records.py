@@ -188,6 +188,13 @@ def test_bare_strings_on_lines(saved):
     assert texts(saved(speech, "a.txt")) == [speech]
 
 
+def test_records_deep_in_a_document_are_not_counted_as_json(saved):
+    path = saved(json.dumps({"export": {"items": RECORDS}}), "a.json")
+    assert texts(path) == [each["text"] for each in RECORDS]
+    with pytest.raises(tokviz.TokvizError, match=r"not JSON.*--raw"):
+        texts(saved("reviews = " + json.dumps(RECORDS), "b.json"))
+
+
 def test_records_without_text_are_not_counted_as_json(saved):
     with pytest.raises(tokviz.TokvizError, match="none of its fields holds text"):
         texts(saved(json_lines([{"input_ids": [1, 2]}] * 2)))
@@ -235,6 +242,12 @@ def test_tsv_needs_no_quoting(before, later, saved):
     cells = [*["a"] * before, '"open', "a", later, "a"]
     path = saved("id\ttext\n" + "".join(f"1\t{each}\n" for each in cells), "a.tsv")
     assert texts(path) == cells
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_blank_lines_are_no_rows(delimiter, saved):
+    content = "id,text\n\n1,a\n  \n,\n2,b\n\n\n".replace(",", delimiter)
+    assert rows(saved(content)) == [{"id": "1", "text": "a"}, {"id": "2", "text": "b"}]
 
 
 def test_long_headings(saved):

@@ -21,6 +21,9 @@ __all__ = ["Chunks", "Corpus", "CorpusReader", "CorpusSource", "NamedText", "fil
 
 ROWS_SAMPLED = 100
 _WORD = re.compile(r"[^\W\d_]{2}|[^\W\d_]\b(?<!\dZ)")  # but not the letters of a time or of 1e5
+_RECORD_KEY = re.compile(
+    r'"(?:text|messages|conversations|instruction|prompt|question)"\s*:\s*["\[]'
+)
 _ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}")
 
 
@@ -170,8 +173,10 @@ def _is_itself_text(file: DataFile, table: Table, sample: list[Row]) -> bool:
         return False
     records = [row.fields for row in sample if row.fields]
     if table.may_be_document:
+        has_records_within = file.suffix == ".json" and len(_RECORD_KEY.findall(file.head)) > 1
         is_too_deep = any(row.problem == TOO_DEEP for row in sample)
-        return len(records) < 2 and not fields.has_usual_text(records) and not is_too_deep
+        is_table = len(records) > 1 or fields.has_usual_text(records) or has_records_within
+        return not (is_table or is_too_deep)
     if isinstance(table, CsvTable):
         written = "".join(row.written or "" for row in sample) or table.written_header * bool(
             table.doubt

@@ -197,9 +197,10 @@ class _Splitter:
                 self._put_back.extendleft(reversed(taken[1:]))
                 taken, cells, reader = taken[:1], None, self._reader(self._feed())
             written = None if taken[0] is None else "".join(filter(None, taken))
-            if self._mends and written and not _fits(cells, self._width) and len(taken) == 1:
-                cells = self._as_it_stands(written)
-            if cells is None or any(cells) or cells == [""]:  # the last is a lone "", and a row
+            is_empty = cells is not None and not any(cells) and cells != [""]  # a lone "" is a row
+            if not is_empty:
+                if self._mends and written and len(taken) == 1 and not _fits(cells, self._width):
+                    cells = self._as_it_stands(written)
                 yield _Cells(line, cells, written)
             line += len(taken)
         if self._damage:
