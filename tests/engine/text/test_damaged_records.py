@@ -156,6 +156,12 @@ def test_commas_between_records(saved):
     assert rows(saved(text)) == expected
 
 
+@pytest.mark.parametrize(("place", "sound", "broken"), [(0, '"r0",', '"r0"'), (7, '"r7":', '"r7:')])
+def test_a_broken_record_under_its_id(place, sound, broken, saved):
+    content = json.dumps({each["id"]: each for each in RECORDS}).replace(sound, broken)
+    assert rows(saved(content)) == spoiled(RECORDS, **{f"r{place}": "is not JSON"})
+
+
 def test_a_broken_object_among_others(saved):
     content = WRITERS["jq"](RECORDS).replace(b'"r0",', b'"r0"').replace(b'"r7",', b'"r7')
     assert rows(saved(content)) == spoiled(RECORDS, r0="is not JSON", r7="is not JSON")
@@ -248,6 +254,11 @@ def test_tsv_needs_no_quoting(before, later, saved):
 def test_blank_lines_are_no_rows(delimiter, saved):
     content = "id,text\n\n1,a\n  \n,\n2,b\n\n\n".replace(",", delimiter)
     assert rows(saved(content)) == [{"id": "1", "text": "a"}, {"id": "2", "text": "b"}]
+
+
+def test_one_lost_quote_does_not_turn_off_the_quoting_of_tsv(saved):
+    content = 'id\ttext\n1\t"a ""b"" c"\n2\t"d "e"" f"\n3\t"g, h"\n'
+    assert texts(saved(content, "a.tsv"))[::2] == ['a "b" c', "g, h"]
 
 
 def test_long_headings(saved):

@@ -14,13 +14,14 @@ from tokviz.engine.text.folders import files_in
 from tokviz.engine.text.sources import Corpus, CorpusSource, NamedText, SourceFile, SourceWalk
 from tokviz.engine.text.tables.base import TOO_DEEP, Row, Table, sound_rows
 from tokviz.engine.text.tables.csv_tables import CsvTable
+from tokviz.engine.text.tables.json_tables import ARRAY
 from tokviz.engine.text.unicode import replace_surrogates
 from tokviz.engine.wording import first_few, quoted
 
 __all__ = ["Chunks", "Corpus", "CorpusReader", "CorpusSource", "NamedText", "files_in", "lines_in"]
 
 ROWS_SAMPLED = 100
-_WORD = re.compile(r"[^\W\d_]{2}|[^\W\d_]\b(?<!\dZ)")  # but not the letters of a time or of 1e5
+_WORD = re.compile(r"(?<![\w-])[^\W\d_]")  # but not the letters in a date, 1e5 or 0xff
 _RECORD_KEY = re.compile(
     r'"(?:text|messages|conversations|instruction|prompt|question)"\s*:\s*["\[]'
 )
@@ -172,7 +173,8 @@ def _is_itself_text(file: DataFile, table: Table, sample: list[Row]) -> bool:
     if not (table.is_text and file.can_be_read_raw):
         return False
     records = [row.fields for row in sample if row.fields]
-    if table.may_be_document:
+    is_lone_object = table.form == ARRAY and len(sample) == len(records) == 1
+    if table.may_be_document or is_lone_object:
         has_records_within = file.suffix == ".json" and len(_RECORD_KEY.findall(file.head)) > 1
         is_too_deep = any(row.problem == TOO_DEEP for row in sample)
         is_table = len(records) > 1 or fields.has_usual_text(records) or has_records_within

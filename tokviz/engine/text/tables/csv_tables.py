@@ -16,6 +16,7 @@ from tokviz.engine.wording import counted, first_few, quoted
 _COLUMN_NAME = re.compile(r"[^\W\d][\w.:/#%()?\-]*( [\w.:/#%()?\-]+){0,3}|")
 _ONE_WORD = re.compile(r"[^\W\d][\w.:/#%()\-]*|")
 _LETTERS = re.compile(r"[^\W\d_]{2}|^[^\W\d_]$")  # more than the T and the Z of a time
+_ESCAPED_CELL = re.compile(r'(?:^|\t)"[^"\t]*+(?:""[^"\t]*+)++"(?=\t|\r?$)', re.MULTILINE)
 _ROWS_JUDGED = 100
 _MOST_TITLE_ROWS = 6
 
@@ -84,6 +85,8 @@ def recognise(
     best: tuple[tuple[bool, bool, bool, float], CsvTable] | None = None
     for dialect in _DIALECTS:
         if dialect.delimiter != "," and dialect.delimiter not in head[:4096]:
+            continue
+        if not dialect.has_quotes and _ESCAPED_CELL.search(head):  # only quoting writes that
             continue
         first = list(islice(_Splitter([head], dialect).rows(), _MOST_TITLE_ROWS))
         if not (header := _header(first, expected, is_named_so)):

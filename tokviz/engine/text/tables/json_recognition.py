@@ -19,7 +19,7 @@ from tokviz.engine.text.tables.json_tables import (
 _ARRAY = re.compile(r'\s*\[\s*(null\s*,\s*)*(\[\s*)?\{\s*["}]')
 _STRINGS = re.compile(r'\s*\[\s*"(?:[^"\\]|\\.)*+"\s*,\s*"')
 _OBJECT = re.compile(r'\s*\{\s*"')
-_INNER_KEY = re.compile(r'\{\s*"([^"\\]*)"')
+_INNER_KEY = re.compile(r'[{,]\s*"([^"\\]*)"\s*:')
 _LINES_JUDGED = 50
 _MEMBERS_JUDGED = 100
 
@@ -137,5 +137,8 @@ def _beginning(stream: JsonStream, depth: int = 2) -> Any:
     if depth and stream.take("["):
         value, _, written = stream.value()
         return [_beginning(stream, depth - 1) if written is None else value]
-    key = _INNER_KEY.match(stream.ahead())
-    return {key[1]: None} if key else None
+    text = stream.ahead()
+    keys = _INNER_KEY.findall(text) if text.startswith("{") else []
+    if keys and keys[0].isdecimal():  # a column's row numbers, between which other keys may stand
+        keys = keys[:1]
+    return dict.fromkeys(keys) or None

@@ -85,27 +85,33 @@ class _Streamed(Table):
     def _remarks(self) -> Iterator[Row]:
         """Gives a bad row for each comment or Markdown fence that stands around the JSON."""
         while self._stream.ahead().startswith(REMARKS):
-            self._count += 1
-            yield _row(self._count, parsed_line(self._stream.skip_to(_LINE_END)), False)
+            yield self._numbered(parsed_line(self._stream.skip_to(_LINE_END)))
 
     def _broken(self) -> Damaged:
         return self._stream.damage or Damaged("the JSON is cut off or broken")
 
     def _record(self, boundary: str) -> Row:
         """Reads one record. In the pattern of the `boundary`, START is the start of the next."""
-        stream = self._stream
-        parsed = stream.value()
+        parsed = self._stream.value()
         if parsed.written is None:
-            own = _FIRST_KEY.match(stream.ahead())
-            keys = "|".join(map(re.escape, [*self._keys, *(own.groups() if own else ())]))
-            start = rf'[\[\s]*\{{\s*"(?:{keys})"' if keys else r'\s*["{\[]'
-            written = stream.skip_to(re.compile(boundary.replace("START", start)))
-            is_cut = stream.damage or (self.form != OBJECTS and parsed.problem == NOT_JSON)
-            if not stream.peek() and is_cut:
-                raise self._broken()
-            parsed = parsed._replace(written=written)
+            parsed = self._skipped(parsed.problem, boundary)
         elif isinstance(parsed.value, dict) and len(self._keys) < _MOST_KEYS:
             self._keys.update(islice(parsed.value, _MOST_KEYS))
+        return self._numbered(parsed)
+
+    def _skipped(self, problem: str | None, boundary: str) -> Parsed:
+        """Moves past a record that cannot be read."""
+        stream = self._stream
+        own = _FIRST_KEY.match(stream.ahead())
+        keys = "|".join(map(re.escape, [*self._keys, *(own.groups() if own else ())]))
+        start = rf'[\[\s]*\{{\s*"(?:{keys})"' if keys else r'\s*["{\[]'
+        written = stream.skip_to(re.compile(boundary.replace("START", start)))
+        is_cut = stream.damage or (self.form != OBJECTS and problem == NOT_JSON)
+        if not stream.peek() and is_cut:
+            raise self._broken()
+        return Parsed(None, problem, written)
+
+    def _numbered(self, parsed: Parsed) -> Row:
         self._count += 1
         return _row(self._count, parsed, self._has_strings)
 
@@ -130,16 +136,10 @@ class _Streamed(Table):
                 raise self._broken()
             yield self._ended(self._record(boundary), "]")
 
-    def _members(self) -> Iterator[Parsed]:
-        """Gives each key of an object. The caller then reads its value."""
-        stream = self._stream
-        stream.take("{")
-        while not stream.take("}"):
-            key = stream.value()
-            if not (isinstance(key.value, str) and stream.take(":")):
-                raise self._broken()
-            yield key
-            stream.take(",")
+    def _key(self) -> Parsed | None:
+        """Reads the key of an object's next member with its colon, or gives None."""
+        key = self._stream.value()
+        return key if isinstance(key.value, str) and self._stream.take(":") else None
 
 
 class JsonArray(_Streamed):
@@ -169,9 +169,14 @@ class JsonKeyed(_Streamed):
     form = KEYED
 
     def _rows(self) -> Iterator[Row]:
-        for key in self._members():
-            row = self._record(rf",\s*{_STRING}\s*:START|\}}\s*\Z")
-            yield self._ended(row, "}")._replace(key=key.written)
+        stream, boundary = self._stream, rf",\s*{_STRING}\s*:START|\}}\s*\Z"
+        stream.take("{")
+        while not stream.take("}"):
+            if key := self._key():
+                row = self._record(boundary)._replace(key=key.written)
+            else:
+                row = self._numbered(self._skipped(NOT_JSON, boundary))
+            yield self._ended(row, "}")
 
 
 class JsonWrapped(_Streamed):
@@ -191,13 +196,17 @@ class JsonWrapped(_Streamed):
         return f"Read only the records under {first_few(self._read, 5)} in {{names}}."
 
     def _rows(self) -> Iterator[Row]:
-        for key in self._members():
-            if self._stream.peek() == "[":
+        stream = self._stream
+        stream.take("{")
+        while not stream.take("}"):
+            key = self._key()
+            if key and stream.peek() == "[":
                 yield from self._array(key.value)
-            elif self._stream.value().written is None:
-                raise self._broken()
-            else:
+            elif key and stream.value().written is not None:
                 self._has_more = True
+            else:
+                raise self._broken()
+            stream.take(",")
 
     def _array(self, key: str) -> Iterator[Row]:
         before, rows = self._count, self._items()
