@@ -74,7 +74,7 @@ def test_audit_with_chosen_columns(tokviz, tmp_path):
         ("--keep set.jsonl", "also an input"),
         ("--html set.jsonl", "also an input"),
         ("--keep out.csv", "Name the file .jsonl"),
-        ("--keep out --html out", "the same file"),
+        ("--keep out --html out", "Give each its own name"),
         ("--max-length 0", "1 or more"),
         ("--column text", "PART=NAME"),
     ],

@@ -108,6 +108,15 @@ def test_a_last_line_without_an_end_is_not_joined_to_the_next_file(keep, tmp_pat
     assert (tmp_path / "kept.jsonl").read_bytes() == GOOD * 2
 
 
+def test_other_rows_are_replaced_only_with_overwrite(keep, tmp_path):
+    assert [keep({"a.jsonl": GOOD}, "kept.jsonl")[0] for _ in range(2)] == [0, 0]
+    status, said = keep({"a.jsonl": GOOD * 2}, "kept.jsonl")
+    assert (status, "--overwrite" in said) == (2, True)
+    assert (tmp_path / "kept.jsonl").read_bytes() == GOOD
+    assert keep({"a.jsonl": GOOD * 2}, "kept.jsonl", "--overwrite")[0] == 0
+    assert (tmp_path / "kept.jsonl").read_bytes() == GOOD * 2
+
+
 def test_nothing_is_written_if_no_row_passes(keep, tmp_path):
     (tmp_path / "kept.jsonl").write_bytes(GOOD)
     status, said = keep({"a.jsonl": BAD * 2}, "kept.jsonl")

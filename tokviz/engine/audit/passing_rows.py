@@ -62,9 +62,8 @@ def planned_copies(
     splits = rows_by_split(files, len(passing))
     _require_folder(target, splits)
     if not splits:
-        files = [each for each in files if each.splits]  # an empty file has no form
-        path = target / name_for_copy(files).name if target.is_dir() else target
-        return {path: (files, passing)}
+        with_rows = [each for each in files if each.splits]  # an empty file has no form
+        return {target: (with_rows, passing)}
     plan = {}
     for name, rows in splits.items():
         marks = np.zeros_like(passing)
@@ -90,7 +89,7 @@ def require_copyable(corpus: Corpus, target: Path, columns: Collection[str]) -> 
             raise TokvizError(f"Cannot copy rows of {path}: a pipe can be read only once.")
     splits = splits_among(each.split for each in record_files(corpus))
     _require_folder(target, splits)
-    if not splits and not target.is_dir():
+    if not splits:
         check_output(target, ROWS, *corpus.sources)
         reader = RecordReader(corpus, columns=columns)
         if next(reader.records(), None):
