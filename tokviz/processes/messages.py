@@ -11,7 +11,6 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.inputs import recording_inputs
 from tokviz.engine.models.base import Model
 from tokviz.engine.progress import Progress
 from tokviz.engine.tokenizer import Tokenizer
@@ -41,12 +40,6 @@ class Crash(TokvizError):
 
     def __str__(self) -> str:
         return str(self.args[0])
-
-
-def keeping_inputs(inputs: set[Path], write: Callable[[], object]) -> object:
-    """Calls `write` so that it replaces none of the files that the window has read."""
-    with recording_inputs(inputs):
-        return write()
 
 
 def details_of(error: TokvizError) -> str:

@@ -11,6 +11,7 @@ from tokviz.engine.errors import TokvizError, reading
 from tokviz.engine.formats.json_nodes import JsonNode, read_bytes, text_of
 from tokviz.engine.progress import Progress, Report, silent
 from tokviz.engine.sources import loading
+from tokviz.engine.text.atomic_files import replace_files
 from tokviz.engine.text.output_files import write_output
 from tokviz.engine.text.output_kinds import WORKSPACE
 from tokviz.engine.tokenizer import Tokenizer
@@ -57,7 +58,11 @@ def write_workspace(
     if as_session and work.text_file:
         document |= {"text": "", "text_file": text_entry.entry_of(work.text_file)}
     text = json.dumps(document, ensure_ascii=False) + "\n"
-    write_output(path, text.encode(errors="replace"), WORKSPACE, overwrite=overwrite or as_session)
+    content = text.encode(errors="replace")
+    if as_session:
+        replace_files({path: content}, private=True)
+    else:
+        write_output(path, content, WORKSPACE, overwrite=overwrite)
     return notes
 
 

@@ -1,9 +1,7 @@
 """The workspaces that windows keep by themselves, one file for each."""
 
 import json
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from functools import cache
@@ -77,9 +75,9 @@ class Session:
         # With no summary a session is never disposable, so a kill between the two loses nothing.
         with suppress(OSError):
             self._summary_path.unlink()
-        with private_files():
-            notes = write_workspace(work, self.path, as_session=True)
-            replace_files({self._summary_path: json.dumps(asdict(Summary.of(work))).encode()})
+        notes = write_workspace(work, self.path, as_session=True)
+        summary = json.dumps(asdict(Summary.of(work)))
+        replace_files({self._summary_path: summary.encode()}, private=True)
         return notes
 
     def discard(self) -> None:
@@ -120,16 +118,6 @@ def _samples() -> set[str]:
     return {*examples().values(), *corpora, SpecialsOptions().typed}
 
 
-@contextmanager
-def private_files() -> Iterator[None]:
-    """Files that are made in the block can be read by the user alone, from their first byte on."""
-    usual = os.umask(0o077)
-    try:
-        yield
-    finally:
-        os.umask(usual)
-
-
 def make_private() -> None:
     """Takes others' access away from what is there, as earlier versions left it readable."""
     folder = _folder()
@@ -143,8 +131,8 @@ def make_private() -> None:
 
 def _folder() -> Path:
     folder = user_state_path("tokviz") / "sessions"
-    with suppress(OSError), private_files():  # writing says so, if it matters
-        folder.mkdir(parents=True, exist_ok=True)
+    with suppress(OSError):  # writing says so, if it matters
+        folder.mkdir(0o700, parents=True, exist_ok=True)
     return folder
 
 

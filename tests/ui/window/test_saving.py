@@ -1,12 +1,16 @@
 """No save is dropped, and none replaces anything unasked."""
 
+import csv
 import json
+import shutil
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit
 
-from tests.support import compare
+from tests.support import compare, weights
 from tests.support.chat_rows import clean_rows, write_lines
+from tokviz.ui.widgets.offers import offer_of
 
 
 def save_tokenizer(app, folder):
@@ -76,6 +80,14 @@ def test_a_save_that_fails_keeps_the_window_open(app, tmp_path):
     assert "process ended" in app.notice
 
 
+def test_a_later_save_does_not_hide_a_failure(app, tmp_path):
+    (tmp_path / "a-file").write_text("")
+    save_workspace(app, tmp_path / "a-file")
+    is_whole = save_tokenizer(app, tmp_path)
+    app.settle()
+    assert (is_whole(), app.notice.startswith("Cannot write")) == (True, True)
+
+
 def test_the_wait_can_be_ended_either_way(app, tmp_path):
     save_tokenizer(app, tmp_path)
     app.in_next_dialog(lambda box: app.qtbot.keyClick(box, Qt.Key.Key_Return))
@@ -121,3 +133,156 @@ def test_rows_of_a_changed_file_are_saved_only_after_a_new_audit(app, tmp_path, 
     app.choose(view.findings.keep, "Those with no error…")
     app.settle()
     assert list(map(json.loads, kept.read_text("utf-8").splitlines())) == good
+
+
+# What is already there
+
+
+def save_picture(app, folder):
+    app.files_are(folder / "tokens.png")
+    offer_of(app.chips).save()
+    return lambda: (folder / "tokens.png").read_bytes().startswith(b"\x89PNG")
+
+
+def save_table(app, folder):
+    app.workspace.options.inspect.change(mode="table")
+    app.files_are(folder / "tokens.csv")
+    app.inspect.tokens.save_view()
+    return lambda: (
+        len(list(csv.reader((folder / "tokens.csv").open(encoding="utf-8")))) == 1 + len(app.ids)
+    )
+
+
+def save_page(app, folder):
+    view = app.tab("merges")
+    app.files_are(folder / "steps.html")
+    app.click(next(b for b in view.findChildren(QAbstractButton) if b.text() == "Save page…"))
+    return lambda: (folder / "steps.html").read_text("utf-8").startswith("<!DOCTYPE")
+
+
+def save_batch(app, folder):
+    app.workspace.options.specials.change(kind="batch")
+    view = app.tab("specials")
+    app.settle()
+    app.files_are(folder / "batch.json")
+    app.click(next(b for b in view.findChildren(QAbstractButton) if b.text().startswith("Export")))
+    return lambda: len(json.loads((folder / "batch.json").read_bytes())["input_ids"]) == 2
+
+
+def answer(app, word):
+    """Answers the question that a save ends in, and gives its text. No other may follow."""
+    app.settle()
+    box = QApplication.activeModalWidget()
+    text = box.text()
+    if word == "No":
+        app.qtbot.keyClick(box, Qt.Key.Key_Return)  # which presses the default
+    else:
+        app.click(next(each for each in box.buttons() if each.text() == word))
+    app.settle()
+    assert QApplication.activeModalWidget() is None
+    return text
+
+
+@pytest.mark.parametrize(
+    ("save", "name"),
+    [
+        (save_tokenizer, "mine.json"),
+        (save_workspace, "mine.tokviz"),
+        (save_rows, "kept.jsonl"),
+        (save_report, "report.json"),
+        (save_chart, "chart.svg"),
+        (save_picture, "tokens.png"),
+        (save_table, "tokens.csv"),
+        (save_page, "steps.html"),
+        (save_batch, "batch.json"),
+    ],
+)
+def test_data_is_replaced_only_after_a_yes(app, tmp_path, save, name):
+    (path := tmp_path / name).write_text("my only copy")
+    is_whole = save(app, tmp_path)
+    assert f"{name} exists (12 bytes)" in answer(app, "Yes")
+    assert (is_whole(), str(path) in app.notice) == (True, True)
+
+
+@pytest.mark.parametrize("save", [save_tokenizer, save_workspace, save_picture])
+def test_an_earlier_output_is_asked_about_once(app, tmp_path, save):
+    save(app, tmp_path)
+    app.settle()
+    (path,) = tmp_path.iterdir()
+    path.write_bytes(before := path.read_bytes() + b"\n")
+    save(app, tmp_path)
+    assert f"{path} already holds a" in answer(app, "No")
+    assert (path.read_bytes(), app.notice[:17]) == (before, "Nothing was saved")
+    is_whole = save(app, tmp_path)
+    answer(app, "Yes")
+    assert (is_whole(), path.read_bytes() == before) == (True, False)
+
+
+def test_the_real_file_dialog_asks_nothing_itself(app, tmp_path):
+    (path := tmp_path / "tokens.png").write_text("my only copy")
+
+    def type_the_name(dialog):
+        assert isinstance(dialog, QFileDialog)
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+
+    app.in_next_dialog(type_the_name)
+    offer_of(app.chips).save()
+    assert "12 bytes" in answer(app, "No")
+    assert path.read_text() == "my only copy"
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_another_models_folder_is_named_and_replaced_as_a_set(app, made, tmp_path):
+    shutil.copy(made / "bytes.json", tmp_path / "tokenizer.json")
+    (tmp_path / "special_tokens_map.json").write_text("{}")
+    (tmp_path / "README.md").write_text("mine")
+    before = contents(tmp_path)
+    app.files_are(tmp_path)
+    app.menu("model folder")
+    assert "special_tokens_map.json" in answer(app, "No")
+    assert contents(tmp_path) == before
+    for _ in range(2):  # the second time it is a folder that tokviz wrote
+        app.menu("model folder")
+        assert "already holds a tokenizer" in answer(app, "Yes")
+    after = contents(tmp_path)
+    assert (after["README.md"], "special_tokens_map.json" in after) == (b"mine", False)
+    assert compare.theirs_from(tmp_path / "tokenizer.json").get_vocab_size() == 8192
+
+
+def test_what_no_answer_would_allow_is_not_asked(app, made, tmp_path):
+    weights.model_folder(made, tmp_path)
+    before = contents(tmp_path)
+    app.files_are(tmp_path)
+    app.menu("model folder")
+    app.settle()
+    assert QApplication.activeModalWidget() is None
+    assert ("weights" in app.notice, contents(tmp_path)) == (True, before)
+
+
+@pytest.mark.parametrize(("word", "closes"), [("Yes", True), ("No", False)])
+def test_a_question_that_comes_while_quitting_decides(app, tmp_path, word, closes):
+    (tmp_path / "mine.tokviz").write_text("my only copy")
+    save_workspace(app, tmp_path)
+
+    def answer_when_asked():
+        for each in QApplication.activeModalWidget().buttons():
+            if each.text() == word:
+                looking.stop()
+                each.click()
+
+    looking = QTimer(interval=120, timeout=answer_when_asked)
+    looking.start()
+    assert app.window.close() == closes
+    assert ((tmp_path / "mine.tokviz").read_text("utf-8") != "my only copy") == closes
+
+
+def test_a_format_that_drops_parts_does_not_count_as_saved(app, tmp_path):
+    app.click(app.tab("train").start)
+    app.settle()
+    app.window.saving.export(app.workspace.tokenizer, tmp_path / "mine.tiktoken", "tiktoken")
+    app.settle()
+    assert (app.notice[:5], len(app.workspace.opened.unsaved)) == ("Saved", 1)

@@ -78,7 +78,11 @@ class _Pool:
         while self._waiting and len(self._running) < self._size:
             process = self._idle.pop() if self._idle else WorkerProcess(self._owner, self._deliver)
             job = self._running[process] = self._waiting.pop(0)
-            process.call(Call(job.function, job.arguments, bool(job.on_progress)))
+            try:
+                process.call(Call(job.function, job.arguments, bool(job.on_progress)))
+            except Exception:  # it was never sent, and must not hold up the others for ever
+                self.drop(job, interrupt=True)
+                raise
 
     def _deliver(self, process: WorkerProcess, answer: Answer) -> None:
         job = self._running.get(process)

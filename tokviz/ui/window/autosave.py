@@ -1,8 +1,10 @@
 """Keeps the window's work in a session of its own, and brings earlier sessions back."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QTimer
 
@@ -21,7 +23,6 @@ from tokviz.workspace_file.sessions import (
     all_sessions,
     make_private,
     outdated_sessions,
-    private_files,
 )
 from tokviz.workspace_file.tokenizer_entries import is_named
 
@@ -32,8 +33,10 @@ def lock(session: Session) -> QLockFile | None:
     """None if a running window has the session. The lock of one that was killed does not count."""
     file = QLockFile(f"{session.path}.lock")
     file.setStaleLockTime(0)  # however long a window stays open
-    with private_files():
-        in_use = not file.tryLock(0) and file.error() == QLockFile.LockError.LockFailedError
+    in_use = not file.tryLock(0) and file.error() == QLockFile.LockError.LockFailedError
+    if file.isLocked():
+        with suppress(OSError):  # it names the user's machine, and is as private as the session
+            Path(file.fileName()).chmod(0o600)
     return None if in_use else file
 
 

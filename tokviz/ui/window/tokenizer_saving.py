@@ -1,6 +1,5 @@
 """Saves and exports tokenizers."""
 
-from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -8,18 +7,17 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from tokviz.engine.editing.saving import Saved, save_tokenizer
 from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats import configs, exporting
+from tokviz.engine.formats import exporting
 from tokviz.engine.formats.export_fit import cannot_hold, may_change_ids
 from tokviz.engine.formats.exporting import FOLDER
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.processes.outputs import Consent, Output, check_for_tokenizer
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.views.shared.setup_dialog import SetupDialog
 from tokviz.ui.widgets import saving
 from tokviz.ui.widgets.controls import add_action
-from tokviz.ui.widgets.dialogs import ask
 from tokviz.ui.widgets.plain import tip
 
-_FOLDER_FILES = ["tokenizer.json", *configs.FILE_NAMES]
 _AS_FOLDER = "Model folder, for transformers (*)"
 _AS_FILE = "tokenizer.json alone, without roles or template (*.json)"
 
@@ -46,45 +44,40 @@ class TokenizerSaving:
     def choose_save(self, tokenizer: Tokenizer) -> None:
         """As a model folder, unless the name or the chosen kind asks for one file."""
         name, kinds = tokenizer.meta.name, f"{_AS_FOLDER};;{_AS_FILE}"
-        chosen, kind = QFileDialog.getSaveFileName(self._parent, f"Save {name}", name, kinds)
-        if not chosen:
+        if not (chosen := saving.choose_path(self._parent, f"Save {name}", name, kinds)):
             return
-        path = Path(chosen)
+        path, kind = chosen
         if path.suffix.lower() == ".json":
             self.export(tokenizer, path, "tokenizer.json")
         elif kind == _AS_FILE:
-            if file := saving.with_suffix(self._parent, path, "json"):
-                self.export(tokenizer, file, "tokenizer.json")
-        elif self._may_replace(path, _FOLDER_FILES):
+            self.export(tokenizer, path.with_name(f"{path.name}.json"), "tokenizer.json")
+        else:
             self.export(tokenizer, path, FOLDER)
 
     def choose_export(self, format_name: str, tokenizer: Tokenizer | None = None) -> None:
         tokenizer = tokenizer or self._workspace.tokenizer
-        names = (
-            _FOLDER_FILES if format_name == FOLDER else [*exporting.FORMATS[format_name].writers]
-        )
+        names = [] if format_name == FOLDER else [*exporting.FORMATS[format_name].writers]
         title = f"Save {tokenizer.meta.name} as {format_name}"
         if len(names) == 1:
-            path = self._choose_file(title, tokenizer.meta.name, Path(names[0]).suffix)
-        else:
-            chosen = QFileDialog.getExistingDirectory(self._parent, title)
-            path = Path(chosen) if chosen and self._may_replace(Path(chosen), names) else None
-        if path:
-            self.export(tokenizer, path, format_name)
+            if path := self._choose_file(title, tokenizer.meta.name, Path(names[0]).suffix):
+                self.export(tokenizer, path, format_name)
+        elif folder := QFileDialog.getExistingDirectory(self._parent, title):
+            self.export(tokenizer, Path(folder), format_name)
 
     def _choose_file(self, title: str, name: str, suffix: str) -> Path | None:
-        chosen = QFileDialog.getSaveFileName(self._parent, title, name + suffix)[0]
-        if chosen and not Path(chosen).suffix:
-            return saving.with_suffix(self._parent, Path(chosen), suffix[1:])
-        return Path(chosen) if chosen else None
-
-    def _may_replace(self, folder: Path, names: Iterable[str]) -> bool:
-        taken = [name for name in names if (folder / name).exists()]
-        question = f"{folder} already has {', '.join(taken)}. Save over the tokenizer there?"
-        return not taken or bool(ask(self._parent, question, "Replace"))
+        if not (chosen := saving.choose_path(self._parent, title, name + suffix)):
+            return None
+        path = chosen[0]
+        return path if path.suffix else path.with_suffix(suffix)
 
     def export(
-        self, tokenizer: Tokenizer, path: Path, format_name: str, *, force: bool = False
+        self,
+        tokenizer: Tokenizer,
+        path: Path,
+        format_name: str,
+        *,
+        force: bool = False,
+        consent: Consent = "nothing",
     ) -> None:
         workspace = self._workspace
         base = workspace.opened.ancestor_of(tokenizer)
@@ -96,13 +89,17 @@ class TokenizerSaving:
 
         def failed(error: TokvizError) -> None:
             if isinstance(error, exporting.ChangedIds):
-                anyway = partial(self.export, tokenizer, path, format_name, force=True)
+                anyway = partial(
+                    self.export, tokenizer, path, format_name, force=True, consent=save.consent
+                )
                 workspace.notify(Notice(str(error), "error", ("Export anyway", anyway)))
             else:
                 workspace.report(error)
 
         write = partial(save_tokenizer, tokenizer, path, format_name, base=base, force=force)
-        saving.save_in_background(workspace, path, write, done, failed)
+        output = Output(path, write, partial(check_for_tokenizer, path, format_name))
+        save = saving.Save(workspace, output, done, failed, consent=consent)
+        save.start()
 
     def _tell(
         self,
@@ -127,6 +124,12 @@ class TokenizerSaving:
 
 
 def _is_kept_whole(tokenizer: Tokenizer, format_name: str) -> bool:
-    """Edits may lie in the roles, the configs or the template, which only a folder holds."""
+    """Whether the saved files hold all of it, so that closing it loses nothing.
+
+    The smaller formats drop the pattern, the normalizer or the special tokens. Edits may also lie
+    in the roles, the configs or the template, which only a folder holds.
+    """
     meta = tokenizer.meta
-    return format_name == FOLDER or not (meta.edited and (meta.configs or meta.chat_templates))
+    if format_name == "tokenizer.json":
+        return not (meta.edited and (meta.configs or meta.chat_templates))
+    return format_name == FOLDER

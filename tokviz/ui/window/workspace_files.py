@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from tokviz.processes.outputs import Output, check_for_workspace
 from tokviz.ui.state import settings
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.widgets import saving
@@ -31,8 +32,9 @@ class WorkspaceFiles:
             settings.remember_source(str(path))
             self._workspace.notify_all(notes, f"Saved {path}.")
 
-        write = partial(write_workspace, work, path)
-        saving.save_in_background(self._workspace, path, write, saved)
+        check = partial(check_for_workspace, path)
+        output = Output(path, partial(write_workspace, work, path), check)
+        saving.Save(self._workspace, output, saved).start()
 
     def choose_open(self) -> None:
         filters = f"Workspaces (*{SUFFIX});;All files (*)"

@@ -2,11 +2,10 @@
 
 from functools import partial
 from html import escape
-from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QFileDialog, QTextBrowser
+from PySide6.QtWidgets import QTextBrowser
 
 from tokviz.engine.audit.passing_rows import name_for_copy, save_rows
 from tokviz.engine.audit.verdict import SetFinding
@@ -14,6 +13,7 @@ from tokviz.engine.doctor.rules import Severity
 from tokviz.engine.errors import TokvizError
 from tokviz.present import audit_summary as summary
 from tokviz.present.table_formats import TextTable
+from tokviz.processes.outputs import Output
 from tokviz.ui.state.theme import Look
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.data.live_audit import LiveAudit
@@ -121,7 +121,7 @@ class FindingsCard(Card):
             return
         corpus, files, passing = live.input.corpus, live.audit.files, live.verdict.passing(fail_on)
         title = f"Save {passing.sum():,} of {len(passing):,} rows"
-        if not (chosen := QFileDialog.getSaveFileName(self, title, str(name_for_copy(files)))[0]):
+        if not (chosen := saving.choose_path(self, title, str(name_for_copy(files)))):
             return
 
         def failed(error: TokvizError) -> None:
@@ -129,8 +129,6 @@ class FindingsCard(Card):
             if live.is_whole:
                 live.is_current()  # the files may have changed behind the dialog
 
-        path = Path(chosen)
-        write = partial(save_rows, path, corpus, files, passing)
-        saving.save_in_background(
-            workspace, path, write, lambda _: workspace.notify_all([], f"Saved {path}."), failed
-        )
+        path = chosen[0]
+        output = Output(path, partial(save_rows, path, corpus, files, passing))
+        saving.Save(workspace, output, on_error=failed).start()

@@ -11,6 +11,7 @@ from tokviz.engine.audit.verdict import Verdict
 from tokviz.engine.prompts.prompt import TrainOn
 from tokviz.present import audit_summary as summary
 from tokviz.present.audit_page import save_report
+from tokviz.processes.outputs import Output, check_for_report
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.data.columns_dialog import ColumnsDialog
 from tokviz.ui.views.data.length_chart import LengthChart
@@ -20,7 +21,7 @@ from tokviz.ui.views.shared.forms import form
 from tokviz.ui.widgets.controls import Choice, MenuButton, button, number_field
 from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.plain import ShortLabel, label, restyle, tip
-from tokviz.ui.widgets.saving import choose_target, save_in_background
+from tokviz.ui.widgets.saving import Save, choose_target
 
 _TRAIN_ON: dict[str, TrainOn] = {
     "assistant – every answer": "assistant",
@@ -120,8 +121,7 @@ class LengthsCard(Card):
         assert given
         name = f"{Path(summary.name_of(given.corpus)).stem}-audit.html"
         if target := choose_target(self, name, "html json"):
-            workspace, path = self._workspace, target[0]
+            path = target[0]
             write = partial(save_report, path, given.tokenizer, Verdict(audit, limit), given)
-            save_in_background(
-                workspace, path, write, lambda _: workspace.notify_all([], f"Saved {path}.")
-            )
+            output = Output(path, write, partial(check_for_report, path))
+            Save(self._workspace, output).start()
