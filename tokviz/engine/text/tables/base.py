@@ -83,23 +83,28 @@ def written_lines(chunks: Chunks, newline: str) -> Iterator[str | None]:
     for chunk in chunks:
         text = held + chunk
         held = "\r" if text.endswith("\r") else ""  # an LF may follow in the next chunk
-        for part in _parts(text.removesuffix(held), newline):
-            length += len(part)
-            if length <= LONGEST_ROW:
-                pending.append(part)
-            if part.endswith(newline or ("\n", "\r")):
-                yield "".join(pending) if length <= LONGEST_ROW else None
+        *lines, rest = _cut(text.removesuffix(held), newline)
+        for line in lines:
+            if length + len(line) > LONGEST_ROW:
+                yield None
+            else:
+                yield "".join(pending) + line if length else line
+            if length:
                 pending, length = [], 0
+        length += len(rest)
+        if length <= LONGEST_ROW:
+            pending.append(rest)
     if length or held:
         yield "".join(pending) + held if length <= LONGEST_ROW else None
 
 
-def _parts(text: str, newline: str) -> list[str]:
-    if not newline and text.count("\r") != text.count("\r\n"):
-        return io.StringIO(text, newline="").readlines()
-    end = newline or "\n"
-    *lines, rest = text.split(end)
-    return [*(line + end for line in lines), rest]
+def _cut(text: str, newline: str) -> list[str]:
+    """Gives the whole lines, each with its end, and then the rest, which may be empty."""
+    if newline:
+        *lines, rest = text.split(newline)
+        return [*(line + newline for line in lines), rest]
+    lines = io.StringIO(text, newline="").readlines()
+    return lines if lines and not text.endswith(("\n", "\r")) else [*lines, ""]
 
 
 def has_too_many_values(written: str) -> bool:
