@@ -232,6 +232,29 @@ def test_the_real_file_dialog_asks_nothing_itself(app, tmp_path):
     assert path.read_text() == "my only copy"
 
 
+def test_rows_of_several_splits_go_to_a_folder(app, tmp_path, monkeypatch):
+    (data := tmp_path / "set").mkdir()
+    write_lines(data / "train.jsonl", clean_rows(3))
+    write_lines(data / "test.jsonl", clean_rows(2))
+    view, titles = app.tab("data"), []
+    view.open([data])
+    app.settle()
+
+    def accept_the_suggestion(_parent, title, name, *_):
+        titles.append(title)
+        return name, ""
+
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", accept_the_suggestion)
+    app.choose(view.findings.keep, "Those with no error…")
+    app.settle()
+    kept = tmp_path / "set-passing"
+    assert (titles, contents(kept)) == (["Save 5 of 5 rows in a new folder"], contents(data))
+    (kept / "train.jsonl").write_text("my only copy")
+    app.choose(view.findings.keep, "Those with no error…")
+    assert "train.jsonl exists" in answer(app, "Yes")
+    assert contents(kept) == contents(data)
+
+
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 

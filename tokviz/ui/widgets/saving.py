@@ -74,6 +74,11 @@ class Save:
                 "Save there all the same? Any tokenizer, template and configs of its own are "
                 "replaced for good. All other files stay."
             )
+        elif self.output.path.is_dir():  # of several files, the error names only the first
+            box.setInformativeText(
+                "Replace it, and any other file there whose name this save needs? That cannot be "
+                "undone."
+            )
         else:
             box.setInformativeText("Replace it? That cannot be undone.")
         yes = box.addButton("Yes", QMessageBox.ButtonRole.AcceptRole)

@@ -8,9 +8,11 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QTextBrowser
 
 from tokviz.engine.audit.passing_rows import name_for_copy, save_rows
+from tokviz.engine.audit.split_rows import splits_among
 from tokviz.engine.audit.verdict import SetFinding
 from tokviz.engine.doctor.rules import Severity
 from tokviz.engine.errors import TokvizError
+from tokviz.engine.wording import first_few
 from tokviz.present import audit_summary as summary
 from tokviz.present.table_formats import TextTable
 from tokviz.processes.outputs import Output
@@ -121,7 +123,11 @@ class FindingsCard(Card):
             return
         corpus, files, passing = live.input.corpus, live.audit.files, live.verdict.passing(fail_on)
         title = f"Save {passing.sum():,} of {len(passing):,} rows"
-        if not (chosen := saving.choose_path(self, title, str(name_for_copy(files)))):
+        filters = ""
+        if splits := splits_among(name for each in files for _, name in each.splits):
+            title += " in a new folder"
+            filters = f"Folder with a file for each split: {first_few(list(splits), 4)} (*)"
+        if not (chosen := saving.choose_path(self, title, str(name_for_copy(files)), filters)):
             return
 
         def failed(error: TokvizError) -> None:
