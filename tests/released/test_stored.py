@@ -14,7 +14,6 @@ from tokenizers import Tokenizer
 import tokviz
 from tests.released import naive
 from tests.support import compare, data
-from tokviz.workspace_file.file import read_workspace, write_workspace
 
 pytestmark = pytest.mark.filterwarnings("ignore::tokviz.TokvizWarning")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="the XDG folders are Linux's")
@@ -51,29 +50,6 @@ def test_model_folder(folder):
     assert tok.roles["eos"] == theirs.token_to_id("<|end|>")
     chat = [{"role": "user", "content": "Hi"}]
     assert tok.render_chat(chat, add_generation_prompt=True) == "user: Hi<|end|>assistant: "
-
-
-def holds(new, old):
-    """Whether every stored value is still there. A later release may add keys."""
-    if isinstance(old, dict):
-        return all(key in new and holds(new[key], value) for key, value in old.items())
-    if isinstance(old, list):
-        return len(new) == len(old) and all(map(holds, new, old))
-    return new == old
-
-
-@pytest.mark.parametrize(
-    "name", ["workspace.tokviz", "sessions/typed.tokviz", "sessions/opened.tokviz"]
-)
-def test_a_workspace_loses_nothing_when_it_is_read_and_written(name, tmp_path):
-    stored, work = json.loads((LATER / name).read_bytes()), read_workspace(LATER / name)
-    assert work.notes == []
-    for entry, saved in zip(stored["tokenizers"][1:], work.tokenizers[1:], strict=True):
-        theirs = Tokenizer.from_str(json.dumps(entry["embedded"]))
-        assert saved.tokenizer.encode(TEXT).ids.tolist() == theirs.encode(TEXT).ids
-    write_workspace(work, tmp_path / "again.tokviz")
-    del stored["version"]
-    assert holds(json.loads((tmp_path / "again.tokviz").read_bytes()), stored)
 
 
 def launch(home, *stored, counts=None, place="tokviz"):

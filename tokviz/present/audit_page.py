@@ -12,7 +12,7 @@ from tokviz.engine.audit.verdict import SetFinding, Verdict, share
 from tokviz.engine.errors import TokvizError
 from tokviz.engine.labels import labels_of, printable
 from tokviz.engine.text.output_files import write_output
-from tokviz.engine.text.output_kinds import JSON_REPORT, PAGE, PAGE_MARK
+from tokviz.engine.text.output_kinds import JSON_REPORT, PAGE, PAGE_MARK, OutputKind
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.present import audit_summary as summary
 from tokviz.present.audit_summary import as_html
@@ -52,11 +52,16 @@ def save_report(
     overwrite: bool = False,
 ) -> None:
     """Writes the page, or JSON if the name ends in .json."""
-    if path.suffix.lower() == ".json":
-        content, kind = json.dumps(verdict.as_json()) + "\n", JSON_REPORT
+    kind = report_kind(path)
+    if kind is PAGE:
+        content = audit_page(tokenizer, verdict, given)
     else:
-        content, kind = audit_page(tokenizer, verdict, given), PAGE
+        content = json.dumps(verdict.as_json()) + "\n"
     write_output(path, content.encode(), kind, overwrite=overwrite)
+
+
+def report_kind(path: Path) -> OutputKind:
+    return JSON_REPORT if path.suffix.lower() == ".json" else PAGE
 
 
 def audit_page(tokenizer: Tokenizer, verdict: Verdict, given: AuditInput | None) -> str:
@@ -78,7 +83,7 @@ def audit_page(tokenizer: Tokenizer, verdict: Verdict, given: AuditInput | None)
         *(findings or ["<section><p>No findings.</p></section>"]),
         "<h2>How the rows were read</h2><section>",
         *(f"<p>{as_html(each)}</p>" for each in remarks),
-        "<p>Rows are numbered from 1, over all the files in their order.</p>",
+        "<p>Rows are numbered from 1, over the files of each split in their order.</p>",
         "</section></body></html>\n",
     ]
     return "\n".join(parts)
@@ -153,7 +158,9 @@ def _finding(
         if rows and given:
             sequence = row_again(given, verdict.audit.files, rows[0]).showing(found.rule)
             if tokens := _tokens(tokenizer, sequence, found.rule, verdict.max_length):
-                title = f"Row {rows[0] + 1:,}, with the trained tokens underlined"
+                title = (
+                    f"Row {_text(verdict.row_name(rows[0]))}, with the trained tokens underlined"
+                )
                 opened = " open" * (found.severity == "error")
                 parts.append(f"<details{opened}><summary>{title}</summary>{tokens}</details>")
     return "".join([*parts, "</section>"])
@@ -161,11 +168,12 @@ def _finding(
 
 def _listing(verdict: Verdict, rows: list[int], count: int) -> str:
     def cells(row: int) -> list[str]:
-        numbers = (row + 1, verdict.lengths.tokens[row], verdict.cut.trained[row])
-        return [*(f"{n:,}" if n >= 0 else "–" for n in numbers), verdict.audit.tally.beginning(row)]
+        numbers = (verdict.lengths.tokens[row], verdict.cut.trained[row])
+        counts = (f"{n:,}" if n >= 0 else "–" for n in numbers)
+        return [verdict.row_name(row), *counts, verdict.audit.tally.beginning(row)]
 
     table = _table(("Row", "Tokens", "Trained", "Begins"), map(cells, rows[:_LISTED_ROWS]), "rows")
-    others = " ".join(str(row + 1) for row in rows[_LISTED_ROWS:])
+    others = _text(", ".join(map(verdict.row_name, rows[_LISTED_ROWS:])))
     others += f", and {count - len(rows):,} more" if count > len(rows) else ""
     rest = f'<p class="muted">Also rows {others}.</p>' if others else ""
     return f"<details{' open' * (count <= 5)}><summary>The rows</summary>{table}{rest}</details>"

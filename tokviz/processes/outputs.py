@@ -13,7 +13,7 @@ from tokviz.engine.editing.saving import Destination
 from tokviz.engine.inputs import recording_inputs
 from tokviz.engine.text import model_files
 from tokviz.engine.text.output_files import OutputExists, check_folder, check_output
-from tokviz.engine.text.output_kinds import JSON_REPORT, PAGE, WORKSPACE, OutputKind
+from tokviz.engine.text.output_kinds import OutputKind
 
 Consent = Literal["nothing", "own kind", "anything"]  # what the user has agreed to replace
 
@@ -46,16 +46,6 @@ def check_for_own_kind(path: Path, kind: OutputKind) -> None:
     check_output(path, kind)
     if kind.recognises and path.is_file() and path.stat().st_size:
         raise OwnKindExists(path, f"already holds {kind.noun}")
-
-
-def check_for_workspace(path: Path) -> None:
-    """Checks for an earlier workspace. A kind cannot be sent to a worker, but this can."""
-    check_for_own_kind(path, WORKSPACE)
-
-
-def check_for_report(path: Path) -> None:
-    """Checks for an earlier report of an audit, as a page or in JSON."""
-    check_for_own_kind(path, JSON_REPORT if path.suffix.lower() == ".json" else PAGE)
 
 
 def check_for_tokenizer(path: Path, format_name: str) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 PAGE_MARK = '<meta name="generator" content="tokviz">'  # in the head of each page
@@ -40,12 +41,13 @@ class OutputKind:
     recognises: Callable[[Path], bool] | None = None
 
 
-def _beginning_with(pattern: str, length: int = _HEAD_BYTES) -> Callable[[Path], bool]:
-    def recognises(path: Path) -> bool:
-        with path.open("rb") as file:
-            return bool(re.match(pattern.encode("latin-1"), file.read(length), re.DOTALL))
+def _begins_with(pattern: str, length: int, path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(re.match(pattern.encode("latin-1"), file.read(length), re.DOTALL))
 
-    return recognises
+
+def _beginning_with(pattern: str, length: int = _HEAD_BYTES) -> Callable[[Path], bool]:
+    return partial(_begins_with, pattern, length)
 
 
 # A PDF of several pages is a document.

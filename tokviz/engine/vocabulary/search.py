@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 from itertools import repeat
-from time import monotonic
+from time import process_time
 from typing import Literal, get_args
 
 import numpy as np
@@ -116,10 +116,10 @@ class VocabularyIndex:
             # The last argument keeps the interpreter's lock, whose release costs a third.
             matches = map(pattern.search, self.texts, repeat(None), repeat(None), repeat(False))
             return np.fromiter(map(bool, matches), bool, len(self.texts))
-        deadline = monotonic() + _SEARCH_SECONDS
+        deadline = process_time() + _SEARCH_SECONDS
         try:
             found = [
-                bool(pattern.search(text, timeout=max(deadline - monotonic(), 1e-9)))
+                bool(pattern.search(text, timeout=max(deadline - process_time(), 1e-9)))
                 for text in self.texts
             ]
         except TimeoutError:

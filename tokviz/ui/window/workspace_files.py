@@ -7,7 +7,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from tokviz.processes.outputs import Output, check_for_workspace
+from tokviz.engine.text.output_kinds import WORKSPACE
+from tokviz.processes.outputs import Output, check_for_own_kind
 from tokviz.ui.state import settings
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.widgets import saving
@@ -32,7 +33,7 @@ class WorkspaceFiles:
             settings.remember_source(str(path))
             self._workspace.notify_all(notes, f"Saved {path}.")
 
-        check = partial(check_for_workspace, path)
+        check = partial(check_for_own_kind, path, WORKSPACE)
         output = Output(path, partial(write_workspace, work, path), check)
         saving.Save(self._workspace, output, saved).start()
 

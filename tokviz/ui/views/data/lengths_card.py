@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QSizePolicy
 from tokviz.engine.audit.verdict import Verdict
 from tokviz.engine.prompts.prompt import TrainOn
 from tokviz.present import audit_summary as summary
-from tokviz.present.audit_page import save_report
-from tokviz.processes.outputs import Output, check_for_report
+from tokviz.present.audit_page import report_kind, save_report
+from tokviz.processes.outputs import Output, check_for_own_kind
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.data.columns_dialog import ColumnsDialog
 from tokviz.ui.views.data.length_chart import LengthChart
@@ -123,5 +123,5 @@ class LengthsCard(Card):
         if target := choose_target(self, name, "html json"):
             path = target[0]
             write = partial(save_report, path, given.tokenizer, Verdict(audit, limit), given)
-            output = Output(path, write, partial(check_for_report, path))
+            output = Output(path, write, partial(check_for_own_kind, path, report_kind(path)))
             Save(self._workspace, output).start()

@@ -72,7 +72,8 @@ class RowCard(Card):
 
     def _show_nothing(self, hint: str) -> None:
         self.row, self.canvas.hint = None, hint
-        self.title.setText("Row" if self._number is None else f"Row {self._number + 1:,}")
+        name = "" if self._number is None else self._live.verdict.row_name(self._number)
+        self.title.setText(f"Row {name}".strip())
         self.canvas.show_cells(ListedCells([]))
         self.specials.setEnabled(False)
         self.answers.hide()

@@ -23,7 +23,7 @@ class RowsCard(Card):
         self.row: int | None = None
         self._finding: SetFinding | None = None
         columns = [
-            Column("Row", lambda at: f"{self.rows[at] + 1:,}", 72, numeric=True),
+            Column("Row", lambda at: live.verdict.row_name(int(self.rows[at])), 72, numeric=True),
             Column("Tokens", lambda at: self._count(_TOKENS, at), 64, True, "Before the cut."),
             Column(
                 "Trained",
@@ -65,6 +65,8 @@ class RowsCard(Card):
         self.note.setText(f"{len(rows):,} {about}")
         self.table.hint = f"This is about the tokenizer: {finding.found.where}." if finding else ""
         self.table.set_count(len(rows))
+        if len(self._live.verdict.splits) > 1:  # the row's name then holds its split's
+            self.table.setColumnWidth(_ROW, max(self.table.columnWidth(_ROW), 150))
         chosen = [] if afresh else np.flatnonzero(self.rows == self.row).tolist()
         at = chosen[0] if chosen else 0
         self.table.select_rows(range(at, min(at + 1, len(rows))))
