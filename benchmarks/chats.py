@@ -19,9 +19,9 @@ def _chats(count, size):
 
 def _check_in_bulk():
     import tokviz
+    from tokviz.engine.chat.chat import Chat
     from tokviz.engine.doctor.diagnosis import check_inputs
-    from tokviz.engine.prompts.chat import Chat
-    from tokviz.engine.prompts.prompt import prompt_of
+    from tokviz.engine.model_input.prompt import prompt_of
 
     tokenizer, chats = tokviz.load(QWEN)._inner, _chats(COUNT, 280)
 

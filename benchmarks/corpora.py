@@ -92,9 +92,9 @@ def _gigatoken(folder):
 
 
 def _first_measure(folder):
-    from tokviz.engine.compression.measuring import measurements
+    from tokviz.engine.corpus.corpus import Corpus
     from tokviz.engine.sources.loading import load
-    from tokviz.engine.text.corpus import Corpus
+    from tokviz.engine.stats.measuring import measurements
 
     tokenizer = load(LLAMA3)
     return seconds(lambda: next(measurements(tokenizer, Corpus([Path(folder)]))))

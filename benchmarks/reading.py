@@ -26,7 +26,7 @@ def _write(folder, count):
 
 
 def _ours(path):
-    from tokviz.engine.text.corpus import Corpus, CorpusReader
+    from tokviz.engine.corpus.corpus import Corpus, CorpusReader
 
     texts = CorpusReader(Corpus([path])).texts()
     return seconds_and_peak(lambda: sum(len(chunk) for _, chunks in texts for chunk in chunks))

@@ -9,8 +9,8 @@ import pytest
 
 import tokviz
 from tests.support.data import REPOSITORY
-from tokviz.engine.compression.metrics import METRICS
-from tokviz.engine.doctor.rules import RULES
+from tokviz.engine.doctor.rule_table import RULES
+from tokviz.engine.stats.metrics import METRICS
 
 PAGES = {
     path: path.read_text("utf-8")

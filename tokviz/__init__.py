@@ -3,12 +3,12 @@
 from tokviz.api.auditing import AuditReport, audit
 from tokviz.api.diagnosis import diagnose, repair
 from tokviz.api.loading import load
+from tokviz.api.results import Batch, ChatEncoding, Encoding, Finding
 from tokviz.api.tokenizer import Tokenizer
 from tokviz.api.training import gains, train
 from tokviz.api.weights import Undertrained, undertrained
 from tokviz.api.window import show
-from tokviz.engine.errors import TokvizError, TokvizWarning
-from tokviz.results import Batch, ChatEncoding, Encoding, Finding
+from tokviz.engine.common.errors import TokvizError, TokvizWarning
 
 __version__ = "0.1.0"
 __all__ = [

@@ -10,7 +10,7 @@ from tests.support import compare, small
 from tests.support.compare import assert_same, ids
 from tests.support.pipelines import draw_both, flag, one
 from tests.support.texts import AWKWARD, any_text
-from tokviz.engine.pipeline import splits
+from tokviz.engine.patterns import splits
 
 
 def _reference_runs(theirs, *arguments, **options):

@@ -11,7 +11,7 @@ import tokviz
 from tests.support import compare
 from tests.support.compare import words_with
 from tests.support.pipelines import character_map
-from tokviz.engine.pipeline import splits
+from tokviz.engine.patterns import splits
 
 pytestmark = pytest.mark.sweep
 

@@ -8,7 +8,7 @@ import sentencepiece
 from tokenizers import Tokenizer, decoders, models, normalizers, processors, trainers
 from tokenizers import pre_tokenizers as pre
 
-from tokviz.engine.text.examples import examples
+from tokviz.engine.corpus.examples import examples
 
 CORPUS = "\n".join(examples().values())
 LINES = [line for line in CORPUS.split("\n") if line]

@@ -1,1 +1,1 @@
-"""The public interface: a small, stable face on the engine. `tokviz` itself has the names."""
+"""The public names, which check their arguments and call the engine, and their results."""

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import SupportsIndex
 
-from tokviz.engine.errors import TokvizError, TokvizWarning
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.text.unicode import replace_surrogates
+from tokviz.engine.common.errors import TokvizError, TokvizWarning
+from tokviz.engine.common.unicode import replace_surrogates
+from tokviz.engine.corpus.corpus import Corpus
 
 Texts = Iterable[str | os.PathLike[str]]
 

@@ -13,21 +13,21 @@ import numpy as np
 
 from tokviz.api.arguments import warn
 from tokviz.api.loading import inner_or_live
-from tokviz.engine.arrays import IntArray
+from tokviz.api.results import Finding
 from tokviz.engine.audit import run
 from tokviz.engine.audit.given_rows import records_of
 from tokviz.engine.audit.rows import RowSettings
 from tokviz.engine.audit.verdict import Verdict
-from tokviz.engine.doctor.rules import Severity
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.inputs import recording_inputs
-from tokviz.engine.prompts.prompt import TrainOn
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import quoted
-from tokviz.present import audit_summary
-from tokviz.present.audit_page import save_report
-from tokviz.results import Finding
+from tokviz.engine.common.arrays import IntArray
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.inputs import recording_inputs
+from tokviz.engine.common.wording import quoted
+from tokviz.engine.corpus.corpus import Corpus
+from tokviz.engine.doctor.rule_table import Severity
+from tokviz.engine.model_input.prompt import TrainOn
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.report import audit_summary
+from tokviz.report.pages.audit_page import save_report
 
 _DATA_FILE = re.compile(r"\S+\.(jsonl?|csv|tsv|parquet|arrow|txt|gz|zst)")
 

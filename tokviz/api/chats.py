@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from tokviz.engine.errors import TokvizWarning
+from tokviz.engine.chat.chat import Chat
+from tokviz.engine.common.errors import TokvizWarning
+from tokviz.engine.model_input.model_input import ModelInput
+from tokviz.engine.model_input.prompt import Prompt, TrainOn, encode_prompt, unplaced_answers
 from tokviz.engine.pipeline.added_tokens import Specials
-from tokviz.engine.prompts.chat import Chat
-from tokviz.engine.prompts.model_input import ModelInput
-from tokviz.engine.prompts.prompt import Prompt, TrainOn, encode_prompt, unplaced_answers
-from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
+from tokviz.engine.tokenizer.tokenizer import EncodeOptions, Tokenizer
 
 
 def chat_input(

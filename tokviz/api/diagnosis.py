@@ -7,11 +7,11 @@ from typing import Any
 
 from tokviz.api.arguments import checked
 from tokviz.api.loading import inner_or_live
+from tokviz.api.results import Finding
 from tokviz.api.tokenizer import Tokenizer
+from tokviz.engine.chat.chat import Chat
 from tokviz.engine.doctor import diagnosis, fixes
-from tokviz.engine.prompts.chat import Chat
-from tokviz.engine.prompts.prompt import prompt_of
-from tokviz.results import Finding
+from tokviz.engine.model_input.prompt import prompt_of
 
 
 def diagnose(

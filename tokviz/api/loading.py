@@ -4,11 +4,11 @@ import os
 
 from tokviz.api.arguments import warn
 from tokviz.api.tokenizer import Tokenizer, inner_of
-from tokviz.engine import tokenizer as engine
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.metadata import Loader
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import quoted
 from tokviz.engine.sources import live, loading
-from tokviz.engine.wording import quoted
+from tokviz.engine.tokenizer import tokenizer as engine
+from tokviz.engine.tokenizer.metadata import Loader
 
 
 def load(

@@ -9,24 +9,30 @@ from typing import Any, SupportsIndex
 
 from tokviz.api.arguments import Texts, checked, corpus_of, several, warn, whole_numbers
 from tokviz.api.chats import chat_input
-from tokviz.engine import tokenizer as engine
-from tokviz.engine.bulk.words import encode_ids
+from tokviz.api.results import Batch, ChatEncoding, Encoding, Explanation
+from tokviz.engine.chat.chat import Chat, render_chat
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.corpus.corpus import Corpus
 from tokviz.engine.editing import edits, id_map
 from tokviz.engine.editing.pruning import prune
 from tokviz.engine.editing.saving import save_tokenizer
 from tokviz.engine.editing.truncation import Truncation
-from tokviz.engine.errors import TokvizError
+from tokviz.engine.encoding.words import encode_ids
 from tokviz.engine.explain import streaming
-from tokviz.engine.metadata import ROLES
+from tokviz.engine.model_input.batch import (
+    BatchOptions,
+    Padding,
+    Side,
+    TruncationStrategy,
+    make_batch,
+)
+from tokviz.engine.model_input.prompt import TrainOn
 from tokviz.engine.pipeline.added_tokens import Specials
-from tokviz.engine.prompts.batch import BatchOptions, Padding, Side, TruncationStrategy, make_batch
-from tokviz.engine.prompts.chat import Chat, render_chat
-from tokviz.engine.prompts.prompt import TrainOn
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.tokenizer import EncodeOptions
-from tokviz.engine.training.log import TrainingCurve
+from tokviz.engine.tokenizer import tokenizer as engine
+from tokviz.engine.tokenizer.metadata import ROLES
+from tokviz.engine.tokenizer.tokenizer import EncodeOptions
+from tokviz.engine.training.common.log import TrainingCurve
 from tokviz.engine.vocabulary.search import Mode, Query, VocabularyIndex, index_vocabulary
-from tokviz.results import Batch, ChatEncoding, Encoding, Explanation
 
 
 class Tokenizer:

@@ -5,11 +5,10 @@ from typing import cast
 
 from tokviz.api.arguments import Texts, corpus_of, several, warn
 from tokviz.api.tokenizer import Tokenizer, inner_of
-from tokviz.engine.text.corpus import Corpus
+from tokviz.engine.corpus.corpus import Corpus
 from tokviz.engine.training import run
-from tokviz.engine.training.count_lists import as_count_list
-from tokviz.engine.training.gains import Gains, measure_gains
-from tokviz.engine.training.options import (
+from tokviz.engine.training.common.count_lists import as_count_list
+from tokviz.engine.training.common.options import (
     USUAL,
     Alphabet,
     EndOfWord,
@@ -20,6 +19,7 @@ from tokviz.engine.training.options import (
     Ties,
     TrainingOptions,
 )
+from tokviz.engine.training.gains import Gains, measure_gains
 
 
 class _Default(str):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tokviz.api.tokenizer import Tokenizer, inner_of
-from tokviz.engine.errors import TokvizError
+from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.vocabulary.embeddings import Floats
 from tokviz.engine.vocabulary.undertrained import score_tokens
 

@@ -13,8 +13,8 @@ from typing import NoReturn
 import tokviz
 from tokviz.cli import commands, terminal
 from tokviz.cli.wildcards import expand_wildcards
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.inputs import recording_inputs
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.inputs import recording_inputs
 
 _COMMANDS = [each.name for each in iter_modules(commands.__path__) if each.name != "window"]
 

@@ -4,15 +4,15 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tokviz.cli import terminal, text_arguments
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import quoted
 from tokviz.engine.editing import edits
 from tokviz.engine.editing.changes import changes
 from tokviz.engine.editing.chat_setup import TEMPLATES, ReadyTemplate, Setup, with_setup
 from tokviz.engine.editing.removal import without_token
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats.exporting import FOLDER
-from tokviz.engine.metadata import ROLES
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import quoted
+from tokviz.engine.formats.write.exporting import FOLDER
+from tokviz.engine.tokenizer.metadata import ROLES
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _ENDS = {"none": (False, False), "bos": (True, False), "eos": (False, True), "both": (True, True)}
 

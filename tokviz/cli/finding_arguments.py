@@ -4,8 +4,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable
 from typing import Protocol, TypeVar, get_args
 
-from tokviz.engine.doctor.rules import Severity, require_rule
-from tokviz.engine.errors import TokvizError
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.doctor.rule_table import Severity, require_rule
 
 
 class Graded(Protocol):

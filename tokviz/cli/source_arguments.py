@@ -4,12 +4,12 @@ from argparse import ArgumentParser, Namespace
 from typing import Any, get_args
 
 from tokviz.cli import terminal
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.metadata import Loader
-from tokviz.engine.pipeline import splits
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.patterns import splits
 from tokviz.engine.sources import loading
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.present.short_names import tokenizer_names
+from tokviz.engine.tokenizer.metadata import Loader
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.report.style.short_names import tokenizer_names
 
 SOURCE_HELP = "a tokenizer file, a model folder, a Hub id such as owner/name@revision, or a preset"
 

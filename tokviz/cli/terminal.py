@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tokviz.engine.labels import Label, printable
-from tokviz.engine.progress import Progress, Report, silent
-from tokviz.present.colours import PALETTES, colour_slots
+from tokviz.engine.common.progress import Progress, Report, silent
+from tokviz.engine.tokenizer.labels import Label, printable
+from tokviz.report.style.colours import PALETTES, colour_slots
 
 if TYPE_CHECKING:  # rich takes long to import, and neither the window nor a pipe needs it
     from rich.console import Console

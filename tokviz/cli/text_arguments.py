@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from tokviz.cli import terminal
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.text.files import decode_text, read_text
-from tokviz.engine.text.unicode import replace_surrogates
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.unicode import replace_surrogates
+from tokviz.engine.corpus.corpus import Corpus
+from tokviz.engine.files.decoding import decode_text, read_text
 
 
 def add_encoding(parser: ArgumentParser) -> None:

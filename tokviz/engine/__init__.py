@@ -1,1 +1,1 @@
-"""Everything that tokviz computes. Internal: programs use the names in `tokviz`."""
+"""All that tokviz computes. It imports no Qt and draws nothing."""

@@ -11,11 +11,11 @@ from types import TracebackType
 from PySide6.QtCore import QBuffer, QEventLoop, QSize, QTimer, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
-from tokviz.engine.errors import TokvizError
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import quoted
+from tokviz.engine.corpus.examples import examples
 from tokviz.engine.sources import loading
-from tokviz.engine.text.examples import examples
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import quoted
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.ui import display
 from tokviz.ui.state.workspace import Notice
 from tokviz.ui.views.registry import VIEWS

@@ -6,7 +6,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from tokviz.engine.errors import TokvizError
+from tokviz.engine.common.errors import TokvizError
 
 # Each library, and its package on Debian or Ubuntu and on Fedora.
 _ALWAYS = {

@@ -14,9 +14,10 @@ from pyarrow import parquet
 import tokviz
 from tests.support import data, weights
 from tests.support.chat_rows import FAULTS, chat, clean_rows, planted, write_lines
-from tokviz.engine import parallel
 from tokviz.engine.audit import run
-from tokviz.engine.doctor import diagnosis, loader_rules
+from tokviz.engine.common import parallel
+from tokviz.engine.doctor import diagnosis
+from tokviz.engine.doctor.rules import loader_rules
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from tokviz.engine.audit.passing_rows import save_rows
 from tokviz.engine.audit.rows import RowSettings
 from tokviz.engine.audit.run import AuditInput, audit_files
 from tokviz.engine.audit.verdict import Verdict
-from tokviz.engine.text.corpus import Corpus
+from tokviz.engine.corpus.corpus import Corpus
 
 GOOD, BAD = b'{"text": "a b"}\n', b'{"text": "a b" \n'
 

@@ -10,8 +10,8 @@ from tests.support.texts import any_text
 from tokviz.engine.compare.alignment import align
 from tokviz.engine.compare.difference_search import search_difference
 from tokviz.engine.compare.overlap import overlap
-from tokviz.engine.text.corpus import Corpus
-from tokviz.present.differences import setup_differences
+from tokviz.engine.corpus.corpus import Corpus
+from tokviz.report.differences import setup_differences
 
 
 def search(first, second, *texts, **options):

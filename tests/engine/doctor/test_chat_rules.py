@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 import tokviz
 from tests.support import data
+from tokviz.engine.chat.chat import Chat
 from tokviz.engine.doctor.diagnosis import check_inputs, from_input
-from tokviz.engine.prompts.chat import Chat
-from tokviz.engine.prompts.prompt import Prompt, encode_prompt
-from tokviz.engine.tokenizer import NOTHING_ADDED
+from tokviz.engine.model_input.prompt import Prompt, encode_prompt
+from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED
 
 PROMPT = "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
 CALLS = "{% for c in m.tool_calls or [] %}{{ c.function | tojson }}{% endfor %}"

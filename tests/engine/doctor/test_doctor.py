@@ -12,7 +12,7 @@ from tokviz.engine.doctor import diagnosis
 from tokviz.engine.doctor.diagnosis import diagnose, quick_findings
 from tokviz.engine.doctor.fixes import try_fix
 from tokviz.engine.doctor.special_tokens import special_entries
-from tokviz.engine.prompts.prompt import Prompt
+from tokviz.engine.model_input.prompt import Prompt
 
 TEMPLATE = "{% for m in messages %}<s>{{ m.role }}\n{{ m.content }}</s>{% endfor %}"
 PROMPT = "{% if add_generation_prompt %}<s>assistant\n{% endif %}"

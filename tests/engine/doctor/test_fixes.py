@@ -9,9 +9,9 @@ import tokviz
 from tests.engine.doctor.test_doctor import NAMES, SIZE, opened, specials, wrap
 from tests.support import compare
 from tokviz.cli import main
-from tokviz.engine.doctor import loader_rules
 from tokviz.engine.doctor.diagnosis import quick_findings
 from tokviz.engine.doctor.fixes import offered
+from tokviz.engine.doctor.rules import loader_rules
 
 PAD_IS_EOS = {"tokenizer_config": {"pad_token": "</s>"}}
 

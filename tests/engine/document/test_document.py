@@ -12,7 +12,7 @@ from tokviz.engine.document import losses
 from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.document.document import Document, whole_document
 from tokviz.engine.document.find import find_id, find_text
-from tokviz.engine.tokenizer import NOTHING_ADDED, EncodeOptions
+from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED, EncodeOptions
 
 wordy = st.lists(any_text | one("the text", " a b", "x, y", "e\n", "1 2", "好，"), max_size=6)
 wordy = wordy.map("".join)

@@ -16,8 +16,8 @@ from tokviz.engine.explain.stage_changes import stage_changes
 from tokviz.engine.explain.walkthrough import walk_through
 from tokviz.engine.explain.walkthrough.bpe import judge_guess
 from tokviz.engine.explain.walkthrough.whole_text import TextWalkthrough
-from tokviz.engine.labels import plain
-from tokviz.present.token_facts import occurrence_facts
+from tokviz.engine.tokenizer.labels import plain
+from tokviz.report.token_facts import occurrence_facts
 
 
 def boundary(tokenizer, text, index):

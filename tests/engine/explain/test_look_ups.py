@@ -10,7 +10,7 @@ from tests.support.compare import both, bpe
 from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.explain.walkthrough import walk_through
 from tokviz.engine.explain.walkthrough.whole_text import TextWalkthrough
-from tokviz.engine.labels import plain
+from tokviz.engine.tokenizer.labels import plain
 
 MERGING = bpe(["a", "b", "c", "bc", "ab", "abc", "abab"], ["b c", "a b", "ab c", "ab ab"])
 MERGING |= {"pre_tokenizer": {"type": "WhitespaceSplit"}}

@@ -11,8 +11,8 @@ from tests.support import compare
 from tests.support.compare import added, both, bpe
 from tokviz.engine.explain.walkthrough import walk_through
 from tokviz.engine.explain.walkthrough.bpe import judge_guess
-from tokviz.engine.labels import plain
 from tokviz.engine.models.ranking import Scores
+from tokviz.engine.tokenizer.labels import plain
 
 SEEDS = range(25)
 

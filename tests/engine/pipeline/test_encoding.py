@@ -12,7 +12,7 @@ from tests.support import compare, data, small
 from tests.support.compare import added, assert_same, both, bpe, ids, load_quietly, words_with
 from tests.support.pipelines import character_map
 from tests.support.texts import AWKWARD
-from tokviz.engine.pipeline import patterns
+from tokviz.engine.patterns import pattern
 
 
 @pytest.fixture
@@ -197,7 +197,7 @@ def test_a_long_run_of_one_character(kind, char, made):
 
 
 def test_endless_backtracking_is_stopped(monkeypatch):
-    monkeypatch.setattr(patterns, "_BASE_SECONDS", 0.05)
+    monkeypatch.setattr(pattern, "_BASE_SECONDS", 0.05)
     ours, _ = words_with(pre_tokenizer=split(r"(a|aa)+(?=b)\1c"))
     with pytest.raises(tokviz.TokvizError, match="takes too long"):
         ours.encode("a" * 200)

@@ -6,8 +6,8 @@ import random
 import pytest
 from tokenizers import normalizers
 
-from tokviz.engine.formats import stage_json
-from tokviz.engine.formats.json_nodes import JsonNode
+from tokviz.engine.formats.schema import stage_json
+from tokviz.engine.formats.schema.json_nodes import JsonNode
 
 # Bases that the map changes, viramas, consonants, a joiner, a prefix, and marks old and new.
 PARTS = "½ªa \u09cd\u094d\u09b0\u0958\u200d\u0600\u0301\u09be\u05c8\u0b53\u1ade\u1acf"

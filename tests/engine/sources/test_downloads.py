@@ -9,7 +9,7 @@ import pytest
 
 import tokviz
 from tests.support import compare, servers
-from tokviz.engine.formats import rank_files
+from tokviz.engine.formats.read import rank_files
 from tokviz.engine.sources import loading, presets
 
 

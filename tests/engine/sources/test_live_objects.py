@@ -10,11 +10,11 @@ from transformers import PreTrainedTokenizerFast
 
 import tokviz
 from tests.support import compare, folders, small
-from tokviz.engine.difference.probes import AWKWARD
-from tokviz.engine.formats.json_nodes import JsonNode
+from tokviz.engine.equivalence.probes import AWKWARD
+from tokviz.engine.formats.schema.json_nodes import JsonNode
 from tokviz.engine.sources.cross_check import cross_check
-from tokviz.engine.tokenizer import DEFAULT_OPTIONS
-from tokviz.workspace_file.tokenizer_entries import entry_of, read_embedded
+from tokviz.engine.tokenizer.tokenizer import DEFAULT_OPTIONS
+from tokviz.workspace.tokenizer_entries import entry_of, read_embedded
 
 TEXTS = [*AWKWARD, *small.LINES[::4], "a <new> b<new>", "<unk>", "x<|endoftext|>", "<s>a</s>"]
 

@@ -10,7 +10,7 @@ from tiktoken_ext import openai_public
 
 from tests.support import compare, gguf, servers
 from tokviz import TokvizError
-from tokviz.engine.formats import rank_files
+from tokviz.engine.formats.read import rank_files
 from tokviz.engine.sources import hub, presets
 from tokviz.engine.sources.locating import Location, locate
 

@@ -10,7 +10,7 @@ import tokviz
 from tests.support import compare, data, small
 from tests.support.compare import assert_same, ids, load_quietly
 from tests.support.texts import AWKWARD
-from tokviz.engine.metadata import GUESS
+from tokviz.engine.tokenizer.metadata import GUESS
 
 
 @pytest.fixture

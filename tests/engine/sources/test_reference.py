@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import compare, small
 from tokviz.engine.sources.cross_check import Reference
-from tokviz.engine.tokenizer import EncodeOptions
+from tokviz.engine.tokenizer.tokenizer import EncodeOptions
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_missing_library_is_no_error(made, monkeypatch):
 def test_with_tokenizers_1(made):
     code = (
         "import tokviz; from tokviz.engine.sources.cross_check import Reference\n"
-        "from tokviz.engine.tokenizer import EncodeOptions\n"
+        "from tokviz.engine.tokenizer.tokenizer import EncodeOptions\n"
         "result = Reference(tokviz.load(given)._inner).check('a <s>', EncodeOptions()).message"
     )
     assert (

@@ -8,12 +8,12 @@ from transformers import AutoTokenizer
 
 import tokviz
 from tests.support import compare, data, folders, small
-from tokviz.engine.difference.probes import AWKWARD
-from tokviz.engine.doctor.loader_rules import loaders_disagree
+from tokviz.engine.doctor.rules.loader_rules import loaders_disagree
+from tokviz.engine.equivalence.probes import AWKWARD
 from tokviz.engine.sources import interpreters
 from tokviz.engine.sources.cross_check import cross_check
 from tokviz.engine.sources.transformers_check import rebuilt_by_transformers
-from tokviz.engine.tokenizer import DEFAULT_OPTIONS
+from tokviz.engine.tokenizer.tokenizer import DEFAULT_OPTIONS
 
 CHAT = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
 TEXTS = [*AWKWARD, *small.LINES[::6], "Steps:\n\n1. a", "<s>[INST] Hi", "<|user|>\nHi", "b <mask>"]

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 import tokviz
 from tests.support import compare, small
 from tests.support.texts import AWKWARD
-from tokviz.engine.formats.exporting import FORMAT_NAMES
-from tokviz.engine.labels import plain
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.training.count_lists import read_count_list
-from tokviz.engine.training.options import ReplayOptions, TrainingOptions
+from tokviz.engine.corpus.corpus import Corpus
+from tokviz.engine.formats.write.exporting import FORMAT_NAMES
+from tokviz.engine.tokenizer.labels import plain
+from tokviz.engine.training.common.count_lists import read_count_list
+from tokviz.engine.training.common.options import ReplayOptions, TrainingOptions
 from tokviz.engine.training.replay import frames_of
 from tokviz.engine.training.run import learn
 

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 import tokviz
 from tests.support import compare, data, small
 from tests.support.texts import AWKWARD, any_text
-from tokviz.engine.pipeline import splits
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.training.options import ReplayOptions, TrainingOptions
+from tokviz.engine.corpus.corpus import Corpus
+from tokviz.engine.patterns import splits
+from tokviz.engine.training.common.options import ReplayOptions, TrainingOptions
 from tokviz.engine.training.run import learn
 
 pytestmark = pytest.mark.filterwarnings("ignore::tokviz.TokvizWarning")

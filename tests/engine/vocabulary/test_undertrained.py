@@ -7,7 +7,7 @@ from safetensors.numpy import save_file
 
 import tokviz
 from tests.support import weights
-from tokviz.engine.doctor.weight_rules import untrained_tokens
+from tokviz.engine.doctor.rules.weight_rules import untrained_tokens
 
 PLANTED = ("Ġthe", "Ġand", "ing")
 

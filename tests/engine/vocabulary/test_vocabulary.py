@@ -4,10 +4,10 @@ import tokviz
 from tests.support import compare, data
 from tests.support.compare import added, bpe
 from tokviz.engine.compare.id_review import review_ids
-from tokviz.engine.text.id_lists import parse_ids
+from tokviz.engine.corpus.id_lists import parse_ids
 from tokviz.engine.vocabulary.lineage import trace_lineage
 from tokviz.engine.vocabulary.search import Query, index_vocabulary
-from tokviz.present.tables import listed
+from tokviz.report.tables import listed
 
 TOKENS = ["a", "b", "c", "ab", "bc", "abc", " ab", "AB", "я", "<0xE2>"]
 

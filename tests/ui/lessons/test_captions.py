@@ -5,8 +5,8 @@ import pytest
 from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.document.document import whole_document
 from tokviz.engine.explain.walkthrough import walk_through
-from tokviz.engine.labels import Label, labels_of, plain
 from tokviz.engine.sources import loading
+from tokviz.engine.tokenizer.labels import Label, labels_of, plain
 from tokviz.ui.lessons.course import LESSONS
 from tokviz.ui.lessons.scene import Scene
 

@@ -11,11 +11,11 @@ import tokenizers
 
 import tokviz
 from tests.support.data import REPOSITORY
-from tokviz.engine.formats import tokenizer_json_writer
-from tokviz.engine.labels import plain
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.text.examples import examples
-from tokviz.engine.training.options import ReplayOptions, TrainingOptions
+from tokviz.engine.corpus.corpus import Corpus
+from tokviz.engine.corpus.examples import examples
+from tokviz.engine.formats.write import tokenizer_json_writer
+from tokviz.engine.tokenizer.labels import plain
+from tokviz.engine.training.common.options import ReplayOptions, TrainingOptions
 from tokviz.engine.training.replay import frames_of
 from tokviz.engine.training.run import learn
 from tokviz.engine.training.textbooks import TEXTBOOKS

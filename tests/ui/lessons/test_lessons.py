@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from tests.support.board import click_on_board
-from tokviz.engine.labels import plain
+from tokviz.engine.tokenizer.labels import plain
 from tokviz.ui.lessons.course import LESSONS
-from tokviz.workspace_file.contents import OpenedFile
+from tokviz.workspace.contents import OpenedFile
 
 Key = Qt.Key
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 from PySide6.QtGui import QFontMetricsF, QImage, QPainter
 
-from tokviz.engine.labels import label_of_bytes
+from tokviz.engine.tokenizer.labels import label_of_bytes
 from tokviz.ui.state.theme import Look
 from tokviz.ui.tokens.cells import ListedCells
 from tokviz.ui.tokens.rows import ChipRows

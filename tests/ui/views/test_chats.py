@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 import tokviz
 from tests.ui.views.test_specials import cells, follow, ids, rules, specials
-from tokviz.engine.formats.folder_writer import folder_files
+from tokviz.engine.formats.write.folder_writer import folder_files
 from tokviz.ui.views.specials.text_dialog import TextDialog
 
 WITH_CALLS = (

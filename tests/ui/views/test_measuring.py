@@ -9,13 +9,13 @@ from PySide6.QtGui import QImage
 
 import tokviz
 from tests.support import compare, small
-from tokviz.engine.errors import TokvizError
-from tokviz.present.chart_drawing import figure_of
-from tokviz.present.charts import content
-from tokviz.present.study import study_each
-from tokviz.ui.state.jobs import JobSlot
+from tokviz.engine.common.errors import TokvizError
+from tokviz.report.charts.chart_drawing import figure_of
+from tokviz.report.charts.charts import content
+from tokviz.report.study import study_each
+from tokviz.ui.jobs.jobs import JobSlot
 from tokviz.ui.views.compression.figure_dialog import FigureDialog
-from tokviz.ui.widgets.offers import offer_of, offers_on_screen
+from tokviz.ui.widgets.export_actions import offer_of, offers_on_screen
 
 
 def test_marker_previews_and_keeps_a_size(app):

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QPlainTextEdit
 
 from tests.support.compare import both, bpe
 from tests.support.driver import CTRL
-from tokviz.engine.labels import plain
+from tokviz.engine.tokenizer.labels import plain
 from tokviz.ui.editor.exact_text import read_exact
 from tokviz.ui.widgets import clipboard
-from tokviz.ui.widgets.offers import offer_of, offers_on_screen
+from tokviz.ui.widgets.export_actions import offer_of, offers_on_screen
 
 Key = Qt.Key
 

@@ -6,10 +6,10 @@ from PySide6.QtCore import QPoint, Qt
 
 from tests.support.board import click_on_board
 from tests.support.driver import CTRL
-from tokviz.engine.labels import plain
-from tokviz.ui.widgets.offers import offer_of
-from tokviz.workspace_file.file import write_workspace
-from tokviz.workspace_file.options import ViewOptions
+from tokviz.engine.tokenizer.labels import plain
+from tokviz.ui.widgets.export_actions import offer_of
+from tokviz.workspace.file import write_workspace
+from tokviz.workspace.options import ViewOptions
 
 TABLES = {
     "BPE: Jurafsky": "er er_ ne new lo low newer_ low_",

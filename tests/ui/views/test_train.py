@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QPushButton
 
 from tests.support.board import click_on_board
-from tokviz.engine.labels import plain
+from tokviz.engine.tokenizer.labels import plain
 
 COURSE = "hug " * 10 + "pug " * 5 + "pun " * 12 + "bun " * 4 + "hugs " * 5
 

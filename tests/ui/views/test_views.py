@@ -3,9 +3,9 @@ from PySide6.QtCore import QPoint, Qt, QVariantAnimation
 from PySide6.QtGui import QImage
 
 import tokviz
-from tokviz.engine.labels import plain
-from tokviz.present.chart_drawing import figure_of
-from tokviz.present.chart_request import ChartRequest
+from tokviz.engine.tokenizer.labels import plain
+from tokviz.report.charts.chart_drawing import figure_of
+from tokviz.report.charts.chart_request import ChartRequest
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.table import Table
 from tokviz.ui.views.registry import VIEWS

@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QAbstractItemView, QComboBox, QHeaderView, QTextEd
 from tests.support.chat_rows import write_lines
 from tokviz.ui.tokens.phrase import PhraseView
 from tokviz.ui.views.registry import VIEWS
+from tokviz.ui.widgets.export_actions import offer_of, offers_on_screen
 from tokviz.ui.widgets.facts import FactList
-from tokviz.ui.widgets.offers import offer_of, offers_on_screen
 from tokviz.ui.widgets.plain import ShortLabel
 
 WORDS_OR_CONTROLS = (PhraseView, ShortLabel, QComboBox, QHeaderView)

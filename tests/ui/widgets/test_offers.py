@@ -13,7 +13,7 @@ from tests.support.driver import CTRL, SHIFT
 from tests.support.right_click import copied, on_token, right_click
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.widgets.dialogs import show_dialog
-from tokviz.ui.widgets.offers import offer_of
+from tokviz.ui.widgets.export_actions import offer_of
 
 
 def cells(text):

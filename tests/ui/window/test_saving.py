@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineE
 
 from tests.support import compare, weights
 from tests.support.chat_rows import clean_rows, write_lines
-from tokviz.ui.widgets.offers import offer_of
+from tokviz.ui.widgets.export_actions import offer_of
 
 
 def save_tokenizer(app, folder):

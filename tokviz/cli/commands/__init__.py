@@ -1,1 +1,1 @@
-"""One module for each command: its docstring is its help, then `add_arguments` and `run`."""
+"""One module for each command, with `add_arguments` and `run`."""

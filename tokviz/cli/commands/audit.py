@@ -16,15 +16,15 @@ from tokviz.engine.audit.passing_rows import planned_copies, require_copyable, s
 from tokviz.engine.audit.rows import RowSettings
 from tokviz.engine.audit.run import AuditInput, audit_files
 from tokviz.engine.audit.verdict import Verdict
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import printable
-from tokviz.engine.prompts.prompt import TrainOn
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.text.output_files import check_output, require_distinct, write_output
-from tokviz.engine.text.output_kinds import PAGE
-from tokviz.engine.wording import counted, first_few, quoted
-from tokviz.present import audit_summary as summary
-from tokviz.present.audit_page import audit_page
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import counted, first_few, quoted
+from tokviz.engine.corpus.corpus import Corpus
+from tokviz.engine.files.output_files import check_output, require_distinct, write_output
+from tokviz.engine.files.output_kinds import PAGE
+from tokviz.engine.model_input.prompt import TrainOn
+from tokviz.engine.tokenizer.labels import printable
+from tokviz.report import audit_summary as summary
+from tokviz.report.pages.audit_page import audit_page
 
 _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold"}
 _LISTED_ROWS = 12

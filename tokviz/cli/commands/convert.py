@@ -3,10 +3,10 @@
 from argparse import ArgumentParser, Namespace
 
 from tokviz.cli import edit_arguments, output_arguments, source_arguments, terminal
+from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.editing.saving import Destination, format_for, save_tokenizer
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats import exporting
-from tokviz.engine.formats.exporting import FOLDER
+from tokviz.engine.formats.write import exporting
+from tokviz.engine.formats.write.exporting import FOLDER
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -4,11 +4,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tokviz.cli import source_arguments, terminal, text_arguments
-from tokviz.engine.audit.file_counts import count_tokens
-from tokviz.engine.compression.corpus_pass import OWN_ENGINE
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import printable
-from tokviz.engine.text.corpus import Corpus, NamedText
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.corpus.corpus import Corpus, NamedText
+from tokviz.engine.stats.corpus_pass import OWN_ENGINE
+from tokviz.engine.stats.file_counts import count_tokens
+from tokviz.engine.tokenizer.labels import printable
 
 _STANDARD_INPUT = "-"
 

@@ -4,9 +4,9 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from tokviz.cli import source_arguments, terminal, text_arguments
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import printable
-from tokviz.engine.text.id_lists import IGNORED_LABEL, only_list
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.corpus.id_lists import IGNORED_LABEL, only_list
+from tokviz.engine.tokenizer.labels import printable
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,12 +5,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 from tokviz.cli import source_arguments, terminal, text_arguments
+from tokviz.engine.common.errors import reading
 from tokviz.engine.compare.difference_search import DifferenceSearch, search_difference
-from tokviz.engine.errors import reading
-from tokviz.engine.labels import labels_of, printable
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.present.differences import setup_differences
-from tokviz.present.token_facts import Facts
+from tokviz.engine.tokenizer.labels import labels_of, printable
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.report.differences import setup_differences
+from tokviz.report.token_facts import Facts
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -10,18 +10,18 @@ from tokviz.cli import (
     terminal,
     text_arguments,
 )
+from tokviz.engine.chat.chat import Chat
+from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.doctor import fixes
 from tokviz.engine.doctor.diagnosis import diagnose
 from tokviz.engine.doctor.file_changes import FileChanges, file_changes
 from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.editing.saving import save_tokenizer
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats import exporting
-from tokviz.engine.labels import printable
-from tokviz.engine.prompts.chat import Chat
-from tokviz.engine.prompts.prompt import Prompt, prompt_of
+from tokviz.engine.formats.write import exporting
+from tokviz.engine.model_input.prompt import Prompt, prompt_of
 from tokviz.engine.sources.transformers_check import is_from_model_folder
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.labels import printable
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold"}
 

@@ -5,11 +5,11 @@ from argparse import ArgumentParser, Namespace
 from typing import get_args
 
 from tokviz.cli import source_arguments, terminal, text_arguments
-from tokviz.engine.bulk.words import encode_ids
-from tokviz.engine.labels import labels_of
+from tokviz.engine.common.wording import counted
+from tokviz.engine.encoding.words import encode_ids
 from tokviz.engine.pipeline.added_tokens import Specials
-from tokviz.engine.tokenizer import EncodeOptions
-from tokviz.engine.wording import counted
+from tokviz.engine.tokenizer.labels import labels_of
+from tokviz.engine.tokenizer.tokenizer import EncodeOptions
 
 
 def add_arguments(parser: ArgumentParser) -> None:

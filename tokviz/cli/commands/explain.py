@@ -6,11 +6,11 @@ from pathlib import Path
 from tokviz.cli import output_arguments, source_arguments, terminal, text_arguments
 from tokviz.engine.explain.explanation import Explanation
 from tokviz.engine.explain.walkthrough import walk_through
-from tokviz.engine.labels import Label, label_of_bytes, labels_of
-from tokviz.engine.text.output_files import write_output
-from tokviz.engine.text.output_kinds import PAGE
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.present.pages.encoding import encoding_page
+from tokviz.engine.files.output_files import write_output
+from tokviz.engine.files.output_kinds import PAGE
+from tokviz.engine.tokenizer.labels import Label, label_of_bytes, labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.report.pages.encoding import encoding_page
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from tokviz.cli import output_arguments, source_arguments, terminal, text_arguments
 from tokviz.engine.editing.pruning import prune
 from tokviz.engine.editing.saving import Destination, format_for, save_tokenizer
-from tokviz.engine.formats import exporting
+from tokviz.engine.formats.write import exporting
 
 
 def add_arguments(parser: ArgumentParser) -> None:

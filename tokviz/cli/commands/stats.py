@@ -6,26 +6,26 @@ from dataclasses import replace
 from pathlib import Path
 
 from tokviz.cli import output_arguments, source_arguments, terminal, text_arguments
-from tokviz.engine.compression import metrics
-from tokviz.engine.compression.measuring import Measure, measure
-from tokviz.engine.compression.tally import Tally
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.corpus.corpus import Corpus
 from tokviz.engine.editing.truncation import Truncation
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import printable
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.text.output_files import check_output, write_output
-from tokviz.engine.text.output_kinds import BY_FORMAT
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.present.chart_layout import as_saved, crowding_note
-from tokviz.present.chart_request import ChartRequest
-from tokviz.present.charts import chart_kind, content
-from tokviz.present.corpus_plots import plot_of
-from tokviz.present.figure_options import FigureOptions, size_in_dots
-from tokviz.present.languages import LanguageTable, find_file
-from tokviz.present.short_names import file_names
-from tokviz.present.study import Study, study_along, study_of, with_curves
-from tokviz.present.tables import csv_text
-from tokviz.present.verdicts import corpus_verdict, counted_by, language_verdict
+from tokviz.engine.files.output_files import check_output, write_output
+from tokviz.engine.files.output_kinds import BY_FORMAT
+from tokviz.engine.stats import metrics
+from tokviz.engine.stats.measuring import Measure, measure
+from tokviz.engine.stats.tally import Tally
+from tokviz.engine.tokenizer.labels import printable
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.report.charts.chart_layout import as_saved, crowding_note
+from tokviz.report.charts.chart_request import ChartRequest
+from tokviz.report.charts.charts import chart_kind, content
+from tokviz.report.charts.corpus_plots import plot_of
+from tokviz.report.charts.figure_options import FigureOptions, size_in_dots
+from tokviz.report.languages import LanguageTable, find_file
+from tokviz.report.study import Study, study_along, study_of, with_curves
+from tokviz.report.style.short_names import file_names
+from tokviz.report.tables import csv_text
+from tokviz.report.verdicts import corpus_verdict, counted_by, language_verdict
 
 _RELATIVE = metrics.Metric("Relative", ".2f", "", is_flattered=True)
 _BRACKETS = "Figures in brackets look better than they are, as lost text takes fewer tokens."

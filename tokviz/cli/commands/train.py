@@ -6,18 +6,19 @@ from pathlib import Path
 from typing import Any, get_args
 
 from tokviz.cli import edit_arguments, output_arguments, source_arguments, terminal, text_arguments
+from tokviz.engine.common.errors import TokvizError, Unsupported
+from tokviz.engine.common.wording import first_few, quoted
+from tokviz.engine.corpus.corpus import Corpus
 from tokviz.engine.editing.chat_setup import Setup, with_setup
 from tokviz.engine.editing.saving import Destination, format_for, save_tokenizer
-from tokviz.engine.errors import TokvizError, Unsupported
-from tokviz.engine.formats import exporting, roles, tokenizer_json_writer
-from tokviz.engine.formats.export_fit import cannot_hold
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.text.output_files import check_output, require_distinct, write_output
-from tokviz.engine.text.output_kinds import BY_FORMAT, CSV_TABLE, PAGE, PNG
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.training.gains import QUICK_LENGTH, measure_gains
-from tokviz.engine.training.log import TrainingCurve
-from tokviz.engine.training.options import (
+from tokviz.engine.files.output_files import check_output, require_distinct, write_output
+from tokviz.engine.files.output_kinds import BY_FORMAT, CSV_TABLE, PAGE, PNG
+from tokviz.engine.formats.read import roles
+from tokviz.engine.formats.write import exporting, tokenizer_json_writer
+from tokviz.engine.formats.write.export_fit import cannot_hold
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.engine.training.common.log import TrainingCurve
+from tokviz.engine.training.common.options import (
     NORMALIZERS,
     USUAL,
     Alphabet,
@@ -29,14 +30,14 @@ from tokviz.engine.training.options import (
     Ties,
     TrainingOptions,
 )
+from tokviz.engine.training.common.untrained import untrained
+from tokviz.engine.training.gains import QUICK_LENGTH, measure_gains
 from tokviz.engine.training.run import learn
-from tokviz.engine.training.untrained import untrained
-from tokviz.engine.wording import first_few, quoted
-from tokviz.present.chart_request import ChartRequest
-from tokviz.present.charts import chart_kind, content
-from tokviz.present.gains import gains_csv
-from tokviz.present.pages.training import training_page
-from tokviz.present.plots import training_curves
+from tokviz.report.charts.chart_request import ChartRequest
+from tokviz.report.charts.charts import chart_kind, content
+from tokviz.report.charts.plots import training_curves
+from tokviz.report.gains import gains_csv
+from tokviz.report.pages.training import training_page
 
 _TOKENS_SHOWN = 10
 

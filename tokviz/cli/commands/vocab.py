@@ -8,7 +8,8 @@ from typing import Any, get_args
 import numpy as np
 
 from tokviz.cli import source_arguments, terminal, text_arguments
-from tokviz.engine.labels import label_of_bytes, label_of_text
+from tokviz.engine.common.wording import counted
+from tokviz.engine.tokenizer.labels import label_of_bytes, label_of_text
 from tokviz.engine.vocabulary.search import (
     KINDS,
     SCRIPTS,
@@ -18,8 +19,7 @@ from tokviz.engine.vocabulary.search import (
     index_vocabulary,
 )
 from tokviz.engine.vocabulary.undertrained import Undertrained, score_tokens
-from tokviz.engine.wording import counted
-from tokviz.present.tables import csv_text
+from tokviz.report.tables import csv_text
 
 _KEYS = ("id", "token", "text", "bytes", "kind", "script", "rank_or_score")
 

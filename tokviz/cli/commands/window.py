@@ -8,14 +8,14 @@ from pathlib import Path
 from select import select
 
 from tokviz.cli import output_arguments, source_arguments, text_arguments
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.garbage import collection_paused
-from tokviz.engine.text.files import WINDOW_BYTES, read_text
-from tokviz.engine.text.output_files import check_output, write_output
-from tokviz.engine.text.output_kinds import PNG
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.garbage import collection_paused
+from tokviz.engine.files.decoding import WINDOW_BYTES, read_text
+from tokviz.engine.files.output_files import check_output, write_output
+from tokviz.engine.files.output_kinds import PNG
 from tokviz.ui import display
 from tokviz.ui.views.registry import VIEWS
-from tokviz.workspace_file.file import read_workspace
+from tokviz.workspace.file import read_workspace
 
 _PIPE_SECONDS = 2
 

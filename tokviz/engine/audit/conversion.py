@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 from tokviz.engine.audit.forms import ChosenColumns, RowForm, form_of
 from tokviz.engine.audit.given_ids import GivenIds
-from tokviz.engine.errors import Damaged
-from tokviz.engine.prompts.chat import Chat, Message
-from tokviz.engine.prompts.prompt import Prompt, TrainOn
-from tokviz.engine.text.tables.cells import from_cell, from_json
-from tokviz.engine.text.unicode import replace_surrogates
-from tokviz.engine.tokenizer import NOTHING_ADDED
-from tokviz.engine.wording import first_few, quoted
+from tokviz.engine.chat.chat import Chat, Message
+from tokviz.engine.common.errors import Damaged
+from tokviz.engine.common.unicode import replace_surrogates
+from tokviz.engine.common.wording import first_few, quoted
+from tokviz.engine.corpus.tables.cells import from_cell, from_json
+from tokviz.engine.model_input.prompt import Prompt, TrainOn
+from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED
 
 _SHAREGPT_ROLES = {
     "human": "user", "gpt": "assistant", "chatgpt": "assistant", "model": "assistant",

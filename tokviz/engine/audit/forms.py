@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.wording import quoted
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import quoted
 
 ChosenColumns = Mapping[str, str]  # for a part, its column, or "" to leave the part out
 

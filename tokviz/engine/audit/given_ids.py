@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from tokviz.engine.arrays import BoolArray, IntArray
 from tokviz.engine.audit.forms import MASKS
+from tokviz.engine.chat.stops import stop_ids
+from tokviz.engine.common.arrays import BoolArray, IntArray
+from tokviz.engine.common.errors import Damaged
 from tokviz.engine.doctor.findings import Finding, and_more, finding, named
-from tokviz.engine.errors import Damaged
-from tokviz.engine.labels import labels_of
-from tokviz.engine.prompts.batch import IGNORED
-from tokviz.engine.prompts.stops import stop_ids
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.model_input.batch import IGNORED
+from tokviz.engine.tokenizer.labels import labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _LOOKED_BACK = 3  # tokens; templates may write a line feed after the end of a turn
 

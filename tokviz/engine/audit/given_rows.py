@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 
-from tokviz.engine.text.records import Record
-from tokviz.engine.text.tables.base import TOO_DEEP
-from tokviz.engine.text.tables.json_stream import checked
+from tokviz.engine.corpus.records import Record
+from tokviz.engine.corpus.tables.base import TOO_DEEP
+from tokviz.engine.corpus.tables.json_stream import checked
 
 
 def records_of(rows: Iterable[object]) -> Iterator[Record]:

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from tokviz.engine.arrays import BoolArray, IntArray, lengths, starts_of
 from tokviz.engine.audit.rows import CheckedSequence
+from tokviz.engine.common.arrays import BoolArray, IntArray, lengths, starts_of
 
 PERCENTILES = (50, 90, 95, 99, 100)
 _Column = NDArray[np.int32]

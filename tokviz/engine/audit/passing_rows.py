@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from tokviz.engine.arrays import BoolArray
 from tokviz.engine.audit.split_rows import rows_by_split, splits_among
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.text.output_files import check_output, write_outputs
-from tokviz.engine.text.output_kinds import ROWS
-from tokviz.engine.text.record_copies import copy_records, form_of_copy, names_a_file, own_suffix
-from tokviz.engine.text.records import FileRecords, RecordReader, record_files, require_same_files
-from tokviz.engine.wording import first_few
+from tokviz.engine.common.arrays import BoolArray
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import first_few
+from tokviz.engine.corpus.corpus import Corpus
+from tokviz.engine.corpus.record_copies import copy_records, form_of_copy, names_a_file, own_suffix
+from tokviz.engine.corpus.records import FileRecords, RecordReader, record_files, require_same_files
+from tokviz.engine.files.output_files import check_output, write_outputs
+from tokviz.engine.files.output_kinds import ROWS
 
 
 class _Marked:

@@ -5,10 +5,10 @@ from itertools import islice
 from pathlib import Path
 
 from tokviz.engine.audit.forms import form_of
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.text.preview import is_data
-from tokviz.engine.text.records import RecordReader
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.corpus.corpus import Corpus
+from tokviz.engine.corpus.preview import is_data
+from tokviz.engine.corpus.records import RecordReader
 
 _ROWS_SAMPLED = 10
 

@@ -7,21 +7,21 @@ from operator import attrgetter
 
 import numpy as np
 
-from tokviz.engine.arrays import BoolArray, IntArray
 from tokviz.engine.audit import given_ids
 from tokviz.engine.audit.conversion import Converted, convert
 from tokviz.engine.audit.forms import ChosenColumns, require_known_parts
 from tokviz.engine.audit.given_ids import GivenIds
 from tokviz.engine.audit.untrained_ids import untrained_in
-from tokviz.engine.doctor import text_rules
+from tokviz.engine.chat.chat import Chat
+from tokviz.engine.common.arrays import BoolArray, IntArray
+from tokviz.engine.common.errors import Damaged
+from tokviz.engine.common.unicode import replace_surrogates
+from tokviz.engine.corpus.records import Record
 from tokviz.engine.doctor.diagnosis import CheckedInput, check_inputs
 from tokviz.engine.doctor.findings import Finding, finding
-from tokviz.engine.errors import Damaged
-from tokviz.engine.prompts.chat import Chat
-from tokviz.engine.prompts.prompt import Prompt, TrainOn
-from tokviz.engine.text.records import Record
-from tokviz.engine.text.unicode import replace_surrogates
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.doctor.rules import text_rules
+from tokviz.engine.model_input.prompt import Prompt, TrainOn
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 LONGEST_AUDITED = 4_000_000  # characters in the columns of one row that become tokens
 _BEGINNING = 60  # characters

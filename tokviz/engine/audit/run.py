@@ -6,21 +6,21 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from tokviz.engine.arrays import IntArray
 from tokviz.engine.audit.rows import CheckedRow, RowSettings, check_rows
 from tokviz.engine.audit.split_rows import rows_by_split
 from tokviz.engine.audit.tally import Tally
+from tokviz.engine.common.arrays import IntArray
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.garbage import collection_paused
+from tokviz.engine.common.parallel import map_here_at_first
+from tokviz.engine.common.progress import Progress, Report, silent
+from tokviz.engine.common.wording import counted, first_few, quoted
+from tokviz.engine.corpus.corpus import Corpus
+from tokviz.engine.corpus.records import FileRecords, Record, RecordReader, read_record
 from tokviz.engine.doctor.diagnosis import quick_findings
 from tokviz.engine.doctor.findings import Finding
-from tokviz.engine.doctor.weight_rules import untrained_tokens
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.garbage import collection_paused
-from tokviz.engine.parallel import map_here_at_first
-from tokviz.engine.progress import Progress, Report, silent
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.text.records import FileRecords, Record, RecordReader, read_record
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import counted, first_few, quoted
+from tokviz.engine.doctor.rules.weight_rules import untrained_tokens
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 Batch = list[bytes]  # records, pickled one by one so that their size is known
 _FIRST_BATCH, _LARGEST_BATCH = (

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from tokviz.engine.arrays import IntArray
-from tokviz.engine.text.records import FileRecords
+from tokviz.engine.common.arrays import IntArray
+from tokviz.engine.corpus.records import FileRecords
 
 _UNNAMED = "other"
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tokviz.engine.audit.lengths import RowLengths
 from tokviz.engine.audit.rows import CheckedRow
 from tokviz.engine.doctor.findings import Finding
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _MOST_COLUMNS = 200
 

@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from tokviz.engine.arrays import IntArray
+from tokviz.engine.common.arrays import IntArray
+from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.doctor.findings import Finding
-from tokviz.engine.doctor.weight_rules import untrained_tokens
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.doctor.rules.weight_rules import untrained_tokens
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.vocabulary.embeddings import weights_beside
 from tokviz.engine.vocabulary.undertrained import untrained_rows
 

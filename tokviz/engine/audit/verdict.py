@@ -9,13 +9,13 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from tokviz.engine.arrays import BoolArray, IntArray
 from tokviz.engine.audit.lengths import PERCENTILES, Cut
 from tokviz.engine.audit.run import Audit
 from tokviz.engine.audit.split_rows import numbered_within
+from tokviz.engine.common.arrays import BoolArray, IntArray
+from tokviz.engine.common.wording import counted
 from tokviz.engine.doctor.findings import Finding, finding
-from tokviz.engine.doctor.rules import RULES, Severity
-from tokviz.engine.wording import counted
+from tokviz.engine.doctor.rule_table import RULES, Severity
 
 _SEVERITIES = get_args(Severity)  # the gravest first
 

@@ -8,12 +8,12 @@ from os.path import commonprefix
 
 import numpy as np
 
-from tokviz.engine.arrays import BoolArray, IntArray, code_points, runs
+from tokviz.engine.common.arrays import BoolArray, IntArray, code_points, runs
 from tokviz.engine.compare.overlap import are_numbered_alike
 from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.document.document import whole_document
 from tokviz.engine.pipeline.added_tokens import Specials
-from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
+from tokviz.engine.tokenizer.tokenizer import EncodeOptions, Tokenizer
 
 _LONGEST_SEGMENT = 16  # characters; without a shared boundary, the rows are cut all the same
 

@@ -3,13 +3,13 @@
 import unicodedata
 from dataclasses import dataclass
 
-from tokviz.engine.difference.pair import TokenizerPair
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import label_of_text, labels_of
+from tokviz.engine.common import unicode
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import first_few
+from tokviz.engine.equivalence.pair import TokenizerPair
 from tokviz.engine.pipeline.added_tokens import Specials, longest_first
-from tokviz.engine.text import unicode
-from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
-from tokviz.engine.wording import first_few
+from tokviz.engine.tokenizer.labels import label_of_text, labels_of
+from tokviz.engine.tokenizer.tokenizer import EncodeOptions, Tokenizer
 
 POST_PROCESSOR = "post-processor"
 _BY_CATEGORY = {

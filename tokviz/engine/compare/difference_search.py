@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from tokviz.engine.common.progress import Progress, Report, silent
+from tokviz.engine.common.wording import counted
 from tokviz.engine.compare.difference_kinds import (
     POST_PROCESSOR,
     Difference,
@@ -11,12 +13,10 @@ from tokviz.engine.compare.difference_kinds import (
     surrounding_difference,
 )
 from tokviz.engine.compare.overlap import are_related
-from tokviz.engine.difference import probes
-from tokviz.engine.difference.pair import TokenizerPair
-from tokviz.engine.progress import Progress, Report, silent
-from tokviz.engine.text.corpus import Corpus, CorpusReader, lines_in
-from tokviz.engine.tokenizer import NOTHING_ADDED, Tokenizer
-from tokviz.engine.wording import counted
+from tokviz.engine.corpus.corpus import Corpus, CorpusReader, lines_in
+from tokviz.engine.equivalence import probes
+from tokviz.engine.equivalence.pair import TokenizerPair
+from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED, Tokenizer
 
 _MOST_SHRUNK = 24  # differing texts of each group of probes
 _ENTRIES_A_TEXT = 30

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
+from tokviz.engine.corpus.id_lists import IGNORED_LABEL
 from tokviz.engine.explain.streaming import decode_stream
-from tokviz.engine.text.id_lists import IGNORED_LABEL
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True)

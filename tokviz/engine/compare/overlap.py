@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tokviz.engine.arrays import IntArray
-from tokviz.engine.labels import labels_of
+from tokviz.engine.common.arrays import IntArray
 from tokviz.engine.pipeline import byte_level
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.labels import labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _RELATED_SHARE = 0.9  # of the smaller vocabulary
 _SAMPLED_IDS = 300

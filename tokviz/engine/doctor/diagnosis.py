@@ -5,7 +5,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, get_args
 
-from tokviz.engine.doctor import (
+from tokviz.engine.chat.chat import Chat
+from tokviz.engine.chat.sandbox import TemplateFailure
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.doctor.findings import Finding
+from tokviz.engine.doctor.rule_table import Severity
+from tokviz.engine.doctor.rules import (
     added_token_rules,
     chat_rules,
     folder_rules,
@@ -17,15 +22,10 @@ from tokviz.engine.doctor import (
     vocabulary_rules,
     weight_rules,
 )
-from tokviz.engine.doctor.findings import Finding
-from tokviz.engine.doctor.rules import Severity
-from tokviz.engine.doctor.template_errors import template_error
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.prompts.chat import Chat
-from tokviz.engine.prompts.model_input import ModelInput
-from tokviz.engine.prompts.prompt import Prompt, encode_prompts
-from tokviz.engine.prompts.sandbox import TemplateFailure
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.doctor.rules.template_errors import template_error
+from tokviz.engine.model_input.model_input import ModelInput
+from tokviz.engine.model_input.prompt import Prompt, encode_prompts
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _INPUT_CHECKS = (*chat_rules.CHECKS, *marker_rules.CHECKS, *look_alikes.CHECKS, *text_rules.CHECKS)
 

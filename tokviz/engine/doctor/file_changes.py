@@ -4,10 +4,10 @@ import json
 from dataclasses import dataclass
 from difflib import unified_diff
 
-from tokviz.engine.formats import tokenizer_json_writer
-from tokviz.engine.formats.configs import TEMPLATE_FOLDER, TOKENIZER_CONFIG
-from tokviz.engine.formats.folder_configs import saved_configs
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.files.model_files import TEMPLATE_FOLDER, TOKENIZER_CONFIG
+from tokviz.engine.formats.write import tokenizer_json_writer
+from tokviz.engine.formats.write.folder_configs import saved_configs
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _VOCABULARY = "tokenizer.json"
 _MOST_LINES = 400  # of one file's diff

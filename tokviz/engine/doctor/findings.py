@@ -6,13 +6,13 @@ from functools import partial
 from os.path import commonprefix
 from typing import Any
 
-from tokviz.engine.doctor.rules import RULES, Severity
-from tokviz.engine.labels import label_of_text, labels_of
-from tokviz.engine.pipeline.patterns import Span
-from tokviz.engine.prompts.model_input import ModelInput
-from tokviz.engine.prompts.prompt import Prompt
-from tokviz.engine.text.unicode import replace_surrogates
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.common.unicode import replace_surrogates
+from tokviz.engine.doctor.rule_table import RULES, Severity
+from tokviz.engine.model_input.model_input import ModelInput
+from tokviz.engine.model_input.prompt import Prompt
+from tokviz.engine.patterns.pattern import Span
+from tokviz.engine.tokenizer.labels import label_of_text, labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 # Remedies cross between processes, so they are module-level functions or partials of them.
 Remedy = Callable[[Tokenizer, Prompt], tuple[Tokenizer, Prompt]]

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.doctor.diagnosis import check_inputs, quick_findings
 from tokviz.engine.doctor.file_changes import FileChanges, file_changes
 from tokviz.engine.doctor.findings import Finding, named
-from tokviz.engine.doctor.rules import require_rule
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.prompts.model_input import ModelInput
-from tokviz.engine.prompts.prompt import Prompt, encode_prompt
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.doctor.rule_table import require_rule
+from tokviz.engine.model_input.model_input import ModelInput
+from tokviz.engine.model_input.prompt import Prompt, encode_prompt
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True)

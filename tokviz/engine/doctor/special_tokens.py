@@ -3,11 +3,12 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from tokviz.engine.formats.configs import SPECIAL_TOKENS_MAP, TOKENIZER_CONFIG, Configs
-from tokviz.engine.labels import roles_text
-from tokviz.engine.metadata import GUESS
+from tokviz.engine.files.model_files import SPECIAL_TOKENS_MAP, TOKENIZER_CONFIG
+from tokviz.engine.formats.read.configs import Configs
 from tokviz.engine.pipeline.added_tokens import AddedToken
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.labels import roles_text
+from tokviz.engine.tokenizer.metadata import GUESS
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 FLAGS = ("special", "normalized", "lstrip", "rstrip", "single_word")
 

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from tokviz.engine.arrays import BoolArray, IntArray, code_points
-from tokviz.engine.bulk.safe_cuts import safe_cuts_of
+from tokviz.engine.common.arrays import BoolArray, IntArray, code_points
+from tokviz.engine.encoding.safe_cuts import safe_cuts_of
 from tokviz.engine.pipeline.columns import Columns
-from tokviz.engine.tokenizer import DEFAULT_OPTIONS, EncodeOptions, Tokenizer
+from tokviz.engine.tokenizer.tokenizer import DEFAULT_OPTIONS, EncodeOptions, Tokenizer
 
 
 @dataclass(frozen=True, eq=False)

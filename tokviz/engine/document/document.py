@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from tokviz.engine.arrays import IntArray
+from tokviz.engine.common.arrays import IntArray
 from tokviz.engine.document.blocks import Block, Encoder
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 QUICK_LENGTH = 12_000  # characters that can be encoded between two frames
 

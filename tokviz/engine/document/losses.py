@@ -7,10 +7,10 @@ from os.path import commonprefix
 
 from rapidfuzz.distance import Levenshtein
 
+from tokviz.engine.common import unicode
 from tokviz.engine.document.document import Document, DocumentToken
-from tokviz.engine.labels import labels_of
-from tokviz.engine.text import unicode
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.labels import labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _COMPARED_LENGTH = 3000  # aligning two texts takes quadratic time
 

@@ -3,12 +3,12 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from tokviz.engine.labels import labels_of
-from tokviz.engine.metadata import ROLES
+from tokviz.engine.common.wording import counted, first_few, quoted
 from tokviz.engine.pipeline import byte_level, decoders
 from tokviz.engine.pipeline.added_tokens import AddedToken
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import counted, first_few, quoted
+from tokviz.engine.tokenizer.labels import labels_of
+from tokviz.engine.tokenizer.metadata import ROLES
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _FLAGS = ("special", "normalized", "lstrip", "rstrip", "single_word")
 # Entries of the configs that other sentences cover.

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.editing import edits
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True)

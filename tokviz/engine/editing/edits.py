@@ -6,19 +6,15 @@ from dataclasses import asdict, replace
 from itertools import count
 from typing import Any
 
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats.configs import (
-    MODEL_CONFIGS,
-    SPECIAL_TOKENS_MAP,
-    TOKENIZER_CONFIG,
-    Configs,
-)
-from tokviz.engine.formats.roles import guess
-from tokviz.engine.metadata import ROLES, DeclaredId, Role
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import quoted
+from tokviz.engine.files.model_files import MODEL_CONFIGS, SPECIAL_TOKENS_MAP, TOKENIZER_CONFIG
+from tokviz.engine.formats.read.configs import Configs
+from tokviz.engine.formats.read.roles import guess
 from tokviz.engine.pipeline import post_processors as post
 from tokviz.engine.pipeline.added_tokens import AddedToken
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import quoted
+from tokviz.engine.tokenizer.metadata import ROLES, DeclaredId, Role
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 # The roles whose token can go before a text, and after it. BERT's family has only the second.
 END_ROLES = (("bos", "cls"), ("eos", "sep"))

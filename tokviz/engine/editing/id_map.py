@@ -6,10 +6,10 @@ from contextlib import suppress
 from functools import partial
 from itertools import groupby
 
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import labels_of
+from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.pipeline import byte_level
-from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
+from tokviz.engine.tokenizer.labels import labels_of
+from tokviz.engine.tokenizer.tokenizer import EncodeOptions, Tokenizer
 
 _AS_TEXT = EncodeOptions(add_special_tokens=False, specials="plain")
 

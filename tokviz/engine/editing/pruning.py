@@ -11,19 +11,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tokviz.engine.bulk.counting import PieceCounter
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.inputs import recording_inputs
+from tokviz.engine.common.progress import Progress, Report, silent
+from tokviz.engine.common.wording import counted, quoted
+from tokviz.engine.corpus.corpus import Corpus, CorpusReader
 from tokviz.engine.editing import renumbering
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.inputs import recording_inputs
-from tokviz.engine.labels import labels_of
+from tokviz.engine.encoding.counting import PieceCounter
 from tokviz.engine.models.base import Model
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.bulk import tokenize_all
 from tokviz.engine.pipeline import byte_level
-from tokviz.engine.progress import Progress, Report, silent
-from tokviz.engine.text.corpus import Corpus, CorpusReader
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import counted, quoted
+from tokviz.engine.tokenizer.labels import labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 Parts = dict[int, tuple[int, ...]]  # what each token is built from
 _TELLING_SHARE = 0.1  # of the tokens that stay

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 
+from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.editing import edits, renumbering
 from tokviz.engine.editing.pruning import base_ids, parts_of
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats.configs import TOKENIZER_CONFIG
-from tokviz.engine.formats.folder_configs import drop_tokens
-from tokviz.engine.labels import labels_of
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.files.model_files import TOKENIZER_CONFIG
+from tokviz.engine.formats.write.folder_configs import drop_tokens
+from tokviz.engine.tokenizer.labels import labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 
 def without_token(tokenizer: Tokenizer, token_id: int) -> Tokenizer:

@@ -5,13 +5,18 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats.configs import ADDED_TOKENS, MODEL_CONFIGS, TOKENIZER_CONFIG
-from tokviz.engine.formats.folder_configs import MODEL_CONFIG, text_config
-from tokviz.engine.metadata import Metadata
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.files.model_files import (
+    ADDED_TOKENS,
+    MODEL_CONFIG,
+    MODEL_CONFIGS,
+    TOKENIZER_CONFIG,
+)
+from tokviz.engine.formats.write.folder_configs import text_config
 from tokviz.engine.models.base import Model
 from tokviz.engine.pipeline import post_processors as post
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.metadata import Metadata
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 # How the keys end that hold one id in a model's configs, and those that hold several.
 _ID_KEYS = ("_token_id", "_token_index")

@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 
 from tokviz.engine.editing.edits import edited, with_role, with_token
-from tokviz.engine.formats import pair_files, tokenizer_json
-from tokviz.engine.formats.merge_lists import as_merge_list
+from tokviz.engine.formats.read import pair_files, tokenizer_json
+from tokviz.engine.formats.schema.merge_lists import as_merge_list
 from tokviz.engine.pipeline import post_processors as post
 from tokviz.engine.pipeline.added_tokens import AddedToken
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 RESERVED = re.compile(
     r"reserved|unused|placeholder|<\|extra_\d|SPECIAL_\d|\[control_\d", re.IGNORECASE

@@ -7,21 +7,22 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.inputs import recording_inputs, unrecorded
+from tokviz.engine.common.wording import first_few
 from tokviz.engine.editing.changes import has_other_ids
 from tokviz.engine.editing.id_map import id_map_json
 from tokviz.engine.editing.weight_fit import require_fit_for_weights
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats import exporting, gguf
-from tokviz.engine.formats.configs import Configs
-from tokviz.engine.formats.detect import read_file
-from tokviz.engine.formats.exporting import FOLDER, FORMATS
-from tokviz.engine.inputs import recording_inputs, unrecorded
-from tokviz.engine.text import model_files, output_files
-from tokviz.engine.text.atomic_files import Content
-from tokviz.engine.text.model_files import ID_MAP_FILE, MODEL_CONFIGS, STANDARD_NAMES
-from tokviz.engine.text.output_kinds import ID_MAP, OutputKind
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import first_few
+from tokviz.engine.files import model_files, output_files
+from tokviz.engine.files.atomic import Content
+from tokviz.engine.files.model_files import ID_MAP_FILE, MODEL_CONFIGS, STANDARD_NAMES
+from tokviz.engine.files.output_kinds import ID_MAP, OutputKind
+from tokviz.engine.formats.read import gguf
+from tokviz.engine.formats.read.configs import Configs
+from tokviz.engine.formats.read.detect import read_file
+from tokviz.engine.formats.write import exporting
+from tokviz.engine.formats.write.exporting import FOLDER, FORMATS
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _FORMAT_BY_SUFFIX = {".json": "tokenizer.json", ".tiktoken": "tiktoken"}
 _MODEL_FOLDER = OutputKind("a model folder", ())

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import quoted
 from tokviz.engine.editing import renumbering
-from tokviz.engine.errors import TokvizError
 from tokviz.engine.models.merge_loop import merge
 from tokviz.engine.models.sentencepiece_bpe import resolve_unknowns
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import quoted
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 
 class Truncation:

@@ -3,15 +3,15 @@
 from contextlib import suppress
 from pathlib import Path
 
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats.folder_configs import text_config
-from tokviz.engine.inputs import unrecorded
-from tokviz.engine.labels import labels_of
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.inputs import unrecorded
+from tokviz.engine.common.wording import counted, first_few
+from tokviz.engine.files import model_files
+from tokviz.engine.formats.write.folder_configs import text_config
 from tokviz.engine.sources import loading
-from tokviz.engine.text import model_files
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.labels import labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.vocabulary.embeddings import input_table
-from tokviz.engine.wording import counted, first_few
 
 _MOST_PADDING = 1.05  # models pad their tables by up to 2%
 

@@ -5,12 +5,12 @@ from functools import lru_cache
 from tokviz.engine.document.document import Document
 from tokviz.engine.explain.causes import Cause, Reason
 from tokviz.engine.explain.walkthrough import walk_through
-from tokviz.engine.labels import Phrase, labels_of
 from tokviz.engine.models.base import Token
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.pipeline.columns import ADDED, CONTINUES, INSERTED
 from tokviz.engine.pipeline.pre_tokenizers import MarkedWords
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.labels import Phrase, labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _CONTEXT = 300  # characters on each side that are run through the stages again
 _LONGEST_PIECE = 400

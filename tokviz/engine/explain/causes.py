@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from tokviz.engine.labels import Phrase
+from tokviz.engine.tokenizer.labels import Phrase
 
 Cause = Literal[
     "start",

@@ -8,12 +8,12 @@ from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.document.document import whole_document
 from tokviz.engine.explain.boundaries import reason_before
 from tokviz.engine.explain.causes import Cause
-from tokviz.engine.labels import plain
 from tokviz.engine.models.trace import ModelStep, Trace
 from tokviz.engine.pipeline.added_tokens import AddedTokenMatcher
 from tokviz.engine.pipeline.pre_tokenizers import MarkedWords
 from tokviz.engine.pipeline.steps import Stage
-from tokviz.engine.tokenizer import DEFAULT_OPTIONS, EncodeOptions, Tokenizer
+from tokviz.engine.tokenizer.labels import plain
+from tokviz.engine.tokenizer.tokenizer import DEFAULT_OPTIONS, EncodeOptions, Tokenizer
 
 
 @dataclass(frozen=True)

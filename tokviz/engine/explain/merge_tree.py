@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tokviz.engine.labels import Label, labels_of
 from tokviz.engine.models.trace import Merge, ModelStep, Trace
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.labels import Label, labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
+from tokviz.engine.common.wording import counted
 from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.explain.explanation import stage_title
 from tokviz.engine.models.trace import Fallback, Trace
 from tokviz.engine.pipeline.columns import INSERTED
 from tokviz.engine.pipeline.pieces import Pieces
-from tokviz.engine.wording import counted
 
 # "token" is an added token that was cut out of the text.
 Change = Literal["same", "changed", "added", "dropped", "token"]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from tokviz.engine.labels import labels_of
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.labels import labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 
 def token_bytes(tokenizer: Tokenizer, token_id: int) -> bytes:

@@ -1,1 +1,1 @@
-"""Readers and writers of tokenizer files."""
+"""Tokenizer files: reading them, writing them, and the parts of the formats that both need."""

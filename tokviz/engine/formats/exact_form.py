@@ -11,10 +11,11 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from tokviz.engine.errors import Damaged, Unsupported
-from tokviz.engine.formats.exact_keys import FORMS, TAGS
-from tokviz.engine.formats.json_nodes import JsonNode
-from tokviz.engine.formats.stage_json import (
+from tokviz.engine.common.errors import Damaged, Unsupported
+from tokviz.engine.common.wording import quoted
+from tokviz.engine.formats.schema.exact_keys import FORMS, TAGS
+from tokviz.engine.formats.schema.json_nodes import JsonNode
+from tokviz.engine.formats.schema.stage_json import (
     DECODERS,
     NORMALIZERS,
     POST_PROCESSORS,
@@ -24,14 +25,13 @@ from tokviz.engine.formats.stage_json import (
 )
 from tokviz.engine.models.base import Model, Vocabulary
 from tokviz.engine.models.ranking import JoinedRanks, MergeList, Ranking, Scores
-from tokviz.engine.pipeline import splits
+from tokviz.engine.patterns import splits
+from tokviz.engine.patterns.pattern import Pattern
 from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.engine.pipeline.decoders import Decoder
-from tokviz.engine.pipeline.patterns import Pattern
 from tokviz.engine.pipeline.post_processors import PostProcessor
 from tokviz.engine.pipeline.steps import Stage
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import quoted
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _PLAIN = (bool, bytes, float, int, str)
 

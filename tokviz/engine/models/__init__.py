@@ -1,1 +1,1 @@
-"""The models, which turn one piece of text into tokens and can record how."""
+"""BPE, WordPiece, Unigram and WordLevel as plain loops, which can record each of their steps."""

@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
-from tokviz.engine.arrays import IntArray
-from tokviz.engine.errors import TokvizError
+from tokviz.engine.common.arrays import IntArray
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import quoted
 from tokviz.engine.models.lazy_tables import LazyTables
 from tokviz.engine.models.trace import Trace
-from tokviz.engine.wording import quoted
 
 
 class Token(NamedTuple):

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-from tokviz.engine.arrays import IntArray
+from tokviz.engine.common.arrays import IntArray
+from tokviz.engine.common.wording import first_few
 from tokviz.engine.models.base import Derivation, Model, Token, Vocabulary
 from tokviz.engine.models.merge_loop import MergeStep, merge
 from tokviz.engine.models.ranking import Join, Ranking
 from tokviz.engine.models.trace import Fallback, LookUp, Merge, Trace
-from tokviz.engine.wording import first_few
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokviz.engine.arrays import (
+from tokviz.engine.common.arrays import (
     BoolArray,
     IntArray,
     code_points,

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tokviz.engine.arrays import HASH_MULTIPLIER, IntArray, runs, starts_of
+from tokviz.engine.common.arrays import HASH_MULTIPLIER, IntArray, runs, starts_of
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.ranking import NO_RANK, Ranking
 from tokviz.engine.models.sentencepiece_bpe import SentencePieceBPE

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from tokviz.engine.arrays import IntArray, starts_of
+from tokviz.engine.common.arrays import IntArray, starts_of
 from tokviz.engine.models.unigram import Unigram
 
 _CODE_BITS = 21

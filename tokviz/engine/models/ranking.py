@@ -11,7 +11,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from tokviz.engine.arrays import IntArray
+from tokviz.engine.common.arrays import IntArray
 from tokviz.engine.models.base import Vocabulary
 from tokviz.engine.models.lazy_tables import LazyTables
 

@@ -1,1 +1,1 @@
-"""The stages around the model, named as `tokenizer.json` names them."""
+"""The stages around the model, written plainly: added tokens, normalizers, splits and decoders."""

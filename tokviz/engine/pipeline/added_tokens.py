@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.pipeline.patterns import Pattern
-from tokviz.engine.text import unicode
-from tokviz.engine.wording import quoted
+from tokviz.engine.common import unicode
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import quoted
+from tokviz.engine.patterns.pattern import Pattern
 
 Specials = Literal["parse", "plain", "raise"]
 _WORD = Pattern(r"\w", "fancy_regex")

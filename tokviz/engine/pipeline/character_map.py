@@ -8,11 +8,11 @@ from functools import cache, cached_property, lru_cache
 import numpy as np
 import regex
 
-from tokviz.engine.arrays import IntArray
-from tokviz.engine.errors import Damaged
+from tokviz.engine.common import unicode
+from tokviz.engine.common.arrays import IntArray
+from tokviz.engine.common.errors import Damaged
 from tokviz.engine.pipeline.added_tokens import longest_first
 from tokviz.engine.pipeline.steps import Rewrite, sources_by_weight
-from tokviz.engine.text import unicode
 
 _GRAPHEME = regex.compile(r"\X")
 _NOT_PLAIN = re.compile("([ -~]?(?:[^ -~]+[ -~]?)+)")  # with the neighbours that may join it

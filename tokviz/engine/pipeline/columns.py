@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tokviz.engine.arrays import IntArray
+from tokviz.engine.common.arrays import IntArray
 
 # Entries of `Columns.pieces` for tokens that do not open a piece.
 CONTINUES = -1  # a later token of the same piece

@@ -5,9 +5,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from itertools import groupby
 
+from tokviz.engine.patterns.pattern import Pattern
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.pipeline.character_map import SentencePieceNormalizer
-from tokviz.engine.pipeline.patterns import Pattern
 from tokviz.engine.pipeline.pre_tokenizers import PrependScheme
 
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from tokviz.engine.arrays import IntArray, code_points
+from tokviz.engine.common import unicode
+from tokviz.engine.common.arrays import IntArray, code_points
+from tokviz.engine.patterns.pattern import Pattern
 from tokviz.engine.pipeline import byte_level
-from tokviz.engine.pipeline.patterns import Pattern
 from tokviz.engine.pipeline.steps import CharRewrite, Rewrite, Stage, Step
 from tokviz.engine.pipeline.unicode_forms import NFD
-from tokviz.engine.text import unicode
 
 _NMT_DROPS = frozenset([*range(1, 9), 0x0B, *range(0x0E, 0x20), 0x7F, 0x8F, 0x9F])
 _NMT_SPACES = frozenset("\t\n\f\r\u1680\u200b\u200c\u200d\u200e\u200f\u2028\u2029▁\ufeff\ufffd")

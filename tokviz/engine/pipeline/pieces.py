@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tokviz.engine.arrays import IntArray, distinct, lengths, runs, starts_of
+from tokviz.engine.common.arrays import IntArray, distinct, lengths, runs, starts_of
+from tokviz.engine.patterns.pattern import Span
 from tokviz.engine.pipeline.added_tokens import AddedToken, AddedTokenMatcher, Specials
-from tokviz.engine.pipeline.patterns import Span
 from tokviz.engine.pipeline.steps import NOWHERE, Stage, Step
 
 

@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from tokviz.engine.errors import Damaged
+from tokviz.engine.common import unicode
+from tokviz.engine.common.errors import Damaged
 from tokviz.engine.pipeline.columns import Columns
-from tokviz.engine.text import unicode
 
 _BLANKS = unicode.WHITESPACE + "Ġ"
 

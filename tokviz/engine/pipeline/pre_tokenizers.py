@@ -9,12 +9,13 @@ from typing import Literal
 
 import regex
 
-from tokviz.engine.errors import Damaged, TokvizError, Unsupported
-from tokviz.engine.pipeline import normalizers, splits
-from tokviz.engine.pipeline.patterns import Pattern, Span
+from tokviz.engine.common import unicode
+from tokviz.engine.common.errors import Damaged, TokvizError, Unsupported
+from tokviz.engine.common.wording import quoted
+from tokviz.engine.patterns import splits
+from tokviz.engine.patterns.pattern import Pattern, Span
+from tokviz.engine.pipeline import normalizers
 from tokviz.engine.pipeline.steps import Cut, Stage, Step
-from tokviz.engine.text import unicode
-from tokviz.engine.wording import quoted
 
 Behavior = Literal["Removed", "Isolated", "MergedWithPrevious", "MergedWithNext", "Contiguous"]
 PrependScheme = Literal["always", "first", "never"]

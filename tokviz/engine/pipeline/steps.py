@@ -12,8 +12,8 @@ from itertools import chain
 
 import numpy as np
 
-from tokviz.engine.arrays import IntArray, code_points, lengths, runs, starts_of
-from tokviz.engine.pipeline.patterns import Span
+from tokviz.engine.common.arrays import IntArray, code_points, lengths, runs, starts_of
+from tokviz.engine.patterns.pattern import Span
 
 NOWHERE = -1  # the source of text that is inserted before the first character
 

@@ -8,9 +8,9 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from tokviz.engine.arrays import IntArray
+from tokviz.engine.common import unicode
+from tokviz.engine.common.arrays import IntArray
 from tokviz.engine.pipeline.steps import Rewrite, sources_by_weight
-from tokviz.engine.text import unicode
 
 Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
 _Weighted = tuple[str, int]  # a character, and how many input characters it uses up

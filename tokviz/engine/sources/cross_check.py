@@ -9,21 +9,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from tokviz.engine.bulk.words import encode_ids
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats import (
-    rank_files,
-    sentencepiece_model,
-    tokenizer_json,
-    tokenizer_json_writer,
-    vocab_files,
-)
-from tokviz.engine.formats.json_nodes import lines_of, text_of
-from tokviz.engine.formats.writers import split_pattern
-from tokviz.engine.metadata import Metadata
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.encoding.words import encode_ids
+from tokviz.engine.formats.read import rank_files, sentencepiece_model, tokenizer_json, vocab_files
+from tokviz.engine.formats.schema.json_nodes import lines_of, text_of
+from tokviz.engine.formats.write import tokenizer_json_writer
+from tokviz.engine.formats.write.byte_level_writers import split_pattern
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.sources.transformers_check import encode_alike
-from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
+from tokviz.engine.tokenizer.metadata import Metadata
+from tokviz.engine.tokenizer.tokenizer import EncodeOptions, Tokenizer
 
 Encode = Callable[[str, bool, bool], list[int]]  # text, add special tokens, parse special tokens
 

@@ -6,14 +6,19 @@ from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats import configs, other_families
-from tokviz.engine.progress import Progress, Report
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.progress import Progress, Report
+from tokviz.engine.common.wording import quoted
+from tokviz.engine.files.model_files import (
+    CONFIG_NAMES,
+    STANDARD_NAMES,
+    TEMPLATE_FOLDER,
+    VOCABULARY_FILES,
+)
+from tokviz.engine.formats.read import other_families
 from tokviz.engine.sources import model_folders
 from tokviz.engine.sources.hub_address import Address
 from tokviz.engine.sources.model_folders import ADAPTER_CONFIG, TOKENIZER_FOLDER
-from tokviz.engine.sources.model_folders import VOCABULARY_FILES as VOCABULARY_FILES
-from tokviz.engine.wording import quoted
 
 # Some of transformers' tokenizer classes read these too.
 _CLASS_FILES = re.compile(
@@ -24,7 +29,7 @@ _CLASS_FILES = re.compile(
 _VOCABULARY = re.compile(
     r".*(token|vocab|merges|tekken).*\.(json|txt)|.+\.(model|tiktoken|bpe)(\.v\w+)?"
 )
-_TEMPLATE = re.compile(rf"{configs.TEMPLATE_FOLDER}/[\w.-]+\.jinja")
+_TEMPLATE = re.compile(rf"{TEMPLATE_FOLDER}/[\w.-]+\.jinja")
 _TIMEOUT_SECONDS = 10
 
 
@@ -105,13 +110,13 @@ def _inside(folder: str, paths: Collection[str]) -> list[str]:
 
 
 def _has_standard_name(path: str) -> bool:
-    return PurePosixPath(path).name in model_folders.STANDARD_NAMES
+    return PurePosixPath(path).name in STANDARD_NAMES
 
 
 def _is_vocabulary(path: str) -> bool:
     """The address of any other file, such as a config or the weights, stands for its folder."""
     name = PurePosixPath(path).name
-    return name not in configs.FILE_NAMES and bool(_VOCABULARY.fullmatch(name))
+    return name not in CONFIG_NAMES and bool(_VOCABULARY.fullmatch(name))
 
 
 def _wanted(available: Collection[str]) -> list[str]:
@@ -121,7 +126,7 @@ def _wanted(available: Collection[str]) -> list[str]:
         return []
     others = [n for n in available if _TEMPLATE.fullmatch(n) or _CLASS_FILES.fullmatch(n)]
     vocabularies = [name for group in groups for name in reversed(group)]
-    return [name for name in (*configs.FILE_NAMES, *others, *vocabularies) if name in available]
+    return [name for name in (*CONFIG_NAMES, *others, *vocabularies) if name in available]
 
 
 def _without_tokenizer(

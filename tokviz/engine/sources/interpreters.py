@@ -17,8 +17,8 @@ from queue import Empty, SimpleQueue
 from threading import Lock, Thread, Timer
 from typing import Any
 
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.wording import quoted
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import quoted
 
 SECONDS = 120.0  # for one answer; a first import from a network disk can take a minute
 _IDLE_SECONDS = 10.0

@@ -7,14 +7,14 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
-from tokviz.engine.errors import Damaged, TokvizError, Unsupported
-from tokviz.engine.formats import rank_files, roles, sentencepiece_model
-from tokviz.engine.formats.configs import Configs
+from tokviz.engine.common.errors import Damaged, TokvizError, Unsupported
+from tokviz.engine.formats.read import rank_files, roles, sentencepiece_model
+from tokviz.engine.formats.read.configs import Configs
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.pipeline.post_processors import TemplateProcessing
 from tokviz.engine.sources import locating, read_back, transformers_process
 from tokviz.engine.sources.read_back import SAMPLE_TEXTS
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _GENERATION = "generation_config.json"
 

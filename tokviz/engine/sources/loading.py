@@ -4,19 +4,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats import configs, detect, rank_files
-from tokviz.engine.inputs import note_input, recording_inputs
-from tokviz.engine.metadata import Loader
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.inputs import note_input, recording_inputs
+from tokviz.engine.common.progress import Progress, Report, silent
+from tokviz.engine.common.wording import quoted
+from tokviz.engine.files.model_files import CONFIG_NAMES, STANDARD_NAMES, TEMPLATE_FOLDER
+from tokviz.engine.formats.read import detect, rank_files
 from tokviz.engine.pipeline.pre_tokenizers import bytes_split_by, chosen_pattern
-from tokviz.engine.progress import Progress, Report, silent
 from tokviz.engine.sources import interpreters, locating, transformers_loader
 from tokviz.engine.sources.locating import NotDownloaded as NotDownloaded
 from tokviz.engine.sources.locating import Source
 from tokviz.engine.sources.locating import exists as exists
-from tokviz.engine.sources.model_folders import STANDARD_NAMES as STANDARD_NAMES
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import quoted
+from tokviz.engine.tokenizer.metadata import Loader
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _TEXT_SUFFIXES = (".txt", ".md", ".rst", ".tex", ".csv", ".tsv", ".log", ".py", ".js", ".c", ".rs")
 
@@ -52,8 +52,8 @@ def load(
 
 def _model_files(folder: Path) -> list[Path]:
     """Also those that one loader passes over, since another may depend on them."""
-    paths = [folder / name for name in (*STANDARD_NAMES, *configs.FILE_NAMES)]
-    return [*filter(exists, paths), *folder.glob(f"{configs.TEMPLATE_FOLDER}/*.jinja")]
+    paths = [folder / name for name in (*STANDARD_NAMES, *CONFIG_NAMES)]
+    return [*filter(exists, paths), *folder.glob(f"{TEMPLATE_FOLDER}/*.jinja")]
 
 
 def looks_like_text(path: Path) -> bool:

@@ -6,18 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from tokviz.engine.errors import TokvizError, reading
-from tokviz.engine.formats import configs, rank_files, roles
-from tokviz.engine.formats.configs import Configs
-from tokviz.engine.formats.detect import NotATokenizer, read_file
-from tokviz.engine.metadata import Metadata
-from tokviz.engine.progress import Report, silent
-from tokviz.engine.resources import resource
+from tokviz.engine.common.errors import TokvizError, reading
+from tokviz.engine.common.progress import Report, silent
+from tokviz.engine.common.resources import resource
+from tokviz.engine.common.wording import quoted
+from tokviz.engine.files.model_files import CONFIG_NAMES, STANDARD_NAMES
+from tokviz.engine.formats.read import rank_files, roles
+from tokviz.engine.formats.read.configs import Configs
+from tokviz.engine.formats.read.detect import NotATokenizer, read_file
 from tokviz.engine.sources import hub, hub_address, model_folders, presets
 from tokviz.engine.sources.hub_address import Address
-from tokviz.engine.sources.model_folders import STANDARD_NAMES
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import quoted
+from tokviz.engine.tokenizer.metadata import Metadata
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 Source = str | os.PathLike[str]
 
@@ -43,7 +43,7 @@ class Location:
             with suppress(NotATokenizer):
                 return model_folders.vocabulary_file(self.path).parent
             return self.path
-        belongs = self.path.name in STANDARD_NAMES or self.path.name in configs.FILE_NAMES
+        belongs = self.path.name in STANDARD_NAMES or self.path.name in CONFIG_NAMES
         return self.path.parent if belongs else None
 
     def open(self) -> Tokenizer:
@@ -134,7 +134,7 @@ def _locate_on_hub(source: str, address: Address, report: Report, download: bool
 def _open_path(path: Path) -> Tokenizer:
     if path.is_dir():
         return _open_file(model_folders.vocabulary_file(path), beside=True)
-    if path.name in configs.FILE_NAMES:
+    if path.name in CONFIG_NAMES:
         with suppress(NotATokenizer):
             return _open_path(path.parent)
     return _open_file(model_folders.first_part(path), beside=path.name in STANDARD_NAMES)

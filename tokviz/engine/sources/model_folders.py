@@ -3,14 +3,16 @@
 import re
 from pathlib import Path
 
-from tokviz.engine.errors import reading
-from tokviz.engine.formats import configs
-from tokviz.engine.formats.detect import NotATokenizer
-from tokviz.engine.formats.json_nodes import JsonNode, read_bytes, text_of
-from tokviz.engine.text.model_files import ID_MAP_FILE, MANIFEST
-from tokviz.engine.text.model_files import STANDARD_NAMES as STANDARD_NAMES
-from tokviz.engine.text.model_files import VOCABULARY_FILES as VOCABULARY_FILES
-from tokviz.engine.wording import quoted
+from tokviz.engine.common.errors import reading
+from tokviz.engine.common.wording import quoted
+from tokviz.engine.files.model_files import (
+    CONFIG_NAMES,
+    ID_MAP_FILE,
+    MANIFEST,
+    VOCABULARY_FILES,
+)
+from tokviz.engine.formats.read.detect import NotATokenizer
+from tokviz.engine.formats.schema.json_nodes import JsonNode, read_bytes, text_of
 
 SUFFIXES = (".gguf", ".tiktoken", ".model", ".json", ".txt", ".bpe")
 TOKENIZER_FOLDER = "tokenizer"  # where diffusers keeps it
@@ -50,7 +52,7 @@ def _candidates(folder: Path, suffix: str) -> list[Path]:
             if path.suffix.lower() == suffix
             and path.is_file()
             and not path.name.startswith("._")  # macOS leaves these on foreign disks
-            and path.name not in (*configs.FILE_NAMES, MANIFEST)
+            and path.name not in (*CONFIG_NAMES, MANIFEST)
             and not path.name.endswith(ID_MAP_FILE)
             and not _WITHOUT_VOCABULARY.fullmatch(path.name)
         ]

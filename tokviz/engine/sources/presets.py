@@ -8,10 +8,10 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats.rank_files import PUBLISHED
-from tokviz.engine.progress import Progress, Report
-from tokviz.engine.text.atomic_files import replace_files
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.progress import Progress, Report
+from tokviz.engine.files.atomic import replace_files
+from tokviz.engine.formats.read.rank_files import PUBLISHED
 
 HUB = {
     "gpt2": "openai-community/gpt2",

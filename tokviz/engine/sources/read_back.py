@@ -4,14 +4,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from tokviz.engine.difference.probes import AWKWARD
-from tokviz.engine.errors import Damaged, TokvizError, Unsupported
-from tokviz.engine.formats import configs, roles, tokenizer_json
-from tokviz.engine.formats.configs import TOKENIZER_CONFIG, Configs
-from tokviz.engine.formats.json_nodes import JsonNode
-from tokviz.engine.metadata import ROLES
-from tokviz.engine.tokenizer import DEFAULT_OPTIONS, Tokenizer
-from tokviz.engine.wording import quoted
+from tokviz.engine.common.errors import Damaged, TokvizError, Unsupported
+from tokviz.engine.common.wording import quoted
+from tokviz.engine.equivalence.probes import AWKWARD
+from tokviz.engine.files.model_files import MODEL_CONFIGS, TOKENIZER_CONFIG
+from tokviz.engine.formats.read import roles, tokenizer_json
+from tokviz.engine.formats.read.configs import Configs
+from tokviz.engine.formats.schema.json_nodes import JsonNode
+from tokviz.engine.tokenizer.metadata import ROLES
+from tokviz.engine.tokenizer.tokenizer import DEFAULT_OPTIONS, Tokenizer
 
 SAMPLE_TEXTS = ["Hello, world.", *AWKWARD]
 
@@ -52,10 +53,10 @@ def from_transformers(description: Description, documents: Documents) -> Tokeniz
     tokenizer = from_pipeline(description["pipeline"], library).with_metadata(
         chat_templates={"default": templates} if isinstance(templates, str) else dict(templates),
         split_special_tokens=bool(description["options"].get("split_special_tokens")),
-        configs={name: documents[name] for name in configs.MODEL_CONFIGS if name in documents}
+        configs={name: documents[name] for name in MODEL_CONFIGS if name in documents}
         | {TOKENIZER_CONFIG: _config_as_built(description, own)},
     )
-    listed = (Configs.of(tokenizer).ids(name, "eos") for name in configs.MODEL_CONFIGS)
+    listed = (Configs.of(tokenizer).ids(name, "eos") for name in MODEL_CONFIGS)
     tokenizer = tokenizer.with_metadata(stop_ids=next(filter(None, listed), ()))
     ids = {role: description["named_ids"].get(f"{role}_token") for role in ROLES}
     tokenizer = roles.guess(roles.declare(tokenizer, ids, library), declared=True)

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from tokviz.engine.errors import TokvizError
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.files.model_files import STANDARD_NAMES
 from tokviz.engine.formats.exact_form import same_model
 from tokviz.engine.sources import transformers_loader
 from tokviz.engine.sources.locating import Location
-from tokviz.engine.sources.model_folders import STANDARD_NAMES
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,13 +6,13 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.formats.configs import Configs
-from tokviz.engine.formats.detect import NotATokenizer
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.formats.read.configs import Configs
+from tokviz.engine.formats.read.detect import NotATokenizer
 from tokviz.engine.sources import interpreters, locating, model_folders, read_back
 from tokviz.engine.sources.locating import Location
 from tokviz.engine.sources.read_back import Description
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _SNAPSHOT = re.compile(r".*/models--([^/]+)/snapshots/([^/]+)/?(.*)")
 _LONGEST_ERROR = 400  # characters

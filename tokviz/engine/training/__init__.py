@@ -1,1 +1,1 @@
-"""Learning a BPE, WordPiece or Unigram vocabulary from a corpus."""
+"""Training a vocabulary: the entry point, the replay of a run, and what the new tokens gain."""

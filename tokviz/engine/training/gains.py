@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from tokviz.engine.arrays import BoolArray, IntArray, code_points, lengths
-from tokviz.engine.bulk.counting import stretches
+from tokviz.engine.common.arrays import BoolArray, IntArray, code_points, lengths
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.progress import Report, silent
+from tokviz.engine.common.wording import counted
+from tokviz.engine.corpus.corpus import Corpus, CorpusReader
 from tokviz.engine.editing.id_map import ids_in
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import labels_of
-from tokviz.engine.progress import Report, silent
-from tokviz.engine.text.corpus import Corpus, CorpusReader
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import counted
+from tokviz.engine.encoding.counting import stretches
+from tokviz.engine.tokenizer.labels import labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 QUICK_LENGTH = 3_000_000  # characters of each corpus, which take a few seconds
 _WORD = regex.compile(r"\s*(?:\p{Han}|\w+|[^\w\s]+)")

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from tokviz.engine.training.frames import Frame
-from tokviz.engine.training.log import TrainingLog
-from tokviz.engine.training.merge_frames import MergeFrames
-from tokviz.engine.training.merge_log import MergeLog
-from tokviz.engine.training.round_frames import round_frame
-from tokviz.engine.training.round_log import RoundLog
+from tokviz.engine.training.common.frames import Frame
+from tokviz.engine.training.common.log import TrainingLog
+from tokviz.engine.training.merges.merge_frames import MergeFrames
+from tokviz.engine.training.merges.merge_log import MergeLog
+from tokviz.engine.training.unigram.round_frames import round_frame
+from tokviz.engine.training.unigram.round_log import RoundLog
 
 
 def frames_of(log: TrainingLog, *, underscore: bool = False) -> Iterator[Frame]:

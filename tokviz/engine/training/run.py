@@ -1,15 +1,15 @@
 """One training run, from a corpus to its log."""
 
-from tokviz.engine.garbage import collection_paused
-from tokviz.engine.inputs import recording_inputs
-from tokviz.engine.progress import Report, silent
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.training.log import TrainingLog, size_with_special_tokens
-from tokviz.engine.training.merge_run import learn_merges
-from tokviz.engine.training.options import ReplayOptions, TrainingOptions
-from tokviz.engine.training.round_run import learn_in_rounds
-from tokviz.engine.training.untrained import untrained
-from tokviz.engine.training.word_counts import count_words
+from tokviz.engine.common.garbage import collection_paused
+from tokviz.engine.common.inputs import recording_inputs
+from tokviz.engine.common.progress import Report, silent
+from tokviz.engine.corpus.corpus import Corpus
+from tokviz.engine.training.common.log import TrainingLog, size_with_special_tokens
+from tokviz.engine.training.common.options import ReplayOptions, TrainingOptions
+from tokviz.engine.training.common.untrained import untrained
+from tokviz.engine.training.common.word_counts import count_words
+from tokviz.engine.training.merges.merge_run import learn_merges
+from tokviz.engine.training.unigram.round_run import learn_in_rounds
 
 
 def learn(

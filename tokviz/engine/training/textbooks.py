@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from tokviz.engine.training.options import TrainingOptions
+from tokviz.engine.training.common.options import TrainingOptions
 
 
 class Textbook(NamedTuple):

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tokviz.engine.errors import Damaged, TokvizError, reading
-from tokviz.engine.formats.json_nodes import JsonNode, read_bytes, text_of
-from tokviz.engine.sources.model_folders import STANDARD_NAMES
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import first_few
+from tokviz.engine.common.errors import Damaged, TokvizError, reading
+from tokviz.engine.common.wording import first_few
+from tokviz.engine.files.model_files import STANDARD_NAMES
+from tokviz.engine.formats.schema.json_nodes import JsonNode, read_bytes, text_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 Floats = NDArray[np.float64]
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tokviz.engine.arrays import IntArray
+from tokviz.engine.common.arrays import IntArray
+from tokviz.engine.common.progress import Progress, Report, silent
 from tokviz.engine.pipeline import byte_level
-from tokviz.engine.progress import Progress, Report, silent
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 # No valid UTF-8 holds these.
 _IMPOSSIBLE_BYTES = frozenset([0xC0, 0xC1, *range(0xF5, 0x100)])

@@ -12,11 +12,11 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from tokviz.engine.arrays import BoolArray, IntArray, lengths
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import is_partial, labels_of
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import quoted
+from tokviz.engine.common.arrays import BoolArray, IntArray, lengths
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import quoted
+from tokviz.engine.tokenizer.labels import is_partial, labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 Mode = Literal["text", "regex", "id", "bytes"]
 EntryKind = Literal["ordinary", "byte", "special", "added", "unknown"]

@@ -15,18 +15,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokviz.engine.arrays import IntArray
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import is_partial, labels_of
+from tokviz.engine.common.arrays import IntArray
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import counted
 from tokviz.engine.pipeline import byte_level
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.labels import is_partial, labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.vocabulary.embeddings import (
     Embeddings,
     Floats,
     find_embeddings,
     weights_beside,
 )
-from tokviz.engine.wording import counted
 
 CANDIDATE_SHARE = 0.02
 _NEVER_IN_UTF8 = range(0xF5, 0x100)

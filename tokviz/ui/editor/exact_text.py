@@ -7,7 +7,7 @@ from PySide6.QtCore import QMimeData, Signal
 from PySide6.QtGui import QTextCharFormat, QTextCursor, QTextDocument, QTextFormat
 from PySide6.QtWidgets import QPlainTextEdit
 
-from tokviz.engine.text.unicode import replace_surrogates
+from tokviz.engine.common.unicode import replace_surrogates
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.widgets.clipboard import mime_data, text_of
 from tokviz.ui.widgets.utf16 import Utf16

@@ -15,7 +15,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
-from tokviz.engine.arrays import code_points
+from tokviz.engine.common.arrays import code_points
 from tokviz.ui.editor.exact_text import STAND_IN, insert_exact, read_exact
 from tokviz.ui.state.text_history import TextChange
 from tokviz.ui.state.workspace import Workspace

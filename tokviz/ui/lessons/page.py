@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tokviz.engine.labels import Phrase
+from tokviz.engine.corpus.corpus import Corpus
 from tokviz.engine.pipeline.added_tokens import Specials
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.training.options import MODEL_TITLES, ReplayOptions, TrainingOptions
+from tokviz.engine.tokenizer.labels import Phrase
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.engine.training.common.options import MODEL_TITLES, ReplayOptions, TrainingOptions
 from tokviz.engine.training.run import learn
 from tokviz.ui.lessons.scene import Scene
-from tokviz.workspace_file.options.inspect import InspectOptions
-from tokviz.workspace_file.options.merges import MergesOptions
-from tokviz.workspace_file.options.train import TrainViewOptions
+from tokviz.workspace.options.inspect import InspectOptions
+from tokviz.workspace.options.merges import MergesOptions
+from tokviz.workspace.options.train import TrainViewOptions
 
 # None is the starter. A function makes a small tokenizer at once, and options run in Train.
 Source = Callable[[], Tokenizer] | TrainViewOptions | None

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QSizePolicy, QSpacerItem, QWidget
 
-from tokviz.engine.labels import Phrase
+from tokviz.engine.tokenizer.labels import Phrase
 from tokviz.ui.lessons.course import LESSONS
 from tokviz.ui.lessons.page import Page
 from tokviz.ui.lessons.stage import Stage
@@ -17,7 +17,7 @@ from tokviz.ui.tokens.phrase import PhraseView
 from tokviz.ui.views.shared.view import View, hide_while_presenting
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card, column, row
-from tokviz.workspace_file.contents import SavedWorkspace
+from tokviz.workspace.contents import SavedWorkspace
 
 _TITLES = list(LESSONS)
 _CAPTION_PIXELS = 14

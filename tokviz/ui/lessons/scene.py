@@ -6,15 +6,15 @@ from functools import cached_property
 from string import Formatter
 from typing import NamedTuple
 
-from tokviz.engine.compression.metrics import Figures
 from tokviz.engine.document.document import Document
 from tokviz.engine.explain.walkthrough.base import Walkthrough
 from tokviz.engine.explain.walkthrough.whole_text import TextWalkthrough
-from tokviz.engine.labels import Label, Phrase, labels_of
 from tokviz.engine.pipeline.columns import CONTINUES, INSERTED
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.training.frames import Frame
-from tokviz.engine.training.log import TrainingLog
+from tokviz.engine.stats.metrics import Figures
+from tokviz.engine.tokenizer.labels import Label, Phrase, labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.engine.training.common.frames import Frame
+from tokviz.engine.training.common.log import TrainingLog
 
 _MOST_TOKENS = 2000  # that a caption looks through for its example
 _MOST_IN_A_ROW = 8  # tokens that it shows

@@ -6,7 +6,7 @@ from typing import cast
 from PySide6.QtCore import QObject, Qt, Signal
 
 from tokviz.engine.sources import loading
-from tokviz.engine.tokenizer import EncodeOptions
+from tokviz.engine.tokenizer.tokenizer import EncodeOptions
 from tokviz.ui.lessons.page import Page, Source
 from tokviz.ui.lessons.scene import Scene
 from tokviz.ui.state.open_tokenizers import OpenTokenizer
@@ -17,9 +17,9 @@ from tokviz.ui.views.merges.view import MergesView
 from tokviz.ui.views.shared.view import View
 from tokviz.ui.views.train.view import TrainView
 from tokviz.ui.widgets.transport import Transport
-from tokviz.workspace_file.contents import SavedWorkspace
-from tokviz.workspace_file.options.compression import CompressionOptions
-from tokviz.workspace_file.options.train import TrainViewOptions
+from tokviz.workspace.contents import SavedWorkspace
+from tokviz.workspace.options.compression import CompressionOptions
+from tokviz.workspace.options.train import TrainViewOptions
 
 # Relative to English, a vocabulary that is bad at every language would look the fairest.
 _CHARTS = CompressionOptions(relative_to="")

@@ -4,16 +4,16 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
+from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.doctor.diagnosis import by_severity, slow_findings
 from tokviz.engine.doctor.findings import Finding
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.prompts.prompt import Prompt
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.present.examination import Examination, examine
-from tokviz.ui.state.jobs import Job, Jobs
+from tokviz.engine.model_input.prompt import Prompt
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.report.examination import Examination, examine
+from tokviz.ui.jobs.jobs import Job, Jobs
 from tokviz.ui.state.live_document import LiveDocument
 from tokviz.ui.state.live_options import LiveOptions
-from tokviz.workspace_file.options.specials import SpecialsOptions
+from tokviz.workspace.options.specials import SpecialsOptions
 
 MOST_EXAMINED = 50_000  # characters of the text
 _AFTER_TYPING = 120  # milliseconds

@@ -4,10 +4,10 @@ from time import perf_counter
 
 from PySide6.QtCore import QObject, Signal
 
+from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.document.blocks import Block, Encoder
 from tokviz.engine.document.document import Document
-from tokviz.engine.errors import TokvizError
-from tokviz.ui.state.jobs import Job, Jobs
+from tokviz.ui.jobs.jobs import Job, Jobs
 
 _SLICE_SECONDS = 0.002
 _FIRST_SLICE_SECONDS = 0.03

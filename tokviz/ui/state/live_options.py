@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from tokviz.workspace_file.options import ViewOptions
+from tokviz.workspace.options import ViewOptions
 
 T = TypeVar("T")
 

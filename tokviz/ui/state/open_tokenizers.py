@@ -8,8 +8,8 @@ from secrets import token_hex
 from PySide6.QtCore import QObject, Signal
 
 from tokviz.engine.editing.changes import changes
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.workspace_file.contents import SavedTokenizer
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.workspace.contents import SavedTokenizer
 
 
 @dataclass(eq=False)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from tokviz.workspace_file.contents import OpenedFile
+from tokviz.workspace.contents import OpenedFile
 
 _MOST_CHARACTERS = 400_000_000  # beyond that the oldest changes go, but never the last
 

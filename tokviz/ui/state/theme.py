@@ -7,8 +7,8 @@ from functools import cache, cached_property
 from PySide6.QtCore import QObject, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontInfo, QGuiApplication, QPalette
 
-from tokviz.engine.resources import resource
-from tokviz.present.colours import PALETTES, Palette
+from tokviz.engine.common.resources import resource
+from tokviz.report.style.colours import PALETTES, Palette
 from tokviz.ui.state import settings
 
 SCHEMES = ("system", "light", "dark")

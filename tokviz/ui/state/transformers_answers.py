@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
+from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.doctor.findings import Finding
-from tokviz.engine.doctor.loader_rules import compare_loaders
-from tokviz.engine.errors import TokvizError
+from tokviz.engine.doctor.rules.loader_rules import compare_loaders
 from tokviz.engine.sources.transformers_check import Rebuilt, is_from_model_folder
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state import settings
-from tokviz.ui.state.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 
 

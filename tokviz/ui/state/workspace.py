@@ -7,23 +7,23 @@ from typing import Literal
 
 from PySide6.QtCore import QObject, Signal
 
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.unicode import replace_surrogates
 from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.document.document import Document
-from tokviz.engine.errors import TokvizError
 from tokviz.engine.pipeline.added_tokens import Specials
-from tokviz.engine.text.unicode import replace_surrogates
-from tokviz.engine.tokenizer import EncodeOptions, Tokenizer
-from tokviz.processes.messages import details_of
-from tokviz.ui.state.jobs import Jobs
+from tokviz.engine.tokenizer.tokenizer import EncodeOptions, Tokenizer
+from tokviz.ui.jobs.jobs import Jobs
+from tokviz.ui.jobs.messages import details_of
 from tokviz.ui.state.live_diagnosis import LiveDiagnosis
 from tokviz.ui.state.live_document import LiveDocument
 from tokviz.ui.state.live_options import LiveViewOptions
 from tokviz.ui.state.open_tokenizers import OpenTokenizers
 from tokviz.ui.state.text_history import TextChange, TextHistory
 from tokviz.ui.state.theme import Theme
-from tokviz.workspace_file.contents import Choices, OpenedFile, SavedWorkspace
-from tokviz.workspace_file.file import SUFFIX
-from tokviz.workspace_file.sessions import is_sample
+from tokviz.workspace.contents import Choices, OpenedFile, SavedWorkspace
+from tokviz.workspace.file import SUFFIX
+from tokviz.workspace.sessions import is_sample
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMenu, QToolTip
 
-from tokviz.engine.labels import Label
+from tokviz.engine.tokenizer.labels import Label
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens import token_menu
 from tokviz.ui.tokens.canvas_offers import cells_in, painting_of, table_of
@@ -21,7 +21,7 @@ from tokviz.ui.tokens.cells import Cell, DocumentCells
 from tokviz.ui.tokens.rows import ChipRows, Row
 from tokviz.ui.tokens.surface import Arrangement, Surface
 from tokviz.ui.widgets import clipboard
-from tokviz.ui.widgets.offers import offer_actions, offer_picture, offer_table, workspace_of
+from tokviz.ui.widgets.export_actions import offer_actions, offer_picture, offer_table, workspace_of
 from tokviz.ui.widgets.plain import tip
 
 _WHEEL_UNITS_PER_ROW = 40

@@ -7,13 +7,13 @@ from itertools import islice, takewhile
 from PySide6.QtCore import QSizeF
 from PySide6.QtGui import QPainter
 
-from tokviz.engine.labels import printable
-from tokviz.present.table_formats import TextTable
+from tokviz.engine.tokenizer.labels import printable
+from tokviz.report.table_formats import TextTable
 from tokviz.ui.tokens.cells import Cell, Cells
 from tokviz.ui.tokens.rows import MARGIN, Row
 from tokviz.ui.tokens.surface import Surface
 from tokviz.ui.tokens.token_menu import owner_of
-from tokviz.ui.widgets.offers import workspace_of
+from tokviz.ui.widgets.export_actions import workspace_of
 from tokviz.ui.widgets.pictures import Painting
 
 _MOST_PICTURE_ROWS = 200

@@ -8,9 +8,9 @@ import numpy as np
 
 from tokviz.engine.document import losses
 from tokviz.engine.document.document import Document
-from tokviz.engine.labels import Label, label_of_text, labels_of
 from tokviz.engine.pipeline.columns import CONTINUES
-from tokviz.present.colours import colour_slots
+from tokviz.engine.tokenizer.labels import Label, label_of_text, labels_of
+from tokviz.report.style.colours import colour_slots
 from tokviz.ui.tokens.chips import NEUTRAL, Mark
 
 _CHUNK = 128

@@ -6,7 +6,7 @@ from math import ceil
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPaintEngine, QPainter, QPen, QPixmap, QPolygonF
 
-from tokviz.engine.labels import label_of_text
+from tokviz.engine.tokenizer.labels import label_of_text
 from tokviz.ui.state.theme import Look
 
 _CACHE_SIZE = 4000

@@ -8,8 +8,8 @@ from typing import Literal
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen, QPixmap
 
-from tokviz.engine.labels import Label
-from tokviz.present.colours import own_slot
+from tokviz.engine.tokenizer.labels import Label
+from tokviz.report.style.colours import own_slot
 from tokviz.ui.state.theme import Look
 
 NEUTRAL = -1  # the colour slot of things that are not tokens

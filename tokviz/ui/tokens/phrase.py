@@ -7,13 +7,13 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, QSize
 from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
-from tokviz.engine.labels import Label, Phrase, plain
+from tokviz.engine.tokenizer.labels import Label, Phrase, plain
 from tokviz.ui.state.theme import Look, Theme
 from tokviz.ui.tokens.chips import chips_for
 from tokviz.ui.tokens.token_menu import add_token_actions
 from tokviz.ui.widgets import clipboard
 from tokviz.ui.widgets.controls import add_action
-from tokviz.ui.widgets.offers import offer_actions, workspace_of
+from tokviz.ui.widgets.export_actions import offer_actions, workspace_of
 
 Placed = tuple[str | Label, QRectF]
 

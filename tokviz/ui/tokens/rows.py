@@ -9,8 +9,12 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPaintEngine, QPainter, QPolygonF
 
-from tokviz.engine.labels import is_partial
-from tokviz.present.split_characters import MOST_NEIGHBOURS, continues_character, split_characters
+from tokviz.engine.tokenizer.labels import is_partial
+from tokviz.report.style.split_characters import (
+    MOST_NEIGHBOURS,
+    continues_character,
+    split_characters,
+)
 from tokviz.ui.state.theme import Look
 from tokviz.ui.tokens.cells import Cell, Cells, IdCells
 from tokviz.ui.tokens.character_band import band_for

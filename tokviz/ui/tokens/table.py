@@ -13,16 +13,16 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import Label
-from tokviz.present.table_formats import TextTable, cell_text, tab_separated
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.tokenizer.labels import Label
+from tokviz.report.table_formats import TextTable, cell_text, tab_separated
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.table_model import Column, Index, TableModel
 from tokviz.ui.tokens.table_painting import PIXELS, paint_cell, row_height, table_painting
 from tokviz.ui.tokens.token_menu import add_token_actions
 from tokviz.ui.widgets import clipboard
 from tokviz.ui.widgets.controls import add_action
-from tokviz.ui.widgets.offers import offer_actions, offer_picture, offer_table, workspace_of
+from tokviz.ui.widgets.export_actions import offer_actions, offer_picture, offer_table, workspace_of
 from tokviz.ui.widgets.pictures import Painting
 from tokviz.ui.widgets.plain import paint_hint
 

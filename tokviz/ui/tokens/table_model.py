@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QTableView
 
-from tokviz.engine.labels import Phrase, plain
+from tokviz.engine.tokenizer.labels import Phrase, plain
 from tokviz.ui.widgets.plain import tip
 
 Index = QModelIndex | QPersistentModelIndex

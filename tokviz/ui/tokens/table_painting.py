@@ -7,7 +7,7 @@ from math import ceil
 from PySide6.QtCore import QLineF, QRect, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter
 
-from tokviz.engine.labels import Phrase
+from tokviz.engine.tokenizer.labels import Phrase
 from tokviz.ui.state.theme import Look
 from tokviz.ui.tokens.chips import chips_for
 from tokviz.ui.tokens.phrase import paint_phrase, place_phrase

@@ -5,13 +5,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu
 
-from tokviz.engine.labels import Label, labels_of
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.labels import Label, labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.vocabulary.search import Query
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.widgets import clipboard
 from tokviz.ui.widgets.controls import add_action
-from tokviz.workspace_file.options.vocabulary import VocabularyOptions
+from tokviz.workspace.options.vocabulary import VocabularyOptions
 
 
 def owner_of(label: Label, workspace: Workspace) -> Tokenizer | None:

@@ -10,11 +10,11 @@ from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.explain.merge_tree import MergeNode, built_from
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.ui.state.theme import Look, Theme
 from tokviz.ui.tokens.chips import chips_for
+from tokviz.ui.widgets.export_actions import offer_picture
 from tokviz.ui.widgets.layout import Card
-from tokviz.ui.widgets.offers import offer_picture
 from tokviz.ui.widgets.pictures import Painting
 from tokviz.ui.widgets.plain import label, paint_hint
 

@@ -3,9 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
-from tokviz.present.table_formats import TextTable
-from tokviz.present.token_facts import Facts
-from tokviz.ui.widgets.offers import offer_table
+from tokviz.report.table_formats import TextTable
+from tokviz.report.token_facts import Facts
+from tokviz.ui.widgets.export_actions import offer_table
 from tokviz.ui.widgets.plain import label
 
 

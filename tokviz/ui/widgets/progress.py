@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from tokviz.engine.progress import Progress
+from tokviz.engine.common.progress import Progress
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import row
 from tokviz.ui.widgets.plain import ShortLabel

@@ -9,11 +9,11 @@ from typing import Any, cast
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
 
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.text.output_files import OutputExists, write_output
-from tokviz.engine.text.output_kinds import BY_FORMAT
-from tokviz.processes.outputs import Consent, Output, OwnKindExists, check_for_own_kind
-from tokviz.ui.state.jobs import Job
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.files.output_files import OutputExists, write_output
+from tokviz.engine.files.output_kinds import BY_FORMAT
+from tokviz.ui.jobs.jobs import Job
+from tokviz.ui.jobs.outputs import Consent, Output, OwnKindExists, check_for_own_kind
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.widgets.dialogs import question_box
 

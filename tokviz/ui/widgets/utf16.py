@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tokviz.engine.arrays import IntArray, code_points
+from tokviz.engine.common.arrays import IntArray, code_points
 
 
 def _wide(text: str) -> IntArray:

@@ -1,1 +1,1 @@
-"""The main window: its bars and menus, opening, saving and autosave."""
+"""The main window, with its bars and menus."""

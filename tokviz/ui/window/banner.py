@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QWidget
 
-from tokviz.engine.labels import printable
+from tokviz.engine.tokenizer.labels import printable
 from tokviz.ui.state.workspace import Notice
 from tokviz.ui.widgets import clipboard
 from tokviz.ui.widgets.controls import button

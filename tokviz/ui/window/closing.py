@@ -3,11 +3,11 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
-from tokviz.engine.wording import first_few
+from tokviz.engine.common.wording import first_few
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.views.train.view import TrainView
 from tokviz.ui.widgets.dialogs import ask, question_box
-from tokviz.ui.window.autosave import Autosave
+from tokviz.ui.window.files.autosave import Autosave
 
 _KEEP, _SAVE = "Stop and keep it", "Save…"
 _LOOK_EVERY = 50  # milliseconds

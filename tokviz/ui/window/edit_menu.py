@@ -16,14 +16,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from tokviz.present.table_formats import TABLE_FORMATS
+from tokviz.report.table_formats import TABLE_FORMATS
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.table import Table
 from tokviz.ui.views.inspect.view import InspectView
 from tokviz.ui.widgets import clipboard
 from tokviz.ui.widgets.controls import add_action
-from tokviz.ui.widgets.offers import offers_on_screen
+from tokviz.ui.widgets.export_actions import offers_on_screen
 from tokviz.ui.window.tokenizer_edits import add_tokenizer_edits
 
 _Editor = QLineEdit | QPlainTextEdit | QTextEdit

@@ -8,9 +8,9 @@ from tokviz.ui.lessons.course import LESSONS
 from tokviz.ui.lessons.player import LessonPlayer
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.widgets.controls import add_action
-from tokviz.ui.window import about
-from tokviz.ui.window.legend import show_legend
-from tokviz.ui.window.manual import Manual
+from tokviz.ui.window.help import about
+from tokviz.ui.window.help.legend import show_legend
+from tokviz.ui.window.help.manual import Manual
 
 
 def add_learn_menu(window: QMainWindow, player: LessonPlayer) -> None:

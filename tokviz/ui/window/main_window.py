@@ -8,29 +8,30 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.ui.lessons.player import LessonPlayer
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.inspect.view import InspectView
 from tokviz.ui.views.registry import VIEWS
 from tokviz.ui.views.train.view import TrainView
 from tokviz.ui.widgets.layout import column
-from tokviz.ui.window import about, help_menus, menus
-from tokviz.ui.window.autosave import Autosave
+from tokviz.ui.window import help_menus, menus
 from tokviz.ui.window.banner import Banner
 from tokviz.ui.window.closing import may_close
-from tokviz.ui.window.file_jobs import FileJobs
-from tokviz.ui.window.file_routing import FileRouting
+from tokviz.ui.window.files.autosave import Autosave
+from tokviz.ui.window.files.file_jobs import FileJobs
+from tokviz.ui.window.files.file_routing import FileRouting
+from tokviz.ui.window.files.tokenizer_opening import TokenizerOpening
+from tokviz.ui.window.files.tokenizer_saving import TokenizerSaving
+from tokviz.ui.window.files.workspace_files import WorkspaceFiles
+from tokviz.ui.window.help import about
 from tokviz.ui.window.presenting import Presenting, PresentingFooter
 from tokviz.ui.window.saved_layout import SavedLayout
 from tokviz.ui.window.status_bar import StatusBar
-from tokviz.ui.window.tokenizer_opening import TokenizerOpening
-from tokviz.ui.window.tokenizer_saving import TokenizerSaving
 from tokviz.ui.window.top_bar import TopBar
 from tokviz.ui.window.view_menu import add_view_menu
 from tokviz.ui.window.view_stack import ViewStack
 from tokviz.ui.window.welcome import Welcome
-from tokviz.ui.window.workspace_files import WorkspaceFiles
 
 _SMALLEST = QSize(1000, 620)
 

@@ -10,13 +10,13 @@ from tokviz.ui.views.inspect.tokens_card import MODES
 from tokviz.ui.views.inspect.view import InspectView
 from tokviz.ui.views.shared import text_files
 from tokviz.ui.widgets.controls import add_action
-from tokviz.ui.window.autosave import Autosave
 from tokviz.ui.window.edit_menu import EditMenu
-from tokviz.ui.window.session_list import list_sessions
-from tokviz.ui.window.tokenizer_opening import TokenizerOpening
-from tokviz.ui.window.tokenizer_saving import TokenizerSaving
+from tokviz.ui.window.files.autosave import Autosave
+from tokviz.ui.window.files.session_list import list_sessions
+from tokviz.ui.window.files.tokenizer_opening import TokenizerOpening
+from tokviz.ui.window.files.tokenizer_saving import TokenizerSaving
+from tokviz.ui.window.files.workspace_files import WorkspaceFiles
 from tokviz.ui.window.top_bar import add_presets
-from tokviz.ui.window.workspace_files import WorkspaceFiles
 
 
 def add_file_menu(

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QAbstractButton, QApplication, QMainWindow, QMenu, QSlider, QWidget
 
-from tokviz.engine.wording import counted
+from tokviz.engine.common.wording import counted
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.view import View, WhenVisible

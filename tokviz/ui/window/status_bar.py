@@ -3,14 +3,14 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStatusBar, QWidget
 
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import counted
 from tokviz.engine.document import losses
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import Phrase, label_of_text
 from tokviz.engine.sources.cross_check import Verdict, cross_check
 from tokviz.engine.sources.transformers_check import is_from_model_folder
-from tokviz.engine.wording import counted
-from tokviz.present.input_check import check_input
-from tokviz.ui.state.jobs import Job
+from tokviz.engine.tokenizer.labels import Phrase, label_of_text
+from tokviz.report.input_check import check_input
+from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.transformers_answers import TransformersAnswers
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
@@ -18,7 +18,7 @@ from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.dialogs import show_dialog
 from tokviz.ui.widgets.layout import row
 from tokviz.ui.widgets.plain import ShortLabel, label, literal, restyle, tip
-from tokviz.ui.window.tokenizer_opening import opened_before
+from tokviz.ui.window.files.tokenizer_opening import opened_before
 
 _CHECK_AFTER = 400  # milliseconds without a change
 _MOST_CHECKED = 500_000  # characters; tokenizers needs a second and 150 MB for each million

@@ -4,11 +4,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QFrame, QMenu, QTabBar, QWidget
 
-from tokviz.engine.formats.detect import takes_pattern
-from tokviz.engine.progress import Progress
+from tokviz.engine.common.progress import Progress
+from tokviz.engine.common.wording import counted, first_few
+from tokviz.engine.files.model_files import STANDARD_NAMES
+from tokviz.engine.formats.read.detect import takes_pattern
 from tokviz.engine.sources import presets
-from tokviz.engine.sources.model_folders import STANDARD_NAMES
-from tokviz.engine.wording import counted, first_few
 from tokviz.ui.state import settings
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.registry import VIEWS
@@ -17,7 +17,7 @@ from tokviz.ui.widgets.dialogs import ask
 from tokviz.ui.widgets.layout import row
 from tokviz.ui.widgets.plain import ShortLabel, tip
 from tokviz.ui.widgets.progress import ProgressLine
-from tokviz.ui.window.tokenizer_opening import TokenizerOpening
+from tokviz.ui.window.files.tokenizer_opening import TokenizerOpening
 
 
 def _list_recent(menu: QMenu, workspace: Workspace) -> None:

@@ -4,7 +4,7 @@ from tokviz.engine.explain.walkthrough.base import Walkthrough
 from tokviz.engine.explain.walkthrough.bpe import BPEWalkthrough
 from tokviz.engine.explain.walkthrough.unigram import UnigramWalkthrough
 from tokviz.engine.explain.walkthrough.wordpiece import WordPieceWalkthrough
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _BY_MODEL: dict[str, type[Walkthrough]] = {
     "BPE": BPEWalkthrough,

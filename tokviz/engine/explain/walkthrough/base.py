@@ -4,12 +4,12 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+from tokviz.engine.common.wording import counted
 from tokviz.engine.explain.causes import Reason
 from tokviz.engine.explain.merge_tree import MergeNode
-from tokviz.engine.labels import Label, Phrase, labels_of
 from tokviz.engine.models.trace import Attempt, Fallback, LookUp, Trace
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import counted
+from tokviz.engine.tokenizer.labels import Label, Phrase, labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
 
+from tokviz.engine.common.wording import counted
 from tokviz.engine.explain.causes import Reason
 from tokviz.engine.explain.merge_tree import MergeNode, built_from, forest
 from tokviz.engine.explain.walkthrough.base import Candidate, Exercise, Frame, Walkthrough
-from tokviz.engine.labels import Label, Phrase
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.trace import Fallback, LookUp, Merge
-from tokviz.engine.wording import counted
+from tokviz.engine.tokenizer.labels import Label, Phrase
 
 _RIVALS = 4
 

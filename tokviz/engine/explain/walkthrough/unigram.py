@@ -3,11 +3,11 @@
 from functools import cached_property
 from math import inf
 
+from tokviz.engine.common.wording import counted
 from tokviz.engine.explain.causes import Reason
 from tokviz.engine.explain.walkthrough.base import Candidate, Exercise, Frame, Walkthrough
-from tokviz.engine.labels import Label, Phrase
 from tokviz.engine.models.trace import Edge
-from tokviz.engine.wording import counted
+from tokviz.engine.tokenizer.labels import Label, Phrase
 
 
 class UnigramWalkthrough(Walkthrough):

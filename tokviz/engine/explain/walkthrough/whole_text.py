@@ -4,6 +4,7 @@ from collections import Counter
 from heapq import merge as interleave
 from itertools import groupby
 
+from tokviz.engine.common.wording import counted
 from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.explain.merge_tree import MergeNode, forest
 from tokviz.engine.explain.walkthrough.base import Candidate, Frame
@@ -13,9 +14,8 @@ from tokviz.engine.explain.walkthrough.bpe import (
     ranked_pairs,
     rivals_of,
 )
-from tokviz.engine.labels import Phrase, labels_of
 from tokviz.engine.models.trace import Merge
-from tokviz.engine.wording import counted
+from tokviz.engine.tokenizer.labels import Phrase, labels_of
 
 
 class TextWalkthrough:

@@ -4,8 +4,8 @@ from itertools import combinations
 
 from tokviz.engine.explain.causes import Reason
 from tokviz.engine.explain.walkthrough.base import Candidate, Exercise, Frame, Walkthrough
-from tokviz.engine.labels import Label, Phrase
 from tokviz.engine.models.trace import Attempt
+from tokviz.engine.tokenizer.labels import Label, Phrase
 
 
 class WordPieceWalkthrough(Walkthrough):

@@ -1,12 +1,12 @@
 """How BPE learns its merges, and how it encodes with them."""
 
-from tokviz.engine.labels import Phrase
-from tokviz.engine.training.merge_log import MergeLog
-from tokviz.engine.wording import counted
+from tokviz.engine.common.wording import counted
+from tokviz.engine.tokenizer.labels import Phrase
+from tokviz.engine.training.merges.merge_log import MergeLog
 from tokviz.ui.lessons.page import Page
 from tokviz.ui.lessons.scene import Scene, quotable, say
-from tokviz.workspace_file.options.merges import MergesOptions
-from tokviz.workspace_file.options.train import TrainViewOptions, with_example
+from tokviz.workspace.options.merges import MergesOptions
+from tokviz.workspace.options.train import TrainViewOptions, with_example
 
 _BOOK = with_example(TrainViewOptions(), "jurafsky-martin")
 _NEW_WORDS = "newer lower"

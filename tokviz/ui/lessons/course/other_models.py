@@ -3,16 +3,16 @@
 from collections import Counter
 from itertools import pairwise
 
+from tokviz.engine.common.wording import counted
+from tokviz.engine.corpus.examples import examples
 from tokviz.engine.explain.boundaries import reason_before
-from tokviz.engine.labels import Label, Phrase
-from tokviz.engine.text.examples import examples
-from tokviz.engine.training.merge_log import MergeLog
-from tokviz.engine.training.options import TrainingOptions
-from tokviz.engine.training.round_log import RoundLog
-from tokviz.engine.wording import counted
+from tokviz.engine.tokenizer.labels import Label, Phrase
+from tokviz.engine.training.common.options import TrainingOptions
+from tokviz.engine.training.merges.merge_log import MergeLog
+from tokviz.engine.training.unigram.round_log import RoundLog
 from tokviz.ui.lessons.page import Page, trained_on
 from tokviz.ui.lessons.scene import Scene, quotable, say
-from tokviz.workspace_file.options.train import TrainViewOptions, with_example
+from tokviz.workspace.options.train import TrainViewOptions, with_example
 
 _WORDPIECE = with_example(TrainViewOptions(), "course-wordpiece")
 _UNIGRAM = with_example(TrainViewOptions(), "course-unigram")

@@ -2,19 +2,19 @@
 
 import re
 
-from tokviz.engine.labels import Phrase, is_partial, label_of_text
-from tokviz.engine.metadata import Metadata
+from tokviz.engine.common.wording import counted
+from tokviz.engine.corpus.examples import examples
 from tokviz.engine.models.base import Vocabulary
 from tokviz.engine.models.wordpiece import WordLevel
 from tokviz.engine.pipeline.pre_tokenizers import Whitespace
-from tokviz.engine.text.examples import examples
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.training.options import TrainingOptions
-from tokviz.engine.training.untrained import untrained
-from tokviz.engine.wording import counted
+from tokviz.engine.tokenizer.labels import Phrase, is_partial, label_of_text
+from tokviz.engine.tokenizer.metadata import Metadata
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.engine.training.common.options import TrainingOptions
+from tokviz.engine.training.common.untrained import untrained
 from tokviz.ui.lessons.page import Page
 from tokviz.ui.lessons.scene import Scene, quotable, say
-from tokviz.workspace_file.options.inspect import InspectOptions
+from tokviz.workspace.options.inspect import InspectOptions
 
 _SENTENCE = "The ferry was twenty minutes late, unsurprisingly."
 _MOST_LINES = 6

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.compare.difference_kinds import Difference
-from tokviz.engine.labels import Phrase, labels_of
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.labels import Phrase, labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.phrase import PhraseView
 from tokviz.ui.widgets.controls import button

@@ -7,10 +7,10 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from tokviz.engine.compare.alignment import Alignment
-from tokviz.engine.labels import Label, label_of_text, labels_of, printable
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.present.colours import series_colour
-from tokviz.present.table_formats import TextTable
+from tokviz.engine.tokenizer.labels import Label, label_of_text, labels_of, printable
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.report.style.colours import series_colour
+from tokviz.report.table_formats import TextTable
 from tokviz.ui.state.theme import Look
 from tokviz.ui.tokens.cells import Cell, Cells
 from tokviz.ui.tokens.chips import NEUTRAL

@@ -4,15 +4,15 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.progress import Progress
 from tokviz.engine.compare.difference_search import DifferenceSearch, search_difference
 from tokviz.engine.compare.overlap import Overlap
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import Phrase, labels_of
-from tokviz.engine.progress import Progress
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.present.differences import contrast
-from tokviz.present.token_facts import Facts
-from tokviz.ui.state.jobs import Job
+from tokviz.engine.tokenizer.labels import Phrase, labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.report.differences import contrast
+from tokviz.report.token_facts import Facts
+from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.open_tokenizers import OpenTokenizer
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table

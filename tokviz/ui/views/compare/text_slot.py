@@ -1,6 +1,6 @@
 """Where a job on the text runs."""
 
-from tokviz.ui.state.jobs import Job, Jobs
+from tokviz.ui.jobs.jobs import Job, Jobs
 
 _LONGEST_SHORT_TEXT = 20_000  # characters
 

@@ -4,14 +4,14 @@ from functools import partial
 
 from PySide6.QtGui import QKeySequence, QShortcut
 
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import counted
 from tokviz.engine.compare.alignment import Alignment
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import counted
-from tokviz.present.differences import cause_in_text
-from tokviz.present.table_formats import TextTable
-from tokviz.present.token_counts import aligned_and_counted
-from tokviz.ui.state.jobs import Job
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.report.differences import cause_in_text
+from tokviz.report.table_formats import TextTable
+from tokviz.report.token_counts import aligned_and_counted
+from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import ListedCells
@@ -23,8 +23,8 @@ from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.text_box import TextBox
 from tokviz.ui.views.shared.view import View, WhenVisible, hide_while_presenting
 from tokviz.ui.widgets.controls import button, check_box
+from tokviz.ui.widgets.export_actions import offer_table
 from tokviz.ui.widgets.layout import Card, splitter
-from tokviz.ui.widgets.offers import offer_table
 from tokviz.ui.widgets.plain import label
 
 _LONGEST = 1_000_000  # characters

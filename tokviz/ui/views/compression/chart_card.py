@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QScrollBar, QWidget
 
-from tokviz.present.corpus_plots import plot_of
+from tokviz.report.charts.corpus_plots import plot_of
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.compression.figure_dialog import FigureDialog
 from tokviz.ui.views.compression.studies import LiveStudies

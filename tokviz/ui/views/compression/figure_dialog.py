@@ -6,12 +6,12 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
-from tokviz.engine.errors import TokvizError
-from tokviz.present.chart_layout import as_saved, crowding_note
-from tokviz.present.chart_request import ChartRequest, Picture
-from tokviz.present.charts import draw
-from tokviz.present.figure_options import DOTS_PER_INCH, FigureOptions
-from tokviz.ui.state.jobs import Job
+from tokviz.engine.common.errors import TokvizError
+from tokviz.report.charts.chart_layout import as_saved, crowding_note
+from tokviz.report.charts.chart_request import ChartRequest, Picture
+from tokviz.report.charts.charts import draw
+from tokviz.report.charts.figure_options import DOTS_PER_INCH, FigureOptions
+from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card, column, row, scrolling

@@ -5,11 +5,11 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollBar
 
-from tokviz.engine.compression import metrics
-from tokviz.present.colours import series_colour
-from tokviz.present.study import Study
-from tokviz.present.tables import csv_text
-from tokviz.present.verdicts import corpus_verdict, counted_by, partial_verdict
+from tokviz.engine.stats import metrics
+from tokviz.report.study import Study
+from tokviz.report.style.colours import series_colour
+from tokviz.report.tables import csv_text
+from tokviz.report.verdicts import corpus_verdict, counted_by, partial_verdict
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.tokens.table_painting import row_height
@@ -19,8 +19,8 @@ from tokviz.ui.views.shared.corpus_choice import CorpusChoice
 from tokviz.ui.views.shared.forms import form
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.dialogs import show_dialog
+from tokviz.ui.widgets.export_actions import offer_files, offer_of
 from tokviz.ui.widgets.layout import Card, row, scrolling
-from tokviz.ui.widgets.offers import offer_files, offer_of
 from tokviz.ui.widgets.plain import label
 
 _ROWS_ALWAYS_SHOWN = 4

@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QScrollBar, QWidget
 
-from tokviz.engine.compression.metrics import GINI
-from tokviz.engine.resources import resource
-from tokviz.present.languages import LanguageTable, shared_languages
-from tokviz.present.tables import csv_text
-from tokviz.present.verdicts import language_verdict
+from tokviz.engine.common.resources import resource
+from tokviz.engine.stats.metrics import GINI
+from tokviz.report.languages import LanguageTable, shared_languages
+from tokviz.report.tables import csv_text
+from tokviz.report.verdicts import language_verdict
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Table
 from tokviz.ui.views.compression.chart_card import ChartCard
@@ -16,8 +16,8 @@ from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.corpus_choice import CorpusChoice, ReadyCorpus
 from tokviz.ui.views.shared.view import hide_while_presenting
 from tokviz.ui.widgets.controls import Choice
+from tokviz.ui.widgets.export_actions import offer_files, offer_of
 from tokviz.ui.widgets.layout import row
-from tokviz.ui.widgets.offers import offer_files, offer_of
 from tokviz.ui.widgets.plain import label
 
 _CHARTS = {

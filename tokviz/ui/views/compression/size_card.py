@@ -2,12 +2,12 @@
 
 from PySide6.QtGui import QResizeEvent
 
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import counted
 from tokviz.engine.editing.truncation import Truncation
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import labels_of
-from tokviz.engine.tokenizer import NOTHING_ADDED
-from tokviz.engine.wording import counted
-from tokviz.ui.state.jobs import Job
+from tokviz.engine.tokenizer.labels import labels_of
+from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED
+from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import ListedCells

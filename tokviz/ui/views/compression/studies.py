@@ -6,11 +6,11 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.progress import Progress
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.present.study import Method, Studied, Study, study_each
-from tokviz.ui.state.jobs import Job, JobSlot
+from tokviz.engine.common.progress import Progress
+from tokviz.engine.corpus.corpus import Corpus
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.report.study import Method, Studied, Study, study_each
+from tokviz.ui.jobs.jobs import Job, JobSlot
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import column

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 
-from tokviz.engine.compression.metrics import Figures
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.text.corpus import NamedText
-from tokviz.engine.text.examples import examples
-from tokviz.present.charts import prepare
-from tokviz.present.study import MOST_ALONG, first_text, study_along, study_corpus, study_lines
-from tokviz.ui.state.jobs import Job
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.corpus.corpus import NamedText
+from tokviz.engine.corpus.examples import examples
+from tokviz.engine.stats.metrics import Figures
+from tokviz.report.charts.charts import prepare
+from tokviz.report.study import MOST_ALONG, first_text, study_along, study_corpus, study_lines
+from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.compression.chart_card import ChartCard
 from tokviz.ui.views.compression.figures_card import FiguresCard

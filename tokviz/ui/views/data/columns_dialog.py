@@ -9,8 +9,8 @@ from tokviz.engine.audit.conversion import HOW_CONVERTED
 from tokviz.engine.audit.forms import FORMS, PARTS, Form
 from tokviz.engine.audit.run import AuditInput
 from tokviz.engine.audit.tally import Tally
-from tokviz.engine.text.corpus import Corpus
-from tokviz.present import audit_summary as summary
+from tokviz.engine.corpus.corpus import Corpus
+from tokviz.report import audit_summary as summary
 from tokviz.ui.views.shared.reading_dialog import ENCODINGS
 from tokviz.ui.widgets.controls import Choice, button
 from tokviz.ui.widgets.layout import Card, column, row

@@ -10,20 +10,20 @@ from PySide6.QtWidgets import QTextBrowser
 from tokviz.engine.audit.passing_rows import name_for_copy, save_rows
 from tokviz.engine.audit.split_rows import splits_among
 from tokviz.engine.audit.verdict import SetFinding
-from tokviz.engine.doctor.rules import Severity
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.wording import first_few
-from tokviz.present import audit_summary as summary
-from tokviz.present.table_formats import TextTable
-from tokviz.processes.outputs import Output
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import first_few
+from tokviz.engine.doctor.rule_table import Severity
+from tokviz.report import audit_summary as summary
+from tokviz.report.table_formats import TextTable
+from tokviz.ui.jobs.outputs import Output
 from tokviz.ui.state.theme import Look
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.data.live_audit import LiveAudit
 from tokviz.ui.views.shared.forms import form
 from tokviz.ui.widgets import saving
 from tokviz.ui.widgets.controls import MenuButton
+from tokviz.ui.widgets.export_actions import offer_table, offer_text
 from tokviz.ui.widgets.layout import Card, row
-from tokviz.ui.widgets.offers import offer_table, offer_text
 
 _COLOURS = {"error": "error", "warning": "amber", "note": "border"}
 _MOST_IN_FULL = 2  # of more, only the chosen one shows more than its heading

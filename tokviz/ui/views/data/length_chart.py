@@ -4,10 +4,10 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from tokviz.present.audit_summary import Histogram
-from tokviz.present.table_formats import TextTable
+from tokviz.report.audit_summary import Histogram
+from tokviz.report.table_formats import TextTable
 from tokviz.ui.state.theme import Theme
-from tokviz.ui.widgets.offers import offer_picture, offer_table
+from tokviz.ui.widgets.export_actions import offer_picture, offer_table
 from tokviz.ui.widgets.plain import tip
 
 _STEPS_IN_A_BAR = 4

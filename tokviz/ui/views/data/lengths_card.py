@@ -8,10 +8,10 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from tokviz.engine.audit.verdict import Verdict
-from tokviz.engine.prompts.prompt import TrainOn
-from tokviz.present import audit_summary as summary
-from tokviz.present.audit_page import report_kind, save_report
-from tokviz.processes.outputs import Output, check_for_own_kind
+from tokviz.engine.model_input.prompt import TrainOn
+from tokviz.report import audit_summary as summary
+from tokviz.report.pages.audit_page import report_kind, save_report
+from tokviz.ui.jobs.outputs import Output, check_for_own_kind
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.data.columns_dialog import ColumnsDialog
 from tokviz.ui.views.data.length_chart import LengthChart

@@ -5,11 +5,11 @@ from PySide6.QtCore import QObject, Signal
 from tokviz.engine.audit.rows import RowSettings
 from tokviz.engine.audit.run import Audit, AuditInput, Growth, audit_in_parts
 from tokviz.engine.audit.verdict import Verdict
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.progress import Progress
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.text.records import require_same_files
-from tokviz.ui.state.jobs import Job
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.progress import Progress
+from tokviz.engine.corpus.corpus import Corpus
+from tokviz.engine.corpus.records import require_same_files
+from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.widgets.progress import ProgressLine
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from tokviz.engine.audit.rows import CheckedRow, CheckedSequence
 from tokviz.engine.audit.run import row_again
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import labels_of, printable
-from tokviz.engine.wording import counted
-from tokviz.ui.state.jobs import Job
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import counted
+from tokviz.engine.tokenizer.labels import labels_of, printable
+from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.cells import ListedCells
 from tokviz.ui.views.data.live_audit import LiveAudit

@@ -6,8 +6,8 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
 from tokviz.engine.audit.rows import CheckedSequence
-from tokviz.engine.labels import Labels, label_of_text
-from tokviz.present.colours import colour_slots
+from tokviz.engine.tokenizer.labels import Labels, label_of_text
+from tokviz.report.style.colours import colour_slots
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import Cell, Cells

@@ -3,9 +3,9 @@
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 
-from tokviz.engine.arrays import IntArray
 from tokviz.engine.audit.verdict import SetFinding
-from tokviz.present.audit_summary import gravest_first
+from tokviz.engine.common.arrays import IntArray
+from tokviz.report.audit_summary import gravest_first
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.data.live_audit import LiveAudit

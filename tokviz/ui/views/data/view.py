@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QStackedWidget
 
-from tokviz.engine.text.corpus import Corpus
+from tokviz.engine.corpus.corpus import Corpus
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.data.findings_card import FindingsCard
 from tokviz.ui.views.data.lengths_card import LengthsCard

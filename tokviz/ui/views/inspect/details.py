@@ -3,8 +3,8 @@
 from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.explain.boundaries import reason_before
-from tokviz.engine.labels import labels_of
-from tokviz.present.token_facts import occurrence_facts
+from tokviz.engine.tokenizer.labels import labels_of
+from tokviz.report.token_facts import occurrence_facts
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.phrase import PhraseView
 from tokviz.ui.tokens.tree import TokenTree

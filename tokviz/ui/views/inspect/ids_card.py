@@ -3,8 +3,8 @@
 from functools import partial
 from typing import get_args
 
-from tokviz.engine.wording import counted
-from tokviz.present.tables import Notation, listed
+from tokviz.engine.common.wording import counted
+from tokviz.report.tables import Notation, listed
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import IdCells

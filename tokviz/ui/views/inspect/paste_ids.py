@@ -3,11 +3,11 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import counted, first_few
 from tokviz.engine.compare.id_review import IdReport, StreamStep, StreamSteps, review_ids
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import Label, label_of_text, labels_of
-from tokviz.engine.text.id_lists import IGNORED_LABEL, IdList, id_lists
-from tokviz.engine.wording import counted, first_few
+from tokviz.engine.corpus.id_lists import IGNORED_LABEL, IdList, id_lists
+from tokviz.engine.tokenizer.labels import Label, label_of_text, labels_of
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import Cell, ListedCells

@@ -5,12 +5,12 @@ from html import escape
 from PySide6.QtGui import QAbstractTextDocumentLayout, QPainter, QPalette
 from PySide6.QtWidgets import QTextBrowser
 
-from tokviz.engine.errors import TokvizError
+from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.explain.stage_changes import ChangedText, StageChanges, stage_changes
-from tokviz.engine.labels import label_of_text
+from tokviz.engine.tokenizer.labels import label_of_text
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.view import WhenVisible
-from tokviz.ui.widgets.offers import offer_picture, offer_text
+from tokviz.ui.widgets.export_actions import offer_picture, offer_text
 from tokviz.ui.widgets.pictures import Painting
 
 _LONGEST = 600  # characters; more than that cannot be taken in once for every stage

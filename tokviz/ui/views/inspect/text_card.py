@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtGui import QTextCharFormat
 
+from tokviz.engine.corpus.examples import examples
 from tokviz.engine.document import losses
-from tokviz.engine.text.examples import examples
 from tokviz.ui.editor.text_input import TextInput
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.inspect.paste_ids import PasteIds

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QMenu
 
-from tokviz.engine.labels import Label, kind_of, labels_of, printable
+from tokviz.engine.tokenizer.labels import Label, kind_of, labels_of, printable
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.tokens.token_menu import add_text_actions

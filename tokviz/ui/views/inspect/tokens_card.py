@@ -5,8 +5,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from tokviz.engine.wording import counted
-from tokviz.present.html import html_page
+from tokviz.engine.common.wording import counted
+from tokviz.report.pages.token_html import html_page
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import TokenCells
@@ -21,10 +21,10 @@ from tokviz.ui.views.shared.forms import form
 from tokviz.ui.views.shared.switches import EncodingSwitches
 from tokviz.ui.views.shared.view import WhenVisible, hide_while_presenting, link
 from tokviz.ui.widgets.controls import Segment, Segments, button, check_box
+from tokviz.ui.widgets.export_actions import offer_files, offer_of
 from tokviz.ui.widgets.layout import Card, row
-from tokviz.ui.widgets.offers import offer_files, offer_of
 from tokviz.ui.widgets.plain import label
-from tokviz.workspace_file.options.inspect import InspectMode
+from tokviz.workspace.options.inspect import InspectMode
 
 MODES: dict[InspectMode, Segment] = {
     "chips": Segment("Chips", "Each token in a box of its own (F5)"),

@@ -4,8 +4,8 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QPainter, QPen
 
 from tokviz.engine.explain.walkthrough.base import Candidate
-from tokviz.engine.labels import Label
-from tokviz.present.pages.bars import Bar, lattice_bars
+from tokviz.engine.tokenizer.labels import Label
+from tokviz.report.pages.bars import Bar, lattice_bars
 from tokviz.ui.state.theme import Look
 from tokviz.ui.tokens.chips import NEUTRAL, chips_for
 

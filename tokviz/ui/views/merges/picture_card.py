@@ -14,8 +14,8 @@ from tokviz.ui.tokens.tree import Drawing, DrawingView, Forest
 from tokviz.ui.views.merges.lattice import Lattice
 from tokviz.ui.views.shared.view import hide_while_presenting
 from tokviz.ui.widgets.controls import button
+from tokviz.ui.widgets.export_actions import offer_of
 from tokviz.ui.widgets.layout import Card
-from tokviz.ui.widgets.offers import offer_of
 
 Walk = Walkthrough | TextWalkthrough
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from tokviz.engine.explain.walkthrough.base import Frame
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.chips import Chips, chips_for
-from tokviz.ui.widgets.offers import offer_picture
+from tokviz.ui.widgets.export_actions import offer_picture
 
 _SIZES = (26, 20, 16, 13)  # the largest that fits is used
 _PRESENTED_SIZES = (34, *_SIZES)

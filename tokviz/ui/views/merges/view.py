@@ -3,14 +3,14 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.errors import TokvizError
+from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.explain.boundaries import piece_near
 from tokviz.engine.explain.walkthrough import walk_through
 from tokviz.engine.explain.walkthrough.base import Frame
 from tokviz.engine.explain.walkthrough.bpe import judge_guess
 from tokviz.engine.explain.walkthrough.whole_text import TextWalkthrough
-from tokviz.engine.labels import Phrase
-from tokviz.present.pages.encoding import encoding_page
+from tokviz.engine.tokenizer.labels import Phrase
+from tokviz.report.pages.encoding import encoding_page
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import PieceCells
@@ -25,7 +25,7 @@ from tokviz.ui.widgets import saving
 from tokviz.ui.widgets.controls import Segment, Segments, button, check_box
 from tokviz.ui.widgets.layout import Card, splitter
 from tokviz.ui.widgets.transport import Transport
-from tokviz.workspace_file.options.merges import Scope
+from tokviz.workspace.options.merges import Scope
 
 _LONGEST_TEXT = 400  # characters; more symbols than that cannot be followed
 _LONGEST_PIECE = 600

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
 from tokviz.engine.editing.changes import changes
-from tokviz.engine.labels import printable
+from tokviz.engine.tokenizer.labels import printable
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card, column, row, scrolling

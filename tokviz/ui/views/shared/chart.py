@@ -19,14 +19,15 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QScrollBar, QToolTip, QWidget
 
-from tokviz.present.chart_request import ChartRequest, Limits, Picture
-from tokviz.present.charts import KINDS, content, draw
-from tokviz.present.figure_options import FigureOptions
-from tokviz.present.plots import Plot, Values
-from tokviz.present.table_formats import TextTable
-from tokviz.ui.state.jobs import Job
+from tokviz.engine.common.arrays import Values
+from tokviz.report.charts.chart_request import ChartRequest, Limits, Picture
+from tokviz.report.charts.charts import KINDS, content, draw
+from tokviz.report.charts.figure_options import FigureOptions
+from tokviz.report.charts.plots import Plot
+from tokviz.report.table_formats import TextTable
+from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.workspace import Workspace
-from tokviz.ui.widgets.offers import offer_files, offer_of, offer_table
+from tokviz.ui.widgets.export_actions import offer_files, offer_of, offer_table
 from tokviz.ui.widgets.plain import paint_hint, tip
 
 _NEAR = 30  # pixels

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog
 
-from tokviz.engine.text.corpus import Corpus, CorpusSource
-from tokviz.engine.wording import counted
+from tokviz.engine.common.wording import counted
+from tokviz.engine.corpus.corpus import Corpus, CorpusSource
 from tokviz.ui.views.shared.reading_dialog import ReadingDialog
 from tokviz.ui.widgets.controls import Choice
 from tokviz.ui.widgets.plain import tip

@@ -3,11 +3,11 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QWidget
 
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.progress import Progress
+from tokviz.engine.corpus.examples import examples
 from tokviz.engine.editing.pruning import Pruned, prune
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.progress import Progress
-from tokviz.engine.text.examples import examples
-from tokviz.ui.state.jobs import Job
+from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.corpus_choice import CorpusChoice, ReadyCorpus
 from tokviz.ui.widgets.controls import button, number_field

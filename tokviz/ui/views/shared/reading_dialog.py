@@ -5,10 +5,10 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QWidget
 
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.text.files import known_encoding
-from tokviz.engine.text.preview import field_names
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.corpus.corpus import Corpus
+from tokviz.engine.corpus.preview import field_names
+from tokviz.engine.files.decoding import known_encoding
 from tokviz.ui.widgets.controls import button, check_box
 from tokviz.ui.widgets.layout import Card, column, row
 from tokviz.ui.widgets.plain import label, restyle

@@ -3,6 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QGridLayout, QListView, QWidget
 
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.unicode import replace_surrogates
 from tokviz.engine.editing.chat_setup import (
     TEMPLATES,
     ReadyTemplate,
@@ -11,11 +13,9 @@ from tokviz.engine.editing.chat_setup import (
     template_from,
     with_setup,
 )
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.text.unicode import replace_surrogates
-from tokviz.present.setup_preview import SetupPreview, preview
+from tokviz.report.setup_preview import SetupPreview, preview
 from tokviz.ui.editor.exact_text import ExactField
-from tokviz.ui.state.jobs import Job
+from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import ListedCells

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
-from tokviz.engine.errors import TokvizError
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.unicode import replace_surrogates
+from tokviz.engine.files.decoding import WINDOW_BYTES, NotText, TextFile, read_text
 from tokviz.engine.sources.loading import looks_like_text
-from tokviz.engine.text.files import WINDOW_BYTES, NotText, TextFile, read_text
-from tokviz.engine.text.unicode import replace_surrogates
 from tokviz.ui.state import settings
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.views.shared.reading_dialog import ENCODINGS
-from tokviz.workspace_file.contents import OpenedFile
+from tokviz.workspace.contents import OpenedFile
 
 _AGAIN = "Choose the encoding…"
 

@@ -2,13 +2,13 @@
 
 from PySide6.QtWidgets import QInputDialog, QPlainTextEdit, QWidget
 
+from tokviz.engine.common.wording import counted
 from tokviz.engine.editing.changes import surprises
 from tokviz.engine.editing.edits import with_tokens
 from tokviz.engine.editing.removal import without_token
-from tokviz.engine.labels import labels_of
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import counted
-from tokviz.ui.state.jobs import Job, JobSlot
+from tokviz.engine.tokenizer.labels import labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.ui.jobs.jobs import Job, JobSlot
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.widgets.plain import restyle
 

@@ -7,11 +7,11 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.labels import labels_of
-from tokviz.engine.prompts.model_input import InputToken, ModelInput
-from tokviz.engine.prompts.sections import Section, sections_of
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.wording import counted
+from tokviz.engine.common.wording import counted
+from tokviz.engine.model_input.model_input import InputToken, ModelInput
+from tokviz.engine.model_input.sections import Section, sections_of
+from tokviz.engine.tokenizer.labels import labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.ui.state.theme import Look, Theme
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import Cell, ListedCells

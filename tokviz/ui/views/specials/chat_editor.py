@@ -7,9 +7,9 @@ from typing import Any
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
+from tokviz.engine.chat.chat import Chat, template_of
+from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.editing.edits import with_chat_template
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.prompts.chat import Chat, template_of
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.view import WhenVisible

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from tokviz.engine.prompts.chat import REASONING_KEYS, Message
-from tokviz.engine.prompts.passages import Part
+from tokviz.engine.chat.chat import REASONING_KEYS, Message
+from tokviz.engine.chat.message_fields import Part
 
 Path = tuple[str | int, ...]
 REMOVED = object()

@@ -6,17 +6,17 @@ from html import escape
 from PySide6.QtCore import QUrl, Signal
 from PySide6.QtWidgets import QTextBrowser
 
+from tokviz.engine.common.wording import counted
 from tokviz.engine.doctor.findings import Finding, as_markdown
-from tokviz.engine.labels import printable
-from tokviz.engine.wording import counted
-from tokviz.present.table_formats import TextTable
+from tokviz.engine.tokenizer.labels import printable
+from tokviz.report.table_formats import TextTable
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.view import WhenVisible, hide_while_presenting
 from tokviz.ui.views.specials.stale import show_stale
 from tokviz.ui.widgets import clipboard
 from tokviz.ui.widgets.controls import button
+from tokviz.ui.widgets.export_actions import offer_table, offer_text
 from tokviz.ui.widgets.layout import Card
-from tokviz.ui.widgets.offers import offer_table, offer_text
 
 _COLOURS = {"error": "error", "warning": "amber", "note": "border"}
 _CODE = re.compile("`` (.+?) ``|`([^`]+)`")

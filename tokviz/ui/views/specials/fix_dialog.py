@@ -4,12 +4,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QSyntaxHighlighter, QTextDocument
 from PySide6.QtWidgets import QDialog, QWidget
 
+from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.compare.alignment import changed_parts
 from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.doctor.fixes import FixTrial, try_fix
-from tokviz.engine.errors import TokvizError
 from tokviz.ui.editor.exact_text import ExactField
-from tokviz.ui.state.jobs import Job
+from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.turns import TurnsView, legend

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from tokviz.engine.prompts.prompt import PLACEHOLDER
+from tokviz.engine.model_input.prompt import PLACEHOLDER
 from tokviz.ui.editor.exact_text import ExactField
 from tokviz.ui.state.live_diagnosis import MOST_EXAMINED
 from tokviz.ui.state.workspace import Workspace
@@ -15,7 +15,7 @@ from tokviz.ui.views.specials.message_rows import GrowingField
 from tokviz.ui.widgets.controls import Segment, Segments, check_box, number_field
 from tokviz.ui.widgets.layout import Card, column, row
 from tokviz.ui.widgets.plain import label, tip
-from tokviz.workspace_file.options.specials import InputKind
+from tokviz.workspace.options.specials import InputKind
 
 _KINDS: dict[InputKind, Segment] = {
     "text": Segment("Text", "One text, or a pair"),

@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
-from tokviz.engine.prompts.chat import Message
-from tokviz.engine.prompts.passages import Part
+from tokviz.engine.chat.chat import Message
+from tokviz.engine.chat.message_fields import Part
 from tokviz.ui.editor.exact_text import ExactField
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.views.specials import chat_form

@@ -4,11 +4,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from tokviz.engine.labels import Label, Phrase, labels_of
-from tokviz.engine.prompts.batch import IGNORED, file_content
-from tokviz.engine.prompts.model_input import ModelInput
-from tokviz.engine.prompts.prompt import TrainOn
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.model_input.batch import IGNORED, file_content
+from tokviz.engine.model_input.model_input import ModelInput
+from tokviz.engine.model_input.prompt import TrainOn
+from tokviz.engine.tokenizer.labels import Label, Phrase, labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.shared.binding import bind

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QDialog, QWidget
 
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.prompts.sandbox import TemplateFailure
+from tokviz.engine.chat.sandbox import TemplateFailure
+from tokviz.engine.common.errors import TokvizError
 from tokviz.ui.editor.exact_text import ExactField
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.widgets.controls import button

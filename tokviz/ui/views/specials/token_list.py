@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QInputDialog
 
 from tokviz.engine.doctor.special_tokens import FLAGS, SpecialTokenEntry, special_entries
 from tokviz.engine.editing.edits import with_token
-from tokviz.engine.labels import labels_of
 from tokviz.engine.pipeline.added_tokens import AddedToken
+from tokviz.engine.tokenizer.labels import labels_of
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.shared.setup_dialog import SetupDialog

@@ -7,13 +7,13 @@ from typing import cast
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QFormLayout, QLabel, QLineEdit, QSizePolicy, QWidget
 
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.text.examples import examples
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.training.count_lists import read_count_list
-from tokviz.engine.training.log import size_with_special_tokens
-from tokviz.engine.training.options import (
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.corpus.corpus import Corpus
+from tokviz.engine.corpus.examples import examples
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.engine.training.common.count_lists import read_count_list
+from tokviz.engine.training.common.log import size_with_special_tokens
+from tokviz.engine.training.common.options import (
     MODEL_TITLES,
     NORMALIZERS,
     ModelName,
@@ -28,7 +28,7 @@ from tokviz.ui.views.train import choices
 from tokviz.ui.widgets.controls import Choice, button, check_box, number_field
 from tokviz.ui.widgets.layout import column, row
 from tokviz.ui.widgets.plain import label, tip
-from tokviz.workspace_file.options.train import (
+from tokviz.workspace.options.train import (
     LONGEST_KEPT,
     OWN_PATTERN,
     has_a_books_rules,

@@ -6,14 +6,14 @@ from operator import attrgetter
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import Phrase, labels_of, printable
-from tokviz.engine.progress import Progress
-from tokviz.engine.text.examples import examples
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.progress import Progress
+from tokviz.engine.corpus.examples import examples
+from tokviz.engine.tokenizer.labels import Phrase, labels_of, printable
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.training.gains import QUICK_LENGTH, Gains, TokenGain, extends, measure_gains
-from tokviz.present.gains import gains_csv
-from tokviz.ui.state.jobs import Job
+from tokviz.report.gains import gains_csv
+from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.shared.binding import bind

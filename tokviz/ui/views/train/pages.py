@@ -6,14 +6,14 @@ from typing import Literal
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from tokviz.engine.training.log import TrainingLog
+from tokviz.engine.training.common.log import TrainingLog
 from tokviz.engine.training.textbooks import TEXTBOOKS
-from tokviz.present.pages.training import training_page
+from tokviz.report.pages.training import training_page
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.corpus_choice import CorpusChoice
 from tokviz.ui.views.shared.view import WhenVisible, hide_while_presenting
-from tokviz.ui.views.train.board import BoardPanel
+from tokviz.ui.views.train.blackboard import BoardPanel
 from tokviz.ui.views.train.gains import GainsPanel, bases_of_current
 from tokviz.ui.views.train.replay import ReplayPanel
 from tokviz.ui.views.train.rounds import RoundsPanel

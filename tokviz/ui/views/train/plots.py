@@ -11,13 +11,13 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFontMetricsF, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from tokviz.engine.labels import Phrase, plain
-from tokviz.engine.training.merge_frames import score_text
-from tokviz.engine.wording import counted
-from tokviz.present.table_formats import TextTable
+from tokviz.engine.common.wording import counted
+from tokviz.engine.tokenizer.labels import Phrase, plain
+from tokviz.engine.training.merges.merge_frames import score_text
+from tokviz.report.table_formats import TextTable
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.phrase import paint_phrase, place_phrase
-from tokviz.ui.widgets.offers import offer_picture, offer_table
+from tokviz.ui.widgets.export_actions import offer_picture, offer_table
 
 _PENS = {
     "training text": ("accent", Qt.PenStyle.SolidLine),

@@ -1,11 +1,11 @@
 """The beginning of the corpus, in the pieces that training will count."""
 
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import Label, labels_of
-from tokviz.engine.training.count_lists import read_count_list
-from tokviz.engine.training.options import TrainingOptions
-from tokviz.engine.training.sample import Sample
-from tokviz.engine.training.untrained import untrained
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.tokenizer.labels import Label, labels_of
+from tokviz.engine.training.common.count_lists import read_count_list
+from tokviz.engine.training.common.options import TrainingOptions
+from tokviz.engine.training.common.sample import Sample
+from tokviz.engine.training.common.untrained import untrained
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import ListedCells

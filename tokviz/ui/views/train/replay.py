@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import Signal
 
-from tokviz.engine.labels import Phrase, plain
-from tokviz.engine.training.merge_log import LearnedMerge, MergeLog
-from tokviz.engine.training.trainer import Pair
+from tokviz.engine.tokenizer.labels import Phrase, plain
+from tokviz.engine.training.common.options import Pair
+from tokviz.engine.training.merges.merge_log import LearnedMerge, MergeLog
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.shared.forms import form

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tokviz.engine.labels import Phrase
-from tokviz.engine.training.round_log import RoundLog
-from tokviz.engine.training.unigram_trainer import Dropped
+from tokviz.engine.tokenizer.labels import Phrase
+from tokviz.engine.training.unigram.round_log import RoundLog
+from tokviz.engine.training.unigram.unigram_trainer import Dropped
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.train.plots import Curves

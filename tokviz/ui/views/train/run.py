@@ -6,16 +6,15 @@ from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
 
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.progress import Progress
-from tokviz.engine.text.corpus import Corpus
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.training.log import StepsTaken, TrainingLog, TrainingStarted
-from tokviz.engine.training.merge_log import MergeLog
-from tokviz.engine.training.options import ReplayOptions, TrainingOptions
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.progress import Progress
+from tokviz.engine.corpus.corpus import Corpus
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.engine.training.common.log import StepsTaken, TrainingLog, TrainingStarted
+from tokviz.engine.training.common.options import Pair, ReplayOptions, TrainingOptions
+from tokviz.engine.training.merges.merge_log import MergeLog
 from tokviz.engine.training.run import learn, watched
-from tokviz.engine.training.trainer import Pair
-from tokviz.ui.state.jobs import Job
+from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 
 Recipe = tuple[Corpus, TrainingOptions, ReplayOptions]

@@ -5,11 +5,11 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.labels import labels_of
-from tokviz.engine.tokenizer import NOTHING_ADDED, Tokenizer
-from tokviz.engine.training.log import TrainingLog
-from tokviz.engine.training.options import MODEL_TITLES, ModelName
-from tokviz.engine.wording import counted
+from tokviz.engine.common.wording import counted
+from tokviz.engine.tokenizer.labels import labels_of
+from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED, Tokenizer
+from tokviz.engine.training.common.log import TrainingLog
+from tokviz.engine.training.common.options import MODEL_TITLES, ModelName
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import ListedCells

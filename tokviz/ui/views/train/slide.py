@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSizeF
 
-from tokviz.engine.labels import Label, plain
-from tokviz.engine.training.frames import NOT_YET_KNOWN, Candidate, Frame, Word
-from tokviz.present.colours import colour_slots
+from tokviz.engine.tokenizer.labels import Label, plain
+from tokviz.engine.training.common.frames import NOT_YET_KNOWN, Candidate, Frame, Word
+from tokviz.report.style.colours import colour_slots
 from tokviz.ui.state.theme import Look
 from tokviz.ui.tokens.chips import NEUTRAL, chips_for
 from tokviz.ui.tokens.phrase import place_phrase
-from tokviz.ui.views.train.strokes import GAP, Strokes
+from tokviz.ui.views.train.slide_shapes import GAP, Strokes
 
 _MARGIN, _TOP, _HEADING = 44, 92, 44
 _WORD_PIXELS, _SMALL_PIXELS, _SENTENCE_PIXELS = 32, 25, 27

@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.training.log import TrainingLog
-from tokviz.engine.wording import counted
+from tokviz.engine.common.wording import counted
+from tokviz.engine.training.common.log import TrainingLog
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import ListedCells

@@ -7,29 +7,28 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.progress import Progress
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.training.frames import Frame
-from tokviz.engine.training.log import TrainingLog
-from tokviz.engine.training.options import MODEL_TITLES, TrainingOptions
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.progress import Progress
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.engine.training.common.frames import Frame
+from tokviz.engine.training.common.log import TrainingLog
+from tokviz.engine.training.common.options import MODEL_TITLES, Pair, TrainingOptions
 from tokviz.engine.training.textbooks import TEXTBOOKS
-from tokviz.engine.training.trainer import Pair
 from tokviz.ui.state.open_tokenizers import OpenTokenizer
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.view import View, WhenVisible, hide_while_presenting
 from tokviz.ui.views.train.choices import with_model
 from tokviz.ui.views.train.form import TrainingForm
-from tokviz.ui.views.train.keeping import ReplayKeeper
 from tokviz.ui.views.train.pages import Pages
 from tokviz.ui.views.train.preview import SplitPreview
 from tokviz.ui.views.train.run import LiveTraining
+from tokviz.ui.views.train.saved_replay import ReplayKeeper
 from tokviz.ui.widgets.controls import MenuButton, add_action, button
 from tokviz.ui.widgets.layout import Card, column, row, scrolling, splitter
 from tokviz.ui.widgets.plain import label, restyle
 from tokviz.ui.widgets.progress import ProgressLine
 from tokviz.ui.widgets.transport import Transport
-from tokviz.workspace_file.options.train import with_example
+from tokviz.workspace.options.train import with_example
 
 _EXAMPLES_HINT = "A textbook's corpus and rules. Undo in the box brings your own corpus back."
 _ALL_THREE_HINT = "Train BPE, WordPiece and Unigram on this corpus, and see them side by side."

@@ -8,8 +8,8 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from tokviz.engine.errors import TokvizError
-from tokviz.engine.labels import labels_of, printable
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.tokenizer.labels import labels_of, printable
 from tokviz.engine.vocabulary.lineage import Lineage
 from tokviz.engine.vocabulary.search import KINDS, SCRIPTS, Mode, VocabularyIndex
 from tokviz.engine.vocabulary.undertrained import Undertrained

@@ -2,10 +2,10 @@
 
 from PySide6.QtCore import Signal
 
-from tokviz.engine.labels import Phrase, labels_of
+from tokviz.engine.tokenizer.labels import Phrase, labels_of
 from tokviz.engine.vocabulary.lineage import Lineage
 from tokviz.engine.vocabulary.search import VocabularyIndex
-from tokviz.present.token_facts import occurrences_text, token_facts
+from tokviz.report.token_facts import occurrences_text, token_facts
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import ListedCells

@@ -9,14 +9,14 @@ from weakref import WeakKeyDictionary
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog
 
-from tokviz.engine.errors import TokvizError
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import counted
 from tokviz.engine.models.base import Model
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.vocabulary.embeddings import weights_beside
 from tokviz.engine.vocabulary.undertrained import Undertrained, score_tokens
-from tokviz.engine.wording import counted
-from tokviz.present.score_plot import score_plot
-from tokviz.ui.state.jobs import Job
+from tokviz.report.charts.score_plot import score_plot
+from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.chart import Chart
 from tokviz.ui.views.shared.forms import form

@@ -2,11 +2,11 @@
 
 from weakref import WeakKeyDictionary
 
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.vocabulary.lineage import Lineage, trace_lineage
 from tokviz.engine.vocabulary.search import VocabularyIndex, index_vocabulary
-from tokviz.present.overview import overview
-from tokviz.ui.state.jobs import Job
+from tokviz.report.overview import overview
+from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.prune_dialog import PruneDialog
 from tokviz.ui.views.shared.view import View, WhenVisible

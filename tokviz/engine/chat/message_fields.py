@@ -1,0 +1,186 @@
+"""The passages of a chat, and the chat with a stand-in for each of them.
+
+A passage is a stretch of the user's own text that a template is likely to copy as it is. Its
+stand-in is one private-use character. What templates act on stays: roles, ids, whitespace at the
+ends, and the tags around reasoning. So "<think>Hm.</think> Yes" becomes "<think>①</think> ②".
+"""
+
+import re
+from collections.abc import Callable, Container, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from tokviz.engine.chat.chat import REASONING_KEYS, Chat, Message
+
+PartKind = Literal["text", "reasoning", "call", "result", "tool", "document", "field"]
+FIRST_STAND_IN = 0x100000
+_MOST_PASSAGES = 0xFFFE
+# As OpenAI once had it, and as OLMo 3, Command R and Gemma 4 have it.
+_RARER_KEYS: dict[str, PartKind] = {
+    "function_call": "call",
+    "function_calls": "call",
+    "tool_plan": "reasoning",
+    "tool_responses": "result",
+}
+_REASONING_ENDS = r"</(?:\w+:)?think>|\[/THINK\]|<channel\|>"
+REASONING_TAG = re.compile(rf"(<(?:\w+:)?think>|\[THINK\]|<\|channel>|{_REASONING_ENDS})")
+_REASONING_END = re.compile(_REASONING_ENDS)
+
+
+class Part(NamedTuple):
+    """A "field" is a role, an id or a key. It is followed only if it spells a special token."""
+
+    message: int | None  # None for the tools and the documents
+    kind: PartKind
+    number: int = 0  # among the message's calls, or among the tools or the documents
+
+    @property
+    def owner(self) -> str:
+        return f"the {self.kind}s" if self.message is None else f"message {self.message + 1}"
+
+    def __str__(self) -> str:
+        if self.message is None:
+            return f"{self.kind} {self.number + 1}"
+        if self.kind == "call":
+            return f"call {self.number + 1} of {self.owner}"
+        return f"the reasoning of {self.owner}" if self.kind == "reasoning" else self.owner
+
+
+class Passage(NamedTuple):
+    part: Part
+    text: str
+    before: str = ""  # the whitespace around it
+    after: str = ""
+
+
+@dataclass
+class StandIns:
+    """Walks through one chat, and collects its passages."""
+
+    specials: re.Pattern[str]
+    # These are given each passage's number: whether it gets a stand-in, and where to divide it.
+    replaces: Callable[[int], bool] = lambda number: True
+    divide_at: Mapping[str, re.Pattern[str]] = field(default_factory=dict)  # by a passage's text
+    anchored: Container[int] = ()  # messages with no text that are to be found all the same
+    passages: list[Passage] = field(default_factory=list)
+
+    def chat(self, chat: Chat) -> Chat:
+        messages = tuple(self._message(each, number) for number, each in enumerate(chat.messages))
+        variables = dict(chat.variables)
+        if isinstance(tools := variables.get("tools"), list | tuple):
+            variables["tools"] = [
+                self._record(each, Part(None, "tool", n), ("name", "description"))
+                for n, each in enumerate(tools)
+            ]
+        if isinstance(documents := variables.get("documents"), list | tuple):
+            variables["documents"] = [
+                self._values(each, Part(None, "document", n)) for n, each in enumerate(documents)
+            ]
+        return Chat(messages, chat.add_generation_prompt, chat.template, variables)
+
+    def _message(self, message: Message, number: int) -> Message:
+        role, count = message["role"], len(self.passages)
+        own = Part(number, "result" if role in ("tool", "ipython") else "text")
+        changed: dict[str, Any] = {}
+        reasonings: dict[str, str] = {}  # the same one may be given under several keys
+        for key, value in message.items():
+            if key == "content":
+                changed[key] = self._content(value, own, role == "assistant")
+            elif key in REASONING_KEYS and isinstance(value, str):
+                if value not in reasonings:
+                    reasonings[value] = self._text(value, Part(number, "reasoning"))
+                changed[key] = reasonings[value]
+            elif key == "tool_calls" and isinstance(value, list | tuple):
+                changed[key] = [
+                    self._record(call, Part(number, "call", n), ("name", "arguments"))
+                    for n, call in enumerate(value)
+                ]
+            elif key in _RARER_KEYS:
+                changed[key] = self._values(value, Part(number, _RARER_KEYS[key]))
+            else:
+                changed[key] = self._record(value, Part(number, "field"), ())
+        if len(self.passages) == count and "content" in changed:
+            changed["content"] = self._textless(changed["content"], own)
+        content = changed.get("content")
+        if number in self.anchored or (len(self.passages) == count and isinstance(content, str)):
+            changed["content"] = self._stand_in(Passage(own, "")) + (content or "")
+        return changed
+
+    def _content(self, content: object, part: Part, answer: bool) -> object:
+        if isinstance(content, str):
+            return self._answer(content, part) if answer else self._text(content, part)
+        if not isinstance(content, list | tuple):
+            return self._values(content, part)
+        return [self._content_part(each, part, answer) for each in content]
+
+    def _textless(self, content: object, part: Part) -> object:
+        """Content with no string in it is found by its number, or by its keys."""
+        if isinstance(content, int | float):
+            return self._stand_in(Passage(part, str(content)))
+        if isinstance(content, list | tuple):
+            return [self._textless(e, part) if isinstance(e, Mapping) else e for e in content]
+        if isinstance(content, Mapping) and "type" not in content:
+            return {self._values(key, part): value for key, value in content.items()}
+        return content
+
+    def _content_part(self, entry: object, part: Part, answer: bool) -> object:
+        if not isinstance(entry, Mapping) or "type" not in entry:
+            return self._values(entry, part)
+        if entry["type"] in ("thinking", "reasoning"):
+            return self._record(entry, part._replace(kind="reasoning"), ("text", *REASONING_KEYS))
+        return {
+            key: self._content(value, part, answer)
+            if key == "text"
+            else self._record(value, part._replace(kind="field"), ())
+            for key, value in entry.items()
+        }
+
+    def _answer(self, text: str, part: Part) -> str:
+        """Whatever comes before the last closing tag is reasoning, as templates take it."""
+        pieces = REASONING_TAG.split(text)
+        ends = [at for at in range(1, len(pieces), 2) if _REASONING_END.fullmatch(pieces[at])]
+        for at in range(0, len(pieces), 2):
+            reasons = ends and at < ends[-1]
+            pieces[at] = self._text(
+                pieces[at], part._replace(kind="reasoning") if reasons else part
+            )
+        return "".join(pieces)
+
+    def _record(self, value: object, part: Part, free: tuple[str, ...]) -> Any:
+        """Only what lies under the `free` keys is free text."""
+        if isinstance(value, str):
+            return self._text(value, part) if self.specials.search(value) else value
+        if isinstance(value, list | tuple):
+            return [self._record(each, part, free) for each in value]
+        if not isinstance(value, Mapping):
+            return value
+        return {
+            self._record(key, part, ()): self._values(each, part)
+            if key == "arguments" in free or (key in free and isinstance(each, str))
+            else self._record(each, part, free)
+            for key, each in value.items()
+        }
+
+    def _values(self, value: object, part: Part) -> object:
+        if isinstance(value, str):
+            return self._text(value, part)
+        if isinstance(value, list | tuple):
+            return [self._values(each, part) for each in value]
+        if isinstance(value, Mapping):
+            return {self._record(k, part, ()): self._values(v, part) for k, v in value.items()}
+        return value
+
+    def _text(self, text: str, part: Part) -> str:
+        if not (core := text.strip()):
+            return text
+        if (tags := self.divide_at.get(core)) and len(pieces := tags.split(text)) > 1:
+            pieces[::2] = [self._text(each, part) for each in pieces[::2]]
+            return "".join(pieces)
+        before, after = text[: len(text) - len(text.lstrip())], text[len(text.rstrip()) :]
+        return before + self._stand_in(Passage(part, core, before, after)) + after
+
+    def _stand_in(self, passage: Passage) -> str:
+        number = len(self.passages)
+        self.passages.append(passage)
+        wanted = number < _MOST_PASSAGES and self.replaces(number)
+        return chr(FIRST_STAND_IN + number) if wanted else passage.text

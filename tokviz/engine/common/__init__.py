@@ -1,0 +1,1 @@
+"""Small tools that the whole engine uses: errors, progress, arrays, Unicode and the pool."""

@@ -1,0 +1,55 @@
+"""Small numpy tools for columns of tokens and characters."""
+
+from collections.abc import Collection, Sequence, Sized
+from typing import AnyStr
+
+import numpy as np
+from numpy.typing import NDArray
+
+IntArray = NDArray[np.int64]
+BoolArray = NDArray[np.bool_]
+HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # odd, with its bits well mixed
+Values = NDArray[np.float64] | NDArray[np.int64]  # along one axis of a chart
+
+
+def lengths(items: Collection[Sized]) -> IntArray:
+    return np.fromiter(map(len, items), np.int64, len(items))
+
+
+def starts_of(sizes: IntArray) -> IntArray:
+    """Where each item begins when they are laid end to end: [2, 3, 1] gives [0, 2, 5]."""
+    return np.cumsum(sizes) - sizes
+
+
+def edges_of(sizes: IntArray) -> IntArray:
+    """As `starts_of`, and where the last item ends: [2, 3, 1] gives [0, 2, 5, 6]."""
+    return np.append(0, np.cumsum(sizes))
+
+
+def count_within(marks: BoolArray, edges: IntArray) -> IntArray:
+    """How many places are marked from each edge to the next."""
+    return np.diff(np.flatnonzero(marks).searchsorted(edges))
+
+
+def runs(starts: IntArray, sizes: IntArray) -> IntArray:
+    """Several ranges as one array: starts [10, 0] and sizes [2, 3] give [10, 11, 0, 1, 2]."""
+    return np.repeat(starts - starts_of(sizes), sizes) + np.arange(sizes.sum())
+
+
+def distinct(texts: Sequence[AnyStr]) -> tuple[list[AnyStr], IntArray]:
+    """Each text once, and for every original its place in that list."""
+    places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+    return list(places), np.fromiter(map(places.__getitem__, texts), np.int64, len(texts))
+
+
+def distinct_characters(text: str) -> str:
+    """As `set(text)`, which makes an object for each character and so is slow on a long text."""
+    if len(text) < 10_000:
+        return "".join(set(text))
+    present = np.zeros(0x110000, bool)
+    present[code_points(text)] = True
+    return "".join(map(chr, np.flatnonzero(present).tolist()))
+
+
+def code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)

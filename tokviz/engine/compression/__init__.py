@@ -1,1 +1,0 @@
-"""How well tokenizers compress a corpus."""

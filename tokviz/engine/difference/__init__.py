@@ -1,1 +1,0 @@
-"""Probe texts, and shrinking one on which two tokenizers differ."""

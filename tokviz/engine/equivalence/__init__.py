@@ -1,0 +1,1 @@
+"""Tests whether two tokenizers give the same ids, on probe texts and on their own entries."""

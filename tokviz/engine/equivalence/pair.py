@@ -1,0 +1,74 @@
+"""Looks for text on which two tokenizers give different ids."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import quoted
+from tokviz.engine.tokenizer.tokenizer import DEFAULT_OPTIONS, EncodeOptions, Tokenizer
+
+
+@dataclass(frozen=True)
+class TokenizerPair:
+    first: Tokenizer
+    second: Tokenizer
+    options: EncodeOptions = DEFAULT_OPTIONS
+
+    def ids(self, text: str) -> list[list[int] | None]:
+        """For each of the two. None where it refuses the text."""
+        return [self._ids(each, text) for each in (self.first, self.second)]
+
+    def _ids(self, tokenizer: Tokenizer, text: str) -> list[int] | None:
+        try:
+            return tokenizer.plain_ids(text, self.options)
+        except TokvizError:
+            return None
+
+    def differ(self, text: str) -> bool:
+        if self._reach_one_model_alike(text):
+            return False
+        first, second = self.ids(text)
+        return first != second
+
+    def _reach_one_model_alike(self, text: str) -> bool:
+        """The model is the slow stage, and need not run if it is given the same pieces twice."""
+        if self.first.model is not self.second.model or self.options.add_special_tokens:
+            return False
+        try:
+            ours, theirs = (t.split(text, self.options.specials) for t in (self.first, self.second))
+        except TokvizError:
+            return False
+        found = [[each.token.id for each in pieces.found] for pieces in (ours, theirs)]
+        return ours.texts == theirs.texts and found[0] == found[1]
+
+    def first_difference(self, texts: Iterable[str]) -> str | None:
+        return next(filter(self.differ, texts), None)
+
+    def trim(self, text: str) -> str:
+        """Cuts from the two ends alone, so that what is left can be found in the text."""
+        size = len(text) // 2
+        while size:
+            ends_cut = (text[:-size], text[size:]) if size < len(text) else ()
+            if shorter := self.first_difference(ends_cut):
+                text = shorter
+            else:
+                size //= 2
+        return text
+
+    def shrink(self, text: str) -> str:
+        """Cuts out ever smaller parts, until no one character can go."""
+        size = max(len(text) // 2, 1)
+        while size:
+            start, before = 0, text
+            while start < len(text):
+                shorter = text[:start] + text[start + size :]
+                if shorter and self.differ(shorter):
+                    text = shorter
+                else:
+                    start += size
+            size = min(size, len(text)) // 2 or int(text != before)
+        return text
+
+    def describe(self, text: str) -> str:
+        first, second = (str(ids[:12]) if ids is not None else "an error" for ids in self.ids(text))
+        return f"{quoted(text)} becomes {second}, not {first}"

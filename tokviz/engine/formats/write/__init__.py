@@ -1,0 +1,1 @@
+"""Makes the content of each format's files, and checks it by reading it back."""

@@ -1,0 +1,1 @@
+"""Regular expressions as tokenizers use them: their dialects, a time-out and the known splits."""

@@ -1,0 +1,1 @@
+"""Counts and measures the tokens of a corpus, for `count`, `stats` and the Compression view."""

@@ -1,1 +1,0 @@
-"""Text before any tokenizer sees it: Unicode tables, text files and corpora."""

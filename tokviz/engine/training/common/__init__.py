@@ -1,0 +1,1 @@
+"""What all trainers share: the options, the counted words, the starting point and the log."""

@@ -1,0 +1,125 @@
+"""Reads a corpus into what every trainer needs: each distinct word, and how often it occurs.
+
+A word here is whatever the pipeline hands to the model in one piece.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.progress import Report
+from tokviz.engine.corpus.corpus import Corpus, CorpusReader
+from tokviz.engine.encoding.counting import PieceCounter, stretches
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.engine.training.common.count_lists import read_count_list
+from tokviz.engine.training.common.options import TrainingOptions
+
+_SAMPLE_LENGTH = 1200
+# What fits on a slide.
+_MOST_SHOWN_WORDS, _MOST_SHOWN_CHARACTERS = 20, 200
+_FREQUENT_WORDS, _FREQUENT_LENGTHS = 8, range(4, 17)
+
+
+class WordCounts(NamedTuple):
+    words: Counter[str]
+    bytes: int  # of the text
+    added_tokens: int  # that were cut out of it
+
+
+@dataclass(frozen=True)
+class CountedCorpus:
+    training: WordCounts
+    held_out: WordCounts
+    sample: str  # the beginning of the training text
+    notes: list[str]
+    shown_words: dict[str, int]  # all the words if they are few, and else some frequent ones
+
+
+def count_words(
+    corpus: Corpus,
+    splitter: Tokenizer,
+    options: TrainingOptions,
+    held_out: Corpus | float,
+    report: Report,
+) -> CountedCorpus:
+    """`held_out` is another corpus, or the share to take from the end of each text."""
+    share = 0.0 if isinstance(held_out, Corpus) else held_out
+    if not 0 <= share < 1:
+        raise TokvizError(f"The share to hold out must lie between 0 and 1, not {share}. Try 0.1.")
+    if share and options.word_counts:
+        raise TokvizError("Word counts have no end to hold out. Hold out another text, or nothing.")
+    held = PieceCounter(splitter)
+    if options.word_counts:
+        reader = CorpusReader(replace(corpus, raw=True), report)
+        training, sample = _read_counts(reader, splitter)
+    else:
+        reader = CorpusReader(corpus, report)
+        training, sample = _read(reader, splitter, held, share, in_order=options.ties == "first")
+    notes = reader.notes
+    if isinstance(held_out, Corpus):
+        held_reader = CorpusReader(held_out)
+        for _, chunks in held_reader.texts():
+            held.add(chunks)
+        notes = list(dict.fromkeys([*notes, *held_reader.notes]))
+    if not training.words:
+        raise TokvizError(" ".join(["There is no text to train on. Choose some.", *notes]))
+    shown = _shown_words(training.words, splitter.split(sample).for_model)
+    return CountedCorpus(training, _totals(held), sample, notes, shown)
+
+
+def _read(
+    reader: CorpusReader, splitter: Tokenizer, held: PieceCounter, share: float, *, in_order: bool
+) -> tuple[WordCounts, str]:
+    """Gives the training text's words and the sample, and adds what is held out to `held`."""
+    training, sample = PieceCounter(splitter), ""
+    order: dict[str, None] = {}  # the counter is quick because it keeps none
+    parts = (part for _, chunks in reader.texts() for part in stretches(splitter, chunks))
+    for lead, text in parts:
+        cut = len(text) - int(len(text) * share)  # in each text, or each stretch of a long one
+        cut = max(text.find(" ", cut, cut + 100), cut)
+        training.add_stretch(lead, text[:cut])
+        if in_order:
+            pieces = splitter.split(lead + text[:cut]).for_model
+            order |= dict.fromkeys(pieces[len(splitter.split(lead).for_model) :])
+        if cut < len(text):
+            held.add_stretch("", text[cut:])
+        if len(sample) < _SAMPLE_LENGTH:
+            sample += ("\n" if sample else "") + text[: min(cut, _SAMPLE_LENGTH - len(sample))]
+    totals = _totals(training)
+    if in_order:
+        totals = totals._replace(words=Counter({word: totals.words[word] for word in order}))
+    return totals, sample
+
+
+def _read_counts(reader: CorpusReader, splitter: Tokenizer) -> tuple[WordCounts, str]:
+    """Each word goes through the pipeline as a text of its own."""
+    words: Counter[str] = Counter()
+    size, added, sample = 0, 0, ""
+    for times, word in _counted_lines(reader):
+        pieces = splitter.split(word)
+        for piece in pieces.for_model:
+            words[piece] += times
+        size += len(word.encode()) * times
+        added += len(pieces.found) * times
+        if len(sample) < _SAMPLE_LENGTH:
+            sample += ("\n" if sample else "") + word[:_SAMPLE_LENGTH]
+    return WordCounts(words, size, added), sample
+
+
+def _counted_lines(reader: CorpusReader) -> Iterator[tuple[int, str]]:
+    for name, chunks in reader.texts():
+        yield from read_count_list("".join(chunks), name if name in reader.files else "the corpus")
+
+
+def _shown_words(words: Counter[str], opening: list[str]) -> dict[str, int]:
+    """A small corpus's come in the order of its opening."""
+    if len(words) <= _MOST_SHOWN_WORDS and sum(map(len, words)) <= _MOST_SHOWN_CHARACTERS:
+        return {word: words[word] for word in [*opening, *words] if word in words}
+    frequent = Counter({word: n for word, n in words.items() if len(word) in _FREQUENT_LENGTHS})
+    return dict(frequent.most_common(min(_FREQUENT_WORDS, len(words) - 1)))
+
+
+def _totals(counter: PieceCounter) -> WordCounts:
+    return WordCounts(counter.pieces(), counter.text_bytes, counter.added.total())

@@ -1,0 +1,1 @@
+"""The trainers that learn by merging pairs: BPE and WordPiece."""

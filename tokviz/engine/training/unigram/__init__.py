@@ -1,0 +1,1 @@
+"""The Unigram trainers, which start with too many tokens and drop them in rounds."""

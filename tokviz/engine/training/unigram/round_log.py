@@ -1,0 +1,124 @@
+"""The record of a Unigram run, which learns in rounds."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from tokviz.engine.common.arrays import IntArray
+from tokviz.engine.common.wording import counted
+from tokviz.engine.models.base import Vocabulary
+from tokviz.engine.models.unigram import Unigram
+from tokviz.engine.tokenizer.labels import Label, labels_of
+from tokviz.engine.training.common.log import TrainingLog
+from tokviz.engine.training.unigram.lattice import FloatArray
+from tokviz.engine.training.unigram.unigram_trainer import Dropped
+
+UNKNOWN = -1  # in place of a seed's number
+
+
+class Round(NamedTuple):
+    """The vocabulary as a round left it. Round 0 has all the seeds, and dropped nothing."""
+
+    kept: IntArray  # places among the seeds, in order
+    scores: FloatArray
+    loss: float
+    tokens: int  # that the corpus takes
+    held_out_tokens: int
+    dropped: Dropped
+
+
+@dataclass(eq=False)
+class RoundLog(TrainingLog):
+    seeds: list[str] = field(default_factory=list)
+    rounds: list[Round] = field(default_factory=list)
+
+    step_name = "round"
+
+    @property
+    def step_count(self) -> int:
+        return len(self.rounds) - 1
+
+    @property
+    def outcome(self) -> str:
+        size = counted(int(self.vocab_sizes()[-1]), "token")
+        return f"{size} in {counted(self.step_count, 'round')}"
+
+    @property
+    def stopped_note(self) -> str:
+        return "Training was stopped. Unigram shrinks, so this vocabulary is larger than asked for."
+
+    def sentence(self, step: int) -> str:
+        """What that round did, and why."""
+        after = self.rounds[step]
+        if step == 0:
+            characters = sum(len(seed) == 1 for seed in self.seeds)
+            noun = "substring" if self.options.estimate == "counts" else "repeated substring"
+            return (
+                f"Training starts from the {counted(characters, 'character')} of the corpus and "
+                f"{counted(len(self.seeds) - characters, noun)}. The loss is "
+                f"{after.loss:,.1f}."
+            )
+        before, uses = self.rounds[step - 1], after.dropped.uses
+        unused, cheap = int((uses == 0).sum()), int((uses > 0).sum())
+        reasons = [
+            *([f"{unused:,} that no word's best cut used"] if unused else []),
+            *([f"the {cheap:,} that cost least to lose"] if cheap else []),
+        ]
+        return (
+            f"Of {len(before.kept):,} tokens, this round dropped {', and '.join(reasons)}. With "
+            f"new probabilities, the loss went from {before.loss:,.1f} to {after.loss:,.1f}."
+        )
+
+    def add_steps(self, steps: list[Round]) -> None:
+        self.rounds += steps
+
+    def model(self, steps: int) -> Unigram:
+        return unigram_model(self.seeds, *self.rounds[steps][:2])
+
+    def vocab_sizes(self) -> IntArray:
+        not_learned = self.first_size - len(self.start.model.vocab) + 1  # special and unknown
+        return np.array([len(each.kept) + not_learned for each in self.rounds])
+
+    def token_counts(self, *, held_out: bool) -> IntArray:
+        return np.array([each.held_out_tokens if held_out else each.tokens for each in self.rounds])
+
+    def cut(self, words: Iterable[str], step: int) -> dict[str, list[int]]:
+        """Each word after that round, as places among the seeds. It costs only those words."""
+        distinct, (kept, scores, *_) = set(words), self.rounds[step]
+        substrings = {
+            word[start : start + size]
+            for word in distinct
+            for start in range(len(word))
+            for size in range(1, min(self._longest, len(word) - start) + 1)
+        }
+        inside = np.isin(kept, [self._places[text] for text in substrings & self._places.keys()])
+        model = unigram_model(self.seeds, kept[inside], scores[inside])
+        places = [self._places.get(text, UNKNOWN) for text in model.vocab.spellings.values()]
+        return {word: [places[i] for i in model.ids(word)] for word in distinct}
+
+    def label(self, seed: int) -> Label:
+        """Coloured by its place among the seeds, which no round changes."""
+        labels = labels_of(self.start)
+        return labels[0] if seed == UNKNOWN else labels.of_token(self.seeds[seed], seed)
+
+    def sample_tokens(self, steps: int) -> list[Label]:
+        cuts = self.cut(self._split_sample.words, steps)
+        return self._split_sample.tokens(lambda word: map(self.label, cuts[word]))
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {seed: place for place, seed in enumerate(self.seeds)}
+
+    @cached_property
+    def _longest(self) -> int:
+        return max(map(len, self.seeds))
+
+
+def unigram_model(seeds: list[str], kept: IntArray, scores: FloatArray) -> Unigram:
+    """The unknown token has id 0, and the others follow from the most probable on."""
+    order = np.argsort(-scores, kind="stable")
+    vocab = Vocabulary.numbered(["<unk>", *(seeds[place] for place in kept[order].tolist())])
+    return Unigram(vocab, dict(enumerate([0.0, *scores[order].tolist()])), "<unk>")

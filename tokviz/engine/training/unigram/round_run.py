@@ -1,0 +1,130 @@
+"""A Unigram run, from counted words to its log."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from math import ceil, log
+
+import numpy as np
+
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.progress import Progress, Report
+from tokviz.engine.models.bulk import tokenize_all
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.engine.training.common.log import (
+    CorpusSize,
+    StepsTaken,
+    TrainingStarted,
+    size_with_special_tokens,
+)
+from tokviz.engine.training.common.options import USUAL, TrainingOptions
+from tokviz.engine.training.common.substrings import common_substrings
+from tokviz.engine.training.common.token_rules import LONGEST_TOKEN, script_runs
+from tokviz.engine.training.common.word_counts import CountedCorpus
+from tokviz.engine.training.unigram.counting_trainer import CountingTrainer, strict_substrings
+from tokviz.engine.training.unigram.round_log import Round, RoundLog, unigram_model
+from tokviz.engine.training.unigram.unigram_trainer import NOTHING_DROPPED, Dropped, UnigramTrainer
+
+_SEEDS_A_TOKEN = 20
+_FEWEST_SEEDS = 20_000  # unless the corpus has no more
+_LONGEST_RUN = 1000  # characters. The lattice takes one step for each, so longer words are divided
+_MOST_BY_COUNTS = 5000  # characters of distinct words. Each round cuts them all for every token
+_LABEL = "Dropping tokens"
+
+
+def learn_in_rounds(
+    corpus: CountedCorpus, start: Tokenizer, options: TrainingOptions, report: Report
+) -> RoundLog:
+    report(Progress("Finding repeated substrings"))
+    wanted = options.tokens_to_learn(size_with_special_tokens(start, options))
+    characters = [token for token in start.model.vocab.ids if len(token) == 1]
+    by_counts = options.estimate == "counts"
+    words = _runs(corpus.training.words, one_script=options.split == USUAL and not by_counts)
+    if by_counts:
+        seeds = _all_seeds(words, options)
+    else:
+        seeds = _seeds(words, characters, options, max(_SEEDS_A_TOKEN * wanted, _FEWEST_SEEDS))
+    report(Progress("Estimating probabilities"))
+    trainer = CountingTrainer(words, seeds) if by_counts else UnigramTrainer(words, seeds)
+    tokens, size = list(seeds), len(characters) + wanted
+    first = _finish_round(trainer, tokens, corpus, NOTHING_DROPPED)
+    run_log = RoundLog(
+        start,
+        options,
+        False,
+        CorpusSize(corpus.training.bytes, first.tokens),
+        CorpusSize(corpus.held_out.bytes, first.held_out_tokens),
+        corpus.sample,
+        corpus.notes,
+        tokens,
+        [first],
+        words=corpus.shown_words,
+        distinct_words=len(corpus.training.words),
+    )
+    report(TrainingStarted(_LABEL, log=replace(run_log, rounds=[first])))
+    while len(trainer.kept) > size:
+        run_log.rounds.append(_finish_round(trainer, tokens, corpus, trainer.drop(size)))
+        done, left = run_log.step_count, ceil(log(size / len(trainer.kept), trainer.kept_share))
+        report(StepsTaken(_LABEL, done, done + left, steps=run_log.rounds[-1:]))
+    run_log.notes += _shortfall(run_log, size - len(trainer.kept))
+    return run_log
+
+
+def _runs(words: Mapping[str, int], *, one_script: bool) -> Counter[str]:
+    """The words, cut at the places that no token may cross."""
+    runs: Counter[str] = Counter()
+    for word, count in words.items():
+        for run in script_runs(word) if one_script else [word]:
+            for start in range(0, len(run), _LONGEST_RUN):
+                runs[run[start : start + _LONGEST_RUN]] += count
+    return runs
+
+
+def _seeds(
+    words: Mapping[str, int], characters: list[str], options: TrainingOptions, most: int
+) -> dict[str, int]:
+    """The characters, and the repeated substrings that cover most text, with their counts."""
+    longest = options.max_token_length or LONGEST_TOKEN
+    counts = common_substrings(words, max(options.min_count, 2), longest)
+    taken = {"<unk>", *characters, *options.special_tokens}
+    longer = [text for text in counts if text not in taken]
+    longer.sort(key=lambda text: -counts[text] * len(text))
+    return {text: counts.get(text, 1) for text in [*characters, *longer[:most]]}
+
+
+def _all_seeds(words: Mapping[str, int], options: TrainingOptions) -> dict[str, int]:
+    if (length := sum(map(len, words))) > _MOST_BY_COUNTS:
+        raise TokvizError(
+            f"Estimating by counts is for small examples, with up to {_MOST_BY_COUNTS:,} "
+            f"characters in their distinct words, and this corpus has {length:,}. Estimate by EM."
+        )
+    counts = strict_substrings(words, options.max_token_length or LONGEST_TOKEN)
+    taken = {"<unk>", *options.special_tokens}
+    return {
+        text: times
+        for text, times in counts.items()
+        if len(text) == 1 or (times >= options.min_count and text not in taken)
+    }
+
+
+def _finish_round(
+    trainer: UnigramTrainer, seeds: list[str], corpus: CountedCorpus, dropped: Dropped
+) -> Round:
+    trainer.estimate()
+    loss, uses = trainer.loss_and_uses()
+    tokens = int(uses.sum()) + corpus.training.added_tokens
+    held_out_tokens = corpus.held_out.added_tokens
+    if words := corpus.held_out.words:
+        model = unigram_model(seeds, trainer.kept, trainer.scores)
+        sizes = tokenize_all(model, list(words), locate=False).counts
+        held_out_tokens += int(sizes @ np.fromiter(words.values(), np.int64))
+    return Round(trainer.kept, trainer.scores, loss, tokens, held_out_tokens, dropped)
+
+
+def _shortfall(run_log: RoundLog, short: int) -> list[str]:
+    size = run_log.vocab_sizes()[-1]
+    note = (
+        f"The text ran out of repeated substrings, so the vocabulary has {size:,} tokens and not "
+        f"{size + short:,}. More text gives more."
+    )
+    return [note] if short else []

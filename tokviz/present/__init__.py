@@ -1,1 +1,0 @@
-"""Results as colours, HTML, tables and charts. Nothing here imports Qt."""

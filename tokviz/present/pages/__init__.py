@@ -1,1 +1,0 @@
-"""Self-contained HTML pages that step through an encoding or a training run."""

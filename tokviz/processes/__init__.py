@@ -1,1 +1,0 @@
-"""The window's worker processes, and their messages."""

@@ -1,0 +1,1 @@
+"""Results as sentences and tables, for the window, the terminal and files. It imports no Qt."""

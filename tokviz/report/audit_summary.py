@@ -1,0 +1,140 @@
+"""An audit in words and bars, for the window, the terminal and the saved page alike."""
+
+import re
+from collections import Counter
+from html import escape
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tokviz.engine.audit.conversion import HOW_CONVERTED
+from tokviz.engine.audit.lengths import RowLengths
+from tokviz.engine.audit.tally import Tally
+from tokviz.engine.audit.verdict import SetFinding, Verdict, share
+from tokviz.engine.common.arrays import IntArray
+from tokviz.engine.common.wording import counted, first_few
+from tokviz.engine.corpus.corpus import Corpus
+from tokviz.engine.tokenizer.labels import printable
+
+_MOST_BARS = 64
+_CODE = re.compile("`` (.+?) ``|`([^`]+)`")
+
+
+def name_of(corpus: Corpus) -> str:
+    paths = [each for each in corpus.sources if isinstance(each, Path)]
+    return first_few([path.absolute().name for path in paths], 2)
+
+
+def _rows_by_form(tally: Tally) -> Counter[str]:
+    counts = Counter[str]()
+    for form, count in tally.forms.items():
+        counts[form.name] += count
+    return counts
+
+
+def size(verdict: Verdict) -> str:
+    """As "300 rows of messages · 193,871 tokens"."""
+    tally = verdict.audit.tally
+    forms, rows = _rows_by_form(tally).most_common(), counted(tally.count, "row")
+    if len(forms) == 1:
+        rows += f" of {forms[0][0]}"
+    elif forms:
+        rows += ": " + ", ".join(f"{count:,} of {name}" for name, count in forms)
+    if splits := [f"{len(each):,} in {name}" for name, each in verdict.splits.items()]:
+        rows += f" ({first_few(splits, 5)})"
+    return f"{rows} · {counted(verdict.lengths.total, 'token')}"
+
+
+def trained(verdict: Verdict) -> str:
+    kept, whole = verdict.cut.total_trained, verdict.lengths.trainable
+    return f"{kept:,} of {whole:,} left to train on" if kept < whole else f"{kept:,} trained on"
+
+
+def conversions(tally: Tally) -> list[str]:
+    """For each form, the columns that were read and what was made of them."""
+    sentences = []
+    for name, _ in _rows_by_form(tally).most_common():
+        used = (column for form in tally.forms if form.name == name for _, column in form.columns)
+        columns = [f"`{column}`" for column in dict.fromkeys(used)]
+        source = f"the column{'s' * (len(columns) > 1)} {', '.join(columns)}"
+        sentences.append(f"Read as {name}, from {source}. {HOW_CONVERTED[name]}")
+    return sentences
+
+
+def spread(lengths: RowLengths) -> str:
+    names = {"median": 50, "95%": 95, "99%": 99, "longest": 100}
+    return " · ".join(f"{name} {lengths.percentile(each):,}" for name, each in names.items())
+
+
+def headline(verdict: Verdict) -> str:
+    lengths, limit = verdict.lengths, verdict.max_length
+    if not len(lengths.ascending):
+        return "No row could be turned into tokens."
+    cut, empty = int(verdict.cut.is_cut.sum()), verdict.nothing_to_learn
+    verb = "has" if empty == 1 else "have"
+    advice = f"{lengths.percentile(99):,} would keep 99% of the rows whole."
+    if not cut:
+        start = f"At {counted(limit, 'token')}" if limit else "With no maximum length"
+        rest = f", but {empty:,} {verb} nothing to learn" if empty else ""
+        return f"{start}, no row is cut{rest}. A length of {advice}"
+    rows = f"{counted(cut, 'row')} ({share(cut / len(lengths.ascending))})"
+    effects = [
+        f"At {counted(limit or 0, 'token')}, {rows} {'is' if cut == 1 else 'are'} cut",
+        *([f"{empty:,} {verb} nothing left to learn"] if empty else []),
+        f"and {share(verdict.cut.lost_share)} of the tokens to train on are lost",
+    ]
+    return f"{', '.join(effects)}. {advice}"
+
+
+def heading(finding: SetFinding) -> str:
+    found, grave = finding.found, len(finding.gravest_rows)
+    place = counted(grave, "row") if grave else "the tokenizer"
+    milder = f", milder in {more:,}" if (more := len(finding.rows) - grave) else ""
+    return f"{found.severity.capitalize()}: {found.title} · {place}{milder}"
+
+
+def gravest_first(finding: SetFinding) -> IntArray:
+    if len(finding.rows) == len(finding.gravest_rows):
+        return finding.rows
+    milder = np.setdiff1d(finding.rows, finding.gravest_rows, assume_unique=True)
+    return np.concatenate([finding.gravest_rows, milder])
+
+
+def as_html(sentences: str) -> str:
+    """Users' text stays text, and what stands in backticks becomes code."""
+    return _CODE.sub(lambda m: f"<code>{m[1] or m[2]}</code>", escape(printable(sentences)))
+
+
+class Histogram(NamedTuple):
+    width: int  # of a bar, in tokens
+    rows: list[int]
+    whole: list[int]  # those of them that are not cut
+    overflows: bool  # whether the last bar also holds all longer rows
+
+    @property
+    def top(self) -> int:
+        return self.width * len(self.rows)
+
+    @property
+    def ticks(self) -> range:
+        step = self.width * (16 if len(self.rows) > 40 else 8 if len(self.rows) > 8 else 1)
+        return range(0, self.top * 4 // 5, step)
+
+    @property
+    def last_tick(self) -> str:
+        return f"{self.top:,}{'+' * self.overflows} tokens"
+
+
+def histogram(lengths: RowLengths, max_length: int | None) -> Histogram:
+    """Bars are a power of two wide, so that the usual maximum lengths fall between them."""
+    longest = lengths.percentile(100)
+    top = max(min(longest, lengths.percentile(98) * 5 // 4), 1)
+    width = 1 << ((top - 1) // _MOST_BARS).bit_length()
+    ends = np.arange(width, top + width, width)
+    overflows, ends[-1] = bool(ends[-1] < longest), max(ends[-1], longest)
+    rows, whole = (
+        np.diff(lengths.ascending.searchsorted(each.astype(np.int32), "right"), prepend=0).tolist()
+        for each in (ends, np.minimum(ends, min(max_length or longest, longest)))
+    )
+    return Histogram(width, rows, whole, overflows)

@@ -1,0 +1,1 @@
+"""Charts as plain data, and their drawing with matplotlib."""

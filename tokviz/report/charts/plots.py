@@ -1,0 +1,81 @@
+"""What a chart shows, as plain data. Drawing, hovering and CSV all work from this."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokviz.engine.common.arrays import Values
+from tokviz.engine.training.common.log import TrainingCurve
+
+VOCABULARY_SIZE = "Vocabulary size (tokens)"
+BYTES_PER_TOKEN = "Bytes per token (higher is better)"
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    name: str
+    x: Values
+    y: Values
+    remarks: Sequence[str] = ()  # for the first points
+    loss: str = ""  # what text the tokenizer loses, which flatters it
+    sound: frozenset[int] = frozenset()  # the points that the loss does not touch
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.loss})" if self.loss else self.name
+
+    @cached_property
+    def flattered(self) -> NDArray[np.bool_]:
+        """For each point."""
+        marks = np.full(len(self.x), bool(self.loss))
+        marks[list(self.sound)] = False
+        return marks
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    x_label: str
+    y_label: str
+    series: list[Series]
+    logarithmic: tuple[bool, bool] = (False, False)
+    categories: list[str] = field(default_factory=list)  # if given, y counts among these
+    relative: bool = False  # whether x is a multiple of something
+    series_label: str = "Tokenizer"
+    better: Literal["left", "right", "up"] | None = None  # where the winner lies
+    partial: bool = False  # whether more is still to be measured
+
+    def describe(self, series: Series, at: int) -> list[object]:
+        """One point, in the order of the headings."""
+        y = self.categories[int(series.y[at])] if self.categories else series.y[at].item()
+        name = series.label if series.flattered[at] else series.name
+        return [name, series.x[at].item(), y, *series.remarks[at : at + 1]]
+
+    def tooltip(self, series: Series, at: int) -> str:
+        name, *values = self.describe(series, at)
+        titles = (self.x_label.partition(" (")[0], self.y_label.partition(" (")[0], "Token")
+        shown = (
+            f"{v:,.2f}" if isinstance(v, float) else f"{v:,}" if isinstance(v, int) else v
+            for v in values
+        )
+        return "\n".join([str(name), *map("{}: {}".format, titles, shown)])
+
+    @property
+    def headings(self) -> list[str]:
+        remarked = any(each.remarks for each in self.series)
+        return [self.series_label, self.x_label, self.y_label, *(["Token"] if remarked else [])]
+
+    def points(self) -> Iterator[list[object]]:
+        return (self.describe(each, at) for each in self.series for at in range(len(each.x)))
+
+    def table(self) -> list[list[object]]:
+        return [[*self.headings], *self.points()]
+
+
+def training_curves(curve: TrainingCurve) -> Plot:
+    values = {"training text": curve.training, "held out": curve.held_out}
+    series = [Series(name, curve.vocab_sizes, y) for name, y in values.items() if y is not None]
+    return Plot(VOCABULARY_SIZE, BYTES_PER_TOKEN, series, (True, False), series_label="Text")

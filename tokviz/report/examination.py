@@ -1,0 +1,128 @@
+"""Everything that the Specials view shows for one input, worked out in one go."""
+
+from collections import Counter
+from collections.abc import Container
+from dataclasses import dataclass, field, replace
+from typing import get_args
+
+from tokviz.engine.chat.message_fields import Part
+from tokviz.engine.common.arrays import IntArray
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import counted
+from tokviz.engine.doctor.diagnosis import check_inputs, quick_findings
+from tokviz.engine.doctor.findings import Finding
+from tokviz.engine.doctor.fixes import offered
+from tokviz.engine.doctor.rules.text_rules import first_cut
+from tokviz.engine.doctor.rules.weight_rules import untrained_tokens
+from tokviz.engine.model_input.batch import BatchArrays, make_batch
+from tokviz.engine.model_input.model_input import ModelInput
+from tokviz.engine.model_input.prompt import Prompt, encode_apart, encode_prompt
+from tokviz.engine.model_input.typed_batch import TypedBatch
+from tokviz.engine.pipeline.added_tokens import Specials
+from tokviz.engine.tokenizer.tokenizer import EncodeOptions, Tokenizer
+
+_ROWS_AT_ONCE = 500
+
+
+@dataclass
+class Examination:
+    findings: list[Finding] = field(default_factory=list)
+    # By title: the tokens, or why there are none. The findings' positions refer to the first.
+    strips: dict[str, ModelInput | str] = field(default_factory=dict)
+    batch: BatchArrays | None = None
+    grids: dict[str, IntArray] = field(default_factory=dict)
+    problem: TokvizError | None = None
+    cut: int | None = None  # the position of the first token that truncation removes
+    dropped_parts: Container[Part] = ()
+
+
+def examine(
+    tokenizer: Tokenizer, given: Prompt, rows: TypedBatch | None, all_policies: bool = False
+) -> Examination:
+    """`rows` take the place of the prompt's text, and are encoded with its options."""
+    result, of_input = Examination(), list[Finding]()
+    try:
+        if rows:
+            of_input = _examine_rows(tokenizer, rows, given.options, result)
+        else:
+            of_input = _examine_prompt(tokenizer, given, result)
+    except TokvizError as error:
+        result.problem = error
+    if all_policies and not rows:
+        policies = dict.fromkeys((given.options.specials, *get_args(Specials)))
+        result.strips = {f"Specials: {each}": _under(tokenizer, given, each) for each in policies}
+    shown = next(iter(result.strips.values()), None)
+    ids = shown.ids.tolist() if isinstance(shown, ModelInput) else []
+    of_input = [*of_input, *untrained_tokens(tokenizer, None, ids)]
+    findings = quick_findings(tokenizer, of_input, given.chat)
+    result.findings = offered(tokenizer, None if rows else given, findings)
+    return result
+
+
+def _examine_prompt(tokenizer: Tokenizer, prompt: Prompt, result: Examination) -> list[Finding]:
+    ((model_input, findings, result.problem),) = check_inputs(tokenizer, [prompt])
+    if model_input is None:
+        return findings
+    result.strips, result.cut = {"": model_input}, first_cut(prompt, model_input)
+    if model_input.rendered:
+        result.dropped_parts = set(model_input.rendered.dropped_parts)
+    if prompt.completion is not None:
+        apart = encode_apart(tokenizer, prompt)
+        result.strips = {"Encoded together": model_input, "Encoded apart": apart}
+    return findings
+
+
+def _under(tokenizer: Tokenizer, prompt: Prompt, policy: Specials) -> ModelInput | str:
+    try:
+        return encode_prompt(
+            tokenizer, replace(prompt, options=replace(prompt.options, specials=policy))
+        )
+    except TokvizError as error:
+        return str(error)
+
+
+def _examine_rows(
+    tokenizer: Tokenizer, rows: TypedBatch, encode_options: EncodeOptions, result: Examination
+) -> list[Finding]:
+    (texts, seconds), options = rows.columns(), rows.options
+    pairs = None if rows.labels == "targets" else seconds
+    batch = result.batch = make_batch(tokenizer, texts, pairs, options, encode_options)
+    result.grids = batch.named()
+    if rows.labels == "causal":
+        result.grids["inputs"], result.grids["targets"] = batch.shifted(rows.mask_by)
+    elif rows.labels == "targets":
+        result.grids["labels"] = make_batch(
+            tokenizer, seconds or [], None, options, encode_options
+        ).labels(rows.mask_by)
+    limit = (
+        options.max_length
+        if options.stride is None and options.truncation_side == "right"
+        else None
+    )
+    prompts = [
+        Prompt(text, pairs[n] if pairs else None, max_length=limit, options=encode_options)
+        for n, text in enumerate(texts)
+    ]
+    return _findings_of_rows(tokenizer, prompts)
+
+
+def _findings_of_rows(tokenizer: Tokenizer, prompts: list[Prompt]) -> list[Finding]:
+    """Each rule once, as it is in the first row that has it."""
+    firsts: dict[str, Finding] = {}
+    rows: Counter[str] = Counter()
+    for start in range(0, len(prompts), _ROWS_AT_ONCE):
+        checked = check_inputs(tokenizer, prompts[start : start + _ROWS_AT_ONCE])
+        for number, (model_input, findings, _) in enumerate(checked, start + 1):
+            own_end = ("special-in-text", (len(model_input or ()) - 1,))
+            found = {f.rule: f for f in reversed(findings) if (f.rule, f.tokens) != own_end}
+            rows.update(found.keys())
+            for rule, each in reversed(found.items()):
+                where, message = f"row {number:,}: {each.where}", f"Row {number:,}: {each.message}"
+                placed = replace(each, where=where, message=message, tokens=(), remedy=None)
+                firsts.setdefault(rule, placed)
+    return [
+        replace(each, message=f"{each.message} It is found in {counted(rows[rule], 'row')}.")
+        if rows[rule] > 1
+        else each
+        for rule, each in firsts.items()
+    ]

@@ -1,0 +1,50 @@
+"""Coloured tokens as HTML."""
+
+from collections.abc import Sequence
+from html import escape
+
+import numpy as np
+
+from tokviz.engine.files.output_kinds import PAGE_MARK
+from tokviz.engine.tokenizer.labels import Label, labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.report.style.colours import Palette, colour_slots
+
+
+def _chip(label: Label, fill: str, palette: Palette) -> str:
+    looks = {
+        "faint": f'<span style="color:{palette.faint}">{{}}</span>',
+        "code": '<span style="font-size:75%;border:1px dotted;margin:0 1px">{}</span>',
+        "text": "{}",
+    }
+    inside = "".join(looks[style].format(escape(text)) for text, style in label.parts)
+    shape = f"background:{fill};border-radius:3px"
+    if label.kind in ("special", "added"):
+        shape = f"background:{palette.special};color:{palette.on_special};border-radius:1em"
+    elif label.kind != "normal":
+        shape = f"color:{palette.error};outline:1px dashed"
+    common = "display:inline-block;unicode-bidi:isolate;padding:0 3px;margin:1px"
+    return f'<span title="{label.id}" style="{common};{shape}">{inside}</span>'
+
+
+def html_fragment(tokenizer: Tokenizer, ids: Sequence[int], palette: Palette) -> str:
+    """Chips with inline styles, so that they look the same in any page or notebook."""
+    labels, slots = labels_of(tokenizer), colour_slots(np.array(ids, np.int64)).tolist()
+    keys = list(zip(ids, slots, strict=True))
+    chips = {
+        (i, slot): _chip(labels[i], palette.fills[slot], palette)
+        + ("<br>" if labels[i].ends_line else "")
+        for i, slot in set(keys)
+    }
+    style = f"font-family:monospace;padding:8px;color:{palette.text};background:{palette.paper}"
+    return f'<div dir="ltr" style="{style}">{"".join(map(chips.__getitem__, keys))}</div>'
+
+
+def html_page(tokenizer: Tokenizer, ids: Sequence[int], palette: Palette) -> str:
+    title = escape(f"{len(ids):,} tokens of {tokenizer.meta.name}")
+    return (
+        f'<!DOCTYPE html>\n<html><head><meta charset="utf-8">{PAGE_MARK}'
+        f"<title>{title}</title></head>\n"
+        f'<body style="background:{palette.paper}">{html_fragment(tokenizer, ids, palette)}'
+        "</body></html>\n"
+    )

@@ -1,0 +1,85 @@
+"""The page that steps through a training run, in the textbooks' layout."""
+
+from math import exp
+
+from tokviz.engine.common.wording import counted
+from tokviz.engine.explain.walkthrough.base import Exercise
+from tokviz.engine.tokenizer.labels import Phrase
+from tokviz.engine.training.common.frames import Frame
+from tokviz.engine.training.common.log import TrainingLog
+from tokviz.engine.training.common.options import MODEL_TITLES
+from tokviz.engine.training.replay import frames_of
+from tokviz.engine.training.unigram.round_log import RoundLog
+from tokviz.report.pages.rendering import MOST_CHIPS, render
+
+_MOST_BLANK_LINES = 20
+_MOST_GIVEN = 60  # probabilities; nobody works through more on paper
+
+
+def training_page(log: TrainingLog, *, name: str = "", underscore: bool = False) -> str:
+    """`name` is the vocabulary's. `underscore` shows </w> as _."""
+    frames = _first_frames(log, underscore)
+    notes = []
+    if len(frames) <= log.step_count:
+        notes.append(f"This page has the first {len(frames):,} of {log.step_count:,} steps.")
+    about = f"{log.outcome}, from {counted(log.distinct_words, 'different word')}"
+    return render(
+        "training.html",
+        title=f"How {MODEL_TITLES[log.options.model]} learns a vocabulary",
+        about=f"{name}: {about}" if name else about,
+        notes=notes,
+        frames=frames,
+        exercise=_exercise(log, frames[0]) if log.step_count else None,
+    )
+
+
+def _first_frames(log: TrainingLog, underscore: bool) -> list[Frame]:
+    """As many as the page has room for."""
+    frames, room = [], MOST_CHIPS
+    for frame in frames_of(log, underscore=underscore):
+        frames.append(frame)
+        room -= sum(len(word.tokens) for word in frame.words)
+        room -= len(frame.alphabet) + len(frame.learned)
+        if room < 0:
+            break
+    return frames
+
+
+def _exercise(log: TrainingLog, first: Frame) -> Exercise:
+    lines = min(log.step_count, _MOST_BLANK_LINES)
+    if isinstance(log, RoundLog):
+        return _pruning_exercise(log, lines)
+    options, merges = log.options, counted(lines, "merge")
+    if not log.is_small:
+        return Exercise(f"These are only some of the corpus's words. Guess {merges}.", [], lines)
+    best = "occurs most often"
+    if options.score == "likelihood":
+        best = "has the highest score: its count, over the product of its halves' counts"
+    tie = "comes first in the corpus" if options.ties == "first" else "has the lowest ids"
+    task = (
+        f"Each word counts as often as its number says. Merge the pair of neighbours that {best}. "
+        f"Of equals, take the one that {tie}. Write down {merges} in this way."
+    )
+    if options.max_token_length:
+        unit = "byte" if options.starts_from_bytes else "character"
+        task += f" No token may be longer than {counted(options.max_token_length, unit)}."
+    if options.ties == "first":
+        return Exercise(task, [], lines)
+    task += " These are the ids, and each new token gets a higher one:"
+    return Exercise(task, [([label], str(label.id)) for label in first.alphabet], lines)
+
+
+def _pruning_exercise(log: RoundLog, lines: int) -> Exercise:
+    start = log.rounds[0]
+    if not log.is_small or log.options.estimate == "em" or len(start.kept) > _MOST_GIVEN:
+        return Exercise("Guess which of these tokens the corpus would miss least.", [], 1)
+    given: list[tuple[Phrase, str]] = [
+        ([log.label(seed)], f"{exp(score):.4f}")
+        for seed, score in zip(start.kept.tolist(), start.scores.tolist(), strict=True)
+    ]
+    task = (
+        "A word's p is the product of its tokens' probabilities, on its most probable cut. The "
+        "loss adds up −ln p, as often as each word occurs. Work out the loss, and what removing "
+        "each token of several characters would add to it. The tokens' probabilities are:"
+    )
+    return Exercise(task, given, max(lines, 6))

@@ -1,0 +1,1 @@
+"""Both ends of the worker processes. What runs in a worker imports no Qt."""

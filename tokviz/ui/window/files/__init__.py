@@ -1,0 +1,1 @@
+"""Opening and saving from the window, and keeping its session."""

@@ -1,0 +1,64 @@
+"""Sends a file that was dropped, or picked from the recent ones, to where its content belongs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from PySide6.QtWidgets import QWidget
+
+from tokviz.engine.audit.recognition import holds_training_rows
+from tokviz.engine.corpus.preview import is_data
+from tokviz.engine.sources.loading import looks_like_text
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.shared import text_files
+from tokviz.ui.window.files.tokenizer_opening import TokenizerOpening
+from tokviz.ui.window.files.workspace_files import WorkspaceFiles
+from tokviz.ui.window.view_stack import ViewStack
+from tokviz.workspace.file import SUFFIX
+
+if TYPE_CHECKING:
+    from tokviz.ui.views.compression.view import CompressionView
+    from tokviz.ui.views.data.view import DataView
+    from tokviz.ui.views.train.view import TrainView
+
+
+class FileRouting:
+    def __init__(
+        self,
+        window: QWidget,
+        workspace: Workspace,
+        stack: ViewStack,
+        opening: TokenizerOpening,
+        workspace_files: WorkspaceFiles,
+    ) -> None:
+        self._window, self._workspace, self._stack = window, workspace, stack
+        self._opening, self._workspace_files = opening, workspace_files
+
+    def open(self, sources: Sequence[str | Path]) -> None:
+        """Data files that come together are one corpus."""
+        data, has_own_corpus = [], self._workspace.view in ("data", "train")
+        for source in sources:
+            if (path := Path(source)).name.endswith(SUFFIX):
+                self._workspace_files.open(path)
+            elif is_data(path) or (has_own_corpus and looks_like_text(path)):
+                data.append(path)
+            elif looks_like_text(path):
+                text_files.open_text(self._window, self._workspace, path)
+            else:
+                self._opening.open(source)
+        if data:
+            self._open_data(data)
+
+    def _open_data(self, paths: list[Path]) -> None:
+        """In the view that is showing, if it takes data; otherwise in the one that suits them."""
+        name = self._workspace.view
+        if name not in ("train", "compression", "data"):
+            name = "data" if any(map(holds_training_rows, paths)) else "compression"
+        self._workspace.show_view(name)
+        view = self._stack.view_named(name)
+        if name == "train":
+            cast("TrainView", view).form.corpus.choose_paths(paths)
+        elif name == "compression":
+            cast("CompressionView", view).corpus.choose_paths(paths)
+        else:
+            cast("DataView", view).open(paths)

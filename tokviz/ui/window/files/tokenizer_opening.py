@@ -1,0 +1,121 @@
+"""Opens tokenizers."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
+
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.patterns import splits
+from tokviz.engine.sources import interpreters, loading
+from tokviz.engine.tokenizer.metadata import Loader, Metadata
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.ui.state import settings
+from tokviz.ui.state.open_tokenizers import OpenTokenizer, OpenTokenizers
+from tokviz.ui.state.workspace import Notice, Workspace
+from tokviz.ui.window.files.file_jobs import FileJobs
+
+_FILTERS = "Tokenizers (*.json *.model *.tiktoken *.gguf *.txt *.bpe);;All files (*)"
+
+
+def opened_before(opened: OpenTokenizers, tokenizer: Tokenizer) -> OpenTokenizer | None:
+    """The same file, by the same loader, and not an edited copy."""
+
+    def origin(meta: Metadata) -> tuple[object, ...]:
+        return meta.path or meta.source, meta.built_by, meta.edited
+
+    return next((e for e in opened if origin(e.tokenizer.meta) == origin(tokenizer.meta)), None)
+
+
+class TokenizerOpening(QObject):
+    python_chosen = Signal()
+
+    def __init__(self, parent: QWidget, workspace: Workspace, jobs: FileJobs) -> None:
+        super().__init__(parent)
+        self._parent, self._workspace, self._jobs = parent, workspace, jobs
+
+    def choose_file(self) -> None:
+        for path in QFileDialog.getOpenFileNames(self._parent, "Open a tokenizer", "", _FILTERS)[0]:
+            self.open(Path(path))
+
+    def choose_folder(self) -> None:
+        if path := QFileDialog.getExistingDirectory(self._parent, "Open a model's folder"):
+            self.open(Path(path))
+
+    def choose_hub_id(self) -> None:
+        question = "Hub id, such as openai-community/gpt2 or owner/name@revision:"
+        name, accepted = QInputDialog.getText(self._parent, "Open from the Hub", question)
+        if accepted and name.strip():
+            self.open(name.strip())
+
+    def open(self, source: str | Path, loader: Loader = "file", python: str | None = None) -> None:
+        self._jobs.run(
+            f"Opening {Path(source).name}",
+            partial(loading.load, loader=loader, python=python),
+            (source,),
+            self._opened,
+            on_progress=self._jobs.progress.show_progress,
+        )
+
+    def reopen_with(self, loader: Loader) -> None:
+        """The current tokenizer stays open beside it, to be compared."""
+        meta = self._workspace.tokenizer.meta
+        given = meta.python if meta.loader == "file" else None  # on the command line
+        python = (given or settings.python()) if loader == "transformers" else None
+        self.open(meta.source, loader, python)
+
+    def choose_python(self) -> None:
+        question = (
+            "The Python whose transformers is asked, or its environment's folder.\n"
+            "Leave it empty for the one that runs tokviz:"
+        )
+        path, accepted = QInputDialog.getText(
+            self._parent, "Python for transformers", question, text=settings.python() or ""
+        )
+        if not accepted:
+            return
+        try:
+            settings.set_python(interpreters.find(path.strip()) if path.strip() else None)
+        except TokvizError as error:
+            again = ("Choose again…", self.choose_python)
+            self._workspace.notify(Notice(str(error), "error", again))
+            return
+        self._workspace.notify(None)
+        self.python_chosen.emit()
+
+    def _opened(self, tokenizer: Tokenizer) -> None:
+        self._workspace.jobs.in_turns(self._add(tokenizer))
+
+    def _add(self, tokenizer: Tokenizer) -> Iterator[object]:
+        """A file that is open already is replaced, as it may have changed."""
+        yield from tokenizer.warm_up()
+        opened = self._workspace.opened
+        settings.remember_source(tokenizer.meta.source)
+        self.tell_about(opened.add(tokenizer, instead_of=opened_before(opened, tokenizer)))
+
+    def tell_about(self, entry: OpenTokenizer) -> None:
+        meta = entry.tokenizer.meta
+        action = ("Choose the pattern…", partial(self.choose_pattern, entry))
+        if meta.warnings:
+            text = f"{meta.name}: {' '.join(meta.warnings)}"
+            self._workspace.notify(Notice(text, action=action if meta.guessed_split else None))
+
+    def choose_pattern(self, entry: OpenTokenizer) -> None:
+        names = [*splits.BY_NAME, "none"]
+        guess = entry.tokenizer.meta.guessed_split
+        question = "Split the text by (choose a name, or type a regular expression):"
+        first = names.index(guess) if guess in names else 0
+        pattern, accepted = QInputDialog.getItem(
+            self._parent, "Split pattern", question, names, first
+        )
+        if accepted:
+            try:
+                self._workspace.opened.add(
+                    loading.with_pattern(entry.tokenizer, pattern), instead_of=entry
+                )
+                self._workspace.notify(None)
+            except TokvizError as error:
+                again = ("Choose again…", partial(self.choose_pattern, entry))
+                self._workspace.notify(Notice(str(error), "error", again))

@@ -1,0 +1,1 @@
+"""What the window stores: each view's options, `.tokviz` files, migrations and sessions."""

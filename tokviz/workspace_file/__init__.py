@@ -1,1 +1,0 @@
-"""Reads, migrates and writes `.tokviz` files. docs/workspaces.md gives the format."""
