@@ -6,6 +6,7 @@ import pytest
 from tokenizers import Tokenizer
 
 from tests.released.test_stored import LATER, TEXT
+from tokviz.workspace.contents import Choices, SavedWorkspace
 from tokviz.workspace.file import read_workspace, write_workspace
 
 
@@ -30,3 +31,18 @@ def test_a_workspace_loses_nothing_when_it_is_read_and_written(name, tmp_path):
     write_workspace(work, tmp_path / "again.tokviz")
     del stored["version"]
     assert holds(json.loads((tmp_path / "again.tokviz").read_bytes()), stored)
+
+
+def keys_in(document, path=""):
+    if not isinstance(document, dict) or path.endswith(("labels", "variables")):
+        return {path}
+    return {key for name, value in document.items() for key in keys_in(value, f"{path}/{name}")}
+
+
+def test_every_key_keeps_its_name(tmp_path):
+    """A renamed field must not rename its key. A new option adds one to the set here."""
+    stored = json.loads((LATER / "workspace.tokviz").read_bytes())
+    write_workspace(SavedWorkspace(Choices(), []), tmp_path / "new.tokviz")
+    written = json.loads((tmp_path / "new.tokviz").read_bytes())
+    added_since = set()
+    assert keys_in(written) == keys_in(stored) | added_since

@@ -1,12 +1,18 @@
 """What differs in the set-up of two tokenizers, in words."""
 
+from collections.abc import Sequence
 from os.path import commonprefix
 
 from tokviz.engine.chat.chat import Chat, render_chat
+from tokviz.engine.common.arrays import IntArray
 from tokviz.engine.common.errors import TokvizError
-from tokviz.engine.common.wording import first_few, quoted
+from tokviz.engine.common.wording import counted, first_few, quoted
+from tokviz.engine.compare.alignment import Alignment, align
 from tokviz.engine.compare.difference_kinds import difference_in_text
 from tokviz.engine.compare.overlap import Overlap, are_numbered_alike, overlap
+from tokviz.engine.pipeline.added_tokens import Specials
+from tokviz.engine.stats.metrics import Loss
+from tokviz.engine.stats.text_counts import TextCounter
 from tokviz.engine.tokenizer.labels import label_of_text, labels_of
 from tokviz.engine.tokenizer.metadata import ROLES
 from tokviz.engine.tokenizer.tokenizer import EncodeOptions, Tokenizer
@@ -115,3 +121,22 @@ def _parting(first: str, second: str) -> str:
     """The two texts from a little before they differ."""
     at = max(len(commonprefix([first, second])) - 12, 0)  # noqa: RUF071 - these are not paths
     return "  ≠  ".join(f"“{label_of_text(text[at : at + 48])}”" for text in (first, second))
+
+
+def aligned_and_counted(
+    tokenizers: Sequence[Tokenizer], text: str, specials: Specials
+) -> tuple[Alignment, list[str]]:
+    alignment, counts = align(tokenizers, text, specials), []
+    for tokenizer, ids in zip(tokenizers, alignment.ids, strict=True):
+        count = f"{tokenizer.meta.name}: {counted(len(ids), 'token')}"
+        reason = _loss(tokenizer, text, ids, specials).reason
+        counts.append(f"{count} ({reason})" if reason else count)
+    return alignment, counts
+
+
+def _loss(tokenizer: Tokenizer, text: str, ids: IntArray, specials: Specials) -> Loss:
+    """An unknown token that is typed in the text is no loss."""
+    unknown, unk_id = 0, tokenizer.model.unk_id
+    if unk_id is not None and (unknown := int((ids == unk_id).sum())):
+        unknown -= sum(each.token.id == unk_id for each in tokenizer.split(text, specials).found)
+    return Loss(unknown, *TextCounter(tokenizer).losses(text))

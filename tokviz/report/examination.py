@@ -5,6 +5,7 @@ from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from typing import get_args
 
+from tokviz.engine.chat.chat import Chat, render_chat
 from tokviz.engine.chat.message_fields import Part
 from tokviz.engine.common.arrays import IntArray
 from tokviz.engine.common.errors import TokvizError
@@ -14,13 +15,24 @@ from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.doctor.fixes import offered
 from tokviz.engine.doctor.rules.text_rules import first_cut
 from tokviz.engine.doctor.rules.weight_rules import untrained_tokens
+from tokviz.engine.editing.chat_setup import Setup, with_setup
 from tokviz.engine.model_input.batch import BatchArrays, make_batch
 from tokviz.engine.model_input.model_input import ModelInput
 from tokviz.engine.model_input.prompt import Prompt, encode_apart, encode_prompt
 from tokviz.engine.model_input.typed_batch import TypedBatch
 from tokviz.engine.pipeline.added_tokens import Specials
-from tokviz.engine.tokenizer.tokenizer import EncodeOptions, Tokenizer
+from tokviz.engine.sources.cross_check import Verdict, against_transformers
+from tokviz.engine.tokenizer.labels import Label, labels_of
+from tokviz.engine.tokenizer.tokenizer import (
+    DEFAULT_OPTIONS,
+    NOTHING_ADDED,
+    EncodeOptions,
+    Tokenizer,
+)
 
+_TEXT = "Hello"
+_CHAT = ({"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"})
+_MOST_CHARACTERS = 2000
 _ROWS_AT_ONCE = 500
 
 
@@ -126,3 +138,42 @@ def _findings_of_rows(tokenizer: Tokenizer, prompts: list[Prompt]) -> list[Findi
         else each
         for rule, each in firsts.items()
     ]
+
+
+def check_input(file: Tokenizer, built: Tokenizer, prompt: Prompt) -> Verdict:
+    """Each renders the chat for itself, as their templates and named tokens may differ too."""
+    ways = {"": encode_prompt}
+    if prompt.completion is not None:
+        ways["encoded apart, "] = encode_apart
+    for way, encode in ways.items():
+        try:
+            ours, theirs = (encode(each, prompt).ids.tolist() for each in (file, built))
+        except TokvizError as error:
+            return Verdict("transformers not checked", None, str(error))
+        if ours != theirs:
+            advice = "Click to see this input as transformers has it."
+            return against_transformers(built, ours, theirs, advice, way)
+    if built.meta.unread:
+        return Verdict("its class may give other ids", None, built.meta.unread)
+    return Verdict(f"same ids as {built.meta.built_by}", True)
+
+
+@dataclass(frozen=True)
+class SetupPreview:
+    text: list[Label]
+    chat: list[Label]
+    remark: str = ""
+    problem: str = ""  # of the template, on the sample chat
+
+
+def preview(tokenizer: Tokenizer, setup: Setup) -> SetupPreview:
+    changed = with_setup(tokenizer, setup)
+    labels, new = labels_of(changed), changed.vocab_size - tokenizer.vocab_size
+    remark = f"This adds {counted(new, 'token')}, for which a model needs rows." if new else ""
+    text = [labels[i] for i in changed.plain_ids(_TEXT, DEFAULT_OPTIONS)]
+    try:
+        chat = render_chat(changed, Chat(_CHAT)) if "default" in changed.meta.chat_templates else ""
+    except TokvizError as error:
+        return SetupPreview(text, [], remark, str(error))
+    ids = changed.plain_ids(chat[:_MOST_CHARACTERS], NOTHING_ADDED)
+    return SetupPreview(text, [labels[i] for i in ids], remark)

@@ -5,9 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tokviz.engine.tokenizer.tokenizer import DEFAULT_OPTIONS, EncodeOptions, Tokenizer
-from tokviz.workspace import options
 from tokviz.workspace.options import ViewOptions
-from tokviz.workspace.stored_keys import StoredKeys
 
 
 @dataclass(frozen=True)
@@ -47,16 +45,3 @@ class SavedWorkspace:
     notes: list[str] = field(default_factory=list)  # on what is missing or has changed
     remarks: list[str] = field(default_factory=list)  # on a text file that was read as it is now
     downloadable: list[str] = field(default_factory=list)
-
-
-KEYS: StoredKeys = {
-    Choices: {
-        "text": "text",
-        "view": "view",
-        "current": "current",
-        "encoding": "encode_options",
-        "options": "view_options",
-    },
-    EncodeOptions: {"add_special_tokens": "add_special_tokens", "specials": "specials"},
-    **options.KEYS,
-}

@@ -16,13 +16,12 @@ from tokviz.engine.formats.schema.json_nodes import JsonNode, read_bytes, text_o
 from tokviz.engine.sources import loading
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.workspace import text_entry, version_1
-from tokviz.workspace.contents import KEYS, Choices, OpenedFile, SavedTokenizer, SavedWorkspace
-from tokviz.workspace.stored_keys import OptionsCodec
+from tokviz.workspace.contents import Choices, OpenedFile, SavedTokenizer, SavedWorkspace
+from tokviz.workspace.stored_keys import read_options, write_options
 from tokviz.workspace.tokenizer_entries import entry_of, read_embedded, read_named
 
 FORMAT, VERSION = "tokviz workspace", 2
 SUFFIX = ".tokviz"
-_CODEC = OptionsCodec(KEYS)
 _DAMAGED = "Mend it in a text editor, or open another copy."
 
 
@@ -53,7 +52,7 @@ def write_workspace(
                 entries[-1]["ancestor"] = _ancestor_entry(ancestor, work)
         except TokvizError as error:
             notes.append(f"{tokenizer.meta.name} was left out: {error}. Export it by itself.")
-    choices: Any = _CODEC.write(work.choices)
+    choices: Any = write_options(work.choices)
     document = {"format": FORMAT, "version": VERSION, **choices, "tokenizers": entries}
     if as_session and work.text_file:
         document |= {"text": "", "text_file": text_entry.entry_of(work.text_file)}
@@ -93,7 +92,7 @@ def read_workspace(
         if version < 2:
             root = JsonNode(version_1.migrated(root))
         root["text"].of(str, "")  # without its text, the rest would mislead
-        work = SavedWorkspace(_CODEC.read(Choices(), root, notes), [], notes=notes)
+        work = SavedWorkspace(read_options(Choices(), root, notes), [], notes=notes)
         entries = [(entry["name"].of(str), entry) for entry in root["tokenizers"]]
         if root["text_file"] and not as_session:
             notes.append("The text is in another file, which was not read. Open that yourself.")

@@ -16,7 +16,7 @@ from tokviz.engine.files.atomic import replace_files
 from tokviz.engine.training.textbooks import TEXTBOOKS
 from tokviz.workspace.contents import SavedWorkspace
 from tokviz.workspace.file import SUFFIX, read_workspace, write_workspace
-from tokviz.workspace.options.specials import SpecialsOptions
+from tokviz.workspace.options import SpecialsOptions
 
 _MOST_DISPOSABLE = 10
 _BEGINNING = 60  # characters

@@ -1,44 +1,65 @@
 """Options as JSON, under keys that stay the same when a field in the source is renamed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import Field, fields, is_dataclass, replace
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from tokviz.engine.chat.chat import Message
 from tokviz.engine.common.errors import Damaged
 from tokviz.engine.common.wording import quoted
 from tokviz.engine.formats.schema.json_nodes import JsonNode
+from tokviz.engine.training.common.options import TrainingOptions
+from tokviz.engine.vocabulary.search import Query
+from tokviz.workspace.contents import Choices
+from tokviz.workspace.options import MergesOptions, VocabularyOptions
 
 T = TypeVar("T")
-StoredKeys = Mapping[type[Any], Mapping[str, str]]  # for a dataclass, each key and its field
+# The fields that are not stored under their own names. A key never changes, so a field that is
+# renamed gets a row here.
+_KEYS: dict[type[Any], dict[str, str | None]] = {
+    Choices: {"encode_options": "encoding", "view_options": "options"},
+    MergesOptions: {"guessing": "guess"},
+    VocabularyOptions: {
+        "only_unreachable": "unreachable",
+        "only_used": "used",
+        "only_undertrained": "undertrained",
+    },
+    Query: {"mode": "search_by", "shortest": "fewest_bytes", "longest": "most_bytes"},
+    TrainingOptions: {"base": None},  # the view stores the base's handle instead
+}
 
 
-@dataclass(frozen=True)
-class OptionsCodec:
-    keys: StoredKeys
+def _stored_fields(options: Any) -> dict[str, Field[Any]]:
+    """The fields of a dataclass, by the keys that they are stored under."""
+    renamed = _KEYS.get(type(options), {})
+    return {key: each for each in fields(options) if (key := renamed.get(each.name, each.name))}
 
-    def write(self, options: object) -> object:
-        if type(options) not in self.keys:
-            return options
-        stored = self.keys[type(options)].items()
-        return {key: self.write(getattr(options, name)) for key, name in stored}
 
-    def read(self, default: T, node: JsonNode, notes: list[str]) -> T:
-        """A missing value takes its default. So does one that makes no sense, with a note."""
-        options: Any = default
-        kinds = {each.name: each.type for each in fields(options)}
-        for key, name in self.keys[type(default)].items():
-            if key not in node.of(dict):
-                continue
-            try:
-                old = getattr(options, name)
-                nested = type(old) in self.keys
-                new = self.read(old, node[key], notes) if nested else _value(kinds[name], node[key])
-                options = replace(options, **{name: new})
-            except Damaged as error:
-                notes.append(f"An option was passed over: {error}.")
-        result: T = options
-        return result
+def write_options(options: object) -> object:
+    """Turns nested dataclasses into what `json` can write."""
+    if not is_dataclass(options):
+        return options
+    stored = _stored_fields(options).items()
+    return {key: write_options(getattr(options, each.name)) for key, each in stored}
+
+
+def read_options(default: T, node: JsonNode, notes: list[str]) -> T:
+    """Fills in a copy of `default`. A value that makes no sense is passed over, with a note."""
+    options: Any = default
+    for key, each in _stored_fields(default).items():
+        if key not in node.of(dict):
+            continue
+        try:
+            old: object = getattr(options, each.name)
+            if is_dataclass(old):
+                new: object = read_options(old, node[key], notes)
+            else:
+                new = _value(each.type, node[key])
+            options = replace(options, **{each.name: new})
+        except Damaged as error:
+            notes.append(f"An option was passed over: {error}.")
+    result: T = options
+    return result
 
 
 def _value(kind: Any, node: JsonNode) -> object:

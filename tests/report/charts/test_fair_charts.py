@@ -21,11 +21,11 @@ from tokviz.report.charts.charts import content, draw
 from tokviz.report.charts.corpus_plots import plot_of
 from tokviz.report.charts.figure_options import FigureOptions, size_in_dots
 from tokviz.report.charts.plots import Plot, Series
+from tokviz.report.differences import aligned_and_counted
 from tokviz.report.languages import LanguageTable, language_names
 from tokviz.report.study import FileCount, Study, study_along, study_corpus, study_lines
 from tokviz.report.style.colours import series_colour
 from tokviz.report.style.short_names import tokenizer_names
-from tokviz.report.token_counts import aligned_and_counted
 from tokviz.report.verdicts import corpus_verdict, language_verdict, partial_verdict
 
 

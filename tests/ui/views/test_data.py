@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint, Qt
 
 from tests.support.chat_rows import MARKUP, clean_rows, planted, write_lines
 from tests.support.driver import LEFT
-from tokviz.engine.audit.recognition import holds_training_rows
+from tokviz.engine.audit.forms import holds_training_rows
 from tokviz.ui.views.data.columns_dialog import ColumnsDialog
 
 

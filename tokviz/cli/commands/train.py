@@ -15,7 +15,7 @@ from tokviz.engine.files.output_files import check_output, require_distinct, wri
 from tokviz.engine.files.output_kinds import BY_FORMAT, CSV_TABLE, PAGE, PNG
 from tokviz.engine.formats.read import roles
 from tokviz.engine.formats.write import exporting, tokenizer_json_writer
-from tokviz.engine.formats.write.export_fit import cannot_hold
+from tokviz.engine.formats.write.exporting import cannot_hold
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.training.common.log import TrainingCurve
 from tokviz.engine.training.common.options import (

@@ -1,13 +1,20 @@
 """The forms that the rows of a fine-tuning set come in, and which column holds each part."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.wording import quoted
+from tokviz.engine.corpus.corpus import Corpus
+from tokviz.engine.corpus.preview import is_data
+from tokviz.engine.corpus.records import RecordReader
 
+_ROWS_SAMPLED = 10
 ChosenColumns = Mapping[str, str]  # for a part, its column, or "" to leave the part out
 
 MASKS = ("attention_mask", "assistant_masks", "completion_mask")
@@ -130,3 +137,13 @@ def _columns(form: Form, names: tuple[str, ...], chosen: ChosenColumns) -> dict[
         elif part in form.required:
             return None
     return columns
+
+
+def holds_training_rows(path: Path) -> bool:
+    """Plain text does not count, as it may as well be meant for another view."""
+    with suppress(TokvizError, OSError):
+        if is_data(path):
+            records = islice(RecordReader(Corpus([path])).records(), _ROWS_SAMPLED)
+            forms = (form_of(each.fields, {}) for each in records if each.fields)
+            return any(form and form.name != "plain text" for form in forms)
+    return False

@@ -9,7 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokviz.engine.common.arrays import Values
+from tokviz.engine.tokenizer.labels import labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.training.common.log import TrainingCurve
+from tokviz.engine.vocabulary.undertrained import Undertrained
 
 VOCABULARY_SIZE = "Vocabulary size (tokens)"
 BYTES_PER_TOKEN = "Bytes per token (higher is better)"
@@ -79,3 +82,16 @@ def training_curves(curve: TrainingCurve) -> Plot:
     values = {"training text": curve.training, "held out": curve.held_out}
     series = [Series(name, curve.vocab_sizes, y) for name, y in values.items() if y is not None]
     return Plot(VOCABULARY_SIZE, BYTES_PER_TOKEN, series, (True, False), series_label="Text")
+
+
+def score_plot(tokenizer: Tokenizer, found: Undertrained) -> Plot:
+    """From the lowest score up, so that untrained tokens show as a low shelf at the left."""
+    scores, count = found.scores[found.ranked], len(found.ids)
+    places = np.arange(1, len(scores) + 1)
+    names = [str(labels_of(tokenizer)[token_id]) for token_id in found.ids]
+    series = [
+        Series("other tokens", places[count:], scores[count:]),
+        Series("candidates", places[:count], scores[:count], names),
+    ]
+    logarithmic = (True, bool(scores.any()))
+    return Plot("Place, from the lowest score", "Score", series, logarithmic, series_label="Kind")

@@ -158,9 +158,7 @@ def _finding(
         if rows and given:
             sequence = row_again(given, verdict.audit.files, rows[0]).showing(found.rule)
             if tokens := _tokens(tokenizer, sequence, found.rule, verdict.max_length):
-                title = (
-                    f"Row {_text(verdict.row_name(rows[0]))}, with the trained tokens underlined"
-                )
+                title = f"Row {_text(verdict.row_name(rows[0]))}, with trained tokens underlined"
                 opened = " open" * (found.severity == "error")
                 parts.append(f"<details{opened}><summary>{title}</summary>{tokens}</details>")
     return "".join([*parts, "</section>"])

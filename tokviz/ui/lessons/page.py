@@ -10,9 +10,7 @@ from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.training.common.options import MODEL_TITLES, ReplayOptions, TrainingOptions
 from tokviz.engine.training.run import learn
 from tokviz.ui.lessons.scene import Scene
-from tokviz.workspace.options.inspect import InspectOptions
-from tokviz.workspace.options.merges import MergesOptions
-from tokviz.workspace.options.train import TrainViewOptions
+from tokviz.workspace.options import InspectOptions, MergesOptions, TrainViewOptions
 
 # None is the starter. A function makes a small tokenizer at once, and options run in Train.
 Source = Callable[[], Tokenizer] | TrainViewOptions | None

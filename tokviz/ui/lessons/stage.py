@@ -18,8 +18,7 @@ from tokviz.ui.views.shared.view import View
 from tokviz.ui.views.train.view import TrainView
 from tokviz.ui.widgets.transport import Transport
 from tokviz.workspace.contents import SavedWorkspace
-from tokviz.workspace.options.compression import CompressionOptions
-from tokviz.workspace.options.train import TrainViewOptions
+from tokviz.workspace.options import CompressionOptions, TrainViewOptions
 
 # Relative to English, a vocabulary that is bad at every language would look the fairest.
 _CHARTS = CompressionOptions(relative_to="")

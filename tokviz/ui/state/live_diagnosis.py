@@ -13,7 +13,7 @@ from tokviz.report.examination import Examination, examine
 from tokviz.ui.jobs.jobs import Job, Jobs
 from tokviz.ui.state.live_document import LiveDocument
 from tokviz.ui.state.live_options import LiveOptions
-from tokviz.workspace.options.specials import SpecialsOptions
+from tokviz.workspace.options import SpecialsOptions
 
 MOST_EXAMINED = 50_000  # characters of the text
 _AFTER_TYPING = 120  # milliseconds

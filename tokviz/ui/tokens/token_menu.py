@@ -11,7 +11,7 @@ from tokviz.engine.vocabulary.search import Query
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.widgets import clipboard
 from tokviz.ui.widgets.controls import add_action
-from tokviz.workspace.options.vocabulary import VocabularyOptions
+from tokviz.workspace.options import VocabularyOptions
 
 
 def owner_of(label: Label, workspace: Workspace) -> Tokenizer | None:

@@ -4,20 +4,22 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtCore import QByteArray, QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QMainWindow, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox, QSplitter, QWidget
 
+from tokviz.engine.common.wording import first_few
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.ui.lessons.player import LessonPlayer
-from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.state import settings
+from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.views.inspect.view import InspectView
 from tokviz.ui.views.registry import VIEWS
 from tokviz.ui.views.train.view import TrainView
+from tokviz.ui.widgets.dialogs import ask, question_box
 from tokviz.ui.widgets.layout import column
-from tokviz.ui.window import help_menus, menus
+from tokviz.ui.window import menus
 from tokviz.ui.window.banner import Banner
-from tokviz.ui.window.closing import may_close
 from tokviz.ui.window.files.autosave import Autosave
 from tokviz.ui.window.files.file_jobs import FileJobs
 from tokviz.ui.window.files.file_routing import FileRouting
@@ -25,14 +27,15 @@ from tokviz.ui.window.files.tokenizer_opening import TokenizerOpening
 from tokviz.ui.window.files.tokenizer_saving import TokenizerSaving
 from tokviz.ui.window.files.workspace_files import WorkspaceFiles
 from tokviz.ui.window.help import about
+from tokviz.ui.window.menus import add_view_menu
 from tokviz.ui.window.presenting import Presenting, PresentingFooter
-from tokviz.ui.window.saved_layout import SavedLayout
 from tokviz.ui.window.status_bar import StatusBar
 from tokviz.ui.window.top_bar import TopBar
-from tokviz.ui.window.view_menu import add_view_menu
 from tokviz.ui.window.view_stack import ViewStack
 from tokviz.ui.window.welcome import Welcome
 
+_KEEP, _SAVE = "Stop and keep it", "Save…"
+_LOOK_EVERY = 50  # milliseconds
 _SMALLEST = QSize(1000, 620)
 
 
@@ -90,8 +93,8 @@ class MainWindow(QMainWindow):
         menus.add_edit_menu(self, workspace)
         menus.add_tokens_menu(self, workspace, self.inspect)
         add_view_menu(self, workspace, self.presenting)
-        help_menus.add_learn_menu(self, self.lesson_player)
-        help_menus.add_help_menu(self, workspace)
+        menus.add_learn_menu(self, self.lesson_player)
+        menus.add_help_menu(self, workspace)
 
     def _connect_parts(self) -> None:
         workspace = self.workspace
@@ -171,3 +174,87 @@ class MainWindow(QMainWindow):
         if self._saved_layout:
             self._saved_layout.save()
         self.closed.emit()
+
+
+class SavedLayout:
+    def __init__(self, window: QWidget, stack: ViewStack) -> None:
+        self._window, self._stack = window, stack
+
+    def restore(self) -> None:
+        """Also in each view that is built later."""
+        if isinstance(geometry := settings.store().value("layout/window"), QByteArray):
+            self._window.restoreGeometry(geometry)
+        for view in self._stack.views:
+            self._restore_view(view)
+        self._stack.built.connect(self._restore_view)
+
+    def save(self) -> None:
+        store = settings.store()
+        store.setValue("layout/window", self._window.saveGeometry())
+        for view in self._stack.views:
+            for key, splitter in self._splitters(view).items():
+                store.setValue(key, splitter.saveState())
+
+    def _splitters(self, view: str) -> dict[str, QSplitter]:
+        found = self._stack.views[view].findChildren(QSplitter)
+        return {f"layout/{view}-{number}": each for number, each in enumerate(found)}
+
+    def _restore_view(self, view: str) -> None:
+        for key, splitter in self._splitters(view).items():
+            if isinstance(state := settings.store().value(key), QByteArray):
+                splitter.restoreState(state)
+
+
+def may_close(
+    window: QWidget, workspace: Workspace, train: TrainView | None, autosave: Autosave
+) -> bool:
+    """Asks about whatever closing would lose, and gives False if the window is to stay."""
+    if workspace.jobs.saves and not _wait_for_saves(window, workspace):
+        return False
+    if train and train.is_training:
+        question = "Training is still going. Stop it, and keep what has been learned so far?"
+        if (answer := ask(window, question, _KEEP, "Discard it")) is None:
+            return False
+        if answer == _KEEP and train.is_training:  # it may have ended meanwhile
+            train.stop_and_keep()
+    kept = autosave.keeping and autosave.keep_now()
+    if not (unsaved := workspace.opened.unsaved):
+        failed = autosave.keeping and not kept
+        return not failed or bool(
+            ask(window, "The session could not be kept. Close all the same?", "Close")
+        )
+    fate = "It stays under File → Recent sessions." if kept else "It will be lost."
+    question = f"Not saved: {', '.join(each.name for each in unsaved)}. {fate} Close all the same?"
+    answer = ask(window, question, _SAVE, "Close without saving")
+    if answer == _SAVE:
+        workspace.save_wanted.emit(unsaved[-1].tokenizer)
+    return answer not in (None, _SAVE)
+
+
+def _wait_for_saves(window: QWidget, workspace: Workspace) -> bool:
+    """Waits, and gives False if a save fails, so that the user sees why and can save elsewhere."""
+    jobs, failures = workspace.jobs, list[Notice]()
+    text = f"Still saving {first_few(jobs.saves, 3)}. tokviz closes as soon as that is done."
+    box = question_box(window, text, "Keep tokviz open")
+    abandon = box.addButton("Close without saving", QMessageBox.ButtonRole.DestructiveRole)
+
+    def note_failure(notice: Notice | None) -> None:
+        if notice and notice.level == "error":
+            failures.append(notice)
+
+    def end_if_saved() -> None:
+        # A save may have a question of its own open, whose answer starts it again.
+        if not jobs.saves and QApplication.activeModalWidget() is box:
+            box.accept()
+
+    timer = QTimer(box, interval=_LOOK_EVERY)
+    timer.timeout.connect(end_if_saved)
+    timer.start()
+    workspace.noticed.connect(note_failure)
+    box.exec()
+    workspace.noticed.disconnect(note_failure)
+    timer.stop()
+    box.deleteLater()
+    if box.clickedButton() is None:
+        return not failures and not jobs.saves
+    return box.clickedButton() is abandon

@@ -3,11 +3,16 @@
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMainWindow
 
+from tokviz.ui.lessons.course import LESSONS
+from tokviz.ui.lessons.player import LessonPlayer
+from tokviz.ui.state.theme import SCHEMES
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.inspect.tokens_card import MODES
 from tokviz.ui.views.inspect.view import InspectView
+from tokviz.ui.views.registry import VIEWS
 from tokviz.ui.views.shared import text_files
 from tokviz.ui.widgets.controls import add_action
 from tokviz.ui.window.edit_menu import EditMenu
@@ -16,6 +21,10 @@ from tokviz.ui.window.files.session_list import list_sessions
 from tokviz.ui.window.files.tokenizer_opening import TokenizerOpening
 from tokviz.ui.window.files.tokenizer_saving import TokenizerSaving
 from tokviz.ui.window.files.workspace_files import WorkspaceFiles
+from tokviz.ui.window.help import about
+from tokviz.ui.window.help.legend import show_legend
+from tokviz.ui.window.help.manual import Manual
+from tokviz.ui.window.presenting import Presenting
 from tokviz.ui.window.top_bar import add_presets
 
 
@@ -78,3 +87,52 @@ def add_tokens_menu(window: QMainWindow, workspace: Workspace, inspect: InspectV
     menu.addSeparator()
     add("Copy ids", partial(inspect.ids.copy, "id", "Python list"), "Ctrl+Shift+C")
     add("Paste ids…", inspect.text.paste_ids, "Ctrl+Shift+V")
+
+
+def add_view_menu(window: QMainWindow, workspace: Workspace, presenting: Presenting) -> None:
+    menu, theme = window.menuBar().addMenu("&View"), workspace.theme
+    for number, name in enumerate(VIEWS, 1):
+        add_action(menu, name.capitalize(), partial(workspace.show_view, name), f"Ctrl+{number}")
+    menu.addSeparator()
+    add_action(menu, "Next tokenizer", partial(workspace.opened.step, 1), "Ctrl+]")
+    add_action(menu, "Previous tokenizer", partial(workspace.opened.step, -1), "Ctrl+[")
+    menu.addSeparator()
+    add_action(menu, "Present", presenting.toggle, "F11")
+    add_action(menu, "Zoom in", partial(theme.step_zoom, 1), "Ctrl++ Ctrl+=")
+    add_action(menu, "Zoom out", partial(theme.step_zoom, -1), "Ctrl+-")
+    add_action(menu, "Normal size", partial(theme.step_zoom, 0), "Ctrl+0")
+    menu.addSeparator()
+    schemes = QActionGroup(menu)
+    for scheme, name in zip(SCHEMES, ("Follow the system", "Light", "Dark"), strict=True):
+        chosen = scheme == theme.scheme
+        schemes.addAction(add_action(menu, name, partial(theme.set_scheme, scheme), checked=chosen))
+    add_action(
+        menu,
+        "Colour-blind-safe colours",
+        lambda: theme.set_colour_blind_safe(not theme.look.colour_blind_safe),
+        checked=theme.look.colour_blind_safe,
+    )
+
+
+def add_learn_menu(window: QMainWindow, player: LessonPlayer) -> None:
+    menu = window.menuBar().addMenu("&Learn")
+    for number, title in enumerate(LESSONS, 1):
+        add_action(menu, f"{number}. {title}", partial(player.begin, title))
+    menu.addSeparator()
+    end = add_action(menu, "End lesson", player.end)
+    menu.aboutToShow.connect(lambda: end.setEnabled(bool(player.title)))
+
+
+def add_help_menu(window: QMainWindow, workspace: Workspace) -> None:
+    menu = window.menuBar().addMenu("&Help")
+
+    def read(page: str) -> None:
+        (window.findChild(Manual) or Manual(window, workspace.theme)).read(page)
+
+    add_action(menu, "Manual", partial(read, "README.md"))
+    add_action(menu, "What the marks mean", partial(show_legend, window, workspace.theme))
+    add_action(menu, "Glossary", partial(read, "docs/glossary.md"))
+    add_action(
+        menu, "Keyboard shortcuts", partial(about.show_shortcuts, window, workspace.theme), "F1"
+    )
+    add_action(menu, "About tokviz", partial(about.show_about, window))

@@ -9,7 +9,7 @@ from tokviz.engine.document import losses
 from tokviz.engine.sources.cross_check import Verdict, cross_check
 from tokviz.engine.sources.transformers_check import is_from_model_folder
 from tokviz.engine.tokenizer.labels import Phrase, label_of_text
-from tokviz.report.input_check import check_input
+from tokviz.report.examination import check_input
 from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.transformers_answers import TransformersAnswers
 from tokviz.ui.state.workspace import Workspace

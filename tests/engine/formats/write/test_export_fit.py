@@ -5,7 +5,7 @@ import pytest
 import tokviz
 from tests.support.compare import load_quietly
 from tokviz.engine.formats.write import exporting
-from tokviz.engine.formats.write.export_fit import cannot_hold, may_change_ids
+from tokviz.engine.formats.write.exporting import cannot_hold, may_change_ids
 
 pytestmark = pytest.mark.filterwarnings("ignore::tokviz.TokvizWarning")
 

@@ -3,18 +3,15 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import fields
 
 import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QLineEdit
 
 from tests.support import compare, data, servers
-from tokviz.engine.training.common.options import TrainingOptions
 from tokviz.ui import app as program
 from tokviz.ui.tokens.table import Table
 from tokviz.ui.views.registry import VIEWS
-from tokviz.workspace.contents import KEYS
 from tokviz.workspace.file import read_workspace, write_workspace
 from tokviz.workspace.options import ViewOptions
 
@@ -106,11 +103,7 @@ def test_every_option_of_version_1_reaches_its_view(app, route, tmp_path, monkey
     assert app.notice.startswith("Saved") or not app.notice
 
 
-def test_the_stored_keys_cover_every_option_and_stay(tmp_path):
-    for kind, keys in KEYS.items():
-        assert set(keys.values()) == {each.name for each in fields(kind)} - (
-            {"base"} if kind is TrainingOptions else set()
-        )
+def test_version_2_is_written_again_as_it_was(tmp_path):
     example = data.REPOSITORY / "tests/saved/version-2.tokviz"
     write_workspace(read_workspace(example), tmp_path / "again.tokviz")
     before, after = (json.loads(path.read_bytes()) for path in (example, tmp_path / "again.tokviz"))

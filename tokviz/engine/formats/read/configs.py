@@ -1,7 +1,7 @@
 """The files beside a tokenizer in a model's folder."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,13 +16,21 @@ from tokviz.engine.files.model_files import (
     TEMPLATE_FOLDER,
     TOKENIZER_CONFIG,
 )
-from tokviz.engine.formats.read import config_slips, gguf, roles, tokenizer_json
+from tokviz.engine.formats.read import gguf, roles, tokenizer_json
 from tokviz.engine.formats.schema.json_nodes import JsonNode, read_bytes, text_of
 from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.engine.pipeline.post_processors import RobertaProcessing, TemplateProcessing
 from tokviz.engine.tokenizer.metadata import ROLES
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
+_SWITCHES = (
+    "add_bos_token",
+    "add_eos_token",
+    "add_prefix_space",
+    "do_lower_case",
+    "strip_accents",
+    "tokenize_chinese_chars",
+)
 _OPTIONAL = (*MODEL_CONFIGS, PROCESSOR_TEMPLATE)  # the tokens are known without these
 _JSON_FILES = (TOKENIZER_CONFIG, SPECIAL_TOKENS_MAP, ADDED_TOKENS, *_OPTIONAL)
 
@@ -45,8 +53,8 @@ class Configs:
                         raise
                     cause = error.strerror if isinstance(error, OSError) else error
                     notes.append(f"{path.name} cannot be read, and was left out: {cause}.")
-        notes += config_slips.misnamed(folder, CONFIG_NAMES)
-        notes += config_slips.mistyped(files)
+        notes += misnamed(folder, CONFIG_NAMES)
+        notes += mistyped(files)
         return Configs(folder, files, tuple(notes))
 
     @staticmethod
@@ -253,3 +261,26 @@ def _read_object(path: Path) -> JsonNode:
 
 def _content(node: JsonNode) -> str:
     return (node["content"] if isinstance(node.value, dict) else node).of(str)
+
+
+def misnamed(folder: Path, names: Collection[str]) -> Iterator[str]:
+    """Windows and macOS find `config.JSON` by its usual name, and Linux does not."""
+    for path in sorted(folder.glob("*")):
+        usual = path.name.lower()
+        if usual in names and path.is_file() and not (folder / usual).exists():
+            yield f"{path.name} was left out. Rename it to {usual}."
+
+
+def mistyped(files: Mapping[str, JsonNode]) -> Iterator[str]:
+    for name, root in files.items():
+        for key in _SWITCHES:
+            if root[key] and type(root[key].value) is not bool:
+                yield _left_out(name, root[key], "true or false")
+        for node in (root[f"{role}_token_id"] for role in ROLES):
+            ids = node.value if isinstance(node.value, list) else [node.value]
+            if node and any(type(each) is not int for each in ids):
+                yield _left_out(name, node, "a whole number")
+
+
+def _left_out(name: str, node: JsonNode, expected: str) -> str:
+    return f"In {name}, {node.place} should be {expected}, so {quoted(node.value)} was left out."

@@ -5,8 +5,7 @@ from tokviz.engine.tokenizer.labels import Phrase
 from tokviz.engine.training.merges.merge_log import MergeLog
 from tokviz.ui.lessons.page import Page
 from tokviz.ui.lessons.scene import Scene, quotable, say
-from tokviz.workspace.options.merges import MergesOptions
-from tokviz.workspace.options.train import TrainViewOptions, with_example
+from tokviz.workspace.options import MergesOptions, TrainViewOptions, with_example
 
 _BOOK = with_example(TrainViewOptions(), "jurafsky-martin")
 _NEW_WORDS = "newer lower"

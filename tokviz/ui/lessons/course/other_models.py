@@ -12,7 +12,7 @@ from tokviz.engine.training.merges.merge_log import MergeLog
 from tokviz.engine.training.unigram.round_log import RoundLog
 from tokviz.ui.lessons.page import Page, trained_on
 from tokviz.ui.lessons.scene import Scene, quotable, say
-from tokviz.workspace.options.train import TrainViewOptions, with_example
+from tokviz.workspace.options import TrainViewOptions, with_example
 
 _WORDPIECE = with_example(TrainViewOptions(), "course-wordpiece")
 _UNIGRAM = with_example(TrainViewOptions(), "course-unigram")

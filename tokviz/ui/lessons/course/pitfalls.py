@@ -6,7 +6,7 @@ from tokviz.engine.common.wording import counted
 from tokviz.engine.tokenizer.labels import Label, Phrase
 from tokviz.ui.lessons.page import Page
 from tokviz.ui.lessons.scene import Scene, quotable, say
-from tokviz.workspace.options.inspect import InspectOptions
+from tokviz.workspace.options import InspectOptions
 
 _CHAT = "<|im_start|>user\nHello!<|im_end|>\n"
 _MOST_MATCHES = 50

@@ -14,7 +14,7 @@ from tokviz.engine.training.common.options import TrainingOptions
 from tokviz.engine.training.common.untrained import untrained
 from tokviz.ui.lessons.page import Page
 from tokviz.ui.lessons.scene import Scene, quotable, say
-from tokviz.workspace.options.inspect import InspectOptions
+from tokviz.workspace.options import InspectOptions
 
 _SENTENCE = "The ferry was twenty minutes late, unsurprisingly."
 _MOST_LINES = 6

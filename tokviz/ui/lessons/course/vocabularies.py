@@ -7,8 +7,7 @@ from tokviz.engine.tokenizer.labels import Phrase
 from tokviz.engine.training.common.options import TrainingOptions
 from tokviz.ui.lessons.page import Page, trained_on
 from tokviz.ui.lessons.scene import Scene, say
-from tokviz.workspace.options.inspect import InspectOptions
-from tokviz.workspace.options.train import TrainViewOptions
+from tokviz.workspace.options import InspectOptions, TrainViewOptions
 
 _CATS = "the cat sat on the mat. the cat sat on the hat. the rat sat on the cat."
 _PAST_A_WORD = regex.compile(r"\p{L}[\s.]")

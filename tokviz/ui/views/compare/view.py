@@ -8,9 +8,8 @@ from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.wording import counted
 from tokviz.engine.compare.alignment import Alignment
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
-from tokviz.report.differences import cause_in_text
+from tokviz.report.differences import aligned_and_counted, cause_in_text
 from tokviz.report.table_formats import TextTable
-from tokviz.report.token_counts import aligned_and_counted
 from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas

@@ -24,7 +24,7 @@ from tokviz.ui.widgets.controls import Segment, Segments, button, check_box
 from tokviz.ui.widgets.export_actions import offer_files, offer_of
 from tokviz.ui.widgets.layout import Card, row
 from tokviz.ui.widgets.plain import label
-from tokviz.workspace.options.inspect import InspectMode
+from tokviz.workspace.options import InspectMode
 
 MODES: dict[InspectMode, Segment] = {
     "chips": Segment("Chips", "Each token in a box of its own (F5)"),

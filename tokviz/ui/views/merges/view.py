@@ -25,7 +25,7 @@ from tokviz.ui.widgets import saving
 from tokviz.ui.widgets.controls import Segment, Segments, button, check_box
 from tokviz.ui.widgets.layout import Card, splitter
 from tokviz.ui.widgets.transport import Transport
-from tokviz.workspace.options.merges import Scope
+from tokviz.workspace.options import Scope
 
 _LONGEST_TEXT = 400  # characters; more symbols than that cannot be followed
 _LONGEST_PIECE = 600

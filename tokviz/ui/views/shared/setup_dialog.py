@@ -13,7 +13,7 @@ from tokviz.engine.editing.chat_setup import (
     template_from,
     with_setup,
 )
-from tokviz.report.setup_preview import SetupPreview, preview
+from tokviz.report.examination import SetupPreview, preview
 from tokviz.ui.editor.exact_text import ExactField
 from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.workspace import Workspace

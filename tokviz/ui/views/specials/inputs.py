@@ -15,7 +15,7 @@ from tokviz.ui.views.specials.message_rows import GrowingField
 from tokviz.ui.widgets.controls import Segment, Segments, check_box, number_field
 from tokviz.ui.widgets.layout import Card, column, row
 from tokviz.ui.widgets.plain import label, tip
-from tokviz.workspace.options.specials import InputKind
+from tokviz.workspace.options import InputKind
 
 _KINDS: dict[InputKind, Segment] = {
     "text": Segment("Text", "One text, or a pair"),

@@ -12,7 +12,7 @@ from tokviz.engine.training.common.options import (
     Ties,
     TrainingOptions,
 )
-from tokviz.workspace.options.train import OWN_PATTERN
+from tokviz.workspace.options import OWN_PATTERN
 
 _PATTERNS = {"GPT-4": "gpt4", "GPT-2": "gpt2", "My own pattern": OWN_PATTERN}
 SPLITS: dict[ModelName, dict[str, str]] = {  # with the usual choice first

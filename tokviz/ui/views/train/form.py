@@ -28,7 +28,7 @@ from tokviz.ui.views.train import choices
 from tokviz.ui.widgets.controls import Choice, button, check_box, number_field
 from tokviz.ui.widgets.layout import column, row
 from tokviz.ui.widgets.plain import label, tip
-from tokviz.workspace.options.train import (
+from tokviz.workspace.options import (
     LONGEST_KEPT,
     OWN_PATTERN,
     has_a_books_rules,

@@ -10,7 +10,7 @@ from tokviz.engine.training.common.options import ReplayOptions
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.train.pages import Pages
 from tokviz.ui.views.train.run import LiveTraining, Recipe, text_of
-from tokviz.workspace.options.train import LONGEST_KEPT, KeptReplay
+from tokviz.workspace.options import LONGEST_KEPT, KeptReplay
 
 
 class ReplayKeeper:

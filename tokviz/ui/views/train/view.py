@@ -28,7 +28,7 @@ from tokviz.ui.widgets.layout import Card, column, row, scrolling, splitter
 from tokviz.ui.widgets.plain import label, restyle
 from tokviz.ui.widgets.progress import ProgressLine
 from tokviz.ui.widgets.transport import Transport
-from tokviz.workspace.options.train import with_example
+from tokviz.workspace.options import with_example
 
 _EXAMPLES_HINT = "A textbook's corpus and rules. Undo in the box brings your own corpus back."
 _ALL_THREE_HINT = "Train BPE, WordPiece and Unigram on this corpus, and see them side by side."

@@ -15,7 +15,7 @@ from tokviz.engine.models.base import Model
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.vocabulary.embeddings import weights_beside
 from tokviz.engine.vocabulary.undertrained import Undertrained, score_tokens
-from tokviz.report.charts.score_plot import score_plot
+from tokviz.report.charts.plots import score_plot
 from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.chart import Chart

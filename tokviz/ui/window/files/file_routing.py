@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, cast
 
 from PySide6.QtWidgets import QWidget
 
-from tokviz.engine.audit.recognition import holds_training_rows
+from tokviz.engine.audit.forms import holds_training_rows
 from tokviz.engine.corpus.preview import is_data
 from tokviz.engine.sources.loading import looks_like_text
 from tokviz.ui.state.workspace import Workspace

@@ -8,8 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.editing.saving import Saved, save_tokenizer
 from tokviz.engine.formats.write import exporting
-from tokviz.engine.formats.write.export_fit import cannot_hold, may_change_ids
-from tokviz.engine.formats.write.exporting import FOLDER
+from tokviz.engine.formats.write.exporting import FOLDER, cannot_hold, may_change_ids
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.ui.jobs.outputs import Consent, Output, check_for_tokenizer
 from tokviz.ui.state.workspace import Notice, Workspace

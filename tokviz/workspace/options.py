@@ -1,0 +1,199 @@
+"""What is chosen in each view. A workspace stores each option under the name of its field."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from tokviz.engine.chat.chat import Chat
+from tokviz.engine.model_input.batch import BatchOptions
+from tokviz.engine.model_input.prompt import TrainOn
+from tokviz.engine.model_input.typed_batch import TypedBatch
+from tokviz.engine.training.common.options import TrainingOptions
+from tokviz.engine.training.textbooks import TEXTBOOKS
+from tokviz.engine.vocabulary.search import Query
+from tokviz.report.charts.figure_options import FigureOptions
+
+# Inspect
+
+InspectMode = Literal["chips", "flowing", "table", "stages"]
+
+
+@dataclass(frozen=True)
+class InspectOptions:
+    mode: InspectMode = "chips"
+    show_ids: bool = False
+
+
+# Merges
+
+Scope = Literal["piece", "text"]
+
+
+@dataclass(frozen=True)
+class MergesOptions:
+    scope: Scope = "piece"
+    guessing: bool = False
+    step_milliseconds: Literal[2400, 1200, 600, 300, 75] = 1200
+    merges_anyway: bool = False  # of a piece that the tokenizer looks up whole
+
+
+# Train
+
+OWN_PATTERN = "own"  # in place of a split pattern's name
+_FIRST_CHOICES = TrainingOptions(1000, "gpt4", special_tokens=("<|endoftext|>",), alphabet="bytes")
+LONGEST_KEPT = 20_000  # characters of a corpus that is copied into the box, or kept with its replay
+
+
+@dataclass(frozen=True)
+class KeptReplay:
+    """All that it takes to make a small run again. The form may have changed since."""
+
+    text: str = ""  # empty if there is none
+    training: TrainingOptions = _FIRST_CHOICES
+    held_out: float = 0.0
+    picks: tuple[int, ...] = ()  # the left and the right id of each pair
+    position: int = 0
+
+
+@dataclass(frozen=True)
+class TrainViewOptions:
+    corpus: Literal["own", "text", "samples"] = "own"  # an empty box stands for the current text
+    held_out: Literal["nothing", "tenth"] = "nothing"
+    field: str = ""
+    base: str = ""  # the handle of an open tokenizer
+    own_pattern: str = r" ?\w+| ?[^\w\s]+|\s+"
+    training: TrainingOptions = _FIRST_CHOICES
+    other: Literal["samples", "text", "nothing"] = "samples"  # to check an extension on
+    own_text: str = ""
+    underscore: bool = False  # in place of </w>
+    guessing: bool = False
+    hide_later: bool = False  # in the list of merges
+    replay: KeptReplay = KeptReplay()
+
+
+def with_example(options: TrainViewOptions, name: str) -> TrainViewOptions:
+    """With the corpus and the rules of one of the `TEXTBOOKS`."""
+    book = TEXTBOOKS[name]
+    return replace(
+        with_usual_choices(options),
+        corpus="own",
+        own_text=book.corpus,
+        training=replace(book.options, vocab_size=_FIRST_CHOICES.vocab_size),
+        underscore=book.underscore,
+    )
+
+
+def has_a_books_rules(options: TrainViewOptions) -> bool:
+    """Whether or not the word counts have been switched off."""
+    training = replace(options.training, word_counts=True)
+    return any(with_example(options, name).training == training for name in TEXTBOOKS)
+
+
+def with_usual_choices(options: TrainViewOptions) -> TrainViewOptions:
+    return replace(options, held_out="nothing", base="", training=_FIRST_CHOICES)
+
+
+# Compression
+
+ChartKind = Literal["language", "table", "file", "along", "lengths", "ranks"]
+
+
+@dataclass(frozen=True)
+class ChartFigures:
+    size: FigureOptions = field(default_factory=FigureOptions)
+    language: FigureOptions = field(default_factory=FigureOptions)
+    file: FigureOptions = field(default_factory=FigureOptions)
+    along: FigureOptions = field(default_factory=FigureOptions)
+    lengths: FigureOptions = field(default_factory=FigureOptions)
+    ranks: FigureOptions = field(default_factory=FigureOptions)
+
+
+@dataclass(frozen=True)
+class CompressionOptions:
+    corpus: Literal["text", "samples"] = "text"
+    chart: ChartKind = "language"
+    relative_to: str = "English"  # or empty, for bytes per token
+    figures: ChartFigures = field(default_factory=ChartFigures)
+    labels: Mapping[str, object] = field(default_factory=dict)  # by the tokenizer's handle
+
+
+# Compare
+
+
+@dataclass(frozen=True)
+class CompareOptions:
+    first: str = ""  # the handle of an open tokenizer
+    second: str = ""
+    group: Literal["shared", "first", "second", "moved"] = "shared"
+    only_pair: bool = False  # the text stands under these two alone
+
+
+# Specials
+
+InputKind = Literal["text", "chat", "completion", "batch"]
+
+_SAMPLE_CHAT = Chat(
+    (
+        {"role": "user", "content": "What is a token?"},
+        {"role": "assistant", "content": "A piece of text that has an id."},
+    )
+)
+_SAMPLE_BATCH = TypedBatch("A short row.\nThis row is somewhat longer.", BatchOptions())
+
+
+@dataclass(frozen=True)
+class SpecialsOptions:
+    """What the four kinds of input hold, besides the text that all views share."""
+
+    kind: InputKind = "text"
+    pair: str = ""
+    prompt_template: str = ""
+    completion: str = " It depends."
+    max_length: int | None = None
+    chat: Chat = _SAMPLE_CHAT
+    batch: TypedBatch = _SAMPLE_BATCH
+    all_policies: bool = False
+    train_on: TrainOn = "assistant"
+    add_special_tokens_to_chat: bool = False  # `apply_chat_template` adds none
+
+    @property
+    def typed(self) -> str:
+        """The texts that a row from Data would replace, as one string to compare."""
+        return repr((self.chat, self.pair, self.prompt_template, self.completion))
+
+
+# Vocabulary
+
+
+@dataclass(frozen=True)
+class VocabularyOptions:
+    query: Query = Query()  # noqa: RUF009 - it is frozen
+    only_unreachable: bool = False
+    only_used: bool = False
+    only_undertrained: bool = False
+
+
+# Data
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    """The files are no option, so that opening a workspace never reads them."""
+
+    max_length: int | None = None
+    train_on: TrainOn = "assistant"
+
+
+# All views
+
+
+@dataclass(frozen=True)
+class ViewOptions:
+    inspect: InspectOptions = field(default_factory=InspectOptions)
+    merges: MergesOptions = field(default_factory=MergesOptions)
+    train: TrainViewOptions = field(default_factory=TrainViewOptions)
+    compression: CompressionOptions = field(default_factory=CompressionOptions)
+    compare: CompareOptions = field(default_factory=CompareOptions)
+    specials: SpecialsOptions = field(default_factory=SpecialsOptions)
+    vocabulary: VocabularyOptions = field(default_factory=VocabularyOptions)
+    data: DataOptions = field(default_factory=DataOptions)
