@@ -57,7 +57,7 @@ def _first_results(path):
     view = window.views["data"]
     start = time.perf_counter()
     view.open([path])
-    while not view.live.audit.tally.count:
+    while not view.live.audit.totals.count:
         QApplication.processEvents()
         time.sleep(0.002)
     taken = time.perf_counter() - start

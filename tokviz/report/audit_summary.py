@@ -10,7 +10,7 @@ import numpy as np
 
 from tokviz.engine.audit.conversion import HOW_CONVERTED
 from tokviz.engine.audit.lengths import RowLengths
-from tokviz.engine.audit.tally import Tally
+from tokviz.engine.audit.totals import AuditTotals
 from tokviz.engine.audit.verdict import SetFinding, Verdict, share
 from tokviz.engine.common.arrays import IntArray
 from tokviz.engine.common.wording import counted, first_few
@@ -26,17 +26,17 @@ def name_of(corpus: Corpus) -> str:
     return first_few([path.absolute().name for path in paths], 2)
 
 
-def _rows_by_form(tally: Tally) -> Counter[str]:
+def _rows_by_form(totals: AuditTotals) -> Counter[str]:
     counts = Counter[str]()
-    for form, count in tally.forms.items():
+    for form, count in totals.forms.items():
         counts[form.name] += count
     return counts
 
 
 def size(verdict: Verdict) -> str:
     """As "300 rows of messages · 193,871 tokens"."""
-    tally = verdict.audit.tally
-    forms, rows = _rows_by_form(tally).most_common(), counted(tally.count, "row")
+    totals = verdict.audit.totals
+    forms, rows = _rows_by_form(totals).most_common(), counted(totals.count, "row")
     if len(forms) == 1:
         rows += f" of {forms[0][0]}"
     elif forms:
@@ -51,11 +51,11 @@ def trained(verdict: Verdict) -> str:
     return f"{kept:,} of {whole:,} left to train on" if kept < whole else f"{kept:,} trained on"
 
 
-def conversions(tally: Tally) -> list[str]:
+def conversions(totals: AuditTotals) -> list[str]:
     """For each form, the columns that were read and what was made of them."""
     sentences = []
-    for name, _ in _rows_by_form(tally).most_common():
-        used = (column for form in tally.forms if form.name == name for _, column in form.columns)
+    for name, _ in _rows_by_form(totals).most_common():
+        used = (column for form in totals.forms if form.name == name for _, column in form.columns)
         columns = [f"`{column}`" for column in dict.fromkeys(used)]
         source = f"the column{'s' * (len(columns) > 1)} {', '.join(columns)}"
         sentences.append(f"Read as {name}, from {source}. {HOW_CONVERTED[name]}")

@@ -21,7 +21,7 @@ from tokviz.engine.model_input.model_input import ModelInput
 from tokviz.engine.model_input.prompt import Prompt, encode_apart, encode_prompt
 from tokviz.engine.model_input.typed_batch import TypedBatch
 from tokviz.engine.pipeline.added_tokens import Specials
-from tokviz.engine.sources.cross_check import Verdict, against_transformers
+from tokviz.engine.sources.cross_check import ReferenceResult, against_transformers
 from tokviz.engine.tokenizer.labels import Label, labels_of
 from tokviz.engine.tokenizer.tokenizer import (
     DEFAULT_OPTIONS,
@@ -140,7 +140,7 @@ def _findings_of_rows(tokenizer: Tokenizer, prompts: list[Prompt]) -> list[Findi
     ]
 
 
-def check_input(file: Tokenizer, built: Tokenizer, prompt: Prompt) -> Verdict:
+def check_input(file: Tokenizer, built: Tokenizer, prompt: Prompt) -> ReferenceResult:
     """Each renders the chat for itself, as their templates and named tokens may differ too."""
     ways = {"": encode_prompt}
     if prompt.completion is not None:
@@ -149,13 +149,13 @@ def check_input(file: Tokenizer, built: Tokenizer, prompt: Prompt) -> Verdict:
         try:
             ours, theirs = (encode(each, prompt).ids.tolist() for each in (file, built))
         except TokvizError as error:
-            return Verdict("transformers not checked", None, str(error))
+            return ReferenceResult("transformers not checked", None, str(error))
         if ours != theirs:
             advice = "Click to see this input as transformers has it."
             return against_transformers(built, ours, theirs, advice, way)
     if built.meta.unread:
-        return Verdict("its class may give other ids", None, built.meta.unread)
-    return Verdict(f"same ids as {built.meta.built_by}", True)
+        return ReferenceResult("its class may give other ids", None, built.meta.unread)
+    return ReferenceResult(f"same ids as {built.meta.built_by}", True)
 
 
 @dataclass(frozen=True)

@@ -58,18 +58,18 @@ class Costs:
 
     study: Study
     values: dict[str, float]
-    flattered: set[str]  # the values that a loss of text has a part in
+    lossy: set[str]  # the values that a loss of text has a part in
 
 
 def costs(study: Study, names: dict[str, str], base: str | None = None) -> Costs:
     """Tokens relative to those of the file `base`, or with none, bytes per token."""
     files = {names[file]: count for file, count in study.files.items()}
-    flattered = {name for name, count in files.items() if count.loss}
+    lossy = {name for name, count in files.items() if count.loss}
     if base is None:
-        return Costs(study, {name: n.bytes_per_token for name, n in files.items()}, flattered)
+        return Costs(study, {name: n.bytes_per_token for name, n in files.items()}, lossy)
     unit = study.files[base]
     values = {name: count.tokens / max(unit.tokens, 1) for name, count in files.items()}
-    return Costs(study, values, set(files) if unit.loss else flattered)
+    return Costs(study, values, set(files) if unit.loss else lossy)
 
 
 def in_order(columns: Sequence[Costs], *, rising: bool) -> list[str]:
@@ -77,7 +77,7 @@ def in_order(columns: Sequence[Costs], *, rising: bool) -> list[str]:
 
     def mean(name: str) -> float:
         having = [each for each in columns if name in each.values]
-        counting = [each for each in having if name not in each.flattered] or having
+        counting = [each for each in having if name not in each.lossy] or having
         return sum(each.values[name] for each in counting) / len(counting)
 
     names = dict.fromkeys(name for each in columns for name in each.values)
@@ -117,12 +117,12 @@ class LanguageTable:
         ]
         rows += [[name, *(each.values.get(name) for each in columns)] for name in self.languages]
         rows.append(["warning", *(each.study.total.loss.warning for each in columns)])
-        rows.append(["flattered", *(", ".join(sorted(each.flattered)) for each in columns)])
+        rows.append(["flattered", *(", ".join(sorted(each.lossy)) for each in columns)])
         return rows
 
     def cells(self) -> list[list[str]]:
         """For people: rounded, with flattered values in brackets."""
-        metric, columns = Metric("", ".2f", "", is_flattered=True), self.columns
+        metric, columns = Metric("", ".2f", "", gains_by_loss=True), self.columns
         totals = [each.study.total for each in columns]
         return [
             ["Gini", *(GINI.show(each.study.gini) for each in columns)],
@@ -134,7 +134,7 @@ class LanguageTable:
             *(
                 [
                     name,
-                    *(metric.show(c.values.get(name), loses=name in c.flattered) for c in columns),
+                    *(metric.show(c.values.get(name), loses=name in c.lossy) for c in columns),
                 ]
                 for name in self.languages
             ),

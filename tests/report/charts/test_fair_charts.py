@@ -79,7 +79,7 @@ def test_unknown_tokens_win_no_language(real):
     (band,) = figure.axes[0].patches
     assert sorted([band.get_x(), band.get_x() + band.get_width()])[1] == pytest.approx(1)
     # A base that is lost spoils every ratio.
-    assert len(LanguageTable([bert], "th").columns[0].flattered) == 3
+    assert len(LanguageTable([bert], "th").columns[0].lossy) == 3
 
 
 @pytest.mark.parametrize("kind", ["size", "file", "lengths", "ranks", "along"])

@@ -111,7 +111,7 @@ def _check_before_the_work(arguments: Namespace, corpus: Corpus, settings: RowSe
 def _print(verdict: Verdict) -> None:
     console = terminal.console()
     console.print(f"{summary.size(verdict)} · {summary.trained(verdict)}", style="bold")
-    for line in summary.conversions(verdict.audit.tally):
+    for line in summary.conversions(verdict.audit.totals):
         console.print(printable(line))
     if len(verdict.lengths.ascending):
         console.print(f"\nTokens in a row: {summary.spread(verdict.lengths)}")

@@ -27,7 +27,7 @@ from tokviz.report.style.short_names import file_names
 from tokviz.report.tables import csv_text
 from tokviz.report.verdicts import corpus_verdict, counted_by, language_verdict
 
-_RELATIVE = metrics.Metric("Relative", ".2f", "", is_flattered=True)
+_RELATIVE = metrics.Metric("Relative", ".2f", "", gains_by_loss=True)
 _BRACKETS = "Figures in brackets look better than they are, as lost text takes fewer tokens."
 _BYTES_DIFFER = (
     "Scripts differ in their bytes per letter. To compare languages, add --relative-to LANGUAGE."

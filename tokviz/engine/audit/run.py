@@ -8,7 +8,7 @@ from functools import partial
 
 from tokviz.engine.audit.rows import CheckedRow, RowSettings, check_rows
 from tokviz.engine.audit.split_rows import rows_by_split
-from tokviz.engine.audit.tally import Tally
+from tokviz.engine.audit.totals import AuditTotals
 from tokviz.engine.common.arrays import IntArray
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.garbage import collection_paused
@@ -22,7 +22,7 @@ from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.doctor.rules.weight_rules import untrained_tokens
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
-Batch = list[bytes]  # records, pickled one by one so that their size is known
+RecordBatch = list[bytes]  # records, pickled one by one so that their size is known
 _FIRST_BATCH, _LARGEST_BATCH = (
     2**15,
     2**19,
@@ -43,14 +43,14 @@ class AuditInput:
 class Audit:
     """All that is known of a data set, whatever the maximum length."""
 
-    tally: Tally = field(default_factory=Tally)
+    totals: AuditTotals = field(default_factory=AuditTotals)
     of_tokenizer: list[Finding] = field(default_factory=list)  # its files and its template
     files: list[FileRecords] = field(default_factory=list)
     reading_notes: list[str] = field(default_factory=list)
 
     @property
     def notes(self) -> list[str]:
-        if not (rows := self.tally.surrogate_rows):
+        if not (rows := self.totals.surrogate_rows):
             return self.reading_notes
         numbers = first_few([str(row + 1) for row in rows[:6]], 5)
         replaced = f"Lone surrogates count as U+FFFD in {counted(len(rows), 'row')}: {numbers}."
@@ -59,10 +59,10 @@ class Audit:
     @property
     def splits(self) -> dict[str, IntArray]:
         """Gives the numbers of each split's rows, if the data has several splits."""
-        return rows_by_split(self.files, self.tally.count)
+        return rows_by_split(self.files, self.totals.count)
 
     def add(self, later: "Audit") -> None:
-        self.tally.add(later.tally)
+        self.totals.add(later.totals)
         self.of_tokenizer += later.of_tokenizer
         self.files, self.reading_notes = later.files, later.reading_notes
 
@@ -76,9 +76,9 @@ class Growth(Progress):
 
 def audit_records(tokenizer: Tokenizer, records: Iterable[Record], settings: RowSettings) -> Audit:
     audit = Audit()
-    for tally in _tallies(tokenizer, records, settings):
-        audit.tally.add(tally)
-    if not audit.tally.count:
+    for totals in _tallies(tokenizer, records, settings):
+        audit.totals.add(totals)
+    if not audit.totals.count:
         raise TokvizError("There are no rows to check. Give at least one.")
     audit.of_tokenizer = _of_tokenizer(tokenizer)
     return audit
@@ -105,14 +105,14 @@ def audit_in_parts(given: AuditInput, report: Report) -> Audit:
         read = progress
 
     reader = RecordReader(given.corpus, note_reading, given.settings.named_columns)
-    unreported, count, due = Tally(), 0, 0.0
-    for tally in _tallies(given.tokenizer, reader.records(), given.settings):
-        unreported.add(tally)
-        count += tally.count
+    unreported, count, due = AuditTotals(), 0, 0.0
+    for totals in _tallies(given.tokenizer, reader.records(), given.settings):
+        unreported.add(totals)
+        count += totals.count
         if time.monotonic() >= due:
             part = Audit(unreported, [], list(reader.files), reader.notes)
             report(Growth(f"{counted(count, 'row')} checked", read.done, read.total, part))
-            unreported, due = Tally(), time.monotonic() + _BETWEEN_REPORTS
+            unreported, due = AuditTotals(), time.monotonic() + _BETWEEN_REPORTS
     if not count:
         names = ", ".join(map(str, given.corpus.sources))
         raise TokvizError(" ".join([f"There are no rows in {names}. Choose data.", *reader.notes]))
@@ -128,9 +128,9 @@ def row_again(given: AuditInput, files: list[FileRecords], number: int) -> Check
     return check_rows(given.tokenizer, [record], given.settings)[0]
 
 
-def _batches(records: Iterable[Record]) -> Iterator[Batch]:
+def _batches(records: Iterable[Record]) -> Iterator[RecordBatch]:
     """The first are small, so that there is soon something to show."""
-    batch, size, limit = Batch(), 0, _FIRST_BATCH
+    batch, size, limit = RecordBatch(), 0, _FIRST_BATCH
     for record in records:
         batch.append(pickle.dumps(tuple(record)))
         if (size := size + len(batch[-1])) >= limit:
@@ -142,7 +142,7 @@ def _batches(records: Iterable[Record]) -> Iterator[Batch]:
 
 def _tallies(
     tokenizer: Tokenizer, records: Iterable[Record], settings: RowSettings
-) -> Iterator[Tally]:
+) -> Iterator[AuditTotals]:
     """Checks the records in batches. A named column that none of them has is an error."""
     prepare = partial(_checker, tokenizer, settings)
     unseen, others = dict.fromkeys(settings.named_columns), dict[str, None]()
@@ -164,10 +164,10 @@ def _tallies(
         )
 
 
-def _checker(tokenizer: Tokenizer, settings: RowSettings) -> Callable[[Batch], Tally]:
-    def check(batch: Batch) -> Tally:
+def _checker(tokenizer: Tokenizer, settings: RowSettings) -> Callable[[RecordBatch], AuditTotals]:
+    def check(batch: RecordBatch) -> AuditTotals:
         with collection_paused():
             records = [Record(*pickle.loads(each)) for each in batch]
-            return Tally.of(tokenizer, check_rows(tokenizer, records, settings))
+            return AuditTotals.of(tokenizer, check_rows(tokenizer, records, settings))
 
     return check

@@ -49,7 +49,7 @@ def share(part: float) -> str:
 class Verdict:
     def __init__(self, audit: Audit, max_length: int | None, ignore: Collection[str] = ()) -> None:
         self.audit, self.max_length, self._ignore = audit, max_length, ignore
-        self.lengths = audit.tally.lengths
+        self.lengths = audit.totals.lengths
         self.cut = Cut(self.lengths, max_length)
 
     @cached_property
@@ -66,7 +66,7 @@ class Verdict:
 
     @cached_property
     def _groups(self) -> list[_Group]:
-        cases = self.audit.tally.cases.values()
+        cases = self.audit.totals.cases.values()
         groups = [
             *self._of_the_cut(),
             *(
@@ -121,7 +121,7 @@ class Verdict:
     def nothing_to_learn(self) -> int:
         """The number of rows, whether or not the cut is the cause."""
         marked = self.cut.loses_all.copy()
-        for first, rows in self.audit.tally.cases.values():
+        for first, rows in self.audit.totals.cases.values():
             if first.rule == "nothing-trained":
                 marked[np.array(rows)] = True
         return int(marked.sum())
@@ -153,9 +153,9 @@ class Verdict:
                 yield _Group(finding(rule, message, fix, "max_length"), rows)
 
     def as_json(self) -> dict[str, object]:
-        tally, lengths = self.audit.tally, self.lengths
+        totals, lengths = self.audit.totals, self.lengths
         return {
-            "rows": tally.count,
+            "rows": totals.count,
             "tokens": lengths.total,
             "trained": self.cut.total_trained,
             "trained_if_uncut": lengths.trainable,
@@ -163,7 +163,7 @@ class Verdict:
             "percentiles": {str(each): lengths.percentile(each) for each in PERCENTILES},
             "forms": [
                 {"form": form.name, "columns": dict(form.columns), "rows": count}
-                for form, count in tally.forms.most_common()
+                for form, count in totals.forms.most_common()
             ],
             "splits": {name: len(rows) for name, rows in self.splits.items()},
             "findings": [each.as_json(self.splits) for each in self.findings],

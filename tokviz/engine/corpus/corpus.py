@@ -13,7 +13,7 @@ from tokviz.engine.corpus import fields
 from tokviz.engine.corpus.data_files import DataFile, open_data
 from tokviz.engine.corpus.folders import files_in
 from tokviz.engine.corpus.sources import Corpus, CorpusSource, NamedText, SourceFile, SourceWalk
-from tokviz.engine.corpus.tables.base import TOO_DEEP, Row, Table, sound_rows
+from tokviz.engine.corpus.tables.base import TOO_DEEP, RecordTable, Row, sound_rows
 from tokviz.engine.corpus.tables.csv_tables import CsvTable
 from tokviz.engine.corpus.tables.json_tables import ARRAY
 from tokviz.engine.files.decoding import Chunks, lines_in
@@ -99,7 +99,7 @@ class CorpusReader:
         yield self._plain(source, file)
 
     def _field(
-        self, source: SourceFile, file: DataFile, table: Table, sample: list[Row]
+        self, source: SourceFile, file: DataFile, table: RecordTable, sample: list[Row]
     ) -> str | None:
         """Chooses the field of the text. Gives None for a file that is itself the text."""
         records, chosen = [row.fields for row in sample if row.fields], self._corpus.field
@@ -123,7 +123,9 @@ class CorpusReader:
         self._note(f"Took the text from the field {quoted(field)} of {{names}}.", source.name)
         return field
 
-    def _row_texts(self, source: SourceFile, table: Table, row: Row, field: str) -> Iterator[str]:
+    def _row_texts(
+        self, source: SourceFile, table: RecordTable, row: Row, field: str
+    ) -> Iterator[str]:
         texts = fields.texts_in(row.fields, field) if row.fields else []
         if not texts:
             problem = row.problem or f"has no text in {quoted(field)}"
@@ -168,7 +170,7 @@ def _sample(file: DataFile, rows: Iterator[Row]) -> list[Row]:
     return sample
 
 
-def _is_itself_text(file: DataFile, table: Table, sample: list[Row]) -> bool:
+def _is_itself_text(file: DataFile, table: RecordTable, sample: list[Row]) -> bool:
     """Tells a file with no texts to pick out: `package.json`, a table of numbers, or nothing."""
     if not (table.is_text and file.can_be_read_raw):
         return False
@@ -187,7 +189,7 @@ def _is_itself_text(file: DataFile, table: Table, sample: list[Row]) -> bool:
     return not sample and not file.head.strip()
 
 
-def _without_records(path: Path, table: Table, sample: list[Row]) -> TokvizError:
+def _without_records(path: Path, table: RecordTable, sample: list[Row]) -> TokvizError:
     if not sample:
         return TokvizError(f"Cannot read {path}: it has no rows. Choose another file.")
     first = sample[0]

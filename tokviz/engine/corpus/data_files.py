@@ -16,7 +16,7 @@ from tokviz.engine.common.errors import Damaged, TokvizError, reading
 from tokviz.engine.corpus.fields import RECORD_FIELDS
 from tokviz.engine.corpus.tables import csv_tables, json_recognition
 from tokviz.engine.corpus.tables.arrow_tables import ArrowTable, is_columnar
-from tokviz.engine.corpus.tables.base import LONGEST_ROW, Table
+from tokviz.engine.corpus.tables.base import LONGEST_ROW, RecordTable
 from tokviz.engine.files.decoding import Decoder
 
 _BLOCK_BYTES = 2**20
@@ -53,7 +53,7 @@ class DataFile:
         self._bytes_given = 0
         self._damage: Damaged | None = None  # to be raised after all that could be unpacked
         self.head = ""  # the start of its text
-        self.table: Table | None = None
+        self.table: RecordTable | None = None
         self._kept: list[str] | None = []  # what the table has read, while it may yet be read raw
 
         blocks = iter(self._block, b"")
@@ -113,7 +113,7 @@ class DataFile:
                 self._kept.append(chunk)
             yield chunk
 
-    def _text_table(self, head: str) -> Table | None:
+    def _text_table(self, head: str) -> RecordTable | None:
         chunks, expected, suffix = self.table_chunks(), self._expected, self.suffix
         as_json = json_recognition.recognise(head, chunks, expected, suffix)
         if as_json and (suffix in (".json", ".jsonl") or head.lstrip().startswith(("{", "["))):

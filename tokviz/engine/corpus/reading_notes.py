@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from tokviz.engine.common.wording import counted, first_few
-from tokviz.engine.corpus.tables.base import Table
+from tokviz.engine.corpus.tables.base import RecordTable
 from tokviz.engine.files.decoding import Decoder
 
 _MOST_NAMED = 5
@@ -28,7 +28,7 @@ class ReadingNotes:
         if decoder.replaced:
             self.add(f"Bytes that are not {decoder.encoding} became U+FFFD in {{names}}.", name)
 
-    def add_table(self, table: Table, name: str) -> None:
+    def add_table(self, table: RecordTable, name: str) -> None:
         if note := table.note():
             self.add(note, name)
 

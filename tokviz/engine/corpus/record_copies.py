@@ -11,7 +11,7 @@ from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.corpus.records import FileRecords, require_unchanged, table_of
 from tokviz.engine.corpus.sources import Corpus
 from tokviz.engine.corpus.tables.arrow_tables import ArrowTable
-from tokviz.engine.corpus.tables.base import Row, Table, sound_rows
+from tokviz.engine.corpus.tables.base import RecordTable, Row, sound_rows
 from tokviz.engine.corpus.tables.json_tables import ARRAY, KEYED, LINES, OBJECTS
 
 _SUFFIXES = {
@@ -24,7 +24,7 @@ _STRING_OR_BREAK = re.compile(r"""("(?:[^"\\]|\\.)*+")|[\r\n]\s*""")
 _PACKED_SUFFIXES = (".gz", ".zst", ".xz", ".bz2", ".zip")
 _GROUP_BYTES = 2**25  # of a Parquet file's row groups
 
-_Tables = Iterator[tuple[int, Table]]  # each with the number of its first record
+_Tables = Iterator[tuple[int, RecordTable]]  # each with the number of its first record
 
 
 def copy_records(
@@ -77,7 +77,7 @@ def _tables(corpus: Corpus, files: list[FileRecords]) -> _Tables:
         require_unchanged(each)  # also while it was being copied
 
 
-def _chosen(table: Table, first: int, numbers: Container[int]) -> Iterator[Row]:
+def _chosen(table: RecordTable, first: int, numbers: Container[int]) -> Iterator[Row]:
     return (row for number, row in enumerate(sound_rows(table), first) if number in numbers)
 
 
@@ -134,7 +134,7 @@ def _as_written(row: Row) -> str:
     return row.written
 
 
-def _as_json(table: Table, row: Row) -> str:
+def _as_json(table: RecordTable, row: Row) -> str:
     if table.form in _JSON_FORMS:
         return _as_written(row).removeprefix("\ufeff").strip()
     if row.problem:

@@ -10,7 +10,14 @@ from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.progress import Report, silent
 from tokviz.engine.corpus.data_files import DataFile, open_data
 from tokviz.engine.corpus.sources import Corpus, NamedText, SourceFile, SourceWalk
-from tokviz.engine.corpus.tables.base import TOO_LONG, Fields, Row, Table, sound_rows, written_lines
+from tokviz.engine.corpus.tables.base import (
+    TOO_LONG,
+    Fields,
+    RecordTable,
+    Row,
+    sound_rows,
+    written_lines,
+)
 from tokviz.engine.corpus.tables.csv_tables import CsvTable
 from tokviz.engine.corpus.tables.json_recognition import newline_of
 from tokviz.engine.files.decoding import Chunks, NotText
@@ -57,7 +64,7 @@ class FileRecords(NamedTuple):
         return open_data(self.source.path, corpus.encoding, self.columns)
 
 
-class TextLines(Table):
+class TextLines(RecordTable):
     """Plain text has a record for each line that is not blank, as in the datasets library."""
 
     form, unit = "plain text", "line"
@@ -75,7 +82,7 @@ class TextLines(Table):
                 yield Row(number, {"text": line.removesuffix("\n").removesuffix("\r")}, None, line)
 
 
-def table_of(file: DataFile) -> Table:
+def table_of(file: DataFile) -> RecordTable:
     """Gives the rows of a file. Only one that does not look like records is plain text."""
     file.settle_on_table()
     table = file.table
@@ -176,6 +183,6 @@ def _out_of_date(path: Path, event: str) -> TokvizError:
     return TokvizError(f"{path} {event} since the data was audited, so audit it again.")
 
 
-def _record(number: int, row: Row, source: SourceFile, table: Table) -> Record:
+def _record(number: int, row: Row, source: SourceFile, table: RecordTable) -> Record:
     problem = f"and all after it cannot be read: {row.problem}" if row.ends_file else row.problem
     return Record(number, row.fields, problem, f"{source.name} {table.unit} {row.position:,}")

@@ -35,16 +35,18 @@ _LIBRARIES = {
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ReferenceResult:
     message: str
     same: bool | None  # None if there was nothing to compare with
     detail: str = ""
     position: int | None = None  # of the first token that differs
     by_transformers: bool = False  # it is transformers that differs, and not the format's library
 
-    def without_transformers(self, status: str, why: str) -> "Verdict":
+    def without_transformers(self, status: str, why: str) -> "ReferenceResult":
         """Agreement with the file's library alone earns no tick, where transformers may differ."""
-        return self if self.same is False else Verdict(f"{self.message}; {status}", None, why)
+        return (
+            self if self.same is False else ReferenceResult(f"{self.message}; {status}", None, why)
+        )
 
 
 def _ids(tokenizer: Tokenizer, text: str, options: EncodeOptions) -> list[int]:
@@ -52,16 +54,16 @@ def _ids(tokenizer: Tokenizer, text: str, options: EncodeOptions) -> list[int]:
     return ids
 
 
-def _difference(name: str, ours: list[int], theirs: list[int], detail: str) -> Verdict:
+def _difference(name: str, ours: list[int], theirs: list[int], detail: str) -> ReferenceResult:
     pairs = zip([*ours, "nothing"], [*theirs, "nothing"], strict=False)
     at, (mine, other) = next((n, pair) for n, pair in enumerate(pairs) if pair[0] != pair[1])
     message = f"{name} differs at token {at + 1:,}: it gives {other}, not {mine}"
-    return Verdict(message, False, detail, at)
+    return ReferenceResult(message, False, detail, at)
 
 
 def against_transformers(
     built: Tokenizer, ours: list[int], theirs: list[int], advice: str, opening: str = ""
-) -> Verdict:
+) -> ReferenceResult:
     """For ids that differ. Where the class does more than its pipeline, its own are not known."""
     library, unread = built.meta.built_by, built.meta.unread
     name = f"the pipeline of {library}" if unread else library
@@ -79,17 +81,21 @@ class Reference:
         self.detail = ""
         self._encode: Encode | None = None
 
-    def check(self, text: str, options: EncodeOptions, ours: list[int] | None = None) -> Verdict:
+    def check(
+        self, text: str, options: EncodeOptions, ours: list[int] | None = None
+    ) -> ReferenceResult:
         """`ours` are the ids to check. By default the text is encoded afresh."""
         if not self.library:
-            return Verdict(f"no library to check {self.tokenizer.meta.format} against", None)
+            return ReferenceResult(
+                f"no library to check {self.tokenizer.meta.format} against", None
+            )
         if self.library == "sentencepiece" and not self.tokenizer.meta.path:
-            return Verdict("not checked: there is no file to give to sentencepiece", None)
+            return ReferenceResult("not checked: there is no file to give to sentencepiece", None)
         try:
             module = importlib.import_module(self.library)
         except ImportError:
             hint = "Install tokviz with its `reference` extra to have the ids checked."
-            return Verdict(f"not checked: {self.library} is not installed", None, hint)
+            return ReferenceResult(f"not checked: {self.library} is not installed", None, hint)
         name = f"{self.library} {module.__version__}"
         try:
             self._encode = self._encode or getattr(self, f"_{self.library}")(module)
@@ -98,10 +104,10 @@ class Reference:
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # a panic in Rust is not an Exception
-            return Verdict(f"not checked: {name} fails on this", None, str(error)[:500])
+            return ReferenceResult(f"not checked: {name} fails on this", None, str(error)[:500])
         ours = _ids(self.tokenizer, text, options) if ours is None else ours
         if ours == theirs:
-            return Verdict(f"same ids as {name}", True, self.detail)
+            return ReferenceResult(f"same ids as {name}", True, self.detail)
         return _difference(name, ours, theirs, self.detail)
 
     def _file(self) -> bytes:
@@ -194,7 +200,7 @@ def cross_check(
     options: EncodeOptions,
     ours: list[int] | None,
     built: Tokenizer | None = None,
-) -> Verdict:
+) -> ReferenceResult:
     """`built` is what transformers makes of the same folder, if it has been asked."""
     ours = _ids(tokenizer, text, options) if ours is None else ours
     verdict = _reference_of(tokenizer).check(text, options, ours)

@@ -19,14 +19,14 @@ class Metric(NamedTuple):
     title: str
     layout: str
     meaning: str
-    is_flattered: bool = False  # by losing text
+    gains_by_loss: bool = False  # by losing text
 
     def show(self, value: object, *, loses: bool = False) -> str:
         """A figure that a loss flatters stands in brackets."""
         if value is None:
             return "–"
         shown = format(value, self.layout)
-        return f"({shown})" if loses and self.is_flattered else shown
+        return f"({shown})" if loses and self.gains_by_loss else shown
 
 
 METRICS = {

@@ -29,7 +29,7 @@ def learn(
         return learn_merges(counted, start, options, replay_options, report)
 
 
-def watched(
+def train_reporting(
     corpus: Corpus, options: TrainingOptions, replay_options: ReplayOptions, report: Report
 ) -> list[str]:
     """For a caller that builds the log from the reports, and so needs only the notes."""

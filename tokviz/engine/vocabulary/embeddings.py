@@ -30,7 +30,7 @@ _REMEDY = "Download the weights again; a clone without Git LFS holds only pointe
 
 
 @dataclass(frozen=True)
-class Table:
+class WeightTable:
     file: Path
     name: str
     shape: tuple[int, ...]
@@ -55,7 +55,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Embeddings:
-    table: Table
+    table: WeightTable
     tied: bool  # the same table also scores the output
 
 
@@ -67,7 +67,7 @@ def weights_beside(tokenizer: Tokenizer) -> Path | None:
     return None
 
 
-def input_table(tokenizer: Tokenizer, weights: Path) -> Table:
+def input_table(tokenizer: Tokenizer, weights: Path) -> WeightTable:
     """The table of token embeddings whose length is nearest to the tokenizer's."""
     files = _files_by_tensor(weights)
     inputs = _tables(files, _INPUT_MODULES)
@@ -128,7 +128,7 @@ def _without_weights(weights: Path, files: list[Path]) -> str:
     )
 
 
-def _tables(files: dict[str, Path], modules: tuple[str, ...]) -> list[Table]:
+def _tables(files: dict[str, Path], modules: tuple[str, ...]) -> list[WeightTable]:
     """The matrices of modules with these names. Those of a layer have a number in their name."""
     tables = []
     for name, path in files.items():
@@ -142,11 +142,11 @@ def _tables(files: dict[str, Path], modules: tuple[str, ...]) -> list[Table]:
             with _opened(path) as file:
                 tensor = file.get_slice(name)
                 facts = tuple(tensor.get_shape()), tensor.get_dtype(), path.stat().st_mtime_ns
-            tables.append(Table(path, name, *facts))
+            tables.append(WeightTable(path, name, *facts))
     return [table for table in tables if len(table.shape) == 2 and all(table.shape)]
 
 
-def _require_fit(tokenizer: Tokenizer, table: Table) -> None:
+def _require_fit(tokenizer: Tokenizer, table: WeightTable) -> None:
     """Tables are often padded a little, and tokens added since have no row."""
     size = tokenizer.highest_id + 1
     if not 0.9 * len(tokenizer.model.vocab) <= len(table) <= 1.1 * size + 1024:
@@ -170,7 +170,7 @@ def _stated_tying(folder: Path) -> bool | None:
         return next((each for each in stated if isinstance(each, bool)), None)
 
 
-def _has_no_other_head(files: dict[str, Path], table: Table) -> bool:
+def _has_no_other_head(files: dict[str, Path], table: WeightTable) -> bool:
     """Some files hold a tied table twice."""
     heads = [each for each in _tables(files, _OUTPUT_MODULES) if each.shape == table.shape]
     sample = (0, len(table) // 2)

@@ -118,7 +118,7 @@ def _shade_false_wins(axes: Axes, request: ChartRequest, colour: str) -> None:
     """Greys out the better end of the axis, as far as only flattered points lie there."""
     plot, upwards = request.plot, request.plot.better == "up"
     values = np.concatenate([each.y if upwards else each.x for each in plot.series])
-    sound = values[~np.concatenate([each.flattered for each in plot.series])]
+    sound = values[~np.concatenate([each.is_lossy for each in plot.series])]
     best = np.min if plot.better == "left" else np.max
     if not len(sound) or best(sound) == best(values):
         return

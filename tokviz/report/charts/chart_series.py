@@ -29,8 +29,8 @@ def draw_series(axes: Axes, request: ChartRequest, paper: str) -> list[Line2D]:
     if plot.categories:
         scale = _marker_scale(request)
         for (series, number), rows in zip(pairs, _spread_rows(request), strict=True):
-            for hollow in set(series.flattered.tolist()):
-                chosen = series.flattered == hollow
+            for hollow in set(series.is_lossy.tolist()):
+                chosen = series.is_lossy == hollow
                 line = _line(number, paper, hollow=hollow, joined=False)
                 line.set_markersize(line.get_markersize() * scale)
                 line.set_markeredgewidth(line.get_markeredgewidth() * scale)

@@ -52,7 +52,7 @@ def _by_category(columns: Sequence[Costs], x_label: str, y_label: str, *, relati
     for each in columns:
         rows = {name: row for row, name in enumerate(categories) if name in each.values}
         x, y = np.array([each.values[name] for name in rows]), np.array(list(rows.values()))
-        sound = frozenset(at for at, name in enumerate(rows) if name not in each.flattered)
+        sound = frozenset(at for at, name in enumerate(rows) if name not in each.lossy)
         series.append(Series(each.study.name, x, y, (), each.study.total.loss.reason, sound))
     logarithmic = (relative or _is_spread([each.x for each in series]), False)
     return Plot(

@@ -32,7 +32,7 @@ class Series:
         return f"{self.name} ({self.loss})" if self.loss else self.name
 
     @cached_property
-    def flattered(self) -> NDArray[np.bool_]:
+    def is_lossy(self) -> NDArray[np.bool_]:
         """For each point."""
         marks = np.full(len(self.x), bool(self.loss))
         marks[list(self.sound)] = False
@@ -54,7 +54,7 @@ class Plot:
     def describe(self, series: Series, at: int) -> list[object]:
         """One point, in the order of the headings."""
         y = self.categories[int(series.y[at])] if self.categories else series.y[at].item()
-        name = series.label if series.flattered[at] else series.name
+        name = series.label if series.is_lossy[at] else series.name
         return [name, series.x[at].item(), y, *series.remarks[at : at + 1]]
 
     def tooltip(self, series: Series, at: int) -> str:

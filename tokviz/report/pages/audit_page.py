@@ -69,7 +69,7 @@ def audit_page(tokenizer: Tokenizer, verdict: Verdict, given: AuditInput | None)
     name = summary.name_of(given.corpus) if given else "Rows"
     title = _text(f"{name} with {tokenizer.meta.name}")
     findings = [_finding(tokenizer, verdict, each, given) for each in verdict.findings]
-    remarks = [*summary.conversions(verdict.audit.tally), *verdict.audit.notes]
+    remarks = [*summary.conversions(verdict.audit.totals), *verdict.audit.notes]
     parts = [
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">',
         PAGE_MARK,
@@ -168,7 +168,7 @@ def _listing(verdict: Verdict, rows: list[int], count: int) -> str:
     def cells(row: int) -> list[str]:
         numbers = (verdict.lengths.tokens[row], verdict.cut.trained[row])
         counts = (f"{n:,}" if n >= 0 else "–" for n in numbers)
-        return [verdict.row_name(row), *counts, verdict.audit.tally.beginning(row)]
+        return [verdict.row_name(row), *counts, verdict.audit.totals.beginning(row)]
 
     table = _table(("Row", "Tokens", "Trained", "Begins"), map(cells, rows[:_LISTED_ROWS]), "rows")
     others = _text(", ".join(map(verdict.row_name, rows[_LISTED_ROWS:])))

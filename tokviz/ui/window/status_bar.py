@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QStatusBar, QWidget
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.wording import counted
 from tokviz.engine.document import losses
-from tokviz.engine.sources.cross_check import Verdict, cross_check
+from tokviz.engine.sources.cross_check import ReferenceResult, cross_check
 from tokviz.engine.sources.transformers_check import is_from_model_folder
 from tokviz.engine.tokenizer.labels import Phrase, label_of_text
 from tokviz.report.examination import check_input
@@ -43,7 +43,7 @@ class StatusBar(QStatusBar):
         self.count.setObjectName("token-count")
         self.round_trip = button("", self._show_differences, "quiet")
         self.check = button("", self._explain_check, "quiet")
-        self.verdict: Verdict | None = None
+        self.verdict: ReferenceResult | None = None
         content = self._content = QWidget()
         layout = row(self.count, self.sizes, self.round_trip, None, self.check, spacing=20)
         layout.setContentsMargins(12, 1, 10, 1)
@@ -112,11 +112,11 @@ class StatusBar(QStatusBar):
 
     def _check_input(self) -> None:
         def fail(problem: TokvizError | str) -> None:
-            self._show_verdict(Verdict("transformers not checked", None, str(problem)))
+            self._show_verdict(ReferenceResult("transformers not checked", None, str(problem)))
 
         workspace, answer = self._workspace, self._transformers.current
         if answer is None:
-            self._show_verdict(Verdict("asking transformers…", None, _ASKING))
+            self._show_verdict(ReferenceResult("asking transformers…", None, _ASKING))
         elif answer.built is None:
             fail(answer.problem)
         else:
@@ -127,7 +127,7 @@ class StatusBar(QStatusBar):
         document, answer = self._workspace.document, self._transformers.current
         whole = len(document.text) <= _MOST_CHECKED
 
-        def show(verdict: Verdict) -> None:
+        def show(verdict: ReferenceResult) -> None:
             if two_loaders and not answer:
                 verdict = verdict.without_transformers("asking transformers…", _ASKING)
             elif two_loaders and answer and answer.problem:
@@ -135,14 +135,14 @@ class StatusBar(QStatusBar):
             self._show_verdict(verdict, "" if whole or not verdict.same else " on the first part")
 
         def fail(error: TokvizError) -> None:
-            show(Verdict("not checked", None, str(error)))
+            show(ReferenceResult("not checked", None, str(error)))
 
         text, ids = document.text[:_MOST_CHECKED], document.ids.tolist() if whole else None
         built = answer.built if answer and two_loaders else None
         arguments = (document.tokenizer, text, document.encoder.options, ids, built)
         self._slot.run(Job(cross_check, arguments, show, fail))
 
-    def _show_verdict(self, verdict: Verdict | None, ending: str = "") -> None:
+    def _show_verdict(self, verdict: ReferenceResult | None, ending: str = "") -> None:
         self.verdict = verdict
         sign, tone = {True: ("✓ ", "good"), False: ("✗ ", "error"), None: ("", "")}[
             verdict.same if verdict else None

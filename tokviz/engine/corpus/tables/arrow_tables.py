@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 from tokviz.engine.common.errors import Damaged
-from tokviz.engine.corpus.tables.base import TOO_DEEP, Row, Table, is_too_deep
+from tokviz.engine.corpus.tables.base import TOO_DEEP, RecordTable, Row, is_too_deep
 
 _PARQUET, _ARROW_FILE, _ARROW_STREAM = b"PAR1\x15", b"ARROW1\0", b"\xff\xff\xff\xff"
 _BATCH_ROWS = 256
@@ -17,7 +17,7 @@ def is_columnar(start: bytes) -> bool:
     return is_stream or start.startswith((_PARQUET, _ARROW_FILE))
 
 
-class ArrowTable(Table):
+class ArrowTable(RecordTable):
     unit, is_text = "row", False
 
     def __init__(self, file: IO[bytes], start: bytes) -> None:

@@ -36,7 +36,7 @@ class Row(NamedTuple):
         return self.value if isinstance(self.value, dict) else {"messages": self.value}
 
 
-class Table:
+class RecordTable:
     """It can be read once, as its file may be a pipe."""
 
     form: str  # "JSON Lines"
@@ -59,7 +59,7 @@ class Table:
         return None
 
 
-def sound_rows(table: Table, start: int = 0) -> Iterator[Row]:
+def sound_rows(table: RecordTable, start: int = 0) -> Iterator[Row]:
     """Gives a row with bad bytes its problem. Where the file is damaged, a last row says so."""
     position, decoder = start, table.decoder
     try:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tokviz.engine.common.errors import Damaged
 from tokviz.engine.common.wording import counted, first_few, quoted
 from tokviz.engine.corpus.tables import base
-from tokviz.engine.corpus.tables.base import TOO_LONG, Row, Table, written_lines
+from tokviz.engine.corpus.tables.base import TOO_LONG, RecordTable, Row, written_lines
 from tokviz.engine.files.decoding import Chunks
 
 _COLUMN_NAME = re.compile(r"[^\W\d][\w.:/#%()?\-]*( [\w.:/#%()?\-]+){0,3}|")
@@ -38,7 +38,7 @@ class _Cells(NamedTuple):
 _DIALECTS = (_Dialect(","), _Dialect("\t"), _Dialect("\t", False), _Dialect(";"), _Dialect("|"))
 
 
-class CsvTable(Table):
+class CsvTable(RecordTable):
     unit = "line"
 
     def __init__(self, chunks: Chunks, dialect: _Dialect, header: _Cells) -> None:

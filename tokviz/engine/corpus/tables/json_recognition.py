@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from tokviz.engine.corpus.tables import json_tables as tables
-from tokviz.engine.corpus.tables.base import Table
+from tokviz.engine.corpus.tables.base import RecordTable
 from tokviz.engine.corpus.tables.json_stream import JsonStream
 from tokviz.engine.corpus.tables.json_tables import (
     RECORD_START,
@@ -24,7 +24,9 @@ _LINES_JUDGED = 50
 _MEMBERS_JUDGED = 100
 
 
-def recognise(head: str, chunks: Chunks, expected: Collection[str], suffix: str) -> Table | None:
+def recognise(
+    head: str, chunks: Chunks, expected: Collection[str], suffix: str
+) -> RecordTable | None:
     """Goes by the content. `expected` are the fields that a record would have."""
     newline = newline_of(head)
     lines = [line.strip() for line in head.split(newline, 4 * _LINES_JUDGED)]
@@ -62,7 +64,7 @@ def recognise(head: str, chunks: Chunks, expected: Collection[str], suffix: str)
     return None
 
 
-def as_named(head: str, chunks: Chunks, suffix: str) -> Table | None:
+def as_named(head: str, chunks: Chunks, suffix: str) -> RecordTable | None:
     """Gives a table for what only looks like JSON, so that each row can say what is wrong."""
     if suffix == ".jsonl":
         return tables.JsonLines(chunks, newline_of(head))
@@ -78,7 +80,7 @@ def newline_of(head: str) -> str:
     return "\r" if "\r" in head and "\n" not in head.rstrip() else "\n"
 
 
-def _as_document(table: Table) -> Table:
+def _as_document(table: RecordTable) -> RecordTable:
     table.may_be_document = True
     return table
 
@@ -87,7 +89,9 @@ def _starts_with_value(head: str) -> bool:
     return JsonStream([head]).value().problem is None
 
 
-def _container(members: dict[str, Any], chunks: Chunks, expected: Collection[str]) -> Table | None:
+def _container(
+    members: dict[str, Any], chunks: Chunks, expected: Collection[str]
+) -> RecordTable | None:
     """Gives the table of an object that holds records, and None for one that is a record."""
     values = list(members.values())
     are_objects = bool(values) and all(isinstance(each, dict) and each for each in values)

@@ -13,8 +13,8 @@ from tokviz.engine.corpus.tables.base import (
     TOO_DEEP,
     TOO_LONG,
     TOO_MANY,
+    RecordTable,
     Row,
-    Table,
     has_too_many_values,
     written_lines,
 )
@@ -32,7 +32,7 @@ _STRING = r'"(?:[^"\\\n]|\\.){0,200}"'
 _MOST_KEYS = 50
 
 
-class JsonLines(Table):
+class JsonLines(RecordTable):
     form, unit = LINES, "line"
 
     def __init__(self, chunks: Chunks, newline: str, has_strings: bool = False) -> None:
@@ -65,7 +65,7 @@ def parsed_line(line: str | None) -> Parsed:
         return Parsed(None, NOT_JSON + next(filter(causes.get, causes), ""), line)
 
 
-class _Streamed(Table):
+class _Streamed(RecordTable):
     """A broken record reaches to the next one, which is known by a key that the others have."""
 
     def __init__(self, chunks: Chunks) -> None:

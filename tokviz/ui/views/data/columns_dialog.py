@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QWidget
 from tokviz.engine.audit.conversion import HOW_CONVERTED
 from tokviz.engine.audit.forms import FORMS, PARTS, Form
 from tokviz.engine.audit.run import AuditInput
-from tokviz.engine.audit.tally import Tally
+from tokviz.engine.audit.totals import AuditTotals
 from tokviz.engine.corpus.corpus import Corpus
 from tokviz.report import audit_summary as summary
 from tokviz.ui.views.shared.reading_dialog import ENCODINGS
@@ -18,11 +18,11 @@ from tokviz.ui.widgets.plain import label
 
 
 class ColumnsDialog(QDialog):
-    def __init__(self, parent: QWidget, given: AuditInput, tally: Tally) -> None:
+    def __init__(self, parent: QWidget, given: AuditInput, totals: AuditTotals) -> None:
         super().__init__(parent)
         self.setWindowTitle("Columns")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._given, self._tally = given, tally
+        self._given, self._tally = given, totals
         named = {each.name.replace("messages", "messages or ShareGPT"): each for each in FORMS}
         self.form = Choice[Form | None]("", {"recognise it": None, **named})
         self.encoding = Choice[str | None]("", {"detect it": None} | {e: e for e in ENCODINGS})

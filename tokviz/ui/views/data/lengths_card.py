@@ -86,10 +86,10 @@ class LengthsCard(Card):
             self.note: summary.size(verdict),
             self.trained: summary.trained(verdict),
             self.figures: summary.spread(lengths) if measured else "",
-            self.reading: " ".join(summary.conversions(live.audit.tally)).replace("`", ""),
+            self.reading: " ".join(summary.conversions(live.audit.totals)).replace("`", ""),
         }
         for each, text in texts.items():
-            each.setText(text if live.audit.tally.count else "")
+            each.setText(text if live.audit.totals.count else "")
             each.setToolTip(tip(each.text()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -103,7 +103,7 @@ class LengthsCard(Card):
 
     def _sentence(self) -> str:
         live = self._live
-        if not live.audit.tally.count:
+        if not live.audit.totals.count:
             return live.problem or "Checking the first rows…"
         state = live.problem or ("" if live.is_whole else "So far:")
         return f"{state} {summary.headline(live.verdict)}".strip()
@@ -111,7 +111,7 @@ class LengthsCard(Card):
     def _choose_columns(self) -> None:
         live = self._live
         assert live.input
-        dialog = ColumnsDialog(self, live.input, live.audit.tally)
+        dialog = ColumnsDialog(self, live.input, live.audit.totals)
         dialog.accepted.connect(lambda: live.open(dialog.corpus, dialog.columns))
         dialog.open()
 

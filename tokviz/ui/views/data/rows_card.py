@@ -33,7 +33,7 @@ class RowsCard(Card):
                 "After the cut.",
                 minor=True,
             ),
-            Column("Begins", lambda at: live.audit.tally.beginning(int(self.rows[at])), 0),
+            Column("Begins", lambda at: live.audit.totals.beginning(int(self.rows[at])), 0),
         ]
         self.table = Table(theme, "Rows", columns)
         super().__init__("Rows", self.table)
@@ -59,7 +59,7 @@ class RowsCard(Card):
     def show_rows(self, finding: SetFinding | None, *, afresh: bool) -> None:
         """Unless `afresh`, the chosen row and the place in the list stay if they can."""
         self._finding, bar = finding, self.table.verticalScrollBar()
-        rows = gravest_first(finding) if finding else np.arange(self._live.audit.tally.count)
+        rows = gravest_first(finding) if finding else np.arange(self._live.audit.totals.count)
         self.rows, place = self._sorted(rows), bar.value()
         about = f"where {finding.found.title}" if finding else "in all"
         self.note.setText(f"{len(rows):,} {about}")

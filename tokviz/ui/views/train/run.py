@@ -13,7 +13,7 @@ from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.training.common.log import StepsTaken, TrainingLog, TrainingStarted
 from tokviz.engine.training.common.options import Pair, ReplayOptions, TrainingOptions
 from tokviz.engine.training.merges.merge_log import MergeLog
-from tokviz.engine.training.run import learn, watched
+from tokviz.engine.training.run import learn, train_reporting
 from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 
@@ -38,7 +38,9 @@ class LiveTraining(QObject):
     ) -> None:
         self._recipe, self.log, self._marks = (corpus, options, replay_options), None, []
         if options.base or replay_options.held_out or not text_of(corpus, _LONGEST_AT_ONCE):
-            self.slot.run(Job(watched, self._recipe, self._finish, self.ended.emit, self._advance))
+            self.slot.run(
+                Job(train_reporting, self._recipe, self._finish, self.ended.emit, self._advance)
+            )
             self.progressed.emit(Progress("Starting"))
             return
         self.slot.cancel()

@@ -28,7 +28,7 @@ class FormUsed(NamedTuple):
 
 
 @dataclass
-class Tally:
+class AuditTotals:
     """Of rows that follow one another."""
 
     count: int = 0
@@ -40,13 +40,13 @@ class Tally:
     _beginnings: list[tuple[int, str]] = field(default_factory=list)  # a first row, and lines
 
     @staticmethod
-    def of(tokenizer: Tokenizer, rows: Sequence[CheckedRow]) -> "Tally":
-        tally, first = Tally(len(rows)), rows[0].record.number
+    def of(tokenizer: Tokenizer, rows: Sequence[CheckedRow]) -> "AuditTotals":
+        totals, first = AuditTotals(len(rows)), rows[0].record.number
         for row in rows:
-            tally._note(row)
-        tally._lengths = [RowLengths.of([row.measured for row in rows], first)]
-        tally._beginnings = [(first, "\n".join(row.beginning(tokenizer) for row in rows))]
-        return tally
+            totals._note(row)
+        totals._lengths = [RowLengths.of([row.measured for row in rows], first)]
+        totals._beginnings = [(first, "\n".join(row.beginning(tokenizer) for row in rows))]
+        return totals
 
     def _note(self, row: CheckedRow) -> None:
         number = row.record.number
@@ -61,7 +61,7 @@ class Tally:
             elif self.cases[key].rows[-1] != number:
                 self.cases[key].rows.append(number)
 
-    def add(self, later: "Tally") -> None:
+    def add(self, later: "AuditTotals") -> None:
         self.count += later.count
         for key, (first, rows) in later.cases.items():
             self.cases.setdefault(key, Cases(first, array("i"))).rows.extend(rows)
