@@ -1,21 +1,44 @@
 """The manual's examples run, and its lists are whole."""
 
 import re
-import shlex
-import subprocess
-import sys
+import shutil
+from pathlib import Path
 
 import pytest
 
 import tokviz
+from tests.support import console, data
 from tests.support.data import REPOSITORY
 from tokviz.engine.doctor.rule_table import RULES
+from tokviz.engine.sources import hub, presets
 from tokviz.engine.stats.metrics import METRICS
 
 PAGES = {
     path: path.read_text("utf-8")
     for path in [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 }
+
+# The test data that stands for each model and file that a `console` block names.
+MODELS = {
+    "openai-community/gpt2": "hf/gpt2",
+    "Qwen/Qwen2.5-0.5B-Instruct": "hf/qwen2.5",
+    "microsoft/Phi-3-mini-4k-instruct": "hf/phi-3-mini",
+    "google-bert/bert-base-cased": "hf/bert-base-cased",
+    "answerdotai/ModernBERT-base": "hf/modernbert",
+    "FacebookAI/roberta-base": "hf/roberta-base",
+    "google-t5/t5-small": "hf/t5-small",
+}
+FILES = {
+    "udhr": "udhr",
+    "kto_en_demo.json": "datasets/kto_en_demo.json",
+    "alpaca_en_demo.json": "datasets/alpaca_en_demo.json",
+    "anna-karenina.txt": "text/ru-anna-karenina.txt",
+    "moby-dick.txt": "text/en-moby-dick.txt",
+}
+# The blocks that need a model or a file which the test data lacks, each by its `name_of`.
+NOT_RUN = [
+    "tokviz stats starter --corpus reviews/",
+]
 
 
 def blocks(language):
@@ -29,16 +52,84 @@ def test_python_examples(code, tmp_path, monkeypatch):
     exec(code, {})
 
 
+@pytest.fixture
+def shell(tmp_path, monkeypatch):
+    """A shell in a folder that holds only `resources/`."""
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(REPOSITORY / "resources", "resources")
+    return console.Shell()
+
+
 @pytest.mark.parametrize(
     "line",
     [line for block in blocks("sh") for line in block.split("\n") if line.startswith("tokviz ")],
 )
-def test_command_examples(line, tmp_path):
-    words = shlex.split(
-        line.replace("resources/", f"{REPOSITORY.as_posix()}/resources/"), comments=True
+def test_commands_shown_without_output_succeed(line, shell):
+    output = shell.run(line)
+    assert (shell.status, bool(output)) == (0, True), output
+
+
+def name_of(block):
+    """A block's name is its first call of tokviz."""
+    return re.search(r"tokviz .*", block)[0]
+
+
+@pytest.fixture
+def published(monkeypatch):
+    """Finds a file in the test data. The models that a command would download come from there."""
+
+    def find(name):
+        data.need(data.ROOT / name, "TOKVIZ_TEST_DATA")
+        return data.ROOT / name
+
+    def find_model(address, report):
+        assert address.repo_id in MODELS, "Add the model to MODELS, or the block to NOT_RUN."
+        return find(MODELS[address.repo_id])
+
+    monkeypatch.setattr(hub, "fetch_files", find_model)
+    monkeypatch.setattr(presets, "fetch_ranks", lambda name, _: find(f"tiktoken/{name}.tiktoken"))
+    return find
+
+
+@pytest.mark.parametrize(
+    "block", [block for block in blocks("console") if name_of(block) not in NOT_RUN], ids=name_of
+)
+def test_commands_print_what_is_shown(block, shell, published):
+    for name in FILES.keys() & {word.rstrip("/") for word in block.split()}:
+        Path(name).symlink_to(published(FILES[name]))
+    for command, shown in console.steps(block):
+        output = shell.run(command)
+        assert console.matches(shown, output), f"$ {command}\n{output}"
+
+
+def test_each_block_that_is_not_run_exists():
+    assert set(NOT_RUN) <= set(map(name_of, blocks("console")))
+
+
+@pytest.mark.parametrize(
+    ("shown", "same"),
+    [
+        ("a\nb.\nc\n", True),
+        ("a\n…\n", True),
+        ("…\na\n…\nc\n", True),
+        ("a\nb.\n", False),
+        ("a\n..\nc\n", False),
+        ("…\nc\n…\na\n", False),
+        ("", False),
+    ],
+)
+def test_only_an_ellipsis_stands_for_other_lines(shown, same):
+    assert console.matches(shown, "a\nb.\nc\n") == same
+
+
+def test_a_block_can_make_files_and_use_the_shell(shell):
+    block = (
+        "$ NAME=a.txt\n$ cat > $NAME <<'EOF'\n$ one\nEOF\n$ cat \\\n  a.txt\n$NAME\n"
+        "$ tokviz decode starter 'x>'\n$ echo $?\n"
     )
-    done = subprocess.run([sys.executable, "-m", *words], cwd=tmp_path, capture_output=True)
-    assert (done.returncode, bool(done.stdout)) == (0, True), done.stderr
+    outputs = [shell.run(command) for command, _ in console.steps(block)]
+    assert outputs[:3] == ["", "", "$ one\n"]
+    assert ("not a token id" in outputs[3], outputs[4:]) == (True, ["2\n"])
 
 
 def anchors(text):
