@@ -21,6 +21,7 @@ def warn(notes: Iterable[str], depth: int = 3) -> None:
 
 
 def checked(text: str) -> str:
+    """Refuses anything but a `str`, and replaces its lone surrogates with a warning."""
     if not isinstance(text, str):
         raise TokvizError(f"The text must be a str, not {type(text).__name__}.")
     text, replaced = replace_surrogates(text)
@@ -37,11 +38,12 @@ def whole_numbers(ids: Iterable[SupportsIndex]) -> list[int]:
 
 
 def several(words: Iterable[str]) -> tuple[str, ...]:
+    """Returns the words as a tuple, and takes a lone `str` as one word."""
     return (words,) if isinstance(words, str) else tuple(words)
 
 
 def corpus_of(texts: Texts, reading: Corpus) -> Corpus:
-    """A `str` is text, and a path is a file or folder, to be read as `reading` says."""
+    """Makes a corpus in which a `str` is text, and a path is read as `reading` says."""
     given = [texts] if isinstance(texts, str | os.PathLike) else texts
     if isinstance(given, Sequence) and any(map(_names_a_file, given[:1])):
         warn(["A str is taken as the text itself. To read a file, give a pathlib.Path."], 4)

@@ -34,11 +34,26 @@ _DATA_FILE = re.compile(r"\S+\.(jsonl?|csv|tsv|parquet|arrow|txt|gz|zst)")
 
 @dataclass(frozen=True)
 class FindingInRows(Finding):
+    """A finding of an audit, with the numbers of the rows that have it."""
+
     rows: list[int] = field(repr=False)  # from 0; empty if the finding is about the tokenizer
 
 
 class AuditReport:
-    """The lengths and the findings of a data set. Made by `tokviz.audit`."""
+    """The lengths and the findings of a data set. Made by `tokviz.audit`.
+
+    Attributes:
+        lengths: An array of each row's number of tokens, before any truncation. Here and in
+            `trained`, a row that cannot be encoded has -1.
+        trained: An array of how many of each row's tokens are trained on, within `max_length`.
+        findings: A list of `Finding`s. Each also has `rows`, the numbers of its rows from 0, which
+            is empty if the finding is about the tokenizer.
+        splits: The row numbers of each split, if the data has splits.
+
+    >>> report = tokviz.audit(tokviz.load(), [{"text": "the cat"}, {"text": "a b c"}])
+    >>> report.lengths.tolist()
+    [2, 3]
+    """
 
     def __init__(
         self, tokenizer: Tokenizer, verdict: Verdict, given: run.AuditInput | None
@@ -57,9 +72,17 @@ class AuditReport:
         return "\n".join([*lines, *map(audit_summary.heading, self._verdict.findings)])
 
     def passing(self, fail_on: Severity = "error", split: str | None = None) -> list[int]:
-        """Gives the numbers of the rows that have no finding as grave as `fail_on`.
+        """Returns the numbers, from 0, of the rows that have no finding as grave as `fail_on`.
 
-        With `split`, they are those of that split, numbered within it as `Dataset.select` needs.
+        Args:
+            fail_on: "error", "warning" or "note".
+            split: Gives only that split's rows, numbered within it as `Dataset.select` needs.
+
+        >>> question = {"role": "user", "content": "Hi"}
+        >>> answer = {"role": "assistant", "content": "Hello"}
+        >>> rows = [{"messages": [question]}, {"messages": [question, answer]}]
+        >>> tokviz.audit(tokviz.load(), rows).passing()
+        [1]
         """
         if fail_on not in get_args(Severity):
             raise TokvizError(f"fail_on must be error, warning or note, not {quoted(fail_on)}.")
@@ -72,7 +95,12 @@ class AuditReport:
         return np.flatnonzero(passing).tolist()
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """As an HTML page, or as JSON if the name ends in .json."""
+        """Writes the report as an HTML page, or as JSON if `path` ends in .json.
+
+        `overwrite` allows replacing a file that is not an earlier report.
+
+        >>> tokviz.audit(tokviz.load(), [{"text": "the cat"}]).save("report.html")
+        """
         with recording_inputs({each.source.path for each in self._verdict.audit.files}):
             save_report(Path(path), self._tokenizer, self._verdict, self._given, overwrite)
 
@@ -85,9 +113,26 @@ def audit(
     *,
     columns: Mapping[str, str] | None = None,
 ) -> AuditReport:
-    """Check every row of a fine-tuning set: a file or folder, several of them, or any rows.
+    """Checks every row of a fine-tuning set, and returns an `AuditReport`.
 
-    `columns` names the column for each part of a row, as in `{"messages": "dialogue"}`.
+    Args:
+        tok: A tokenizer of tokviz, transformers, tokenizers, tiktoken or sentencepiece.
+        data: A file or folder, a list of them, or any rows, such as dicts or a data frame. A row
+            holds a chat, a prompt with its completion, a text, or ids.
+        max_length: The number of tokens at which training cuts a row, if it does.
+        train_on: What is learned of a chat: every answer ("assistant"), the "last" one, or "all"
+            tokens.
+        columns: The column for each part of a row, as in `{"messages": "dialogue"}`. By default the
+            usual names are recognized.
+
+    The second row here has no answer to learn from:
+
+    >>> question = {"role": "user", "content": "Hi"}
+    >>> answer = {"role": "assistant", "content": "Hello"}
+    >>> rows = [{"messages": [question, answer]}, {"messages": [question]}]
+    >>> report = tokviz.audit(tokviz.load(), rows, max_length=512)
+    >>> [(each.rule, each.rows) for each in report.findings if each.severity == "error"]
+    [('nothing-trained', [1])]
     """
     if max_length is not None and (not isinstance(max_length, Integral) or max_length < 1):
         raise TokvizError(f"max_length must be a whole number from 1, not {quoted(max_length)}.")
@@ -105,7 +150,10 @@ def audit(
 
 
 def _paths_or_rows(data: object) -> tuple[list[Path], Iterable[object]]:
-    """Strings are texts, unless the first names a file or is spelled like a data file's name."""
+    """Tells paths from rows.
+
+    Strings are texts, unless the first names a file or is spelled like a data file's name.
+    """
     if isinstance(data, str | os.PathLike):
         return [Path(data)], ()
     if isinstance(data, Mapping | bytes) or not _can_be_iterated(data):

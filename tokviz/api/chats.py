@@ -21,6 +21,7 @@ def chat_input(
     specials: Specials,
     variables: Mapping[str, Any],
 ) -> ModelInput:
+    """Encodes a chat with its labels, and warns of each answer that cannot be labelled."""
     chat = replace(Chat.of(messages, variables), add_generation_prompt=add_generation_prompt)
     prompt = Prompt(chat=chat, options=EncodeOptions(False, specials), train_on=train_on)
     model_input = encode_prompt(tokenizer, prompt)

@@ -24,12 +24,23 @@ def diagnose(
     add_special_tokens: bool | None = None,
     weights: str | os.PathLike[str] | None = None,
 ) -> list[Finding]:
-    """The mistakes in the tokenizer's files, and in any input. Errors come first.
+    """Returns a list of `Finding`s, errors first: the mistakes in a tokenizer and in any input.
 
-    `variables` go to the chat template. Special tokens are added to a text and not to a chat,
-    unless `add_special_tokens` says otherwise. `weights` is a safetensors file or a folder of them.
+    Args:
+        tok: A tokenizer of tokviz, transformers, tokenizers, tiktoken or sentencepiece.
+        text: A text or prompt to check.
+        messages: A chat to check in place of a text, as a list of {"role": …, "content": …}.
+        completion: What follows the text or the chat, and is trained on.
+        max_length: The number of tokens at which the input will be cut.
+        variables: More variables for the chat template, such as `tools`.
+        add_special_tokens: Whether the post-processor adds its tokens. By default it does to a
+            text, and not to a chat.
+        weights: A safetensors file or a folder of them, in which to look for untrained tokens. By
+            default, any that lie beside the tokenizer.
+
+    >>> [each.rule for each in tokviz.diagnose(tokviz.load(), "The answer is ")]
+    ['trailing-space']
     """
-
     text, completion = (None if each is None else checked(each) for each in (text, completion))
     chat = None if messages is None else Chat.of(messages, variables)
     prompt = prompt_of(text, chat, completion, max_length, add_special_tokens)
@@ -40,6 +51,17 @@ def diagnose(
 
 
 def repair(tok: object, rule: str) -> Tokenizer:
-    """A new tokenizer with the fix for this rule's findings. One that does harm is refused."""
+    """Returns a new `Tokenizer` with the fix for a rule's findings.
 
+    A rule that finds nothing, or whose fix would cause a new error, is refused.
+
+    Args:
+        tok: A tokenizer of tokviz, transformers, tokenizers, tiktoken or sentencepiece.
+        rule: The `rule` of a finding from `tokviz.diagnose`.
+
+    >>> broken = tokviz.load().with_roles(pad="<|im_end|>")
+    >>> fixed = tokviz.repair(broken, "pad-is-eos")
+    >>> fixed.id_to_token(fixed.roles["pad"])
+    '<|pad|>'
+    """
     return Tokenizer(fixes.repair(inner_or_live(tok), rule))

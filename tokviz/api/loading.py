@@ -18,11 +18,18 @@ def load(
     *,
     pattern: str | None = None,
 ) -> Tokenizer:
-    """Open a file, a folder, a Hub id or a preset. With no source, the starter vocabulary.
+    """Opens a tokenizer, and returns it as a `Tokenizer`.
 
-    The source may also be a tokenizer of transformers, tokenizers, tiktoken or sentencepiece.
-    `loader="transformers"` gives what `AutoTokenizer` builds, in this Python or in `python`.
-    `pattern` names or gives the split pattern for a file that holds none.
+    Args:
+        source: A file, a model's folder, a Hub id or a preset, or a tokenizer of transformers,
+            tokenizers, tiktoken or sentencepiece. By default, the starter vocabulary.
+        loader: "file" follows the files. "transformers" gives what `AutoTokenizer` builds.
+        python: The Python in which to run transformers, if not this one.
+        pattern: The name or source of the split pattern, for a file that holds none.
+
+    >>> tok = tokviz.load()
+    >>> tok.encode("the cat").tokens
+    ['the', 'Ġcat']
     """
     if not isinstance(python, str | os.PathLike | None):
         raise TokvizError(f"Give `python` as a path, not as {quoted(python)}.")
@@ -42,7 +49,7 @@ def load(
 
 
 def inner_or_live(tok: object) -> engine.Tokenizer:
-    """For the functions that take other libraries' tokenizers as well as ours."""
+    """Returns the engine's tokenizer for one of ours, or for another library's."""
     if isinstance(tok, Tokenizer):
         return inner_of(tok)
     if isinstance(tok, str | os.PathLike):

@@ -36,7 +36,14 @@ from tokviz.engine.vocabulary.search import Mode, Query, VocabularyIndex, index_
 
 
 class Tokenizer:
-    """An immutable tokenizer. Made by `tokviz.load` and `tokviz.train`."""
+    """An immutable tokenizer. Made by `tokviz.load` and `tokviz.train`.
+
+    The methods that edit it return a changed copy.
+
+    >>> tok = tokviz.load()
+    >>> tok.decode(tok.encode("café").ids)
+    'café'
+    """
 
     def __init__(self, inner: engine.Tokenizer, curve: TrainingCurve | None = None) -> None:
         self._inner, self._curve = inner, curve
@@ -46,22 +53,45 @@ class Tokenizer:
 
     @property
     def vocab_size(self) -> int:
-        """The number of tokens, special ones included."""
+        """The number of tokens, special ones included. Ids may have gaps.
+
+        >>> tokviz.load().vocab_size
+        8192
+        """
         return self._inner.vocab_size
 
     @property
     def roles(self) -> Mapping[str, int | None]:
-        """The id for each of bos, eos, pad, unk, mask, cls, sep and turn_start, or None."""
+        """The id for each of bos, eos, pad, unk, mask, cls, sep and turn_start, or None.
+
+        >>> tok = tokviz.load()
+        >>> tok.id_to_token(tok.roles["eos"]), tok.roles["bos"]
+        ('<|im_end|>', None)
+        """
         known = self._inner.meta.roles
         return {name: known[name].id if name in known else None for name in ROLES}
 
     @property
     def curve(self) -> TrainingCurve | None:
-        """Bytes per token at each size, if this is the result of `tokviz.train`."""
+        """Bytes per token at each size, for a result of `tokviz.train`, and otherwise None.
+
+        It has the arrays `vocab_sizes`, `training` and `held_out`, which is None without such text.
+
+        >>> curve = tokviz.train(["aaaa"], 258).curve
+        >>> curve.vocab_sizes.tolist(), curve.training.tolist()
+        ([256, 257, 258], [1.0, 2.0, 4.0])
+        """
         return self._curve
 
     def search(self, query: str, by: Mode = "text") -> list[int]:
-        """The ids of the tokens that match. `by` is "text", "regex", "id" or "bytes"."""
+        """Returns the ids of the tokens that match `query`.
+
+        `by` says what the query is: "text" that a token contains, a "regex", an "id" or a range of
+        them such as "256-300", or "bytes" in hex.
+
+        >>> tokviz.load().search("^ cat$", by="regex")
+        [6153]
+        """
         ids: list[int] = self._index.ids[self._index.matching(Query(checked(query), by))].tolist()
         return ids
 
@@ -70,9 +100,19 @@ class Tokenizer:
         return index_vocabulary(self._inner)
 
     def token_to_id(self, token: str) -> int | None:
+        """Returns the id of `token`, spelled as in the vocabulary, or None if there is none.
+
+        >>> tokviz.load().token_to_id("Ġcat")
+        6153
+        """
         return self._inner.token_to_id(token)
 
     def id_to_token(self, id: int) -> str | None:
+        """Returns the vocabulary's spelling of `id`, or None if there is no such token.
+
+        >>> tokviz.load().id_to_token(6153)
+        'Ġcat'
+        """
         return self._inner.spellings.get(id)
 
     def encode(
@@ -82,8 +122,18 @@ class Tokenizer:
         add_special_tokens: bool = True,
         specials: Specials = "parse",
     ) -> Encoding:
-        """`specials` says what a special token's spelling becomes: its id, text or an error."""
+        """Returns the `Encoding` of a text. Padding and truncation in the file are ignored.
 
+        Args:
+            text: The text.
+            pair: A second text, for models that take two.
+            add_special_tokens: Whether to add the tokens that go around a text, such as [CLS].
+            specials: What a special token's spelling in the text becomes: its id ("parse"),
+                ordinary text ("plain") or an error ("raise").
+
+        >>> tokviz.load().encode("the cat<|endoftext|>").tokens
+        ['the', 'Ġcat', '<|endoftext|>']
+        """
         first, second = checked(text), None if pair is None else checked(pair)
         inner, add = self._inner, bool(add_special_tokens)
         located = partial(
@@ -96,65 +146,147 @@ class Tokenizer:
     def count(
         self, text: str, add_special_tokens: bool = True, specials: Specials = "parse"
     ) -> int:
-        """The length of `encode(text)`."""
+        """Returns the number of tokens in `text`.
+
+        `add_special_tokens` and `specials` are as for `encode`.
+
+        >>> tokviz.load().count("the cat")
+        2
+        """
         return len(self.encode(text, None, add_special_tokens, specials))
 
     def decode(self, ids: Iterable[SupportsIndex], skip_special_tokens: bool = False) -> str:
-        """The text. Half a character becomes U+FFFD; `decode_bytes` keeps it."""
+        """Returns the text of `ids`, without the special tokens if `skip_special_tokens` is set.
+
+        Half a character becomes U+FFFD; `decode_bytes` keeps it.
+
+        >>> tokviz.load().decode([462, 6153, 8188], skip_special_tokens=True)
+        'the cat'
+        """
         return self._inner.decode(whole_numbers(ids), skip_special_tokens=skip_special_tokens)
 
     def decode_bytes(self, ids: Iterable[SupportsIndex]) -> bytes:
+        r"""Returns the text of `ids` as bytes, in which half a character stays as it is.
+
+        >>> tok = tokviz.load()
+        >>> tok.decode_bytes(tok.encode("🙂").ids[:2])
+        b'\xf0\x9f'
+        """
         return self._inner.decode_bytes(whole_numbers(ids))
 
     def token_bytes(self, id: SupportsIndex) -> bytes:
-        """The token's own bytes, with the leading space that decoding it alone may drop."""
+        """Returns the bytes of the token `id`, without a mark such as ##.
+
+        They include the leading space that decoding the token alone may drop.
+
+        >>> tokviz.load().token_bytes(6153)
+        b' cat'
+        """
         return streaming.token_bytes(self._inner, *whole_numbers([id]))
 
     def decode_stream(self, ids: Iterable[SupportsIndex]) -> list[str]:
-        """What each id adds to the text, which is "" while a character is incomplete."""
+        """Returns what each of `ids` adds to the text, which is "" in the middle of a character.
+
+        >>> tok = tokviz.load()
+        >>> tok.decode_stream(tok.encode("🙂").ids)
+        ['', '', '', '🙂']
+        """
         return list(streaming.decode_stream(self._inner, whole_numbers(ids)))
 
     def explain(self, text: str) -> Explanation:
-        """What each stage makes of the text, and the model's steps on each piece."""
+        """Returns an `Explanation` of what each stage and the model make of `text`.
+
+        It has `stages`, `pieces` with the model's `steps`, `ids` and `boundaries`.
+
+        >>> [piece.text for piece in tokviz.load().explain("the cat").pieces]
+        ['the', ' cat']
+        """
         return Explanation(self._inner, checked(text))
 
     def with_special_tokens(self, tokens: Iterable[str]) -> Tokenizer:
-        """A copy in which these are special. One that has no id yet gets the next free one."""
+        """Returns a copy in which `tokens` are special. New ids follow the highest.
 
+        >>> tokviz.load().with_special_tokens(["<|tool|>"]).token_to_id("<|tool|>")
+        8192
+        """
         inner = self._inner
         for text in map(checked, several(tokens)):
             inner = edits.with_token(inner, inner.as_special(text))
         return Tokenizer(inner)
 
     def with_tokens(self, tokens: Iterable[str]) -> Tokenizer:
-        """A copy with these as added tokens, as by transformers' `add_tokens`."""
+        """Returns a copy with `tokens` as added tokens, as by transformers' `add_tokens`.
+
+        >>> tokviz.load().with_tokens(["zyxwv"]).encode("zyxwv").ids.tolist()
+        [8192]
+        """
         return Tokenizer(edits.with_tokens(self._inner, map(checked, several(tokens))))
 
     def with_roles(self, **roles: str | int | None) -> Tokenizer:
-        """A copy with roles such as `bos="<s>"` or `pad=None`. A new spelling is added."""
+        """Returns a copy with other `roles`, each given as a spelling, an id or None.
+
+        A new spelling is added, and a token that gets a role becomes special.
+
+        >>> tok = tokviz.load().with_roles(bos="<s>", pad=None)
+        >>> tok.roles["bos"], tok.roles["pad"]
+        (8192, None)
+        """
         given = {role: checked(t) if isinstance(t, str) else t for role, t in roles.items()}
         return Tokenizer(edits.with_roles(self._inner, given))
 
     def with_ends(self, bos: bool | None = None, eos: bool | None = None) -> Tokenizer:
-        """A copy that does or does not put its start and end tokens around each text."""
+        """Returns a copy that does or does not put its start and end tokens around each text.
+
+        `bos` is for the start token and `eos` for the end token. None leaves that side as it is.
+
+        >>> tokviz.load().with_ends(eos=True).encode("the cat").tokens
+        ['the', 'Ġcat', '<|im_end|>']
+        """
         return Tokenizer(edits.with_ends(self._inner, bos, eos))
 
     def with_chat_template(self, source: str | None) -> Tokenizer:
-        """A copy with this Jinja source as its chat template, or with none."""
+        """Returns a copy with the Jinja `source` as its chat template, or with none for None.
+
+        >>> tok = tokviz.load().with_chat_template("Q: {{ messages[0].content }}")
+        >>> tok.render_chat([{"role": "user", "content": "Hi"}])
+        'Q: Hi'
+        """
         text = None if source is None else checked(source)
         return Tokenizer(edits.with_chat_template(self._inner, text))
 
     def ids_in(self, base: Tokenizer) -> list[list[int]]:
-        """For each id, the base's ids for the same bytes: where its embedding row comes from."""
+        """Returns, for each id, the ids that the tokenizer `base` has for the same bytes.
+
+        A new token's embedding row can start from the rows of those ids.
+
+        >>> base = tokviz.load()
+        >>> base.with_tokens(["the cat"]).ids_in(base)[-1]
+        [462, 6153]
+        """
         return id_map.ids_in(self._inner, inner_of(base))
 
     def truncated(self, vocab_size: int) -> Tokenizer:
-        """A BPE vocabulary without its last-learned tokens, and with no gaps in its ids."""
+        """Returns a copy of `vocab_size` tokens, without the last-learned ones. BPE only.
 
+        The ids are renumbered, so that they have no gaps.
+
+        >>> tokviz.load().truncated(1000).vocab_size
+        1000
+        """
         return Tokenizer(Truncation(self._inner).truncated(vocab_size))
 
     def pruned(self, texts: Texts, vocab_size: int, *, field: str | None = None) -> Tokenizer:
-        """A copy with the tokens that these texts use most. A `Path` is a file or folder."""
+        """Returns a copy with the tokens that some texts use most, renumbered without gaps.
+
+        Args:
+            texts: The texts. A `str` is text, and a `Path` is a file or folder.
+            vocab_size: The number of tokens to keep, the alphabet and added tokens included.
+            field: The field or column that holds the text, in files of records.
+
+        >>> small = tokviz.load().pruned(["the cat"], 300)
+        >>> small.vocab_size, small.encode("the cat").tokens
+        (300, ['the', 'Ġcat'])
+        """
         result = prune(self._inner, corpus_of(texts, Corpus((), field)), vocab_size)
         warn(result.notes)
         return Tokenizer(result.tokenizer)
@@ -165,8 +297,17 @@ class Tokenizer:
         add_generation_prompt: bool = False,
         **variables: Any,
     ) -> str:
-        """As transformers' `apply_chat_template`. `chat_template=` names or gives a template."""
+        r"""Returns a chat as text, as transformers' `apply_chat_template` writes it.
 
+        Args:
+            messages: A list of {"role": …, "content": …}.
+            add_generation_prompt: Whether to end with the opening of the assistant's turn.
+            variables: More variables for the template, such as `tools`. `chat_template` names or
+                gives another template.
+
+        >>> tokviz.load().render_chat([{"role": "user", "content": "Hi"}], True)
+        '<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n'
+        """
         template = variables.pop("chat_template", None)
         chat = Chat(Chat.of(messages).messages, add_generation_prompt, template, variables)
         return render_chat(self._inner, chat)
@@ -179,7 +320,22 @@ class Tokenizer:
         specials: Specials = "parse",
         **variables: Any,
     ) -> ChatEncoding:
-        """The ids of `apply_chat_template`, and labels with -100 where nothing is learned."""
+        """Returns a `ChatEncoding`, with the ids of `apply_chat_template` and their labels.
+
+        Args:
+            messages: A list of {"role": …, "content": …}.
+            add_generation_prompt: Whether to end with the opening of the assistant's turn.
+            train_on: What is learned: every answer ("assistant"), the "last" one, or "all" tokens.
+                The other labels are -100.
+            specials: As for `encode`. It applies to the messages, and not to the template's text.
+            variables: More variables for the template, as for `render_chat`.
+
+        >>> tok = tokviz.load()
+        >>> chat = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
+        >>> encoding = tok.encode_chat(chat)
+        >>> tok.decode(encoding.ids[encoding.labels != -100])
+        'Hello<|im_end|>'
+        """
         return ChatEncoding(
             chat_input(self._inner, messages, add_generation_prompt, train_on, specials, variables)
         )
@@ -201,8 +357,26 @@ class Tokenizer:
         wrap: bool = False,
         skip: Iterable[str] = (),
     ) -> Batch:
-        """Padded and truncated rows. `max_length` includes the special tokens."""
+        """Returns a `Batch` of padded and truncated rows.
 
+        Args:
+            texts: The text of each row.
+            pairs: A second text for each row.
+            max_length: The most tokens in a row, the special tokens included.
+            padding: Pads to the "longest" row, or to "max_length".
+            pad_token: The spelling or id to pad with. By default, the token with the role pad.
+            stride: Splits a long text into windows that share this many tokens, and cuts nothing.
+            padding_side: "right" or "left".
+            truncation_side: "right" or "left".
+            truncation: Which text of a pair is cut: "longest_first", "only_first" or "only_second".
+            add_special_tokens: As for `encode`.
+            specials: As for `encode`.
+            wrap: Puts a start and an end token around each row, even if the tokenizer adds none.
+            skip: Texts, such as punctuation, whose first token gets 0 in `keep_mask`.
+
+        >>> tokviz.load().batch(["a", "a b c"], max_length=2).input_ids.tolist()
+        [[97, 8191], [97, 274]]
+        """
         options = BatchOptions(
             max_length=max_length,
             padding=padding,
@@ -229,7 +403,20 @@ class Tokenizer:
         force: bool = False,
         overwrite: bool = False,
     ) -> None:
-        """Warns of what the format cannot hold. Refuses if ids would change, unless forced."""
+        """Writes the tokenizer, and warns of what the format cannot hold.
+
+        Args:
+            path: The file or folder to write.
+            format: "tokenizer.json", "folder" (a model folder, with configs and chat templates),
+                "tiktoken", "vocab-merges", "minbpe" or "pairs".
+            force: Saves even if the format would give other ids, which is otherwise refused.
+            overwrite: Allows replacing what is not a lone tokenizer file, such as the tokenizer of
+                a model folder.
+
+        >>> tokviz.load().save("my-tokenizer", format="folder")
+        >>> tokviz.load("my-tokenizer").vocab_size
+        8192
+        """
         warn(save_tokenizer(self._inner, path, format, force=force, overwrite=overwrite).notes)
 
 

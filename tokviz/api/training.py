@@ -56,15 +56,38 @@ def train(
     raw: bool = False,
     gitignore: bool = False,
 ) -> Tokenizer:
-    """Learn a vocabulary. A `str` among the texts is text, and a `Path` is a file or folder.
+    """Learns a vocabulary, and returns it as a `Tokenizer`.
 
-    Give `vocab_size`, the whole size, or `add`, the number of tokens to learn. `split` is "gpt2",
-    "gpt4", a regular expression or None; left out, it is the usual one for the `model`. With
-    `base`, training continues from that tokenizer and keeps its pipeline and ids. `held_out` is
-    more texts, or a share of each text, to measure in the result's `curve` and not train on.
+    Args:
+        texts: The corpus. A `str` is text, and a `Path` is a file or folder.
+        vocab_size: The size of the whole vocabulary. Give either this or `add`.
+        split: "gpt2", "gpt4", a regular expression or None. Left out, it is the usual one for the
+            model.
+        base: A tokenizer to continue from, whose pipeline and ids are kept.
+        special_tokens: The spellings of special tokens to add.
+        alphabet: "bytes" or "characters". Only BPE can start from bytes, and does by default.
+        normalize: Any of "nfc", "nfkc", "lowercase" and "collapse-spaces".
+        min_count: How often a token must occur to be learned.
+        max_token_length: The longest token, in the alphabet's units.
+        field: The field or column that holds the text, in files of records.
+        held_out: More texts, or a share of each text, to measure in `curve` and not train on.
+        model: "bpe", "wordpiece" or "unigram".
+        score: Ranks pairs by "count", or for WordPiece by "likelihood".
+        add: The number of tokens to learn.
+        split_digits: Keeps each digit a token of its own.
+        end_of_word: For BPE on characters, whether `</w>` is "glued" to a word's last character,
+            "separate" or None.
+        ties: Among equal pairs, takes the one with the "lowest" ids or the "first" in the corpus.
+        estimate: Finds Unigram's probabilities by "em" or from plain "counts".
+        word_counts: Takes the texts as lines such as "5 low", or as a mapping such as {"low": 5}.
+        encoding: The text encoding of the files, such as "cp1252".
+        raw: Reads files of records as plain text.
+        gitignore: Leaves out the files of a folder that its .gitignore names.
 
-    `end_of_word`, `ties`, `score` and `estimate` give the textbooks' rules. With `word_counts`, the
-    texts are lines such as "5 low", or a mapping such as {"low": 5}.
+    Two merges make "aa" and then "aaaa":
+
+    >>> tokviz.train(["aaaa"], 258).encode("aaaaaa").tokens
+    ['aaaa', 'aa']
     """
     # `base` follows `split`, so a call by position has to spell the default out.
     is_default_split = split is _DEFAULT_SPLIT or (base is not None and split == _DEFAULT_SPLIT)
@@ -107,7 +130,24 @@ def gains(
     raw: bool = False,
     gitignore: bool = False,
 ) -> Gains:
-    """What the tokens that `base` lacks save on `texts`, and what they change in `other`."""
+    """Measures what the tokens that `base` lacks save on `texts`, and change in `other`.
+
+    Args:
+        tokenizer: The tokenizer with the new tokens.
+        base: The tokenizer that it was made from.
+        texts: The corpus that the tokens are for. A `str` is text, and a `Path` a file or folder.
+        other: A corpus whose ids should not change.
+        field, encoding, raw, gitignore: How files are read, as for `tokviz.train`.
+
+    Returns:
+        A report with the corpus's tokens `before` and `after`, the `changed_lines` among the
+            `other_lines`, each new token's `gain` and `uses` in `tokens`, and a `summary`.
+
+    >>> base = tokviz.load()
+    >>> report = tokviz.gains(base.with_tokens(["the cat"]), base, ["the cat"])
+    >>> report.before, report.after
+    (2, 1)
+    """
     reading = Corpus((), field, encoding, raw, gitignore)
     corpora = corpus_of(texts, reading), corpus_of(other, reading)
     result = measure_gains(inner_of(tokenizer), inner_of(base), *corpora)

@@ -12,9 +12,19 @@ if TYPE_CHECKING:
 def show(
     tok: object = None, text: str | None = None, view: str = "inspect", block: bool = True
 ) -> "QMainWindow":
-    """Open the window and return it. With `block`, return only when it has been closed.
+    """Opens the window and returns it. A running `QApplication` is reused.
 
-    `tok` is a tokenizer of tokviz, transformers, tokenizers, tiktoken or sentencepiece.
+    Args:
+        tok: A tokenizer of tokviz, transformers, tokenizers, tiktoken or sentencepiece.
+        text: The text to show.
+        view: "inspect", "merges", "train", "compression", "compare", "specials", "vocabulary" or
+            "data".
+        block: Whether to return only when the window has been closed. In IPython, use `%gui qt` and
+            `block=False`.
+
+    >>> window = tokviz.show(tokviz.load(), "the cat", block=False)
+    >>> window.close()
+    True
     """
     from tokviz.ui.display import check_libraries
 

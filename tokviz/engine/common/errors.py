@@ -9,7 +9,14 @@ from tokviz.engine.common.inputs import note_input
 
 
 class TokvizError(Exception):
-    """The base of every refusal. The message is meant for the user."""
+    """The base of every refusal. The message is meant for the user.
+
+    >>> try:
+    ...     tokviz.load().encode("<|endoftext|>", specials="raise")
+    ... except tokviz.TokvizError as error:
+    ...     print("<|endoftext|>" in str(error))
+    True
+    """
 
     def __reduce__(self) -> tuple[object, ...]:
         """Crosses between processes whole, whatever arguments a subclass takes."""
@@ -17,7 +24,14 @@ class TokvizError(Exception):
 
 
 class TokvizWarning(UserWarning):
-    """Something was guessed, replaced or left out, and the work went on."""
+    """Something was guessed, replaced or left out, and the work went on.
+
+    >>> import warnings
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     encoding = tokviz.load().encode(chr(0xD800))
+    >>> caught[0].category is tokviz.TokvizWarning
+    True
+    """
 
 
 class Damaged(TokvizError):
