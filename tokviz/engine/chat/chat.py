@@ -29,7 +29,10 @@ class Chat:
 
     @staticmethod
     def of(messages: object, variables: Mapping[str, Any] | None = None) -> "Chat":
-        """With a generation prompt, unless the assistant has just spoken."""
+        """Checks the messages and makes a chat.
+
+        By default it has a generation prompt, unless the assistant has just spoken.
+        """
         listed = isinstance(messages, Sequence) and not isinstance(messages, str) and messages
         if not listed or not all(isinstance(each, Mapping) and "role" in each for each in listed):
             raise TokvizError('Give the messages as a list of {"role": …, "content": …}.')
@@ -47,7 +50,7 @@ class Chat:
 
     @staticmethod
     def from_json(text: str, name: str) -> "Chat":
-        """A list of messages, or an object with `messages` and variables such as `tools`."""
+        """Reads a list of messages, or an object with `messages` and variables such as `tools`."""
         try:
             document = json.loads(text)
             if isinstance(document, dict):
@@ -61,7 +64,7 @@ class Chat:
         return self.add_generation_prompt or bool(self.variables.get(CONTINUE))
 
     def up_to(self, count: int, *more: Message, prompted: bool = False) -> "Chat":
-        """Its first messages, and then any others."""
+        """Returns a chat of the first `count` messages and then `more`."""
         variables = {key: value for key, value in self.variables.items() if key != CONTINUE}
         return Chat((*self.messages[:count], *more), prompted, self.template, variables)
 
@@ -73,6 +76,7 @@ class Chat:
 
 
 def template_of(tokenizer: Tokenizer, chat: Chat) -> str:
+    """Returns the source of the template that renders this chat, chosen as in transformers."""
     templates = tokenizer.meta.chat_templates
     if chat.template is not None:
         if chat.template not in templates and re.fullmatch(r"[\w.-]+", chat.template):
@@ -94,7 +98,7 @@ def template_of(tokenizer: Tokenizer, chat: Chat) -> str:
 
 
 def _tidy(message: Message) -> Message:
-    """As transformers does: no null fields, and reasoning under the names that templates read."""
+    """Drops null values and gives reasoning the names that templates read, as transformers does."""
     kept = {key: value for key, value in message.items() if value is not None}
     if reasoning := [kept[key] for key in REASONING_KEYS if key in kept]:
         return {"thinking": reasoning[0], **kept, "reasoning_content": reasoning[0]}
@@ -103,7 +107,10 @@ def _tidy(message: Message) -> Message:
 
 @lru_cache(maxsize=8)
 def _named_tokens(tokenizer: Tokenizer) -> dict[str, str]:
-    """The variables such as `eos_token`. transformers takes none from the model's own configs."""
+    """Returns the variables such as `eos_token`.
+
+    transformers takes none from the model's own configs.
+    """
     tokens: dict[str, object] = {
         f"{name}_token": added.content
         if (added := tokenizer.added_by_id.get(role.id))
@@ -156,7 +163,7 @@ def _left_open(text: str) -> str | TokvizError:
 def render_chats(
     tokenizer: Tokenizer, chats: Sequence[Chat], marks: tuple[str, str] = ("", "")
 ) -> list[str | TokvizError]:
-    """Each chat's text, or why it has none. Chats with one template share a round trip."""
+    """Returns each chat's text, or why it has none. Chats with one template share a round trip."""
     results: dict[int, str | TokvizError] = {}
     by_template: dict[str, dict[int, dict[str, object]]] = defaultdict(dict)
     for at, chat in enumerate(chats):

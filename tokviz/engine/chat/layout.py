@@ -1,4 +1,4 @@
-"""All that follows from the shape of a chat, whatever its passages say."""
+"""All that follows from the shape of a chat, whatever its fields say."""
 
 import re
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tokviz.engine.chat.chat import CONTINUE, Chat, template_of
 from tokviz.engine.chat.message_fields import Part
-from tokviz.engine.chat.skeleton import Outline, outlines
+from tokviz.engine.chat.skeleton import Skeleton, skeletons
 from tokviz.engine.chat.turns import (
     WHOLE_HISTORY,
     Stages,
@@ -33,9 +33,9 @@ class Rewrite(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """Positions are those of the outline."""
+    """The skeleton of a chat and its turns. All positions are those of the skeleton."""
 
-    outline: Outline
+    skeleton: Skeleton
     turns: list[Turn]
     generated: list[Span] | None  # None if the template has no `{% generation %}`
     rewrite: Rewrite | None
@@ -45,8 +45,11 @@ class Layout:
 
 
 def lay_out(tokenizer: Tokenizer, chat: Chat, parts: list[Part]) -> Layout | None:
-    """`chat` is made of stand-ins, and `parts` has the part of each passage."""
-    (whole,), source = outlines(tokenizer, [chat]), template_of(tokenizer, chat)
+    """Renders a chat of placeholders and finds its turns, or returns None if that fails.
+
+    `parts` has the part of each field.
+    """
+    (whole,), source = skeletons(tokenizer, [chat]), template_of(tokenizer, chat)
     if whole is None or any(number >= len(parts) for number in whole.numbers):
         return None
     markers = turn_markers(tokenizer, settings_of(tokenizer, chat))
@@ -64,7 +67,7 @@ def lay_out(tokenizer: Tokenizer, chat: Chat, parts: list[Part]) -> Layout | Non
     )
 
 
-def _rewrite(whole: Outline, earlier: dict[int, Stages]) -> Rewrite | None:
+def _rewrite(whole: Skeleton, earlier: dict[int, Stages]) -> Rewrite | None:
     kept = set(whole.numbers)
     for message, (request, answered) in earlier.items():
         if request and not whole.text.startswith(request.text):
@@ -80,7 +83,7 @@ def _parting(
     count = len(chat.messages)
     if last is None and not chat.variables.get(CONTINUE):
         chats = [chat.up_to(count, prompted=True), chat.up_to(count, markers.answer)]
-        last = Stages(*outlines(tokenizer, chats))
+        last = Stages(*skeletons(tokenizer, chats))
     if last and last.request and last.answered and count > 1:
         texts = last.request.text, last.answered.text
         return None if texts[1].startswith(texts[0]) else texts
@@ -92,12 +95,12 @@ def _is_media(entry: object) -> bool:
     return isinstance(kind, str) and any(word in kind for word in ("image", "audio", "video"))
 
 
-def _unused_media(tokenizer: Tokenizer, chat: Chat, whole: Outline) -> list[int]:
+def _unused_media(tokenizer: Tokenizer, chat: Chat, whole: Skeleton) -> list[int]:
     without = {}
     for number, message in enumerate(chat.messages):
         if isinstance(content := message.get("content"), list) and any(map(_is_media, content)):
             bare = {**message, "content": [each for each in content if not _is_media(each)]}
             rest = chat.messages[number + 1 :]
             without[number] = chat.up_to(number, bare, *rest, prompted=chat.add_generation_prompt)
-    found = outlines(tokenizer, list(without.values()))
+    found = skeletons(tokenizer, list(without.values()))
     return [n for n, each in zip(without, found, strict=True) if each and each.text == whole.text]

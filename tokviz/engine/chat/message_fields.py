@@ -1,8 +1,8 @@
-"""The passages of a chat, and the chat with a stand-in for each of them.
+"""Finds the fields of a chat, and makes the chat with a placeholder for each of them.
 
-A passage is a stretch of the user's own text that a template is likely to copy as it is. Its
-stand-in is one private-use character. What templates act on stays: roles, ids, whitespace at the
-ends, and the tags around reasoning. So "<think>Hm.</think> Yes" becomes "<think>①</think> ②".
+A field is a span of the user's own text that a template is likely to copy as it is. Its placeholder
+is one private-use character. What templates act on stays: roles, ids, whitespace at the ends, and
+the tags around reasoning. So "<think>Hm.</think> Yes" becomes "<think>①</think> ②".
 """
 
 import re
@@ -12,9 +12,9 @@ from typing import Any, Literal, NamedTuple
 
 from tokviz.engine.chat.chat import REASONING_KEYS, Chat, Message
 
-PartKind = Literal["text", "reasoning", "call", "result", "tool", "document", "field"]
-FIRST_STAND_IN = 0x100000
-_MOST_PASSAGES = 0xFFFE
+PartKind = Literal["text", "reasoning", "call", "result", "tool", "document", "metadata"]
+FIRST_PLACEHOLDER = 0x100000
+_MOST_FIELDS = 0xFFFE
 # As OpenAI once had it, and as OLMo 3, Command R and Gemma 4 have it.
 _RARER_KEYS: dict[str, PartKind] = {
     "function_call": "call",
@@ -28,7 +28,11 @@ _REASONING_END = re.compile(_REASONING_ENDS)
 
 
 class Part(NamedTuple):
-    """A "field" is a role, an id or a key. It is followed only if it spells a special token."""
+    """The part of a chat that a field lies in, such as the second call of a message.
+
+    The kind "metadata" is a role, an id or a key, and is followed only if it spells a special
+    token.
+    """
 
     message: int | None  # None for the tools and the documents
     kind: PartKind
@@ -46,7 +50,7 @@ class Part(NamedTuple):
         return f"the reasoning of {self.owner}" if self.kind == "reasoning" else self.owner
 
 
-class Passage(NamedTuple):
+class MessageField(NamedTuple):
     part: Part
     text: str
     before: str = ""  # the whitespace around it
@@ -54,17 +58,18 @@ class Passage(NamedTuple):
 
 
 @dataclass
-class StandIns:
-    """Walks through one chat, and collects its passages."""
+class Placeholders:
+    """Walks through one chat, and collects its fields."""
 
     specials: re.Pattern[str]
-    # These are given each passage's number: whether it gets a stand-in, and where to divide it.
+    # These are given each field's number: whether it gets a placeholder, and where to divide it.
     replaces: Callable[[int], bool] = lambda number: True
-    divide_at: Mapping[str, re.Pattern[str]] = field(default_factory=dict)  # by a passage's text
+    divide_at: Mapping[str, re.Pattern[str]] = field(default_factory=dict)  # by a field's text
     anchored: Container[int] = ()  # messages with no text that are to be found all the same
-    passages: list[Passage] = field(default_factory=list)
+    fields: list[MessageField] = field(default_factory=list)
 
     def chat(self, chat: Chat) -> Chat:
+        """Returns the chat with placeholders, and adds what they replace to `fields`."""
         messages = tuple(self._message(each, number) for number, each in enumerate(chat.messages))
         variables = dict(chat.variables)
         if isinstance(tools := variables.get("tools"), list | tuple):
@@ -79,7 +84,7 @@ class StandIns:
         return Chat(messages, chat.add_generation_prompt, chat.template, variables)
 
     def _message(self, message: Message, number: int) -> Message:
-        role, count = message["role"], len(self.passages)
+        role, count = message["role"], len(self.fields)
         own = Part(number, "result" if role in ("tool", "ipython") else "text")
         changed: dict[str, Any] = {}
         reasonings: dict[str, str] = {}  # the same one may be given under several keys
@@ -98,12 +103,12 @@ class StandIns:
             elif key in _RARER_KEYS:
                 changed[key] = self._values(value, Part(number, _RARER_KEYS[key]))
             else:
-                changed[key] = self._record(value, Part(number, "field"), ())
-        if len(self.passages) == count and "content" in changed:
+                changed[key] = self._record(value, Part(number, "metadata"), ())
+        if len(self.fields) == count and "content" in changed:
             changed["content"] = self._textless(changed["content"], own)
         content = changed.get("content")
-        if number in self.anchored or (len(self.passages) == count and isinstance(content, str)):
-            changed["content"] = self._stand_in(Passage(own, "")) + (content or "")
+        if number in self.anchored or (len(self.fields) == count and isinstance(content, str)):
+            changed["content"] = self._placeholder(MessageField(own, "")) + (content or "")
         return changed
 
     def _content(self, content: object, part: Part, answer: bool) -> object:
@@ -114,9 +119,9 @@ class StandIns:
         return [self._content_part(each, part, answer) for each in content]
 
     def _textless(self, content: object, part: Part) -> object:
-        """Content with no string in it is found by its number, or by its keys."""
+        """Puts placeholders into content that has no string: for its number, or for its keys."""
         if isinstance(content, int | float):
-            return self._stand_in(Passage(part, str(content)))
+            return self._placeholder(MessageField(part, str(content)))
         if isinstance(content, list | tuple):
             return [self._textless(e, part) if isinstance(e, Mapping) else e for e in content]
         if isinstance(content, Mapping) and "type" not in content:
@@ -131,12 +136,15 @@ class StandIns:
         return {
             key: self._content(value, part, answer)
             if key == "text"
-            else self._record(value, part._replace(kind="field"), ())
+            else self._record(value, part._replace(kind="metadata"), ())
             for key, value in entry.items()
         }
 
     def _answer(self, text: str, part: Part) -> str:
-        """Whatever comes before the last closing tag is reasoning, as templates take it."""
+        """Replaces the fields of an answer.
+
+        Whatever comes before the last closing tag is reasoning, as templates take it.
+        """
         pieces = REASONING_TAG.split(text)
         ends = [at for at in range(1, len(pieces), 2) if _REASONING_END.fullmatch(pieces[at])]
         for at in range(0, len(pieces), 2):
@@ -147,7 +155,7 @@ class StandIns:
         return "".join(pieces)
 
     def _record(self, value: object, part: Part, free: tuple[str, ...]) -> Any:
-        """Only what lies under the `free` keys is free text."""
+        """Replaces the text under the `free` keys, and any other that spells a special token."""
         if isinstance(value, str):
             return self._text(value, part) if self.specials.search(value) else value
         if isinstance(value, list | tuple):
@@ -177,10 +185,10 @@ class StandIns:
             pieces[::2] = [self._text(each, part) for each in pieces[::2]]
             return "".join(pieces)
         before, after = text[: len(text) - len(text.lstrip())], text[len(text.rstrip()) :]
-        return before + self._stand_in(Passage(part, core, before, after)) + after
+        return before + self._placeholder(MessageField(part, core, before, after)) + after
 
-    def _stand_in(self, passage: Passage) -> str:
-        number = len(self.passages)
-        self.passages.append(passage)
-        wanted = number < _MOST_PASSAGES and self.replaces(number)
-        return chr(FIRST_STAND_IN + number) if wanted else passage.text
+    def _placeholder(self, message_field: MessageField) -> str:
+        number = len(self.fields)
+        self.fields.append(message_field)
+        wanted = number < _MOST_FIELDS and self.replaces(number)
+        return chr(FIRST_PLACEHOLDER + number) if wanted else message_field.text

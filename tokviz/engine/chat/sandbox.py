@@ -19,7 +19,7 @@ _lock = Lock()
 
 
 class TemplateFailure(TokvizError):
-    """Its arguments are the cause, and the line or None."""
+    """A template failed on a chat. Its arguments are the cause, and the line or None."""
 
     def __str__(self) -> str:
         cause, line = self.args
@@ -31,7 +31,7 @@ class TemplateFailure(TokvizError):
 
 
 class TemplateStopped(TemplateFailure):
-    """It ran into a limit, so another try would be as slow."""
+    """A template ran into a limit, so another try would be as slow."""
 
 
 @atexit.register
@@ -72,7 +72,7 @@ def _process() -> subprocess.Popen[bytes]:
 
 
 def _exchange(message: bytes, count: int) -> list[bytes]:
-    """The answers, which are fewer than `count` if the process died on the next one."""
+    """Sends a request and returns the answers, which are fewer than `count` if the process died."""
     lines: list[bytes] = []
     with _lock:
         process = _process()
@@ -92,7 +92,10 @@ def _exchange(message: bytes, count: int) -> list[bytes]:
 def render_all(
     template: str, each: Sequence[Mapping[str, object]], marks: tuple[str, str] = ("", "")
 ) -> list[str | TemplateFailure]:
-    """The text for each set of variables, in one round trip. `marks` go around `generation`."""
+    """Renders the template with each set of variables, in one round trip.
+
+    `marks` go around what lies inside `{% generation %}`.
+    """
     results: list[str | TemplateFailure] = []
     while rest := each[len(results) :]:
         request = {"template": template, "each": rest, "marks": marks, "seconds": SECONDS}

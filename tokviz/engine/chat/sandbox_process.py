@@ -51,7 +51,7 @@ def _to_json(
     separators: tuple[str, str] | None = None,
     sort_keys: bool = False,
 ) -> str:
-    """Jinja's own filter escapes HTML, which transformers' does not."""
+    """Writes JSON as transformers' `tojson` does. Jinja's own filter escapes HTML."""
     return json.dumps(
         value, ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys
     )
@@ -101,6 +101,7 @@ def _limit_time(seconds: float) -> None:
 
 
 def serve() -> None:
+    """Limits this process's memory, and answers requests until its input ends."""
     if sys.platform != "win32":
         import resource
 

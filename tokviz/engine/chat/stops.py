@@ -7,7 +7,7 @@ from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 
 def stop_ids(tokenizer: Tokenizer) -> list[int]:
-    """Those of the generation config, or of a GGUF file, or else the end token."""
+    """Returns the stop ids of the generation config, or of a GGUF file, or else the end token."""
     meta = tokenizer.meta
     listed = Configs.of(tokenizer).ids(GENERATION_CONFIG, "eos")
     own = meta.stop_ids if meta.format == gguf.FORMAT or not meta.configs else ()

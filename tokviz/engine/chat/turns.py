@@ -1,7 +1,7 @@
 """Where the assistant's turns begin and end, learned by rendering the chat up to each of them.
 
 A turn begins where the generation prompt before it ends. It ends with what the template writes
-after it even when no other message follows. All of this works on outlines, so chats of one shape
+after it even when no other message follows. All of this works on skeletons, so chats of one shape
 share the answer.
 """
 
@@ -14,22 +14,28 @@ from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from tokviz.engine.chat.chat import CONTINUE, Chat, Message, template_of
-from tokviz.engine.chat.message_fields import FIRST_STAND_IN, Part
-from tokviz.engine.chat.skeleton import Outline, outlines
+from tokviz.engine.chat.message_fields import FIRST_PLACEHOLDER, Part
+from tokviz.engine.chat.skeleton import Skeleton, skeletons
 from tokviz.engine.chat.stops import stop_ids
 from tokviz.engine.pipeline.added_tokens import longest_first
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 TAG = r"<[^\s<>]{1,48}>|\[/?[A-Z][A-Z_]{2,24}\]"
 WHOLE_HISTORY = 40  # messages
-_LAST = 0xFFFD  # the sample chat's stand-ins count down from here, and no real chat's come so far
+_LAST = (
+    0xFFFD  # the sample chat's placeholders count down from here, and no real chat's come so far
+)
 _SAMPLE = [
-    (role, chr(FIRST_STAND_IN + _LAST - n)) for n, role in enumerate(("user", "assistant", "user"))
+    (role, chr(FIRST_PLACEHOLDER + _LAST - n))
+    for n, role in enumerate(("user", "assistant", "user"))
 ]
 
 
 class Turn(NamedTuple):
-    """A message has several if the template writes something else in its middle."""
+    """A span that the assistant writes.
+
+    A message has several if the template writes something else in its middle.
+    """
 
     message: int
     start: int
@@ -50,7 +56,7 @@ class TurnMarkers:
     before_question: str = ""  # all between an answer and the next question
 
     def shared(self, first: str, second: str) -> str:
-        """Their common start, which does not end inside a marker."""
+        """Returns the common start of two texts, cut back so that it splits no marker."""
         size = len(
             list(takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False)))
         )
@@ -95,7 +101,10 @@ class TurnMarkers:
         return closing.removesuffix(self.forced_prompt)
 
     def start_in(self, gap: str, prompt: str | None) -> int:
-        """`prompt` is what stands in the gap's place when the answer is asked for."""
+        """Finds where a turn starts in the gap before it.
+
+        `prompt` is what stands in the gap's place when the answer is asked for.
+        """
         header = self.shared(self.prompt, self.before_answer.removeprefix(self.after_question))
         if prompt is None:
             return gap.rindex(header) + len(header) if header and header in gap else len(gap)
@@ -104,9 +113,10 @@ class TurnMarkers:
         return start + len(header) if not asked and gap.startswith(header, start) else start
 
     def end_in(self, gap: str, closing: str, last: str) -> int:
-        """`closing` is what stands in the gap's place when the chat ends with this turn.
+        """Finds where a turn ends in the gap after it.
 
-        `last` is the very end of that chat.
+        `closing` is what stands in the gap's place when the chat ends with this turn. `last` is the
+        very end of that chat.
         """
         closing = self.without_forced_prompt(closing)
         own = self.shared(gap, closing)
@@ -122,7 +132,9 @@ class TurnMarkers:
         return len(own.rstrip())
 
     def _ends_turn(self, marker: str, own: str, instead: str) -> bool:
-        """Whether the marker after a turn's own text is its end, and not the next one's start."""
+        """Tells whether the marker after a turn's own text is its end, and not the next one's
+        start.
+        """
         if marker in self.stops:
             return True
         usual = self.marker.findall(self.shared(self.before_question, self.after_answer))
@@ -135,13 +147,14 @@ class TurnMarkers:
 
 
 def settings_of(tokenizer: Tokenizer, chat: Chat) -> str:
-    """A chat's template and variables without any of its content, as a key for caches."""
+    """Returns a chat's template and variables without any of its content, as a key for caches."""
     kept = {k: v for k, v in chat.variables.items() if isinstance(v, str | int) and k != CONTINUE}
     return json.dumps({**kept, "chat_template": template_of(tokenizer, chat)})
 
 
 @lru_cache(maxsize=16)
 def turn_markers(tokenizer: Tokenizer, settings: str) -> TurnMarkers:
+    """Learns what the template writes around an answer, by rendering a sample chat."""
     added = longest_first(t.content for t in tokenizer.added_tokens if t.content.strip())
     spelled = (tokenizer.added_by_id.get(i) for i in stop_ids(tokenizer))
     stops = frozenset(token.content for token in spelled if token)
@@ -153,7 +166,7 @@ def turn_markers(tokenizer: Tokenizer, settings: str) -> TurnMarkers:
 def _tried(tokenizer: Tokenizer, settings: str, markers: TurnMarkers) -> TurnMarkers | None:
     sample = Chat.of([markers.message(*each) for each in _SAMPLE], json.loads(settings))
     chats = [sample.up_to(1), sample.up_to(1, prompted=True), sample.up_to(2), sample.up_to(3)]
-    asked, prompted, answered, whole = outlines(tokenizer, chats)
+    asked, prompted, answered, whole = skeletons(tokenizer, chats)
     if not (asked and prompted and answered and whole and _LAST - 1 in whole.numbers):
         return None
     return replace(
@@ -169,12 +182,12 @@ def _tried(tokenizer: Tokenizer, settings: str, markers: TurnMarkers) -> TurnMar
 class Stages(NamedTuple):
     """The chat before an answer, with the generation prompt, and the chat through that answer."""
 
-    request: Outline | None
-    answered: Outline | None
+    request: Skeleton | None
+    answered: Skeleton | None
 
 
 def _history(messages: tuple[Message, ...]) -> tuple[Message, ...]:
-    """A long one loses its middle, or the renderings would take quadratic time."""
+    """Drops the middle of a long chat, or the renderings would take quadratic time."""
     if len(messages) <= WHOLE_HISTORY:
         return messages
     roles = [each["role"] for each in messages]
@@ -186,7 +199,7 @@ def _history(messages: tuple[Message, ...]) -> tuple[Message, ...]:
 
 
 def stages_of(tokenizer: Tokenizer, chat: Chat, markers: TurnMarkers) -> dict[int, Stages]:
-    """For each message of the assistant."""
+    """Renders the chat before and through each message of the assistant."""
     numbers = [n for n, message in enumerate(chat.messages) if message["role"] == "assistant"]
     chats = []
     for number in numbers:
@@ -195,12 +208,12 @@ def stages_of(tokenizer: Tokenizer, chat: Chat, markers: TurnMarkers) -> dict[in
         request = history.up_to(count, prompted=True)
         chats += [history.up_to(count, markers.answer) if markers.lacks_prompt else request]
         chats += [history.up_to(count, chat.messages[number])]
-    found = outlines(tokenizer, chats)
+    found = skeletons(tokenizer, chats)
     return dict(zip(numbers, map(Stages, found[::2], found[1::2]), strict=True))
 
 
-def _speakers(whole: Outline, parts: list[Part], stages: dict[int, Stages]) -> list[int | None]:
-    """For each hole, the assistant's message that it is part of, if any.
+def _speakers(whole: Skeleton, parts: list[Part], stages: dict[int, Stages]) -> list[int | None]:
+    """Returns for each hole the assistant's message that it is part of, if any.
 
     A call's name may be written again at the head of its result, which is no part of the answer.
     """
@@ -216,9 +229,9 @@ def _speakers(whole: Outline, parts: list[Part], stages: dict[int, Stages]) -> l
 
 
 def find_turns(
-    whole: Outline, parts: list[Part], stages: dict[int, Stages], markers: TurnMarkers
+    whole: Skeleton, parts: list[Part], stages: dict[int, Stages], markers: TurnMarkers
 ) -> list[Turn]:
-    """`parts` has the part of each passage."""
+    """Finds the assistant's turns in the skeleton. `parts` has the part of each field."""
     speakers = _speakers(whole, parts, stages)
     turns: list[Turn] = []
     for message, group in groupby(range(len(speakers)), speakers.__getitem__):

@@ -44,6 +44,7 @@ def _from_files(tokenizer: Tokenizer) -> list[Finding]:
 
 @lru_cache(maxsize=8)
 def slow_findings(tokenizer: Tokenizer) -> list[Finding]:
+    """Runs the rules that take seconds on a large vocabulary."""
     return list(vocabulary_rules.unreachable_tokens(tokenizer))
 
 
@@ -52,11 +53,12 @@ def by_severity(findings: list[Finding]) -> list[Finding]:
 
 
 def from_input(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> list[Finding]:
+    """Runs the rules for inputs on one prompt that is encoded already."""
     return [each for check in _INPUT_CHECKS for each in check(tokenizer, prompt, model_input)]
 
 
 def check_inputs(tokenizer: Tokenizer, prompts: Sequence[Prompt]) -> list[CheckedInput]:
-    """Encodes each, and runs the rules for inputs. A few hundred at a time are quickest."""
+    """Encodes each prompt and runs the rules for inputs. Batches of a few hundred are quickest."""
     results = []
     for prompt, encoded in zip(prompts, encode_prompts(tokenizer, prompts), strict=True):
         if isinstance(encoded, ModelInput):
@@ -72,7 +74,10 @@ def check_inputs(tokenizer: Tokenizer, prompts: Sequence[Prompt]) -> list[Checke
 def quick_findings(
     tokenizer: Tokenizer, of_input: list[Finding], chat: Chat | None = None
 ) -> list[Finding]:
-    """With those of the files, and of the chat's template or else the default one."""
+    """Adds the findings of the files and the chat's template to `of_input`, errors first.
+
+    Without a chat, the default template is checked.
+    """
     of_template = template_rules.findings_of(tokenizer, chat)
     return by_severity([*of_input, *of_template, *_from_files(tokenizer)])
 
@@ -80,6 +85,7 @@ def quick_findings(
 def diagnose(
     tokenizer: Tokenizer, prompt: Prompt | None, weights: Path | None = None
 ) -> list[Finding]:
+    """Runs every rule, the slow ones too, and returns the findings with errors first."""
     checked = check_inputs(tokenizer, [prompt])[0] if prompt else CheckedInput(None, [])
     if checked.problem and not checked.findings:
         raise checked.problem

@@ -33,7 +33,10 @@ def _as_text(document: object) -> str:
 
 
 def _configs(old: Tokenizer, new: Tokenizer) -> _Versions:
-    """Saving also tidies a config. Only the entries that the fix changes are shown."""
+    """Returns each config before and after the fix.
+
+    Saving also tidies a config, so only the entries that the fix changes are made to differ.
+    """
     before, after = (saved_configs(each, keep_class=True) for each in (old, new))
     versions = {}
     for name, document in after.items():

@@ -20,6 +20,8 @@ Remedy = Callable[[Tokenizer, Prompt], tuple[Tokenizer, Prompt]]
 
 @dataclass(frozen=True)
 class Finding:
+    """One mistake, with its place, advice on fixing it, and any `remedy` that applies the fix."""
+
     rule: str
     severity: Severity
     title: str
@@ -47,7 +49,7 @@ def finding(
     severity: Severity | None = None,
     title: str | None = None,
 ) -> Finding:
-    """With the rule's own severity and title, unless others are given."""
+    """Makes a finding with the rule's own severity and title, unless others are given."""
     usual = RULES[rule]
     severity, title = severity or usual.severity, title or usual.title
     return Finding(rule, severity, title, message, fix, where, tokens, remedy, example)
@@ -69,15 +71,17 @@ def _change_tokenizer(
 
 
 def changing_input(**changes: object) -> Remedy:
+    """Returns a remedy that sets these fields of the prompt."""
     return partial(_change_prompt, changes)
 
 
 def editing(edit: Callable[..., Tokenizer], *arguments: object) -> Remedy:
+    """Returns a remedy that calls `edit(tokenizer, *arguments)`."""
     return partial(_change_tokenizer, edit, arguments)
 
 
 def code(text: str) -> str:
-    """Text set off in backticks, with whitespace and invisible characters shown."""
+    """Sets text off in backticks, with whitespace and invisible characters shown."""
     return _set_off(str(label_of_text(replace_surrogates(text)[0])))
 
 
@@ -86,12 +90,14 @@ def _set_off(shown: str) -> str:
 
 
 def named(tokenizer: Tokenizer, token_id: int) -> str:
+    """Names a token for a message, by its label and its id."""
     if not tokenizer.has_id(token_id):
         return f"{token_id}, which is no token"
     return f"{_set_off(str(labels_of(tokenizer)[token_id]))} ({token_id})"
 
 
 def place_of(model_input: ModelInput, tokens: tuple[int, ...]) -> str:
+    """Says where in the input the first of these tokens is, as in "message 2, character 14"."""
     span = next((span for span in map(model_input.span, tokens) if span != (0, 0)), None)
     if span is None:
         return "the post-processor"
@@ -106,12 +112,13 @@ def place_of_span(model_input: ModelInput, span: Span) -> str:
 
 
 def parting(first: str, second: str) -> tuple[str, str]:
-    """Two texts from a little before they differ."""
+    """Quotes two texts from a little before they differ."""
     at = max(len(commonprefix([first, second])) - 12, 0)  # noqa: RUF071 - these are not paths
     return code(first[at : at + 48]), code(second[at : at + 48])
 
 
 def and_more(number: int) -> str:
+    """Returns a sentence that counts the cases after the first, or "" if there is only one."""
     return f" The same goes for {number - 1:,} more." if number > 1 else ""
 
 

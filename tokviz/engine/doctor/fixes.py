@@ -15,6 +15,8 @@ from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 @dataclass(frozen=True)
 class FixTrial:
+    """What a fix does: the tokens before and after it, and whether the finding is gone."""
+
     tokenizer: Tokenizer | None  # the changed copy, if the fix is to the tokenizer
     prompt: Prompt
     before: ModelInput
@@ -32,10 +34,14 @@ def _findings(tokenizer: Tokenizer, prompt: Prompt | None) -> list[Finding]:
 def _applied(
     tokenizer: Tokenizer, prompt: Prompt | None, finding: Finding
 ) -> tuple[Tokenizer, Prompt | None, list[Finding]]:
-    """The fixed tokenizer and input, and what is found in them. Raises if the fix does harm."""
+    """Returns the fixed tokenizer and input, and what is found in them.
+
+    Raises if the fix does harm.
+    """
     assert finding.remedy
     fixed, fixed_prompt = finding.remedy(tokenizer, prompt or Prompt())
-    left = _findings(fixed, prompt and fixed_prompt)
+    new_prompt = fixed_prompt if prompt else None
+    left = _findings(fixed, new_prompt)
     known = {each.rule for each in _findings(tokenizer, prompt) if each.severity == "error"}
     for each in left:
         if each.severity == "error" and each.rule not in known:
@@ -43,12 +49,12 @@ def _applied(
                 f"The fix for {finding.rule} is not offered, as it would cause the error "
                 f"{each.rule}: {each.message} {each.fix}"
             )
-    return fixed, prompt and fixed_prompt, left
+    return fixed, new_prompt, left
 
 
 @lru_cache(maxsize=8)
 def _verdicts(tokenizer: Tokenizer) -> dict[tuple[str, str], bool]:
-    """Whether a fix is harmless, by its finding's rule and message. Trying it checks again."""
+    """Returns the cache of whether a fix is harmless, by its finding's rule and message."""
     return {}
 
 
@@ -64,7 +70,7 @@ def _is_harmless(tokenizer: Tokenizer, prompt: Prompt | None, finding: Finding) 
 
 
 def offered(tokenizer: Tokenizer, prompt: Prompt | None, findings: list[Finding]) -> list[Finding]:
-    """The findings, less the remedies that do harm."""
+    """Returns the findings, less the remedies that do harm."""
     return [
         replace(each, remedy=None)
         if each.remedy and not _is_harmless(tokenizer, prompt, each)
@@ -93,7 +99,7 @@ def new_token_notes(old: Tokenizer, new: Tokenizer) -> list[str]:
 
 
 def repair(tokenizer: Tokenizer, rule: str, prompt: Prompt | None = None) -> Tokenizer:
-    """A copy with the fix of every finding of this rule."""
+    """Returns a copy with the fix of every finding of this rule."""
     require_rule(rule)
     found = [each for each in _findings(tokenizer, prompt) if each.rule == rule]
     if not found:

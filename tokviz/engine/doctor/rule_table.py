@@ -10,7 +10,10 @@ Severity = Literal["error", "warning", "note"]
 
 
 class Rule(NamedTuple):
-    """A finding may be milder than its rule, or have a more exact title."""
+    """A rule's usual severity and title.
+
+    A finding may be milder than its rule, or have a more exact title.
+    """
 
     severity: Severity
     title: str

@@ -26,14 +26,19 @@ class SpecialTokenEntry:
 
 
 def special_entries(tokenizer: Tokenizer) -> list[SpecialTokenEntry]:
-    """Those with a role come first."""
+    """Lists the added tokens and those that have a role, the latter first."""
     meta, configs = tokenizer.meta, Configs.of(tokenizer)
     roles = {role.id: tokenizer.spell(role.id) for role in meta.roles.values()}
     tokens = {i: AddedToken(i, text) for i, text in roles.items()} | tokenizer.added_by_id
     by_content = {token.content: token for token in tokens.values()}
     sources: dict[str, list[str]] = defaultdict(list)
     disagreements: dict[str, list[str]] = defaultdict(list)
-    file = "this copy" if meta.edited else meta.path.name if meta.path else "training"
+    if meta.edited:
+        file = "this copy"
+    elif meta.path:
+        file = meta.path.name
+    else:
+        file = "training"
 
     def note(source: str, content: str, token_id: int) -> None:
         sources[content].append(source)

@@ -1,1 +1,1 @@
-"""Changed copies of a tokenizer."""
+"""Edits that give a changed copy of a tokenizer, and the saving of a tokenizer to disk."""

@@ -17,12 +17,13 @@ _MOST_NAMED = 8
 
 
 def changes(old: Tokenizer, new: Tokenizer) -> list[str]:
+    """Returns a sentence for each difference between the two versions."""
     parts = (_tokens, _flags, surprises, _roles, _ends, _templates, _stages, _configs)
     return [sentence for part in parts for sentence in part(old, new)]
 
 
 def has_other_ids(old: Tokenizer, new: Tokenizer) -> bool:
-    """Whether a model's embedding table would need other rows."""
+    """Tells whether a model's embedding table would need other rows."""
     return old.spellings.keys() != new.spellings.keys() or _ids(old) != _ids(new)
 
 
@@ -33,7 +34,9 @@ def _ids(tokenizer: Tokenizer) -> dict[str, int]:
 def _named(tokenizer: Tokenizer, ids: Iterable[int]) -> str:
     listed, labels = list(ids), labels_of(tokenizer)
     more = " and more" if len(listed) > _MOST_NAMED else ""
-    return ", ".join(f"{labels[i]} ({i})" for i in listed[:_MOST_NAMED]) + more or "nothing"
+    if not listed:
+        return "nothing"
+    return ", ".join(f"{labels[i]} ({i})" for i in listed[:_MOST_NAMED]) + more
 
 
 def _tokens(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
@@ -62,7 +65,7 @@ def _flags(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
 
 
 def surprises(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
-    """Where newly added tokens will not do what was meant. They act so in transformers too."""
+    """Says where newly added tokens will not do what was meant. They act so in transformers too."""
     known = {token.content for token in old.added_tokens}
     added = [token for token in new.added_tokens if token.content not in known]
     byte_decoder = any(isinstance(each, decoders.ByteLevel) for each in new.decoders or ())
@@ -96,7 +99,7 @@ def _listed(tokens: Iterable[AddedToken]) -> str:
 
 
 def _spelled(tokenizer: Tokenizer, ids: Iterable[int]) -> list[bytes]:
-    """For comparing tokens whose ids may have moved."""
+    """Returns the tokens' bytes, by which they can be compared after their ids have moved."""
     return list(map(labels_of(tokenizer).data_of, ids))
 
 
@@ -120,8 +123,14 @@ def _templates(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
     before, after = old.meta.chat_templates, new.meta.chat_templates
     for name in {**before, **after}:
         if before.get(name) != after.get(name):
-            what = "added" if name not in before else "changed" if name in after else "removed"
-            yield f"The chat template{'' if name == 'default' else f' {name}'} was {what}."
+            if name not in before:
+                what = "added"
+            elif name in after:
+                what = "changed"
+            else:
+                what = "removed"
+            title = "The chat template" if name == "default" else f"The chat template {name}"
+            yield f"{title} was {what}."
 
 
 def _stages(old: Tokenizer, new: Tokenizer) -> Iterator[str]:

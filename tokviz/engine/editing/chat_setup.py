@@ -16,7 +16,7 @@ class ReadyTemplate:
 
 
 def _turns(opening: str, closing: str) -> str:
-    """Each message between these two expressions, in which `role` is its role."""
+    """Returns a template that writes each message between two expressions, which may use `role`."""
     return (
         "{%- for message in messages %}\n"
         "    {%- set role = message['role'] %}\n"
@@ -45,7 +45,7 @@ TEMPLATES = {
 
 
 def template_from(tokenizer: Tokenizer) -> ReadyTemplate:
-    """Its default template, for use with another vocabulary."""
+    """Returns the tokenizer's default template, for use with another vocabulary."""
     source, eos = tokenizer.meta.chat_templates["default"], tokenizer.meta.roles.get("eos")
     markers = tuple(t.content for t in tokenizer.added_tokens if t.special and t.content in source)
     end = edits.spelling_of(tokenizer, eos.id) if eos else None
@@ -54,7 +54,7 @@ def template_from(tokenizer: Tokenizer) -> ReadyTemplate:
 
 @dataclass(frozen=True)
 class Setup:
-    """What is not given stays as it is."""
+    """The roles, ends and template to give a tokenizer. What is not given stays as it is."""
 
     roles: Mapping[str, str | None] = field(default_factory=dict)
     ends: tuple[bool | None, bool | None] = (None, None)
@@ -69,7 +69,7 @@ def setup_of(tokenizer: Tokenizer) -> Setup:
 
 
 def with_setup(tokenizer: Tokenizer, setup: Setup) -> Tokenizer:
-    """The same tokenizer, if it is set up so already."""
+    """Returns a copy with this setup, or the same tokenizer if it is set up so already."""
     present, special = setup_of(tokenizer), {t.content for t in tokenizer.added_tokens if t.special}
     if markers := [marker for marker in setup.markers if marker not in special]:
         tokenizer = edits.with_tokens(tokenizer, markers, special=True)

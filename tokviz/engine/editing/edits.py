@@ -21,12 +21,13 @@ END_ROLES = (("bos", "cls"), ("eos", "sep"))
 
 
 def edited(tokenizer: Tokenizer, **stages: Any) -> Tokenizer:
+    """Returns a copy with these stages, named and marked as edited."""
     name = tokenizer.meta.name + ("-edited" if not tokenizer.meta.edited else "")
     return replace(tokenizer, **stages).with_metadata(name=name, edited=True, notes=())
 
 
 def with_config(tokenizer: Tokenizer, file: str, key: str, value: object) -> Tokenizer:
-    """The roles and stop ids follow the changed config."""
+    """Sets one entry of a config, and brings the roles and stop ids into line with it."""
     changed = _with_entry(tokenizer, file, key, value)
     return edited(Configs.of(changed).with_roles(changed))
 
@@ -39,7 +40,7 @@ def _with_entry(tokenizer: Tokenizer, file: str, key: str, value: object) -> Tok
 
 
 def _with_entry_updated(tokenizer: Tokenizer, file: str, key: str, value: object) -> Tokenizer:
-    """Only where the file has that entry already."""
+    """Sets an entry of a config, but only where the file has that entry already."""
     has_entry = key in tokenizer.meta.configs.get(file, {})
     return _with_entry(tokenizer, file, key, value) if has_entry else tokenizer
 
@@ -50,19 +51,22 @@ def _with_entry_updated(tokenizer: Tokenizer, file: str, key: str, value: object
 def with_tokens(
     tokenizer: Tokenizer, spellings: Iterable[str], *, special: bool = False
 ) -> Tokenizer:
-    """As transformers' `add_tokens`. One that is added already keeps its flags."""
+    """Adds tokens as transformers' `add_tokens` does. One added already keeps its flags."""
     known = {token.content: token for token in tokenizer.added_tokens}
     tokens = (known.get(text, AddedToken(0, text, normalized=not special)) for text in spellings)
     return with_added(tokenizer, [replace(t, special=t.special or special) for t in tokens])
 
 
 def with_token(tokenizer: Tokenizer, token: AddedToken) -> Tokenizer:
-    """Adds it or changes its flags, in the configs too."""
+    """Adds the token or changes its flags, in the configs too."""
     return with_added(tokenizer, [token])
 
 
 def with_added(tokenizer: Tokenizer, tokens: Iterable[AddedToken]) -> Tokenizer:
-    """A spelling that has an id keeps it. New ones are numbered on from the highest."""
+    """Adds the tokens.
+
+    A spelling that has an id keeps it. New ones are numbered on from the highest.
+    """
     free_ids, new = count(tokenizer.highest_id + 1), {}
     for content, token in {token.content: token for token in tokens}.items():
         if not content:
@@ -85,7 +89,7 @@ def with_added(tokenizer: Tokenizer, tokens: Iterable[AddedToken]) -> Tokenizer:
 
 
 def with_roles(tokenizer: Tokenizer, roles: Mapping[str, str | int | None]) -> Tokenizer:
-    """Each is a spelling or an id, or None for no token. A new spelling is added."""
+    """Gives each role a token, by spelling or id, or None for no token. A new spelling is added."""
     for role, token in roles.items():
         if role not in ROLES:
             raise TokvizError(f"There is no role {quoted(role)}. Choose from {', '.join(ROLES)}.")
@@ -105,13 +109,16 @@ def _spelling(tokenizer: Tokenizer, token: str | int | None) -> str | None:
 
 
 def spelling_of(tokenizer: Tokenizer, token_id: int) -> str:
-    """As the configs name it: an added token before any normalizer."""
+    """Spells a token as the configs name it, which for an added token is before any normalizer."""
     added = tokenizer.added_by_id.get(token_id)
     return added.content if added else tokenizer.spell(token_id)
 
 
 def with_role(tokenizer: Tokenizer, role: str, content: str | None) -> Tokenizer:
-    """As in transformers, a token with a role is special. What used the old token follows."""
+    """Gives the role to a token, which becomes special, as in transformers.
+
+    The ends, the stored padding and the configs that used the old token follow.
+    """
     old = tokenizer.meta.roles.get(role)
     changed = with_tokens(tokenizer, [] if content is None else [content], special=True)
     new_id = None if content is None else changed.token_to_id(content)
@@ -132,14 +139,15 @@ def with_role(tokenizer: Tokenizer, role: str, content: str | None) -> Tokenizer
 
 
 def _also(ids: Iterable[int], new_id: int | None) -> tuple[int, ...]:
-    """A model that stops on several tokens goes on stopping on them."""
+    """Adds the new id to a list of them, so that a model goes on stopping on the others."""
     return () if new_id is None else tuple(dict.fromkeys([*ids, new_id]))
 
 
 def _stop_ids(tokenizer: Tokenizer, eos: int | None) -> tuple[int, ...]:
     listed = (Configs.of(tokenizer).ids(file, "eos") for file in MODEL_CONFIGS)
     own = tokenizer.meta.stop_ids
-    return next(filter(None, listed), own and _also(own, eos))
+    unlisted = _also(own, eos) if own else own
+    return next(filter(None, listed), unlisted)
 
 
 def _with_stored_pad(tokenizer: Tokenizer, pad_id: int) -> Tokenizer:
@@ -166,7 +174,7 @@ def _with_ends_following(tokenizer: Tokenizer, role: str, old: int, new: int) ->
 
 
 def end_id(tokenizer: Tokenizer, side: int) -> int | None:
-    """The token that can go before a text (side 0) or after it (side 1)."""
+    """Returns the token that can go before a text (side 0) or after it (side 1)."""
     roles = tokenizer.meta.roles
     ids = [roles[name].id for name in END_ROLES[side] if name in roles]
     present = (tokenizer.surroundings() or ([], []))[side]
@@ -174,7 +182,7 @@ def end_id(tokenizer: Tokenizer, side: int) -> int | None:
 
 
 def with_ends(tokenizer: Tokenizer, bos: bool | None = None, eos: bool | None = None) -> Tokenizer:
-    """Whether the start token goes before each text, and the end token after. None leaves one."""
+    """Sets whether the start and end tokens go around each text. None leaves a side as it is."""
     present = tokenizer.surroundings() or ([], [])
     sides = [_side(tokenizer, at, present[at], wanted) for at, wanted in enumerate((bos, eos))]
     changed = edited(tokenizer) if sides == list(present) else with_surroundings(tokenizer, *sides)
@@ -199,7 +207,7 @@ def _side(tokenizer: Tokenizer, side: int, present: list[int], wanted: bool | No
 
 
 def with_surroundings(tokenizer: Tokenizer, before: list[int], after: list[int]) -> Tokenizer:
-    """These ids go around each text. Offsets are trimmed as they were."""
+    """Puts these ids around each text. Offsets are trimmed as they were."""
     template = post.TemplateProcessing.around(tuple(before), tuple(after))
     roles = tokenizer.meta.roles
     if "bos" not in roles and "cls" in roles and before:  # [CLS] opens a pair only once
@@ -221,7 +229,7 @@ def with_surroundings(tokenizer: Tokenizer, before: list[int], after: list[int])
 def with_chat_template(
     tokenizer: Tokenizer, source: str | None, name: str = "default"
 ) -> Tokenizer:
-    """None removes it."""
+    """Sets the template of this name, or removes it if `source` is None or empty."""
     _require_jinja(source or "")
     templates = {**tokenizer.meta.chat_templates, name: source or ""}
     documents = {
@@ -234,7 +242,10 @@ def with_chat_template(
 
 
 def _require_jinja(source: str) -> None:
-    """Parsing runs nothing of the template. transformers' own block stands in as a `with`."""
+    """Refuses a template that does not parse, and runs nothing of it.
+
+    transformers' own `generation` block is parsed as a `with`.
+    """
     import jinja2
 
     plain = re.sub(r"(\{%[-+]?\s*(?:end)?)generation\b", r"\1with", source)

@@ -15,7 +15,7 @@ _AS_TEXT = EncodeOptions(add_special_tokens=False, specials="plain")
 
 
 def ids_in(tokenizer: Tokenizer, base: Tokenizer) -> list[list[int]]:
-    """For each id, the base's ids for the same bytes. An id that has no token gets none."""
+    """Returns for each id the base's ids for the same bytes. An id without a token gets none."""
     return [
         _in_base(tokenizer, base, token_id) if tokenizer.has_id(token_id) else []
         for token_id in range(tokenizer.highest_id + 1)
@@ -23,7 +23,7 @@ def ids_in(tokenizer: Tokenizer, base: Tokenizer) -> list[list[int]]:
 
 
 def id_map_json(tokenizer: Tokenizer, base: Tokenizer) -> bytes:
-    """`ids_in` as the content of a file."""
+    """Returns `ids_in` as the content of a file."""
     return (json.dumps(ids_in(tokenizer, base), separators=(",", ":")) + "\n").encode()
 
 
@@ -55,7 +55,7 @@ def _same_token(tokenizer: Tokenizer, base: Tokenizer, token_id: int) -> int | N
 
 
 def _place_in_word(tokenizer: Tokenizer, token_id: int) -> tuple[bool, bool]:
-    """Whether the token continues a word, and whether it ends one."""
+    """Tells whether the token continues a word, and whether it ends one."""
     if token_id in tokenizer.added_by_id:
         return False, True
     prefix, _, suffix = labels_of(tokenizer).split_marks(tokenizer.spell(token_id))
@@ -63,7 +63,7 @@ def _place_in_word(tokenizer: Tokenizer, token_id: int) -> tuple[bool, bool]:
 
 
 def _as_piece(base: Tokenizer, data: bytes, continues: bool, ends: bool) -> list[int]:
-    """By the model alone, since the stages before it may add a space."""
+    """Encodes the bytes with the model alone, since the stages before it may add a space."""
     if base.is_byte_level:
         return _model_ids(base, byte_level.spell(data), continues, ends)
     space = "▁" if labels_of(base).bytes_of("▁") == b" " else " "
@@ -79,7 +79,7 @@ def _as_piece(base: Tokenizer, data: bytes, continues: bool, ends: bool) -> list
 
 
 def _runs(data: bytes) -> Iterator[tuple[bool, str]]:
-    """Whole characters, and the bytes between them that are part of one."""
+    """Yields runs of whole characters and runs of stray bytes, the latter flagged True."""
     text = data.decode(errors="surrogateescape")
     for broken, run in groupby(text, lambda char: "\udc80" <= char <= "\udcff"):
         yield broken, "".join(run)
@@ -91,12 +91,14 @@ def _model_ids(base: Tokenizer, piece: str, continues: bool, ends: bool) -> list
         return base.model.ids(piece) if piece else []
     if base.bpe is None:
         return _longest_continuations(base, piece)
-    symbols = base.bpe.symbols_of_token(prefix * continues + piece + suffix * ends)
+    opening = prefix if continues else ""
+    closing = suffix if ends else ""
+    symbols = base.bpe.symbols_of_token(opening + piece + closing)
     return [token.id for token in base.bpe.run(symbols)]
 
 
 def _longest_continuations(base: Tokenizer, piece: str) -> list[int]:
-    """WordPiece's loop, begun in the middle of a word."""
+    """Runs wordPiece's loop, begun in the middle of a word."""
     model, ids = base.model, []
     while piece:
         heads = (piece[:end] for end in range(len(piece), 0, -1))

@@ -40,7 +40,7 @@ class Pruned:
 
     @property
     def cautions(self) -> list[str]:
-        """A short corpus loses nothing by any pruning, which would pass for a good result."""
+        """A warning if the corpus is so short that any pruning would look good."""
         if self.used >= self.tokenizer.vocab_size * _TELLING_SHARE:
             return []
         return [
@@ -60,6 +60,7 @@ class Pruned:
 
 
 def prune(tokenizer: Tokenizer, corpus: Corpus, size: int, report: Report = silent) -> Pruned:
+    """Cuts the vocabulary to `size` tokens, removing first those that the corpus uses least."""
     _require_size(tokenizer, size, 1)
     renumbering.require_distinct_ids(tokenizer)
     reader = CorpusReader(corpus, report)
@@ -80,15 +81,17 @@ def prune(tokenizer: Tokenizer, corpus: Corpus, size: int, report: Report = sile
 
 def _require_size(tokenizer: Tokenizer, size: object, smallest: int) -> None:
     if not isinstance(size, int | np.integer) or not smallest <= size <= tokenizer.vocab_size:
-        least = f"from {smallest:,}, the characters and added tokens that stay," * (smallest > 1)
+        least = "up"
+        if smallest > 1:
+            least = f"from {smallest:,}, the characters and added tokens that stay,"
         raise TokvizError(
             f"{tokenizer.meta.name} cannot be pruned to {quoted(size)} tokens. Choose a whole "
-            f"number {least or 'up'} to its present {tokenizer.vocab_size:,}."
+            f"number {least} to its present {tokenizer.vocab_size:,}."
         )
 
 
 def _pieces(tokenizer: Tokenizer, reader: CorpusReader) -> tuple[Counter[str], int]:
-    """How often the model gets each piece, and how many added tokens are found beside them."""
+    """Counts each piece that the model gets, and the added tokens found beside them."""
     counter = PieceCounter(tokenizer)
     for _, chunks in reader.texts():
         counter.add(chunks)
@@ -117,7 +120,7 @@ def _order_of_removal(
 
 
 def base_ids(tokenizer: Tokenizer) -> set[int]:
-    """The bytes, by which any text can be encoded, and what the model takes as given."""
+    """Returns the bytes, by which any text can be encoded, and what the model takes as given."""
     model, ids = tokenizer.model, set(tokenizer.model.unmergeable_ids)
     for token_id, spelling in model.vocab.spellings.items():
         if model.byte_fallback and byte_level.fallback_byte(spelling) is not None:
@@ -131,7 +134,10 @@ def base_ids(tokenizer: Tokenizer) -> set[int]:
 
 
 def parts_of(model: BPE, given: Set[int], report: Report = silent) -> Parts:
-    """For all tokens but the alphabet. One that no merge makes has the parts it would fall into."""
+    """Returns what each token beyond the alphabet is built from.
+
+    One that no merge makes has the parts that it would fall into.
+    """
     parts: Parts = {}
     for done, (token_id, spelling) in enumerate(model.vocab.spellings.items()):
         if done % 5000 == 0:
@@ -146,7 +152,7 @@ def parts_of(model: BPE, given: Set[int], report: Report = silent) -> Parts:
 
 
 def _leaves(parts: Parts, uses: Mapping[int, int], fixed: Set[int]) -> Iterator[int]:
-    """Again and again the least used leaf, and in a tie the one with the highest id."""
+    """Yields the least used leaf again and again, and in a tie the one with the highest id."""
     counts = Counter(uses)
     built_from = Counter(part for each in parts.values() for part in each)
     removable = parts.keys() - fixed
@@ -168,7 +174,10 @@ def _leaves(parts: Parts, uses: Mapping[int, int], fixed: Set[int]) -> Iterator[
 def _least_used(
     tokenizer: Tokenizer, characters: Set[str], counts: Counter[int], fixed: Set[int]
 ) -> list[int]:
-    """The corpus keeps its characters. Among the unused, other characters are the last to go."""
+    """Orders the removable tokens, the least used first.
+
+    The corpus keeps its characters. Among the unused, other characters are the last to go.
+    """
     model, split_marks = tokenizer.model, labels_of(tokenizer).split_marks
     order = []
     for token_id, spelling in model.vocab.spellings.items():

@@ -12,9 +12,10 @@ from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 
 def without_token(tokenizer: Tokenizer, token_id: int) -> Tokenizer:
-    """An added token that the model knows too only stops being added, and keeps its id.
+    """Returns a copy without the token, or refuses if something depends on it.
 
-    Any other leaves the vocabulary, with what BPE builds from it, and later ids move down.
+    An added token that the model knows too only stops being added, and keeps its id. Any other
+    leaves the vocabulary, with what BPE builds from it, and later ids move down.
     """
     if not tokenizer.has_id(token_id):
         raise TokvizError(f"{tokenizer.meta.name} has no token with the id {token_id}.")
@@ -37,13 +38,13 @@ def _refusal(tokenizer: Tokenizer, token_id: int, reason: str) -> TokvizError:
 
 
 def _is_last_and_unnamed(tokenizer: Tokenizer, token_id: int) -> bool:
-    """Then no other id changes, and the copy still fits the model's weights."""
+    """Tells whether the token can go without changing another id or a config."""
     is_last = token_id == tokenizer.highest_id
     return is_last and token_id not in renumbering.ids_with_a_purpose(tokenizer)
 
 
 def _unlisted(tokenizer: Tokenizer, token_id: int) -> Tokenizer:
-    """Without the token's roles, and without its entries in the configs."""
+    """Returns a copy without the token's roles, and without its entries in the configs."""
     content = tokenizer.added_by_id[token_id].content
     roles = [name for name, role in tokenizer.meta.roles.items() if role.id == token_id]
     changed = edits.with_roles(tokenizer, dict.fromkeys(roles))

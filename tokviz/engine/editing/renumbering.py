@@ -33,7 +33,7 @@ def require_distinct_ids(tokenizer: Tokenizer) -> None:
 
 
 def ids_with_a_purpose(tokenizer: Tokenizer) -> set[int]:
-    """The tokens that have a role, are put around a text, or are named by a config."""
+    """Returns the tokens that have a role, are put around a text, or are named by a config."""
     meta = tokenizer.meta
     ids = {role.id for role in meta.roles.values()} | set(meta.stop_ids)
     ids.update(tokenizer.encode("").ids.tolist(), tokenizer.encode("", "").ids.tolist())
@@ -55,12 +55,15 @@ def _named_ids(document: Mapping[str, Any]) -> Iterator[int]:
 
 
 def new_ids_without(tokenizer: Tokenizer, removed: set[int]) -> dict[int, int]:
-    """From old ids to new ones, for the tokens that stay. Their order stays too."""
+    """Maps old ids to new ones, for the tokens that stay. Their order stays too."""
     return {old: new for new, old in enumerate(sorted(tokenizer.spellings.keys() - removed))}
 
 
 def renumbered(tokenizer: Tokenizer, model: Model, new: Mapping[int, int], name: str) -> Tokenizer:
-    """`model` has the new ids already. The result has no file, as it differs from any."""
+    """Returns the tokenizer with every id mapped by `new`.
+
+    `model` has the new ids already. The result has no file, as it differs from any.
+    """
     meta = tokenizer.meta
     stored = dict(meta.stored)
     if isinstance(padding := stored.get("padding"), dict) and padding.get("pad_id") in new:
@@ -115,7 +118,10 @@ def _with_new_ids(document: Mapping[str, Any], new: Mapping[int, int]) -> dict[s
 
 
 def _mapped(value: Any, new: Mapping[int, int]) -> Any:
-    """The id of a token that is gone becomes None, or leaves its list."""
+    """Maps the ids in a config's value.
+
+    The id of a token that is gone becomes None, or leaves its list.
+    """
     if isinstance(value, list):
         return [i for i in (_mapped(each, new) for each in value) if i is not None]
     if isinstance(value, dict):

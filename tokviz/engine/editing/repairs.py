@@ -22,7 +22,7 @@ _STILL_NEEDED = re.compile(
 
 
 def spare_token(tokenizer: Tokenizer) -> AddedToken | None:
-    """A special token that has no role, and that no config or template makes use of."""
+    """Finds a special token that has no role, and that no config or template makes use of."""
     meta = tokenizer.meta
     taken = {*meta.stop_ids, *(role.id for role in meta.roles.values())}
     taken |= set(tokenizer.encode("", "").ids.tolist())
@@ -46,7 +46,7 @@ def spare_token(tokenizer: Tokenizer) -> AddedToken | None:
 
 
 def with_own_pad(tokenizer: Tokenizer) -> Tokenizer:
-    """A token that is there already needs no larger embedding table."""
+    """Pads with a spare token, which needs no new embedding row, or else with a new one."""
     content = spare.content if (spare := spare_token(tokenizer)) else "<|pad|>"
     if tokenizer.token_to_id(content) is None:
         tokenizer = with_token(tokenizer, AddedToken(0, content, special=True))
@@ -54,6 +54,7 @@ def with_own_pad(tokenizer: Tokenizer) -> Tokenizer:
 
 
 def with_gaps_filled(tokenizer: Tokenizer) -> Tokenizer:
+    """Gives added tokens their declared ids, and fills the gaps with reserved tokens."""
     declared = {c.content: c.id for c in tokenizer.meta.declared_ids if c.key == "added_tokens"}
     tokens = [
         replace(token, id=declared.get(token.content, token.id)) for token in tokenizer.added_tokens
@@ -65,6 +66,7 @@ def with_gaps_filled(tokenizer: Tokenizer) -> Tokenizer:
 
 
 def with_processor_ids(tokenizer: Tokenizer, ids: dict[int, int]) -> Tokenizer:
+    """Maps the ids in the post-processors and the stored padding from old to new."""
     meta = tokenizer.meta
     declared_ids = tuple(
         c if c.key == "added_tokens" else replace(c, id=ids.get(c.id, c.id))
@@ -80,6 +82,7 @@ def with_processor_ids(tokenizer: Tokenizer, ids: dict[int, int]) -> Tokenizer:
 
 
 def with_plain_matching(tokenizer: Tokenizer, tokens: list[AddedToken]) -> Tokenizer:
+    """Turns off `normalized` and `single_word` for these tokens, so that they always match."""
     for token in tokens:
         tokenizer = with_token(tokenizer, replace(token, normalized=False, single_word=False))
     return tokenizer

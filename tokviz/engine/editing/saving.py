@@ -35,7 +35,7 @@ class Saved:
 
 
 def format_for(output: str, otherwise: str) -> str:
-    """The format that a name asks for: `model/` is a folder, and `x.tiktoken` a rank file."""
+    """Picks the format by the name: `model/` is a folder, and `x.tiktoken` a rank file."""
     if output_files.names_a_folder(output):
         return FOLDER
     return _FORMAT_BY_SUFFIX.get(Path(output).suffix.lower(), otherwise)
@@ -183,7 +183,7 @@ def _require_own_name(path: Path, format_name: str) -> None:
 
 
 def _is_lone_tokenizer(path: Path) -> bool:
-    """Whether the file holds a tokenizer, and is no model and no part of one."""
+    """Tells whether the file holds a tokenizer, and is no model and no part of one."""
     file = path.resolve()
     if model_files.is_model_folder(file.parent):
         has_standard_one = not STANDARD_NAMES.isdisjoint(model_files.entries(file.parent))

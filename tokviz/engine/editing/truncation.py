@@ -11,7 +11,10 @@ from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 
 class Truncation:
-    """Tokens go by the first merge that makes each, which need not be the order of their ids."""
+    """Cuts a BPE vocabulary down to any size.
+
+    Tokens go by the first merge that makes each, which need not be the order of their ids.
+    """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         if (model := tokenizer.bpe) is None:
@@ -29,12 +32,12 @@ class Truncation:
         self.smallest = tokenizer.vocab_size - len(self.learned)
 
     def _cutoff(self, size: int) -> float:
-        """The rank of the first token that goes."""
+        """Returns the rank of the first token that goes."""
         kept = max(size - self.smallest, 0)
         return self.ranks[self.learned[kept]] if kept < len(self.learned) else float("inf")
 
     def preview(self, text: str, size: int) -> list[int]:
-        """The text's tokens at that size, under their present ids. Nothing has to be built."""
+        """Encodes the text as at that size, with the present ids and no new tokenizer."""
         cutoff, model = self._cutoff(size), self.model
 
         def join(left: int, right: int) -> tuple[int, int] | None:

@@ -25,9 +25,11 @@ def require_fit_for_weights(tokenizer: Tokenizer, folder: Path, base: Tokenizer 
         old, rows = _tokenizer_in(folder), _embedding_rows(tokenizer, folder)
     size = tokenizer.highest_id + 1
     if old is None and rows != size:  # the base is then the best witness of the weights' ids
-        misfit = _misfit_in_size(size, rows) or (base and _misfit(base, tokenizer, rows))
+        misfit = _misfit_in_size(size, rows)
+        if not misfit and base:
+            misfit = _misfit(base, tokenizer, rows)
     else:
-        misfit = old and _misfit(old, tokenizer, rows)
+        misfit = _misfit(old, tokenizer, rows) if old else None
     if misfit:
         raise TokvizError(
             f"Cannot save {tokenizer.meta.name} to {folder}: its weights "
@@ -42,7 +44,7 @@ def _tokenizer_in(folder: Path) -> Tokenizer | None:
 
 
 def _embedding_rows(tokenizer: Tokenizer, folder: Path) -> int | None:
-    """The length of the table itself, or else what `config.json` says of it."""
+    """Returns the length of the table itself, or else what `config.json` says of it."""
     with suppress(TokvizError):
         return len(input_table(tokenizer, folder))
     config = model_files.json_object(folder / model_files.MODEL_CONFIG)

@@ -37,7 +37,7 @@ _PLAIN = (bool, bytes, float, int, str)
 
 
 def write(tokenizer: Tokenizer) -> Json:
-    """Without its metadata."""
+    """Returns the tokenizer's model and stages as JSON, without its metadata."""
 
     def stages(kind: StageKind, members: tuple[Any, ...]) -> list[Any]:
         return [_write_stage(kind, stage, tokenizer) for stage in members]
@@ -54,7 +54,10 @@ def write(tokenizer: Tokenizer) -> Json:
 
 
 def _write_stage(kind: StageKind, stage: Any, tokenizer: Tokenizer) -> Any:
-    """A pattern in tiktoken's syntax stays as it is, as in version 2.0 of `tokenizer.json`."""
+    """Writes one stage.
+
+    A pattern in tiktoken's syntax stays as it is, as in version 2.0 of `tokenizer.json`.
+    """
     if type(stage) in TAGS:
         return _write(stage)
     pattern = getattr(stage, "pattern", None)
@@ -87,6 +90,7 @@ def _write(value: Any) -> Any:
 
 
 def read(node: JsonNode) -> Tokenizer:
+    """Builds a tokenizer from what `write` gave, and refuses parts that do not fit together."""
     try:
         tokenizer = Tokenizer(
             _read(Model, node["model"]),
@@ -111,7 +115,7 @@ def _read_stages(kind: StageKind, base: type, node: JsonNode) -> tuple[Any, ...]
 
 
 def _read(kind: Any, node: JsonNode) -> Any:
-    """Goes by the fields' annotations, so that a file can build nothing but a tokenizer."""
+    """Reads a value of the annotated type `kind`, so that a file can build only a tokenizer."""
     origin, members = get_origin(kind), get_args(kind)
     if origin in (Union, UnionType):
         (present,) = (member for member in members if member is not NoneType)

@@ -69,7 +69,10 @@ class BatchArrays:
     pad_id: int | None
 
     def labels(self, mask_by: MaskBy = "position") -> IntArray:
-        """Masking by id is what many collators do. It also hides a real token with the pad's id."""
+        """Returns the ids with -100 for padding.
+
+        Masking by id is what many collators do. It also hides a real token with the pad's id.
+        """
         if mask_by not in get_args(MaskBy):
             raise TokvizError(f'mask_by must be "position" or "id", not {quoted(mask_by)}.')
         hidden = (
@@ -78,7 +81,7 @@ class BatchArrays:
         return np.where(hidden, IGNORED, self.input_ids)
 
     def shifted(self, mask_by: MaskBy = "position") -> tuple[IntArray, IntArray]:
-        """Inputs and targets for a causal model. Nothing is predicted from padding either."""
+        """Returns inputs and targets for a causal model. Padding predicts nothing either."""
         targets = np.where(self.attention_mask[:, :-1] == 0, IGNORED, self.labels(mask_by)[:, 1:])
         return self.input_ids[:, :-1], targets
 
@@ -88,6 +91,7 @@ class BatchArrays:
 
 
 def file_content(arrays: Mapping[str, IntArray], kind: str) -> bytes:
+    """Returns the arrays as the bytes of a file whose `kind` is "json" or "npz"."""
     if kind == "json":
         return json.dumps({name: array.tolist() for name, array in arrays.items()}).encode()
     if kind != "npz":
@@ -149,7 +153,10 @@ def _require_room(rows: int, width: int) -> None:
 
 
 def _wrapping(tokenizer: Tokenizer) -> Tokenizer:
-    """GPT-2 and Qwen have no start token of their own, so the end token serves for both."""
+    """Returns a tokenizer that puts a start and an end token around each row.
+
+    GPT-2 and Qwen have no start token of their own, so the end token serves for both.
+    """
     roles, (before, after) = tokenizer.meta.roles, tokenizer.surroundings() or ([], [])
     if after:
         return tokenizer
@@ -179,7 +186,7 @@ def _room(tokenizer: Tokenizer, max_length: int | None, paired: bool, add: bool)
 
 
 def _limits(sizes: list[int], room: int | None, options: BatchOptions, number: int) -> list[int]:
-    """How many tokens each of a row's texts may keep."""
+    """Returns how many tokens each of a row's texts may keep."""
     if room is None or sum(sizes) <= room:
         return sizes
     if options.truncation == "longest_first" and len(sizes) == 2:
@@ -195,7 +202,10 @@ def _limits(sizes: list[int], room: int | None, options: BatchOptions, number: i
 
 
 def _windows(size: int, limit: int, options: BatchOptions) -> list[range]:
-    """A stride is the number of tokens that a window shares with the one before it."""
+    """Returns the token positions of each window.
+
+    A stride is the number of tokens that a window shares with the one before it.
+    """
     starts = range(1)
     if options.stride is not None and size > limit:
         if options.stride >= limit:
@@ -210,7 +220,7 @@ def _windows(size: int, limit: int, options: BatchOptions) -> list[range]:
 
 
 def _combinations(windows: list[list[range]]) -> list[tuple[range, ...]]:
-    """In tokenizers' order, which leaves the first window's further partners to the end."""
+    """Pairs the windows in tokenizers' order, where the first one's further partners come last."""
     if len(windows) == 1:
         return [(window,) for window in windows[0]]
     (first, *later), seconds = windows
@@ -237,9 +247,9 @@ def _padded(
     cut: list[list[int]],
 ) -> BatchArrays:
     sizes, pad_id = lengths(rows), _pad_id(tokenizer, options.pad_token)
-    width = max(
-        int(sizes.max(initial=0)), (options.max_length or 0) * (options.padding == "max_length")
-    )
+    width = int(sizes.max(initial=0))
+    if options.padding == "max_length":
+        width = max(width, options.max_length or 0)
     if pad_id is None and (sizes < width).any():
         raise TokvizError(
             f"{tokenizer.meta.name} has no pad token, and the rows need padding. Choose a "

@@ -15,7 +15,7 @@ _DIVIDER = FoundToken(AddedToken(-1, ""), "", (0, 0))
 
 
 def encode_texts(tokenizer: Tokenizer, texts: Sequence[str]) -> list[Columns]:
-    """As `Tokenizer.encode` with `locate`, before the post-processors."""
+    """Encodes each text as `Tokenizer.encode` does with `locate`, up to the post-processors."""
     if not texts or any(step.opening_only for step in tokenizer.steps):
         return [tokenizer.tokenize(tokenizer.split(text, locate=True)) for text in texts]
     sizes = lengths(texts)

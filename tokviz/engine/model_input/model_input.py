@@ -36,7 +36,7 @@ class Marker(NamedTuple):
 
 
 class OwnSpan(NamedTuple):
-    """A stretch of the user's own text."""
+    """A span of the user's own text."""
 
     owner: str  # such as "message 2"
     start: int
@@ -45,6 +45,8 @@ class OwnSpan(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ModelInput:
+    """The tokens of one prompt or chat, as arrays with a row for each token."""
+
     text: str  # a pair follows after a line feed, which is not encoded
     ids: IntArray
     offsets: IntArray  # (n, 2); zeros for a token that is not in the text
@@ -86,7 +88,7 @@ class ModelInput:
         return list(map(InputToken, self.ids.tolist(), map(tuple, self.offsets.tolist()), *flags))
 
     def own_markers(self) -> list[Marker]:
-        """Those that touch the user's own text."""
+        """Returns the markers that touch the user's own text."""
         starts = [span.start for span in self.own_spans]
         last_before = ((each, bisect_left(starts, each.end) - 1) for each in self.markers)
         return [each for each, at in last_before if at >= 0 and self.own_spans[at].end > each.start]
@@ -96,16 +98,17 @@ class ModelInput:
         return start, end
 
     def covering(self, start: int, end: int) -> tuple[int, ...]:
+        """Returns the positions of the tokens that share a character with this span."""
         return tuple(overlapping(self.offsets, [(start, end)]).nonzero()[0].tolist())
 
     def owner(self, span: Span) -> str:
-        """Whose text this is. Empty for the template's."""
+        """Says whose text the span is, such as "message 2", or "" for the template's."""
         start, end = span
         return next((name for name, a, b in self.own_spans if a < end and start < b), "")
 
 
 def overlapping(offsets: IntArray, spans: list[Span]) -> BoolArray:
-    """Which tokens share a character with any of the spans."""
+    """Tells which tokens share a character with any of the spans."""
     found = np.zeros(len(offsets), bool)
     starts, ends = offsets.T
     for start, end in spans:

@@ -22,7 +22,10 @@ PLACEHOLDER = "{text}"
 
 @dataclass(frozen=True)
 class Prompt:
-    """A chat takes the place of the text. A completion follows either."""
+    """One input, and how to encode it.
+
+    A chat takes the place of the text. A completion follows either.
+    """
 
     text: str = ""
     pair: str | None = None
@@ -66,7 +69,7 @@ def _chosen_spans(prompt: Prompt, rendered: Rendered) -> list[Span]:
 
 
 def _trained_spans(prompt: Prompt, rendered: Rendered) -> list[Span]:
-    """Those that `train_on` chooses, but for the answers that have a weight of 0."""
+    """Returns the spans that `train_on` chooses, but for the answers that have a weight of 0."""
     assert prompt.chat
     spans = _chosen_spans(prompt, rendered)
     unwanted = {n for n, each in enumerate(prompt.chat.messages) if each.get("weight") == 0}
@@ -77,13 +80,16 @@ def _trained_spans(prompt: Prompt, rendered: Rendered) -> list[Span]:
 
 
 def _chat_draft(tokenizer: Tokenizer, prompt: Prompt, rendered: Rendered) -> _Draft:
-    for passage in rendered.unplaced if prompt.options.specials != "parse" else ():
-        if spelled := special_spellings(tokenizer).search(passage.text):
+    for message_field in rendered.unplaced if prompt.options.specials != "parse" else ():
+        if spelled := special_spellings(tokenizer).search(message_field.text):
             raise TokvizError(
-                f"The special token {quoted(spelled[0])} in {passage.part} cannot be told from the "
-                "template's own, because the template acts on that text. Take it out of the text."
+                f"The special token {quoted(spelled[0])} in {message_field.part} cannot be told "
+                "from the template's own, because the template acts on that text. Take it out of "
+                "the text."
             )
-    own = [OwnSpan(passage.part.owner, a, b) for passage, a, b in rendered.placed if a < b]
+    own = [
+        OwnSpan(message_field.part.owner, a, b) for message_field, a, b in rendered.placed if a < b
+    ]
     return _Draft(rendered.text, own, _trained_spans(prompt, rendered), rendered=rendered)
 
 
@@ -122,7 +128,10 @@ def _drafts(tokenizer: Tokenizer, prompts: Sequence[Prompt]) -> list[_Draft | To
 def _finished(
     tokenizer: Tokenizer, prompt: Prompt, draft: _Draft, columns: Columns | None
 ) -> ModelInput:
-    """`columns` has the tokens of the draft, if they were made along with those of others."""
+    """Encodes a draft and marks what is trained.
+
+    `columns` has the tokens of the draft, if they were made along with those of others.
+    """
     text, own, specials = draft.text, draft.own, prompt.options.specials
     if columns is None:
         within = [(start, end) for _, start, end in own]
@@ -145,7 +154,7 @@ def _finished(
 def encode_prompts(
     tokenizer: Tokenizer, prompts: Sequence[Prompt]
 ) -> list[ModelInput | TokvizError]:
-    """Each one's tokens, or why it has none. A few hundred at a time are quickest."""
+    """Returns each prompt's tokens, or why it has none. Batches of a few hundred are quickest."""
     drafts = _drafts(tokenizer, prompts)
     texts = {
         at: draft.text
@@ -177,7 +186,7 @@ def encode_prompt(tokenizer: Tokenizer, prompt: Prompt) -> ModelInput:
 
 
 def encode_apart(tokenizer: Tokenizer, prompt: Prompt) -> ModelInput:
-    """The prompt's tokens and then the completion's, as many training scripts join them."""
+    """Returns the prompt's tokens and then the completion's, as many training scripts join them."""
     first = encode_prompt(tokenizer, replace(prompt, completion=None))
     bare = replace(prompt.options, add_special_tokens=False)
     rest = encode_prompt(tokenizer, Prompt(prompt.completion or "", options=bare, train_on="all"))
@@ -193,7 +202,7 @@ def encode_apart(tokenizer: Tokenizer, prompt: Prompt) -> ModelInput:
 
 
 def unplaced_answers(chat: Chat, rendered: Rendered) -> list[int]:
-    """The messages of the assistant that may be in the text, and could not be found there."""
+    """Returns the assistant's messages that may be in the text, and were not found there."""
     if not rendered.unplaced or rendered.generated is not None:
         return []
     lost = {each.part.message for each in rendered.unplaced if each.text}
@@ -208,7 +217,10 @@ def prompt_of(
     max_length: int | None,
     add_special_tokens: bool | None = None,
 ) -> Prompt | None:
-    """None if there is no input. By default a chat gets no special tokens, as in transformers."""
+    """Checks the arguments and makes a prompt, or returns None if there is no input.
+
+    By default a chat gets no special tokens, as in transformers.
+    """
     if text is not None and chat:
         raise TokvizError("Give a text or messages, not both.")
     if max_length is not None and (not isinstance(max_length, int) or max_length < 1):

@@ -18,20 +18,20 @@ class Section(NamedTuple):
     tokens: range
 
 
-class _Stretch(NamedTuple):
+class _Segment(NamedTuple):
     start: int
     end: int
     message: int | None
     is_turn: bool = False  # of the assistant, whose end is known
 
 
-def _stretches(rendered: Rendered) -> list[_Stretch]:
-    turns = [_Stretch(start, end, message, True) for message, start, end in rendered.turns]
+def _segments(rendered: Rendered) -> list[_Segment]:
+    turns = [_Segment(start, end, message, True) for message, start, end in rendered.turns]
     answers = {turn.message for turn in turns}
     others = [
-        _Stretch(start, end, passage.part.message)
-        for passage, start, end in rendered.placed
-        if passage.part.message is not None and passage.part.message not in answers
+        _Segment(start, end, message_field.part.message)
+        for message_field, start, end in rendered.placed
+        if message_field.part.message is not None and message_field.part.message not in answers
     ]
     ordered = sorted([*turns, *others], key=lambda each: each.start)
     groups = (list(group) for _, group in groupby(ordered, lambda each: each.message))
@@ -39,7 +39,7 @@ def _stretches(rendered: Rendered) -> list[_Stretch]:
 
 
 def _after_closing(text: str, start: int, stop: int, *, closed: bool) -> int:
-    """Where, in the template's text between two messages, the second one's opening begins."""
+    """Finds where, in the template's text between two messages, the second one's opening begins."""
     if not closed:
         tags = re.compile(TAG).finditer(text, start, stop)
         start = max((tag.end() for tag in tags if _CLOSING.search(tag[0])), default=start)
@@ -47,14 +47,14 @@ def _after_closing(text: str, start: int, stop: int, *, closed: bool) -> int:
 
 
 def sections_of(model_input: ModelInput) -> list[Section]:
-    """Together they hold every token. There are none if the input is no chat."""
+    """Divides all the tokens of a chat among its messages. Any other input has no sections."""
     rendered = model_input.rendered
-    if rendered is None or not (stretches := _stretches(rendered)):
+    if rendered is None or not (segments := _segments(rendered)):
         return []
     text, roles = rendered.text, rendered.roles
     starts: list[tuple[int, str, int | None]] = [(0, "template", None)]
-    previous = _Stretch(0, 0, None)
-    for each in stretches:
+    previous = _Segment(0, 0, None)
+    for each in segments:
         start = _after_closing(text, previous.end, each.start, closed=previous.is_turn)
         starts.append((start, roles[each.message or 0], each.message))
         previous = each
@@ -62,7 +62,13 @@ def sections_of(model_input: ModelInput) -> list[Section]:
     starts += [(start, "template", None), (len(text), "completion", None)]
     body, ends = model_input.body, model_input.offsets[model_input.body, 1]
     places = ends.searchsorted([start for start, _, _ in starts], "right").tolist()
-    firsts = [int(body[at]) if 0 < at < len(body) else len(model_input) * (at > 0) for at in places]
+
+    def first_token(at: int) -> int:
+        if at == 0:
+            return 0
+        return int(body[at]) if at < len(body) else len(model_input)
+
+    firsts = list(map(first_token, places))
     ranges = map(range, firsts, [*firsts[1:], len(model_input)])
     return [
         Section(title, message, tokens)

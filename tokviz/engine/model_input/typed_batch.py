@@ -18,6 +18,7 @@ class TypedBatch:
     mask_by: MaskBy = "position"
 
     def columns(self) -> tuple[list[str], list[str] | None]:
+        """Returns the texts, and their pairs or targets if the rows have any."""
         rows = [line.removesuffix("\r").partition("\t") for line in self.lines.split("\n") if line]
         paired = self.labels == "targets" or any(tab for _, tab, _ in rows)
         return [row[0] for row in rows], [row[2] for row in rows] if paired else None

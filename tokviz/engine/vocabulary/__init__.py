@@ -1,1 +1,1 @@
-"""Questions about a vocabulary as a whole: search, and what is built from what."""
+"""Questions about a vocabulary as a whole: search, lineage, and which tokens are under-trained."""

@@ -46,7 +46,7 @@ class WeightTable:
             return np.concatenate([tensor[at : at + 1] for at in ids]).astype(np.float64)
 
     def blocks(self) -> Iterator[Floats]:
-        """All rows, a few at a time, as a large table takes gigabytes."""
+        """Yields all rows, a few at a time, as a large table takes gigabytes."""
         with _opened(self.file) as file:
             tensor = file.get_slice(self.name)
             for start in range(0, len(self), _ROWS_AT_A_TIME):
@@ -60,7 +60,7 @@ class Embeddings:
 
 
 def weights_beside(tokenizer: Tokenizer) -> Path | None:
-    """The tokenizer's folder, if it is a model's and has safetensors files."""
+    """Returns the tokenizer's folder, if it is a model's and has safetensors files."""
     path = tokenizer.meta.path
     if path and path.name in STANDARD_NAMES and _visible(path.parent.glob("*.safetensors")):
         return path.parent
@@ -68,7 +68,7 @@ def weights_beside(tokenizer: Tokenizer) -> Path | None:
 
 
 def input_table(tokenizer: Tokenizer, weights: Path) -> WeightTable:
-    """The table of token embeddings whose length is nearest to the tokenizer's."""
+    """Returns the table of token embeddings whose length is nearest to the tokenizer's."""
     files = _files_by_tensor(weights)
     inputs = _tables(files, _INPUT_MODULES)
     if not inputs:
@@ -80,7 +80,10 @@ def input_table(tokenizer: Tokenizer, weights: Path) -> WeightTable:
 
 
 def find_embeddings(tokenizer: Tokenizer, weights: Path) -> Embeddings:
-    """`weights` is a folder, a safetensors file, or the index of several."""
+    """Finds the input table, and whether it is tied.
+
+    `weights` is a folder, a safetensors file, or the index of several.
+    """
     table, files = input_table(tokenizer, weights), _files_by_tensor(weights)
     _require_fit(tokenizer, table)
     stated = _stated_tying(table.file.parent)
@@ -129,7 +132,10 @@ def _without_weights(weights: Path, files: list[Path]) -> str:
 
 
 def _tables(files: dict[str, Path], modules: tuple[str, ...]) -> list[WeightTable]:
-    """The matrices of modules with these names. Those of a layer have a number in their name."""
+    """Returns the matrices of modules with these names.
+
+    Those of a layer have a number in their name.
+    """
     tables = []
     for name, path in files.items():
         *owners, last = name.split(".")
@@ -147,7 +153,10 @@ def _tables(files: dict[str, Path], modules: tuple[str, ...]) -> list[WeightTabl
 
 
 def _require_fit(tokenizer: Tokenizer, table: WeightTable) -> None:
-    """Tables are often padded a little, and tokens added since have no row."""
+    """Refuses a table that is quantized, or far from the vocabulary's size.
+
+    Tables are often padded a little, and tokens added since have no row.
+    """
     size = tokenizer.highest_id + 1
     if not 0.9 * len(tokenizer.model.vocab) <= len(table) <= 1.1 * size + 1024:
         raise TokvizError(
@@ -171,7 +180,7 @@ def _stated_tying(folder: Path) -> bool | None:
 
 
 def _has_no_other_head(files: dict[str, Path], table: WeightTable) -> bool:
-    """Some files hold a tied table twice."""
+    """Tells whether any output table is just a copy, as some files hold a tied table twice."""
     heads = [each for each in _tables(files, _OUTPUT_MODULES) if each.shape == table.shape]
     sample = (0, len(table) // 2)
     return all(

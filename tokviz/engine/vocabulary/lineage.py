@@ -30,7 +30,10 @@ class Lineage:
 
 
 def trace_lineage(tokenizer: Tokenizer, report: Report = silent) -> Lineage:
-    """A token is unreachable if the model, given that token's own text, does not produce it."""
+    """Finds each token's last merge, and the tokens that never come out.
+
+    A token is unreachable if the model, given that token's own text, does not produce it.
+    """
     model, spellings = tokenizer.model, tokenizer.model.vocab.spellings
     merges: list[tuple[int, int, int]] = []
     unreachable, unmerged = [], []

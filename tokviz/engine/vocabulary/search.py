@@ -57,7 +57,7 @@ class Query:
 
 @dataclass(frozen=True, eq=False)
 class VocabularyIndex:
-    """Every column has one row for each token, in the order of the ids."""
+    """A vocabulary as columns. Every column has one row for each token, in the order of the ids."""
 
     ids: IntArray
     texts: list[str]  # bytes that are not UTF-8 stand as surrogate escapes
@@ -72,6 +72,7 @@ class VocabularyIndex:
     spelling_order: IntArray
 
     def matching(self, query: Query) -> BoolArray:
+        """Returns for each row whether it passes the query's search and all its filters."""
         wanted = self.byte_lengths >= query.shortest
         if query.longest is not None:
             wanted &= self.byte_lengths <= query.longest
@@ -131,7 +132,7 @@ class VocabularyIndex:
         return row if row < len(self.ids) and self.ids[row] == token_id else None
 
     def counts_in(self, ids: IntArray) -> IntArray:
-        """How often each token occurs among these ids."""
+        """Counts how often each token occurs among these ids."""
         present, counts = np.unique(ids, return_counts=True)
         known = np.isin(present, self.ids)
         result = np.zeros(len(self.ids), np.int64)
@@ -139,7 +140,7 @@ class VocabularyIndex:
         return result
 
     def twins(self, row: int) -> list[int]:
-        """The ids of tokens that differ from this one only in case or in a leading space."""
+        """Returns the ids of tokens that differ from this only in case or a leading space."""
         core = self.texts[row].removeprefix(" ").casefold()
         size = len(self.texts[row].removeprefix(" ").encode(errors="surrogateescape"))
         near = np.flatnonzero(abs(self.byte_lengths - size) <= 2).tolist() if core else []

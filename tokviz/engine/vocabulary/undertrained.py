@@ -45,7 +45,10 @@ class Unused(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class RowMeasures:
-    """Distances are by cosine for tied embeddings, and otherwise plain."""
+    """Each row's length, and its distance from the unused rows.
+
+    Distances are by cosine for tied embeddings, and otherwise plain.
+    """
 
     norms: Floats
     distances: Floats  # from the mean of the unused rows; NaN if there are none
@@ -66,7 +69,7 @@ class Undertrained:
 
 
 def score_tokens(tokenizer: Tokenizer, weights: Path | None = None) -> Undertrained:
-    """By default with the weights in the tokenizer's own folder."""
+    """Scores every token, by default with the weights in the tokenizer's own folder."""
     embeddings = find_embeddings(tokenizer, weights or _own_folder(tokenizer))
     unused = unused_tokens(tokenizer, embeddings)
     if embeddings.tied and not unused.ids:
@@ -85,7 +88,9 @@ def score_tokens(tokenizer: Tokenizer, weights: Path | None = None) -> Undertrai
 
 
 def untrained_rows(tokenizer: Tokenizer, weights: Path) -> set[int]:
-    """The rows that are zero, or no farther from the unused rows than those are from each other."""
+    """Returns the rows that are zero, or no farther from the unused rows than those are from each
+    other.
+    """
     embeddings = find_embeddings(tokenizer, weights)
     measures = measure_rows(embeddings, unused_tokens(tokenizer, embeddings).ids)
     alike = measures.distances <= measures.spread
@@ -114,7 +119,10 @@ def _method(embeddings: Embeddings, unused: Unused) -> str:
 
 
 def ordinary_ids(tokenizer: Tokenizer) -> IntArray:
-    """Not added tokens, single bytes or parts of characters, which may be rare by design."""
+    """Returns the ids that should be well trained.
+
+    Added and reserved tokens, single bytes and parts of characters may be rare by design.
+    """
     data_of, given = labels_of(tokenizer).data_of, tokenizer.model.unmergeable_ids
     ids = [
         token_id
@@ -131,7 +139,10 @@ def ordinary_ids(tokenizer: Tokenizer) -> IntArray:
 
 @lru_cache(maxsize=2)
 def unused_tokens(tokenizer: Tokenizer, embeddings: Embeddings) -> Unused:
-    """Of the surest kind that the vocabulary has. Rows of zeros have no direction to go by."""
+    """Returns the surest kind of unused tokens that the vocabulary has.
+
+    Rows of zeros are left out, as they have no direction to go by.
+    """
     table, roles = embeddings.table, {role.id for role in tokenizer.meta.roles.values()}
     for what, ids in _kinds_of_unused(tokenizer, len(table)):
         with_rows = [i for i in ids if i < len(table) and i not in roles][-_MOST_UNUSED:]
@@ -184,7 +195,10 @@ def _distance(rows: Floats, point: Floats) -> Floats:
 
 
 def _cosine_distance(rows: Floats, point: Floats) -> Floats:
-    """A row of zeros was never trained, and so gets the lowest score."""
+    """Returns each row's cosine distance from the point.
+
+    A row of zeros was never trained, and so gets the lowest score.
+    """
     lengths = _lengths(rows) * np.linalg.norm(point)
     products = np.einsum("ij,j->i", rows, point)  # `@` starts threads, which cost more here
     cosines = np.divide(products, lengths, out=np.ones(len(rows)), where=lengths != 0)

@@ -50,7 +50,7 @@ def tag_hidden_on_decode(tokenizer: Tokenizer) -> Iterator[Finding]:
 def _disturbance(
     tokenizer: Tokenizer, token: AddedToken, vocabulary: str
 ) -> tuple[str, str] | None:
-    """A text that the token breaks up, and what happens to it."""
+    """Returns a text that the token breaks up, and what happens to it."""
     labels = labels_of(tokenizer)
     words = re.findall(f"^[Ġ▁]?([a-zA-Z]*{re.escape(token.content)}[a-zA-Z]*)$", vocabulary, re.M)
     everyday = [word for word in words if word.islower() and len(word) > len(token.content) + 2]
@@ -69,7 +69,10 @@ def _disturbance(
 
 
 def added_token_splits_words(tokenizer: Tokenizer) -> Iterator[Finding]:
-    """In SentencePiece and GGUF files such tokens were there while the model was trained."""
+    """Reports the first added token that breaks up ordinary words.
+
+    SentencePiece and GGUF files are skipped: their tokens were there while the model was trained.
+    """
     if tokenizer.meta.format in (gguf.FORMAT, sentencepiece_model.FORMAT):
         return
     wordlike = [t for t in tokenizer.added_tokens if _WORDLIKE.fullmatch(t.content)]

@@ -8,7 +8,7 @@ from itertools import pairwise
 from tokviz.engine.chat.chat import CONTINUE, REASONING_KEYS, Chat, Message
 from tokviz.engine.chat.message_fields import Part
 from tokviz.engine.chat.provenance import Placed
-from tokviz.engine.chat.skeleton import without_stand_ins
+from tokviz.engine.chat.skeleton import without_placeholders
 from tokviz.engine.common.wording import first_few
 from tokviz.engine.doctor.findings import Finding, and_more, code, finding, named, place_of
 from tokviz.engine.doctor.rule_table import Severity
@@ -27,7 +27,7 @@ def _capitalized(part: object) -> str:
 
 
 def _is_data(content: object) -> bool:
-    """Whether it is neither text nor a list of parts."""
+    """Tells whether the content is neither text nor a list of parts."""
     if isinstance(content, list | tuple):
         return not all(isinstance(each, dict) and "type" in each for each in content)
     return isinstance(content, dict | int | float)
@@ -55,7 +55,7 @@ def _fix_for_dropped(chat: Chat, part: Part) -> str:
 
 
 def _dropped_reasoning(chat: Chat, parts: list[Part]) -> Iterator[Finding]:
-    """The last turn is all that follows the user's last message."""
+    """Reports reasoning that is left out: a warning after the user's last message, else a note."""
     asked = max((n for n, each in enumerate(chat.messages) if each["role"] == "user"), default=-1)
     groups: dict[Severity, list[str]] = defaultdict(list)
     for part in parts:
@@ -98,7 +98,7 @@ def content_dropped(tokenizer: Tokenizer, chat: Chat, model_input: ModelInput) -
 
 
 def _given_as_json(message: Message) -> list[str]:
-    """The arguments of its calls, where they are strings."""
+    """Returns the arguments of the message's calls, where they are strings."""
     functions = (
         call.get("function", call) for call in message["tool_calls"] if isinstance(call, dict)
     )
@@ -107,7 +107,7 @@ def _given_as_json(message: Message) -> list[str]:
 
 
 def _garbling(chat: Chat, text: str, placed: Placed) -> tuple[str, str] | None:
-    """What went wrong with a passage, and the fix."""
+    """Says what went wrong with a field, and the fix."""
     (part, given, _, _), start, end = placed
     if part.message is None:
         return None
@@ -134,14 +134,14 @@ def content_garbled(tokenizer: Tokenizer, chat: Chat, model_input: ModelInput) -
     found = [
         (each, how) for each in rendered.placed if (how := _garbling(chat, rendered.text, each))
     ]
-    for (passage, start, end), (what, fix) in found[:1]:
+    for (message_field, start, end), (what, fix) in found[:1]:
         shown = code(rendered.text[max(start - 20, 0) : start + 30])
         yield finding(
             "content-garbled",
-            f"{_capitalized(passage.part)} {what}: {shown}."
-            + and_more(len({each.passage.part for each, _ in found})),
+            f"{_capitalized(message_field.part)} {what}: {shown}."
+            + and_more(len({each.message_field.part for each, _ in found})),
             fix,
-            passage.part.owner,
+            message_field.part.owner,
             model_input.covering(start, end),
         )
 
@@ -217,16 +217,15 @@ def history_rewritten(
 
 
 def answer_merges(tokenizer: Tokenizer, chat: Chat, model_input: ModelInput) -> Iterator[Finding]:
-    """A token that holds both the end of the generation prompt and the start of the answer."""
+    """Reports a token that holds the generation prompt's end and the answer's start."""
     rendered = model_input.rendered
     assert rendered
     starts = {each.start for each in rendered.placed if each.start < each.end}
     markers = {each.position for each in model_input.markers}
     body_ends = model_input.offsets[model_input.body, 1]
     for message, start, _ in rendered.turns:
-        if start not in starts or (place := body_ends.searchsorted(start, "right")) == len(
-            body_ends
-        ):
+        place = body_ends.searchsorted(start, "right")
+        if start not in starts or place == len(body_ends):
             continue
         at = int(model_input.body[place])
         if model_input.offsets[at, 0] < start and at not in markers:
@@ -246,7 +245,7 @@ def answer_merges(tokenizer: Tokenizer, chat: Chat, model_input: ModelInput) -> 
 def beyond_the_sample(
     tokenizer: Tokenizer, chat: Chat, model_input: ModelInput
 ) -> Iterator[Finding]:
-    """Faults of the template that a plain chat does not bring out."""
+    """Reports faults of the template that a plain chat does not bring out."""
     rendered = model_input.rendered
     parting = rendered.layout.parting if rendered and rendered.layout else None
     ends = template_rules.untrained_ends(model_input)
@@ -254,7 +253,7 @@ def beyond_the_sample(
         return
     known = {each.rule for each in template_rules.findings_of(tokenizer, chat)}
     if parting and "prompt-not-prefix" not in known:
-        yield template_rules.prompt_not_prefix(*map(without_stand_ins, parting))
+        yield template_rules.prompt_not_prefix(*map(without_placeholders, parting))
     if ends and "stop-not-trained" not in known:
         yield template_rules.stop_not_trained(tokenizer, ends[0], tuple(m.position for m in ends))
 

@@ -67,7 +67,9 @@ def config_id_mismatch(tokenizer: Tokenizer) -> Iterator[Finding]:
                 f", but the tokenizer's {name} token is {named(tokenizer, role.id)}" if role else ""
             )
             adds = len(ids) > 1 or (name == "eos" and real)  # an end that is listed may be in use
-            value = role and (list(dict.fromkeys([*real, role.id])) if adds else role.id)
+            value: list[int] | int | None = None
+            if role:
+                value = list(dict.fromkeys([*real, role.id])) if adds else role.id
             yield finding(
                 "config-id-mismatch",
                 f"In {file}, `{key}` is {' or '.join(named(tokenizer, i) for i in ids)}{own}. The "
@@ -79,7 +81,7 @@ def config_id_mismatch(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 
 def _padded_row(tokenizer: Tokenizer) -> ModelInput:
-    """As a collator that masks by id would have it."""
+    """Returns an example row, padded and masked as by a collator that masks by id."""
     eos, pad = (tokenizer.meta.roles[name].id for name in ("eos", "pad"))
     row = encode_prompt(tokenizer, Prompt("Hello", options=NOTHING_ADDED))
     ids = np.append(row.ids, [eos, pad, pad])
@@ -89,6 +91,7 @@ def _padded_row(tokenizer: Tokenizer) -> ModelInput:
 
 
 def padding(tokenizer: Tokenizer) -> Iterator[Finding]:
+    """Reports a pad token that is missing, or is also the end token."""
     pad, eos = (tokenizer.meta.roles.get(name) for name in ("pad", "eos"))
     remedy, spare = editing(repairs.with_own_pad), repairs.spare_token(tokenizer)
     choice = f"Pad with the unused {named(tokenizer, spare.id)}" if spare else "Add a pad token"
@@ -109,6 +112,7 @@ def padding(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 
 def ends(tokenizer: Tokenizer) -> Iterator[Finding]:
+    """Reports flags that the post-processor contradicts, and an end token that is never added."""
     roles, (before, after) = tokenizer.meta.roles, tokenizer.surroundings() or ([], [])
     sides = {"bos": tuple(before), "eos": tuple(after)}
     for name, ids in sides.items():
@@ -137,6 +141,7 @@ def ends(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 
 def loader_options(tokenizer: Tokenizer) -> Iterator[Finding]:
+    """Reports entries of the tokenizer's config that make transformers change ids or text."""
     config = tokenizer.meta.configs.get(TOKENIZER_CONFIG, {})
     name = str(config.get("tokenizer_class"))
     if (

@@ -23,14 +23,14 @@ _findings: WeakKeyDictionary[Tokenizer, list[Finding]] = WeakKeyDictionary()
 
 
 def loaders_disagree(tokenizer: Tokenizer) -> list[Finding]:
-    """Asking transformers takes seconds, so it is done once for each tokenizer."""
+    """Compares the file's ids with transformers', once for each tokenizer, as it takes seconds."""
     if tokenizer not in _findings and is_from_model_folder(tokenizer):
         _findings[tokenizer] = compare_loaders(tokenizer, tokenizer.meta.python)[1]
     return list(_findings.get(tokenizer, ()))
 
 
 def compare_loaders(tokenizer: Tokenizer, python: str | None) -> tuple[Rebuilt, list[Finding]]:
-    """For a tokenizer from a model's folder, by either loader."""
+    """Compares both loaders on a model's folder, whichever of them gave this tokenizer."""
     if tokenizer.meta.loader == "transformers":
         try:
             file = loading.load(tokenizer.meta.path)
@@ -57,7 +57,10 @@ def _file_name(file: Tokenizer) -> str:
 
 
 def _not_checked(file: Tokenizer, problem: str) -> Finding:
-    """Without a `tokenizer.json`, the class supplies stages that no file holds."""
+    """Reports that transformers could not be asked.
+
+    That is a warning where the class supplies stages that no `tokenizer.json` holds.
+    """
     configs = file.meta.configs.values()
     has_class = any(each.get("tokenizer_class") or each.get("model_type") for each in configs)
     at_risk = has_class and _file_name(file) != "tokenizer.json"

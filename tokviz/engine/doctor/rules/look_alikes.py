@@ -66,7 +66,10 @@ class _FoldedMarkers:
         self._bracketed = all(fold.startswith(("<", "[")) for fold in self.by_fold)
 
     def are_all_real(self, model_input: ModelInput) -> bool:
-        """Most texts have no bracket but those of their markers, and need not be folded."""
+        """Tells whether all that looks like a marker is one.
+
+        Most texts have no bracket but those of their markers, and need not be folded.
+        """
         text, real = model_input.text, sum(each.id in self._ids for each in model_input.markers)
         if self._bracketed and sum(map(text.count, _BRACKETS)) == real:
             return True
@@ -141,7 +144,7 @@ def look_alike(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) ->
 
 
 def _split_markers(tokenizer: Tokenizer, model_input: ModelInput) -> Iterator[re.Match[str]]:
-    """Whatever is shaped like a marker, and is no added token."""
+    """Yields whatever is shaped like a marker, and is no added token."""
     starts = {each.start for each in model_input.markers}
     for match in _MARKER_SHAPE.finditer(model_input.text):
         if (
@@ -180,7 +183,10 @@ def _marker_split(
 def _marker_in_context(
     tokenizer: Tokenizer, model_input: ModelInput, match: re.Match[str]
 ) -> Finding | None:
-    """Collators find the answer by searching the ids for a role's marker."""
+    """Reports a role's marker that has other ids here than by itself.
+
+    Collators find the answer by searching the ids for a role's marker.
+    """
     if not re.fullmatch(_ROLE_MARKER, match[0]) or (
         model_input.rendered and model_input.owner(match.span())
     ):

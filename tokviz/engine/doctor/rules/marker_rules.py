@@ -25,7 +25,7 @@ ANSWER_TAG = re.compile(r"think|thought|reasoning|tool.?call", re.IGNORECASE)
 
 
 def _doubles(tokenizer: Tokenizer, model_input: ModelInput) -> dict[str, tuple[int, int]]:
-    """The post-processor's token and its twin, at the start and at the end."""
+    """Finds a token that both the post-processor and the text supply, at the start or the end."""
     ids, body, labels = model_input.ids, model_input.body, labels_of(tokenizer)
     found = {}
     if len(body) == len(ids) or not len(body):
@@ -42,9 +42,11 @@ def _doubles(tokenizer: Tokenizer, model_input: ModelInput) -> dict[str, tuple[i
 
 
 def doubled(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> Iterator[Finding]:
+    """Reports a start or end token that is written, and also added by the post-processor."""
     for rule, (added, written) in _doubles(tokenizer, model_input).items():
         typed = model_input.owner(model_input.span(written))
-        writer = "text" if typed else "chat template" if prompt.chat else "template"
+        template = "chat template" if prompt.chat else "template"
+        writer = "text" if typed else template
         fix = "Encode with `add_special_tokens=False`."
         if not typed:
             fix += " Leave the template as it is, or other callers get none."
@@ -62,6 +64,7 @@ def doubled(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> It
 def start_of_chat(
     tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput
 ) -> Iterator[Finding]:
+    """Reports a chat that has its start token twice, or would if it were encoded again."""
     if not prompt.chat or prompt.options.add_special_tokens or len(model_input) < 2:
         return
     first, second = model_input.ids[:2].tolist()
@@ -89,14 +92,17 @@ def start_of_chat(
 
 
 def _is_rendered_chat(model_input: ModelInput) -> bool:
-    """Whether the text itself opens and closes with a marker."""
+    """Tells whether the text itself opens and closes with a marker."""
     spelled = [each for each in model_input.markers if each.start < each.end]
     end = len(model_input.text.rstrip())
     return bool(spelled) and spelled[0].start == 0 and spelled[-1].end >= end
 
 
 def _is_meant(prompt: Prompt, model_input: ModelInput, marker: Marker) -> bool:
-    """What is trained on may close with an end token, and an answer may hold its own tags."""
+    """Tells whether a marker in the user's text is there on purpose.
+
+    What is trained on may close with an end token, and an answer may hold its own tags.
+    """
     text = model_input.text
     is_training_text = not prompt.chat and prompt.train_on == "all"
     if (prompt.completion or is_training_text) and marker.end >= len(text.rstrip()):
@@ -136,14 +142,14 @@ def special_in_text(
 
 
 def _without_swallowed(model_input: ModelInput, marker: Marker) -> tuple[int, int]:
-    """The template's marker may swallow the user's whitespace."""
+    """Returns the marker's span without swallowed whitespace, which may be the user's."""
     spelled = model_input.text[marker.start : marker.end]
     return marker.end - len(spelled.lstrip()), marker.start + len(spelled.rstrip())
 
 
 @lru_cache(maxsize=8)
 def _adds_spaces(tokenizer: Tokenizer) -> bool:
-    """Whether text may be given a leading space."""
+    """Tells whether text may be given a leading space."""
     labels = labels_of(tokenizer)
     return any(labels.bytes_of(each).startswith(b" ") for each in tokenizer.split("a").for_model)
 
@@ -188,6 +194,7 @@ def _stripping_and_reserved(tokenizer: Tokenizer) -> tuple[set[int], set[int]]:
 def unusual_markers(
     tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput
 ) -> Iterator[Finding]:
+    """Reports markers that swallow whitespace, and reserved tokens that are in use."""
     stripping, reserved = _stripping_and_reserved(tokenizer)
     spelled = {
         m: model_input.text[m.start : m.end] for m in model_input.markers if m.id in stripping

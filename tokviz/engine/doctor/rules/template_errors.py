@@ -16,7 +16,7 @@ _MOST_TRIED = 200
 
 
 def _culprit(tokenizer: Tokenizer, chat: Chat, failure: TemplateFailure) -> int | None:
-    """The first message with which the chat fails in this way. None if any chat does."""
+    """Finds the first message with which the chat fails in this way, or None if any chat does."""
     count = min(len(chat.messages), _MOST_TRIED)
     chats = [chat.up_to(0, *_PLAIN.messages), *(chat.up_to(n + 1) for n in range(count))]
     alike = [
@@ -88,7 +88,7 @@ _REMEDIES: list[tuple[str, str, Callable[[Message], Message]]] = [
 def _tried_cause(
     tokenizer: Tokenizer, chat: Chat, number: int, failure: TemplateFailure
 ) -> tuple[str, str] | None:
-    """The first remedy with which the chat renders, or else one that gets past this failure."""
+    """Finds the first remedy with which the chat renders, or else gets past this failure."""
     trials = {}
     for cause, fix, change in _REMEDIES:
         with suppress(LookupError, TypeError, ValueError, AttributeError):
@@ -119,6 +119,7 @@ def _cause_by_role(messages: tuple[Message, ...], number: int) -> tuple[str, str
 
 
 def template_error(tokenizer: Tokenizer, chat: Chat, failure: TemplateFailure) -> Finding:
+    """Reports the template's failure, with the message and the cause that probably led to it."""
     said, line = replace_surrogates(failure.args[0])[0], failure.args[1]
     place = f"the chat template, line {line}" if line else "the chat template"
     number = None if isinstance(failure, TemplateStopped) else _culprit(tokenizer, chat, failure)

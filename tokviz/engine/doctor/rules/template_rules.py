@@ -46,7 +46,7 @@ class _Trial:
 
     @property
     def own_name(self) -> str | None:
-        """None for a template that is not the tokenizer's."""
+        """The template's name, or None if it is not one of the tokenizer's."""
         templates = self.tokenizer.meta.chat_templates
         return next((name for name, source in templates.items() if source == self.source), None)
 
@@ -101,7 +101,7 @@ def _stopping(trial: _Trial) -> Iterator[Finding]:
 
 
 def untrained_ends(model_input: ModelInput) -> list[Marker]:
-    """The tokens that end a turn of the assistant, and lie outside `{% generation %}`."""
+    """Returns the tokens that end a turn of the assistant, and lie outside `{% generation %}`."""
     rendered = model_input.rendered
     if not rendered or (generated := rendered.generated) is None:
         return []
@@ -181,7 +181,7 @@ CHECKS = (_stopping, _stop_not_trained, _omits_bos, _prompt_forced, _prompt_not_
 
 @lru_cache(maxsize=16)
 def _trial(tokenizer: Tokenizer, settings: str) -> _Trial | None:
-    """None for a template that wants other messages."""
+    """Tries the template on the sample chat, and returns None if it wants other messages."""
     try:
         sample = _encode_sample(tokenizer, settings)
     except TokvizError:
@@ -196,7 +196,7 @@ def _findings(tokenizer: Tokenizer, settings: str) -> list[Finding]:
 
 
 def findings_of(tokenizer: Tokenizer, chat: Chat | None) -> list[Finding]:
-    """For the template that this chat is rendered with, or else the default one."""
+    """Checks the template that this chat is rendered with, or else the default one."""
     try:
         return _findings(tokenizer, settings_of(tokenizer, chat or SAMPLE_CHAT))
     except TokvizError:
@@ -204,7 +204,7 @@ def findings_of(tokenizer: Tokenizer, chat: Chat | None) -> list[Finding]:
 
 
 def writes_an_end(tokenizer: Tokenizer) -> bool:
-    """Whether the default template marks the end of an answer with a token."""
+    """Tells whether the default template marks the end of an answer with a token."""
     if "default" not in tokenizer.meta.chat_templates:
         return False
     trial = _trial(tokenizer, settings_of(tokenizer, SAMPLE_CHAT))

@@ -26,7 +26,10 @@ from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED, Tokenizer
 
 
 def first_cut(prompt: Prompt, model_input: ModelInput) -> int:
-    """The position of the first token that truncation removes. The post-processor's all stay."""
+    """Returns the position of the first token that truncation removes.
+
+    The post-processor's all stay.
+    """
     body = model_input.body
     if prompt.max_length is None or len(model_input) <= prompt.max_length or not len(body):
         return len(model_input)
@@ -34,13 +37,17 @@ def first_cut(prompt: Prompt, model_input: ModelInput) -> int:
 
 
 def is_for_training(prompt: Prompt, model_input: ModelInput) -> bool:
-    """A chat that awaits an answer is a request. One that cannot be traced has no known mask."""
+    """Tells whether the input should have trained tokens.
+
+    A chat that awaits an answer is a request. One that cannot be traced has no known mask.
+    """
     if prompt.completion is not None or not (prompt.chat and model_input.rendered):
         return prompt.completion is not None
     return not prompt.chat.awaits_answer and not unplaced_answers(prompt.chat, model_input.rendered)
 
 
 def truncation(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> Iterator[Finding]:
+    """Reports an input that trains nothing, or whose end token `max_length` cuts off."""
     cut, trained = first_cut(prompt, model_input), model_input.trained
     if is_for_training(prompt, model_input) and not trained[:cut].any():
         yield _nothing_trained(prompt, model_input)
@@ -67,7 +74,7 @@ def _nothing_trained(prompt: Prompt, model_input: ModelInput) -> Finding:
 
 
 def end_markers(tokenizer: Tokenizer, model_input: ModelInput) -> list[Marker]:
-    """Those that end a text or a turn of the assistant."""
+    """Returns the markers that end a text or a turn of the assistant."""
     meta = tokenizer.meta
     enders = {*meta.stop_ids, *(meta.roles[n].id for n in ("eos", "sep") if n in meta.roles)}
     turn_ends = {turn.end for turn in model_input.rendered.turns} if model_input.rendered else ()
@@ -96,6 +103,7 @@ def _truncation_drops_eos(
 
 
 def at_the_join(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> Iterator[Finding]:
+    """Reports a prompt that ends in a space, or whose tokens the completion changes."""
     if prompt.pair is not None:
         return
     alone = model_input
@@ -150,7 +158,7 @@ def _trailing_space(
 
 @lru_cache(maxsize=8)
 def _kept_characters(tokenizer: Tokenizer) -> set[str]:
-    """Those that have been tried so far."""
+    """Returns the cache of the characters that the tokenizer is known to keep."""
     return set(unicode.WHITESPACE)
 
 
@@ -180,7 +188,8 @@ def _lost_spans(tokenizer: Tokenizer, text: str) -> list[tuple[int, int]]:
 
 def text_lost(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> Iterator[Finding]:
     text = model_input.text
-    if spans := _may_lose_text(tokenizer, model_input) and _lost_spans(tokenizer, text):
+    spans = _lost_spans(tokenizer, text) if _may_lose_text(tokenizer, model_input) else []
+    if spans:
         lost = list(dict.fromkeys(text[start:end] for start, end in spans))
         tokens = tuple(
             dict.fromkeys(at for a, b in spans[:100] for at in model_input.covering(a, b))
@@ -202,7 +211,7 @@ def text_lost(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> 
 
 @lru_cache(maxsize=8)
 def _whole_ids(tokenizer: Tokenizer) -> set[int]:
-    """Those met so far that hold no part of a character."""
+    """Returns the cache of the ids that are known to hold only whole characters."""
     return set()
 
 

@@ -193,7 +193,7 @@ def gguf_pre_tokenizer(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 
 def unreachable_tokens(tokenizer: Tokenizer) -> Iterator[Finding]:
-    """This one takes seconds on a large vocabulary."""
+    """Reports tokens that no merges lead to. This takes seconds on a large vocabulary."""
     if not tokenizer.bpe:
         return
     lineage = trace_lineage(tokenizer)

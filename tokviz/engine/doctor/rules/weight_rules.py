@@ -21,7 +21,10 @@ _CHAT = Chat(({"role": "user", "content": "Hi"}, {"role": "assistant", "content"
 def untrained_tokens(
     tokenizer: Tokenizer, weights: Path | None = None, ids: Sequence[int] = ()
 ) -> list[Finding]:
-    """`ids` are those of the input. Weights that were only found nearby need not be readable."""
+    """Reports tokens in use whose embedding rows were never trained.
+
+    `ids` are those of the input. Weights that were only found nearby need not be readable.
+    """
     if weights:
         return list(_findings(tokenizer, weights, ids))
     if folder := weights_beside(tokenizer):
@@ -49,7 +52,7 @@ def _findings(tokenizer: Tokenizer, weights: Path, ids: Sequence[int]) -> Iterat
 
 
 def _uses(tokenizer: Tokenizer, ids: Sequence[int]) -> Iterator[tuple[str, str, set[int]]]:
-    """Who uses tokens, where that is, and which ones."""
+    """Yields who uses tokens, where that is, and which ones."""
     meta = tokenizer.meta
     yield "The chat template writes", "the chat template", _written_by_template(tokenizer)
     for name, role in meta.roles.items():
@@ -60,7 +63,10 @@ def _uses(tokenizer: Tokenizer, ids: Sequence[int]) -> Iterator[tuple[str, str, 
 
 
 def _written_by_template(tokenizer: Tokenizer) -> set[int]:
-    """Some templates put a marker together from a role's name, which only rendering shows."""
+    """Returns the added tokens that the templates write.
+
+    Some templates put a marker together from a role's name, which only rendering shows.
+    """
     texts = list(tokenizer.meta.chat_templates.values())
     with suppress(TokvizError):
         texts.append(render_chat(tokenizer, _CHAT))

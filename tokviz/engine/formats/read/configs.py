@@ -1,4 +1,4 @@
-"""The files beside a tokenizer in a model's folder."""
+"""Reads the configs in a model's folder, applies them, and notes the mistakes in them."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -37,12 +37,15 @@ _JSON_FILES = (TOKENIZER_CONFIG, SPECIAL_TOKENS_MAP, ADDED_TOKENS, *_OPTIONAL)
 
 @dataclass(frozen=True)
 class Configs:
+    """The JSON files beside a tokenizer, which give its roles, added tokens and templates."""
+
     folder: Path
     files: dict[str, JsonNode]
     notes: tuple[str, ...] = ()  # on what could not be read
 
     @staticmethod
     def read(folder: Path) -> "Configs":
+        """Reads the folder's configs. An optional one that is damaged only leaves a note."""
         files, notes = {}, []
         for path in filter(Path.is_file, (folder / name for name in _JSON_FILES)):
             with reading(path, "Repair it, download it again, or move it out of the folder."):
@@ -53,23 +56,23 @@ class Configs:
                         raise
                     cause = error.strerror if isinstance(error, OSError) else error
                     notes.append(f"{path.name} cannot be read, and was left out: {cause}.")
-        notes += misnamed(folder, CONFIG_NAMES)
-        notes += mistyped(files)
+        notes += _misnamed(folder, CONFIG_NAMES)
+        notes += _mistyped(files)
         return Configs(folder, files, tuple(notes))
 
     @staticmethod
     def of(tokenizer: Tokenizer) -> "Configs":
-        """Those that it was read with."""
+        """Returns the configs that the tokenizer was read with."""
         meta = tokenizer.meta
         files = {name: JsonNode(document) for name, document in meta.configs.items()}
         return Configs(meta.path.parent if meta.path else Path(), files)
 
     def option(self, key: str) -> object:
-        """An entry of `tokenizer_config.json`, or None."""
+        """Returns an entry of `tokenizer_config.json`, or None."""
         return self.files.get(TOKENIZER_CONFIG, JsonNode({}))[key].value
 
     def family(self) -> str:
-        """The tokenizer's class and then the model's type, in lower case."""
+        """Returns the tokenizer's class and then the model's type, in lower case."""
         model_type = self.files.get("config.json", JsonNode({}))["model_type"].value
         return f"{self.option('tokenizer_class') or ''}{model_type or ''}".lower()
 
@@ -77,7 +80,7 @@ class Configs:
         return ((name, self.files[name]) for name in names if name in self.files)
 
     def role_tokens(self) -> dict[str, tuple[str | None, str]]:
-        """Each mentioned role's spelling, and the file.
+        """Returns the spelling of each role that is mentioned, and the file that gives it.
 
         As in transformers, the map wins over a config that is too old to list the added tokens.
         """
@@ -86,7 +89,7 @@ class Configs:
         return self.pipeline_tokens()
 
     def pipeline_tokens(self) -> dict[str, tuple[str | None, str]]:
-        """The same, for building stages. Here the tokenizer's config always wins."""
+        """Returns the same as `role_tokens`, for building stages: the tokenizer's config wins."""
         return self._role_tokens(SPECIAL_TOKENS_MAP, TOKENIZER_CONFIG)
 
     def _role_tokens(self, loser: str, winner: str) -> dict[str, tuple[str | None, str]]:
@@ -100,6 +103,7 @@ class Configs:
         return found
 
     def apply(self, tokenizer: Tokenizer) -> Tokenizer:
+        """Returns the tokenizer with the configs' added tokens, roles, ends and chat templates."""
         self_contained = tokenizer.meta.format in (tokenizer_json.FORMAT, tokenizer_json.FORMAT_2)
         tokenizer = self.with_roles(self._with_added_tokens(tokenizer, self_contained))
         if not self_contained:
@@ -108,7 +112,7 @@ class Configs:
         return self._with_chat_templates(tokenizer).with_notes(*self.notes)
 
     def _class_notes(self, tokenizer: Tokenizer) -> Iterator[str]:
-        """Without a `tokenizer.json`, the class holds rules that are in no file."""
+        """Warns that without a `tokenizer.json`, the class holds rules that are in no file."""
         named = self.option("tokenizer_class")
         if (
             named
@@ -121,7 +125,10 @@ class Configs:
             )
 
     def _with_chat_templates(self, tokenizer: Tokenizer) -> Tokenizer:
-        """As in transformers, the templates of the best kind of file replace all others."""
+        """Adds the chat templates.
+
+        As in transformers, the templates of the best kind of file replace all others.
+        """
         by_kind: dict[str, dict[str, str]] = {}
         for file, name, source in self.chat_templates():
             by_kind.setdefault("jinja" if file.endswith(".jinja") else file, {})[name] = source
@@ -136,7 +143,7 @@ class Configs:
         return tokenizer.with_metadata(chat_templates=templates).with_notes(*empty)
 
     def _declared_tokens(self, tokenizer: Tokenizer) -> Iterator[AddedToken]:
-        """Later ones say more about a token than earlier ones."""
+        """Yields the tokens that the configs name. A later one overrides an earlier one."""
         special = [text for text, _ in self.pipeline_tokens().values() if text]
         for name, root in self._each(SPECIAL_TOKENS_MAP, TOKENIZER_CONFIG):
             with reading(self.folder / name):
@@ -153,7 +160,7 @@ class Configs:
             )
 
     def numbered_tokens(self) -> Iterator[tuple[str, AddedToken]]:
-        """The tokens that the configs give ids to, each with its file."""
+        """Yields the tokens that the configs give ids to, each with its file."""
         for name, root in self._each(ADDED_TOKENS):
             with reading(self.folder / name):
                 ids = root.ids_by_token()
@@ -165,7 +172,7 @@ class Configs:
                     yield name, tokenizer_json.read_added_token(node, token_id)
 
     def _with_added_tokens(self, tokenizer: Tokenizer, self_contained: bool) -> Tokenizer:
-        """A `tokenizer.json` keeps its word on the tokens that it knows. Other files yield."""
+        """Adds the configs' tokens. They override any file but a `tokenizer.json`."""
         added = {token.id: token for token in tokenizer.added_tokens}
         notes = []
         declared = {t.content: t for t in self._declared_tokens(tokenizer) if t.content}
@@ -190,11 +197,12 @@ class Configs:
         return replace(tokenizer, added_tokens=tuple(added.values())).with_notes(*notes[:5])
 
     def ids(self, name: str, role: str) -> tuple[int, ...]:
+        """Returns the ids that the config `name` gives a role, as in `eos_token_id`."""
         value = self.files.get(name, JsonNode({}))[f"{role}_token_id"].value
         return tuple(i for i in (value if isinstance(value, list) else [value]) if type(i) is int)
 
     def with_roles(self, tokenizer: Tokenizer) -> Tokenizer:
-        """Also with the stop ids, and the configs themselves."""
+        """Gives the tokenizer the configs' roles and stop ids, and the configs themselves."""
         stop_ids = next(filter(None, (self.ids(name, "eos") for name in MODEL_CONFIGS)), ())
         documents = {name: node.value for name, node in self.files.items()}
         tokenizer = tokenizer.with_metadata(
@@ -220,9 +228,8 @@ class Configs:
         for role, (text, _) in self.pipeline_tokens().items():
             if text and (token_id := tokenizer.token_to_id(text)) is not None:
                 ids[role] = (token_id,)
-        if self.family().startswith(("roberta", "bart", "longformer")) and {"bos", "eos"} <= set(
-            ids
-        ):
+        is_roberta = self.family().startswith(("roberta", "bart", "longformer"))
+        if is_roberta and "bos" in ids and "eos" in ids:
             sep, cls = ((tokenizer.spell(ids[role][0]), ids[role][0]) for role in ("eos", "bos"))
             processor = RobertaProcessing(sep, cls, True, self.option("add_prefix_space") is True)
             return replace(tokenizer, post_processors=(processor,))
@@ -235,7 +242,7 @@ class Configs:
         return tokenizer
 
     def chat_templates(self) -> Iterator[tuple[str, str, str]]:
-        """Each template's file, name and source. A later one overrides an earlier one."""
+        """Yields each template's file, name and source. A later one overrides an earlier one."""
         for name, root in self._each(PROCESSOR_TEMPLATE, TOKENIZER_CONFIG):
             with reading(self.folder / name):
                 node = root["chat_template"]
@@ -263,15 +270,16 @@ def _content(node: JsonNode) -> str:
     return (node["content"] if isinstance(node.value, dict) else node).of(str)
 
 
-def misnamed(folder: Path, names: Collection[str]) -> Iterator[str]:
-    """Windows and macOS find `config.JSON` by its usual name, and Linux does not."""
+def _misnamed(folder: Path, names: Collection[str]) -> Iterator[str]:
+    """Yields a note for a name such as `config.JSON`, which only Windows and macOS find."""
     for path in sorted(folder.glob("*")):
         usual = path.name.lower()
         if usual in names and path.is_file() and not (folder / usual).exists():
             yield f"{path.name} was left out. Rename it to {usual}."
 
 
-def mistyped(files: Mapping[str, JsonNode]) -> Iterator[str]:
+def _mistyped(files: Mapping[str, JsonNode]) -> Iterator[str]:
+    """Yields a note for each switch or id that is left out because of its type."""
     for name, root in files.items():
         for key in _SWITCHES:
             if root[key] and type(root[key].value) is not bool:

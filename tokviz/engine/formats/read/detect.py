@@ -43,6 +43,7 @@ class NotATokenizer(TokvizError):
 
 
 def read_file(path: Path, configs: Configs) -> Tokenizer:
+    """Detects the file's format from its content, and reads it with that format's reader."""
     with reading(path):
         with path.open("rb") as file:
             if file.read(4) == gguf_header.MAGIC:
@@ -56,14 +57,14 @@ def read_file(path: Path, configs: Configs) -> Tokenizer:
         if b"\0" in data[:4096] and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
             raise NotATokenizer(path)
         text = text_of(data)
-        _refuse_stand_ins(path, text)
+        _refuse_failed_download(path, text)
         if _JSON_OBJECT.match(text):
             return _read_json(path, JsonNode.parse(text), configs)
         return _read_lines(path, lines_of(text), configs)
 
 
 def takes_pattern(tokenizer: Tokenizer) -> bool:
-    """Whether the file holds no split pattern, so that the user may choose one.
+    """Tells whether the file holds no split pattern, so that the user may choose one.
 
     A GGUF file only names its pattern, and one that was chosen stays valid once the name is known.
     """
@@ -75,8 +76,8 @@ def takes_pattern(tokenizer: Tokenizer) -> bool:
     return bool(meta.guessed_split) or meta.format in pair_files.WITHOUT_PATTERN
 
 
-def _refuse_stand_ins(path: Path, text: str) -> None:
-    """What people end up with when a download goes wrong."""
+def _refuse_failed_download(path: Path, text: str) -> None:
+    """Refuses what a failed download leaves, such as a web page or a Git LFS pointer."""
     if not text.strip():
         raise NotATokenizer(path, "it is empty", "Download or export the file again.")
     if text.startswith("version https://git-lfs"):

@@ -98,7 +98,7 @@ class _Header:
         return node.of(int) if node else None
 
     def stop_ids(self) -> tuple[int, ...]:
-        """Those that the file names come first, and then those that are known by spelling."""
+        """Returns the stop ids: those that the file names, then those known by spelling."""
         unnamed = gguf_stops.fill_in_ids(self.ids) | _DEFAULT_IDS.get(self.kind, {})
         named = {key: self.token_id(key) for key in gguf_stops.STOPPING_KEYS}
         found = [unnamed.get(key) if i is None else i for key, i in named.items()]
@@ -114,7 +114,10 @@ class _Header:
 
 
 def pre_tokenizer_gap(tokenizer: Tokenizer) -> Literal["missing", "default", "unknown"] | None:
-    """Why a GGUF file's pattern is in doubt. Only with "unknown" may llama.cpp give other ids."""
+    """Says why a GGUF file's pattern is in doubt.
+
+    Only with "unknown" may llama.cpp give other ids.
+    """
     meta = tokenizer.meta
     if meta.format != FORMAT or not meta.guessed_split:
         return None
@@ -187,7 +190,10 @@ def _post_processors(header: _Header, tokenizer: Tokenizer) -> tuple[TemplatePro
 
 
 def _merge_list(header: _Header, ids: dict[str, int]) -> MergeList:
-    """llama.cpp takes a repeated merge's first rank, and tolerates merges of unknown tokens."""
+    """Reads the merges.
+
+    llama.cpp takes a repeated merge's first rank, and tolerates merges of unknown tokens.
+    """
     rows = []
     entries = header.column("merges", str, [] if header.pre == "kimi-k2" else None)
     for entry in dict.fromkeys(entries):
@@ -275,11 +281,17 @@ def _t5(header: _Header, pieces: list[ScoredPiece]) -> Tokenizer:
 
 
 def _bert(header: _Header, pieces: list[ScoredPiece]) -> Tokenizer:
-    """GGUF marks the starts of words with `▁`, where BERT marks the rest with `##`."""
-    vocab = Vocabulary.numbered(
-        text if kind != PieceType.NORMAL else text[1:] if text.startswith("▁") else f"##{text}"
-        for text, _, kind in pieces
-    )
+    """Builds a WordPiece tokenizer.
+
+    GGUF marks the starts of words with `▁`, where BERT marks the rest with `##`.
+    """
+
+    def respelled(text: str, kind: int) -> str:
+        if kind != PieceType.NORMAL:
+            return text
+        return text[1:] if text.startswith("▁") else f"##{text}"
+
+    vocab = Vocabulary.numbered(respelled(text, kind) for text, _, kind in pieces)
     lowercase = header["normalizer.lowercase"].of(bool, True)
     strips = header["normalizer.strip_accents"].of(bool, lowercase)
     unk = vocab.spellings.get(header.role_ids()["unk"] or 0, "[UNK]")

@@ -25,6 +25,7 @@ STOPPING_KEYS = ("eos", "eot", "eom", "fim_pad", "fim_rep", "fim_sep")
 
 
 def fill_in_ids(ids: Mapping[str, int]) -> dict[str, int]:
+    """Finds the markers for filling in code by their spelling, and returns their ids by key."""
     return {
         key: ids[text]
         for key, spellings in _FILL_IN.items()
@@ -38,7 +39,10 @@ def ends_by_spelling(ids: Mapping[str, int], pre: str) -> list[int]:
 
 
 def never_ending(ids: Mapping[str, int]) -> set[int]:
-    """In gpt-oss `<|end|>` closes a message and not the turn. In Gemma 4 `</s>` is just HTML."""
+    """Returns the ids that look like ends and are not.
+
+    In gpt-oss `<|end|>` closes a message and not the turn. In Gemma 4 `</s>` is just HTML.
+    """
     calls = "<|call|>" in ids or "<|calls|>" in ids
     exceptions = {
         "<|end|>": calls and ("<|return|>" in ids or "<|flush|>" in ids),

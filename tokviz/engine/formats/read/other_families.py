@@ -21,7 +21,7 @@ def refusal(place: object, family: str) -> TokvizError:
 
 
 def check_json(path: Path, document: dict[str, Any], configs: Configs) -> None:
-    """For a table of tokens that has no merges beside it."""
+    """Refuses a table of tokens without merges if it is Marian's or a speech model's."""
     family = configs.family()
     if "marian" in family or path.with_name(_MARIAN_MODELS[0]).is_file():
         raise refusal(path, _MARIAN)
@@ -34,6 +34,7 @@ def check_json(path: Path, document: dict[str, Any], configs: Configs) -> None:
 
 
 def check_lines(path: Path, head: list[str]) -> None:
+    """Refuses a file whose first lines are those of RWKV's vocabulary."""
     if all(_RWKV_LINE.fullmatch(line.strip()) for line in head):
         raise refusal(path, RWKV)
 

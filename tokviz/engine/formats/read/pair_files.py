@@ -97,6 +97,7 @@ def from_pairs(
     specials: Mapping[str, int],
     format_name: str,
 ) -> Tokenizer:
+    """Builds a byte-level BPE tokenizer from the two ids that each merged id is made of."""
     spellings = _spell_all(pairs)
     ids = {text: token_id for token_id, text in reversed(spellings.items())}
     rows = [(*pair, token_id) for token_id, pair in sorted(pairs.items())]

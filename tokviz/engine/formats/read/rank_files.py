@@ -111,7 +111,7 @@ def _spell_base64(text: str) -> str:
 
 
 def parse_ranks(lines: list[str]) -> dict[str, int]:
-    """Each token in its byte-level spelling, and its rank."""
+    """Returns each token in its byte-level spelling, and its rank."""
     ranks: dict[str, int] = {}
     line_of_rank: dict[int, int] = {}
     for number, line in enumerate(lines, 1):
@@ -135,6 +135,10 @@ def parse_ranks(lines: list[str]) -> dict[str, int]:
 
 
 def read(lines: list[str]) -> Tokenizer:
+    """Reads a rank file.
+
+    A published one gets its pattern and special tokens, and any other a guess.
+    """
     ranks = parse_ranks(lines)
     # Blank lines and stray spaces must not hide a published file, and with it its special tokens.
     as_published = "".join(f"{' '.join(fields)}\n" for fields in map(str.split, lines) if fields)
@@ -148,7 +152,10 @@ def read(lines: list[str]) -> Tokenizer:
 
 
 def as_variant(base: Tokenizer, name: str) -> Tokenizer:
-    """tiktoken spells 200018 in two ways. The base's spelling comes last, and so names the id."""
+    """Adds a variant's special tokens to its base.
+
+    tiktoken spells 200018 in two ways. The base's spelling comes last, and so names the id.
+    """
     more = VARIANTS[name].special_tokens
     added = (AddedToken(token_id, text, special=True) for text, token_id in more.items())
     ordered = sorted([*added, *base.added_tokens], key=lambda token: token.id)
@@ -156,7 +163,10 @@ def as_variant(base: Tokenizer, name: str) -> Tokenizer:
 
 
 def _likeliest_split(ranks: dict[str, int]) -> str:
-    """Tokens are learned inside pieces, so the right pattern cuts through the fewest of them."""
+    """Guesses the split pattern: the one that cuts through the fewest tokens.
+
+    Tokens are learned inside pieces, so the right pattern leaves them whole.
+    """
     sample = list(ranks)[:: len(ranks) // 4000 + 1]
     texts = [byte_level.unspell(token).decode(errors="ignore") for token in sample]
 
@@ -193,6 +203,7 @@ def read_tekken(root: JsonNode) -> Tokenizer:
 def from_ranks(
     ranks: dict[str, int], offset: int, source: str, specials: Mapping[str, int], format_name: str
 ) -> Tokenizer:
+    """Builds a tokenizer whose ids are the ranks plus `offset`, with the split pattern `source`."""
     vocab = Vocabulary({token: rank + offset for token, rank in ranks.items()})
     if len(vocab.spellings) < len(ranks):
         twice = next(i for token, i in vocab.ids.items() if vocab.spellings[i] != token)

@@ -27,7 +27,7 @@ USUAL_SPECIALS = [spelling for group in _USUAL_SPELLINGS.values() for spelling i
 
 
 def declare(tokenizer: Tokenizer, ids: Mapping[str, int | None], source: str) -> Tokenizer:
-    """Give roles to these tokens, in place of those that had them."""
+    """Gives roles to these tokens, in place of those that had them."""
     roles = {
         name: Role(token_id, source)
         for name, token_id in ids.items()
@@ -37,7 +37,10 @@ def declare(tokenizer: Tokenizer, ids: Mapping[str, int | None], source: str) ->
 
 
 def guess(tokenizer: Tokenizer, *, declared: bool) -> Tokenizer:
-    """Fill the open roles by spelling. If a file `declared` roles, those it left out stay empty."""
+    """Fills the open roles by spelling.
+
+    If a file `declared` roles, those that it left out stay empty.
+    """
     added = {token.content: token.id for token in tokenizer.added_tokens}
     ids = {
         role: next((added[text] for text in spellings if text in added), None)

@@ -65,7 +65,7 @@ _MESSAGES = {
 
 @cache
 def _message_class() -> Any:
-    """Built at run time, as generated code would tie us to one version of protobuf."""
+    """Builds the protobuf class at run time, as generated code would tie us to one version."""
     from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
     file: Any = descriptor_pb2.FileDescriptorProto(name="tokviz_sentencepiece.proto")

@@ -97,7 +97,7 @@ def _read_model(node: JsonNode) -> Model:
 
 
 def _infer_type(node: JsonNode) -> str:
-    """Older files, GPT-2's among them, do not name their model."""
+    """Tells the model from its keys, since older files, GPT-2's among them, do not name it."""
     if node["merges"]:
         return "BPE"
     if isinstance(node["vocab"].value, list):
@@ -158,7 +158,10 @@ def read_added_token(node: JsonNode, token_id: int) -> AddedToken:
 def _read_added_tokens(
     node: JsonNode, vocab: Vocabulary
 ) -> tuple[tuple[AddedToken, ...], list[str]]:
-    """tokenizers ignores the declared ids, and numbers new tokens on from the vocabulary's size."""
+    """Returns the added tokens, and a note if any does not get its declared id.
+
+    tokenizers ignores the declared ids, and numbers new tokens on from the vocabulary's size.
+    """
     tokens: dict[str, AddedToken] = {}
     shifts = []
     next_id = len(vocab)
@@ -180,7 +183,10 @@ def _read_added_tokens(
 
 
 def _with_piece_normalizer(node: JsonNode, later: tuple[Stage, ...]) -> tuple[Stage, ...]:
-    """Version 2.0 has a stage of its own for what Metaspace and ByteLevel do before they cut."""
+    """Puts the piece normalizer before the `later` stages.
+
+    Version 2.0 has a stage of its own for what Metaspace and ByteLevel do before they cut.
+    """
     if not node:
         return later
     tag = node["type"].of(str)

@@ -37,7 +37,7 @@ def _partner_name(path: Path) -> str:
 
 
 def find_partner(path: Path) -> Path | None:
-    """The other file of the two. They may share a prefix, as in `roberta-vocab.json`."""
+    """Finds the other file of the two. They may share a prefix, as in `roberta-vocab.json`."""
     names = [
         path.name.removesuffix(own) + other
         for pair in _PARTNERS
@@ -50,6 +50,7 @@ def find_partner(path: Path) -> Path | None:
 
 
 def partner(path: Path) -> Path:
+    """Returns the other file of the two, or refuses if it is missing."""
     if found := find_partner(path):
         return found
     raise TokvizError(
@@ -70,7 +71,10 @@ def _read_merges_file(path: Path, ids: dict[str, int]) -> MergeList:
 
 
 def _missing_merges(ids: dict[str, int], merged: set[int]) -> tuple[str, ...]:
-    """A file that ends too early is still well formed. Only the vocabulary shows what it lacks."""
+    """Notes or refuses merges that are too few for the vocabulary.
+
+    A file that ends too early is still well formed. Only the vocabulary shows what it lacks.
+    """
     unmade = sum(
         any(token[:cut] in ids and token[cut:] in ids for cut in range(1, min(len(token), 99)))
         for token, token_id in ids.items()
@@ -84,6 +88,7 @@ def _missing_merges(ids: dict[str, int], merged: set[int]) -> tuple[str, ...]:
 
 
 def read_bpe(vocab_path: Path, merges_path: Path, configs: Configs) -> Tokenizer:
+    """Reads the two files, and guesses the pipeline from the tokens and the configs."""
     with reading(vocab_path):
         ids = JsonNode.parse(text_of(read_bytes(vocab_path))).ids_by_token()
     with reading(merges_path):
@@ -142,13 +147,16 @@ def _with_word_ends(tokenizer: Tokenizer) -> Tokenizer:
 
 
 def _is_lower_case(ids: dict[str, int]) -> bool:
-    """An uncased vocabulary has capitals only in markers such as [CLS]."""
+    """Tells whether the vocabulary is uncased, with capitals only in markers such as [CLS]."""
     capitals = unicode.lowercase().keys()
     return all(token[:1] in "[<" or capitals.isdisjoint(token) for token in ids)
 
 
 def _shifted_lines(lines: list[str]) -> tuple[str, ...]:
-    """The id is the line's number, so a stray line end changes all later ids without an error."""
+    """Notes the first stray line end.
+
+    The id is the line's number, so a stray line end changes all later ids without an error.
+    """
     for number, line in enumerate(lines, 1):
         if not line or "\r" in line:
             oddity = (

@@ -36,6 +36,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def text_of(data: bytes) -> str:
+    """Decodes the bytes as UTF-8, or as their byte order mark says."""
     try:
         return data.decode(marked_encoding(data) or "utf-8")
     except UnicodeDecodeError as error:
@@ -56,7 +57,7 @@ def lines_of(text: str) -> list[str]:
 
 @contextmanager
 def at(place: str) -> Iterator[None]:
-    """Say where damage lies that is found by code which does not know."""
+    """Adds the place to the message of any `Damaged` that the block raises."""
     try:
         yield
     except Damaged as error:
@@ -106,7 +107,7 @@ class JsonNode:
             yield key, JsonNode(value, f"{self.place}[{quoted(key)}]")
 
     def of(self, kind: type[T], default: T | None = None) -> T:
-        """The value, which must be of this kind. With a default it may be missing or null."""
+        """Returns the value, which must be of this kind, or the default if it is null."""
         if self.value is None and default is not None:
             return default
         if type(self.value) is not kind:
@@ -130,5 +131,6 @@ class JsonNode:
         return table
 
     def wrong(self, expected: str) -> Damaged:
+        """Returns the error which says that this value should have been `expected`."""
         found = "is missing" if self.value is None else f"is {quoted(self.value)}"
         return Damaged(f"{self.place or 'the content'} should be {expected}, and {found}")

@@ -15,7 +15,7 @@ from tokviz.engine.models.ranking import MergeList
 def read_merges(
     entries: Sequence[Any], ids: dict[str, int], place: Callable[[int], str], prefix: str = ""
 ) -> MergeList:
-    """Entries are `"a b"` or `["a", "b"]`. `place` names an entry, given its index."""
+    """Reads merges given as `"a b"` or `["a", "b"]`. `place` names an entry, given its index."""
     flat: list[int] = []
     skipped = len(prefix)
     for index, entry in enumerate(entries):
@@ -37,7 +37,7 @@ def read_merges(
 
 
 def as_merge_list(model: BPE) -> MergeList:
-    """The merges that give the same tokens as a model that ranks by joined text.
+    """Returns the merges that give the same tokens as a model that ranks by joined text.
 
     Such a model allows any split of a token, but BPE reaches each token by only one. It is what
     remains of the token's own text when the last merge is held back.

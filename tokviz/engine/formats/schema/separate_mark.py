@@ -17,7 +17,10 @@ _END_OF_A_WORD = Pattern(r"(?<=\S)(?!\S)")
 
 
 def as_glued(tokenizer: Tokenizer) -> Tokenizer:
-    """The same ids, in a form that tokenizers can run. Any other tokenizer comes back as it is."""
+    """Returns the tokenizer in a form that tokenizers can run, with the same ids.
+
+    One without a separate mark comes back as it is.
+    """
     model = tokenizer.bpe
     if not (model and model.separate_suffix):
         return tokenizer
@@ -51,7 +54,10 @@ def as_separate(tokenizer: Tokenizer) -> Tokenizer:
 
 
 def _kinds_overlap(tokenizer: Tokenizer) -> bool:
-    """Normalized tokens are matched after the others. In the file, all are matched at once."""
+    """Tells whether a normalized added token can overlap another kind.
+
+    Normalized tokens are matched after the others. In the file, all are matched at once.
+    """
     first = [token.content for token in tokenizer.added_tokens if not token.normalized]
     later = [token.content for token in tokenizer.added_tokens if token.normalized]
     ends = (text[start:] for text in later for start in range(len(text)))

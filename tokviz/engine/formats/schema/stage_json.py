@@ -28,7 +28,7 @@ class StageKind(NamedTuple):
     classes: tuple[type[Any], ...]
 
     def read(self, node: JsonNode, depth: int = 0) -> tuple[Any, ...]:
-        """The stages in order, with sequences flattened."""
+        """Returns the stages in order, with sequences flattened."""
         if not node:
             return ()
         tag = node["type"].of(str)
@@ -46,6 +46,7 @@ class StageKind(NamedTuple):
             return (cls(**values),)
 
     def write(self, stages: Sequence[Any], spell: Callable[[int], str]) -> Json | None:
+        """Returns the JSON of one stage, a `Sequence` of several, or None for none."""
         written = [
             _write_template(stage, spell)
             if isinstance(stage, post.TemplateProcessing)

@@ -24,7 +24,7 @@ def _bpe(tokenizer: Tokenizer) -> BPE:
 
 
 def split_pattern(tokenizer: Tokenizer) -> Pattern | None:
-    """The pattern that cuts the text, for formats that have room for one at most."""
+    """Returns the pattern that cuts the text, for formats that have room for one at most."""
     cuts = [step for step in tokenizer.steps if isinstance(step, Cut)]
     if len(cuts) > 1 or (cuts and not isinstance(cuts[0], Split)):
         raise Unsupported("splitting that takes more than one pattern")

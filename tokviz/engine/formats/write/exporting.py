@@ -1,4 +1,4 @@
-"""Makes a tokenizer's files in any format, reads them back and compares the ids."""
+"""The formats that can be written, what each can hold, and an export that checks its ids."""
 
 import os
 import tempfile
@@ -37,6 +37,8 @@ class ChangedIds(TokvizError):
 
 @dataclass(frozen=True)
 class Format:
+    """One format that can be written: its files, and how much of a tokenizer they hold."""
+
     label: str
     # By file name. A format of several files is saved to a folder.
     writers: Mapping[str, Callable[[Tokenizer], bytes]]
@@ -135,7 +137,10 @@ class Export:
 
 
 def _entries_tell_nothing(original: Tokenizer, copy: Tokenizer) -> bool:
-    """Trying them all takes seconds. A copy that is built of the same parts cannot differ."""
+    """Tells whether the check of every vocabulary entry can be skipped.
+
+    Trying them all takes seconds. A copy that is built of the same parts cannot differ.
+    """
 
     def parts(tokenizer: Tokenizer) -> tuple[object, ...]:
         model, ranking = tokenizer.model, tokenizer.bpe and tokenizer.bpe.ranking
@@ -146,7 +151,7 @@ def _entries_tell_nothing(original: Tokenizer, copy: Tokenizer) -> bool:
 
 
 def _differs_by_nature(tokenizer: Tokenizer) -> bool:
-    """No `tokenizer.json` can follow SentencePiece in every corner, so a warning has to do."""
+    """Tells whether it has SentencePiece rules that no `tokenizer.json` follows exactly."""
     return isinstance(tokenizer.model, SentencePieceUnigram) or any(
         isinstance(stage, SentencePieceNormalizer) and stage.precompiled_charsmap
         for stage in tokenizer.normalizers
@@ -193,7 +198,7 @@ def _read_back(files: Mapping[str, bytes], original: Tokenizer, format_name: str
 
 
 def cannot_hold(tokenizer: Tokenizer, format_name: str) -> str | None:
-    """What the format has no place for, if that rules the export out."""
+    """Returns what the format has no place for, if that rules the export out."""
     try:
         if format_name not in _OF_PAIRS:
             vocabulary(tokenizer, with_added=False)
@@ -211,7 +216,7 @@ def cannot_hold(tokenizer: Tokenizer, format_name: str) -> str | None:
 
 
 def may_change_ids(tokenizer: Tokenizer, format_name: str) -> bool:
-    """Whether it loses a stage. Only reading the export back shows what that does."""
+    """Tells whether the format loses a stage. Only reading it back shows what that does."""
     if format_name in _WHOLE_PIPELINE:
         return False
     cuts = [step for step in tokenizer.steps if isinstance(step, Cut)]

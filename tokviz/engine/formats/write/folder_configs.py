@@ -26,7 +26,10 @@ _TOKEN_LISTS = ("additional_special_tokens", "extra_special_tokens")
 
 
 def saved_configs(tokenizer: Tokenizer, *, keep_class: bool = False) -> dict[str, Document]:
-    """By file name. Added tokens and templates have one place each, so their old files go."""
+    """Returns the configs to save, by file name.
+
+    Added tokens and templates have one place each, so their old files are left out.
+    """
     meta = tokenizer.meta
     carried = (TOKENIZER_CONFIG, SPECIAL_TOKENS_MAP, *MODEL_CONFIGS)
     documents = {
@@ -53,18 +56,20 @@ def saved_configs(tokenizer: Tokenizer, *, keep_class: bool = False) -> dict[str
 
 
 def text_config(config: Document) -> Document:
-    """The part of `config.json` that holds the vocabulary's size, also in a multimodal model."""
+    """Returns the part of `config.json` that holds the vocabulary's size, also in a multimodal
+    model.
+    """
     inner = config.get("text_config")
     return inner if isinstance(inner, dict) else config
 
 
 def content_of(entry: object) -> object:
-    """Configs give a token as its spelling, or as an object with its flags."""
+    """Returns a token's spelling, which a config gives bare or in an object with its flags."""
     return entry.get("content") if isinstance(entry, Mapping) else entry
 
 
 def drop_tokens(document: Mapping[str, Any], stays: Callable[[str], bool]) -> Document:
-    """A config without its mentions of the spellings that do not stay."""
+    """Returns a config without its mentions of the spellings that do not stay."""
 
     def kept(entry: object) -> bool:
         content = content_of(entry)
@@ -92,7 +97,10 @@ def _write_roles(documents: dict[str, Document], tokenizer: Tokenizer) -> None:
 
 
 def role_spellings(tokenizer: Tokenizer) -> Iterator[tuple[str, str]]:
-    """transformers makes a role's token special, so a model's id for a plain token stays an id."""
+    """Yields each role's key in the configs, and its token's spelling.
+
+    transformers makes a role's token special, so a model's id for a plain token stays an id.
+    """
     for name, role in tokenizer.meta.roles.items():
         added = tokenizer.added_by_id.get(role.id)
         if name == "turn_start" and role.source == GUESS:
@@ -102,7 +110,7 @@ def role_spellings(tokenizer: Tokenizer) -> Iterator[tuple[str, str]]:
 
 
 def _write_stages(own: Document, tokenizer: Tokenizer) -> None:
-    """Some versions of transformers let these entries override `tokenizer.json`."""
+    """Updates the entries that some versions of transformers let override `tokenizer.json`."""
     own["added_tokens_decoder"] = {
         str(token_id): {key: value for key, value in sorted(asdict(token).items()) if key != "id"}
         for token_id, token in sorted(as_glued(tokenizer).added_by_id.items())
@@ -121,7 +129,7 @@ def _write_stages(own: Document, tokenizer: Tokenizer) -> None:
 
 
 def _name_generic_class(own: Document, tokenizer: Tokenizer) -> None:
-    """What the old class implied is written out."""
+    """Names the generic class in the config, and writes out what the old class implied."""
     if str(own.get("tokenizer_class")).startswith(_PADDED_ON_THE_LEFT):
         own.setdefault("padding_side", "left")
     own.pop("auto_map", None)

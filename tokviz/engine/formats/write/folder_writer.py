@@ -20,10 +20,10 @@ _GENERIC_CLASSES = (GENERIC_CLASS, "TokenizersBackend", None)
 
 
 def folder_files(tokenizer: Tokenizer, *, keep_class: bool = False) -> dict[str, bytes]:
-    """The folder's files, by their paths in it.
+    """Returns the folder's files, by their paths in it.
 
-    `keep_class` is for a small change to a published model. transformers then goes on building
-    the stages that it built before, which need not be those of `tokenizer.json`.
+    `keep_class` is for a small change to a published model. transformers then goes on building the
+    stages that it built before, which need not be those of `tokenizer.json`.
     """
     tokenizer = tokenizer.with_special_tokens(_plain_role_tokens(tokenizer))
     files = {"tokenizer.json": tokenizer_json_writer.write(tokenizer)}
@@ -61,7 +61,10 @@ def _class_notes(tokenizer: Tokenizer) -> Iterator[str]:
 
 
 def _plain_role_tokens(tokenizer: Tokenizer) -> list[str]:
-    """transformers makes these special, so the file does too, and all its readers agree."""
+    """Returns the tokens that have a role and are not added tokens.
+
+    transformers makes these special, so the file does too, and all its readers agree.
+    """
     added = {token.content for token in tokenizer.added_tokens}
     return sorted({spelling for _, spelling in role_spellings(tokenizer)} - added)
 

@@ -51,7 +51,7 @@ def write(tokenizer: Tokenizer) -> bytes:
 
 
 def vocabulary(tokenizer: Tokenizer, *, with_added: bool) -> dict[str, int]:
-    """Spellings to ids, in the order of the ids."""
+    """Maps spellings to ids, in the order of the ids, and refuses what such a map cannot hold."""
     vocab = tokenizer.model.vocab
     if isinstance(tokenizer.model, BPE):
         if tokenizer.model.alphabet:
@@ -98,7 +98,7 @@ def _model(tokenizer: Tokenizer) -> Json:
 
 
 def _for_oniguruma(stage: Stage) -> Stage:
-    """A user's own pattern is in tiktoken's dialect, and the file's readers use Oniguruma."""
+    """Rewrites a pattern from tiktoken's dialect for Oniguruma, which the file's readers use."""
     if not isinstance(stage, Split) or stage.pattern.syntax != "fancy_regex":
         return stage
     source = re.sub(
