@@ -10,12 +10,13 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 import benchmarks
-from benchmarks.measure import DATA
+from benchmarks.measure import DATA, fresh, load_kernel
 
 
 def main():
     if not DATA.is_dir():
         sys.exit(f"{DATA} is missing. docs/development.md says what TOKVIZ_TEST_DATA must hold.")
+    fresh(load_kernel)  # so that its cache is warm
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| Work | tokviz | Beside | Ratio | Target |\n|---|---|---|---|---|")
     for found in iter_modules(benchmarks.__path__, "benchmarks."):

@@ -2,6 +2,7 @@ import json
 import random
 import tempfile
 import time
+from itertools import islice
 from pathlib import Path
 
 from benchmarks.measure import DATA, Row, english, fresh, seconds, seconds_and_peak
@@ -32,21 +33,21 @@ def _ours(path):
 
     tok, reports = tokviz.load(_QWEN), []
     taken = seconds(lambda: reports.append(tokviz.audit(tok, path, max_length=512)))
-    return taken, int(reports[0].lengths.sum())
+    return taken, reports[0].lengths
 
 
 def _peak(path):
     return seconds_and_peak(lambda: _ours(path))[1]
 
 
-def _transformers(path):
+def _transformers(path, count):
     from transformers import AutoTokenizer
 
     tok, sizes = AutoTokenizer.from_pretrained(_QWEN), []
     with path.open(encoding="utf-8") as file:
-        chats = [json.loads(line)["messages"] for line in file]
+        chats = [json.loads(line)["messages"] for line in islice(file, count)]
     encoded = (tok.apply_chat_template(chat, return_dict=False) for chat in chats)
-    return seconds(lambda: sizes.extend(map(len, encoded))), sum(sizes)
+    return seconds(lambda: sizes.extend(map(len, encoded))), sizes
 
 
 def _first_results(path):
@@ -68,10 +69,12 @@ def _first_results(path):
 def audit_speed(count=100_000):
     with tempfile.TemporaryDirectory() as folder:
         fresh(write_chats, path := Path(folder, "chats.jsonl"), count)
-        (ours, tokens), (theirs, expected) = fresh(_ours, path), fresh(_transformers, path)
-        assert tokens == expected
-        work = f"Audit {count:,} chats of {tokens // count} tokens"
-        yield Row(work, ours, "apply_chat_template, only tokenizing", theirs, unit="s")
+        # The peer does one chat after another, so a fifth of them take a fifth of the time.
+        ours, lengths = fresh(_ours, path)
+        theirs, expected = fresh(_transformers, path, count // 5)
+        assert lengths[: len(expected)].tolist() == expected
+        work = f"Audit {count:,} chats of {lengths.mean():.0f} tokens"
+        yield Row(work, ours, "apply_chat_template", theirs.times(5), 0.25, "s")
         yield Row("First results of that audit", fresh(_first_results, path), "budget", 2)
 
 

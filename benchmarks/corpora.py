@@ -1,13 +1,12 @@
 """`tokviz stats` and `tokviz count` with Llama 3, on source code and novels that do not repeat.
 
-The commands are timed whole, with the loading of the tokenizer. So is gigatoken. For tiktoken, only
-the encoding of text that is already in memory is timed.
+The commands are timed whole, with the loading of the tokenizer. That includes loading the
+kernel. For tiktoken, only the encoding of text that is already in memory is timed.
 """
 
 import io
 import json
 import string
-import sys
 import tempfile
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -23,7 +22,6 @@ from benchmarks.measure import (
 )
 
 LLAMA3 = DATA / "hf" / "llama3" / "tokenizer.json"
-_ENGINES = {"gigatoken": "with fast", "tokviz": "without fast"}
 
 
 def _texts(size):
@@ -52,17 +50,14 @@ def _corpus(size, copies=1):
         yield folder
 
 
-def _command(name, folder, engine):
+def _command(name, folder):
     """Gives the number of tokens."""
     from tokviz.cli import main
 
-    if engine == "tokviz":
-        sys.modules["gigatoken"] = None  # as if it were not installed
     where = [folder] if name == "count" else ["--corpus", folder]
     with redirect_stdout(io.TextIOWrapper(output := io.BytesIO(), write_through=True)):
         main([name, str(LLAMA3), *where, "--raw", "--json"])
         result = json.loads(output.getvalue())
-    assert (result if name == "count" else result["rows"][0])["counted_by"] == engine
     return sum(row["tokens"] for row in result["files" if name == "count" else "rows"])
 
 
@@ -81,14 +76,7 @@ def _read(folder):
 
 def _tiktoken(folder):
     encoding, texts = tiktoken_encoding("llama3"), _read(folder)
-    return seconds(lambda: [len(encoding.encode_ordinary(text)) for text in texts])
-
-
-def _gigatoken(folder):
-    import gigatoken
-
-    tokenizer = gigatoken.Tokenizer(str(LLAMA3))
-    return sum(len(tokenizer.encode(text)) for text in _read(folder))
+    return _timed(lambda: sum(len(encoding.encode_ordinary(text)) for text in texts))
 
 
 def _first_measure(folder):
@@ -102,28 +90,18 @@ def _first_measure(folder):
 
 def corpus_speed(size=10**8):
     with _corpus(size) as folder:
-        tiktoken, (gigatoken, _) = fresh(_tiktoken, folder), fresh(_timed, _gigatoken, folder)
-        totals = set()
-        for name, engine, target in [
-            ("stats", "gigatoken", 1.5),
-            ("stats", "tokviz", 3),
-            ("count", "tokviz", None),
-            ("count", "gigatoken", 0.5),
-        ]:
-            taken, total = fresh(_timed, _command, name, folder, engine)
-            totals.add(total)
-            work = f"`{name}` on {size // 10**6} MB, {_ENGINES[engine]}"
-            yield Row(work, taken, "tiktoken", tiktoken, target, "s")
-        yield Row(work, taken, "gigatoken alone", gigatoken, None, "s")
-        assert len(totals) == 1
+        tiktoken, expected = fresh(_tiktoken, folder)
+        for name, target in [("count", 0.4), ("stats", 0.8)]:
+            taken, total = min(fresh(_timed, _command, name, folder) for _ in range(2))
+            assert abs(total - expected) < expected / 10_000  # a few files spell special tokens
+            yield Row(f"`{name}` on {size // 10**6} MB", taken, "tiktoken", tiktoken, target, "s")
         yield Row("First partial measure of that", fresh(_first_measure, folder), "budget", 2)
 
 
 def corpus_memory(size=10**8, copies=10):
     with _corpus(size, copies) as folder:
-        for engine, setting in _ENGINES.items():
-            work = f"Memory of all processes, `stats` on {size * copies // 10**6:,} MB, {setting}"
-            yield Row(work, fresh(_peak, "stats", folder, engine), "budget", 1500, unit="MB")
+        work = f"Memory of all processes, `stats` on {size * copies // 10**6:,} MB"
+        yield Row(work, fresh(_peak, "stats", folder), "budget", 800, unit="MB")
 
 
 BENCHMARKS = (corpus_speed, corpus_memory)

@@ -1,7 +1,11 @@
-"""Ids in bulk, opening a tokenizer, and growth with the size of the text."""
+"""Ids in bulk, opening and saving a tokenizer, and growth with the size of the text."""
 
-import sys
-from pathlib import Path
+import io
+import os
+import tempfile
+from contextlib import redirect_stdout
+from dataclasses import replace
+from functools import partial
 
 from benchmarks.measure import (
     DATA,
@@ -9,19 +13,19 @@ from benchmarks.measure import (
     best_in_turns,
     english,
     fresh,
-    median_of_fresh,
+    load_kernel,
     seconds,
     seconds_and_peak,
     source_files,
     tiktoken_encoding,
 )
 
-SOURCES = {"cl100k": "tiktoken/cl100k_base.tiktoken"}
 NOVELS = {"Russian": "ru-anna-karenina.txt", "Chinese": "zh-hongloumeng.txt"}
+TARGETS = {"English": 0.3, "code": 0.3, "Russian": 0.5, "Chinese": 0.9}  # beside tiktoken
 
 
 def _path(name):
-    return DATA / SOURCES.get(name, f"hf/{name}/tokenizer.json")
+    return DATA / "hf" / name / "tokenizer.json"
 
 
 def _text(language):
@@ -30,40 +34,52 @@ def _text(language):
     return english() if language == "English" else "".join(source_files(10**7))
 
 
-def _ours(name, language, insertion=""):
+def _ready(tokenizer):
+    """Gives a copy that has its tables for the kernel, and has not met any piece."""
+    from tokviz.engine.encoding import tiers
+
+    copy = type(tokenizer)(replace(tokenizer._inner))
+    tiers.expect_work(copy._inner, tiers.LARGE_JOB)
+    return copy
+
+
+def _ours(name, languages):
     import tokviz
 
-    tokenizer, text = tokviz.load(_path(name)), _text(language)
-    text = text[: len(text) // 2] + insertion + text[len(text) // 2 :]
-    return seconds(lambda: tokenizer.encode(text).ids)
+    tokenizer = tokviz.load(_path(name))
+    return [seconds(partial(_ready(tokenizer).encode, _text(each))) for each in languages]
 
 
-def _tiktoken(name, language):
-    encoding, text = tiktoken_encoding(name), _text(language)
-    return seconds(lambda: encoding.encode_ordinary(text))
+def _our_first_call():
+    import tokviz
+
+    return seconds(partial(tokviz.load(_path("llama3")).encode, english()))
 
 
-def _tokenizers(name, version):
-    if version == 1:
-        sys.path.insert(0, str(Path(sys.prefix, "tokenizers-1")))
-    import tokenizers
-
-    tokenizer, lines = tokenizers.Tokenizer.from_file(str(_path(name))), english().split("\n")
-    tokenizer = tokenizer.compile() if version == 1 else tokenizer
-    return seconds(lambda: tokenizer.encode_batch(lines))
+def _tiktoken():
+    encoding = tiktoken_encoding("llama3")
+    return [seconds(partial(encoding.encode_ordinary, _text(each))) for each in TARGETS]
 
 
-def _gigatoken(name):
+def _gigatoken():
     import gigatoken
 
-    tokenizer, text = gigatoken.Tokenizer(str(_path(name))), english()
-    return seconds(lambda: tokenizer.encode(text))
+    load = partial(gigatoken.Tokenizer, str(_path("llama3")))  # anew, as it too remembers pieces
+    return [seconds(partial(load().encode, _text(each))) for each in TARGETS]
+
+
+def _tokenizers(name):
+    from tokenizers import Tokenizer
+
+    return seconds(
+        partial(Tokenizer.from_file(str(_path(name))).encode_batch, english().split("\n"))
+    )
 
 
 def _open_ours():
-    import tokviz
+    from tokviz import load
 
-    return seconds(lambda: tokviz.load(_path("llama3")).count("Hello, world"))
+    return seconds(lambda: load(_path("llama3")).count("Hello, world"))
 
 
 def _open_theirs():
@@ -72,41 +88,63 @@ def _open_theirs():
     return seconds(lambda: Tokenizer.from_file(str(_path("llama3"))).encode("Hello, world"))
 
 
+def _save():
+    import tokviz
+
+    tokenizer = tokviz.load(_path("llama3").parent)
+    with tempfile.TemporaryDirectory() as folder:
+        return seconds(lambda: tokenizer.save(folder, format="folder"))
+
+
+def _diff():
+    from tokviz.cli import main
+
+    words = ["diff", str(_path("llama3")), str(DATA / "tiktoken/llama3/tokenizer.model")]
+    with redirect_stdout(io.TextIOWrapper(io.BytesIO())):
+        return seconds(lambda: main(words))
+
+
 def _cost(size):
     import tokviz
 
-    tokenizer, text = tokviz.load(_path("gpt2")), english(size)
+    tokenizer, text = _ready(tokviz.load(_path("gpt2"))), english(size)
     return seconds_and_peak(lambda: tokenizer.encode(text).offsets)
 
 
-def _beside_tiktoken(name, language, target):
-    ours, theirs = best_in_turns((_ours, name, language), (_tiktoken, name, language))
-    return Row(f"Ids of the {language} text, {name}", ours, "tiktoken", theirs, target)
+def _compile():
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["TOKVIZ_KERNEL_CACHE"] = folder
+        return seconds(load_kernel)
 
 
-def bulk():
-    for name, language, target in [
-        *((name, "English", 1.1) for name in ("gpt2", "cl100k")),
-        *((name, language, 4) for language in NOVELS for name in ("gpt2", "cl100k")),
-    ]:
-        yield _beside_tiktoken(name, language, target)
-    ours = median_of_fresh(_ours, "gpt2", "English")
-    yield Row(
-        "Ids of the English text, gpt2",
-        ours,
-        "tokenizers 1.0, lines",
-        fresh(_tokenizers, "gpt2", 1),
-        None,
-    )
-    yield Row("Ids of the English text, gpt2", ours, "gigatoken", fresh(_gigatoken, "gpt2"), None)
+def llama3_ids():
+    calls = (_ours, "llama3", list(TARGETS)), [_tiktoken], [_gigatoken], [_our_first_call]
+    ours, tiktoken, gigatoken, first = best_in_turns(*calls)
+    for place, (language, target) in enumerate(TARGETS.items()):
+        yield Row(f"Ids of the {language} text", ours[place], "tiktoken", tiktoken[place], target)
+    for place, language in enumerate(TARGETS):
+        yield Row(f"Ids of the {language} text", ours[place], "gigatoken", gigatoken[place], 2)
+    work = "Ids of the English text, with the loading of the kernel"
+    yield Row(work, first, "tiktoken", tiktoken[0], None)
+
+
+def other_ids():
     for name in ("llama2", "bert-base-cased", "t5-small"):
-        times = fresh(_ours, name, "English"), "tokenizers 0.23, lines", fresh(_tokenizers, name, 0)
-        yield Row(f"Ids of the English text, {name}", *times)
+        ours = min(fresh(_ours, name, ["English"])[0] for _ in range(2))
+        work = f"Ids of the English text, {name}"
+        yield Row(work, ours, "tokenizers, in lines", fresh(_tokenizers, name), 0.2)
 
 
-def opening():
-    times = median_of_fresh(_open_ours), "tokenizers 0.23", median_of_fresh(_open_theirs)
-    yield Row("Open Llama 3, to the first count", *times, 2.5)
+def open_and_save():
+    ours, theirs, save, diff = best_in_turns([_open_ours], [_open_theirs], [_save], [_diff])
+    yield Row("Open Llama 3 and encode a line", ours, "tokenizers", theirs, 1.1)
+    yield Row("Save it as a checked folder", save, "tokenizers opening it", theirs, 6)
+    yield Row("`diff` it with its rank file", diff, "tokenizers opening it", theirs, 6)
+
+
+def compiling():
+    yield Row("Compile the kernel, once", fresh(_compile), "budget", 30, unit="s")
+    yield Row("Load it from the cache", fresh(seconds, load_kernel), "budget", 1, None)
 
 
 def growth():
@@ -115,16 +153,4 @@ def growth():
     yield Row("Peak memory for that", large_peak, "1 MB", small_peak, 12, "MB")
 
 
-def llama3():
-    for language, target in [("code", 1.6), ("Russian", 2.5), ("English", None), ("Chinese", None)]:
-        yield _beside_tiktoken("llama3", language, target)
-
-
-def rare_character():
-    for language in ("code", "Chinese"):
-        times = (median_of_fresh(_ours, "llama3", language, each) for each in ("\U00016ebc", ""))
-        work = f"Ids of the {language} text with one U+16EBC, llama3"
-        yield Row(work, next(times), "without it", next(times), 1.5)
-
-
-BENCHMARKS = (bulk, llama3, rare_character, opening, growth)
+BENCHMARKS = (llama3_ids, other_ids, open_and_save, compiling, growth)

@@ -37,14 +37,24 @@ class Row:
 
     def __str__(self):
         scale, ratio = 1000 if self.unit == "ms" else 1, self.ours / self.theirs
-        ours, theirs = (
-            f"{value * scale:,.{int(value * scale < 100)}f}" for value in (self.ours, self.theirs)
-        )
+        ours, theirs = (self._shown(value, scale) for value in (self.ours, self.theirs))
         verdict = (
             f"≤ {self.target:g}{'' if ratio <= self.target else ', missed'}" if self.target else ""
         )
-        beside = f"{self.peer}: {theirs} {self.unit}"
-        return f"| {self.work} | {ours} {self.unit} | {beside} | {ratio:.2f} | {verdict} |"
+        return f"| {self.work} | {ours} | {self.peer}: {theirs} | {ratio:.2f} | {verdict} |"
+
+    def _shown(self, value, scale):
+        figure = f"{value * scale:,.{int(value * scale < 100)}f} {self.unit}"
+        return f"{figure} on {value.cores:.1f} cores" if hasattr(value, "cores") else figure
+
+
+class Seconds(float):
+    """A time by the clock. `cores` is the processor time of all threads and children over it."""
+
+    def times(self, factor):
+        scaled = Seconds(self * factor)
+        scaled.cores = self.cores
+        return scaled
 
 
 def fresh(function, *arguments):
@@ -57,9 +67,16 @@ def median_of_fresh(function, *arguments):
 
 
 def best_in_turns(*calls):
-    """The least of five runs of each. They take turns, so that a slow minute slows them all."""
-    runs = [[fresh(*call) for call in calls] for _ in range(5)]
-    return list(map(min, zip(*runs, strict=True)))
+    """The least of three runs of each. They take turns, so that a slow minute slows them all.
+
+    For calls that give several times, it is the least of each of those.
+    """
+    runs = [[fresh(*call) for call in calls] for _ in range(3)]
+    return [_least(own) for own in zip(*runs, strict=True)]
+
+
+def _least(runs):
+    return list(map(min, zip(*runs, strict=True))) if isinstance(runs[0], list) else min(runs)
 
 
 def medians_of_fresh(function):
@@ -68,10 +85,23 @@ def medians_of_fresh(function):
     return list(map(statistics.median, zip(*runs, strict=True)))
 
 
+def _processor_time():
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
 def seconds(work):
-    start = time.perf_counter()
+    start, used = time.perf_counter(), _processor_time()
     work()
-    return time.perf_counter() - start
+    taken = Seconds(time.perf_counter() - start)
+    taken.cores = (_processor_time() - used) / taken
+    return taken
+
+
+def load_kernel():
+    from tokviz.engine.kernel import compiling
+
+    compiling.load()
 
 
 def megabytes():

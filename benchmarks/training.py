@@ -8,6 +8,7 @@ from benchmarks.measure import (
     english,
     english_files,
     fresh,
+    load_kernel,
     median_of_fresh,
     medians_of_fresh,
     seconds,
@@ -15,25 +16,27 @@ from benchmarks.measure import (
 )
 
 
-def _ours():
+def _ours(is_loaded=True):
     import tokviz
 
-    return seconds(lambda: tokviz.train(english_files(), 32_000, "gpt2"))
+    if is_loaded:
+        load_kernel()
+    train, files = tokviz.train, english_files()
+    return seconds(lambda: train(files, 32_000))
 
 
-def _tokenizers():
-    from tokenizers import Tokenizer, models, pre_tokenizers, trainers
+def _rustbpe():
+    import rustbpe
 
-    tokenizer = Tokenizer(models.BPE())
-    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-    alphabet = pre_tokenizers.ByteLevel.alphabet()
-    trainer = trainers.BpeTrainer(vocab_size=32_000, initial_alphabet=alphabet, show_progress=False)
-    return seconds(lambda: tokenizer.train(list(map(str, english_files())), trainer))
+    texts = [path.read_bytes().decode() for path in english_files()]
+    parts = [text[at : at + 10_000] for text in texts for at in range(0, len(text), 10_000)]
+    return seconds(lambda: rustbpe.Tokenizer().train_from_iterator(iter(parts), 32_000))
 
 
 def _ours_unsplit(size, merges):
     import tokviz
 
+    load_kernel()
     text = english(size)
     return seconds(lambda: tokviz.train([text], 256 + merges, None))
 
@@ -54,6 +57,7 @@ def _unsplit_memory():
 def _our_wordpiece():
     import tokviz
 
+    load_kernel()
     return seconds(lambda: tokviz.train(english_files(), 8000, model="wordpiece"))
 
 
@@ -76,6 +80,7 @@ def _our_unigram():
     """The time, and the tokens of the held-out novel."""
     import tokviz
 
+    load_kernel()
     (novels, held_out), trained = _novels_and_held_out(), []
     taken = seconds(lambda: trained.append(tokviz.train(novels, 8000, model="unigram")))
     return taken, trained[0].count(held_out)
@@ -102,13 +107,14 @@ def wordpiece():
 def unigram():
     our_time, our_tokens = medians_of_fresh(_our_unigram)
     their_time, their_tokens = medians_of_fresh(_sentencepiece)
-    yield Row("Train Unigram, 8,000 on five novels", our_time, "sentencepiece", their_time, 3)
+    yield Row("Train Unigram, 8,000 on five novels", our_time, "sentencepiece", their_time, 0.5)
     yield Row("Its tokens for the sixth", our_tokens, "sentencepiece", their_tokens, 1.03, "tokens")
 
 
-def with_splitting():
-    ours, theirs = best_in_turns([_ours], [_tokenizers])
-    yield Row("Train 32,000 tokens on 12 MB of English", ours, "tokenizers 0.23", theirs, 1.25)
+def bpe():
+    ours, theirs, first = best_in_turns([_ours], [_rustbpe], [_ours, False])
+    yield Row("Train BPE, 32,000 on 12 MB of English", ours, "rustbpe", theirs, 0.8)
+    yield Row("The same, with the loading of the kernel", first, "rustbpe", theirs, None)
 
 
 def unsplit():
@@ -123,4 +129,4 @@ def unsplit():
     )
 
 
-BENCHMARKS = (with_splitting, unsplit, wordpiece, unigram)
+BENCHMARKS = (bpe, unsplit, wordpiece, unigram)

@@ -266,7 +266,7 @@ def _launch(code):
 
 
 def launch():
-    runs = [(_launch(_OURS), _launch(_BARE)) for _ in range(31)]
+    runs = [(_launch(_OURS), _launch(_BARE)) for _ in range(15)]
     ours, bare = map(statistics.median, zip(*runs, strict=True))
     yield Row("Launch to painted tokens", ours, "a bare Qt window with numpy", bare, 3.5)
 

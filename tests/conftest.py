@@ -9,6 +9,9 @@ from tests.support import data, small
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 os.environ["TOKENIZERS_PARALLELISM"] = "false"
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or each child process spins idle threads as it starts
+# All test processes share one compiled kernel, which raises an error for an index out of bounds.
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
+os.environ.setdefault("TOKVIZ_KERNEL_CACHE", str(data.REPOSITORY / ".pytest_cache" / "kernel"))
 
 # The same examples on every run. TOKVIZ_EXAMPLES=5000 searches further.
 settings.register_profile(

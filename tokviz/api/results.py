@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tokviz.engine.common.arrays import IntArray
 from tokviz.engine.common.inputs import recording_inputs
+from tokviz.engine.encoding.many_texts import Ids
 from tokviz.engine.explain import explanation
 from tokviz.engine.files.output_files import write_output
 from tokviz.engine.files.output_kinds import BATCH
@@ -33,7 +34,7 @@ class Encoding:
     """
 
     def __init__(
-        self, tokenizer: engine.Tokenizer, columns: Columns, located: Callable[[], Columns]
+        self, tokenizer: engine.Tokenizer, columns: Ids, located: Callable[[], Columns]
     ) -> None:
         self._tokenizer, self._columns, self._located = tokenizer, columns, located
         self._columns.ids.flags.writeable = self._columns.type_ids.flags.writeable = False
@@ -77,7 +78,7 @@ class Encoding:
         return list(map(self._tokenizer.spell, self.ids.tolist()))
 
     def __len__(self) -> int:
-        return len(self._columns)
+        return len(self.ids)
 
     def __repr__(self) -> str:
         return f"<Encoding of {len(self):,} tokens>"

@@ -17,7 +17,7 @@ from tokviz.engine.editing import edits, id_map
 from tokviz.engine.editing.pruning import prune
 from tokviz.engine.editing.saving import save_tokenizer
 from tokviz.engine.editing.truncation import Truncation
-from tokviz.engine.encoding.words import encode_ids
+from tokviz.engine.encoding.many_texts import encode_ids, encode_located
 from tokviz.engine.explain import streaming
 from tokviz.engine.model_input.batch import (
     BatchOptions,
@@ -135,13 +135,8 @@ class Tokenizer:
         ['the', 'Ġcat', '<|endoftext|>']
         """
         first, second = checked(text), None if pair is None else checked(pair)
-        inner, add = self._inner, bool(add_special_tokens)
-        located = partial(
-            inner.encode, first, second, add_special_tokens=add, specials=specials, locate=True
-        )
-        return Encoding(
-            inner, encode_ids(inner, first, second, EncodeOptions(add, specials)), located
-        )
+        arguments = (self._inner, first, second, EncodeOptions(bool(add_special_tokens), specials))
+        return Encoding(self._inner, encode_ids(*arguments), partial(encode_located, *arguments))
 
     def count(
         self, text: str, add_special_tokens: bool = True, specials: Specials = "parse"

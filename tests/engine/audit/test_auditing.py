@@ -280,7 +280,7 @@ def test_several_processes_give_the_same(qwen, monkeypatch):
     alone = tokviz.audit(qwen, rows, 50)
     monkeypatch.setattr(run, "_ALONE", 1)
     monkeypatch.setattr(run, "_FIRST_BATCH", 2000)
-    monkeypatch.setattr(parallel, "process_count", lambda: 2)
+    monkeypatch.setattr(parallel, "core_count", lambda: 2)
     shared = tokviz.audit(qwen, rows, 50)
     assert shared.findings == alone.findings
     assert (shared.lengths == alone.lengths).all()

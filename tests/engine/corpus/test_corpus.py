@@ -13,7 +13,8 @@ from tests.support import compare, small
 from tests.support.texts import any_text
 from tokviz.engine.corpus import data_files
 from tokviz.engine.corpus.corpus import Corpus, CorpusReader
-from tokviz.engine.encoding import counting
+from tokviz.engine.encoding.piece_counts import count_pieces
+from tokviz.engine.encoding.segments import segments_of
 from tokviz.engine.patterns import splits
 
 TEXT = "café\r\n語 😎\u2028 end\r\n" * 40
@@ -22,7 +23,6 @@ TEXT = "café\r\n語 😎\u2028 end\r\n" * 40
 @pytest.fixture(autouse=True)
 def tiny_chunks(monkeypatch):
     monkeypatch.setattr(data_files, "_BLOCK_BYTES", 256)
-    monkeypatch.setattr(counting, "_STRETCH", 3)
 
 
 def read(*sources, field=None):
@@ -90,9 +90,9 @@ def test_counted_pieces_equal_a_plain_split(name, made):
 
     @given(st.lists(any_text, max_size=5))
     def check(chunks):
-        counter, pieces = counting.PieceCounter(tokenizer), tokenizer.split("".join(chunks))
-        counter.add(chunks)
-        assert counter.pieces() == Counter(filter(None, pieces.texts))
-        assert counter.added == Counter(found.token.id for found in pieces.found)
+        counts = count_pieces(tokenizer, segments_of(tokenizer, chunks, 3))
+        pieces = tokenizer.split("".join(chunks))
+        assert counts.pieces == Counter(filter(None, pieces.texts))
+        assert counts.added_tokens == len(pieces.found)
 
     check()

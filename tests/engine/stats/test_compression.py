@@ -14,8 +14,8 @@ from tests.support.texts import AWKWARD
 from tokviz.engine.common.resources import resource
 from tokviz.engine.corpus.corpus import Corpus
 from tokviz.engine.editing.truncation import Truncation
-from tokviz.engine.encoding import batches
-from tokviz.engine.stats import corpus_pass, measuring
+from tokviz.engine.encoding import batches, tiers
+from tokviz.engine.stats import measuring
 from tokviz.engine.stats.metrics import figures
 
 
@@ -96,10 +96,10 @@ def test_cutting_keeps_and_renumbers_special_tokens(made, tmp_path):
 
 
 def test_figures_equal_a_naive_count_even_when_shared_out(made, tmp_path, monkeypatch):
-    monkeypatch.setattr(batches, "_STRETCH_LENGTH", 300)
+    monkeypatch.setattr(batches, "_SEGMENT_LENGTH", 300)
     monkeypatch.setattr(batches, "_FIRST_LENGTH", 500)
     monkeypatch.setattr(batches, "_FULL_LENGTH", 500)
-    monkeypatch.setattr(corpus_pass, "_FEWEST_SHARED_BYTES", 500)
+    monkeypatch.setattr(tiers, "LARGE_JOB", 1000)
     text = small.CORPUS.replace("\n", "\r\n")
     (tmp_path / "a.txt").write_bytes(text.encode())
     found = measured(tokviz.load(made / "bytes.json"), tmp_path)

@@ -26,7 +26,7 @@ fewer = settings(max_examples=settings().max_examples // 3)
 
 @pytest.fixture
 def short_stretches(monkeypatch):
-    monkeypatch.setattr(batches, "_STRETCH_LENGTH", 3)
+    monkeypatch.setattr(batches, "_SEGMENT_LENGTH", 3)
     monkeypatch.setattr(batches, "_FIRST_LENGTH", 10)
 
 

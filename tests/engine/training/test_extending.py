@@ -120,7 +120,7 @@ def test_an_old_token_that_is_added_answers_for_its_own_damage():
 
 
 def test_gains_of_a_long_text_are_those_of_the_whole(made, monkeypatch):
-    monkeypatch.setattr("tokviz.engine.encoding.counting._STRETCH", 50)
+    monkeypatch.setattr("tokviz.engine.encoding.segments._USUAL_LENGTH", 50)
     base, text = tokviz.load(made / "llama.model"), small.CORPUS[:1500]
     ours = tokviz.train([text], base=base, add=30)
     report = tokviz.gains(ours, base, [text], [text])

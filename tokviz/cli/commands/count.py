@@ -6,7 +6,7 @@ from pathlib import Path
 from tokviz.cli import source_arguments, terminal, text_arguments
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.corpus.corpus import Corpus, NamedText
-from tokviz.engine.stats.corpus_pass import OWN_ENGINE
+from tokviz.engine.encoding.corpus_scan import COUNTED_BY
 from tokviz.engine.stats.file_counts import count_tokens
 from tokviz.engine.tokenizer.labels import printable
 
@@ -43,14 +43,12 @@ def run(arguments: Namespace) -> None:
     ]
     options = (arguments.field, arguments.encoding, arguments.raw, arguments.gitignore)
     with terminal.progress() as report:
-        counts, notes, counted_by = count_tokens(tokenizer, Corpus(sources, *options), report)
+        counts, notes = count_tokens(tokenizer, Corpus(sources, *options), report)
     terminal.notes(notes)
     total = sum(counts.values())
     if arguments.json:
         files = [{"path": path, "tokens": tokens} for path, tokens in counts.items()]
-        terminal.write_json({"total": total, "files": files, "counted_by": counted_by})
+        terminal.write_json({"total": total, "files": files, "counted_by": COUNTED_BY})
     else:
         lines = [*counts.items(), ("total", total)]
         terminal.write_table([(f"{n:,}", printable(path)) for path, n in lines], {0})
-        if counted_by != OWN_ENGINE:
-            terminal.notes([f"Counted by {counted_by}, and checked on samples against tokviz."])

@@ -6,7 +6,7 @@ from typing import get_args
 
 from tokviz.cli import source_arguments, terminal, text_arguments
 from tokviz.engine.common.wording import counted
-from tokviz.engine.encoding.words import encode_ids
+from tokviz.engine.encoding.many_texts import encode_ids, encode_located
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.tokenizer.labels import labels_of
 from tokviz.engine.tokenizer.tokenizer import EncodeOptions
@@ -35,14 +35,13 @@ def run(arguments: Namespace) -> None:
         arguments.specials,
     )
     if arguments.json:
-        columns = tokenizer.encode(text, add_special_tokens=add, specials=specials, locate=True)
-    else:
-        columns = encode_ids(tokenizer, text, None, EncodeOptions(add, specials))
-    ids = columns.ids.tolist()
-    if arguments.json:
+        columns = encode_located(tokenizer, text, None, EncodeOptions(add, specials))
+        ids = columns.ids.tolist()
         tokens = list(map(tokenizer.spell, ids))
         terminal.write_json({"ids": ids, "tokens": tokens, "offsets": columns.offsets.tolist()})
-    elif sys.stdout.isatty():
+        return
+    ids = encode_ids(tokenizer, text, None, EncodeOptions(add, specials)).ids.tolist()
+    if sys.stdout.isatty():
         labels, console = labels_of(tokenizer), terminal.console()
         console.print(terminal.chips([labels[token_id] for token_id in ids], break_lines=True))
         console.print(" ".join(map(str, ids)))

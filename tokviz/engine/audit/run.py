@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 
 from tokviz.engine.audit.rows import CheckedRow, RowSettings, check_rows
 from tokviz.engine.audit.split_rows import rows_by_split
@@ -12,7 +13,7 @@ from tokviz.engine.audit.totals import AuditTotals
 from tokviz.engine.common.arrays import IntArray
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.garbage import collection_paused
-from tokviz.engine.common.parallel import map_here_at_first
+from tokviz.engine.common.parallel import map_in_processes
 from tokviz.engine.common.progress import Progress, Report, silent
 from tokviz.engine.common.wording import counted, first_few, quoted
 from tokviz.engine.corpus.corpus import Corpus
@@ -20,6 +21,7 @@ from tokviz.engine.corpus.records import FileRecords, Record, RecordReader, read
 from tokviz.engine.doctor.diagnosis import quick_findings
 from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.doctor.rules.weight_rules import untrained_tokens
+from tokviz.engine.encoding import tiers
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 RecordBatch = list[bytes]  # records, pickled one by one so that their size is known
@@ -104,9 +106,13 @@ def audit_in_parts(given: AuditInput, report: Report) -> Audit:
         nonlocal read
         read = progress
 
+    def announce(progress: Progress) -> None:
+        nothing_new = Audit(AuditTotals(), [], list(reader.files), reader.notes)
+        report(Growth(progress.label, read.done, read.total, nothing_new))
+
     reader = RecordReader(given.corpus, note_reading, given.settings.named_columns)
     unreported, count, due = AuditTotals(), 0, 0.0
-    for totals in _tallies(given.tokenizer, reader.records(), given.settings):
+    for totals in _tallies(given.tokenizer, reader.records(), given.settings, announce):
         unreported.add(totals)
         count += totals.count
         if time.monotonic() >= due:
@@ -141,10 +147,9 @@ def _batches(records: Iterable[Record]) -> Iterator[RecordBatch]:
 
 
 def _tallies(
-    tokenizer: Tokenizer, records: Iterable[Record], settings: RowSettings
+    tokenizer: Tokenizer, records: Iterable[Record], settings: RowSettings, report: Report = silent
 ) -> Iterator[AuditTotals]:
     """Checks the records in batches. A named column that none of them has is an error."""
-    prepare = partial(_checker, tokenizer, settings)
     unseen, others = dict.fromkeys(settings.named_columns), dict[str, None]()
 
     def watched() -> Iterator[Record]:
@@ -155,8 +160,7 @@ def _tallies(
                     others[quoted(name, 30)] = None
             yield record
 
-    batches = _batches(watched())
-    yield from map_here_at_first(prepare, batches, lambda each: sum(map(len, each)), _ALONE)
+    yield from _checked(tokenizer, _batches(watched()), settings, report)
     if unseen and others:
         raise TokvizError(
             f"No row has the column {' or '.join(map(quoted, unseen))}. "
@@ -164,10 +168,26 @@ def _tallies(
         )
 
 
-def _checker(tokenizer: Tokenizer, settings: RowSettings) -> Callable[[RecordBatch], AuditTotals]:
-    def check(batch: RecordBatch) -> AuditTotals:
-        with collection_paused():
-            records = [Record(*pickle.loads(each)) for each in batch]
-            return AuditTotals.of(tokenizer, check_rows(tokenizer, records, settings))
+def _checked(
+    tokenizer: Tokenizer, batches: Iterator[RecordBatch], settings: RowSettings, report: Report
+) -> Iterator[AuditTotals]:
+    """Checks the first batches in this process, as starting others takes two seconds."""
+    prepare, done = partial(_checker, tokenizer, settings), 0
+    for batch in batches:
+        if done >= _ALONE:
+            tiers.compile_for_workers(report)
+            yield from map_in_processes(prepare, chain([batch], batches))
+        else:
+            yield _check(tokenizer, settings, batch)
+            done += sum(map(len, batch))
 
-    return check
+
+def _checker(tokenizer: Tokenizer, settings: RowSettings) -> Callable[[RecordBatch], AuditTotals]:
+    tiers.expect_work(tokenizer, tiers.LARGE_JOB)
+    return partial(_check, tokenizer, settings)
+
+
+def _check(tokenizer: Tokenizer, settings: RowSettings, batch: RecordBatch) -> AuditTotals:
+    with collection_paused():
+        records = [Record(*pickle.loads(each)) for each in batch]
+        return AuditTotals.of(tokenizer, check_rows(tokenizer, records, settings))

@@ -1,14 +1,14 @@
 """Small numpy tools for columns of tokens and characters."""
 
 from collections.abc import Collection, Sequence, Sized
-from typing import AnyStr
+from typing import Any, AnyStr
 
 import numpy as np
 from numpy.typing import NDArray
 
 IntArray = NDArray[np.int64]
+Integers = NDArray[np.integer[Any]]
 BoolArray = NDArray[np.bool_]
-HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # odd, with its bits well mixed
 Values = NDArray[np.float64] | NDArray[np.int64]  # along one axis of a chart
 
 

@@ -1,20 +1,16 @@
-"""Shares work out among the cores."""
+"""Shares work out among the cores: in threads if it frees the GIL, and else in processes."""
 
 import multiprocessing
 import os
 import pickle
 import signal
-import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager, suppress
-from itertools import chain
-from multiprocessing.queues import Queue
-from queue import Empty
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+from itertools import chain, islice
 from threading import Thread
-from types import ModuleType
 from typing import Any, TypeVar
 
 from tokviz.engine.common.errors import TokvizError
@@ -22,100 +18,82 @@ from tokviz.engine.common.errors import TokvizError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MOST_PROCESSES = 8
+_MOST_CORES = 8  # each holds a batch, and in a process a tokenizer too
 
 _work: Callable[[Any], Any]  # of a process in the pool
 
 
-class WorkerEnded(TokvizError):
-    """A process of the pool died."""
+@cache
+def core_count() -> int:
+    """Gives the number of cores to use. loky knows the limits that a container sets."""
+    import loky
+
+    return min(int(loky.cpu_count()), _MOST_CORES)
 
 
-def can_start_processes() -> bool:
-    return not multiprocessing.current_process().daemon
-
-
-def process_count() -> int:
-    if not can_start_processes():
-        return 1
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(usable or 1, _MOST_PROCESSES)
-
-
-def map_here_at_first(
-    prepare: Callable[[], Callable[[Item], Result]],
-    items: Iterable[Item],
-    size: Callable[[Item], int],
-    alone: int,
-) -> Iterator[Result]:
-    """Starting processes takes a second, so items of this much size are done without them."""
-    work, rest, done = prepare(), iter(items), 0
-    for item in rest:
-        if done >= alone and process_count() > 1:
-            yield from map_in_processes(prepare, chain([item], rest))
-        else:
-            yield work(item)
-            done += size(item)
+def map_in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Gives the results in order. A single item needs no thread."""
+    rest = iter(items)
+    opening = list(islice(rest, 2))
+    if len(opening) < 2 or core_count() < 2:
+        yield from map(work, chain(opening, rest))
+        return
+    pool = ThreadPoolExecutor(core_count())
+    try:
+        yield from _in_order(pool, work, chain(opening, rest))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def map_in_processes(
-    prepare: Callable[[], Callable[[Item], Result]],
-    items: Iterable[Item],
-    most_processes: int = _MOST_PROCESSES,
+    prepare: Callable[[], Callable[[Item], Result]], items: Iterable[Item]
 ) -> Iterator[Result]:
-    """The results in order. Each process calls `prepare` once, for the function that does the work.
+    """Gives the results in order. Each process calls `prepare` once, for the function to apply."""
+    import loky
 
-    Only a few items wait at a time, so that memory does not grow with their number.
-    """
-    waiting: deque[Future[Result]] = deque()
-    processes = min(process_count(), most_processes)
-    context = multiprocessing.get_context("spawn")
-    # As an argument, a large `prepare` would make each process wait for the last one to start.
-    handover: Queue[bytes] = context.Queue()
-    handover.cancel_join_thread()
-    for pickled in [pickle.dumps(prepare)] * processes:
-        handover.put(pickled)
-    pool = ProcessPoolExecutor(processes, context, _start, (handover,))
+    if core_count() < 2 or multiprocessing.current_process().daemon:  # which can have no children
+        yield from map(prepare(), items)
+        return
+    lifeline, our_end = multiprocessing.Pipe(duplex=False)
+    arguments = (pickle.dumps(prepare), lifeline)
+    pool = loky.ProcessPoolExecutor(core_count(), initializer=_start, initargs=arguments)
     try:
-        for item in items:
-            with _main_module_hidden():
-                waiting.append(pool.submit(_run, item))
-            if len(waiting) > 2 * processes:
-                yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)
-    except BrokenProcessPool:
-        raise WorkerEnded(
+        yield from _in_order(pool, _run, items)
+    except BrokenExecutor:
+        raise TokvizError(
             "A worker process ended early, perhaps for lack of memory. Try smaller files."
         ) from None
     finally:
-        pool.shutdown(cancel_futures=True)
-        with suppress(Empty):  # with few items, not every process was started
-            while handover.get(timeout=0.05):
-                pass
-        handover.close()
+        our_end.close()
+        pool.shutdown()
+        lifeline.close()
 
 
-@contextmanager
-def _main_module_hidden() -> Iterator[None]:
-    """A new process would run the caller's script again, unless that guards itself."""
-    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
-    try:
-        yield
-    finally:
-        sys.modules["__main__"] = main
+def _in_order(
+    pool: Executor, work: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
+    """Lets only a few items wait at a time, so that memory does not grow with their number."""
+    waiting: deque[Future[Result]] = deque()
+    for item in items:
+        waiting.append(pool.submit(work, item))
+        if len(waiting) > 2 * core_count():
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()
 
 
-def _start(handover: "Queue[bytes]") -> None:
-    def end_with_parent() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent
-        parent.join()
+def _start(pickled_prepare: bytes, lifeline: Any) -> None:
+    """Readies a process, which ends as soon as the other end of its lifeline closes."""
+
+    def end_with_lifeline() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv()
         os._exit(0)
 
     global _work
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    Thread(target=end_with_parent, daemon=True).start()
-    _work = pickle.loads(handover.get())()
+    Thread(target=end_with_lifeline, daemon=True).start()
+    _work = pickle.loads(pickled_prepare)()
 
 
 def _run(item: Any) -> Any:

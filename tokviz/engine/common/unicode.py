@@ -28,7 +28,8 @@ def _tables() -> dict[str, str]:
 
 
 @cache
-def _flips(name: str) -> Sequence[int]:
+def flips(name: str) -> Sequence[int]:
+    """Gives the code points at which a table's ranges begin and end, in turn."""
     return list(accumulate(map(int, _tables()[name].split())))
 
 
@@ -38,7 +39,7 @@ def categories() -> list[str]:
 
 
 def contains(name: str, char: str) -> bool:
-    return bisect_right(_flips(name), ord(char)) % 2 == 1
+    return bisect_right(flips(name), ord(char)) % 2 == 1
 
 
 def category(char: str) -> str:
@@ -52,8 +53,7 @@ def category(char: str) -> str:
 @cache
 def ranges(name: str) -> str:
     """The table as the inside of a pattern's character class."""
-    flips = _flips(name)
-    pairs = zip(flips[::2], flips[1::2], strict=True)
+    pairs = zip(flips(name)[::2], flips(name)[1::2], strict=True)
     return "".join(rf"\U{start:08x}-\U{end - 1:08x}" for start, end in pairs)
 
 

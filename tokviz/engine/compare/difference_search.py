@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import TypeVar
 
 from tokviz.engine.common.progress import Progress, Report, silent
 from tokviz.engine.common.wording import counted
@@ -14,10 +15,14 @@ from tokviz.engine.compare.difference_kinds import (
 )
 from tokviz.engine.compare.overlap import are_related
 from tokviz.engine.corpus.corpus import Corpus, CorpusReader, lines_in
+from tokviz.engine.encoding import tiers
 from tokviz.engine.equivalence import probes
 from tokviz.engine.equivalence.pair import TokenizerPair
 from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED, Tokenizer
 
+Item = TypeVar("Item")
+
+_TEXTS_AT_ONCE = 1000
 _MOST_SHRUNK = 24  # differing texts of each group of probes
 _ENTRIES_A_TEXT = 30
 _LINES_A_TEXT = 20
@@ -77,17 +82,22 @@ class _Search:
         self.pair, self._report = pair, report
         self.texts = self.characters = 0
         self.found: dict[tuple[str, str], Difference] = {}  # by stage and kind
-        self.shrinks_left = 0
+        self.shrinks_left = self._work = 0
 
-    def differs(self, text: str) -> bool:
+    def _try(self, text: str, differs: bool) -> None:
+        """Counts a text, and looks into it if the two differ on it."""
         self.texts += 1
         self.characters += len(text)
         if self.texts % 500 == 0:
             self._report(Progress(f"Tried {self.texts:,} texts"))
-        differs = self.pair.differ(text)
         if differs and self.shrinks_left:
             self._examine(text)
-        return differs
+
+    def _which_differ(self, texts: list[str]) -> list[bool]:
+        self._work += tiers.work_in(texts)
+        for each in (self.pair.first, self.pair.second):
+            tiers.expect_work(each, self._work, self._report)
+        return self.pair.which_differ(texts)
 
     def _examine(self, text: str) -> None:
         """A known difference would hide a new one, so its examples are taken out first."""
@@ -106,25 +116,32 @@ class _Search:
 
     def try_all(self, texts: Iterable[str]) -> None:
         self.shrinks_left = _MOST_SHRUNK
-        for text in filter(None, texts):
-            if not self.shrinks_left:
-                return
-            self.differs(text)
+        for batch in _in_groups(filter(None, texts), _TEXTS_AT_ONCE):
+            for text, differs in zip(batch, self._which_differ(batch), strict=True):
+                self._try(text, differs)
+                if not self.shrinks_left:
+                    return
 
     def agreement_on(self, groups: Iterable[list[str]]) -> Agreement:
-        """Of the lines that are not empty. They are also tried together, with their line feeds."""
+        """Tries the lines that are not empty, and each group together, with its line feeds."""
         self.shrinks_left, agreement = _MOST_SHRUNK, Agreement()
-        for group in groups:
-            outcomes = [self.differs(line) for line in group if line]
-            agreement.lines += len(outcomes)
-            agreement.agreeing += outcomes.count(False)
-            if self.shrinks_left:
-                self.differs("\n".join([*group, ""]))
+        for batch in _in_groups(groups, _TEXTS_AT_ONCE // _LINES_A_TEXT):
+            texts: list[tuple[str, bool]] = []  # each with whether it is one line
+            for group in batch:
+                texts += [(line, True) for line in group if line]
+                if self.shrinks_left:
+                    texts.append(("\n".join([*group, ""]), False))
+            outcomes = self._which_differ([text for text, _ in texts])
+            for (text, is_line), differs in zip(texts, outcomes, strict=True):
+                agreement.lines += is_line
+                agreement.agreeing += is_line and not differs
+                if is_line or self.shrinks_left:
+                    self._try(text, differs)
         return agreement
 
 
-def _in_groups(texts: Iterable[str], size: int) -> Iterator[list[str]]:
-    rest = iter(texts)
+def _in_groups(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    rest = iter(items)
     while group := list(islice(rest, size)):
         yield group
 
@@ -137,9 +154,9 @@ def _quick_probes(first: Tokenizer, second: Tokenizer) -> Iterator[Iterable[str]
     yield dict.fromkeys([*probes.rare(first), *probes.rare(second)])
 
 
-def _every_entry(first: Tokenizer, second: Tokenizer) -> Iterator[str]:
+def _every_entry(first: Tokenizer, second: Tokenizer) -> list[str]:
     entries = dict.fromkeys([*probes.entries(first), *probes.entries(second)])
-    return map("\n".join, _in_groups(entries, _ENTRIES_A_TEXT))
+    return list(map("\n".join, _in_groups(entries, _ENTRIES_A_TEXT)))
 
 
 def search_difference(
@@ -155,12 +172,13 @@ def search_difference(
     reader = CorpusReader(corpus, report)
     ordinary = search.agreement_on(_in_groups(probes.ordinary(), _LINES_A_TEXT))
     related = 2 * ordinary.agreeing > ordinary.lines or are_related(first, second)
+    entries = _every_entry(first, second) if related and thorough else []
+    search.pair.expect(entries)
     for group in _quick_probes(first, second) if related else ():
         search.try_all(group)
     if related and (thorough or not search.found):
         search.try_all(probes.characters())
-    if related and thorough:
-        search.try_all(_every_entry(first, second))
+    search.try_all(entries)
     of_corpus = search.agreement_on(
         group
         for _, chunks in reader.texts()

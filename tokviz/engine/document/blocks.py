@@ -1,4 +1,4 @@
-"""The tokens of a stretch of text between two safe cuts."""
+"""The tokens of the text between two safe cuts."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -56,13 +56,13 @@ class Encoder:
         return self.encode(text, start, self.block_end(text, start, len(text), len(text)) or 0)
 
     def encode(self, text: str, start: int, end: int) -> Block:
-        tokenizer, lead, own = self.tokenizer, min(start, 1), text[start:end]
-        pieces = tokenizer.split(text[start - lead : end], self.options.specials, locate=True)
+        tokenizer, context, own = self.tokenizer, min(start, 1), text[start:end]
+        pieces = tokenizer.split(text[start - context : end], self.options.specials, locate=True)
         columns = tokenizer.tokenize(pieces)
-        ids, skipped = columns.ids.tolist(), int(np.count_nonzero(columns.offsets[:, 0] < lead))
+        ids, skipped = columns.ids.tolist(), int(np.count_nonzero(columns.offsets[:, 0] < context))
         decoded = tokenizer.decode(ids, lossless=True)
         decoded = decoded.removeprefix(tokenizer.decode(ids[:skipped], lossless=True))
-        columns = columns.sliced(skipped, shift=-lead)
+        columns = columns.sliced(skipped, shift=-context)
         if not self._around:
             add = self.options.add_special_tokens
             columns = tokenizer.post_process([columns], add_special_tokens=add, locate=False)

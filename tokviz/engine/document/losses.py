@@ -9,10 +9,13 @@ from rapidfuzz.distance import Levenshtein
 
 from tokviz.engine.common import unicode
 from tokviz.engine.document.document import Document, DocumentToken
+from tokviz.engine.pipeline import byte_level, normalizers
+from tokviz.engine.pipeline.unicode_forms import UnicodeForm
 from tokviz.engine.tokenizer.labels import labels_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _COMPARED_LENGTH = 3000  # aligning two texts takes quadratic time
+_BYTES_OF_UTF8 = byte_level.spell(bytes([*range(0xC0), *range(0xC2, 0xF5)]))
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ def differences(document: Document, limit: int = 200) -> list[DecodingDifference
             same = len(commonprefix([text, decoded]))  # noqa: RUF071 - these are not paths
             cut_short = max(len(text), len(decoded)) > same + _COMPARED_LENGTH
             text, decoded = (each[same : same + _COMPARED_LENGTH] for each in (text, decoded))
-            unlike = _unlike_stretches(text, decoded)
+            unlike = _unlike_spans(text, decoded)
             found += [
                 DecodingDifference(start + same + old.start, text[old], decoded[new])
                 for old, new in unlike[: max(len(unlike) - cut_short, 1)]
@@ -44,7 +47,7 @@ def differences(document: Document, limit: int = 200) -> list[DecodingDifference
     return found[:limit]
 
 
-def _unlike_stretches(first: str, second: str) -> list[tuple[slice, slice]]:
+def _unlike_spans(first: str, second: str) -> list[tuple[slice, slice]]:
     runs = groupby(Levenshtein.opcodes(first, second), lambda edit: edit.tag == "equal")
     return [
         (slice(run[0].src_start, run[-1].src_end), slice(run[0].dest_start, run[-1].dest_end))
@@ -52,9 +55,25 @@ def _unlike_stretches(first: str, second: str) -> list[tuple[slice, slice]]:
     ]
 
 
+@lru_cache(maxsize=8)
+def _keeps_every_character(tokenizer: Tokenizer) -> bool:
+    """Settles the question for most vocabularies, as trying each character of a corpus is slow."""
+    harmless = normalizers.ByteLevel | normalizers.Prepend | UnicodeForm
+    if not all(step.keeps_characters or isinstance(step, harmless) for step in tokenizer.steps):
+        return False
+    model = tokenizer.model
+    if not (model.can_drop_text and tokenizer.is_byte_level):
+        return not model.can_drop_text
+    has_marks = model.continuing_subword_prefix or model.end_of_word_suffix
+    ends_with_bytes = isinstance(tokenizer.steps[-1], normalizers.ByteLevel)
+    return ends_with_bytes and not has_marks and not model.drops_part_of(_BYTES_OF_UTF8)
+
+
 @lru_cache(maxsize=20_000)
 def drops(tokenizer: Tokenizer, char: str) -> bool:
-    """Tried after a letter, as an accent that is composed with one is not lost."""
+    """Tells whether a character is lost. It is tried after a letter, which may take it in."""
+    if _keeps_every_character(tokenizer):
+        return False
     if tokenizer.split(f"a{char}").texts == tokenizer.split("a").texts:
         return True
     return any(map(tokenizer.model.drops_part_of, tokenizer.split(char).for_model))
@@ -88,7 +107,7 @@ def collides(document: Document, token: DocumentToken) -> bool:
 
 
 def lost_spans(document: Document, start: int, end: int) -> list[tuple[int, int]]:
-    """The stretches that are dropped, unknown, or given a colliding id."""
+    """The spans that are dropped, unknown, or given a colliding id."""
     labels, tokens = labels_of(document.tokenizer), document.covering(start, end)
     return [(at, at + 1) for at in dropped_characters(document, start, end)] + [
         (token.start, token.end)

@@ -17,10 +17,11 @@ from tokviz.engine.common.progress import Progress, Report, silent
 from tokviz.engine.common.wording import counted, quoted
 from tokviz.engine.corpus.corpus import Corpus, CorpusReader
 from tokviz.engine.editing import renumbering
-from tokviz.engine.encoding.counting import PieceCounter
+from tokviz.engine.encoding.many_texts import encode_pieces
+from tokviz.engine.encoding.piece_counts import count_pieces
+from tokviz.engine.encoding.segments import segments_of
 from tokviz.engine.models.base import Model
 from tokviz.engine.models.bpe import BPE
-from tokviz.engine.models.bulk import tokenize_all
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.tokenizer.labels import labels_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
@@ -65,7 +66,7 @@ def prune(tokenizer: Tokenizer, corpus: Corpus, size: int, report: Report = sile
     renumbering.require_distinct_ids(tokenizer)
     reader = CorpusReader(corpus, report)
     with recording_inputs(tokenizer.meta.inputs) as inputs:
-        pieces, added = _pieces(tokenizer, reader)
+        pieces, added = _pieces(tokenizer, reader, report)
     counts = _token_counts(tokenizer.model, pieces)
     order = _order_of_removal(tokenizer, pieces, counts, report)
     _require_size(tokenizer, size, tokenizer.vocab_size - len(order))
@@ -90,20 +91,19 @@ def _require_size(tokenizer: Tokenizer, size: object, smallest: int) -> None:
         )
 
 
-def _pieces(tokenizer: Tokenizer, reader: CorpusReader) -> tuple[Counter[str], int]:
+def _pieces(tokenizer: Tokenizer, reader: CorpusReader, report: Report) -> tuple[Counter[str], int]:
     """Counts each piece that the model gets, and the added tokens found beside them."""
-    counter = PieceCounter(tokenizer)
-    for _, chunks in reader.texts():
-        counter.add(chunks)
-    pieces = counter.pieces()
+    segments = (each for _, chunks in reader.texts() for each in segments_of(tokenizer, chunks))
+    counts = count_pieces(tokenizer, segments, report)
+    pieces = counts.pieces
     if not any(map(tokenizer.model.ids, pieces)):
         problem = "The corpus holds no text to prune to. Choose files that have some."
         raise TokvizError(" ".join([problem, *reader.notes]))
-    return pieces, counter.added.total()
+    return pieces, counts.added_tokens
 
 
 def _token_counts(model: Model, pieces: Counter[str]) -> Counter[int]:
-    tokens = tokenize_all(model, list(pieces), locate=False)
+    tokens = encode_pieces(model, list(pieces))
     ids, which = np.unique(tokens.ids, return_inverse=True)
     sums = np.bincount(which, np.repeat(list(pieces.values()), tokens.counts))
     return Counter(dict(zip(ids.tolist(), map(int, sums), strict=True)))

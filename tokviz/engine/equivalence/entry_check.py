@@ -5,30 +5,32 @@ as a look-up of the whole piece can hide that the merges go another way inside a
 """
 
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import compress, pairwise
 from random import Random
 
 import numpy as np
 
 from tokviz.engine.common.errors import TokvizError
-from tokviz.engine.encoding.words import encode_ids
+from tokviz.engine.encoding.many_texts import encode_ids
 from tokviz.engine.equivalence import probes
 from tokviz.engine.equivalence.pair import TokenizerPair
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
-_AT_ONCE = 20_000  # texts, which makes the bulk path worth its cost
+_AT_ONCE = 20_000  # texts
 _BETWEEN_NEIGHBOURS = 20_000  # entries; the others are joined only to themselves
 
 
 def first_differing_entries(pair: TokenizerPair) -> str | None:
-    texts = _entry_texts(pair.first)
+    texts = list(_entry_texts(pair.first))
+    pair.expect(texts)
     # Pieces must stay short to be quick. Vocabularies of characters are sure to cut at a space.
     between = "\n" if pair.first.is_byte_level else " "
-    while group := list(islice(texts, _AT_ONCE)):
+    for start in range(0, len(texts), _AT_ONCE):
+        group = texts[start : start + _AT_ONCE]
         if not _agree_in_bulk(pair, between.join(group)):
-            neighbours = map(between.join, pairwise(group))
-            if found := pair.first_difference(group) or pair.first_difference(neighbours):
-                return found
+            for tried in (group, list(map(between.join, pairwise(group)))):
+                if found := next(compress(tried, pair.which_differ(tried)), None):
+                    return found
     return None
 
 

@@ -1,10 +1,13 @@
 """Looks for text on which two tokenizers give different ids."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.wording import quoted
+from tokviz.engine.encoding import tiers
+from tokviz.engine.encoding.many_texts import encode_many
 from tokviz.engine.tokenizer.tokenizer import DEFAULT_OPTIONS, EncodeOptions, Tokenizer
 
 
@@ -29,6 +32,22 @@ class TokenizerPair:
             return False
         first, second = self.ids(text)
         return first != second
+
+    def expect(self, texts: Sequence[str]) -> None:
+        """Readies the kernel if it pays for these texts, whose pieces seldom repeat."""
+        work = tiers.WORK_A_NEW_CHARACTER * sum(map(len, texts))
+        for each in (self.first, self.second):
+            tiers.expect_work(each, work)
+
+    def which_differ(self, texts: Sequence[str]) -> list[bool]:
+        """Does what `differ` does, for many texts at once."""
+        both, add = (self.first, self.second), self.options.add_special_tokens
+        around = self.first.surroundings(add)
+        if around is not None and around == self.second.surroundings(add):
+            with suppress(TokvizError):  # one of them refuses some text
+                ours, theirs = (encode_many(each, texts, self.options.specials) for each in both)
+                return [a.tobytes() != b.tobytes() for a, b in zip(ours, theirs, strict=True)]
+        return list(map(self.differ, texts))
 
     def _reach_one_model_alike(self, text: str) -> bool:
         """The model is the slow stage, and need not run if it is given the same pieces twice."""

@@ -10,7 +10,7 @@ from tokviz.engine.chat.chat import Chat
 from tokviz.engine.chat.provenance import Rendered, locate_chats, special_spellings
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.wording import quoted
-from tokviz.engine.model_input.many_texts import encode_texts
+from tokviz.engine.encoding.many_texts import encode_many
 from tokviz.engine.model_input.model_input import ModelInput, OwnSpan, overlapping
 from tokviz.engine.patterns.pattern import Span
 from tokviz.engine.pipeline.columns import INSERTED, Columns
@@ -162,7 +162,8 @@ def encode_prompts(
         if isinstance(draft, _Draft) and prompts[at].options.specials == "parse"
     }
     try:
-        columns = dict(zip(texts, encode_texts(tokenizer, list(texts.values())), strict=True))
+        encoded = encode_many(tokenizer, list(texts.values()), locate=True)
+        columns = dict(zip(texts, encoded, strict=True))
     except TokvizError:  # one by one, the error stays with its own input
         columns = {}
     results: list[ModelInput | TokvizError] = []

@@ -4,9 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import ClassVar, NamedTuple, Self
 
-from tokviz.engine.common.arrays import IntArray
+import numpy as np
+
+from tokviz.engine.common.arrays import IntArray, Integers, lengths
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.wording import quoted
 from tokviz.engine.models.lazy_tables import LazyTables
@@ -19,6 +22,15 @@ class Token(NamedTuple):
     id: int
     start: int
     end: int
+
+
+class PieceTokens(NamedTuple):
+    """The tokens of several pieces, one after another. Spans count within each piece."""
+
+    ids: Integers
+    starts: Integers
+    ends: Integers
+    counts: IntArray  # of tokens, for each piece
 
 
 class Derivation(NamedTuple):
@@ -41,6 +53,20 @@ class Vocabulary(LazyTables):
     def __init__(self, ids: dict[str, int], spellings: dict[int, str] | None = None) -> None:
         self.ids = ids
         self.spellings = spellings or dict(zip(ids.values(), ids, strict=True))
+
+    def __getstate__(self) -> Mapping[str, object]:
+        """Leaves out spellings that only mirror the ids. Made again, the two share their items."""
+        state = dict(super().__getstate__())
+        ids, spellings = self.ids, self.spellings
+        if list(ids) == list(spellings.values()) and list(ids.values()) == list(spellings):
+            state.pop("_packed_spellings", None)
+        return state
+
+    def _unpack(self, name: str) -> Iterator[object]:
+        yield from super()._unpack(name)
+        if name == "spellings" and name not in vars(self):
+            self.spellings = dict(zip(self.ids.values(), self.ids, strict=True))
+            yield name
 
     @staticmethod
     def numbered(spellings: Iterable[str]) -> "Vocabulary":
@@ -108,6 +134,12 @@ class Model(LazyTables, ABC):
     def ids(self, piece: str) -> list[int]:
         return [token.id for token in self.cached(piece)]
 
+    def tokenize_all(self, pieces: Iterable[str]) -> PieceTokens:
+        """Runs on each piece. An empty one gets a row of zeros, as a place for an added token."""
+        results = [self.cached(piece) if piece else [Token(0, 0, 0)] for piece in pieces]
+        rows = np.fromiter(chain.from_iterable(chain.from_iterable(results)), np.int64)
+        return PieceTokens(rows[0::3], rows[1::3], rows[2::3], lengths(results))
+
     @property
     def ordered_by(self) -> str:
         """The heading for `rank_or_score`."""
@@ -155,6 +187,11 @@ class Model(LazyTables, ABC):
     @property
     def can_drop_text(self) -> bool:
         return False
+
+    @property
+    def can_refuse_text(self) -> bool:
+        """Tells whether text with no token raises an error, for want of an unknown token."""
+        return self.unk_id is None
 
     def drops_part_of(self, piece: str) -> bool:
         return False

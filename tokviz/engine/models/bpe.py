@@ -132,6 +132,10 @@ class BPE(Model):
     def can_drop_text(self) -> bool:
         return self.unk_id is None
 
+    @property
+    def can_refuse_text(self) -> bool:
+        return self.unk_id is None and self.unk_token is not None
+
     def drops_part_of(self, piece: str) -> bool:
         trace = Trace()
         self.symbols(piece, trace)

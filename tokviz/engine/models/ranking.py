@@ -1,12 +1,8 @@
 """The three ways in which BPE vocabularies rank a pair. The lowest rank joins first."""
 
 from abc import ABC, abstractmethod
-from array import array
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from itertools import count, repeat
-from operator import add
 from typing import ClassVar
 
 import numpy as np
@@ -18,18 +14,13 @@ from tokviz.engine.models.lazy_tables import LazyTables
 Join = Callable[[int, int], tuple[int, int] | None]  # a pair's rank and the id that it makes
 
 
-NO_RANK = 2**31
-_MERGES_A_TURN = 40_000
+_RANK_BITS = 31
 
 
 class Ranking(LazyTables, ABC):
     ordered_by: ClassVar[str]  # a heading: what the number of a token is called
     why_first: ClassVar[str]  # what is true of the pair that joins next
     why_later: ClassVar[str] = "a lower number, and so comes first"  # what a better pair has
-
-    @abstractmethod
-    def join_all(self, lefts: IntArray, rights: IntArray) -> tuple[IntArray, IntArray]:
-        """`join` for many pairs: their ranks or NO_RANK, and their results."""
 
     @abstractmethod
     def join(self, left: int, right: int) -> tuple[int, int] | None: ...
@@ -71,44 +62,51 @@ class MergeList(Ranking):
     """A pair's rank is its place in a list, as in `tokenizer.json`."""
 
     ordered_by, why_first = "Merge", "was learned first"
-    caches = ("_table",)
 
     def __init__(self, merges: IntArray) -> None:
         self.merges = merges.astype(np.int64, copy=False).reshape(-1, 3)  # left, right, result
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickles the ids narrowly, since the window keeps the pickle for its workers."""
+        return MergeList, (self.merges.astype(np.min_scalar_type(self.merges.max(initial=0))),)
+
     def warm_up(self) -> Iterator[object]:
-        ranks: dict[int, int] = {}
-        keys = self.merges[:, 0] << 32 | self.merges[:, 1]
-        for start in range(0, len(keys), _MERGES_A_TURN):
-            # A repeated pair keeps its last rank.
-            ranks.update(zip(keys[start : start + _MERGES_A_TURN].tolist(), count(start)))
-            yield start
-        self._table = ranks, array("q", self.merges[:, 2].tobytes())
+        yield self._sorted
 
     @cached_property
-    def _table(self) -> tuple[dict[int, int], Sequence[int]]:
-        """The rank of each pair, and the result of each rank."""
-        deque(self.warm_up(), maxlen=0)
-        return self._table
+    def _sorted(self) -> IntArray:
+        """Gives each merge's left half in the high bits and its rank in the low, in order."""
+        return np.sort(self.merges[:, 0] << _RANK_BITS | np.arange(len(self.merges)))
+
+    @cached_property
+    def _by_left(self) -> dict[int, dict[int, tuple[int, int]]]:
+        """Holds what `join` gives, for the left halves met so far. All would take 50 MB."""
+        return {}
+
+    def _joins_after(self, left: int) -> dict[int, tuple[int, int]]:
+        first, stop = self._sorted.searchsorted([left << _RANK_BITS, left + 1 << _RANK_BITS])
+        own = self._sorted[first:stop] & (2**_RANK_BITS - 1)
+        rows = zip(own.tolist(), self.merges.take(own, axis=0).tolist(), strict=True)
+        # A repeated pair keeps its last rank.
+        joins = self._by_left[left] = {right: (rank, result) for rank, (_, right, result) in rows}
+        return joins
 
     def join(self, left: int, right: int) -> tuple[int, int] | None:
-        ranks, results = self._table
-        rank = ranks.get(left << 32 | right)
-        return None if rank is None else (rank, results[rank])
-
-    def join_all(self, lefts: IntArray, rights: IntArray) -> tuple[IntArray, IntArray]:
-        found = map(self._table[0].get, (lefts << 32 | rights).tolist(), repeat(NO_RANK))
-        ranks = np.fromiter(found, np.int64, len(lefts))
-        return ranks, self.merges[:, 2].take(ranks, mode="clip") if len(self.merges) else ranks
+        joins = self._by_left.get(left)
+        if joins is None:
+            joins = self._joins_after(left)
+        return joins.get(right)
 
     def first_ranks(self) -> dict[int, int]:
-        ranks = np.sort(np.fromiter(self._table[0].values(), np.int64))
+        pairs = self.merges[:, 0] << 32 | self.merges[:, 1]
+        _, from_the_end = np.unique(pairs[::-1], return_index=True)
+        ranks = np.sort(len(self.merges) - 1 - from_the_end)
         tokens, firsts = np.unique(self.merges[ranks, 2], return_index=True)
         return dict(zip(tokens.tolist(), ranks[firsts].tolist(), strict=True))
 
     def ranks_making(self, token: int) -> list[int]:
-        left, right, _ = self.merges[self.merges[:, 2] == token].T
-        return sorted(set(self.join_all(left, right)[0].tolist()))
+        rows = self.merges[self.merges[:, 2] == token].tolist()
+        return sorted({self._joins_after(left)[right][0] for left, right, _ in rows})
 
     def extended(self, vocab: Vocabulary, merges: IntArray) -> Ranking:
         return MergeList(np.concatenate([self.merges, merges]))
@@ -139,13 +137,6 @@ class JoinedRanks(Ranking):
         joined = vocab.ids.get(vocab.spelling(left) + vocab.spelling(right), -1)
         rank = self.ranks.get(joined)
         return None if rank is None else (rank, joined)
-
-    def join_all(self, lefts: IntArray, rights: IntArray) -> tuple[IntArray, IntArray]:
-        spell = self.vocab.spellings.__getitem__
-        texts = map(add, map(spell, lefts.tolist()), map(spell, rights.tolist()))
-        results = list(map(self.vocab.ids.get, texts, repeat(-1)))
-        ranks = np.fromiter(map(self.ranks.get, results, repeat(NO_RANK)), np.int64, len(results))
-        return ranks, np.array(results, np.int64)
 
     def first_ranks(self) -> dict[int, int]:
         spellings = self.vocab.spellings

@@ -74,6 +74,10 @@ class SentencePieceBPE(BPE):
         return resolve_unknowns(self, piece, tokens, trace)
 
     @property
+    def can_refuse_text(self) -> bool:
+        return self.unk_id is None
+
+    @property
     def unmergeable_ids(self) -> frozenset[int]:
         return super().unmergeable_ids | self._frozen
 

@@ -18,7 +18,7 @@ _UNKNOWN = -1
 _TOKENS_A_TURN = 10_000
 _UNKNOWN_PENALTY = 10.0
 _FLOAT32 = Struct("f")
-_REBASE_BEYOND = 100_000.0
+REBASE_BEYOND = 100_000.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class Unigram(Model):
             for end in range(start + 1, len(piece) + 1):
                 token = beginnings.get(piece[start:end])
                 if not token and end == start + 1:
-                    token_id, score = _UNKNOWN, self._unknown_score
+                    token_id, score = _UNKNOWN, self.unknown_score
                 elif token:
                     token_id, score = token
                 elif token is None:
@@ -117,7 +117,7 @@ class Unigram(Model):
         vars(self)["beginnings"] = beginnings
 
     @cached_property
-    def _unknown_score(self) -> float:
+    def unknown_score(self) -> float:
         return self._rounded(min(self.scores.values(), default=0.0) - _UNKNOWN_PENALTY)
 
     def _rounded(self, total: float) -> float:
@@ -146,6 +146,6 @@ class SentencePieceUnigram(Unigram):
 
     def _rebase(self, totals: list[float], start: int) -> None:
         offset = totals[start]
-        if abs(offset) > _REBASE_BEYOND:
+        if abs(offset) > REBASE_BEYOND:
             for at in range(start, min(len(totals), start + self._longest + 1)):
                 totals[at] = self._rounded(totals[at] - offset)

@@ -1,1 +1,1 @@
-"""Regular expressions as tokenizers use them: their dialects, a time-out and the known splits."""
+"""Regular expressions as tokenizers use them: dialects, a time-out, known splits, and DFAs."""

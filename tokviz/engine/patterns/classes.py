@@ -58,7 +58,7 @@ _UNICODE_POSIX = {
 _agreed: set[str] = set(map(chr, range(128)))
 # A general category, a class that follows from the categories, or an escaped ASCII character.
 _PLAIN_ESCAPE = regex.compile(r"\\([pP]\{[LMNPSZC][a-z]?\}|[dDsSwWrnt]|[^0-9A-Za-z])")
-_FIRST_STAND_IN = 0x250  # some earlier letters match ASCII ones when case is ignored
+_FIRST_PLACEHOLDER = 0x250  # some earlier letters match ASCII ones when case is ignored
 
 
 @cache
@@ -86,23 +86,23 @@ def disputed_characters(text: str) -> set[str]:
 
 
 @lru_cache(maxsize=256)
-def accepts_stand_ins(source: str) -> bool:
+def accepts_placeholders(source: str) -> bool:
     """True if the pattern can tell characters beyond ASCII apart by their kind alone."""
     rest = _PLAIN_ESCAPE.sub("", source)
     return source.isascii() and "\\" not in rest and "[:" not in rest
 
 
-def with_stand_ins(text: str, disputed: set[str]) -> str:
+def with_placeholders(text: str, disputed: set[str]) -> str:
     """Each of those becomes a character that `regex` classes as the references class the first."""
     codes = code_points(text).copy()
     places = np.flatnonzero(np.isin(codes, list(map(ord, disputed))))
-    codes[places] = [ord(_stand_in(_kind(text[at]))) for at in places.tolist()]
+    codes[places] = [ord(_placeholder(_kind(text[at]))) for at in places.tolist()]
     return codes.tobytes().decode("utf-32-le", "surrogatepass")
 
 
 @cache
-def _stand_in(kind: tuple[str, bool]) -> str:
-    characters = map(chr, count(_FIRST_STAND_IN))
+def _placeholder(kind: tuple[str, bool]) -> str:
+    characters = map(chr, count(_FIRST_PLACEHOLDER))
     return next(char for char in characters if _kind(char) == kind and versions_agree(char))
 
 

@@ -13,7 +13,11 @@ from tokviz.engine.common.arrays import code_points, count_within, edges_of, len
 from tokviz.engine.common.errors import Damaged, TokvizError
 from tokviz.engine.common.wording import quoted
 from tokviz.engine.patterns import splits
-from tokviz.engine.patterns.classes import accepts_stand_ins, disputed_characters, with_stand_ins
+from tokviz.engine.patterns.classes import (
+    accepts_placeholders,
+    disputed_characters,
+    with_placeholders,
+)
 from tokviz.engine.patterns.syntax import Syntax, Target, translate
 
 Span = tuple[int, int]
@@ -31,7 +35,7 @@ def _compile(source: str, syntax: Syntax, target: Target) -> regex.Pattern[str]:
 
 
 def _put_back(tiles: list[str], text: str, shown: str) -> None:
-    """Takes those tiles of `shown` that hold a stand-in from the text itself."""
+    """Takes those tiles of `shown` that hold a placeholder from the text itself."""
     edges = edges_of(lengths(tiles))
     for place in count_within(code_points(text) != code_points(shown), edges).nonzero()[0]:
         tiles[place] = text[edges[place] : edges[place + 1]]
@@ -93,9 +97,9 @@ class Pattern:
         if self.syntax == "literal":
             return _compile(re.escape(self.source), "oniguruma", "native"), text
         if disputed := disputed_characters(text):
-            if not accepts_stand_ins(self.source):
+            if not accepts_placeholders(self.source):
                 return _compile(self.source, self.syntax, "tables"), text
-            text = with_stand_ins(text, disputed)
+            text = with_placeholders(text, disputed)
         return _compile(self.source, self.syntax, "native"), text
 
     @contextmanager

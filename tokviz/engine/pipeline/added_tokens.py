@@ -36,6 +36,10 @@ class AddedTokenMatcher:
         self.by_spelling = by_spelling
         self._pattern = longest_first(by_spelling)
 
+    def may_occur_in(self, texts: Iterable[str]) -> bool:
+        """Rules out most texts in one search, which is quicker than one search for each."""
+        return bool(self.by_spelling and self._pattern.search("".join(texts)))
+
     def find(
         self, text: str, policy: Callable[[int, int], Specials]
     ) -> Iterator[tuple[AddedToken, int, int]]:

@@ -9,12 +9,13 @@ import numpy as np
 import regex
 
 from tokviz.engine.common import unicode
-from tokviz.engine.common.arrays import IntArray
+from tokviz.engine.common.arrays import IntArray, distinct_characters
 from tokviz.engine.common.errors import Damaged
 from tokviz.engine.pipeline.added_tokens import longest_first
 from tokviz.engine.pipeline.steps import Rewrite, sources_by_weight
 
 _GRAPHEME = regex.compile(r"\X")
+_JOINING = regex.compile(r"[^\p{GCB=Other}\p{GCB=Control}\p{GCB=LV}\p{GCB=LVT}\r\n]")
 _NOT_PLAIN = re.compile("([ -~]?(?:[^ -~]+[ -~]?)+)")  # with the neighbours that may join it
 
 
@@ -91,7 +92,19 @@ class Precompiled(Rewrite):
     def _map(self) -> CharacterMap:
         return CharacterMap(self.precompiled_charsmap)
 
+    @cached_property
+    def _known_edits(self) -> dict[str, list[tuple[str, str]]]:
+        return {}
+
     def _edits(self, grapheme: str) -> list[tuple[str, str]]:
+        """Remembers those of single characters and CRLF, which are few and the most frequent."""
+        if len(grapheme) > 1 and grapheme != "\r\n":
+            return self._find_edits(grapheme)
+        if grapheme not in self._known_edits:
+            self._known_edits[grapheme] = self._find_edits(grapheme)
+        return self._known_edits[grapheme]
+
+    def _find_edits(self, grapheme: str) -> list[tuple[str, str]]:
         if len(grapheme.encode()) < 6 and (rule := next(self._map.matches(grapheme), None)):
             return [(grapheme, rule[1])]
         return [(char, next(self._map.matches(char), (0, char))[1]) for char in grapheme]
@@ -114,6 +127,11 @@ class Precompiled(Rewrite):
         return {unit: [(unit, unit)] if unit in plain else self._edits(unit) for unit in set(units)}
 
     def rewrite(self, text: str) -> str:
+        characters = distinct_characters(text)
+        if not _JOINING.search(characters):  # as in most text, only CR and LF share a grapheme
+            table = {ord(char): self._edits(char)[0][1] for char in characters}
+            line_end = "".join(new for _, new in self._edits("\r\n"))
+            return line_end.join([line.translate(table) for line in text.split("\r\n")])
         units = self._units(text)
         results = {
             u: "".join(new for _, new in edits) for u, edits in self._all_edits(units).items()

@@ -1,8 +1,10 @@
 """Tokens in bulk, as numpy columns."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from tokviz.engine.common.arrays import IntArray
 CONTINUES = -1  # a later token of the same piece
 ADDED = -2  # an added token, spelled in the text
 INSERTED = -3  # put there by the post-processor
+OPENS = -5  # it does open one, whose text was not kept
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +72,31 @@ class Columns:
             self.piece_texts,
             surfaces,
         )
+
+    def taken(self, rows: IntArray) -> "Columns":
+        """Gives the tokens at these rising positions, without the texts of their pieces."""
+        places = rows.searchsorted(list(self.surfaces)).tolist()
+        surfaces = {
+            place: text
+            for place, (old, text) in zip(places, self.surfaces.items(), strict=True)
+            if place < len(rows) and rows[place] == old
+        }
+        pieces = np.where(self.pieces[rows] >= 0, OPENS, self.pieces[rows])
+        return Columns(
+            self.ids[rows], self.type_ids[rows], self.offsets[rows], pieces, [], surfaces
+        )
+
+    def divided(self, edges: IntArray) -> list["Columns"]:
+        """Gives the tokens from each edge to the next, as views of what `taken` gives."""
+        bounds = edges.tolist()
+        parts = [
+            Columns(self.ids[rows], self.type_ids[rows], self.offsets[rows], self.pieces[rows])
+            for rows in starmap(slice, pairwise(bounds))
+        ]
+        for place, text in self.surfaces.items():
+            owner = bisect_right(bounds, place) - 1
+            parts[owner].surfaces[place - bounds[owner]] = text
+        return parts
 
     def piece_around(self, index: int) -> range:
         """The positions of all the tokens that share a piece with this one."""

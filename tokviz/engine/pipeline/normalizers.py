@@ -74,6 +74,9 @@ class Prepend(Rewrite):
     def rewrite(self, text: str) -> str:
         return self.prepend + text
 
+    def apply_to_all(self, texts: list[str]) -> list[str]:
+        return [text and self.rewrite(text) for text in texts]
+
     def sources(self, text: str) -> IntArray:
         added = len(self.rewrite(text)) - len(text)
         return np.arange(-added, len(text)).clip(0)
@@ -104,6 +107,9 @@ class Replace(Rewrite):
 
     def rewrite(self, text: str) -> str:
         return self.pattern.replace(text, self.content)
+
+    def is_idle_on(self, texts: list[str]) -> bool:
+        return self.context_free and self.pattern.source not in "".join(texts)
 
     def sources(self, text: str) -> IntArray:
         """The content takes the place of the last character that was matched."""

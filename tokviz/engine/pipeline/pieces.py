@@ -74,13 +74,16 @@ class Pieces:
         return pieces
 
     def _apply(self, step: Step) -> "Pieces":
+        if step.is_idle_on(self.texts):
+            return self
         if step.opening_only:
             return self._apply_at_opening(step)
         texts = step.apply_to_all(self.texts)
         if self.origins is None or step.keeps_characters or not self.texts:
             return Pieces(texts, self.found, self.origins)
         if step.context_free:
-            return Pieces(texts, self.found, self.origins[step.sources("".join(self.texts))])
+            origins = self.origins.take(step.sources("".join(self.texts)), axis=0)
+            return Pieces(texts, self.found, origins)
         if step.only_prepends:
             old = lengths(self.texts)
             copies = np.ones(len(self.origins), np.int64)
@@ -91,21 +94,22 @@ class Pieces:
         sizes = lengths(sources)
         local = np.concatenate(sources)[runs(starts_of(sizes)[which], sizes[which])]
         piece_starts = np.repeat(starts_of(lengths(self.texts)), sizes[which])
-        origins = self.origins[piece_starts + local.clip(0)]
+        origins = self.origins.take(piece_starts + local.clip(0), axis=0)
         origins[local == NOWHERE, 1] = origins[local == NOWHERE, 0]
         return Pieces(texts, self.found, origins)
 
     def _apply_at_opening(self, step: Step) -> "Pieces":
         assert self.origins is not None
-        texts, origins, done, count = [], [], 0, 0
+        texts, origins, done, copied = [], [], 0, 0
         for text in self.texts:
-            if text and self.origins[done, 0] > 0:
-                break
-            texts += step.apply(text) if text else [""]
-            origins += [self.origins[done + step.sources(text)]] if text else []
-            done, count = done + len(text), count + 1
-        rest = self.origins[done:]
-        return Pieces(texts + self.texts[count:], self.found, np.concatenate([*origins, rest]))
+            if text and self.origins[done, 0] == 0:
+                texts += step.apply(text)
+                origins += [self.origins[copied:done], self.origins[done + step.sources(text)]]
+                copied = done + len(text)
+            else:
+                texts.append(text)
+            done += len(text)
+        return Pieces(texts, self.found, np.concatenate([*origins, self.origins[copied:]]))
 
     def without_added(
         self, matcher: AddedTokenMatcher, specials: Specials, within: Sequence[Span] | None = None
@@ -113,10 +117,13 @@ class Pieces:
         """Cuts out the added tokens that the matcher finds."""
 
         def policy(start: int, end: int) -> Specials:
+            if within is None:
+                return specials
             first, last = self._span(base, start, end)
-            inside = within is None or any(a < last and first < b for a, b in within)
-            return specials if inside else "parse"
+            return specials if any(a < last and first < b for a, b in within) else "parse"
 
+        if not matcher.may_occur_in(self.texts):
+            return self
         texts: list[str] = []
         found: list[FoundToken] = []
         earlier = iter(self.found)
@@ -139,9 +146,9 @@ class Pieces:
         if self.origins is None or len(found) == len(self.found):
             return Pieces(texts, found, self.origins)
         starts, sizes = np.array(kept, np.int64).reshape(-1, 2).T
-        return Pieces(texts, found, self.origins[runs(starts, sizes)])
+        return Pieces(texts, found, self.origins.take(runs(starts, sizes), axis=0))
 
     def _span(self, base: int, start: int, end: int) -> tuple[int, int]:
         if self.origins is None:
             return 0, 0
-        return int(self.origins[base + start, 0]), int(self.origins[base + end - 1, 1])
+        return self.origins.item(base + start, 0), self.origins.item(base + end - 1, 1)

@@ -22,6 +22,18 @@ PrependScheme = Literal["always", "first", "never"]
 WORDS_OR_SYMBOLS = r"\w+|[^\w\s]+"
 
 
+def joins_previous(behavior: Behavior, after_delimiter: bool, is_delimiter: bool) -> bool:
+    """Tells whether a part of the text goes into one piece with the part before it."""
+    match behavior:
+        case "Contiguous":
+            return after_delimiter == is_delimiter
+        case "MergedWithPrevious":
+            return is_delimiter and not after_delimiter
+        case "MergedWithNext":
+            return after_delimiter and not is_delimiter
+    return False
+
+
 def _join_neighbours(parts: list[tuple[int, int, bool]], behavior: Behavior) -> list[Span]:
     """The pieces, given the text as (start, end, is a delimiter)."""
     if behavior == "Removed":
@@ -29,12 +41,7 @@ def _join_neighbours(parts: list[tuple[int, int, bool]], behavior: Behavior) -> 
     spans: list[Span] = []
     before = None
     for start, end, delimiter in parts:
-        joins = {
-            "Isolated": False,
-            "Contiguous": before == delimiter,
-            "MergedWithPrevious": before is False and delimiter,
-            "MergedWithNext": before is True and not delimiter,
-        }[behavior]
+        joins = before is not None and joins_previous(behavior, before, delimiter)
         spans.append((spans.pop()[0] if joins else start, end))
         before = delimiter
     return spans

@@ -44,6 +44,10 @@ class Step(Stage):
     def apply(self, text: str) -> list[str]:
         """The pieces that the text becomes. None of them is empty."""
 
+    def is_idle_on(self, texts: list[str]) -> bool:
+        """Tells whether a quick look shows that the step has nothing to do."""
+        return False
+
     def apply_to_all(self, texts: list[str]) -> list[str]:
         """Once for each distinct text, as most pieces of a long text repeat. Empty ones stay."""
         results = {text: self.apply(text) if text else [""] for text in dict.fromkeys(texts)}

@@ -60,6 +60,9 @@ def _weights(text: str, form: Form) -> list[int]:
 class UnicodeForm(Rewrite):
     form: ClassVar[Form]
 
+    def is_idle_on(self, texts: list[str]) -> bool:
+        return all(unicodedata.is_normalized(self.form, text) for text in texts)
+
     def rewrite(self, text: str) -> str:
         if unicodedata.is_normalized(self.form, text):
             return text

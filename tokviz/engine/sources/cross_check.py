@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tokviz.engine.common.errors import TokvizError
-from tokviz.engine.encoding.words import encode_ids
+from tokviz.engine.common.garbage import return_free_memory
 from tokviz.engine.formats.read import rank_files, sentencepiece_model, tokenizer_json, vocab_files
 from tokviz.engine.formats.schema.json_nodes import lines_of, text_of
 from tokviz.engine.formats.write import tokenizer_json_writer
@@ -50,8 +50,8 @@ class ReferenceResult:
 
 
 def _ids(tokenizer: Tokenizer, text: str, options: EncodeOptions) -> list[int]:
-    ids: list[int] = encode_ids(tokenizer, text, None, options).ids.tolist()
-    return ids
+    """Uses the plain loop, since this follows typing and must not load the kernel."""
+    return tokenizer.plain_ids(text, options)
 
 
 def _difference(name: str, ours: list[int], theirs: list[int], detail: str) -> ReferenceResult:
@@ -128,8 +128,11 @@ class Reference:
             self.detail = "The library was given this tokenizer as tokviz exports it."
         if document["model"].get("dropout"):
             document["model"]["dropout"] = None
-        theirs = module.Tokenizer.from_str(json.dumps(document))
         listed = {token["content"] for token in document.get("added_tokens") or ()}
+        written = json.dumps(document)
+        del document  # or what the library keeps would lie among its remains, and pin them
+        return_free_memory()
+        theirs = module.Tokenizer.from_str(written)
         for token in sorted(self.tokenizer.added_tokens, key=lambda token: token.id):
             if token.content not in listed:  # it came from the folder's configs
                 flags = {k: v for k, v in vars(token).items() if k not in ("id", "content")}

@@ -7,19 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokviz.engine.common.arrays import IntArray
 from tokviz.engine.common.progress import Report, silent
 from tokviz.engine.common.wording import counted
 from tokviz.engine.corpus.corpus import Corpus
-from tokviz.engine.encoding.batches import Batch
-from tokviz.engine.stats.corpus_pass import CorpusPass
+from tokviz.engine.encoding.batches import CorpusBatch
+from tokviz.engine.encoding.corpus_scan import scan_corpus
+from tokviz.engine.encoding.plain_split import SplitBatch
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 
 class FileCounts(NamedTuple):
     tokens: dict[str, int]  # by path
     notes: list[str]
-    counted_by: str
 
 
 @dataclass
@@ -34,20 +33,20 @@ class _Sums:
 
 def count_tokens(tokenizer: Tokenizer, corpus: Corpus, report: Report = silent) -> FileCounts:
     """Each text counts as if encoded whole, with no special tokens added."""
-    run = CorpusPass(tokenizer, corpus, partial(_count, tokenizer.model.unk_id), _Sums, report)
-    deque(run.steps(), maxlen=0)
+    run = scan_corpus(tokenizer, corpus, partial(_count, tokenizer.model.unk_id), _Sums(), report)
+    deque(run, maxlen=0)
     tokens = {str(run.reader.files.get(name, name)): n for name, n in run.sum.tokens.items()}
     notes = list(run.reader.notes)
     if run.sum.unknown:
         unknown = counted(run.sum.unknown, "unknown token")
         notes.append(f"The count includes {unknown}. One of them can stand for much lost text.")
-    return FileCounts(tokens, notes, run.counted_by)
+    return FileCounts(tokens, notes)
 
 
-def _count(unk_id: int | None, batch: Batch, ids: list[IntArray]) -> _Sums:
-    sums = _Sums()
+def _count(unk_id: int | None, batch: CorpusBatch, split: SplitBatch) -> _Sums:
+    sums, (ids, edges) = _Sums(), split.ids()
     for name, own in batch.files:
-        sums.tokens[name] += sum(map(len, ids[own]))
+        sums.tokens[name] += int(edges[own.stop] - edges[own.start])
     if unk_id is not None:
-        sums.unknown = int((np.concatenate(ids) == unk_id).sum())
+        sums.unknown = int(np.count_nonzero(ids == unk_id))
     return sums

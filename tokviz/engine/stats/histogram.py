@@ -2,14 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tokviz.engine.common.arrays import IntArray
-
-Integers = NDArray[np.integer[Any]]
+from tokviz.engine.common.arrays import IntArray, Integers
 
 
 def _nothing() -> Integers:
@@ -56,6 +52,9 @@ class Histogram:
 
     def count_of(self, value: int | None) -> int:
         return int(self._counts[self._values == value].sum())
+
+    def count_of_any(self, values: IntArray) -> int:
+        return int(self._counts[np.isin(self._values, values)].sum()) if len(values) else 0
 
     def __len__(self) -> int:
         return len(self._values)

@@ -10,7 +10,8 @@ from tokviz.engine.common.arrays import IntArray
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.progress import Progress, Report, silent
 from tokviz.engine.corpus.corpus import Corpus
-from tokviz.engine.stats.corpus_pass import CorpusPass
+from tokviz.engine.encoding.corpus_scan import COUNTED_BY, CorpusScan, scan_corpus
+from tokviz.engine.kernel.compiling import ANNOUNCEMENT
 from tokviz.engine.stats.tally import Tallier, Tallies, Tally
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
@@ -50,12 +51,14 @@ def measurements(
     """
 
     def relabel(progress: Progress) -> None:
-        report(replace(progress, label=f"Measuring {tokenizer.meta.name}"))
+        if progress.label != ANNOUNCEMENT:
+            progress = replace(progress, label=f"Measuring {tokenizer.meta.name}")
+        report(progress)
 
     tallier, due = Tallier(tokenizer), 0.0
     sizes = tallier.levels.sizes if tallier.levels else np.array([tokenizer.vocab_size])
-    run = CorpusPass(tokenizer, corpus, tallier, Tallies, relabel, by_line=by_line)
-    for _ in run.steps():
+    run = scan_corpus(tokenizer, corpus, tallier, Tallies(), relabel, by_line=by_line)
+    for _ in run:
         if time.monotonic() >= due and not run.is_done:
             yield _measure(tokenizer, sizes, run, whole=False)
             due = time.monotonic() + _BETWEEN_MEASURES
@@ -66,7 +69,7 @@ def measurements(
 
 
 def _measure(
-    tokenizer: Tokenizer, sizes: IntArray, run: CorpusPass[Tallies], *, whole: bool
+    tokenizer: Tokenizer, sizes: IntArray, run: CorpusScan[Tallies], *, whole: bool
 ) -> Measure:
     total, saved = run.sum.total, np.zeros(len(sizes), np.int64)
     saved[run.sum.savings.values] = run.sum.savings.counts
@@ -81,5 +84,5 @@ def _measure(
         run.reader.notes,
         whole,
         1.0 if whole else min(total.bytes / max(run.size, 1), 0.99),
-        run.counted_by,
+        COUNTED_BY,
     )

@@ -7,9 +7,9 @@ from functools import cache
 
 import numpy as np
 
-from tokviz.engine.common.arrays import IntArray
-from tokviz.engine.encoding.batches import Batch
-from tokviz.engine.encoding.words import Stretch
+from tokviz.engine.encoding.batches import CorpusBatch
+from tokviz.engine.encoding.plain_split import SplitBatch
+from tokviz.engine.encoding.segments import Segment
 from tokviz.engine.stats.curve import SizeLevels
 from tokviz.engine.stats.histogram import Histogram
 from tokviz.engine.stats.text_counts import TextCounter
@@ -68,35 +68,38 @@ class Tallier:
         """What it remembers is cheaper to make again than to send to another process."""
         return Tallier, (self._tokenizer,)
 
-    def __call__(self, batch: Batch, ids: list[IntArray]) -> Tallies:
-        by_stretch = self._text_counter.count(batch.stretches)
+    def __call__(self, batch: CorpusBatch, split: SplitBatch) -> Tallies:
+        ids, edges = split.ids()
+        by_segment = self._text_counter.count(batch.segments)
         firsts = [own.start for _, own in batch.files]
-        by_file = {name: np.add.reduceat(n, firsts).tolist() for name, n in by_stretch.items()}
+        by_file = {name: np.add.reduceat(n, firsts).tolist() for name, n in by_segment.items()}
+        histograms = [
+            Histogram.of(ids[edges[own.start] : edges[own.stop]]) for _, own in batch.files
+        ]
+        used = Histogram.of(ids).values
+        # A character that is spread over tokens begins in just one of them.
+        splitting = used[list(map(self._splits_character, used.tolist()))]
         result = Tallies()
-        for place, (name, own) in enumerate(batch.files):
+        for place, ((name, own), histogram) in enumerate(zip(batch.files, histograms, strict=True)):
             counts = {figure: each[place] for figure, each in by_file.items()}
-            histogram = Histogram.of(np.concatenate(ids[own]))
-            counts["unknown"] = self._unknown(histogram, batch.stretches[own])
-            counts["split_characters"] = self._split_characters(histogram)
+            counts["unknown"] = self._unknown(histogram, batch.segments[own])
+            counts["split_characters"] = histogram.count_of_any(splitting)
             result.add_file(name, Tally(**counts, ids=histogram))
         result.total = Tally.sum(list(result.files.values()))
         if self.levels:
-            result.savings = self.levels.savings(result.total.ids, batch.stretches, ids)
+            result.savings = self.levels.savings(split.tally())
         return result
 
-    def _unknown(self, histogram: Histogram, stretches: list[Stretch]) -> int:
+    def _unknown(self, histogram: Histogram, segments: list[Segment]) -> int:
         tokenizer, unk_id = self._tokenizer, self._tokenizer.model.unk_id
         if unk_id is None:
             return 0
         spelling = tokenizer.model.vocab.spellings[unk_id]
-        found = (tokenizer.split(lead + text).found for lead, text in stretches if spelling in text)
+        found = (
+            tokenizer.split(context + text).found for context, text in segments if spelling in text
+        )
         typed = sum(each.token.id == unk_id for own in found for each in own)
         return histogram.count_of(unk_id) - typed
-
-    def _split_characters(self, histogram: Histogram) -> int:
-        """A character that is spread over tokens begins in just one of them."""
-        splitting = np.fromiter(map(self._splits_character, histogram.values.tolist()), bool)
-        return int(histogram.counts[splitting].sum())
 
     def _ends_inside_character(self, token_id: int) -> bool:
         return bool(_OPEN_CHARACTER.search(labels_of(self._tokenizer).data_of(token_id)[-3:]))

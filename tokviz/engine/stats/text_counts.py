@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from enum import IntFlag, auto
 from functools import lru_cache, partial
-from itertools import pairwise
 
 import numpy as np
 import regex
@@ -20,8 +19,9 @@ from tokviz.engine.common.arrays import (
     starts_of,
 )
 from tokviz.engine.document.losses import drops
-from tokviz.engine.encoding.spans import distinct_spans
-from tokviz.engine.encoding.words import Stretch
+from tokviz.engine.encoding.many_texts import encode_many
+from tokviz.engine.encoding.piece_counts import distinct_parts
+from tokviz.engine.encoding.segments import Segment
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _LETTER = regex.compile(r"[\p{L}\p{M}\p{N}]")
@@ -53,7 +53,7 @@ def _loses_gap(tokenizer: Tokenizer, gap: str) -> bool:
 
 
 def _follows(marks: BoolArray, edges: IntArray) -> BoolArray:
-    """Whether the character before each is marked, within the same stretch."""
+    """Whether the character before each is marked, within the same segment."""
     shifted = np.append(False, marks)
     shifted[edges] = False
     return shifted[:-1]
@@ -69,16 +69,19 @@ class TextCounter:
         self._kinds = np.zeros(0x110000, np.uint8)  # by code point, filled in as they are met
         self._is_whole: dict[str, bool] = {}
 
-    def count(self, stretches: Sequence[Stretch]) -> dict[str, IntArray]:
-        """By the name of a tally's field, the count for each stretch."""
-        texts = [text for _, text in stretches]
-        codes, edges = code_points("".join(texts)), edges_of(lengths(texts))
+    def count(self, segments: Sequence[Segment]) -> dict[str, IntArray]:
+        """By the name of a tally's field, the count for each segment."""
+        texts = [text for _, text in segments]
+        joined = "".join(texts)
+        codes, edges = code_points(joined), edges_of(lengths(texts))
         kinds = self._kinds_of(codes)
         having = partial(_having, kinds)
         dropped, lost = self._losses(codes, kinds, edges)
         visible = ~having(_Kind.WHITESPACE)
-        cut_words = [bool(lead) and text[:1] not in unicode.WHITESPACE for lead, text in stretches]
-        runs, whole_runs = self._runs(codes, having(_Kind.LETTER), edges)
+        cut_words = [
+            bool(context) and text[:1] not in unicode.WHITESPACE for context, text in segments
+        ]
+        runs, whole_runs = self._runs(joined, having(_Kind.LETTER), edges)
         return {
             "bytes": lengths([text.encode() for text in texts]),
             "characters": np.diff(edges),
@@ -127,31 +130,26 @@ class TextCounter:
         }
         return sum(kind for kind, holds in answers.items() if holds)
 
-    def _runs(
-        self, codes: NDArray[np.uint32], letters: BoolArray, edges: IntArray
-    ) -> tuple[IntArray, IntArray]:
-        """Each stretch's runs of letters, and how many of them are one token after a space."""
-        is_edge = np.append(letters != _follows(letters, edges), True)
-        is_edge[edges] = True
-        spans = np.flatnonzero(is_edge)
-        is_run = letters[spans[:-1]]
-        found = distinct_spans(codes.tobytes(), spans * codes.itemsize, is_run)
-        joined = found.data.decode("utf-32-le")
-        runs = [joined[a:b] for a, b in pairwise((found.edges // codes.itemsize).tolist())]
-        run_edges = spans[:-1][is_run].searchsorted(edges)
-        is_whole = self._are_whole(runs)[found.which[is_run]]
-        return np.diff(run_edges), count_within(is_whole, run_edges)
+    def _runs(self, text: str, letters: BoolArray, edges: IntArray) -> tuple[IntArray, IntArray]:
+        """Counts each segment's runs of letters, and those that are one token after a space."""
+        continues = letters & _follows(letters, edges)
+        starts = np.flatnonzero(letters & ~continues)
+        ends = np.flatnonzero(letters & ~np.append(continues[1:], False)) + 1
+        runs, which = distinct_parts(text, starts, ends)
+        run_edges = starts.searchsorted(edges)
+        return np.diff(run_edges), count_within(self._are_whole(runs)[which], run_edges)
 
     def _are_whole(self, runs: list[str]) -> BoolArray:
         if len(self._is_whole) > _REMEMBERED_RUNS:
-            self._is_whole.clear()
-        new = [run for run in runs if run not in self._is_whole and len(run) <= _LONGEST_WORD]
-        self._is_whole.update(zip(new, self._are_one_token(new).tolist(), strict=True))
-        return np.array(list(map(self._is_whole.get, runs)), bool)
+            self._is_whole = {}  # and not cleared, as another thread may be reading it
+        is_whole = self._is_whole
+        new = [run for run in runs if run not in is_whole and len(run) <= _LONGEST_WORD]
+        is_whole.update(zip(new, self._are_one_token(new).tolist(), strict=True))
+        return np.array(list(map(is_whole.get, runs)), bool)
 
     def _are_one_token(self, runs: list[str]) -> BoolArray:
         tokenizer, sizes = self._tokenizer, lengths(runs)
-        columns = tokenizer.tokenize(tokenizer.split(" " + " ".join(runs), "plain", locate=True))
+        (columns,) = encode_many(tokenizer, [" " + " ".join(runs)], "plain", locate=True)
         starts = starts_of(sizes + 1) + 1
         first = columns.offsets[:, 1].searchsorted(starts, "right")
         single: BoolArray = columns.offsets[:, 0].searchsorted(starts + sizes) - first == 1

@@ -12,12 +12,12 @@ from tokviz.engine.pipeline import byte_level
 from tokviz.engine.tokenizer.metadata import GUESS
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
-# "faint" is a stand-in for whitespace, or a mark such as ##. "code" is a byte or code point in hex.
+# "faint" stands for whitespace, or is a mark such as ##. "code" is a byte or code point in hex.
 Style = Literal["text", "faint", "code"]
 Phrase = list["str | Label"]  # words with tokens among them
 TokenKind = Literal["normal", "special", "added", "unknown", "invalid"]
 
-_STAND_INS = {" ": "·", "\n": "↵", "\t": "→", "\r": "␍"}
+_PLACEHOLDERS = {" ": "·", "\n": "↵", "\t": "→", "\r": "␍"}
 _UNSEEN = regex.compile(r"[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _MAX_CHARACTERS = 120
@@ -38,8 +38,8 @@ class Label(NamedTuple):
 
 
 def _part(char: str, first: bool) -> tuple[str, Style]:
-    if char in _STAND_INS:
-        return _STAND_INS[char], "faint"
+    if char in _PLACEHOLDERS:
+        return _PLACEHOLDERS[char], "faint"
     if "\udc80" <= char <= "\udcff":
         return f"{ord(char) - 0xDC00:02X}", "code"
     if _UNSEEN.match(char):

@@ -15,7 +15,6 @@ from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.wording import quoted
 from tokviz.engine.models.base import Model
 from tokviz.engine.models.bpe import BPE
-from tokviz.engine.models.bulk import tokenize_all
 from tokviz.engine.patterns.pattern import Span
 from tokviz.engine.pipeline import normalizers as normalizing
 from tokviz.engine.pipeline.added_tokens import AddedToken, AddedTokenMatcher, Specials
@@ -225,20 +224,33 @@ class Tokenizer:
 
         Given `within`, the policy holds only there, and special tokens elsewhere are parsed.
         """
-        locate = locate or within is not None
+        pieces = Pieces.of(text, track=locate or within is not None or self.treats_opening_apart)
+        for stage in self.stages_before_model:
+            pieces = self.apply(stage, pieces, specials, within)
+            yield stage, pieces
+
+    def apply(
+        self,
+        stage: Stage | AddedTokenMatcher,
+        pieces: Pieces,
+        specials: Specials,
+        within: Sequence[Span] | None = None,
+    ) -> Pieces:
+        """Runs one of the stages before the model."""
+        if not isinstance(stage, AddedTokenMatcher):
+            return pieces.through([stage])
         if specials not in get_args(Specials):
             raise TokvizError(
                 f'specials must be "parse", "plain" or "raise", not {quoted(specials)}.'
             )
         if self.meta.split_special_tokens and specials != "raise":
             specials, within = "plain", None  # in transformers, a template's markers are split too
-        pieces = Pieces.of(text, track=locate or any(step.opening_only for step in self.steps))
-        for stage in self.stages_before_model:
-            if isinstance(stage, AddedTokenMatcher):
-                pieces = pieces.without_added(stage, specials, within)
-            else:
-                pieces = pieces.through([stage])
-            yield stage, pieces
+        return pieces.without_added(stage, specials, within)
+
+    @cached_property
+    def treats_opening_apart(self) -> bool:
+        """Tells whether a step must know where the text began, which takes the origins."""
+        return any(step.opening_only for step in self.steps)
 
     @cached_property
     def stages_before_model(self) -> list[Stage | AddedTokenMatcher]:
@@ -259,12 +271,10 @@ class Tokenizer:
     def tokenize(self, pieces: Pieces, type_id: int = 0) -> Columns:
         """Runs the model once on each distinct piece, and copies its tokens to the repeats."""
         texts, which = distinct(pieces.texts)
-        ids, starts, ends, sizes = tokenize_all(
-            self.model, texts, locate=pieces.origins is not None
-        )
+        piece_ids, starts, ends, sizes = self.model.tokenize_all(texts)
         counts = sizes[which]
         rows = runs(starts_of(sizes)[which], counts)
-        ids, opens = ids[rows], np.full(len(rows), CONTINUES)
+        ids, opens = piece_ids[rows].astype(np.int64, copy=False), np.full(len(rows), CONTINUES)
         firsts = starts_of(counts)
         opens[firsts[counts > 0]] = which[counts > 0]
         added = firsts[which == texts.index("")] if pieces.found else firsts[:0]

@@ -14,7 +14,9 @@ from tokviz.engine.common.progress import Report, silent
 from tokviz.engine.common.wording import counted
 from tokviz.engine.corpus.corpus import Corpus, CorpusReader
 from tokviz.engine.editing.id_map import ids_in
-from tokviz.engine.encoding.counting import stretches
+from tokviz.engine.encoding import tiers
+from tokviz.engine.encoding.many_texts import encode_many
+from tokviz.engine.encoding.segments import segments_of
 from tokviz.engine.tokenizer.labels import labels_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
@@ -76,19 +78,24 @@ class _Tally:
         self._tokenizer, self._base, self._savings = tokenizer, base, savings
         self.before = self.after = self.lines = 0
         self.changed_lines: set[int] = set()  # their numbers, through all the texts
-        self._line_number = 0
+        self._line_number = self._work = 0
         self.uses: Counter[int] = Counter()
         self.gains: Counter[int] = Counter()
         self.damaged: defaultdict[int, Counter[str]] = defaultdict(Counter)
         self.changed: defaultdict[int, Counter[str]] = defaultdict(Counter)
 
-    def add(self, lead: str, stretch: str) -> None:
-        text = lead + stretch
-        self._line_number += not lead  # a new text begins a new line
-        old, new = (_encode(each, text, len(lead)) for each in (self._base, self._tokenizer))
+    def add(self, left_context: str, segment: str) -> None:
+        text = left_context + segment
+        self._line_number += not left_context  # a new text begins a new line
+        self._work += tiers.work_in([text])
+        for each in (self._base, self._tokenizer):
+            tiers.expect_work(each, self._work)
+        old, new = (
+            _encode(each, text, len(left_context)) for each in (self._base, self._tokenizer)
+        )
         self.before += len(old.ids)
         self.after += len(new.ids)
-        self.lines += sum(1 for line in text.split("\n")[len(lead) :] if line.strip())
+        self.lines += sum(1 for line in text.split("\n")[len(left_context) :] if line.strip())
         is_new = np.isin(new.ids, np.fromiter(self._savings, np.int64))
         if is_new.any():
             self._add_uses(text, old, new, is_new)
@@ -149,7 +156,7 @@ def measure_gains(
     )
     for tally, each, name in ((own, corpus, "the corpus"), (others, other, "the other corpus")):
         reader = CorpusReader(each, report)
-        if not _fill(tally, _stretches(tokenizer, reader), most_characters):
+        if not _fill(tally, _segments(tokenizer, reader), most_characters):
             notes.append(
                 f"These figures are for the first {most_characters:,} characters of {name}."
             )
@@ -182,24 +189,24 @@ def _new_ids(tokenizer: Tokenizer, base: Tokenizer) -> set[int]:
     return added | (tokenizer.spellings.keys() - base.spellings.keys())
 
 
-def _stretches(tokenizer: Tokenizer, reader: CorpusReader) -> Iterator[tuple[str, str]]:
+def _segments(tokenizer: Tokenizer, reader: CorpusReader) -> Iterator[tuple[str, str]]:
     for _, chunks in reader.texts():
-        yield from stretches(tokenizer, chunks)
+        yield from segments_of(tokenizer, chunks)
 
 
 def _fill(tally: _Tally, parts: Iterator[tuple[str, str]], room: int | None) -> bool:
     """Returns whether all the text found room."""
-    for lead, stretch in parts:
-        tally.add(lead, stretch[:room])
-        if room is not None and (room := room - len(stretch)) < 0:
+    for left_context, segment in parts:
+        tally.add(left_context, segment[:room])
+        if room is not None and (room := room - len(segment)) < 0:
             return False
     return True
 
 
-def _encode(tokenizer: Tokenizer, text: str, lead: int) -> _Encoded:
-    """Without the tokens of the characters that only lead up to the text."""
-    tokens = tokenizer.tokenize(tokenizer.split(text, locate=True))
-    own = tokens.offsets[:, 1] > lead if lead else slice(None)
+def _encode(tokenizer: Tokenizer, text: str, left_context: int) -> _Encoded:
+    """Without the tokens of the characters that only come before the text."""
+    (tokens,) = encode_many(tokenizer, [text], locate=True)
+    own = tokens.offsets[:, 1] > left_context if left_context else slice(None)
     return _Encoded(tokens.ids[own], *tokens.offsets[own].T)
 
 

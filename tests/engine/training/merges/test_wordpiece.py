@@ -8,11 +8,9 @@ from hypothesis import strategies as st
 
 import tokviz
 from tests.support import compare, small
-from tests.support.texts import AWKWARD, any_text
+from tests.support.texts import AWKWARD
 from tokviz.engine.corpus.corpus import Corpus
-from tokviz.engine.encoding import counting
 from tokviz.engine.training.common.options import ReplayOptions, TrainingOptions
-from tokviz.engine.training.common.untrained import untrained
 from tokviz.engine.training.run import learn
 
 pytestmark = pytest.mark.filterwarnings("ignore::tokviz.TokvizWarning")
@@ -91,14 +89,3 @@ def test_saved_file_gives_the_same_ids_in_tokenizers(options, tmp_path):
     assert (theirs.get_vocab_size(), theirs.encode("").tokens) == (600, ["[CLS]", "[SEP]"])
     for text in [*AWKWARD, small.CORPUS]:
         compare.assert_same(ours, theirs, text)
-
-
-@pytest.mark.parametrize("model", ["wordpiece", "unigram"])
-@given(text=any_text | st.text("ab, \n\r.語<unk>", max_size=60))
-def test_counting_words_first_equals_splitting_the_whole_text(model, text):
-    splitter = untrained(TrainingOptions(9, model=model, normalize=("lowercase",)))
-    counter = counting.PieceCounter(splitter)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(counting, "_STRETCH", 3)
-        counter.add([text])
-    assert counter.pieces() == Counter(splitter.split(text).for_model)

@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from tokviz.engine.common.errors import TokvizError, reading
+from tokviz.engine.common.garbage import collection_paused
 from tokviz.engine.formats.read import (
     gguf,
     gguf_header,
@@ -44,7 +45,7 @@ class NotATokenizer(TokvizError):
 
 def read_file(path: Path, configs: Configs) -> Tokenizer:
     """Detects the file's format from its content, and reads it with that format's reader."""
-    with reading(path):
+    with reading(path), collection_paused():  # Llama 3 has 280,000 lists to scan
         with path.open("rb") as file:
             if file.read(4) == gguf_header.MAGIC:
                 file.seek(0)

@@ -17,6 +17,7 @@ T = TypeVar("T")
 MAX_BYTES = 512 * 2**20  # the largest published tokenizer files are under a tenth of this
 MAX_ID = 2**31 - 1
 _CRLF = re.compile(r"\r{1,2}\n")  # a file that was converted twice has two CRs
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
 _KINDS = {
     dict: "an object",
     list: "a list",
@@ -75,7 +76,7 @@ class JsonNode:
     def parse(text: str) -> "JsonNode":
         try:
             value = json.loads(text)
-            if "\\ud" in text or "\\uD" in text:
+            if _SURROGATE_ESCAPE.search(text):
                 json.dumps(value, ensure_ascii=False).encode()
         except json.JSONDecodeError as error:
             rest = text[error.pos :].strip()  # of a cut-off escape or word, a few characters remain

@@ -30,6 +30,9 @@ def _script(char: str) -> int:
 
 def script_runs(word: str) -> list[str]:
     """Cuts where the script changes: "▁don't!" gives "▁don", "'", "t" and "!"."""
+    letters = word.removeprefix(SPACE_MARK)
+    if letters.isascii() and letters.isalpha():  # as most words are
+        return [word]
     runs, start, current = [], 0, 0
     for place, script in enumerate(map(_script, word)):
         if script and current and script != current:

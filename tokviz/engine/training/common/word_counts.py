@@ -4,14 +4,15 @@ A word here is whatever the pipeline hands to the model in one piece.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.progress import Report
 from tokviz.engine.corpus.corpus import Corpus, CorpusReader
-from tokviz.engine.encoding.counting import PieceCounter, stretches
+from tokviz.engine.encoding.piece_counts import count_pieces
+from tokviz.engine.encoding.segments import Segment, segments_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.training.common.count_lists import read_count_list
 from tokviz.engine.training.common.options import TrainingOptions
@@ -50,47 +51,50 @@ def count_words(
         raise TokvizError(f"The share to hold out must lie between 0 and 1, not {share}. Try 0.1.")
     if share and options.word_counts:
         raise TokvizError("Word counts have no end to hold out. Hold out another text, or nothing.")
-    held = PieceCounter(splitter)
+    held: list[Segment] = []
     if options.word_counts:
         reader = CorpusReader(replace(corpus, raw=True), report)
         training, sample = _read_counts(reader, splitter)
     else:
         reader = CorpusReader(corpus, report)
-        training, sample = _read(reader, splitter, held, share, in_order=options.ties == "first")
+        training, sample = _read(reader, splitter, held, share, report)
     notes = reader.notes
     if isinstance(held_out, Corpus):
         held_reader = CorpusReader(held_out)
-        for _, chunks in held_reader.texts():
-            held.add(chunks)
+        held_counts = _counted(splitter, _segments(held_reader, splitter), report)
         notes = list(dict.fromkeys([*notes, *held_reader.notes]))
+    else:
+        held_counts = _counted(splitter, held, report)
     if not training.words:
         raise TokvizError(" ".join(["There is no text to train on. Choose some.", *notes]))
     shown = _shown_words(training.words, splitter.split(sample).for_model)
-    return CountedCorpus(training, _totals(held), sample, notes, shown)
+    return CountedCorpus(training, held_counts, sample, notes, shown)
+
+
+def _segments(reader: CorpusReader, splitter: Tokenizer) -> Iterator[Segment]:
+    for _, chunks in reader.texts():
+        yield from segments_of(splitter, chunks)
 
 
 def _read(
-    reader: CorpusReader, splitter: Tokenizer, held: PieceCounter, share: float, *, in_order: bool
+    reader: CorpusReader, splitter: Tokenizer, held: list[Segment], share: float, report: Report
 ) -> tuple[WordCounts, str]:
     """Gives the training text's words and the sample, and adds what is held out to `held`."""
-    training, sample = PieceCounter(splitter), ""
-    order: dict[str, None] = {}  # the counter is quick because it keeps none
-    parts = (part for _, chunks in reader.texts() for part in stretches(splitter, chunks))
-    for lead, text in parts:
-        cut = len(text) - int(len(text) * share)  # in each text, or each stretch of a long one
-        cut = max(text.find(" ", cut, cut + 100), cut)
-        training.add_stretch(lead, text[:cut])
-        if in_order:
-            pieces = splitter.split(lead + text[:cut]).for_model
-            order |= dict.fromkeys(pieces[len(splitter.split(lead).for_model) :])
-        if cut < len(text):
-            held.add_stretch("", text[cut:])
-        if len(sample) < _SAMPLE_LENGTH:
-            sample += ("\n" if sample else "") + text[: min(cut, _SAMPLE_LENGTH - len(sample))]
-    totals = _totals(training)
-    if in_order:
-        totals = totals._replace(words=Counter({word: totals.words[word] for word in order}))
-    return totals, sample
+    sample = ""
+
+    def training_segments() -> Iterator[Segment]:
+        nonlocal sample
+        for left_context, text in _segments(reader, splitter):
+            cut = len(text) - int(len(text) * share)  # in each text, or each segment of a long one
+            cut = max(text.find(" ", cut, cut + 100), cut)
+            yield Segment(left_context, text[:cut])
+            if cut < len(text):
+                held.append(Segment("", text[cut:]))
+            if len(sample) < _SAMPLE_LENGTH:
+                sample += ("\n" if sample else "") + text[: min(cut, _SAMPLE_LENGTH - len(sample))]
+
+    counts = _counted(splitter, training_segments(), report)
+    return counts, sample
 
 
 def _read_counts(reader: CorpusReader, splitter: Tokenizer) -> tuple[WordCounts, str]:
@@ -121,5 +125,6 @@ def _shown_words(words: Counter[str], opening: list[str]) -> dict[str, int]:
     return dict(frequent.most_common(min(_FREQUENT_WORDS, len(words) - 1)))
 
 
-def _totals(counter: PieceCounter) -> WordCounts:
-    return WordCounts(counter.pieces(), counter.text_bytes, counter.added.total())
+def _counted(splitter: Tokenizer, segments: Iterable[Segment], report: Report) -> WordCounts:
+    counts = count_pieces(splitter, segments, report)
+    return WordCounts(counts.pieces, counts.bytes, counts.added_tokens)

@@ -11,6 +11,8 @@ import numpy as np
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.progress import Progress, Report
 from tokviz.engine.common.wording import counted
+from tokviz.engine.encoding import tiers
+from tokviz.engine.encoding.many_texts import encode_pieces
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.training.common.log import (
@@ -22,6 +24,7 @@ from tokviz.engine.training.common.log import (
 from tokviz.engine.training.common.options import Pair, ReplayOptions, TrainingOptions
 from tokviz.engine.training.common.token_rules import rules_of
 from tokviz.engine.training.common.word_counts import CountedCorpus, WordCounts
+from tokviz.engine.training.merges.compiled_trainer import CompiledTrainer
 from tokviz.engine.training.merges.likelihood_trainer import LikelihoodTrainer
 from tokviz.engine.training.merges.longest_matches import LongestMatches
 from tokviz.engine.training.merges.merge_log import LearnedMerge, MergeLog
@@ -30,6 +33,7 @@ from tokviz.engine.training.merges.trainer import Trainer
 
 LEADERS = 8
 _REPORT_SECONDS = 0.1
+_WORK_A_SYMBOL = 12  # of the distinct words; see `tiers.LARGE_JOB`
 _LABEL = "Learning merges"
 
 Rows = list[tuple[Sequence[int], int]]  # ids that may merge, and how often they occur
@@ -39,7 +43,7 @@ class _Text(NamedTuple):
     """The training text or the held-out one, as the merges so far leave it."""
 
     size: CorpusSize
-    trainer: Trainer
+    trainer: Trainer | CompiledTrainer
     matches: LongestMatches | None = None  # for WordPiece
 
     def merge(self, pair: Pair, new_id: int, spelling: str) -> int:
@@ -66,8 +70,10 @@ class _NewTokens:
 
     def allows(self, pair: Pair) -> bool:
         spelling = self.spell(pair)
+        if spelling in self._taken:
+            return False
         core = spelling.removeprefix(self._prefix).removesuffix(self._suffix)
-        return spelling not in self._taken and all(rule(core) for rule in self._rules)
+        return not self._rules or all(rule(core) for rule in self._rules)
 
     def add(self, pair: Pair, new_id: int) -> str:
         spelling = self._spellings[new_id] = self.spell(pair)
@@ -89,7 +95,7 @@ def learn_merges(
         new = dict(enumerate(characters, start.highest_id + 1))
         start = replace(start, model=start.model.extended(new, np.zeros((0, 3), np.int64)))
     training, held_out = (
-        _text(start, each, options) for each in (corpus.training, corpus.held_out)
+        _text(start, each, options, wanted, report) for each in (corpus.training, corpus.held_out)
     )
     log = MergeLog(
         start,
@@ -122,7 +128,9 @@ def _characters_to_add(
     return [symbol for symbol in missing if start.token_to_id(symbol) is None]
 
 
-def _text(start: Tokenizer, counts: WordCounts, options: TrainingOptions) -> _Text:
+def _text(
+    start: Tokenizer, counts: WordCounts, options: TrainingOptions, wanted: int, report: Report
+) -> _Text:
     matches = None
     if options.starts_from_bytes:  # the ids are the bytes themselves
         rows: Rows = [(byte_level.unspell(word), times) for word, times in counts.words.items()]
@@ -137,9 +145,13 @@ def _text(start: Tokenizer, counts: WordCounts, options: TrainingOptions) -> _Te
     else:
         rows, unmergeable = _mergeable_runs(start, counts.words)
     tokens = sum(len(ids) * times for ids, times in rows) + unmergeable + counts.added_tokens
-    kind = LikelihoodTrainer if options.score == "likelihood" else Trainer
-    trainer = kind(rows, first_seen=options.ties == "first")
-    return _Text(CorpusSize(counts.bytes, tokens), trainer, matches)
+    size, work = CorpusSize(counts.bytes, tokens), _WORK_A_SYMBOL * sum(len(ids) for ids, _ in rows)
+    if options.score == "likelihood":
+        return _Text(size, LikelihoodTrainer(rows, first_seen=options.ties == "first"), matches)
+    suits_kernel = options.ties == "lowest" and tiers.has_narrow_ids(start, wanted)
+    if suits_kernel and tiers.kernel_pays(work, report):
+        return _Text(size, CompiledTrainer(rows), matches)
+    return _Text(size, Trainer(rows, first_seen=options.ties == "first"), matches)
 
 
 def _wordpiece_ids(start: Tokenizer, words: Mapping[str, int]) -> dict[str, list[int]]:
@@ -158,12 +170,14 @@ def _mergeable_runs(start: Tokenizer, words: Mapping[str, int]) -> tuple[Rows, i
     Those are unknown text, fallback bytes and tokens that are matched whole.
     """
     model = start.model
-    stand_ins = [f"<0x{byte:02X}>" for byte in range(256) if model.byte_fallback]
-    barriers = {*model.unmergeable_ids, *map(model.vocab.ids.get, stand_ins)}
+    byte_tokens = [f"<0x{byte:02X}>" for byte in range(256) if model.byte_fallback]
+    barriers = {*model.unmergeable_ids, *map(model.vocab.ids.get, byte_tokens)}
     rows: Rows = []
     unmergeable = 0
-    for word, times in words.items():
-        for stops, run in groupby((t.id for t in model.tokenize(word)), barriers.__contains__):
+    tokens = encode_pieces(model, list(words))
+    ids = iter(tokens.ids.tolist())
+    for size, times in zip(tokens.counts.tolist(), words.values(), strict=True):
+        for stops, run in groupby(islice(ids, size), barriers.__contains__):
             if stops:
                 unmergeable += len(list(run)) * times
             else:
@@ -183,18 +197,23 @@ def _merges(
     trainer, tokens, picked = training.trainer, _NewTokens(start, options), iter(picks)
 
     def allowed(pair: Pair) -> bool:
-        return trainer.counts[pair] >= options.min_count and tokens.allows(pair)
+        return trainer.count(pair) >= options.min_count and tokens.allows(pair)
 
     for new_id in count(start.highest_id + 1):
         leaders = trainer.best(max(leaders_recorded, 1), allowed)
         if not leaders:
             return
-        pair, recorded = next(picked, leaders[0][0]), leaders[:leaders_recorded]
-        if not (trainer.counts[pair] and allowed(pair)):  # a pick from a damaged workspace
-            raise TokvizError("A pair that was picked is not in this corpus. Train again.")
-        numbers = tuple(number for each, times in recorded for number in (*each, times))
-        divisors = tuple(trainer.divisor(each) for each, _ in recorded)
-        times, spelling = trainer.counts[pair], tokens.add(pair, new_id)
+        pair, times = leaders[0]
+        if pick := next(picked, None):
+            pair, times = pick, trainer.count(pick)
+            if not (times and allowed(pair)):  # it comes from a damaged workspace
+                raise TokvizError("A pair that was picked is not in this corpus. Train again.")
+        numbers: tuple[int, ...] = ()
+        divisors: tuple[int, ...] = ()
+        if leaders_recorded:
+            numbers = tuple(number for each, score in leaders for number in (*each, score))
+            divisors = tuple(trainer.divisor(each) for each, _ in leaders)
+        spelling = tokens.add(pair, new_id)
         saved = training.merge(pair, new_id, spelling)
         held_out_saved = held_out.merge(pair, new_id, spelling) if held_out.size.bytes else 0
         yield LearnedMerge(*pair, spelling, times, saved, held_out_saved, numbers, divisors)

@@ -60,6 +60,10 @@ class Trainer:
             self._enter(pair)
         return found
 
+    def count(self, pair: Pair) -> int:
+        """Tells how often the pair occurs now."""
+        return self.counts[pair]
+
     def divisor(self, pair: Pair) -> int:
         """A pair's score is its count divided by this."""
         return 1

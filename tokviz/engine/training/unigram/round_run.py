@@ -1,6 +1,6 @@
 """A Unigram run, from counted words to its log."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from math import ceil, log
@@ -9,7 +9,8 @@ import numpy as np
 
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.progress import Progress, Report
-from tokviz.engine.models.bulk import tokenize_all
+from tokviz.engine.encoding import tiers
+from tokviz.engine.encoding.many_texts import encode_pieces
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.training.common.log import (
     CorpusSize,
@@ -21,7 +22,9 @@ from tokviz.engine.training.common.options import USUAL, TrainingOptions
 from tokviz.engine.training.common.substrings import common_substrings
 from tokviz.engine.training.common.token_rules import LONGEST_TOKEN, script_runs
 from tokviz.engine.training.common.word_counts import CountedCorpus
+from tokviz.engine.training.unigram.compiled_lattice import CompiledLattice
 from tokviz.engine.training.unigram.counting_trainer import CountingTrainer, strict_substrings
+from tokviz.engine.training.unigram.lattice import Lattice
 from tokviz.engine.training.unigram.round_log import Round, RoundLog, unigram_model
 from tokviz.engine.training.unigram.unigram_trainer import NOTHING_DROPPED, Dropped, UnigramTrainer
 
@@ -29,6 +32,7 @@ _SEEDS_A_TOKEN = 20
 _FEWEST_SEEDS = 20_000  # unless the corpus has no more
 _LONGEST_RUN = 1000  # characters. The lattice takes one step for each, so longer words are divided
 _MOST_BY_COUNTS = 5000  # characters of distinct words. Each round cuts them all for every token
+_WORK_A_CHARACTER = 20  # of the distinct words; see `tiers.LARGE_JOB`
 _LABEL = "Dropping tokens"
 
 
@@ -45,7 +49,11 @@ def learn_in_rounds(
     else:
         seeds = _seeds(words, characters, options, max(_SEEDS_A_TOKEN * wanted, _FEWEST_SEEDS))
     report(Progress("Estimating probabilities"))
-    trainer = CountingTrainer(words, seeds) if by_counts else UnigramTrainer(words, seeds)
+    if by_counts:
+        trainer: UnigramTrainer = CountingTrainer(words, seeds)
+    else:
+        is_large = tiers.kernel_pays(_WORK_A_CHARACTER * sum(map(len, words)), report)
+        trainer = UnigramTrainer(words, seeds, CompiledLattice if is_large else Lattice)
     tokens, size = list(seeds), len(characters) + wanted
     first = _finish_round(trainer, tokens, corpus, NOTHING_DROPPED)
     run_log = RoundLog(
@@ -70,9 +78,9 @@ def learn_in_rounds(
     return run_log
 
 
-def _runs(words: Mapping[str, int], *, one_script: bool) -> Counter[str]:
+def _runs(words: Mapping[str, int], *, one_script: bool) -> dict[str, int]:
     """The words, cut at the places that no token may cross."""
-    runs: Counter[str] = Counter()
+    runs: defaultdict[str, int] = defaultdict(int)
     for word, count in words.items():
         for run in script_runs(word) if one_script else [word]:
             for start in range(0, len(run), _LONGEST_RUN):
@@ -116,7 +124,7 @@ def _finish_round(
     held_out_tokens = corpus.held_out.added_tokens
     if words := corpus.held_out.words:
         model = unigram_model(seeds, trainer.kept, trainer.scores)
-        sizes = tokenize_all(model, list(words), locate=False).counts
+        sizes = encode_pieces(model, list(words)).counts
         held_out_tokens += int(sizes @ np.fromiter(words.values(), np.int64))
     return Round(trainer.kept, trainer.scores, loss, tokens, held_out_tokens, dropped)
 

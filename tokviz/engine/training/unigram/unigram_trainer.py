@@ -18,6 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tokviz.engine.common.arrays import BoolArray, IntArray, lengths
+from tokviz.engine.training.unigram.compiled_lattice import CompiledLattice
 from tokviz.engine.training.unigram.lattice import FloatArray, Lattice
 
 _ESTIMATES_A_ROUND = 2
@@ -42,10 +43,15 @@ NOTHING_DROPPED = Dropped(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros
 class UnigramTrainer:
     kept_share = 0.75
 
-    def __init__(self, words: Mapping[str, int], seeds: Mapping[str, int]) -> None:
+    def __init__(
+        self,
+        words: Mapping[str, int],
+        seeds: Mapping[str, int],
+        lattice: type[Lattice | CompiledLattice] = Lattice,
+    ) -> None:
         """`seeds` are the first tokens with their counts, and include every character."""
         self._seeds = list(seeds)
-        self._lattice = Lattice(words, self._seeds)
+        self._lattice = lattice(words, self._seeds)
         self.kept = np.arange(len(seeds))  # the places among the seeds of the tokens that are left
         self.scores = log_shares(np.fromiter(seeds.values(), float))
 
@@ -64,7 +70,8 @@ class UnigramTrainer:
         tokens = [self._seeds[place] for place in self.kept]
         is_character = lengths(tokens) == 1
         needed = np.flatnonzero((uses > 0) & ~is_character)
-        inside = Lattice({tokens[place]: 1 for place in needed}, tokens, whole_words=False)
+        words = {tokens[place]: 1 for place in needed}
+        inside = type(self._lattice)(words, tokens, whole_words=False)
         next_best, _ = inside.best_cuts(self.scores)
         costs = np.where(is_character, np.inf, 0.0)
         costs[needed] = uses[needed] * (self.scores[needed] - next_best)
