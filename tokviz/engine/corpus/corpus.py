@@ -81,8 +81,7 @@ class CorpusReader:
             self._walk.skip(source, error)
 
     def _texts(self, source: SourceFile, file: DataFile) -> Iterator[Chunks]:
-        table = file.table
-        if table and not (self._corpus.raw and table.is_text):
+        if not (self._corpus.raw and file.is_text) and (table := file.table):
             rows = sound_rows(table)
             sample = _sample(file, rows)
             if field := self._field(source, file, table, sample):

@@ -8,6 +8,7 @@ import re
 import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -53,7 +54,6 @@ class DataFile:
         self._bytes_given = 0
         self._damage: Damaged | None = None  # to be raised after all that could be unpacked
         self.head = ""  # the start of its text
-        self.table: RecordTable | None = None
         self._kept: list[str] | None = []  # what the table has read, while it may yet be read raw
 
         blocks = iter(self._block, b"")
@@ -68,14 +68,20 @@ class DataFile:
             raise Damaged(
                 "it is only a Git LFS pointer, which `git lfs pull` replaces with the data"
             )
-        if is_columnar(first):
+        self.is_text = not is_columnar(first)
+        if not self.is_text:
             self._rest: Iterator[str] = iter(())
             self.table = ArrowTable(self._seekable(chain([first], blocks)), first[:8])
         else:
             self._rest = self._decoded(chain([first], blocks))
             self.head = next(self._rest)
-            if table := self._text_table(self.head):
-                self.table, table.decoder = table, self.decoder
+
+    @cached_property
+    def table(self) -> RecordTable | None:
+        """Looks for records when first asked, as that takes longer than encoding a small file."""
+        if table := self._text_table(self.head):
+            table.decoder = self.decoder
+        return table
 
     @property
     def bytes_read(self) -> int:
