@@ -37,8 +37,7 @@ def _module(name: str) -> ModuleType:
 
 
 def _refuse_misspelled_command(word: str) -> None:
-    """It would otherwise be taken for a Hub id."""
-
+    """Refuses a word that is close to a command, which would be taken for a Hub id."""
     near = get_close_matches(word, _COMMANDS, 1, 0.75)
     if near and word.isalpha() and not Path(word).exists():
         raise TokvizError(f"There is no command or file {word}. Did you mean `{near[0]}`?")
@@ -56,6 +55,7 @@ def _parser(name: str) -> _Parser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Runs a command, and returns the exit status, which is 2 for a refusal."""
     words = list(sys.argv[1:] if argv is None else argv)
     is_command = bool(words) and words[0] in _COMMANDS
     name = words.pop(0) if is_command else "window"

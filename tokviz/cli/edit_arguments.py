@@ -35,7 +35,7 @@ def add_setup(parser: ArgumentParser) -> None:
 
 
 def add_edits(parser: ArgumentParser) -> None:
-    """With those of `add_setup`."""
+    """Adds the flags that add or remove tokens, and those of `add_setup`."""
     add = parser.add_argument_group("changes to the tokens, each of which can repeat").add_argument
     for flag, meaning in (
         ("--add-token", "a text to match as one token, as add_tokens does"),
@@ -72,7 +72,7 @@ def setup(arguments: Namespace) -> Setup:
 
 
 def edited(tokenizer: Tokenizer, arguments: Namespace) -> Tokenizer:
-    """By the arguments of `add_edits`. Says what has changed."""
+    """Applies the arguments of `add_edits`, and tells the user what has changed."""
     changed = tokenizer
     for spelling in map(text_arguments.typed, arguments.remove_token):
         if (token_id := changed.token_to_id(spelling)) is None:

@@ -44,7 +44,7 @@ def tokenizer(arguments: Namespace) -> Tokenizer:
 
 
 def open_all(sources: list[str], arguments: Namespace) -> list[Tokenizer]:
-    """Namesakes are told apart by a part of their paths."""
+    """Opens each source and prints its notes. Namesakes get a part of their paths."""
     loaders = _for_each(sources, arguments.loader or ["file"], "--loader")
     pythons = _for_each(sources, arguments.python or [None], "--python")
     if arguments.python and "transformers" not in loaders and not arguments.checks_loaders:
@@ -73,6 +73,6 @@ def _for_each(sources: list[str], values: list[Any], flag: str) -> list[Any]:
 
 
 def _with_pattern(loaded: list[Tokenizer], pattern: str) -> list[Tokenizer]:
-    """The pattern goes to those that lack one."""
+    """Gives the pattern to the tokenizers whose own is a guess, or else to the first."""
     lacking = [each for each in loaded if each.meta.guessed_split] or loaded[:1]
     return [loading.with_pattern(each, pattern) if each in lacking else each for each in loaded]

@@ -28,11 +28,12 @@ def set_output_encoding() -> None:
 
 
 def discard_output() -> None:
-    """After a failed write, or Python would try what is left again as it exits."""
+    """Drops the output after a failed write, or Python would try it again as it exits."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def tell(message: str) -> None:
+    """Prints a message to standard error, with control characters escaped."""
     print(printable(message), file=sys.stderr)
 
 
@@ -42,7 +43,7 @@ def notes(messages: Iterable[str | None]) -> None:
 
 
 def write(text: str) -> None:
-    """UTF-8 with no change of line ends, whatever the platform's habits."""
+    """Writes uTF-8 with no change of line ends, whatever the platform's habits."""
     sys.stdout.flush()
     sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
     sys.stdout.buffer.flush()
@@ -53,7 +54,7 @@ def write_json(document: object) -> None:
 
 
 def write_table(lines: Sequence[Sequence[str]], numeric: Container[int]) -> None:
-    """Columns with these numbers are aligned on the right."""
+    """Prints aligned columns, those whose numbers are in `numeric` on the right."""
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     layout = "  ".join(
         f"{{:{'>' if place in numeric else '<'}{max(width, 1)}}}"
@@ -69,7 +70,7 @@ def console(*, stderr: bool = False) -> "Console":
 
 
 def chips(labels: list[Label], *, break_lines: bool = False) -> "Text":
-    """Tokens on their colours, or in brackets where there is no colour."""
+    """Returns tokens on their colours, or in brackets where there is no colour."""
     from rich.text import Text
 
     palette, output = PALETTES[False, False], console()
@@ -88,6 +89,7 @@ def chips(labels: list[Label], *, break_lines: bool = False) -> "Text":
 
 @contextmanager
 def progress() -> Iterator[Report]:
+    """Gives a report that shows a progress bar, if standard error is a terminal."""
     if not sys.stderr.isatty():
         yield silent
         return

@@ -21,7 +21,10 @@ def add_encoding(parser: ArgumentParser) -> None:
 
 
 def add_reading(parser: ArgumentParser, gitignore: bool = True) -> None:
-    """The flags that `corpus` reads. Without `gitignore`, the command has its own flag for that."""
+    """Adds the flags that `corpus` reads.
+
+    Without `gitignore`, the command has its own flag for that.
+    """
     form = parser.add_mutually_exclusive_group()
     form.add_argument(
         "--field", help="the field of each record that holds the text; by default, the obvious one"
@@ -54,6 +57,7 @@ def text(arguments: Namespace) -> str:
 
 
 def typed(argument: str) -> str:
+    """Returns an argument as valid text, with a note if bytes had to be replaced."""
     if replace_surrogates(argument)[1]:  # as UTF-8 arrives under an ASCII locale
         with suppress(UnicodeError):
             argument = os.fsencode(argument).decode(errors="surrogateescape")
@@ -64,6 +68,7 @@ def typed(argument: str) -> str:
 
 
 def file_text(name: str, encoding: str | None = None) -> str:
+    """Reads a file, or standard input for "-", and prints any note on its encoding."""
     if name != "-":
         file = read_text(Path(name), encoding)
     elif sys.stdin is None:

@@ -34,7 +34,7 @@ def _rows_by_form(totals: AuditTotals) -> Counter[str]:
 
 
 def size(verdict: Verdict) -> str:
-    """As "300 rows of messages · 193,871 tokens"."""
+    """Words the set's size, as in "300 rows of messages · 193,871 tokens"."""
     totals = verdict.audit.totals
     forms, rows = _rows_by_form(totals).most_common(), counted(totals.count, "row")
     if len(forms) == 1:
@@ -52,12 +52,13 @@ def trained(verdict: Verdict) -> str:
 
 
 def conversions(totals: AuditTotals) -> list[str]:
-    """For each form, the columns that were read and what was made of them."""
+    """Says for each form which columns were read, and what was made of them."""
     sentences = []
     for name, _ in _rows_by_form(totals).most_common():
         used = (column for form in totals.forms if form.name == name for _, column in form.columns)
         columns = [f"`{column}`" for column in dict.fromkeys(used)]
-        source = f"the column{'s' * (len(columns) > 1)} {', '.join(columns)}"
+        noun = "columns" if len(columns) > 1 else "column"
+        source = f"the {noun} {', '.join(columns)}"
         sentences.append(f"Read as {name}, from {source}. {HOW_CONVERTED[name]}")
     return sentences
 
@@ -68,6 +69,7 @@ def spread(lengths: RowLengths) -> str:
 
 
 def headline(verdict: Verdict) -> str:
+    """Says what the maximum length does to the rows, and which length would suit them."""
     lengths, limit = verdict.lengths, verdict.max_length
     if not len(lengths.ascending):
         return "No row could be turned into tokens."
@@ -102,7 +104,7 @@ def gravest_first(finding: SetFinding) -> IntArray:
 
 
 def as_html(sentences: str) -> str:
-    """Users' text stays text, and what stands in backticks becomes code."""
+    """Escapes the sentences for HTML, and turns what stands in backticks into code."""
     return _CODE.sub(lambda m: f"<code>{m[1] or m[2]}</code>", escape(printable(sentences)))
 
 
@@ -118,16 +120,24 @@ class Histogram(NamedTuple):
 
     @property
     def ticks(self) -> range:
-        step = self.width * (16 if len(self.rows) > 40 else 8 if len(self.rows) > 8 else 1)
-        return range(0, self.top * 4 // 5, step)
+        if len(self.rows) > 40:
+            bars_to_a_tick = 16
+        elif len(self.rows) > 8:
+            bars_to_a_tick = 8
+        else:
+            bars_to_a_tick = 1
+        return range(0, self.top * 4 // 5, self.width * bars_to_a_tick)
 
     @property
     def last_tick(self) -> str:
-        return f"{self.top:,}{'+' * self.overflows} tokens"
+        return f"{self.top:,}+ tokens" if self.overflows else f"{self.top:,} tokens"
 
 
 def histogram(lengths: RowLengths, max_length: int | None) -> Histogram:
-    """Bars are a power of two wide, so that the usual maximum lengths fall between them."""
+    """Counts the rows by length.
+
+    Bars are a power of two wide, so that the usual maximum lengths fall between them.
+    """
     longest = lengths.percentile(100)
     top = max(min(longest, lengths.percentile(98) * 5 // 4), 1)
     width = 1 << ((top - 1) // _MOST_BARS).bit_length()

@@ -1,4 +1,4 @@
-"""What differs in the set-up of two tokenizers, in words."""
+"""Words what differs between tokenizers: in their set-up, and in their ids for one text."""
 
 from collections.abc import Sequence
 from os.path import commonprefix
@@ -27,13 +27,18 @@ _MESSAGES = (
 
 
 def contrast(first: Tokenizer, second: Tokenizer) -> tuple[Overlap, Facts]:
-    """For the window, as one job."""
+    """Returns the vocabularies' overlap and the set-ups' differences, as one job."""
     return overlap(first, second), setup_differences(first, second)
 
 
 def cause_in_text(first: Tokenizer, second: Tokenizer, text: str, options: EncodeOptions) -> str:
-    """Empty if the ids are the same, or if they come from different vocabularies anyway."""
-    found = are_numbered_alike(first, second) and difference_in_text(first, second, text, options)
+    """Says which stage makes the ids differ on this text.
+
+    It returns "" if the ids are the same, or come from different vocabularies anyway.
+    """
+    if not are_numbered_alike(first, second):
+        return ""
+    found = difference_in_text(first, second, text, options)
     if not found:
         return ""
     ours, theirs = ("an error" if ids is None else quoted(ids) for ids in found.ids)
@@ -45,6 +50,7 @@ def cause_in_text(first: Tokenizer, second: Tokenizer, text: str, options: Encod
 
 
 def setup_differences(first: Tokenizer, second: Tokenizer) -> Facts:
+    """Words each difference in stages, roles, added tokens and templates, by title."""
     facts: Facts = {}
 
     def note(title: str, one: str, other: str) -> None:
@@ -77,7 +83,8 @@ def setup_differences(first: Tokenizer, second: Tokenizer) -> Facts:
         if texts:
             shown = [str(label_of_text(text)) for text in texts[:5]]
             facts[title] = f"{len(texts):,}: {first_few(shown, 4, ' ')}"
-    if (stops := [_stop_tokens(each) for each in (first, second)])[0] != stops[1]:
+    stops = _stop_tokens(first), _stop_tokens(second)
+    if stops[0] != stops[1]:
         note("Stop ids", *stops)
     if first.meta.split_special_tokens != second.meta.split_special_tokens:
         one, other = ("split" if t.meta.split_special_tokens else "whole" for t in (first, second))
@@ -118,7 +125,7 @@ def _sample_chat(tokenizer: Tokenizer, template: str) -> str | None:
 
 
 def _parting(first: str, second: str) -> str:
-    """The two texts from a little before they differ."""
+    """Quotes the two texts from a little before they differ."""
     at = max(len(commonprefix([first, second])) - 12, 0)  # noqa: RUF071 - these are not paths
     return "  ≠  ".join(f"“{label_of_text(text[at : at + 48])}”" for text in (first, second))
 
@@ -126,6 +133,7 @@ def _parting(first: str, second: str) -> str:
 def aligned_and_counted(
     tokenizers: Sequence[Tokenizer], text: str, specials: Specials
 ) -> tuple[Alignment, list[str]]:
+    """Aligns the tokenizers' tokens for a text, and words each one's count and loss."""
     alignment, counts = align(tokenizers, text, specials), []
     for tokenizer, ids in zip(tokenizers, alignment.ids, strict=True):
         count = f"{tokenizer.meta.name}: {counted(len(ids), 'token')}"
@@ -135,7 +143,7 @@ def aligned_and_counted(
 
 
 def _loss(tokenizer: Tokenizer, text: str, ids: IntArray, specials: Specials) -> Loss:
-    """An unknown token that is typed in the text is no loss."""
+    """Measures the text that is lost. An unknown token that is typed in the text is no loss."""
     unknown, unk_id = 0, tokenizer.model.unk_id
     if unk_id is not None and (unknown := int((ids == unk_id).sum())):
         unknown -= sum(each.token.id == unk_id for each in tokenizer.split(text, specials).found)

@@ -1,4 +1,7 @@
-"""Everything that the Specials view shows for one input, worked out in one go."""
+"""Works out what a model would receive: for one input, and for a set-up that is being chosen.
+
+That is all that the Specials view shows, its check against transformers, and the set-up's preview.
+"""
 
 from collections import Counter
 from collections.abc import Container
@@ -38,6 +41,8 @@ _ROWS_AT_ONCE = 500
 
 @dataclass
 class Examination:
+    """The tokens, batch and findings of one input."""
+
     findings: list[Finding] = field(default_factory=list)
     # By title: the tokens, or why there are none. The findings' positions refer to the first.
     strips: dict[str, ModelInput | str] = field(default_factory=dict)
@@ -51,7 +56,10 @@ class Examination:
 def examine(
     tokenizer: Tokenizer, given: Prompt, rows: TypedBatch | None, all_policies: bool = False
 ) -> Examination:
-    """`rows` take the place of the prompt's text, and are encoded with its options."""
+    """Encodes an input and finds its mistakes.
+
+    `rows` take the place of the prompt's text, and are encoded with its options.
+    """
     result, of_input = Examination(), list[Finding]()
     try:
         if rows:
@@ -119,7 +127,7 @@ def _examine_rows(
 
 
 def _findings_of_rows(tokenizer: Tokenizer, prompts: list[Prompt]) -> list[Finding]:
-    """Each rule once, as it is in the first row that has it."""
+    """Reports each rule once, as it is in the first row that has it."""
     firsts: dict[str, Finding] = {}
     rows: Counter[str] = Counter()
     for start in range(0, len(prompts), _ROWS_AT_ONCE):
@@ -140,8 +148,11 @@ def _findings_of_rows(tokenizer: Tokenizer, prompts: list[Prompt]) -> list[Findi
     ]
 
 
-def check_input(file: Tokenizer, built: Tokenizer, prompt: Prompt) -> ReferenceResult:
-    """Each renders the chat for itself, as their templates and named tokens may differ too."""
+def compare_with_transformers(file: Tokenizer, built: Tokenizer, prompt: Prompt) -> ReferenceResult:
+    """Compares the file's ids for an input with transformers'.
+
+    Each renders the chat for itself, as their templates and named tokens may differ too.
+    """
     ways = {"": encode_prompt}
     if prompt.completion is not None:
         ways["encoded apart, "] = encode_apart
@@ -166,7 +177,8 @@ class SetupPreview:
     problem: str = ""  # of the template, on the sample chat
 
 
-def preview(tokenizer: Tokenizer, setup: Setup) -> SetupPreview:
+def preview_setup(tokenizer: Tokenizer, setup: Setup) -> SetupPreview:
+    """Shows a sample text and chat as the tokenizer would encode them with this set-up."""
     changed = with_setup(tokenizer, setup)
     labels, new = labels_of(changed), changed.vocab_size - tokenizer.vocab_size
     remark = f"This adds {counted(new, 'token')}, for which a model needs rows." if new else ""

@@ -28,7 +28,7 @@ def _language_of(file: str) -> str:
 
 
 def language_names(files: Iterable[str]) -> dict[str, str]:
-    """By file. Two files of one language are told apart by their names."""
+    """Names each file's language. Two files of one language are told apart by their names."""
     short = file_names(files)
     uses = Counter(map(_language_of, short))
     return {
@@ -43,7 +43,7 @@ def shared_languages(studies: Sequence[Study]) -> list[str]:
 
 
 def find_file(files: Iterable[str], language: str) -> str:
-    """The file that is meant by a file's name or by a language's."""
+    """Finds the file that is meant by a file's name or by a language's."""
     names = language_names(files)
     for file, name in names.items():
         if language in (file, Path(file).stem, name, _language_of(file)):
@@ -62,7 +62,7 @@ class Costs:
 
 
 def costs(study: Study, names: dict[str, str], base: str | None = None) -> Costs:
-    """Tokens relative to those of the file `base`, or with none, bytes per token."""
+    """Returns tokens relative to those of the file `base`, or with none, bytes per token."""
     files = {names[file]: count for file, count in study.files.items()}
     lossy = {name for name, count in files.items() if count.loss}
     if base is None:
@@ -73,7 +73,7 @@ def costs(study: Study, names: dict[str, str], base: str | None = None) -> Costs
 
 
 def in_order(columns: Sequence[Costs], *, rising: bool) -> list[str]:
-    """By the mean of the values, of which flattered ones count only where there is no other."""
+    """Sorts the names by their mean value. Lossy values count only where there is no other."""
 
     def mean(name: str) -> float:
         having = [each for each in columns if name in each.values]
@@ -108,7 +108,7 @@ class LanguageTable:
         return ["Language", *(each.study.name for each in self.columns)]
 
     def numbers(self) -> list[Sequence[object]]:
-        """For CSV: unrounded, with the losses in rows of their own."""
+        """Returns the rows for CSV: unrounded, with the losses in rows of their own."""
         columns = self.columns
         rows: list[Sequence[object]] = [
             self.headings,
@@ -121,7 +121,7 @@ class LanguageTable:
         return rows
 
     def cells(self) -> list[list[str]]:
-        """For people: rounded, with flattered values in brackets."""
+        """Returns the rows for people: rounded, with lossy values in brackets."""
         metric, columns = Metric("", ".2f", "", gains_by_loss=True), self.columns
         totals = [each.study.total for each in columns]
         return [

@@ -23,7 +23,7 @@ from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED, Tokenizer
 
 MOST_ALONG = 2_000_000  # characters
 _COMMONEST = 1000
-_PASSAGES = 120
+_SEGMENTS = 120
 
 
 class FileCount(NamedTuple):
@@ -44,6 +44,8 @@ class Curve(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    """One tokenizer's counts, figures and curves on a corpus, or on its start."""
+
     name: str
     total: FileCount
     files: dict[str, FileCount]
@@ -56,7 +58,10 @@ class Study:
 
     @property
     def gini(self) -> float | None:
-        """Unknown tokens make every language cheap alike, which must not pass for fairness."""
+        """How unevenly the files cost tokens, or None if text is lost.
+
+        Unknown tokens make every language cheap alike, which must not pass for fairness.
+        """
         return None if self.total.loss else gini([each.tokens for each in self.files.values()])
 
 
@@ -81,16 +86,21 @@ def study_each(
 
 
 def study_corpus(tokenizer: Tokenizer, corpus: Corpus, report: Report = silent) -> Iterator[Study]:
+    """Yields studies of more and more of the corpus, the last of which is whole."""
     for measure in measurements(tokenizer, corpus, False, report):
         yield with_curves(measure, tokenizer)
 
 
 def study_lines(tokenizer: Tokenizer, corpus: Corpus, report: Report = silent) -> Iterator[Study]:
-    """Only the whole, as half of one language's file says nothing beside all of another's."""
+    """Studies the corpus line by line, and yields only the whole study.
+
+    Half of one language's file says nothing beside all of another's.
+    """
     return (study_of(m) for m in measurements(tokenizer, corpus, True, report) if m.whole)
 
 
 def study_along(tokenizer: Tokenizer, corpus: Corpus, report: Report = silent) -> Iterator[Study]:
+    """Yields one study of how bytes per token vary along the corpus's first file."""
     source = first_text(corpus)
     notes = [f"The first {MOST_ALONG:,} characters."] if len(source.text) == MOST_ALONG else []
     for study in map(study_of, measurements(tokenizer, Corpus([source]), False, report)):
@@ -99,7 +109,10 @@ def study_along(tokenizer: Tokenizer, corpus: Corpus, report: Report = silent) -
 
 
 def study_of(measure: Measure) -> Study:
-    """An empty file is left out, or it would be the cheapest language and raise the Gini."""
+    """Sums a measure up.
+
+    An empty file is left out, or it would be the cheapest language and raise the Gini.
+    """
     tallies = {name: tally for name, tally in measure.files.items() if tally.bytes}
     total, *files = (
         FileCount(tally.bytes, tally.ids.total(), Loss.of(tally))
@@ -129,7 +142,10 @@ def with_curves(measure: Measure, tokenizer: Tokenizer) -> Study:
 
 
 def _token_lengths(measure: Measure, tokenizer: Tokenizer) -> Curve:
-    """An unknown token is left out, as its spelling says nothing of the text that it stands for."""
+    """Returns the share of the tokens that have each length.
+
+    An unknown token is left out, as its spelling says nothing of the text that it stands for.
+    """
     ids, labels = measure.total.ids, labels_of(tokenizer)
     sizes = np.array([len(labels.data_of(token_id)) for token_id in ids.values.tolist()], np.int64)
     sizes[ids.values == measure.unk_id] = 0
@@ -145,7 +161,7 @@ def _rank_frequency(measure: Measure, tokenizer: Tokenizer) -> Curve:
 
 
 def first_text(corpus: Corpus) -> NamedText:
-    """The start of the first file that has any text, with a line feed between records."""
+    """Returns the start of the first file that has any text, with a line feed between records."""
     first, text = None, io.StringIO()
     for name, chunks in CorpusReader(corpus).texts():
         if text.tell() and (name != first or text.tell() >= MOST_ALONG):
@@ -160,8 +176,8 @@ def first_text(corpus: Corpus) -> NamedText:
 
 
 def _along(tokenizer: Tokenizer, text: str) -> Curve:
-    """Bytes per token in passages of equal length, each placed at its start."""
-    edges = np.linspace(0, len(text), max(min(len(text) // 30, _PASSAGES), 1) + 1).astype(np.int64)
+    """Returns bytes per token in segments of equal length, each placed at its start."""
+    edges = np.linspace(0, len(text), max(min(len(text) // 30, _SEGMENTS), 1) + 1).astype(np.int64)
     widths = 1 + np.searchsorted([0x7F, 0x7FF, 0xFFFF], code_points(text))
     sizes = np.diff(np.append(0, np.cumsum(widths))[edges])
     document = whole_document(Encoder(tokenizer, NOTHING_ADDED, block_length=200_000), text)

@@ -17,7 +17,7 @@ class TextTable(NamedTuple):
 
 
 def cell_text(value: str | Phrase) -> str:
-    """A token that stands alone needs no brackets around it."""
+    """Returns a cell as plain text. A token that stands alone gets no brackets."""
     if isinstance(value, str):
         return value
     return str(value[0]) if len(value) == 1 else plain(value)
@@ -84,7 +84,7 @@ def _latex_cell(text: str) -> str:
 
 
 def as_latex(table: TextTable) -> str:
-    """A plain `tabular`, which needs no package."""
+    """Writes a plain `tabular`, which needs no package."""
 
     def line(cells: Iterable[str]) -> str:
         return " & ".join(map(_latex_cell, cells)) + r" \\"
@@ -99,7 +99,7 @@ _NUMBER = re.compile(r"[-+−]?(0|[1-9][0-9]*|[1-9][0-9]{0,2}(,[0-9]{3})+)(\.[0-
 
 
 def _spreadsheet_row(row: Sequence[str], numeric: Collection[int]) -> list[str | Decimal]:
-    """Numbers lose their separators, so that a spreadsheet can add them up."""
+    """Takes the separators out of numbers, so that a spreadsheet can add them up."""
     return [
         Decimal(text.replace(",", "").replace("−", "-"))
         if place in numeric and _NUMBER.fullmatch(text)
@@ -114,7 +114,7 @@ def as_csv(table: TextTable) -> str:
 
 
 def tab_separated(rows: Iterable[Sequence[str]], numeric: Collection[int] = ()) -> str:
-    """As a spreadsheet pastes it."""
+    """Writes the rows with tabs between the cells, for pasting into a spreadsheet."""
     text = csv_text((_spreadsheet_row(row, numeric) for row in rows), "excel-tab")
     return text.removesuffix("\r\n")
 

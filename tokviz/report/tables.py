@@ -13,7 +13,10 @@ _FORMULA = re.compile("[\t\r]| *[-+=@\uff0d\uff0b\uff1d\uff20]")
 
 
 def csv_text(rows: Iterable[Sequence[object]], dialect: str = "excel") -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    """Writes the rows as CSV.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe in front.
+    """
 
     def inert(cell: object) -> object:
         return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

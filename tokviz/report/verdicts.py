@@ -10,6 +10,7 @@ _FILES_CHANGED = "The files changed between two measurements. Choose them again.
 
 
 def corpus_verdict(studies: Sequence[Study]) -> str:
+    """Says which tokenizer needs the fewest tokens, and which are not ranked."""
     if len({each.total.bytes for each in studies}) > 1:
         return _FILES_CHANGED
     sound, sentence = [each for each in studies if not each.total.loss], ""
@@ -24,14 +25,20 @@ def corpus_verdict(studies: Sequence[Study]) -> str:
 
 
 def partial_verdict(studies: Sequence[Study], problem: str) -> str:
-    """The tokenizers take turns, so one may have read much that the others have not."""
+    """Says that the figures are partial, and whether they can be compared.
+
+    The tokenizers take turns, so one may have read much that the others have not.
+    """
     if len({each.total.bytes for each in studies}) > 1:
         return f"Partial: the rows are of different text, and cannot be compared. {problem}".strip()
     return f"Partial. {problem or 'The figures settle as the rest is read.'}"
 
 
 def language_verdict(studies: Sequence[Study]) -> str:
-    """The total goes with the Gini, as a tokenizer that is costly in every language is even too."""
+    """Says which tokenizer is cheapest in all, and which is most even.
+
+    Both are named, as a tokenizer that is costly in every language is even too.
+    """
     if len({each.total.bytes for each in studies}) > 1:
         return _FILES_CHANGED
     ginis = {each: gini for each in studies if (gini := each.gini) is not None}

@@ -10,7 +10,7 @@ from tokviz.workspace.options import ViewOptions
 
 @dataclass(frozen=True)
 class Choices:
-    """Everything but the tokenizers."""
+    """All of a workspace but its tokenizers."""
 
     text: str = ""
     view: str = "inspect"

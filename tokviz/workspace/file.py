@@ -31,7 +31,7 @@ class NotAWorkspace(TokvizError):
 
 @dataclass(frozen=True, kw_only=True)
 class ChoicesRead(Progress):
-    """They come before the tokenizers, which may take seconds."""
+    """Reports the choices ahead of the tokenizers, which may take seconds to open."""
 
     choices: Choices
     text_file: OpenedFile | None
@@ -66,7 +66,7 @@ def write_workspace(
 
 
 def _ancestor_entry(ancestor: Tokenizer, work: SavedWorkspace) -> dict[str, Any]:
-    """One that is open is stored and read only once."""
+    """Returns the ancestor's entry, which is only its handle if it is open too."""
     handle = next((each.handle for each in work.tokenizers if each.tokenizer is ancestor), None)
     return {"handle": handle} if handle else entry_of(ancestor)
 

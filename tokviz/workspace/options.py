@@ -1,4 +1,7 @@
-"""What is chosen in each view. A workspace stores each option under the name of its field."""
+"""What is chosen in each view, as one frozen dataclass for each, gathered in `ViewOptions`.
+
+A workspace stores each option under its field's name, unless `stored_keys` gives another.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -72,7 +75,7 @@ class TrainViewOptions:
 
 
 def with_example(options: TrainViewOptions, name: str) -> TrainViewOptions:
-    """With the corpus and the rules of one of the `TEXTBOOKS`."""
+    """Returns the options with the corpus and the rules of one of the `TEXTBOOKS`."""
     book = TEXTBOOKS[name]
     return replace(
         with_usual_choices(options),
@@ -84,7 +87,7 @@ def with_example(options: TrainViewOptions, name: str) -> TrainViewOptions:
 
 
 def has_a_books_rules(options: TrainViewOptions) -> bool:
-    """Whether or not the word counts have been switched off."""
+    """Tells whether the rules are a textbook's, even with word counts switched off."""
     training = replace(options.training, word_counts=True)
     return any(with_example(options, name).training == training for name in TEXTBOOKS)
 
@@ -178,7 +181,7 @@ class VocabularyOptions:
 
 @dataclass(frozen=True)
 class DataOptions:
-    """The files are no option, so that opening a workspace never reads them."""
+    """The Data view's options. Its files are not among them, so a workspace never reads those."""
 
     max_length: int | None = None
     train_on: TrainOn = "assistant"

@@ -24,7 +24,10 @@ _BEGINNING = 60  # characters
 
 @dataclass(frozen=True)
 class Summary:
-    """Kept beside a session, so that listing sessions reads no text or vocabulary."""
+    """What the list of sessions shows of one.
+
+    It is kept beside the session, so that listing reads no text or vocabulary.
+    """
 
     beginning: str = ""  # of the text, or else the name of the file that it is in
     unsaved: list[str] = field(default_factory=list)  # names of tokenizers
@@ -51,7 +54,7 @@ class Session:
 
     @property
     def changed_at(self) -> float:
-        """0 if another window has just discarded it."""
+        """The time of the last change, or 0 if another window has just discarded it."""
         with suppress(OSError):
             return self.path.stat().st_mtime
         return 0
@@ -97,18 +100,21 @@ class Session:
 
 
 def all_sessions() -> list[Session]:
-    """From the one changed last."""
+    """Lists the sessions, beginning with the one changed last."""
     _adopt_earlier_sessions()
     sessions = map(Session, _folder().glob(f"*{SUFFIX}"))
     return sorted(sessions, key=lambda each: each.changed_at, reverse=True)
 
 
 def outdated_sessions() -> list[Session]:
+    """Lists the disposable sessions beyond the newest few."""
     return [each for each in all_sessions() if each.summary.disposable][_MOST_DISPOSABLE:]
 
 
 def is_sample(text: str) -> bool:
-    """Whether the text is blank or comes with tokviz, so that it is none of the user's work."""
+    """Tells whether the text is blank or comes with tokviz, so that it is none of the user's
+    work.
+    """
     return not text.strip() or text in _samples()
 
 
@@ -137,7 +143,7 @@ def _folder() -> Path:
 
 
 def _adopt_earlier_sessions() -> None:
-    """Version 0.1 kept two files for all windows together."""
+    """Moves in the two files that version 0.1 kept for all windows together."""
     for name in ("previous", "last"):
         with suppress(OSError):
             _folder().with_name(f"{name}{SUFFIX}").rename(Session.new().path)

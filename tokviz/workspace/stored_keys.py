@@ -30,7 +30,7 @@ _KEYS: dict[type[Any], dict[str, str | None]] = {
 
 
 def _stored_fields(options: Any) -> dict[str, Field[Any]]:
-    """The fields of a dataclass, by the keys that they are stored under."""
+    """Returns the fields of a dataclass, by the keys that they are stored under."""
     renamed = _KEYS.get(type(options), {})
     return {key: each for each in fields(options) if (key := renamed.get(each.name, each.name))}
 

@@ -22,7 +22,7 @@ _EXACT = "exact"  # the one key of an embedded tokenizer that is not a `tokenize
 
 
 def is_named(tokenizer: Tokenizer) -> bool:
-    """Whether its source is enough to open it again.
+    """Tells whether its source is enough to open it again.
 
     A workspace names no interpreter to run, so what another Python built is embedded.
     """
@@ -60,7 +60,10 @@ def entry_of(tokenizer: Tokenizer) -> dict[str, Any]:
 
 
 def _as_tokenizer_json(tokenizer: Tokenizer) -> Any:
-    """None, unless that format gives it back exactly. One with no list of merges never does."""
+    """Returns the tokenizer as a `tokenizer.json`, or None unless that holds it exactly.
+
+    One with no list of merges never is.
+    """
     if tokenizer.bpe and tokenizer.model.merge_count is None:
         return None
     try:
@@ -99,7 +102,10 @@ def read_embedded(entry: JsonNode) -> Tokenizer:
 
 
 def read_named(entry: JsonNode, path: Path, notes: list[str]) -> Tokenizer:
-    """A file that has moved is looked for beside the workspace, as when both go to a class."""
+    """Opens a tokenizer from its source, and notes if it has changed.
+
+    A file that has moved is looked for beside the workspace, as when both go to a class.
+    """
     source, name = entry["source"].of(str), entry["name"].value
     parts = source.replace("\\", "/").split("/")
     nearby = (path.parent.joinpath(*parts[-size:]) for size in (2, 1) if len(parts) > size)

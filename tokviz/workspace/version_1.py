@@ -52,7 +52,7 @@ def _renamed(options: Json, old: str, new: str) -> Json:
 
 
 def _train(options: Json) -> Json:
-    """The trainer's own options get a key to themselves. The reader ignores those left over."""
+    """Moves the trainer's own options under one key. The reader ignores those left over."""
     training = options | {"normalize": [name for name in _NORMALIZERS if options.get(name) is True]}
     if isinstance(spellings := options.get("special_tokens"), str):
         training["special_tokens"] = spellings.split()

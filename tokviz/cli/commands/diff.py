@@ -64,7 +64,10 @@ def _print(found: DifferenceSearch, setup: Facts, pair: list[Tokenizer]) -> None
         console.print(f"\n{difference.heading}")
         for tokenizer, ids in zip(pair, difference.ids, strict=True):
             tokens = terminal.chips([labels_of(tokenizer)[token_id] for token_id in ids or ()])
-            outcome = "refuses it" if ids is None else " ".join(map(str, ids)) or "no tokens"
+            if ids is None:
+                outcome = "refuses it"
+            else:
+                outcome = " ".join(map(str, ids)) if ids else "no tokens"
             console.print(f"  {printable(tokenizer.meta.name)}:", tokens, outcome)
     if setup:
         console.print("\nWhat differs in their set-up:")

@@ -128,7 +128,7 @@ def _labelled_tokenizers(arguments: Namespace) -> list[Tokenizer]:
 
 
 def _at_sizes(tokenizer: Tokenizer, sizes: list[int] | None) -> list[Tokenizer]:
-    """A size that a vocabulary cannot grow to, or be cut to as it is not BPE, gives its own."""
+    """Cuts the tokenizer to each size. It stays whole for a larger size, or if it is not BPE."""
     if not sizes or not tokenizer.bpe:
         return [tokenizer]
     truncation, own = Truncation(tokenizer), tokenizer.vocab_size
@@ -146,7 +146,7 @@ def _study(tokenizer: Tokenizer, found: Measure, corpus: Corpus, chart: str) -> 
 
 
 def _base(found: Measure, relative_to: str) -> Tally:
-    """Nothing can be relative to an empty file, so that is not on offer."""
+    """Returns the tally that others are relative to. An empty file cannot be chosen."""
     return found.files[find_file((n for n, each in found.files.items() if each.bytes), relative_to)]
 
 
@@ -175,11 +175,13 @@ def _print(measures: list[Measure], arguments: Namespace) -> None:
         lines = [table.headings, *table.cells()]
         _write_table(lines, range(1, len(table.headings)))
         sentences = [f"{table.title}. {language_verdict(studies)}"]
-        sentences += [_BYTES_DIFFER] * (not table.base and len(table.languages) > 1)
+        if not table.base and len(table.languages) > 1:
+            sentences.append(_BYTES_DIFFER)
     else:
         _print_files(measures, arguments.relative_to)
         sentences = [corpus_verdict(studies)]
-    sentences += [_BRACKETS] * any(each.total.loss for each in studies)
+    if any(each.total.loss for each in studies):
+        sentences.append(_BRACKETS)
     terminal.write("".join(f"\n{printable(s)}" for s in [*sentences, counted_by(studies)]) + "\n")
 
 
@@ -221,6 +223,6 @@ def _write_table(lines: list[list[str]], numeric: range) -> None:
 
 
 def _write_csv(lines: Iterable[Sequence[object]]) -> None:
-    """Escape codes are spelled out even in a pipe, which may well end in a terminal."""
+    """Prints CSV with escape codes spelled out, as even a pipe may end in a terminal."""
     cells = ([printable(c) if isinstance(c, str) else c for c in line] for line in lines)
     terminal.write(csv_text(cells))

@@ -202,7 +202,7 @@ def _corpus(arguments: Namespace) -> Corpus:
 
 
 def _options(arguments: Namespace, base: Tokenizer | None, setup: Setup) -> TrainingOptions:
-    """Each flag is stored under the name of its option."""
+    """Makes and checks the training options. Each flag is stored under its option's name."""
     given = {each.name: getattr(arguments, each.name) for each in fields(TrainingOptions)}
     given |= {
         "base": base,
@@ -223,7 +223,7 @@ def _options(arguments: Namespace, base: Tokenizer | None, setup: Setup) -> Trai
 
 
 def _special_tokens(given: list[str], setup: Setup, base: Tokenizer | None) -> tuple[str, ...]:
-    """With those that the template and the roles bring, so that the size counts them."""
+    """Adds the tokens that the template and the roles bring, so that the size counts them."""
     brought = dict.fromkeys([*setup.markers, *filter(None, setup.roles.values())])
     new = (text for text in brought if not base or base.token_to_id(text) is None)
     return (*given, *(text for text in new if len(text) > 1 and text not in given))

@@ -74,9 +74,12 @@ def run(arguments: Namespace) -> None:
 
 
 def _write_table(entries: list[dict[str, Any]], ordered_by: str, *, scored: bool) -> None:
-    lines = [["Id", "Kind", ordered_by, *["Trained"] * scored, "Token", "Spelling"]]
+    headings = [ordered_by, "Trained"] if scored else [ordered_by]
+    lines = [["Id", "Kind", *headings, "Token", "Spelling"]]
     for entry in entries:
-        figures = [(entry["rank_or_score"], ".7g"), *[(entry.get("score"), ".6f")] * scored]
+        figures = [(entry["rank_or_score"], ".7g")]
+        if scored:
+            figures.append((entry.get("score"), ".6f"))
         shown = (label_of_bytes(bytes.fromhex(entry["bytes"])), label_of_text(entry["token"]))
         numbers = ("" if value is None else format(value, layout) for value, layout in figures)
         lines.append([str(entry["id"]), entry["kind"], *numbers, *map(str, shown)])
@@ -85,6 +88,7 @@ def _write_table(entries: list[dict[str, Any]], ordered_by: str, *, scored: bool
 
 def _entry(index: VocabularyIndex, row: int, found: Undertrained | None) -> dict[str, Any]:
     data, figure = index.data[row], float(index.ranks_or_scores[row])
+    number = int(figure) if figure.is_integer() else figure
     values = (
         int(index.ids[row]),
         index.spellings[row],
@@ -92,7 +96,7 @@ def _entry(index: VocabularyIndex, row: int, found: Undertrained | None) -> dict
         data.hex(" "),
         KINDS[index.kinds[row]],
         SCRIPTS[index.scripts[row]],
-        None if isnan(figure) else int(figure) if figure.is_integer() else figure,
+        None if isnan(figure) else number,
     )
     entry: dict[str, Any] = dict(zip(_KEYS, values, strict=True))
     if found:

@@ -36,7 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def _piped_text(encoding: str | None) -> str | None:
-    """Launchers leave all sorts of things on standard input. Only a file or a pipe is read."""
+    """Reads standard input if it is a file or a pipe, as launchers leave all sorts there."""
     try:
         mode = os.fstat(sys.stdin.fileno()).st_mode
     except (AttributeError, OSError, ValueError):
@@ -44,11 +44,9 @@ def _piped_text(encoding: str | None) -> str | None:
     if stat.S_ISFIFO(mode) and sys.platform != "win32":
         # A pipe that nobody writes to must not keep the window from opening.
         mode = stat.S_IFREG if select([sys.stdin], [], [], _PIPE_SECONDS)[0] else 0
-    return (
-        (text_arguments.file_text("-", encoding) or None)
-        if stat.S_ISREG(mode) or stat.S_ISFIFO(mode)
-        else None
-    )
+    if not (stat.S_ISREG(mode) or stat.S_ISFIFO(mode)):
+        return None
+    return text_arguments.file_text("-", encoding) or None
 
 
 def run(arguments: Namespace) -> None:

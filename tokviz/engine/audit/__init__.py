@@ -1,1 +1,1 @@
-"""A fine-tuning set, checked row by row."""
+"""Checks a fine-tuning set row by row, and sums up its lengths and its findings."""

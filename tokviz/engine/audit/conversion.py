@@ -45,7 +45,10 @@ class Converted(NamedTuple):
 
 
 def convert(fields: Mapping[str, Any], chosen: ChosenColumns, train_on: TrainOn) -> Converted:
-    """`Damaged` says what is wrong, in words that follow the row's place."""
+    """Turns a row into prompts or ids, by its form.
+
+    `Damaged` says what is wrong, in words that follow the row's place.
+    """
     if not (form := form_of(fields, chosen)):
         names = first_few([quoted(name, 30) for name in fields if fields[name] is not None], 8)
         lack = "does not have the chosen columns" if chosen else "has no known form"
@@ -111,7 +114,9 @@ class _Row:
             return self._messages("prompt")
         if "instruction" in self._parts:
             return [self._instruction()]
-        return [{"role": "user", "content": self._text("prompt")}] * ("prompt" in self._parts)
+        if "prompt" in self._parts:
+            return [{"role": "user", "content": self._text("prompt")}]
+        return []
 
     def _instruction(self) -> Message:
         if not (texts := [text for text in map(self._text, ("instruction", "input")) if text]):
@@ -170,10 +175,12 @@ class _Row:
         return replace_surrogates(text)[0]
 
     def _parsed(self, part: str, kind: type[list[Any]] | type[dict[str, Any]]) -> Any:
-        """A cell of CSV holds its list as JSON, and so do the tools of many sets."""
+        """Returns a part as a list or object, parsing it if it is a string, as in a cell of CSV."""
         if (value := self._parts.get(part, "")) == "":
             return kind()
-        if not isinstance(value := from_cell(value) if isinstance(value, str) else value, kind):
+        if isinstance(value, str):
+            value = from_cell(value)
+        if not isinstance(value, kind):
             if _SHORTENED.search(str(self._parts[part])):
                 column = quoted(self._columns[part])
                 raise Damaged(f"has a list in {column} that numpy shortened with “...” on saving")
@@ -201,7 +208,7 @@ def _as_function(tool: object) -> object:
 
 
 def _calling(value: str, number: int) -> Message:
-    """Reasoning may come before the JSON of the calls."""
+    """Turns a ShareGPT `function_call` into a message. Reasoning may come before its JSON."""
     thought = match[0] if (match := _THOUGHT.match(value)) else ""
     parsed = from_json(value[len(thought) :])
     calls = parsed if isinstance(parsed, list) else [parsed]

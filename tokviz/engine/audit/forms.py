@@ -1,4 +1,6 @@
-"""The forms that the rows of a fine-tuning set come in, and which column holds each part."""
+"""The forms that the rows of a fine-tuning set come in, and how a row or a file is matched to
+one.
+"""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -29,7 +31,7 @@ _AROUND_A_CHAT = {
 
 @dataclass(frozen=True, eq=False)
 class Form:
-    """Each part comes with the names that its column usually has."""
+    """One form of row, such as Alpaca. Each part has the names that its column usually has."""
 
     name: str
     required: Mapping[str, tuple[str, ...]]
@@ -77,6 +79,8 @@ PARTS = tuple(dict.fromkeys(part for form in FORMS for part in form.parts))
 
 
 class RowForm(NamedTuple):
+    """The form that one row has, and the columns that hold its parts."""
+
     name: str
     columns: dict[str, str]  # for each part that the row has
 
@@ -101,9 +105,10 @@ def _candidates(chosen: ChosenColumns) -> list[Form]:
 
 
 def form_of(fields: Mapping[str, object], chosen: ChosenColumns) -> RowForm | None:
-    """A column that is null counts as absent, as Parquet gives every row every column.
+    """Finds the first form that the row fits, or None.
 
-    But a row with an instruction and a null output is still Alpaca, whatever else it has.
+    A column that is null counts as absent, as Parquet gives every row every column. But a row with
+    an instruction and a null output is still Alpaca, whatever else it has.
     """
     present = tuple(name for name, value in fields.items() if value is not None)
     return _form_of(tuple(fields), present, tuple(chosen.items()))
@@ -140,7 +145,10 @@ def _columns(form: Form, names: tuple[str, ...], chosen: ChosenColumns) -> dict[
 
 
 def holds_training_rows(path: Path) -> bool:
-    """Plain text does not count, as it may as well be meant for another view."""
+    """Tells whether the file begins with rows of a known form.
+
+    Plain text does not count, as it may as well be meant for another view.
+    """
     with suppress(TokvizError, OSError):
         if is_data(path):
             records = islice(RecordReader(Corpus([path])).records(), _ROWS_SAMPLED)

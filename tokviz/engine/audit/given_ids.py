@@ -81,7 +81,7 @@ def _labels_wrong(message: str, fix: str, positions: IntArray) -> Finding:
 
 
 def _wrong_labels(tokenizer: Tokenizer, given: GivenIds) -> Iterator[Finding]:
-    """Each test takes for granted that those before it found nothing."""
+    """Yields the faults of the labels. Each test assumes that those before it found nothing."""
     ids, labels, trained = given.ids, given.labels, given.trained
     if len(labels) != len(ids):
         yield _labels_wrong(
@@ -107,7 +107,10 @@ def _wrong_labels(tokenizer: Tokenizer, given: GivenIds) -> Iterator[Finding]:
 
 
 def _padding(tokenizer: Tokenizer, given: GivenIds) -> BoolArray:
-    """Where no mask tells, it is a run of pad tokens at either end. One alone may end a text."""
+    """Marks the padding.
+
+    Where no mask tells, it is a run of pad tokens at either end. One alone may end a text.
+    """
     pad = tokenizer.meta.roles.get("pad")
     if not (pad and given.is_labelled and given.attended.all()):
         return ~given.attended
@@ -141,7 +144,10 @@ def _differing(tokenizer: Tokenizer, given: GivenIds, differing: IntArray) -> Fi
 
 
 def _masked_ends(tokenizer: Tokenizer, given: GivenIds) -> IntArray:
-    """An end token that follows a trained end token is padding."""
+    """Finds the end tokens that follow trained tokens and are not trained themselves.
+
+    One that follows a trained end token is padding.
+    """
     ids, trained, labels = given.ids, given.trained, labels_of(tokenizer)
     is_end = np.isin(ids, end_ids(tokenizer))
 

@@ -30,7 +30,7 @@ def records_of(rows: Iterable[object]) -> Iterator[Record]:
 
 
 def _plain(value: object) -> object:
-    """Arrays and tensors become lists. Anything else, such as an image, has no tokens."""
+    """Turns arrays and tensors into lists, and what has no tokens, such as an image, into None."""
     if isinstance(value, Mapping):
         return dict(value)
     return value.tolist() if hasattr(value, "tolist") else None

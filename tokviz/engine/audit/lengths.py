@@ -63,7 +63,7 @@ class RowLengths:
         return int((self.run_stops - self.run_starts).sum(dtype=np.int64))
 
     def percentile(self, percent: int) -> int:
-        """The least length that keeps this share of the rows whole."""
+        """Returns the least length that keeps this share of the rows whole."""
         count = len(self.ascending)
         return int(self.ascending[-(-count * percent // 100) - 1]) if count else 0
 
@@ -108,7 +108,7 @@ class Cut:
 
     @cached_property
     def trained(self) -> IntArray:
-        """For each row."""
+        """The number of trained tokens left in each row, or -1 for a row that has no tokens."""
         tokens = self.lengths.tokens
         sums = np.bincount(self.lengths.run_rows, self._kept_of_runs, len(tokens))
         return np.where(tokens < 0, -1, sums.astype(np.int64))

@@ -17,7 +17,7 @@ from tokviz.engine.files.output_kinds import ROWS
 
 
 class _Marked:
-    """The numbers of the true entries. A set of a million would take 60 MB."""
+    """A set of row numbers, kept as marks. A real set of a million would take 60 MB."""
 
     def __init__(self, marks: BoolArray) -> None:
         self._marks = marks.tobytes()

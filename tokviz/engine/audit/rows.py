@@ -61,17 +61,17 @@ class CheckedSequence:
         return -1 if self.ids is None else len(self.ids)
 
     def flagged(self, rule: str | None) -> list[int]:
-        """The positions that this rule's findings point to."""
+        """Returns the positions that this rule's findings point to."""
         return [at for each in self.findings if each.rule == rule for at in each.tokens]
 
     def focus(self, rule: str | None, max_length: int | None) -> int:
-        """The position to show first: that of the rule's finding, or else of the cut."""
+        """Returns the position to show first: that of the rule's finding, or else of the cut."""
         if any(each.rule == rule for each in self.findings):
             return min(self.flagged(rule), default=0)
         return cut.start if (cut := self.cut_at(max_length)) else 0
 
     def cut_at(self, max_length: int | None) -> range:
-        """The positions that truncation removes."""
+        """Returns the positions that truncation removes."""
         stop = max(self.length - self.closing, 0)
         if max_length is None or self.length <= max_length:
             return range(stop, stop)
@@ -93,17 +93,18 @@ class CheckedRow:
         return shortest if shortest.ids is None else max(self.sequences, key=by_length)
 
     def showing(self, rule: str | None) -> CheckedSequence:
-        """The sequence in which this rule is best seen."""
+        """Returns the sequence in which this rule is best seen."""
         having = (s for s in self.sequences if any(each.rule == rule for each in s.findings))
         return next(having, self.measured)
 
     def excerpt(self, length: int) -> str:
-        """The start of its JSON."""
+        """Returns the start of the row's JSON."""
         text = "" if self.record.fields is None else _as_json(self.record.fields)
-        return replace_surrogates(text[:length])[0] + "…" * (len(text) > length)
+        start = replace_surrogates(text[:length])[0]
+        return f"{start}…" if len(text) > length else start
 
     def beginning(self, tokenizer: Tokenizer) -> str:
-        """A few words on one line, by which people know the row."""
+        """Returns a few words on one line, by which people know the row."""
         prompt, ids = self.sequences[0].prompt, self.sequences[0].ids
         if prompt:
             text = _first_question(prompt.chat) if prompt.chat else prompt.text
@@ -125,7 +126,7 @@ def _first_question(chat: Chat) -> str:
 def check_rows(
     tokenizer: Tokenizer, records: Sequence[Record], settings: RowSettings
 ) -> list[CheckedRow]:
-    """A few hundred at a time are quickest."""
+    """Checks the rows together, which is quickest for batches of a few hundred."""
     try:
         return _check_together(tokenizer, records, settings)
     except MemoryError:

@@ -78,7 +78,7 @@ class Growth(Progress):
 
 def audit_records(tokenizer: Tokenizer, records: Iterable[Record], settings: RowSettings) -> Audit:
     audit = Audit()
-    for totals in _tallies(tokenizer, records, settings):
+    for totals in _totals_by_batch(tokenizer, records, settings):
         audit.totals.add(totals)
     if not audit.totals.count:
         raise TokvizError("There are no rows to check. Give at least one.")
@@ -112,7 +112,7 @@ def audit_in_parts(given: AuditInput, report: Report) -> Audit:
 
     reader = RecordReader(given.corpus, note_reading, given.settings.named_columns)
     unreported, count, due = AuditTotals(), 0, 0.0
-    for totals in _tallies(given.tokenizer, reader.records(), given.settings, announce):
+    for totals in _totals_by_batch(given.tokenizer, reader.records(), given.settings, announce):
         unreported.add(totals)
         count += totals.count
         if time.monotonic() >= due:
@@ -130,12 +130,13 @@ def _of_tokenizer(tokenizer: Tokenizer) -> list[Finding]:
 
 
 def row_again(given: AuditInput, files: list[FileRecords], number: int) -> CheckedRow:
+    """Reads and checks one row again, since an audit keeps no row's tokens."""
     record = read_record(given.corpus, files, number)
     return check_rows(given.tokenizer, [record], given.settings)[0]
 
 
 def _batches(records: Iterable[Record]) -> Iterator[RecordBatch]:
-    """The first are small, so that there is soon something to show."""
+    """Yields the records in batches, small at first so that there is soon something to show."""
     batch, size, limit = RecordBatch(), 0, _FIRST_BATCH
     for record in records:
         batch.append(pickle.dumps(tuple(record)))
@@ -146,13 +147,13 @@ def _batches(records: Iterable[Record]) -> Iterator[RecordBatch]:
         yield batch
 
 
-def _tallies(
+def _totals_by_batch(
     tokenizer: Tokenizer, records: Iterable[Record], settings: RowSettings, report: Report = silent
 ) -> Iterator[AuditTotals]:
     """Checks the records in batches. A named column that none of them has is an error."""
     unseen, others = dict.fromkeys(settings.named_columns), dict[str, None]()
 
-    def watched() -> Iterator[Record]:
+    def noting_columns() -> Iterator[Record]:
         for record in records:
             for name in (record.fields or ()) if unseen else ():
                 unseen.pop(name, None)
@@ -160,7 +161,7 @@ def _tallies(
                     others[quoted(name, 30)] = None
             yield record
 
-    yield from _checked(tokenizer, _batches(watched()), settings, report)
+    yield from _checked(tokenizer, _batches(noting_columns()), settings, report)
     if unseen and others:
         raise TokvizError(
             f"No row has the column {' or '.join(map(quoted, unseen))}. "

@@ -1,4 +1,4 @@
-"""What is kept of checked rows. Tallies add up, so work can be shared out and shown as it grows."""
+"""What is kept of checked rows. Totals add up, so work can be shared and shown as it grows."""
 
 from array import array
 from bisect import bisect_right
@@ -29,7 +29,7 @@ class FormUsed(NamedTuple):
 
 @dataclass
 class AuditTotals:
-    """Of rows that follow one another."""
+    """The lengths, forms and findings of rows that follow one another."""
 
     count: int = 0
     cases: dict[tuple[str, ...], Cases] = field(default_factory=dict)  # by rule, severity, title
@@ -53,7 +53,8 @@ class AuditTotals:
         if row.converted:
             self.forms[FormUsed(row.converted.form, tuple(row.converted.columns.items()))] += 1
         self.columns |= dict.fromkeys(row.record.fields or ())
-        self.surrogate_rows += [number] * row.has_surrogates
+        if row.has_surrogates:
+            self.surrogate_rows.append(number)
         for found in (each for sequence in row.sequences for each in sequence.findings):
             if (key := (found.rule, found.severity, found.title)) not in self.cases:
                 first = replace(found, tokens=(), remedy=None, example=None)

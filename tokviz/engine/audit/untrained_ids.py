@@ -28,7 +28,10 @@ def _of_input(tokenizer: Tokenizer, ids: IntArray) -> list[Finding]:
 
 @lru_cache(maxsize=4)
 def _suspects(tokenizer: Tokenizer) -> IntArray:
-    """Without those of the template and the roles, which are reported once for the tokenizer."""
+    """Returns the untrained ids to look for in rows.
+
+    Those of the template and the roles are left out, and reported once for the tokenizer.
+    """
     ids = np.zeros(0, np.int64)
     if folder := weights_beside(tokenizer):
         with suppress(TokvizError):

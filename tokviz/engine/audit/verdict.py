@@ -27,7 +27,7 @@ class _Group(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class SetFinding:
-    """A rule may be milder in some rows than in others. This has the gravest severity."""
+    """One rule's finding over the whole set, with the gravest severity that any row has."""
 
     found: Finding
     rows: IntArray  # empty if it is about the tokenizer
@@ -42,11 +42,17 @@ class SetFinding:
 
 
 def share(part: float) -> str:
-    """Never rounded to none or all."""
-    return "<1%" if 0 < part < 0.005 else ">99%" if 0.995 <= part < 1 else f"{part:.0%}"
+    """Writes a share as a percentage, which is never rounded to none or all."""
+    if 0 < part < 0.005:
+        return "<1%"
+    if 0.995 <= part < 1:
+        return ">99%"
+    return f"{part:.0%}"
 
 
 class Verdict:
+    """An audit as judged at one maximum length, without the rules in `ignore`."""
+
     def __init__(self, audit: Audit, max_length: int | None, ignore: Collection[str] = ()) -> None:
         self.audit, self.max_length, self._ignore = audit, max_length, ignore
         self.lengths = audit.totals.lengths
@@ -114,12 +120,12 @@ class Verdict:
         return bool(self._failing(fail_on))
 
     def passing(self, fail_on: Severity) -> BoolArray:
-        """For each row, whether it has no finding as grave as this."""
+        """Tells for each row, whether it has no finding as grave as this."""
         return ~self._in_any(self._failing(fail_on))
 
     @cached_property
     def nothing_to_learn(self) -> int:
-        """The number of rows, whether or not the cut is the cause."""
+        """The number of rows with no trained token, whether or not the cut is the cause."""
         marked = self.cut.loses_all.copy()
         for first, rows in self.audit.totals.cases.values():
             if first.rule == "nothing-trained":

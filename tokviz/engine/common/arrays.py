@@ -17,33 +17,35 @@ def lengths(items: Collection[Sized]) -> IntArray:
 
 
 def starts_of(sizes: IntArray) -> IntArray:
-    """Where each item begins when they are laid end to end: [2, 3, 1] gives [0, 2, 5]."""
+    """Returns where each item begins when they are laid end to end: [2, 3, 1] gives [0, 2, 5]."""
     return np.cumsum(sizes) - sizes
 
 
 def edges_of(sizes: IntArray) -> IntArray:
-    """As `starts_of`, and where the last item ends: [2, 3, 1] gives [0, 2, 5, 6]."""
+    """Returns the starts and the last end: [2, 3, 1] gives [0, 2, 5, 6]."""
     return np.append(0, np.cumsum(sizes))
 
 
 def count_within(marks: BoolArray, edges: IntArray) -> IntArray:
-    """How many places are marked from each edge to the next."""
+    """Counts how many places are marked from each edge to the next."""
     return np.diff(np.flatnonzero(marks).searchsorted(edges))
 
 
 def runs(starts: IntArray, sizes: IntArray) -> IntArray:
-    """Several ranges as one array: starts [10, 0] and sizes [2, 3] give [10, 11, 0, 1, 2]."""
+    """Returns several ranges as one array: starts [10, 0] and sizes [2, 3] give [10, 11, 0, 1,
+    2].
+    """
     return np.repeat(starts - starts_of(sizes), sizes) + np.arange(sizes.sum())
 
 
 def distinct(texts: Sequence[AnyStr]) -> tuple[list[AnyStr], IntArray]:
-    """Each text once, and for every original its place in that list."""
+    """Returns each text once, and for every original its place in that list."""
     places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
     return list(places), np.fromiter(map(places.__getitem__, texts), np.int64, len(texts))
 
 
 def distinct_characters(text: str) -> str:
-    """As `set(text)`, which makes an object for each character and so is slow on a long text."""
+    """Returns each character once. On a long text this is far quicker than `set(text)`."""
     if len(text) < 10_000:
         return "".join(set(text))
     present = np.zeros(0x110000, bool)

@@ -47,7 +47,7 @@ class Unsupported(TokvizError):
 
 @contextmanager
 def reading(path: Path, if_damaged: str = "Download or export the file again.") -> Iterator[None]:
-    """Turn whatever goes wrong with a file into a message with its name and a remedy.
+    """Turns whatever goes wrong with a file into a message with its name and a remedy.
 
     Every file is read inside this, so it also notes the file as an input.
     """

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collection_paused() -> Iterator[None]:
-    """For work that makes many objects and no garbage in cycles."""
+    """Pauses the collector, for work that makes many objects and no garbage in cycles."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -20,6 +20,9 @@ def collection_paused() -> Iterator[None]:
 
 
 def return_free_memory() -> None:
-    """glibc keeps what was freed: 170 MB after tokenizers has parsed Llama 3's file."""
+    """Gives freed memory back to the system.
+
+    glibc keeps what was freed: 170 MB after tokenizers has parsed Llama 3's file.
+    """
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Progress:
-    """Work that has results along the way reports them in a subclass."""
+    """How far some work has come. Results along the way are reported in a subclass."""
 
     label: str
     done: int = 0
@@ -17,4 +17,4 @@ Report = Callable[[Progress], None]
 
 
 def silent(_progress: Progress) -> None:
-    """The report for callers that do not watch."""
+    """Ignores the progress, for callers that do not watch."""

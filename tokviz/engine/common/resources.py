@@ -6,12 +6,12 @@ _PACKAGE = Path(__file__).resolve().parents[2]
 
 
 def resource(name: str) -> Path:
-    """A wheel holds the resources inside the package, and a checkout beside it."""
+    """Returns a resource's path: inside the package in a wheel, and beside it in a checkout."""
     packaged = _PACKAGE / "resources"
     return (packaged if packaged.is_dir() else _PACKAGE.parent / "resources") / name
 
 
 def manual_folder() -> Path:
-    """Where README.md and docs/ are: among the resources of a wheel, or at a checkout's root."""
+    """Returns the folder of README.md and docs/: a wheel's resources, or a checkout's root."""
     packaged = resource("manual")
     return packaged if packaged.is_dir() else _PACKAGE.parent

@@ -34,7 +34,7 @@ def flips(name: str) -> Sequence[int]:
 
 
 def categories() -> list[str]:
-    """The two-letter general categories."""
+    """Returns the two-letter general categories."""
     return [name for name in _tables() if len(name) == 2]
 
 
@@ -43,7 +43,7 @@ def contains(name: str, char: str) -> bool:
 
 
 def category(char: str) -> str:
-    """Python's own tables differ for few characters, so their answer is tried first."""
+    """Returns the general category. Python's own answer is tried first, as it seldom differs."""
     likely = unicodedata.category(char)
     if likely in _tables() and contains(likely, char):
         return likely
@@ -52,7 +52,7 @@ def category(char: str) -> str:
 
 @cache
 def ranges(name: str) -> str:
-    """The table as the inside of a pattern's character class."""
+    """Returns the table as the inside of a pattern's character class."""
     pairs = zip(flips(name)[::2], flips(name)[1::2], strict=True)
     return "".join(rf"\U{start:08x}-\U{end - 1:08x}" for start, end in pairs)
 
@@ -69,13 +69,13 @@ def _script_runs() -> tuple[list[int], list[int]]:
 
 
 def script_number(char: str) -> int:
-    """Equal for characters of one script, and 0 for those that join any script."""
+    """Returns a number for the character's script, which is 0 if it joins any script."""
     starts, numbers = _script_runs()
     return numbers[bisect_right(starts, ord(char)) - 1]
 
 
 def replace_surrogates(text: str) -> tuple[str, int]:
-    """The text with U+FFFD for each lone surrogate, which UTF-8 cannot hold, and their number."""
+    """Puts U+FFFD for each lone surrogate, which UTF-8 cannot hold, and counts them."""
     try:
         text.encode()  # ten times quicker than searching
     except UnicodeEncodeError:

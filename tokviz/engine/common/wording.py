@@ -8,11 +8,11 @@ def counted(number: int, noun: str) -> str:
 
 
 def first_few(items: Sequence[str], most: int, between: str = ", ") -> str:
-    """`first_few("abc", 2)` is "a, b, …"."""
+    """Joins the first items: `first_few("abc", 2)` is "a, b, …"."""
     return between.join([*items[:most], "…"] if len(items) > most else items)
 
 
 def quoted(value: object, limit: int = 60) -> str:
-    """A value for a message: escaped, so that it cannot act on a terminal, and kept short."""
+    """Quotes a value for a message, escaped so that it cannot act on a terminal, and short."""
     text = repr(value)
     return text if len(text) <= limit else f"{text[:limit]}…"

@@ -40,7 +40,10 @@ class FieldNeeded(TokvizError):
 
 
 class CorpusReader:
-    """What cannot be read is skipped and noted. It is an error only if nothing else is left."""
+    """Reads the texts of a corpus.
+
+    What cannot be read is skipped and noted. It is an error only if nothing else is left.
+    """
 
     def __init__(self, corpus: Corpus, report: Report = silent) -> None:
         self._corpus, self._walk = corpus, SourceWalk(corpus, report)
@@ -58,7 +61,7 @@ class CorpusReader:
         return self._walk.files
 
     def texts(self) -> Iterator[tuple[str, Chunks]]:
-        """Each text, with the name of its file. Use one up before asking for the next."""
+        """Yields each text, with the name of its file. Use one up before asking for the next."""
         is_empty = True
         for source in self._walk.sources():
             for chunks in [[source.text]] if isinstance(source, NamedText) else self._file(source):
@@ -181,9 +184,9 @@ def _is_itself_text(file: DataFile, table: RecordTable, sample: list[Row]) -> bo
         is_table = len(records) > 1 or fields.has_usual_text(records) or has_records_within
         return not (is_table or is_too_deep)
     if isinstance(table, CsvTable):
-        written = "".join(row.written or "" for row in sample) or table.written_header * bool(
-            table.doubt
-        )
+        written = "".join(row.written or "" for row in sample)
+        if not written and table.doubt:
+            written = table.written_header
         return bool(written) and not _WORD.search(written)
     return not sample and not file.head.strip()
 

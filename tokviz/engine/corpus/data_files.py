@@ -43,7 +43,10 @@ _COMPRESSIONS: dict[str, tuple[bytes, Callable[[IO[bytes]], Any]]] = {
 
 
 class DataFile:
-    """Has a `table` if it looks like records. Read either that or its `chunks`, and only once."""
+    """An open file, with a `table` if it holds records.
+
+    Read either that or its `chunks`, and only once.
+    """
 
     def __init__(
         self, file: io.BufferedReader, path: Path, encoding: str | None, columns: Collection[str]
@@ -105,6 +108,7 @@ class DataFile:
         return map(self.decoder.readable, chain([self.head], self._kept, self._rest))
 
     def settle_on_table(self) -> None:
+        """Stops keeping the text that has been read, so the file can no longer be read raw."""
         self._kept = None
 
     def table_chunks(self) -> Iterator[str]:

@@ -23,12 +23,15 @@ _LETTER = re.compile(r"[^\W\d_]")
 
 
 def texts_in(fields: Fields, field: str) -> list[str]:
-    """`meta.title` looks inside an object, unless it is itself a key. Messages give one each."""
+    """Returns the texts in a field, with one for each message of a chat.
+
+    `meta.title` looks inside an object, unless it is itself a key.
+    """
     return _texts_at(fields, [field] if field in fields else field.split("."))
 
 
 def _unpacked(key: str, value: Any) -> Any:
-    """A list may be stored as a string in a cell, or by row number, as pandas writes a column."""
+    """Restores a list that is stored as a string, or by row number as pandas writes it."""
     if isinstance(value, dict) and value and all(str(each).isdecimal() for each in value):
         return list(value.values())
     if key in _CHAT_FIELDS and isinstance(value, str) and value.startswith("["):
@@ -61,7 +64,7 @@ def _texts(value: Any) -> list[str]:
 
 
 def text_fields(sample: Sequence[Fields]) -> dict[str, list[str]]:
-    """Each field that holds letters, with its texts. In CSV, numbers are strings too."""
+    """Returns each field that holds letters, with its texts. In CSV, numbers are strings too."""
     found = defaultdict[str, list[str]](list)
     for fields in sample:
         for name, texts in _named_texts(fields):
@@ -99,7 +102,7 @@ def _usual_field(found: dict[str, list[str]]) -> str | None:
 
 
 def obvious_field(found: dict[str, list[str]]) -> str | None:
-    """The one with a usual name, or the only one with words among ids, labels and addresses."""
+    """Picks the field with a usual name, or the only one with words among ids and labels."""
     with_words = [name for name, texts in found.items() if any(map(_WORDS.search, texts))]
     varied = [name for name, texts in found.items() if 2 * len(set(texts)) > len(texts)]
     candidates = with_words or varied

@@ -28,7 +28,10 @@ _ROW_SUFFIXES = {
 
 
 class Listing:
-    """In a fixed order, without hidden files. Linked folders are followed, each of them once."""
+    """A folder's files in a fixed order, without hidden ones.
+
+    Linked folders are followed, each of them once.
+    """
 
     def __init__(self, folder: Path, gitignore: bool = False) -> None:
         self._gitignore, self._seen = gitignore, set[Path]()
@@ -53,7 +56,7 @@ class Listing:
         self._leave_out(sorted(unlisted), "the data set does not list")
 
     def leave_out_descriptions(self) -> None:
-        """A data set's card and bookkeeping are no part of its text."""
+        """Leaves out a data set's card and bookkeeping, which are no part of its text."""
         extra = [path for path in self.files if path.name.lower() in _DESCRIPTIONS]
         data = [path for path in self.files if path.name.lower() not in _DESCRIPTIONS]
         if extra and data and all(map(holds_records, data[:: len(data) // _FILES_JUDGED + 1])):
@@ -116,7 +119,7 @@ def _rules_in(folder: Path) -> _Rules:
 
 
 def _is_pattern(line: str) -> bool:
-    """git passes over a line that it cannot parse."""
+    """Tells whether the line parses, since git passes over one that does not."""
     try:
         return bool(GitIgnoreSpec.from_lines([line]))
     except ValueError:
@@ -124,7 +127,7 @@ def _is_pattern(line: str) -> bool:
 
 
 def _rules_above(folder: Path) -> _Rules:
-    """Those of the repository that the folder is in, unless they name the very folder."""
+    """Returns the rules of the enclosing repository, unless they ignore this very folder."""
     rules: _Rules = []
     for parent in [] if (folder / ".git").exists() else _absolute(folder).parents:
         rules = _rules_in(parent) + rules
@@ -135,7 +138,7 @@ def _rules_above(folder: Path) -> _Rules:
 
 def _is_ignored(path: Path, is_folder: bool, rules: _Rules) -> bool:
     for folder, patterns in reversed(rules):
-        name = _absolute(path).relative_to(folder).as_posix() + "/" * is_folder
+        name = _absolute(path).relative_to(folder).as_posix() + ("/" if is_folder else "")
         if (verdict := patterns.check_file(name).include) is not None:
             return verdict
     return False

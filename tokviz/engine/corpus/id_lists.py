@@ -69,11 +69,12 @@ class _Value(NamedTuple):
 
 
 def parse_ids(text: str) -> list[int]:
-    """`[1, 2]`, `tensor([[1, 2]], device='cuda:0')` and `1 2` all give [1, 2]."""
+    """Reads pasted ids. `[1, 2]`, `tensor([[1, 2]], device='cuda:0')` and `1 2` all give [1, 2]."""
     return only_list(text).ids
 
 
 def only_list(text: str) -> IdList:
+    """Returns the one list of ids in the text, and refuses if there are several."""
     first, *others = lists = id_lists(text)
     if others:
         names = first_few([each.name for each in lists], 5)
@@ -82,7 +83,10 @@ def only_list(text: str) -> IdList:
 
 
 def id_lists(text: str) -> list[IdList]:
-    """Each list that could be meant as the ids. There is at least one, though it may be empty."""
+    """Returns each list that could be meant as the ids.
+
+    There is at least one, though it may be empty.
+    """
     cleaned = _NOISE.sub(" ", text.replace('\\"', '"'))  # logs hold JSON inside JSON
     cleaned = _without_bare_shape(cleaned)
     values = [each for each in _values(cleaned) if _WORD.search(each.text)]
@@ -132,7 +136,7 @@ def _under_id_keys(values: list[_Value]) -> list[_Value]:
 
 
 def _without_id_key(values: list[_Value], labels: list[_Value]) -> list[_Value]:
-    """With no key to go by, all that is not known to be something else must be numbers."""
+    """Picks the ids where no key names them: all that is not known to be something else."""
     rest = [
         each
         for each in values
@@ -151,7 +155,7 @@ def _without_id_key(values: list[_Value], labels: list[_Value]) -> list[_Value]:
 
 
 def _are_rows(lists: list[list[int]]) -> bool:
-    """Of one batch, as against ids with their mask, their labels or their shape."""
+    """Tells the rows of one batch from ids with their mask, their labels or their shape."""
     total = sum(map(len, lists))
     has_mask = any(max(each) <= 1 for each in lists)
     has_labels = len({IGNORED_LABEL in each for each in lists}) > 1

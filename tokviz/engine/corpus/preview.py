@@ -21,7 +21,7 @@ _OF_A_MODEL = re.compile(
 
 
 def field_names(corpus: Corpus) -> list[str]:
-    """The text fields of its first few files."""
+    """Lists the text fields of the corpus's first few files."""
     paths = (each for each in corpus.sources if isinstance(each, Path))
     files = (file for path in paths for file in (files_in(path) if path.is_dir() else [path]))
     found: dict[str, list[str]] = {}
@@ -33,10 +33,10 @@ def field_names(corpus: Corpus) -> list[str]:
 
 
 def is_data(path: Path) -> bool:
-    """Whether a dropped file or folder is a corpus or a data set, and so no tokenizer.
+    """Tells whether a dropped file or folder is a corpus or a data set, and so no tokenizer.
 
-    A file that is named or packed as data counts even if it is damaged, so that the error
-    comes from the reader of data.
+    A file that is named or packed as data counts even if it is damaged, so that the error comes
+    from the reader of data.
     """
     try:
         if path.is_dir():

@@ -15,7 +15,10 @@ class ReadingNotes:
         self._counts = Counter[tuple[str, str]]()
 
     def add(self, sentence: str, example: str, noun: str = "file") -> None:
-        """In the sentence, `{names}` stands for the first few examples and `{count}` for all."""
+        """Notes one case.
+
+        In the sentence, `{names}` stands for the first few examples and `{count}` for all.
+        """
         self._counts[sentence, noun] += 1
         if len(examples := self._examples[sentence, noun]) <= _MOST_NAMED:
             examples.append(example)
@@ -33,7 +36,10 @@ class ReadingNotes:
             self.add(note, name)
 
     def sentences(self) -> list[str]:
-        """Those that count what was left out come first, as a narrow window shows only one."""
+        """Words the notes.
+
+        Those on what was left out come first, as a narrow window shows only one.
+        """
         kinds = sorted(self._counts, key=lambda kind: "{count}" not in kind[0])
         return [self._sentence(sentence, noun) for sentence, noun in kinds]
 

@@ -30,7 +30,10 @@ _Tables = Iterator[tuple[int, RecordTable]]  # each with the number of its first
 def copy_records(
     corpus: Corpus, files: list[FileRecords], numbers: Container[int], target: Path
 ) -> Iterator[bytes]:
-    """The content for `target`. `files` are those of the `RecordReader` that gave the numbers."""
+    """Yields the content for `target`.
+
+    `files` are those of the `RecordReader` that gave the numbers.
+    """
     form, tables = form_of_copy(files, target), _tables(corpus, files)
     if form in ("Parquet", "Arrow"):
         return _columnar(tables, numbers, form)
@@ -55,7 +58,10 @@ def _own_form(files: list[FileRecords]) -> str:
 
 
 def form_of_copy(files: list[FileRecords], target: Path) -> str:
-    """Anything can be copied as JSON. Another form holds only the records that came in it."""
+    """Chooses the form for `target`, or refuses it.
+
+    Anything can be copied as JSON. Another form holds only the records that came in it.
+    """
     forms, suffix, own = {each.form for each in files}, target.suffix.lower(), _own_form(files)
     if suffix in _PACKED_SUFFIXES:
         raise TokvizError(f"Cannot write {target}: copies are not compressed. Drop the {suffix}.")
@@ -124,7 +130,8 @@ def _bracketed(tables: _Tables, numbers: Container[int], form: str) -> Iterator[
     rows = ((table, row) for first, table in tables for row in _chosen(table, first, numbers))
     for count, (table, row) in enumerate(rows):
         key = f"{row.key}: " if form == KEYED else ""
-        yield f"{',' * bool(count)}\n{key}{_as_json(table, row)}"
+        comma = "," if count else ""
+        yield f"{comma}\n{key}{_as_json(table, row)}"
     yield f"\n{closer}\n"
 
 

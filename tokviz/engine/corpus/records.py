@@ -65,7 +65,7 @@ class FileRecords(NamedTuple):
 
 
 class TextLines(RecordTable):
-    """Plain text has a record for each line that is not blank, as in the datasets library."""
+    """Plain text as a table, with a record for each line that is not blank, as in datasets."""
 
     form, unit = "plain text", "line"
 
@@ -98,7 +98,10 @@ def table_of(file: DataFile) -> RecordTable:
 
 
 class RecordReader:
-    """A folder's binary files are skipped and noted. Any other file must be readable."""
+    """Reads the records of a corpus.
+
+    A folder's binary files are skipped and noted. Any other file must be readable.
+    """
 
     def __init__(self, corpus: Corpus, report: Report = silent, columns: Collection[str] = ()):
         self._corpus, self._walk = corpus, SourceWalk(corpus, report, for_records=True)
@@ -143,7 +146,7 @@ class RecordReader:
 
 
 def read_record(corpus: Corpus, files: list[FileRecords], number: int) -> Record:
-    """Reads one again. `files` are those of the `RecordReader` that numbered it."""
+    """Reads one record again. `files` are those of the `RecordReader` that numbered it."""
     holder = [each for each in files if each.first <= number][-1]
     require_unchanged(holder)
     with holder.open(corpus) as file:

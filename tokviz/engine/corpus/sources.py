@@ -24,6 +24,8 @@ CorpusSource = str | NamedText | Path  # a text itself, or a file or folder
 
 @dataclass(frozen=True)
 class Corpus:
+    """The sources of some text or data, and the options for reading them."""
+
     sources: Iterable[CorpusSource]
     field: str | None = None  # that holds the text of each record; by default, the obvious one
     encoding: str | None = None  # by default, each file's is detected
@@ -52,6 +54,8 @@ class SourceFile(NamedTuple):
 
 
 class SourceWalk:
+    """Goes through a corpus's sources and its folders' files, with progress and notes."""
+
     def __init__(self, corpus: Corpus, report: Report, for_records: bool = False) -> None:
         self._corpus, self._report, self._for_records = corpus, report, for_records
         self.notes = ReadingNotes()
@@ -79,7 +83,7 @@ class SourceWalk:
             self._report(Progress(f"Reading {file.path.name}", done, self._total))
 
     def skip(self, source: SourceFile, error: TokvizError) -> None:
-        """One file that cannot be read does not end the run."""
+        """Notes a file that cannot be read, so that it does not end the run."""
         if isinstance(error, NotText):
             self.notes.add("Skipped {count} of binary data or archives: {names}.", source.name)
         else:
@@ -89,7 +93,7 @@ class SourceWalk:
             self._refusal = self._refusal or error
 
     def refuse_if_skipped(self) -> None:
-        """For when nothing at all was read: the cause is then worth an error."""
+        """Raises the error of the first skipped file, for when nothing at all was read."""
         if self._refusal:
             raise self._refusal
 

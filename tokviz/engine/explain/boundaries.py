@@ -23,7 +23,7 @@ _FALLBACK_WORDS = {
 
 
 def reason_before(document: Document, index: int) -> Reason:
-    """The boundary before this token."""
+    """Explains the boundary before this token."""
     labels, right = labels_of(document.tokenizer), document[index]
     left = document[index - 1] if index else None
     for token in filter(None, (right, left)):
@@ -42,7 +42,7 @@ def reason_before(document: Document, index: int) -> Reason:
 
 
 def piece_near(document: Document, index: int) -> tuple[str, int]:
-    """A token's piece and its place in it. Of a long piece, only the tokens around it.
+    """Returns a token's piece and its place in it. Of a long piece, only the tokens around it.
 
     BPE and Unigram give a run of whole tokens the same tokens when it stands alone.
     """
@@ -108,5 +108,5 @@ _walk_through = lru_cache(maxsize=1)(walk_through)
 
 @lru_cache(maxsize=64)
 def _tokens_of(tokenizer: Tokenizer, piece: str) -> list[Token]:
-    """The model caches no long piece, and parts of that one are asked for in between."""
+    """Tokenizes a piece and caches it here, as the model caches no long piece."""
     return tokenizer.model.cached(piece)

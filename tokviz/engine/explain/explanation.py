@@ -48,7 +48,10 @@ class _Steps:
 
 
 class Explanation(_Steps):
-    """The tokenizer is no field, so that `dataclasses.asdict` gives plain data."""
+    """The stages, pieces and ids of one text.
+
+    The tokenizer is no field, so that `dataclasses.asdict` gives plain data.
+    """
 
     def __init__(
         self, tokenizer: Tokenizer, text: str, options: EncodeOptions = DEFAULT_OPTIONS
@@ -58,7 +61,7 @@ class Explanation(_Steps):
 
     @cached_property
     def boundaries(self) -> list[Boundary]:
-        """The one before each of the `ids`. They take longer than all the rest."""
+        """The boundary before each of the `ids`. They take longer than all the rest."""
         document = whole_document(Encoder(self._tokenizer, self._options), self._text)
         reasons = (reason_before(document, index) for index in range(len(document)))
         return [
@@ -80,7 +83,7 @@ class Explanation(_Steps):
 
 
 def stage_title(tokenizer: Tokenizer, stage: Stage | AddedTokenMatcher) -> tuple[str, str]:
-    """Which of the five stages this belongs to, and its own name."""
+    """Says which of the five stages this belongs to, and its own name."""
     if isinstance(stage, AddedTokenMatcher):
         late = any(token.normalized for token in stage.by_spelling.values())
         return "added tokens", "in the normalized text" if late else "in the raw text"

@@ -18,7 +18,7 @@ class MergeNode:
 def forest(
     tokenizer: Tokenizer, symbols: Iterable[int], steps: Iterable[ModelStep]
 ) -> list[MergeNode]:
-    """One tree for each symbol that is left after these steps."""
+    """Returns one tree for each symbol that is left after these steps."""
     labels, model = labels_of(tokenizer), tokenizer.bpe
     nodes = [MergeNode(labels.of_symbol(symbol)) for symbol in symbols]
     for step in steps:
@@ -31,7 +31,7 @@ def forest(
 
 
 def built_from(tokenizer: Tokenizer, token_id: int) -> list[MergeNode]:
-    """The merges on the token's own text. Several trees mean that merges never reach it."""
+    """Returns the merges on the token's own text. Several trees mean that merges never reach it."""
     model = tokenizer.bpe
     spelling = tokenizer.model.vocab.spellings.get(token_id)
     label = labels_of(tokenizer)[token_id]

@@ -26,7 +26,7 @@ class StageChanges:
 
 
 def _characters(pieces: Pieces) -> list[tuple[str, int, int]]:
-    """Each character, where in the original it came from, and the number of its piece."""
+    """Returns each character, where in the original it came from, and the number of its piece."""
     assert pieces.origins is not None
     owners = [(char, number) for number, text in enumerate(pieces.texts) for char in text]
     origins = pieces.origins[:, 0].tolist()
@@ -41,7 +41,7 @@ def _by_origin(pieces: Pieces) -> dict[int, str]:
 
 
 def _changes(old: str, new: str) -> list[Change]:
-    """For each character of `new`."""
+    """Says for each character of `new` whether it is the same, changed or added."""
     at = new.rfind(old)
     if at < 0:
         return ["changed"] * len(new)
@@ -109,8 +109,8 @@ def _model_and_after(encoder: Encoder, pieces: Pieces) -> list[StageChanges]:
         trace = Trace()
         ids = [token.id for token in tokenizer.model.tokenize(each, trace)]
         fallbacks = [step for step in trace.steps if isinstance(step, Fallback)]
-        stand_ins = {tokenizer.model.unk_id, *(i for step in fallbacks for i in step.ids)}
-        tokens += [[(tokenizer.spell(i), "changed" if i in stand_ins else "same")] for i in ids]
+        fallback_ids = {tokenizer.model.unk_id, *(i for step in fallbacks for i in step.ids)}
+        tokens += [[(tokenizer.spell(i), "changed" if i in fallback_ids else "same")] for i in ids]
         tokens += [[(step.text, "dropped")] for step in fallbacks if not step.ids]
     columns = tokenizer.tokenize(pieces)
     add = encoder.options.add_special_tokens

@@ -7,13 +7,16 @@ from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 
 def token_bytes(tokenizer: Tokenizer, token_id: int) -> bytes:
-    """The token's own bytes. Decoding it alone may drop a leading space, and this never does."""
+    """Returns the token's own bytes.
+
+    Decoding it alone may drop a leading space, and this never does.
+    """
     tokenizer.decode([token_id])  # refuses an id that the vocabulary lacks
     return labels_of(tokenizer).data_of(token_id)
 
 
 def decode_stream(tokenizer: Tokenizer, ids: Iterable[int]) -> Iterator[str]:
-    """What each id adds to the text, which is nothing while a character is incomplete.
+    """Yields what each id adds to the text, which is nothing while a character is incomplete.
 
     With Llama 2, `▁Hello ▁world` gives "Hello" and " world", though the second alone decodes to
     "world". So new ids are decoded behind those that last added text, and that text is taken off.

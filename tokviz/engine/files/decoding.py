@@ -90,7 +90,9 @@ class Decoder:
     def note(self) -> str | None:
         guess = f"{self._name} is not UTF-8. It was read as {self.encoding}, which is a guess."
         loss = f"{self._name} has bytes that are not {self.encoding}. They became U+FFFD."
-        return " ".join([guess] * self.guessed + [loss] * self.replaced) or None
+        if self.guessed:
+            return f"{guess} {loss}" if self.replaced else guess
+        return loss if self.replaced else None
 
     def chunks(self, blocks: Iterable[bytes]) -> Iterator[str]:
         """Gives the text without its mark, and with `BAD_BYTES` for what does not decode."""
@@ -156,7 +158,9 @@ def known_encoding(name: str) -> str:
 def marked_encoding(data: bytes) -> str | None:
     """Names the codec that follows and removes the byte-order mark, if there is one."""
     name = _MARKS.get(next(filter(data.startswith, _MARKS), b""))
-    return "utf-8-sig" if name == "utf-8" else name and name[: len("utf-16")]
+    if name is None:
+        return None
+    return "utf-8-sig" if name == "utf-8" else name[: len("utf-16")]
 
 
 def read_text(path: Path, encoding: str | None = None, limit: int | None = None) -> TextFile:
@@ -176,7 +180,7 @@ def decode_text(data: bytes, name: str, encoding: str | None = None) -> TextFile
 
 
 def lines_in(chunks: Chunks) -> Iterator[str]:
-    """Cut at LF alone: JSON may hold U+2028 as it is."""
+    """Yields the lines, cut at LF alone, since JSON may hold U+2028 as it is."""
     pending: list[str] = []
     for chunk in chunks:
         *finished, rest = chunk.split("\n")

@@ -50,7 +50,7 @@ _MODEL_KEYS = {"model_type", "architectures", "vocab_size", "bos_token_id", "eos
 
 
 def entries(folder: Path) -> list[str]:
-    """The names in a folder, in order. What is no readable folder has none."""
+    """Returns the names in a folder, in order. What is no readable folder has none."""
     with suppress(OSError):
         return sorted(path.name for path in folder.iterdir())
     return []
@@ -61,7 +61,9 @@ def weight_files(folder: Path) -> list[str]:
 
 
 def config_files(folder: Path) -> list[str]:
-    """The configs and templates that a loader would read there, by their paths in the folder."""
+    """Returns the configs and templates that a loader would read there, by their paths in the
+    folder.
+    """
     names = [name for name in entries(folder) if name in CONFIG_NAMES]
     if MODEL_CONFIG in names and not _describes_a_model(folder):
         names.remove(MODEL_CONFIG)
@@ -70,7 +72,7 @@ def config_files(folder: Path) -> list[str]:
 
 
 def tokenizer_files(folder: Path) -> list[str]:
-    """The files that make up the folder's tokenizer. Weights keep the model's configs."""
+    """Returns the files that make up the folder's tokenizer. Weights keep the model's configs."""
     vocabularies = [
         name
         for name in entries(folder)
@@ -81,18 +83,18 @@ def tokenizer_files(folder: Path) -> list[str]:
 
 
 def is_model_folder(folder: Path) -> bool:
-    """Whether it has weights or configs, which would be loaded with a tokenizer there."""
+    """Tells whether it has weights or configs, which would be loaded with a tokenizer there."""
     return bool(weight_files(folder) or config_files(folder) or MANIFEST in entries(folder))
 
 
 def listed_files(folder: Path) -> list[str] | None:
-    """What tokviz wrote there, or None if the folder has no readable `tokviz.json`."""
+    """Returns what tokviz wrote there, or None if the folder has no readable `tokviz.json`."""
     files = json_object(folder / MANIFEST).get("files")
     return [name for name in files if isinstance(name, str)] if isinstance(files, list) else None
 
 
 def json_object(path: Path) -> dict[str, object]:
-    """The object in a small file, which is empty if the file is missing or holds none."""
+    """Returns the object in a small file, which is empty if the file is missing or holds none."""
     with suppress(OSError, ValueError, RecursionError):
         if isinstance(document := json.loads(path.read_bytes()), dict):
             return document
@@ -100,6 +102,6 @@ def json_object(path: Path) -> dict[str, object]:
 
 
 def _describes_a_model(folder: Path) -> bool:
-    """Whether `config.json` is a model's, since any project may have a file of that name."""
+    """Tells whether `config.json` is a model's, since any project may have a file of that name."""
     is_listed = MODEL_CONFIG in (listed_files(folder) or ())
     return is_listed or not _MODEL_KEYS.isdisjoint(json_object(folder / MODEL_CONFIG))

@@ -43,7 +43,9 @@ class OutputExists(TokvizError):
 
 
 def names_a_folder(path: str | os.PathLike[str]) -> bool:
-    """Whether it is a folder, or is written with a slash at its end, which `Path` would drop."""
+    """Tells whether it is a folder, or is written with a slash at its end, which `Path` would
+    drop.
+    """
     return os.fspath(path).endswith(("/", os.sep)) or os.path.isdir(path)  # noqa: PTH112
 
 
@@ -119,14 +121,14 @@ def write_outputs(
 
 
 def holds(path: Path, content: Content) -> bool:
-    """Whether the file has exactly these bytes."""
+    """Tells whether the file has exactly these bytes."""
     with suppress(OSError), path.open("rb") as file:
         return all(file.read(len(part)) == part for part in parts_of(content)) and not file.read(1)
     return False
 
 
 def _obstacle(path: Path, kind: OutputKind) -> str | None:
-    """Why the file may not be replaced unasked, if that is so."""
+    """Says why the file may not be replaced unasked, if that is so."""
     if not path.exists():
         return None
     if _is_read_only(path):
@@ -191,7 +193,7 @@ def write_folder(
 
 
 def _folder_obstacle(folder: Path, file_named: bool, new: Iterable[str] = ()) -> str | None:
-    """Why the folder's tokenizer may not be replaced unasked, if that is so."""
+    """Says why the folder's tokenizer may not be replaced unasked, if that is so."""
     visible = [name for name in model_files.entries(folder) if not name.startswith(".")]
     if not visible:
         return None
@@ -240,7 +242,10 @@ def _require_usable(path: Path, inputs: Iterable[object] = ()) -> None:
 
 
 def _is_among(file: Path, inputs: Iterable[Path]) -> bool:
-    """Compares by identity and not by name, so that links and other spellings of a path count."""
+    """Tells whether the file is an input or lies in one.
+
+    Compares by identity and not by name, so that links and other spellings of a path count.
+    """
     as_written = Path(os.path.abspath(file))  # noqa: PTH100 - it may lie behind a link in a folder
     places = set(map(_identity, (file, *file.resolve().parents, *as_written.parents)))
     return not places.isdisjoint(filter(None, map(_identity, inputs)))
@@ -255,5 +260,5 @@ def _identity(path: Path) -> tuple[int, int] | None:
 
 
 def _is_read_only(path: Path) -> bool:
-    """Looks at the file's mode too, since `os.access` allows root everything."""
+    """Tells whether the file is read-only, by its mode too, as `os.access` allows root all."""
     return not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK))

@@ -1,1 +1,1 @@
-"""From a path, a preset or a Hub id to a tokenizer."""
+"""Gets a tokenizer from a path, a preset, a Hub id or another library, and checks it there."""

@@ -43,7 +43,7 @@ class ReferenceResult:
     by_transformers: bool = False  # it is transformers that differs, and not the format's library
 
     def without_transformers(self, status: str, why: str) -> "ReferenceResult":
-        """Agreement with the file's library alone earns no tick, where transformers may differ."""
+        """Withdraws the tick from an agreement, for when transformers may still differ."""
         return (
             self if self.same is False else ReferenceResult(f"{self.message}; {status}", None, why)
         )
@@ -64,7 +64,10 @@ def _difference(name: str, ours: list[int], theirs: list[int], detail: str) -> R
 def against_transformers(
     built: Tokenizer, ours: list[int], theirs: list[int], advice: str, opening: str = ""
 ) -> ReferenceResult:
-    """For ids that differ. Where the class does more than its pipeline, its own are not known."""
+    """Words the first difference from transformers' ids.
+
+    Where its class does more than its pipeline, the class's own ids are not known.
+    """
     library, unread = built.meta.built_by, built.meta.unread
     name = f"the pipeline of {library}" if unread else library
     cause = unread or "AutoTokenizer builds another tokenizer than the file's."
@@ -73,6 +76,8 @@ def against_transformers(
 
 
 class Reference:
+    """The library that defines a tokenizer's format, loaded with that tokenizer on first use."""
+
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
         self.library = _LIBRARIES.get(tokenizer.meta.format, "")
@@ -84,7 +89,7 @@ class Reference:
     def check(
         self, text: str, options: EncodeOptions, ours: list[int] | None = None
     ) -> ReferenceResult:
-        """`ours` are the ids to check. By default the text is encoded afresh."""
+        """Compares `ours` with the library's ids. By default the text is encoded afresh."""
         if not self.library:
             return ReferenceResult(
                 f"no library to check {self.tokenizer.meta.format} against", None
@@ -182,7 +187,9 @@ class Reference:
         )
 
     def _between_added_tokens(self, encode_plain: Callable[[str], list[int]]) -> Encode:
-        """These files say nothing of how special tokens are matched, so that part is ours."""
+        """Matches special tokens our way around the library's encoder, as its files do not say
+        how.
+        """
 
         def encode(text: str, add: bool, parse: bool) -> list[int]:
             _, pieces = next(
@@ -204,7 +211,10 @@ def cross_check(
     ours: list[int] | None,
     built: Tokenizer | None = None,
 ) -> ReferenceResult:
-    """`built` is what transformers makes of the same folder, if it has been asked."""
+    """Checks the ids against the format's library, and against `built`.
+
+    `built` is what transformers makes of the same folder, if it has been asked.
+    """
     ours = _ids(tokenizer, text, options) if ours is None else ours
     verdict = _reference_of(tokenizer).check(text, options, ours)
     if verdict.same is False:

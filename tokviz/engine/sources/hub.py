@@ -34,7 +34,7 @@ _TIMEOUT_SECONDS = 10
 
 
 def fetch_files(address: Address, report: Report) -> Path:
-    """The folder in the Hub's cache that holds the files, or the one file that was asked for."""
+    """Downloads the files, and returns their folder in the cache or the one file asked for."""
     if address.path.endswith(".gguf"):
         raise TokvizError(
             f"{address} holds a model's weights, which tokviz does not download. Download the "
@@ -78,7 +78,7 @@ def _fetch(address: Address, report: Report) -> Path:
 
 
 def list_files(address: Address) -> list[str]:
-    """Unlike `list_repo_files`, this call can give up on a server that never answers."""
+    """Lists the repository's files. Unlike `list_repo_files`, this call has a time-out."""
     from huggingface_hub import HfApi
 
     found = HfApi().model_info(address.repo_id, revision=address.revision, timeout=_TIMEOUT_SECONDS)
@@ -86,7 +86,7 @@ def list_files(address: Address) -> list[str]:
 
 
 def download(address: Address, name: str, report: Report) -> Path:
-    """`name` counts from the top of the repository."""
+    """Downloads one file, whose `name` counts from the top of the repository."""
     from huggingface_hub import hf_hub_download
 
     report(Progress(f"Downloading {name}"))
@@ -114,13 +114,19 @@ def _has_standard_name(path: str) -> bool:
 
 
 def _is_vocabulary(path: str) -> bool:
-    """The address of any other file, such as a config or the weights, stands for its folder."""
+    """Tells whether the path names a vocabulary file.
+
+    The address of any other file, such as a config or the weights, stands for its folder.
+    """
     name = PurePosixPath(path).name
     return name not in CONFIG_NAMES and bool(_VOCABULARY.fullmatch(name))
 
 
 def _wanted(available: Collection[str]) -> list[str]:
-    """Configs come first, then the best vocabulary, so that a cache never holds half a model."""
+    """Lists the files to download.
+
+    Configs come first, then the best vocabulary, so that a cache never holds half a model.
+    """
     groups = [group for group in VOCABULARY_FILES if group[0] in available]
     if not groups:
         return []
@@ -146,7 +152,7 @@ def _without_tokenizer(
 
 
 def cached_files(address: Address) -> Path | None:
-    """What `fetch_files` gave earlier, without asking the Hub."""
+    """Returns what `fetch_files` gave earlier, without asking the Hub."""
     if _is_vocabulary(address.path):
         return _cached_file(address, address.path)
     names_a_file = re.search(r"\.[a-z]+$", address.path)
@@ -171,7 +177,7 @@ def _cached_file(address: Address, name: str) -> Path | None:
 
 
 def _bar(name: str, report: Report) -> Any:
-    """A stand-in for the client's progress bar that reports to us and prints nothing."""
+    """Returns a class for the client's progress bar that reports to us and prints nothing."""
     from huggingface_hub.utils.tqdm import tqdm
 
     class Bar(tqdm):

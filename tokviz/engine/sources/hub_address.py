@@ -30,12 +30,12 @@ class Address(NamedTuple):
         return f"{place}@{self.revision}" if self.revision else place
 
     def with_path_as_revision(self) -> "Address":
-        """`/tree/team/draft` could mean the folder `draft`, or the branch `team/draft`."""
+        """Reads `/tree/team/draft` as the branch `team/draft`, and not as the folder `draft`."""
         return Address(self.repo_id, f"{self.revision}/{self.path}")
 
 
 def names_the_site(text: str) -> bool:
-    """Whether this can only be meant for the Hub, and not as a path."""
+    """Tells whether this can only be meant for the Hub, and not as a path."""
     return bool(_SITE.match(text)) or text.startswith("hf://")
 
 

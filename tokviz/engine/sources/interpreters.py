@@ -28,7 +28,10 @@ _REMEDY = "Give the `python` of an environment in which `import transformers` wo
 
 
 def find(python: str | os.PathLike[str]) -> str:
-    """A command, a path, or an environment's folder. Links stay, as they make the environment."""
+    """Finds the interpreter for a command, a path or an environment's folder.
+
+    Links are not followed, as they make the environment.
+    """
     path = os.path.expanduser(python)  # noqa: PTH111 - pathlib raises for unknown users
     candidates = (path, f"{path}/bin/python", f"{path}/Scripts/python.exe", f"{path}/python.exe")
     found = next(filter(None, map(shutil.which, candidates)), None) if path else None
@@ -132,7 +135,7 @@ def _child_for(python: str | None, offline: bool) -> _Child:
 
 
 def _suits(child: _Child, python: str | None, environment: Mapping[str, str]) -> bool:
-    """The Hub's client reads its settings once, on import."""
+    """Tells whether the child has this Python and these Hub settings, which it reads only once."""
     names = {name for name in (*environment, *child.environment) if name.startswith("HF_")}
     return child.python == python and all(
         environment.get(name) == child.environment.get(name) for name in names

@@ -20,7 +20,10 @@ _GENERATION = "generation_config.json"
 
 
 def read(live: object) -> Tokenizer:
-    """No library is imported to recognise its objects: whoever holds one has imported it."""
+    """Reads the object with the reader for its package.
+
+    No library is imported to recognise its objects: whoever holds one has imported it.
+    """
     packages = {base.__module__.partition(".")[0] for base in type(live).__mro__}
     for package, (attribute, reader) in _READERS.items():
         if package in packages and hasattr(live, attribute):
@@ -60,7 +63,10 @@ def _transformers(live: Any, library: str) -> Tokenizer:
 
 
 def _generation_config(live: Any) -> read_back.Documents:
-    """For the stop ids. `config.json` is left out, as the script may have resized the model."""
+    """Reads the generation config, for the stop ids.
+
+    `config.json` is left out, as the script may have resized the model.
+    """
     with suppress(TokvizError):
         folder = live.name_or_path and locating.locate(live.name_or_path, download=False).folder
         if folder and (found := Configs.read(folder).files.get(_GENERATION)):
@@ -77,7 +83,7 @@ def _tokenizers(live: Any, library: str) -> Tokenizer:
 
 
 def _tiktoken(live: Any, library: str) -> Tokenizer:
-    """tiktoken's own guide to extending an encoding reads these three attributes."""
+    """Reads an encoding by the three attributes that tiktoken's own guide to extending uses."""
     ranks = {byte_level.spell(token): rank for token, rank in live._mergeable_ranks.items()}
     tokenizer = rank_files.from_ranks(
         ranks, 0, live._pat_str, live._special_tokens, rank_files.FORMAT
@@ -86,7 +92,7 @@ def _tiktoken(live: Any, library: str) -> Tokenizer:
 
 
 def _sentencepiece(live: Any, library: str) -> Tokenizer:
-    """To this library, `<s>` in a text is ordinary text."""
+    """Reads a processor. To this library, `<s>` in a text is ordinary text."""
     tokenizer = sentencepiece_model.read(live.serialized_model_proto()).with_metadata(
         name="sentencepiece", split_special_tokens=True
     )

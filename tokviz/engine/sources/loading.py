@@ -30,7 +30,9 @@ def load(
     loader: Loader = "file",
     python: Source | None = None,
 ) -> Tokenizer:
-    """`pattern` replaces a split pattern that would have been guessed.
+    """Opens a tokenizer with either loader, and records the files that it came from.
+
+    `pattern` replaces a split pattern that would have been guessed.
 
     `python` is the interpreter whose transformers loads the model, or else checks it later.
     """
@@ -51,13 +53,13 @@ def load(
 
 
 def _model_files(folder: Path) -> list[Path]:
-    """Also those that one loader passes over, since another may depend on them."""
+    """Lists the folder's tokenizer files, also those that only another loader reads."""
     paths = [folder / name for name in (*STANDARD_NAMES, *CONFIG_NAMES)]
     return [*filter(exists, paths), *folder.glob(f"{TEMPLATE_FOLDER}/*.jinja")]
 
 
 def looks_like_text(path: Path) -> bool:
-    """For a dropped file, which could be meant as a tokenizer or as the text to encode."""
+    """Tells whether a dropped file is meant as the text to encode, and not as a tokenizer."""
     named_as_vocabulary = "vocab" in path.name or "merges" in path.name
     return path.suffix.lower() in _TEXT_SUFFIXES and not named_as_vocabulary and path.is_file()
 

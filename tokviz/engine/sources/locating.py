@@ -38,7 +38,7 @@ class Location:
 
     @property
     def folder(self) -> Path | None:
-        """The model's folder. Its configs do not belong to any file that was saved beside them."""
+        """The model's folder, or None for a file that its neighbours' configs do not belong to."""
         if self.path.is_dir():
             with suppress(NotATokenizer):
                 return model_folders.vocabulary_file(self.path).parent
@@ -54,17 +54,21 @@ class Location:
 
 
 def exists(source: Source) -> bool:
-    """pathlib raises for names that are too long, and for the homes of unknown users."""
+    """Tells whether the path exists. pathlib would raise for a long name or an unknown user."""
     return os.path.exists(os.path.expanduser(source))  # noqa: PTH110, PTH111
 
 
 def checksum(path: Path) -> str:
+    """Returns the SHA-256 of the file's first 64 MB."""
     with reading(path), path.open("rb") as file:
         return hashlib.sha256(file.read(_HASHED_BYTES)).hexdigest()
 
 
 def locate(source: Source | None, report: Report = silent, *, download: bool = True) -> Location:
-    """A file or folder comes before a preset of the same name, and a preset before the Hub."""
+    """Finds the source's files, and downloads them if need be.
+
+    A file or folder comes before a preset of the same name, and a preset before the Hub.
+    """
     source = "starter" if source is None else source
     if exists(source):
         path = Path(source).expanduser().absolute()

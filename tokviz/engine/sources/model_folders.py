@@ -59,7 +59,7 @@ def _candidates(folder: Path, suffix: str) -> list[Path]:
 
 
 def first_part(path: Path) -> Path:
-    """Of a split GGUF model, only the first part holds the vocabulary."""
+    """Returns the first part of a split GGUF model, which holds the vocabulary, or else `path`."""
     first = path.with_name(re.sub(r"-\d{5}(-of-\d{5}\.gguf)$", r"-00001\1", path.name))
     return first if first.is_file() else path
 

@@ -74,13 +74,13 @@ _TIMEOUT_SECONDS = 30
 
 
 def for_model(name: str) -> str:
-    """The preset behind one of OpenAI's model names, such as `gpt-4o`. Other names stay."""
+    """Returns the preset behind one of OpenAI's model names, such as `gpt-4o`. Other names stay."""
     matches = (preset for preset, models in _OPENAI_MODELS.items() if re.fullmatch(models, name))
     return name if "/" in name else next(matches, name)
 
 
 def _in_own_cache(name: str) -> Path:
-    """tiktoken's cache is a temporary folder by default, so ours keeps what must open offline."""
+    """Returns the file's place in our cache, which lasts, unlike tiktoken's temporary folder."""
     return user_cache_path("tokviz") / f"{name}.tiktoken"
 
 
@@ -92,7 +92,7 @@ def cached_ranks(name: str) -> Path | None:
 
 
 def fetch_ranks(name: str, report: Report) -> Path:
-    """The rank file from our cache or tiktoken's, or else from its published address."""
+    """Returns the rank file from our cache or tiktoken's, or else from its published address."""
     if cached := cached_ranks(name):
         return cached
     address, ours = ADDRESS.format(name), _in_own_cache(name)

@@ -27,7 +27,7 @@ _SUPERSEDED_KEYS = (
 
 
 def from_pipeline(pipeline: str, library: str) -> Tokenizer:
-    """From `to_str()` of tokenizers. The object is loaded already, so its added ids are final."""
+    """Reads `to_str()` of tokenizers. The object is loaded already, so its added ids are final."""
     try:
         root = JsonNode.parse(pipeline)
         tokenizer = tokenizer_json.read(root)
@@ -42,7 +42,10 @@ def from_pipeline(pipeline: str, library: str) -> Tokenizer:
 
 
 def from_transformers(description: Description, documents: Documents) -> Tokenizer:
-    """`documents` are the configs that it was loaded from, if any."""
+    """Builds the tokenizer that transformers has described.
+
+    `documents` are the configs that it was loaded from, if any.
+    """
     library, own = description["library"], documents.get(TOKENIZER_CONFIG, {})
     if description.get("failure") == "no pipeline":
         raise TokvizError(
@@ -64,7 +67,7 @@ def from_transformers(description: Description, documents: Documents) -> Tokeniz
 
 
 def _config_as_built(description: Description, config: Mapping[str, Any]) -> dict[str, Any]:
-    """Chat templates, edits and saved folders take the named tokens and the options from here."""
+    """Returns the config with the object's own tokens and options, for templates and saves."""
     kept = {
         key: value
         for key, value in config.items()
@@ -77,7 +80,7 @@ def _config_as_built(description: Description, config: Mapping[str, Any]) -> dic
 def checked_against(
     tokenizer: Tokenizer, samples: Iterable[tuple[str, list[int] | None]], class_name: str
 ) -> Tokenizer:
-    """Marked, if the object's own ids for some text are not those of its pipeline."""
+    """Marks the tokenizer if the object's ids for some sample are not its pipeline's."""
     for text, theirs in samples:
         try:
             ours = tokenizer.plain_ids(text, DEFAULT_OPTIONS)

@@ -14,7 +14,7 @@ from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 @dataclass(frozen=True, eq=False)
 class Rebuilt:
-    """Only what transformers builds otherwise, so that a large vocabulary is not held twice."""
+    """The parts that transformers builds otherwise, so that a vocabulary is not held twice."""
 
     changes: Mapping[str, Any] = field(default_factory=dict)  # of the tokenizer's fields
     problem: str = ""  # why it could not be asked
@@ -24,14 +24,14 @@ class Rebuilt:
 
 
 def is_from_model_folder(tokenizer: Tokenizer) -> bool:
-    """With no config beside the file, transformers has no class or option to go by."""
+    """Tells whether the tokenizer is unedited and has configs for transformers to go by."""
     meta = tokenizer.meta
     in_folder = meta.path is not None and meta.path.name in STANDARD_NAMES and bool(meta.configs)
     return in_folder and not meta.edited and meta.source != "starter"
 
 
 def rebuilt_by_transformers(tokenizer: Tokenizer, python: str | None) -> Rebuilt:
-    """Nothing is downloaded, as nobody has asked for this check."""
+    """Has transformers load the same folder. Nothing is downloaded, as nobody asked for this."""
     meta = tokenizer.meta
     assert meta.path
     try:
@@ -46,7 +46,7 @@ def rebuilt_by_transformers(tokenizer: Tokenizer, python: str | None) -> Rebuilt
 
 
 def encode_alike(first: Tokenizer, second: Tokenizer) -> bool:
-    """True only where no text needs to be tried, as all that bears on ids is the same."""
+    """Tells whether all that bears on ids is the same, so that no text needs to be tried."""
 
     def bearing_on_ids(tokenizer: Tokenizer) -> tuple[object, ...]:
         stages = tokenizer.model, tokenizer.normalizers, tokenizer.pre_tokenizers

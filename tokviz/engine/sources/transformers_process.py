@@ -27,7 +27,10 @@ _ADDED_TOKENS_TRIED = 30  # from each end of their list
 
 
 def describe(tokenizer: Any, texts: list[str]) -> dict[str, Any]:
-    """With the ids of some texts, which show whether the pipeline is all that the class runs."""
+    """Describes a tokenizer as JSON.
+
+    The ids of some texts show whether the pipeline is all that the class runs.
+    """
     library = f"transformers {sys.modules['transformers'].__version__}"
     about = {"library": library, "class": type(tokenizer).__name__}
     backend: Any = getattr(tokenizer, "backend_tokenizer", None)

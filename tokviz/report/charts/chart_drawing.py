@@ -43,7 +43,7 @@ def _has_glyph(char: str) -> bool:
 
 
 def drawable(text: str, longest: int = 36) -> str:
-    """Escapes for what matplotlib's font lacks, in place of empty boxes."""
+    """Shortens a text and escapes what matplotlib's font lacks, in place of empty boxes."""
     shown = "".join(c if c.isprintable() and _has_glyph(c) else ascii(c)[1:-1] for c in text)
     return shown if len(shown) <= longest else f"{shown[: longest - 1]}…"
 
@@ -53,7 +53,7 @@ def _wrapped(text: str, letters: int) -> str:
 
 
 def _fitting(label: str, letters: int) -> str:
-    """Without its remark in brackets, if there is no room for that."""
+    """Drops the label's remark in brackets, if there is no room for that."""
     return label if len(label) <= letters else label.partition(" (")[0]
 
 
@@ -115,7 +115,7 @@ def _name_categories(axes: Axes, request: ChartRequest, text: dict[str, Any]) ->
 
 
 def _shade_false_wins(axes: Axes, request: ChartRequest, colour: str) -> None:
-    """Greys out the better end of the axis, as far as only flattered points lie there."""
+    """Greys out the better end of the axis, as far as only lossy points lie there."""
     plot, upwards = request.plot, request.plot.better == "up"
     values = np.concatenate([each.y if upwards else each.x for each in plot.series])
     sound = values[~np.concatenate([each.is_lossy for each in plot.series])]
@@ -160,7 +160,7 @@ def _scale(axes: Axes, request: ChartRequest) -> None:
 
 
 def _tick_steps(request: ChartRequest) -> tuple[int, ...]:
-    """1, 2 and 5 in each power of ten, if their labels have room."""
+    """Puts ticks at 1, 2 and 5 in each power of ten if their labels have room, or else at 1."""
     values = np.concatenate([[], *(each.x[each.x > 0] for each in request.plot.series)])
     shown = np.array(request.limits[0]) if request.limits else values
     decades = np.ptp(np.log10(shown)) if len(shown) else 0
@@ -178,7 +178,9 @@ def _name_points(axes: Axes, series: Series, text: dict[str, Any]) -> None:
 def _legend(
     figure: Figure, handles: Sequence[Any], request: ChartRequest, text: dict[str, Any]
 ) -> None:
-    """The names are set afterwards, as matplotlib leaves out a label that starts with `_`.
+    """Adds the legend and the title.
+
+    The names are set afterwards, as matplotlib leaves out a label that starts with `_`.
 
     The title is the legend's own, as the layout would lay a figure's title over it.
     """

@@ -18,7 +18,10 @@ _ROOM_FOR_A_NOTE = 300
 
 
 def legend_columns(request: ChartRequest) -> int:
-    """The fewest that give the fewest lines. matplotlib fills one column after another."""
+    """Returns the fewest columns that give the fewest lines.
+
+    matplotlib fills one column after another.
+    """
     letters = [len(each.label) + HANDLE_LETTERS for each in request.plot.series]
 
     def width(count: int) -> float:
@@ -46,7 +49,7 @@ def axes_height(request: ChartRequest) -> float:
 
 
 def rows_shown(request: ChartRequest) -> tuple[float, float]:
-    """The range of a chart's categories that is in view."""
+    """Returns the range of a chart's categories that is in view."""
     if request.limits:
         return min(request.limits[1]), max(request.limits[1])
     first, count = 0, len(request.plot.categories)
@@ -62,12 +65,12 @@ def row_height(request: ChartRequest) -> float:
 
 
 def rows_to_a_name(request: ChartRequest) -> int:
-    """Where even small print would overlap, only every second or third row is named."""
+    """Returns n, where only every nth row is named because even small print would overlap."""
     return ceil(_NAMED_ROW / row_height(request))
 
 
 def crowding_note(saved: ChartRequest) -> str:
-    """Empty if a saved figure names all of its rows."""
+    """Returns a note if the saved figure cannot name all its rows, and otherwise ""."""
     if not saved.plot.categories or (step := rows_to_a_name(saved)) == 1:
         return ""
     low, high = rows_shown(saved)
@@ -82,7 +85,7 @@ def crowding_note(saved: ChartRequest) -> str:
 
 
 def as_saved(request: ChartRequest) -> ChartRequest:
-    """With all its rows: at the chosen size, or else as tall as they need."""
+    """Returns the request with all its rows, at the chosen size or as tall as they need."""
     request = replace(request, first_row=None)
     if request.options.size:
         width, height = size_in_dots(request.options.size)

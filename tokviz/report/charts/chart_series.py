@@ -23,7 +23,7 @@ _MOST_POINTS = 500
 
 
 def draw_series(axes: Axes, request: ChartRequest, paper: str) -> list[Line2D]:
-    """Gives each series' sample for the legend."""
+    """Draws every series, and returns a sample of each for the legend."""
     plot = request.plot
     pairs = list(zip(plot.series, request.numbers or range(len(plot.series)), strict=True))
     if plot.categories:
@@ -46,12 +46,15 @@ def draw_series(axes: Axes, request: ChartRequest, paper: str) -> list[Line2D]:
 
 
 def _marker_scale(request: ChartRequest) -> float:
-    """A marker that is taller than its row would hide those of the next."""
+    """Returns how much markers shrink, so that none is taller than its row."""
     return min(max(row_height(request) / (_MARKER_DOTS + 2), 0.5), 1)
 
 
 def _line(number: int, paper: str, *, hollow: bool, joined: bool) -> Line2D:
-    """Dashes and markers differ too, and repeat at other periods than the colours."""
+    """Makes an empty line in a series' style.
+
+    Dashes and markers differ too, and repeat at other periods than the colours.
+    """
     colour, dashes = series_colour(number), _DASH_ORDER[number % len(_DASH_ORDER)]
     line = Line2D([], [], color=colour, marker=_MARKERS[number % len(_MARKERS)], linewidth=1.8)
     line.set(markersize=_MARKER_SIZE, linestyle=_DASHES[dashes] if joined else "none")
@@ -76,7 +79,7 @@ def _add(axes: Axes, line: Line2D, x: Values, y: Values) -> None:
 def _draw_curve(
     axes: Axes, series: Series, number: int, above: int, request: ChartRequest, paper: str
 ) -> None:
-    """The marker is on the last point, and shows from under the `above` that lie on it."""
+    """Draws a curve, whose last point's marker shows from under the `above` that lie on it."""
     rows, hollow = np.arange(len(series.x)), bool(series.loss)
     if len(rows) > _MOST_POINTS and not request.limits:
         rows = np.unique(np.geomspace(1, len(rows), _MOST_POINTS).round().astype(int)) - 1
@@ -90,7 +93,7 @@ def _draw_curve(
 
 
 def _dots(request: ChartRequest, axis: int) -> list[Values]:
-    """About where each series' points will lie along an axis. The layout is not known yet."""
+    """Estimates where each series' points lie along an axis, before the layout is known."""
 
     def scaled(values: Values) -> Values:
         return np.log(values.clip(1e-9)) if request.plot.logarithmic[axis] else values
@@ -103,7 +106,7 @@ def _dots(request: ChartRequest, axis: int) -> list[Values]:
 
 
 def _ends_above(request: ChartRequest) -> list[int]:
-    """For each curve, how many later ones end in the same place."""
+    """Counts for each curve, how many later ones end in the same place."""
     if not request.plot.series:
         return []
     ends = [x[-1:] + 1j * y[-1:] for x, y in zip(_dots(request, 0), _dots(request, 1), strict=True)]
@@ -114,7 +117,7 @@ def _ends_above(request: ChartRequest) -> list[int]:
 
 
 def _spread_rows(request: ChartRequest) -> list[Values]:
-    """Each point's row. Markers that would overlap move a little above and below it."""
+    """Returns each point's row. Markers that would overlap move a little above and below it."""
     series, points_by_row = request.plot.series, defaultdict(list)
     for place, dots in enumerate(_dots(request, 0)):
         for at, (x, row) in enumerate(zip(dots.tolist(), series[place].y.tolist(), strict=True)):

@@ -23,6 +23,7 @@ def draw(request: ChartRequest) -> Picture:
 
 
 def content(request: ChartRequest, kind: str) -> bytes:
+    """Returns the chart as the bytes of a file of one of the `KINDS`."""
     if request.plot.partial:
         raise TokvizError("This chart is of a part of the corpus. Save it once all is measured.")
     if kind == "csv":

@@ -37,7 +37,7 @@ def plot_of(kind: str, studies: Sequence[Study], relative_to: str | None = None)
 
 
 def _is_spread(parts: Sequence[Values]) -> bool:
-    """So far that on a linear axis, one tokenizer's unknown tokens would flatten all the others."""
+    """Tells whether the values span over tenfold, so that a linear axis would flatten most."""
     values = np.concatenate(parts)
     return bool(len(values) and values.min() > 0 and values.max() > 10 * values.min())
 

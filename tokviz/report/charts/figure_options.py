@@ -14,7 +14,7 @@ _SIZE = re.compile(r"(\d*\.?\d+) *(in|cm|mm|pt)? *[x×] *(\d*\.?\d+) *(?(2)\2|(i
 
 @dataclass(frozen=True)
 class FigureOptions:
-    """What is empty is left to the chart."""
+    """The user's choices for one figure. What is empty is left to the chart."""
 
     title: str = ""
     x_label: str = ""

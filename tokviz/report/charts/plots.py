@@ -1,4 +1,7 @@
-"""What a chart shows, as plain data. Drawing, hovering and CSV all work from this."""
+"""What a chart shows, as plain data, and the plots of training curves and token scores.
+
+Drawing, hovering and CSV all work from this data.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -24,7 +27,7 @@ class Series:
     x: Values
     y: Values
     remarks: Sequence[str] = ()  # for the first points
-    loss: str = ""  # what text the tokenizer loses, which flatters it
+    loss: str = ""  # what text the tokenizer loses, which saves it tokens
     sound: frozenset[int] = frozenset()  # the points that the loss does not touch
 
     @property
@@ -33,7 +36,7 @@ class Series:
 
     @cached_property
     def is_lossy(self) -> NDArray[np.bool_]:
-        """For each point."""
+        """Whether lost text has a part in each point."""
         marks = np.full(len(self.x), bool(self.loss))
         marks[list(self.sound)] = False
         return marks
@@ -52,7 +55,7 @@ class Plot:
     partial: bool = False  # whether more is still to be measured
 
     def describe(self, series: Series, at: int) -> list[object]:
-        """One point, in the order of the headings."""
+        """Returns one point, in the order of the headings."""
         y = self.categories[int(series.y[at])] if self.categories else series.y[at].item()
         name = series.label if series.is_lossy[at] else series.name
         return [name, series.x[at].item(), y, *series.remarks[at : at + 1]]
@@ -60,10 +63,13 @@ class Plot:
     def tooltip(self, series: Series, at: int) -> str:
         name, *values = self.describe(series, at)
         titles = (self.x_label.partition(" (")[0], self.y_label.partition(" (")[0], "Token")
-        shown = (
-            f"{v:,.2f}" if isinstance(v, float) else f"{v:,}" if isinstance(v, int) else v
-            for v in values
-        )
+
+        def worded(value: object) -> object:
+            if isinstance(value, float):
+                return f"{value:,.2f}"
+            return f"{value:,}" if isinstance(value, int) else value
+
+        shown = map(worded, values)
         return "\n".join([str(name), *map("{}: {}".format, titles, shown)])
 
     @property
@@ -79,13 +85,14 @@ class Plot:
 
 
 def training_curves(curve: TrainingCurve) -> Plot:
+    """Plots bytes per token by vocabulary size, for the training and the held-out text."""
     values = {"training text": curve.training, "held out": curve.held_out}
     series = [Series(name, curve.vocab_sizes, y) for name, y in values.items() if y is not None]
     return Plot(VOCABULARY_SIZE, BYTES_PER_TOKEN, series, (True, False), series_label="Text")
 
 
 def score_plot(tokenizer: Tokenizer, found: Undertrained) -> Plot:
-    """From the lowest score up, so that untrained tokens show as a low shelf at the left."""
+    """Plots the scores from the lowest up, so that untrained tokens form a shelf at the left."""
     scores, count = found.scores[found.ranked], len(found.ids)
     places = np.arange(1, len(scores) + 1)
     names = [str(labels_of(tokenizer)[token_id]) for token_id in found.ids]

@@ -65,7 +65,10 @@ def report_kind(path: Path) -> OutputKind:
 
 
 def audit_page(tokenizer: Tokenizer, verdict: Verdict, given: AuditInput | None) -> str:
-    """With the files that were `given`, each finding shows the tokens of its first row."""
+    """Returns the page's HTML.
+
+    With the files that were `given`, each finding shows the tokens of its first row.
+    """
     name = summary.name_of(given.corpus) if given else "Rows"
     title = _text(f"{name} with {tokenizer.meta.name}")
     findings = [_finding(tokenizer, verdict, each, given) for each in verdict.findings]
@@ -159,7 +162,7 @@ def _finding(
             sequence = row_again(given, verdict.audit.files, rows[0]).showing(found.rule)
             if tokens := _tokens(tokenizer, sequence, found.rule, verdict.max_length):
                 title = f"Row {_text(verdict.row_name(rows[0]))}, with trained tokens underlined"
-                opened = " open" * (found.severity == "error")
+                opened = " open" if found.severity == "error" else ""
                 parts.append(f"<details{opened}><summary>{title}</summary>{tokens}</details>")
     return "".join([*parts, "</section>"])
 
@@ -174,11 +177,12 @@ def _listing(verdict: Verdict, rows: list[int], count: int) -> str:
     others = _text(", ".join(map(verdict.row_name, rows[_LISTED_ROWS:])))
     others += f", and {count - len(rows):,} more" if count > len(rows) else ""
     rest = f'<p class="muted">Also rows {others}.</p>' if others else ""
-    return f"<details{' open' * (count <= 5)}><summary>The rows</summary>{table}{rest}</details>"
+    opened = " open" if count <= 5 else ""
+    return f"<details{opened}><summary>The rows</summary>{table}{rest}</details>"
 
 
 def _tokens(tokenizer: Tokenizer, sequence: CheckedSequence, rule: str, limit: int | None) -> str:
-    """Those around what the finding is about."""
+    """Returns the tokens around what the finding is about, as HTML."""
     if sequence.ids is None or not sequence.length:
         return ""
     labels, slots = labels_of(tokenizer), colour_slots(sequence.ids).tolist()
@@ -193,6 +197,9 @@ def _tokens(tokenizer: Tokenizer, sequence: CheckedSequence, rule: str, limit: i
         style = f' style="background:{fill}"' if trained and not kinds["special"] else ""
         chips += [f'<div class="cut">cut at {limit:,}</div>'] if cut and at == cut.start else []
         chips += [f'<span class="{classes}"{style} title="{label.id}">{_text(str(label))}</span>']
-        chips += ["<br>"] * label.ends_line
-    inside = f"{'…' * bool(start)}{''.join(chips)}{'…' * (shown.stop < sequence.length)}"
+        if label.ends_line:
+            chips.append("<br>")
+    before = "…" if start else ""
+    after = "…" if shown.stop < sequence.length else ""
+    inside = "".join([before, *chips, after])
     return f'<div class="tokens" dir="ltr">{inside}</div>'

@@ -22,7 +22,7 @@ class Bar:
 
 
 def lattice_bars(spans: list[Candidate]) -> list[Bar]:
-    """Each takes the first row with room. The spans come ordered by their start."""
+    """Puts each span into the first row with room. The spans come ordered by their start."""
     ends: list[int] = []  # of the last bar in each row
     bars = []
     for span in spans:
@@ -33,7 +33,7 @@ def lattice_bars(spans: list[Candidate]) -> list[Bar]:
 
 
 def tree_bars(merges: list[Candidate]) -> list[Bar]:
-    """Each lies just under the lower of its halves."""
+    """Puts each merge just under the lower of its halves."""
     standing: dict[int, Stem] = {}  # by their start, the tokens that no merge has used yet
     bars = []
     for span in merges:

@@ -78,7 +78,7 @@ def encoding_page(tokenizer: Tokenizer, text: str, options: EncodeOptions = DEFA
 
 
 def _beginning(tokenizer: Tokenizer, text: str) -> str:
-    """It ends where the tokenizer is sure to cut, if it can, so that its last tokens are right."""
+    """Cuts a long text short, at a safe cut if it can, so that its last tokens are right."""
     if len(text) <= _LONGEST_TEXT:
         return text
     cut = safe_cuts_of(tokenizer).next(text, _LONGEST_TEXT * 9 // 10, _LONGEST_TEXT)
@@ -95,7 +95,7 @@ def _stages_that_act(stages: list[StageResult], text: str) -> list[tuple[StageRe
 
 
 def _chapters(tokenizer: Tokenizer, spellings: list[str]) -> dict[str, _Chapter]:
-    """As many as the page has room for."""
+    """Makes a chapter for as many pieces as the page has room for."""
     chapters, room = {}, MOST_CHIPS
     for spelling in spellings:
         if room < 0:

@@ -50,7 +50,7 @@ def render(template: str, **values: object) -> str:
 
 
 def framed(page: str) -> str:
-    """For a notebook. In a frame of its own, a page shares no styles, names or keys with others."""
+    """Wraps a page in a frame for a notebook, so that it shares no styles, names or keys."""
     style = "width:100%;height:720px;border:0"
     return (
         f'<iframe title="Steps of the tokenizer" style="{style}" srcdoc="{escape(page)}"></iframe>'

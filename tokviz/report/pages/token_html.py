@@ -28,7 +28,7 @@ def _chip(label: Label, fill: str, palette: Palette) -> str:
 
 
 def html_fragment(tokenizer: Tokenizer, ids: Sequence[int], palette: Palette) -> str:
-    """Chips with inline styles, so that they look the same in any page or notebook."""
+    """Returns chips with inline styles, so that they look the same in any page or notebook."""
     labels, slots = labels_of(tokenizer), colour_slots(np.array(ids, np.int64)).tolist()
     keys = list(zip(ids, slots, strict=True))
     chips = {

@@ -17,7 +17,7 @@ _MOST_GIVEN = 60  # probabilities; nobody works through more on paper
 
 
 def training_page(log: TrainingLog, *, name: str = "", underscore: bool = False) -> str:
-    """`name` is the vocabulary's. `underscore` shows </w> as _."""
+    """Returns the page's HTML. `name` is the vocabulary's. `underscore` shows </w> as _."""
     frames = _first_frames(log, underscore)
     notes = []
     if len(frames) <= log.step_count:
@@ -34,7 +34,7 @@ def training_page(log: TrainingLog, *, name: str = "", underscore: bool = False)
 
 
 def _first_frames(log: TrainingLog, underscore: bool) -> list[Frame]:
-    """As many as the page has room for."""
+    """Returns as many frames as the page has room for."""
     frames, room = [], MOST_CHIPS
     for frame in frames_of(log, underscore=underscore):
         frames.append(frame)

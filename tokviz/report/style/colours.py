@@ -46,16 +46,17 @@ _SERIES = (
 
 
 def series_colour(number: int) -> str:
-    """The nth open tokenizer's colour."""
+    """Returns the nth open tokenizer's colour."""
     return _SERIES[number % len(_SERIES)]
 
 
 def own_slot(token_id: int) -> int:
+    """Returns the place in a palette's fills that this id has by itself."""
     return (token_id * 2654435761 >> 12) % SLOTS
 
 
 def colour_slots(ids: IntArray) -> IntArray:
-    """Each token's own colour, but every second one in a run of equal colours takes another."""
+    """Gives each token its own colour, but every second in a run of equal colours another."""
     own = (ids * 2654435761 >> 12) % SLOTS
     places = np.arange(len(ids))
     run_starts = np.maximum.accumulate(np.where(own != np.roll(own, 1), places, 0))

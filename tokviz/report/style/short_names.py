@@ -9,7 +9,7 @@ Parts = tuple[str, ...]
 
 
 def _shortest_endings(paths: Sequence[Parts]) -> list[Parts]:
-    """Of a/b/c and a/d/c, these are b/c and d/c."""
+    """Returns the shortest ending that tells each path apart: b/c and d/c for a/b/c and a/d/c."""
     distinct = set(paths)
     uses = Counter(path[start:] for path in distinct for start in range(len(path)))
     return [
@@ -19,7 +19,7 @@ def _shortest_endings(paths: Sequence[Parts]) -> list[Parts]:
 
 
 def file_names(files: Iterable[str]) -> dict[str, str]:
-    """A name for each file of a corpus. Only those of namesakes are shortened."""
+    """Returns a name for each file of a corpus. Only those of namesakes are shortened."""
     paths = {file: PurePath(file).parts or (file,) for file in files}
     uses = Counter(parts[-1] for parts in paths.values())
     endings = _shortest_endings(list(paths.values()))
@@ -30,7 +30,10 @@ def file_names(files: Iterable[str]) -> dict[str, str]:
 
 
 def tokenizer_names(names: Sequence[str], sources: Sequence[str]) -> list[str]:
-    """Two called "final", from runs/a/final and runs/b/final, become a/final and b/final."""
+    """Tells namesakes apart by their sources.
+
+    Two called "final", from runs/a/final and runs/b/final, become a/final and b/final.
+    """
     places_by_name = defaultdict(list)
     for place, name in enumerate(names):
         places_by_name[name].append(place)
@@ -43,7 +46,7 @@ def tokenizer_names(names: Sequence[str], sources: Sequence[str]) -> list[str]:
 
 
 def numbered(names: Sequence[str]) -> list[str]:
-    """The second of two equal names gets a number, as in the window."""
+    """Gives the second of two equal names a number, as the window does."""
     seen, result = Counter[str](), []
     for name in names:
         seen[name] += 1
@@ -60,6 +63,6 @@ def _parts(source: str) -> Parts:
 
 
 def _differences(paths: Sequence[Parts]) -> list[Parts]:
-    """The last parts in which the paths differ."""
+    """Returns the last parts in which the paths differ."""
     shared = len(commonprefix([path[::-1] for path in paths]))  # noqa: RUF071 - whole parts
     return _shortest_endings([path[: len(path) - shared] for path in paths])

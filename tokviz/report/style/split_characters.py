@@ -28,7 +28,10 @@ def continues_character(label: Label) -> bool:
 
 
 def split_characters(labels: Sequence[Label]) -> Iterator[SplitCharacter]:
-    """Bytes that make no character, as a list of ids can hold, give nothing."""
+    """Yields each character that is put together from loose bytes.
+
+    Bytes that make no character, as a list of ids can hold, give nothing.
+    """
     pending, first = b"", Place(0, 0)
     for token, label in enumerate(labels):
         for part, (text, style) in enumerate(label.parts):

@@ -9,7 +9,7 @@ from tokviz.engine.document import losses
 from tokviz.engine.sources.cross_check import ReferenceResult, cross_check
 from tokviz.engine.sources.transformers_check import is_from_model_folder
 from tokviz.engine.tokenizer.labels import Phrase, label_of_text
-from tokviz.report.examination import check_input
+from tokviz.report.examination import compare_with_transformers
 from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.transformers_answers import TransformersAnswers
 from tokviz.ui.state.workspace import Workspace
@@ -121,7 +121,7 @@ class StatusBar(QStatusBar):
             fail(answer.problem)
         else:
             arguments = (workspace.document.tokenizer, answer.built, workspace.diagnosis.prompt())
-            self._slot.run(Job(check_input, arguments, self._show_verdict, fail))
+            self._slot.run(Job(compare_with_transformers, arguments, self._show_verdict, fail))
 
     def _check_text(self, two_loaders: bool) -> None:
         document, answer = self._workspace.document, self._transformers.current

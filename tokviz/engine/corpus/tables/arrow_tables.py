@@ -35,7 +35,7 @@ class ArrowTable(RecordTable):
                     yield from self._rows(batch.slice(offset, _BATCH_ROWS), before + offset + 1)
 
     def batches(self, start: int = 0) -> Iterator[tuple[int, Any]]:
-        """pyarrow's batches, each with the number of rows before it."""
+        """Yields pyarrow's batches, each with the number of rows before it."""
         with self._errors_named():
             before, batches = self._parquet(start) if self.form == "Parquet" else (0, self._arrow())
             for batch in batches:

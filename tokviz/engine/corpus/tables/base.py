@@ -28,7 +28,10 @@ class Row(NamedTuple):
 
     @property
     def fields(self) -> Fields | None:
-        """A record that is a bare string or list of messages has that as its one field."""
+        """The record's fields, or None if it has a problem.
+
+        A bare string or list of messages becomes the one field.
+        """
         if self.problem:
             return None
         if isinstance(self.value, str):
@@ -37,7 +40,7 @@ class Row(NamedTuple):
 
 
 class RecordTable:
-    """It can be read once, as its file may be a pipe."""
+    """The rows of one file. They can be read only once, as the file may be a pipe."""
 
     form: str  # "JSON Lines"
     unit = "record"  # what a row's position counts

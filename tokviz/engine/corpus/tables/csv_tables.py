@@ -81,7 +81,10 @@ class CsvTable(RecordTable):
 def recognise(
     head: str, is_whole: bool, chunks: Chunks, expected: Collection[str], is_named_so: bool
 ) -> CsvTable | None:
-    """An `expected` column, or the file's name, settles what its content leaves open."""
+    """Returns the table in the dialect that fits best, or None.
+
+    An `expected` column, or the file's name, settles what its content leaves open.
+    """
     best: tuple[tuple[bool, bool, bool, float], CsvTable] | None = None
     for dialect in _DIALECTS:
         if dialect.delimiter != "," and dialect.delimiter not in head[:4096]:
@@ -100,9 +103,10 @@ def recognise(
         fitting = [row.cells for row in body if row.cells and _fits(row.cells, len(names))]
         share = len(fitting) / len(body) if body else float(is_named_so or not is_whole)
         is_expected = _has_any(names, expected)
-        is_table = (
-            share >= 0.5 if is_named_so or is_expected else share >= 0.9 and len(fitting) >= 3
-        )
+        if is_named_so or is_expected:
+            is_table = share >= 0.5
+        else:
+            is_table = share >= 0.9 and len(fitting) >= 3
         if is_table or is_named_so or (sum(name in expected for name in names) > 1 and body):
             table.doubt = _doubt(names, fitting, is_expected)
             score = (is_expected, is_table and len(names) > 1, len(names) > 1, share)
@@ -112,7 +116,7 @@ def recognise(
 
 
 def _header(rows: list[_Cells], expected: Collection[str], is_named_so: bool) -> _Cells | None:
-    """Spreadsheets put titles above it, which fill fewer cells."""
+    """Finds the header row. Spreadsheets put titles above it, which fill fewer cells."""
     best, best_rank, widest = None, 0, 0
     for number, row in enumerate(rows):
         cells = row.cells or []
@@ -125,11 +129,11 @@ def _header(rows: list[_Cells], expected: Collection[str], is_named_so: bool) ->
             is_heading = is_first and (is_named_so or names == ["text"])
             rank = 3 if is_expected and is_heading else int(is_heading)
         elif is_expected:
-            rank = 3 * (are_names or (is_named_so and widest < 2))
+            rank = 3 if are_names or (is_named_so and widest < 2) else 0
         elif is_named_so:
             rank = 2 if len(names) > 1 and widest < 2 else int(is_first)
         else:
-            rank = 2 * (are_names and len(names) > 1 and is_first)
+            rank = 2 if are_names and len(names) > 1 and is_first else 0
         if rank > best_rank:
             best, best_rank = row, rank
         widest = max(widest, len(names))
@@ -185,7 +189,7 @@ class _Splitter:
         self._damage: Damaged | None = None
 
     def rows(self) -> Iterator[_Cells]:
-        """Leaves out empty rows."""
+        """Yields the rows that are not empty."""
         line, reader = 1, self._reader(self._feed())
         while True:
             self._taken, self._length = [], 0

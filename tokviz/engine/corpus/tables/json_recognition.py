@@ -27,7 +27,10 @@ _MEMBERS_JUDGED = 100
 def recognise(
     head: str, chunks: Chunks, expected: Collection[str], suffix: str
 ) -> RecordTable | None:
-    """Goes by the content. `expected` are the fields that a record would have."""
+    """Returns the table that the content suggests, or None.
+
+    `expected` are the fields that a record would have.
+    """
     newline = newline_of(head)
     lines = [line.strip() for line in head.split(newline, 4 * _LINES_JUDGED)]
     lines = [line for line in lines if line and line != "null" and not line.startswith(REMARKS)]
@@ -48,7 +51,7 @@ def recognise(
         return tables.JsonLines(chunks, newline) if is_lines else tables.JsonArray(chunks)
     has_whole_records = sum(isinstance(each, dict) for each in values[1:]) > len(lines) / 2
     if _OBJECT.match(head) and not has_whole_records:
-        if table := _container(_outline(head), chunks, expected):
+        if table := _container(_first_members(head), chunks, expected):
             return table
         if is_spread_out or (len(lines) > 1 and _starts_with_value(head) and not is_first_whole):
             return _as_document(tables.JsonObjects(chunks))
@@ -116,7 +119,7 @@ def _holds_lists(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], list)
 
 
-def _outline(head: str) -> dict[str, Any]:
+def _first_members(head: str) -> dict[str, Any]:
     """Gives the first members of the object that a file is, and none if another follows it.
 
     Of a member that is broken or goes on beyond the head, there is only a beginning.

@@ -66,7 +66,10 @@ def parsed_line(line: str | None) -> Parsed:
 
 
 class _Streamed(RecordTable):
-    """A broken record reaches to the next one, which is known by a key that the others have."""
+    """A table that is read one JSON value at a time.
+
+    A broken record reaches to the next one, which is known by a key that the others have.
+    """
 
     def __init__(self, chunks: Chunks) -> None:
         self._stream = JsonStream(chunks)

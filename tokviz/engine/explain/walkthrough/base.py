@@ -44,7 +44,9 @@ class Exercise:
 
 
 class Walkthrough:
-    """Frame n shows the piece as step n finds it. One more frame shows the result.
+    """A model's steps on one piece.
+
+    Frame n shows the piece as step n finds it. One more frame shows the result.
 
     By itself it serves a model that only looks pieces up.
     """
@@ -52,7 +54,7 @@ class Walkthrough:
     after_look_up: ClassVar[str] = ""  # what follows from finding the whole piece
 
     def __init__(self, tokenizer: Tokenizer, piece: str, *, merges_anyway: bool = False) -> None:
-        """With `merges_anyway`, BPE goes on to the merges that a look-up made needless."""
+        """Tokenizes the piece. With `merges_anyway`, BPE also merges one that it found whole."""
         self.tokenizer, self.piece = tokenizer, piece
         self.model, self.labels = tokenizer.model, labels_of(tokenizer)
         self.trace = Trace()
@@ -76,11 +78,11 @@ class Walkthrough:
         return list(map(self.labels.of_spelling, self.piece))
 
     def exercise(self) -> Exercise | None:
-        """None if there is nothing to work out."""
+        """Returns the steps as a task on paper, or None if there is nothing to work out."""
         return None
 
     def summary(self, index: int) -> tuple[Phrase, str]:
-        """A step in brief, and its rank or outcome."""
+        """Returns a step in brief, and its rank or outcome."""
         step = self.steps[index]
         if isinstance(step, Fallback):
             result: Phrase = [self.labels[i] for i in step.ids[:8]] or ["dropped"]
@@ -99,15 +101,15 @@ class Walkthrough:
         return self._step_frame(index)
 
     def candidates(self, index: int) -> list[Candidate]:
-        """What has been tried up to this step."""
+        """Returns what has been tried up to this step."""
         return []
 
     def trees(self, index: int) -> list[MergeNode]:
-        """What has been merged before this step."""
+        """Returns what has been merged before this step."""
         return []
 
     def reason_before(self, place: int) -> Reason:
-        """Why the model ends one token and begins the one at this place among `tokens`."""
+        """Says why the model ends one token and begins the one at this place among `tokens`."""
         raise NotImplementedError(f"{self.model.kind} never cuts a piece")
 
     def _step_frame(self, index: int) -> Frame:

@@ -16,7 +16,7 @@ _RIVALS = 4
 
 
 def ranked_pairs(model: BPE, symbols: list[int]) -> list[int | None]:
-    """The rank of each pair of neighbours."""
+    """Returns the rank of each pair of neighbours."""
     joins = map(model.join, symbols, symbols[1:])
     return [rank for rank, _ in (found or (None, None) for found in joins)]
 
@@ -26,7 +26,7 @@ def rank_labels(model: BPE, ranks: Iterable[int | None]) -> list[str]:
 
 
 def rivals_of(model: BPE, symbols: list[Label], ranks: list[int | None], winner: int) -> Phrase:
-    """The best few of the other pairs that could merge now."""
+    """Names the best few of the other pairs that could merge now."""
     pairs = {
         (rank, symbols[at], symbols[at + 1]) for at, rank in enumerate(ranks) if rank is not None
     }
@@ -39,7 +39,7 @@ def rivals_of(model: BPE, symbols: list[Label], ranks: list[int | None], winner:
 
 
 def judge_guess(model: BPE, frame: Frame, gap: int) -> tuple[bool, Phrase]:
-    """Whether the pair at this gap is the next to join, and why."""
+    """Tells whether the pair at this gap is the next to join, and why."""
     if gap in frame.joins:
         return True, ["Right. ", *frame.sentence]
     pair: Phrase = [frame.symbols[gap], " + ", frame.symbols[gap + 1]]
@@ -72,7 +72,7 @@ class BPEWalkthrough(Walkthrough):
 
     @property
     def merges_agree(self) -> bool:
-        """With `merges_anyway`: whether they end in the token that the look-up found."""
+        """Whether the merges, with `merges_anyway`, end in the token that the look-up found."""
         return self.symbols_before(len(self)) == [token.id for token in self.tokens]
 
     def summary(self, index: int) -> tuple[Phrase, str]:
@@ -87,7 +87,7 @@ class BPEWalkthrough(Walkthrough):
         return built_from(self.tokenizer, self.tokens[0].id) if self.tokens else []
 
     def candidates(self, index: int) -> list[Candidate]:
-        """The merges before this step. Those that no later one has used are chosen."""
+        """Returns the merges before this step. Those that no later one has used are chosen."""
         edges, spans = list(range(len(self.trace.symbols) + 1)), []
         for step in self.steps[:index]:
             if isinstance(step, Merge):

@@ -17,7 +17,7 @@ class UnigramWalkthrough(Walkthrough):
         return super().summary(index)
 
     def candidates(self, index: int) -> list[Candidate]:
-        """The lattice so far."""
+        """Returns the lattice so far."""
         current = self.steps[index] if index < len(self.steps) else None
         last = current or self._arrivals.get(len(self.piece))
         path = self._path_through(last) if isinstance(last, Edge) else []
@@ -63,7 +63,7 @@ class UnigramWalkthrough(Walkthrough):
 
     @cached_property
     def _edges(self) -> list[Edge]:
-        """Ordered by their start."""
+        """The lattice's edges, ordered by their start."""
         return [step for step in self.steps if isinstance(step, Edge)]
 
     @cached_property
@@ -83,7 +83,7 @@ class UnigramWalkthrough(Walkthrough):
         return self.labels[edge.id] if edge.id >= 0 else self.labels.of_spelling(text)
 
     def _path_through(self, edge: Edge) -> list[Edge]:
-        """The edge, and backwards from it the best path to its start."""
+        """Returns the edge, and backwards from it the best path to its start."""
         path = [edge]
         while path[-1].start:
             path.append(self._arrivals[path[-1].start])
@@ -98,7 +98,9 @@ class UnigramWalkthrough(Walkthrough):
             if edge.best
             else "no better than an earlier path to here"
         )
-        total = f". With the tokens before it, the total is {edge.total:.2f}" * (len(path) > 1)
+        total = ""
+        if len(path) > 1:
+            total = f". With the tokens before it, the total is {edge.total:.2f}"
         sentence: Phrase = [self._edge_label(edge), f" scores {edge.score:.2f}{total}: {verdict}."]
         symbols = [*map(self._edge_label, reversed(path)), *self._rest(edge.end)]
         return Frame(symbols, sentence, range(len(path) - 1, len(path)))

@@ -19,7 +19,7 @@ from tokviz.engine.tokenizer.labels import Phrase, labels_of
 
 
 class TextWalkthrough:
-    """Pieces do not affect each other, so their recorded steps only need to be interleaved."""
+    """The merges of all pieces, interleaved by rank, as pieces do not affect each other."""
 
     def __init__(self, encoder: Encoder, text: str, *, merges_anyway: bool = False) -> None:
         self.tokenizer = tokenizer = encoder.tokenizer
@@ -57,7 +57,7 @@ class TextWalkthrough:
         return [*phrase, f"  × {times}" if times > 1 else ""], rank
 
     def _progress(self, index: int) -> dict[int, int]:
-        """How many of its own steps each piece has taken."""
+        """Counts how many of its own steps each piece has taken."""
         return {piece: at + 1 for group in self._groups[:index] for _, piece, at in group}
 
     def frame(self, index: int) -> Frame:

@@ -27,14 +27,14 @@ class WordPieceWalkthrough(Walkthrough):
         piece, ids = self.piece, self.model.vocab.ids
         if len(piece) < 2 or self.model.gives_up_on(piece):
             return None
-        stretches = {
+        substrings = {
             (self.model.continuing_subword_prefix if start else "") + piece[start:end]
             for start, end in combinations(range(len(piece) + 1), 2)
         }
         return Exercise(
             "These are all the tokens that fit somewhere. From the left, take the longest that "
             "fits, and go on after it. If none fits, the whole piece is unknown.",
-            [([self.labels[ids[text]]], "") for text in sorted(stretches) if text in ids],
+            [([self.labels[ids[text]]], "") for text in sorted(substrings) if text in ids],
             lines=1,
         )
 

@@ -13,7 +13,7 @@ from tokviz.engine.editing.chat_setup import (
     template_from,
     with_setup,
 )
-from tokviz.report.examination import SetupPreview, preview
+from tokviz.report.examination import SetupPreview, preview_setup
 from tokviz.ui.editor.exact_text import ExactField
 from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.workspace import Workspace
@@ -141,7 +141,9 @@ class SetupDialog(QDialog):
         )
 
     def _preview(self) -> None:
-        self._slot.run(Job(preview, (self._tokenizer, self._chosen()), self._show, self._refuse))
+        self._slot.run(
+            Job(preview_setup, (self._tokenizer, self._chosen()), self._show, self._refuse)
+        )
 
     def _show(self, shown: SetupPreview) -> None:
         self.text.show_cells(ListedCells(shown.text, breaks_lines=False))
