@@ -66,7 +66,7 @@ def wait_until_closed(window: MainWindow) -> None:
 
 
 def report_exceptions(window: MainWindow) -> None:
-    """An unexpected exception becomes a message, and the work stays open."""
+    """Turns each unexpected exception into a message, so that the work stays open."""
 
     def report(
         kind: type[BaseException], error: BaseException, trace: TracebackType | None

@@ -32,7 +32,7 @@ _WITHOUT = "Without one, use --screenshot OUT.png or a command such as `tokviz e
 
 
 def _load(path: str) -> str | None:
-    """The loader's complaint, if there is one."""
+    """Returns the loader's complaint, if there is one."""
     try:
         ctypes.CDLL(path)
     except OSError as error:
@@ -63,6 +63,7 @@ def _x_server_answers() -> bool:
 
 
 def check_libraries() -> None:
+    """Refuses, with the packages to install, if a system library that Qt needs is missing."""
     if sys.platform == "linux":
         _require(_ALWAYS | (_X11 if os.environ.get("DISPLAY") else {}), "lib/libQt6Gui.so.6")
 

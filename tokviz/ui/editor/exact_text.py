@@ -13,30 +13,32 @@ from tokviz.ui.widgets.clipboard import mime_data, text_of
 from tokviz.ui.widgets.utf16 import Utf16
 
 # Characters that Qt would drop or turn into line breaks, and the ones that it is shown instead.
-_REAL, _STAND_INS = "\r\0\u2028\u2029\ufeff\ufffe\ufdd0\ufdd1", "␍␀⏎⁋⌧⍂⍰⍁"
-_SHOW = str.maketrans(_REAL, _STAND_INS)
-_RESTORE = str.maketrans(_STAND_INS + "\u2029", _REAL + "\n")
-STAND_IN = re.compile(f"([{_STAND_INS}]+)")
-_LITERAL = QTextFormat.Property.UserProperty  # set on a stand-in that is itself in the text
+_REAL, _PLACEHOLDERS = "\r\0\u2028\u2029\ufeff\ufffe\ufdd0\ufdd1", "␍␀⏎⁋⌧⍂⍰⍁"
+_SHOW = str.maketrans(_REAL, _PLACEHOLDERS)
+_RESTORE = str.maketrans(_PLACEHOLDERS + "\u2029", _REAL + "\n")
+PLACEHOLDER_RUN = re.compile(f"([{_PLACEHOLDERS}]+)")
+_LITERAL = QTextFormat.Property.UserProperty  # set on a placeholder that is itself in the text
 
 
 def insert_exact(cursor: QTextCursor, text: str) -> None:
+    """Replaces the selection with the text, with placeholders for what Qt would change."""
     literal = QTextCharFormat()
     literal.setProperty(_LITERAL, True)
     cursor.beginEditBlock()
     cursor.removeSelectedText()
-    for number, part in enumerate(STAND_IN.split(text)):
+    for number, part in enumerate(PLACEHOLDER_RUN.split(text)):
         cursor.insertText(part.translate(_SHOW), literal if number % 2 else QTextCharFormat())
     cursor.endEditBlock()
 
 
 def read_exact(document: QTextDocument, first: int, last: int) -> Iterator[str]:
+    """Yields the text between two of Qt's positions, with its placeholders restored."""
     cursor = QTextCursor(document)
     cursor.setPosition(first)
     cursor.setPosition(last, QTextCursor.MoveMode.KeepAnchor)
     shown, done = cursor.selectedText(), 0
     units = Utf16(shown)
-    for match in re.finditer(f"[{_STAND_INS}]", shown):
+    for match in re.finditer(f"[{_PLACEHOLDERS}]", shown):
         cursor.setPosition(first + units.units(match.end()))
         if cursor.charFormat().boolProperty(_LITERAL):
             yield shown[done : match.start()].translate(_RESTORE) + match[0]

@@ -16,7 +16,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from tokviz.engine.common.arrays import code_points
-from tokviz.ui.editor.exact_text import STAND_IN, insert_exact, read_exact
+from tokviz.ui.editor.exact_text import PLACEHOLDER_RUN, insert_exact, read_exact
 from tokviz.ui.state.text_history import TextChange
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.widgets.clipboard import mime_data, text_of
@@ -178,7 +178,10 @@ class TextInput(QPlainTextEdit):
     # From the widget to the workspace
 
     def _apply_edit(self, first: int, _removed: int, added: int) -> None:
-        """Qt's counts can take in the document's closing mark, so they are worked out again."""
+        """Passes an edit on to the workspace.
+
+        Qt's counts can take in the document's closing mark, so they are worked out again.
+        """
         if self._quiet or self.isReadOnly():
             return
         text, total = self._workspace.text, self.document().characterCount() - 1
@@ -217,7 +220,7 @@ class TextInput(QPlainTextEdit):
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):  # with Shift, Qt types U+2028
             self.textCursor().insertText("\n")
             self.ensureCursorVisible()
-        elif STAND_IN.search(event.text()):
+        elif PLACEHOLDER_RUN.search(event.text()):
             self.insertPlainText(event.text())
         else:
             super().keyPressEvent(event)

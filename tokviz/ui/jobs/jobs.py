@@ -22,6 +22,8 @@ _MOST_LONG_JOBS = 4  # at a time; more wait for their turn
 
 @dataclass(frozen=True, eq=False)
 class Job:
+    """A call to run in a worker, with the handlers that get its outcome in the window."""
+
     function: Callable[..., object]
     arguments: tuple[object, ...]
     on_done: Callable[[Any], object]
@@ -123,12 +125,12 @@ class JobSlot:
         self._pool.add(job)
 
     def has_run(self, function: Callable[..., object], arguments: tuple[object, ...]) -> bool:
-        """Whether the latest job, finished or not, is this call."""
+        """Tells whether the latest job, finished or not, is this call."""
         job = self._job
         return job is not None and (job.function, job.arguments) == (function, arguments)
 
     def forget(self) -> None:
-        """The process that stays finishes the job unheard, and so keeps its tokenizers."""
+        """Drops the job. A short one runs on unheard, so that its process keeps its tokenizers."""
         job, self._job = self._job, None
         if job:
             self._pool.drop(job, interrupt=not self._pool.stays)
@@ -173,7 +175,7 @@ class Jobs(QObject):
                 pool.drop(job, interrupt=True)
 
     def later(self, milliseconds: int, work: Callable[[], None]) -> QTimer:
-        """A timer to start whenever the work is due. Until it fires, the window counts as busy."""
+        """Returns a timer to start when the work is due. Until it fires, the window is busy."""
         timer = QTimer(self, singleShot=True, interval=milliseconds)
         timer.timeout.connect(work)
         return timer

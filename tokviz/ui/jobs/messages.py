@@ -72,7 +72,7 @@ class Sender:
 
 
 def read_call(data: bytes) -> Call:
-    """For the worker, which also lets go of the tokenizers that the window has closed."""
+    """Unpacks a call in the worker, and lets go of the tokenizers that the window has closed."""
     earlier = set(_held)
     still_open, call = pickle.loads(data)
     for number in earlier.difference(still_open):
@@ -89,7 +89,7 @@ def pack_answer(answer: Answer) -> list[bytes]:
 
 
 def _pack(message: object, reduce: Callable[[Any], Any]) -> list[bytes]:
-    """In parts, so that a pickled model among them is not copied."""
+    """Pickles a message in parts, so that a pickled model among them is not copied."""
 
     class Pickler(pickle.Pickler):
         def reducer_override(self, value: Any) -> Any:

@@ -19,7 +19,7 @@ Consent = Literal["nothing", "own kind", "anything"]  # what the user has agreed
 
 
 class OwnKindExists(OutputExists):
-    """What is there would be replaced even without `overwrite`."""
+    """The target holds something that would be replaced even without `overwrite`."""
 
 
 @dataclass(frozen=True)

@@ -38,15 +38,9 @@ def serve() -> None:
     while True:
         try:
             call = read_call(requests.get())
+            options = {"report": send} if call.reports else {}
             with recording_inputs() as inputs:
-                send(
-                    Done(
-                        call.function(
-                            *call.arguments, **({"report": send} if call.reports else {})
-                        ),
-                        inputs,
-                    )
-                )
+                send(Done(call.function(*call.arguments, **options), inputs))
         except TokvizError as error:
             send(error)
         except MemoryError:

@@ -45,12 +45,12 @@ class WorkerProcess(QProcess):
         self._send_more()
 
     def end(self) -> None:
-        """It is not waited for, as the system takes a while to free a large process's memory."""
+        """Kills the process without waiting, as a large one's memory takes a while to free."""
         self._ended = True
         self.kill()
 
     def _send_more(self) -> None:
-        """A part at a time, as copying a few large vocabularies at once would make a pause."""
+        """Sends the call a part at a time, as copying large vocabularies would make a pause."""
         while not self._ended and self.bytesToWrite() < _SENT_AT_ONCE:
             if not (part := next(self._unsent, None)):
                 return
@@ -75,6 +75,6 @@ class WorkerProcess(QProcess):
 
 
 def _import_path() -> str:
-    """Where this process finds its modules, which need not be installed."""
+    """Returns where this process finds its modules, which need not be installed."""
     package = os.path.dirname(sys.modules["tokviz"].__path__[0])  # noqa: PTH120
     return os.pathsep.join([*(each for each in sys.path[1:] if each), package])

@@ -17,12 +17,15 @@ Source = Callable[[], Tokenizer] | TrainViewOptions | None
 
 
 def trained_on(text: str, options: TrainingOptions, name: str) -> Source:
-    """For a text so short that training takes no time."""
+    """Returns a source that trains on the spot, for a text so short that this takes no time."""
     return lambda: learn(Corpus([text]), options, ReplayOptions()).tokenizer().named(name)
 
 
 class Page(NamedTuple):
-    """While pages have the same text or source, what the user types or switches to stays."""
+    """One page: a view, a text, a tokenizer and a caption.
+
+    While pages have the same text or source, what the user types or switches to stays.
+    """
 
     view: str
     caption: Callable[[Scene], Phrase]
@@ -36,7 +39,7 @@ class Page(NamedTuple):
     specials: Specials = "parse"
 
     def caption_for(self, scene: Scene) -> Phrase:
-        """The user may have changed anything, so first comes whether the page still applies."""
+        """Returns the caption, or a hint if the user has changed so much that it does not apply."""
         model = scene.tokenizer.model.kind
         if self.view == "train":
             if scene.log is None or not scene.log.step_count:

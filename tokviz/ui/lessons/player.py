@@ -86,7 +86,7 @@ class LessonPlayer(QWidget):
         self._stage.leave()
 
     def step(self, by: int) -> None:
-        """Through the page's own steps, then to the next page, and then to the next lesson.
+        """Steps through the page's own steps, then to the next page, and then to the next lesson.
 
         While the page is being worked out a step on is dropped, so that nothing goes by unseen.
         """
@@ -114,7 +114,7 @@ class LessonPlayer(QWidget):
         self._take_focus()
 
     def _take_focus(self) -> None:
-        """So that Space goes on, where it would press a button of the view."""
+        """Focuses Continue, so that Space goes on and presses no button of the view."""
         if self.next.isVisible():
             self.next.setFocus()
 

@@ -51,7 +51,7 @@ class Scene:
 
     @property
     def symbols(self) -> Sequence[Label]:
-        """In Merges, at this step."""
+        """The symbols that Merges shows at this step."""
         return () if self.walk is None else self.walk.frame(self.step).symbols
 
     @property
@@ -76,13 +76,13 @@ class Scene:
 
     @property
     def selected(self) -> Label:
-        """Or the first token, if none is."""
+        """The selected token, or the first if none is."""
         if not self.selection:
             return self.tokens[0].label
         return labels_of(self.tokenizer)[self.document[self.selection[0]].id]
 
     def tokens_of(self, start: int, end: int) -> list[Label]:
-        """Those that overlap these characters."""
+        """Returns the tokens that overlap these characters."""
         return [each.label for each in self.tokens if each.start < end and each.end > start]
 
     def text_of(self, tokens: Sequence[Token]) -> str:
@@ -95,7 +95,7 @@ class Scene:
 
 
 def say(template: str, **values: str | Label | Sequence[Label]) -> Phrase:
-    """Like `str.format`, but tokens stay tokens: `say("{a} joins", a=label)`."""
+    """Formats like `str.format`, but tokens stay tokens: `say("{a} joins", a=label)`."""
     phrase: Phrase = []
     for words, name, _, _ in Formatter().parse(template):
         value = values[name] if name else ""
@@ -104,11 +104,12 @@ def say(template: str, **values: str | Label | Sequence[Label]) -> Phrase:
         elif isinstance(value, Label):
             phrase += [words, value]
         else:
-            phrase += [words, *value[:_MOST_IN_A_ROW], "…" * (len(value) > _MOST_IN_A_ROW)]
+            ending = "…" if len(value) > _MOST_IN_A_ROW else ""
+            phrase += [words, *value[:_MOST_IN_A_ROW], ending]
     return phrase
 
 
 def quotable(text: str) -> str:
-    """The user's text, short and on one line."""
+    """Shortens the user's text, and puts it on one line."""
     line = " ".join(text.split())
     return line if len(line) <= _MOST_QUOTED else f"{line[:_MOST_QUOTED]}…"

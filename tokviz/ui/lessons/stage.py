@@ -68,7 +68,7 @@ class Stage(QObject):
         self._own = []
 
     def _clear_slide(self) -> None:
-        """A presented page leaves out the panels that it is not about, so that the rest is large.
+        """Hides the panels that a presented page is not about, so that the rest is large.
 
         A token's details would also put words before a class that it has not been taught yet.
         """
@@ -82,12 +82,14 @@ class Stage(QObject):
                 view.picker.setHidden(is_slide and page is not None and page.text == workspace.text)
 
     def clear(self) -> None:
-        """The next page is set up afresh, whatever the user did to the last."""
+        """Forgets the page, so that the next is set up afresh, whatever the user did to this
+        one.
+        """
         self._page = None
         self._stop_training()
 
     def users_work(self) -> SavedWorkspace:
-        """The workspace as it will be after the lesson."""
+        """Returns the workspace as it will be after the lesson."""
         work = self._workspace.as_saved()
         if not self._aside:
             return work
@@ -140,7 +142,7 @@ class Stage(QObject):
         return is_measured and not self.scene().figures and self._workspace.jobs.busy
 
     def step(self, by: int) -> bool:
-        """Within the page. False if it has no step left that way."""
+        """Takes a step within the page, and returns False if it has none left that way."""
         assert self._page
         if not (transport := self._transport):
             return False
@@ -236,7 +238,7 @@ class Stage(QObject):
             self.changed.emit()
 
     def _claim_result(self) -> None:
-        """Whatever is trained in a lesson goes with it, unless the user gave files to train on."""
+        """Marks what was trained as the lesson's own, unless the user gave files to train on."""
         train = self._train
         if train and train.result and train.result is not self._trained:
             self._trained = train.result
@@ -244,7 +246,7 @@ class Stage(QObject):
                 self._own.append(train.result)
 
     def _close_own(self, keep: OpenTokenizer | None = None) -> None:
-        """One that the user has edited is theirs."""
+        """Closes the lesson's tokenizers, but for `keep` and any that the user has edited."""
         opened = self._workspace.opened
         for entry in list(self._own):
             if entry is not keep and entry in opened and not entry.can_undo and len(opened) > 1:

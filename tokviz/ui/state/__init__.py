@@ -1,1 +1,1 @@
-"""What all views share."""
+"""What all views share: the workspace, the open tokenizers, the live results and the theme."""

@@ -88,8 +88,7 @@ class LiveDiagnosis(QObject):
             self._slot.run(Job(examine, arguments, show, fail))
 
     def run_slow_rules(self) -> None:
-        """They give only notes, so they wait until someone looks."""
-
+        """Starts the slow rules. They give only notes, so they wait until someone looks."""
         tokenizer = self.tokenizer
 
         def keep(findings: list[Finding]) -> None:

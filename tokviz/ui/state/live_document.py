@@ -15,7 +15,10 @@ _SHOW_EVERY_SECONDS = 0.4
 
 
 class LiveDocument(QObject):
-    """`draft` always has the present text. `shown` may lag while a long block is encoded."""
+    """The text's tokens, encoded a slice at a time.
+
+    `draft` always has the present text. `shown` may lag while a long block is encoded.
+    """
 
     changed = Signal()
 

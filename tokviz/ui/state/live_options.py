@@ -28,7 +28,7 @@ class LiveOptions(QObject, Generic[T]):
         self.set(replace(self.value, **changes))  # type: ignore[type-var]
 
     def change_at(self, path: str, value: object) -> None:
-        """`path` leads through nested options, as in "training.vocab_size"."""
+        """Sets one option. `path` leads through nested options, as in "training.vocab_size"."""
         self.set(_replaced(self.value, path.split("."), value))
 
 
@@ -59,7 +59,7 @@ class LiveViewOptions(QObject):
             each.changed.connect(self.changed)
 
     def swap(self, view: str) -> None:
-        """With a second set, for a second view of that name. Neither hears of the other's."""
+        """Swaps a view's options with a second set, which a lesson's copy of that view uses."""
         self._by_view[view], self._others[view] = self._others[view], self._by_view[view]
         setattr(self, view, self._by_view[view])
 

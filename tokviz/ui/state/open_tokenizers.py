@@ -14,7 +14,10 @@ from tokviz.workspace.contents import SavedTokenizer
 
 @dataclass(eq=False)
 class OpenTokenizer:
-    """It stays the same object, with the same handle, while it is edited or opened again."""
+    """One open tokenizer, with its history of edits.
+
+    It stays the same object, with the same handle, while it is edited or opened again.
+    """
 
     history: list[Tokenizer]  # its versions, from the first to the present one
     saved: Tokenizer | None  # the version that a file holds
@@ -70,7 +73,7 @@ class OpenTokenizers(QObject):
         return next((each for each in self._all if tokenizer in each.history + each.undone), None)
 
     def ancestor_of(self, tokenizer: Tokenizer) -> Tokenizer:
-        """Back through every edit, pruning and extension, as no model has the ids in between."""
+        """Returns the tokenizer before any edit, pruning or extension, whose ids a model has."""
         entry = self.holding(tokenizer)
         return (entry.ancestor or entry.history[0]) if entry else tokenizer
 
@@ -90,7 +93,7 @@ class OpenTokenizers(QObject):
         unsaved: bool = False,
         base: Tokenizer | None = None,
     ) -> OpenTokenizer:
-        """It becomes the current one."""
+        """Opens the tokenizer, beside the others or `instead_of` one, and makes it current."""
         ancestor = self.ancestor_of(base) if base else None
         if instead_of is not None and instead_of in self._all:
             entry, tokenizer = instead_of, self._with_free_name(tokenizer, instead_of)
@@ -133,7 +136,7 @@ class OpenTokenizers(QObject):
             self.changed.emit()
 
     def mark_saved(self, tokenizer: Tokenizer) -> None:
-        """Of that version alone, as it may have been edited while it was being written."""
+        """Marks that one version as saved, as it may have been edited while it was written."""
         if entry := self.holding(tokenizer):
             entry.saved = tokenizer
         self.changed.emit()
@@ -149,7 +152,7 @@ class OpenTokenizers(QObject):
         ]
 
     def restore(self, saved: Sequence[SavedTokenizer], current: str) -> None:
-        """In place of those that are open. What has not been saved stays open beside them."""
+        """Opens the saved tokenizers in place of the present ones. Unsaved ones stay open too."""
         kept, self._all = self.unsaved or ([] if saved else [self.current]), []
         for handle, tokenizer, unsaved, ancestor in saved:
             self._append(tokenizer, unsaved=unsaved, handle=handle).ancestor = ancestor

@@ -25,7 +25,7 @@ def remember_source(source: str) -> None:
 
 
 def python() -> str | None:
-    """The interpreter whose transformers is asked. None is the one that runs tokviz."""
+    """Returns the interpreter whose transformers is asked, or None for the one of tokviz."""
     return str(store().value("transformers/python") or "") or None
 
 

@@ -20,7 +20,7 @@ class TextChange:
         return TextChange(self.start, self.inserted, self.removed, self.files and self.files[::-1])
 
     def followed_by(self, key: "TextChange") -> "TextChange | None":
-        """The two as one change, if the second is one more key in a run of typing or deleting."""
+        """Joins the two changes, if the second is one more key in a run of typing or deleting."""
         if self.files or key.files or len(key.removed + key.inserted) != 1:
             return None
         if key.inserted:
@@ -62,7 +62,7 @@ class TextHistory:
             size -= len(oldest.removed) + len(oldest.inserted)
 
     def undo(self) -> TextChange | None:
-        """The change to apply."""
+        """Takes the last change back, and returns the change that does that to the text."""
         return self._move(self._done, self._undone)
 
     def redo(self) -> TextChange | None:

@@ -171,7 +171,10 @@ class Look:
         return font
 
     def style_sheet(self, window: QSize) -> str:
-        """Bars and forms grow only as far as they fit into the window. Presenting hides them."""
+        """Returns the style sheet for a window of this size.
+
+        Bars and forms grow only as far as they fit into the window. Presenting hides them.
+        """
         zoom = self.zoom if self.presenting else min(self.zoom, _largest_zoom(window, _CONTROLS))
         system_size = QFontInfo(QGuiApplication.font()).pixelSize()
         return _LENGTH.sub(lambda length: f"{round(int(length[1]) * zoom)}px", _STYLE).format(
@@ -183,7 +186,7 @@ class Look:
         )
 
     def qt_palette(self) -> QPalette:
-        """For what the style sheet leaves to Qt, such as its own dialogs."""
+        """Returns the colours for what the style sheet leaves to Qt, such as its dialogs."""
         palette = QPalette(self.colour("paper"), self.colour("window"))
         palette.setColor(QPalette.ColorRole.Base, self.colour("paper"))
         palette.setColor(QPalette.ColorRole.PlaceholderText, self.colour("muted"))
@@ -212,7 +215,7 @@ class Theme(QObject):
         return self.look.presenting
 
     def present_on(self, screen: QSize | None) -> None:
-        """With no screen, presenting ends."""
+        """Starts presenting on a screen of this size, or ends it for None."""
         self._screen = screen
         self._presenting_zoom = None if screen is None else _largest_zoom(screen, _SLIDE)
         self._update()
@@ -224,7 +227,7 @@ class Theme(QObject):
         self._store("palette", "colour-blind-safe" if wanted else "default")
 
     def step_zoom(self, steps: int) -> None:
-        """No steps mean the normal size."""
+        """Zooms in or out by so many steps, or back to the normal size for 0."""
         place = min(max(ZOOMS.index(self.look.zoom) + steps, 0), len(ZOOMS) - 1)
         if self._screen is None:
             self._store("zoom", str(ZOOMS[place] if steps else 1.0))

@@ -40,7 +40,7 @@ class TransformersAnswers(QObject):
         return self._answers.get(self._question)
 
     def ask(self) -> None:
-        """Unless there is nothing to ask, or it has been asked already."""
+        """Asks in the background, unless there is nothing to ask or it has been asked already."""
         question = tokenizer, _ = self._question
 
         def keep(result: tuple[Rebuilt, list[Finding]]) -> None:
@@ -58,7 +58,7 @@ class TransformersAnswers(QObject):
             self._slot.run(Job(compare_loaders, question, keep, fail))
 
     def forget(self) -> None:
-        """For when the user has chosen an interpreter, or mended the same one."""
+        """Drops all answers, for when the user has chosen or mended an interpreter."""
         self._slot.forget()
         self._answers.clear()
 

@@ -145,7 +145,7 @@ class Workspace(QObject):
         self._show_text(text, file)
 
     def edit_text(self, start: int, end: int, inserted: str) -> None:
-        """For the editor, which shows the change already."""
+        """Records and encodes an edit that the editor shows already."""
         self.history.record(TextChange(start, self.text[start:end], inserted))
         self.live.edit(start, end, inserted)
 
@@ -184,7 +184,7 @@ class Workspace(QObject):
         self._set_encoder(replace(self.encoder, options=options))
 
     def _set_encoder(self, encoder: Encoder) -> None:
-        """The selection stays on its characters."""
+        """Encodes the text anew, and keeps the selection on its characters."""
         if encoder == self.encoder:
             return
         span, self.selection = self._selected_characters, range(0)
@@ -204,7 +204,7 @@ class Workspace(QObject):
             self.select_characters(*self._wanted)
 
     def select_characters(self, start: int, end: int, source: object = None) -> None:
-        """Now, or as soon as that part of the text has been encoded."""
+        """Selects these characters' tokens, now or as soon as they have been encoded."""
         if self.document.complete or end <= self.document.encoded_length:
             self.select(self.document.covering(start, end) if start < end else range(0), source)
         else:
@@ -264,7 +264,7 @@ class Workspace(QObject):
     # Messages
 
     def notify(self, notice: Notice | None) -> None:
-        """None takes the last one away."""
+        """Shows a notice, or takes the last one away for None."""
         self.noticed.emit(notice)
 
     def notify_all(self, notes: Iterable[str], success: str = "") -> None:

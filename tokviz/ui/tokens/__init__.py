@@ -1,1 +1,1 @@
-"""Whatever paints tokens."""
+"""The widgets and painters that show tokens: chips, canvases, tables, phrases and trees."""

@@ -116,7 +116,7 @@ class Canvas(Surface):
         return super().viewportEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        """A right click leaves the selection for its menu, unless it hits another token."""
+        """Selects the token under the click. A right click on the selection leaves it as it is."""
         for_menu = event.button() == Qt.MouseButton.RightButton
         cell = self._cell_at(event.position(), nearest=not for_menu)
         if cell and not (for_menu and cell.start in self.selection):

@@ -24,7 +24,7 @@ def cells_in(cells: Cells, tokens: range) -> Iterator[Cell]:
 
 
 def _chosen(surface: Surface) -> tuple[range, str]:
-    """With words for it, if it is only a part."""
+    """Returns the tokens to export, and words for them if they are only a part."""
     if len(list(islice(cells_in(surface.cells, surface.selection), 2))) > 1:
         return surface.selection, "the selection"
     return range(surface.cells.count), ""
@@ -63,9 +63,11 @@ def table_of(surface: Surface) -> TextTable:
         texts = [str(number), str(cell.label)]
         if has_ids:
             texts.append(str(cell.label.id) if owner_of(cell.label, workspace) else "")
-        return texts + [printable(cell.remark)] * has_notes
+        return [*texts, printable(cell.remark)] if has_notes else texts
 
-    headings = ["#", *(["Token", "Id"] if has_ids else ["Text"]), *["Note"] * has_notes]
+    headings = ["#", "Token", "Id"] if has_ids else ["#", "Text"]
+    if has_notes:
+        headings.append("Note")
     listed = (cell for cell in cells_in(cells, tokens) if not cell.is_caption)
     rows = (row(*each) for each in enumerate(listed, 1))
     return TextTable(headings, rows, (0, 2) if has_ids else (0,), part)

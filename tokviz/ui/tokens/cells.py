@@ -41,7 +41,7 @@ class Cells(ABC):
 
     @abstractmethod
     def make(self, start: int, stop: int) -> list[Cell]:
-        """The cells that start in this range."""
+        """Makes the cells that start in this range."""
 
     def has_line_start(self, start: int, stop: int) -> bool:
         return any(cell.starts_line for cell in self.make(start, stop))
@@ -58,13 +58,13 @@ class Cells(ABC):
         return self._chunks[number]
 
     def onwards(self, index: int) -> Iterator[Cell]:
-        """The cells that start at or after this token."""
+        """Yields the cells that start at or after this token."""
         yield from (cell for cell in self._chunk(index // _CHUNK) if cell.start >= index)
         for number in range(index // _CHUNK + 1, -(-self.count // _CHUNK)):
             yield from self._chunk(number)
 
     def backwards(self, index: int) -> Iterator[Cell]:
-        """From the cell that holds this token, towards the first."""
+        """Yields the cells from the one that holds this token, towards the first."""
         for number in range(index // _CHUNK, -1, -1):
             yield from (cell for cell in reversed(self._chunk(number)) if cell.start <= index)
 

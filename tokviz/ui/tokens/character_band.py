@@ -22,7 +22,10 @@ class CharacterBand:
     def paint(
         self, painter: QPainter, x: int, y: int, character: str, width: int, ends: tuple[bool, bool]
     ) -> None:
-        """`y` is the band's top. The bracket is open at an end that lies in another row."""
+        """Paints a character over its bracket.
+
+        `y` is the band's top. The bracket is open at an end that lies in another row.
+        """
         if painter.paintEngine().type() == QPaintEngine.Type.Raster:
             ratio = painter.device().devicePixelRatioF()
             painter.drawPixmap(x - self._overhang, y, self._picture(character, width, ends, ratio))

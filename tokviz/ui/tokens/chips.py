@@ -50,7 +50,7 @@ class Chips:
         return ceil(max(inside, 6 * self.unit) + 2 * self._margin(label))
 
     def _edges(self, label: Label) -> list[int]:
-        """Where each part starts within the chip, and where the last one ends."""
+        """Returns where each part starts within the chip, and where the last one ends."""
         widths = (self._part_width(label, *part) for part in label.parts)
         return [round(edge) for edge in accumulate(widths, initial=self._margin(label))]
 

@@ -64,7 +64,7 @@ class FlowingRows(Rows):
         return self._shape(cells[:count], tokens[:count], begin, min(end, begin + _MOST_CHARACTERS))
 
     def _edge(self, index: int, token: DocumentToken) -> int:
-        """Where a row that starts with this token begins. Some text belongs to no token."""
+        """Returns where a row that starts with this token begins. Some text belongs to no token."""
         before = self.document[index - 1] if index and (token.starts_line or index < 9) else None
         if not index or (before and _is_inserted(before) and not before.start):
             return 0
@@ -73,7 +73,7 @@ class FlowingRows(Rows):
         return token.start
 
     def _fitting(self, begin: int, edges: list[int], tokens: list[DocumentToken]) -> int:
-        """How many tokens fit, without a cut through a grapheme if that can be helped."""
+        """Counts how many tokens fit, without a cut through a grapheme if that can be helped."""
         text = self.document.text[begin : min(edges[-1], begin + _MOST_CHARACTERS)]
         layout = self._lay_text(text, self.width, right_to_left=False)  # must outlive its line
         fitting = Utf16(text).position(layout.lineAt(0).textLength())
@@ -167,7 +167,7 @@ def _is_inserted(token: DocumentToken) -> bool:
 def _extents(
     line: QTextLine, text: str, cuts: list[int], right_to_left: bool
 ) -> list[tuple[float, float]]:
-    """The left and right edge of each grapheme."""
+    """Returns the left and right edge of each grapheme."""
     units = cuts if text.isascii() else list(map(Utf16(text).units, cuts))
 
     def x_of(unit: int) -> float:
@@ -192,7 +192,10 @@ def _extents(
 def _boxes(
     extents: list[tuple[float, float]], sharers: list[list[Cell]], right_to_left: bool
 ) -> list[Box]:
-    """Tokens that share a grapheme get a stripe of it each. Touching stripes of a token join."""
+    """Returns the boxes behind the text.
+
+    Tokens that share a grapheme get a stripe of it each. Touching stripes of a token join.
+    """
     stripes = []
     for (left, right), cells in zip(extents, sharers, strict=True):
         width = (right - left) / max(len(cells), 1)

@@ -81,7 +81,7 @@ class PhraseView(QWidget):
             self.update()
 
     def _claim_height(self) -> None:
-        """Splitters take no notice of height-for-width."""
+        """Sets the least height for this width, as splitters ignore height-for-width."""
         self.setMinimumHeight(self.heightForWidth(self.width()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -31,7 +31,7 @@ class Box(NamedTuple):
 
 
 class Bracket(NamedTuple):
-    """Over the bytes of a split character."""
+    """The bracket over the bytes of a split character."""
 
     character: str
     x: int
@@ -79,14 +79,14 @@ class Rows(ABC):
             start = row.stop
 
     def backwards(self, index: int) -> Iterator[Row]:
-        """From the row that holds this token, towards the first."""
+        """Yields the rows from the one that holds this token, towards the first."""
         while index >= 0:
             row = self.holding(index)
             yield row
             index = row.start - 1
 
     def placed(self, rows: Iterable[Row]) -> Iterator[tuple[Row, int]]:
-        """One under the other, each with its y."""
+        """Stacks the rows, and yields each with its y."""
         y = MARGIN
         for row in rows:
             yield row, y + row.headroom
@@ -96,7 +96,7 @@ class Rows(ABC):
         return next(row for row in self.onwards(self.cells.line_start(index)) if row.stop > index)
 
     def moved(self, start: int, steps: int) -> int:
-        """The start of the row so many below this one, or above it."""
+        """Returns the start of the row so many below this one, or above it."""
         for _ in range(abs(steps)):
             if steps < 0 and start > 0:
                 start = self.holding(start - 1).start
@@ -131,7 +131,7 @@ class ChipRows(Rows):
         return Row(start, boxes[-1].cell.stop, boxes, headroom=headroom)
 
     def brackets(self, row: Row) -> Iterator[Bracket]:
-        """A character that begins or ends in another row has the part that lies in this one."""
+        """Yields a bracket for each split character, or for the part of it in this row."""
         boxes, cells, edges = row.boxes, self.cells, self.chips.edges
         earlier = cells.backwards(boxes[0].cell.start - 1) if boxes[0].cell.start else iter(())
         before = list(islice(earlier, MOST_NEIGHBOURS))[::-1]
@@ -174,7 +174,7 @@ class ChipRows(Rows):
 
 
 def _up_to_whole_character(boxes: list[Box]) -> list[Box]:
-    """A row wraps between characters, if a token near its end starts with one."""
+    """Cuts a row back to wrap between characters, if a token near its end starts with one."""
     for count in range(len(boxes) - 1, max(len(boxes) - 1 - MOST_NEIGHBOURS, 0), -1):
         if not continues_character(boxes[count].cell.label):
             return boxes[:count]
@@ -182,7 +182,7 @@ def _up_to_whole_character(boxes: list[Box]) -> list[Box]:
 
 
 def paint_loss(painter: QPainter, look: Look, x: float, y: float) -> None:
-    """A red wedge where characters were dropped."""
+    """Paints a red wedge where characters were dropped."""
     size = 5 * look.zoom
     corners = [QPointF(x - size, y - 2), QPointF(x + size, y - 2), QPointF(x, y + 1.5 * size)]
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -22,7 +22,7 @@ _ENLARGEMENTS, _MOST_ENLARGED = (2, 1.6, 1.25), 100  # the latter in tokens
 
 
 class Surface(QAbstractScrollArea):
-    """The scroll bar counts tokens, as nobody knows how many rows there are."""
+    """A scrolling area of cells. Its bar counts tokens, as the number of rows is not known."""
 
     def __init__(self, theme: Theme, name: str, arrangement: Arrangement = ChipRows) -> None:
         super().__init__()
@@ -100,7 +100,7 @@ class Surface(QAbstractScrollArea):
         return len(self._filling(self.rows.onwards(self._top))) or 1
 
     def _filling(self, rows: Iterator[Row]) -> list[Row]:
-        """As many as fit, and at least one."""
+        """Takes as many of the rows as fit, and at least one."""
         fitting: list[Row] = []
         for row, y in self.rows.placed(rows):
             if fitting and y + self.rows.height > self.viewport().height():
@@ -112,7 +112,7 @@ class Surface(QAbstractScrollArea):
         return self._filling(self.rows.backwards(index))[-1].start
 
     def visible_rows(self) -> list[tuple[Row, int]]:
-        """Each with its y. Settles the top row and the scroll bar on the way."""
+        """Returns the rows on screen with their y, and settles the top row and the scroll bar."""
         rows, count, bar = self.rows, self.cells.count, self.verticalScrollBar()
         self._top = rows.holding(min(self._top, count - 1)).start if count else 0
         shown = self._filling(rows.onwards(self._top))
@@ -139,7 +139,7 @@ class Surface(QAbstractScrollArea):
         return [(row, y - lift) for row, y in placed]
 
     def area_of(self, index: int) -> QRectF | None:
-        """Where a token is on screen, if it is."""
+        """Returns where a token is on screen, if it is."""
         for row, y in self.visible_rows():
             for cell, x, width in row.boxes:
                 if cell.start <= index < cell.stop:

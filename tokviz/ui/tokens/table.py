@@ -128,7 +128,7 @@ class Table(QTableView):
         return 0.45 if self.faded_from is not None and row >= self.faded_from else 1
 
     def _measure(self) -> None:
-        """Columns that do not fit are reached by scrolling."""
+        """Sizes the rows and columns. Columns that do not fit are reached by scrolling."""
         self.look = look = self.theme.look
         header = self.horizontalHeader()
         # The window's style sheet goes before `setFont`.
@@ -149,7 +149,7 @@ class Table(QTableView):
             header.resizeSection(place, width or max(share, narrowest))
 
     def _width_of(self, column: Column, padding: int) -> int:
-        """Enough for the title in any font. 0 stays 0."""
+        """Returns the column's width, with room for its title in any font. 0 stays 0."""
         title = QFontMetrics(self.look.prose(PIXELS)).horizontalAdvance(column.title)
         return column.width and max(round(column.width * self.look.zoom), title + 2 * padding + 2)
 
@@ -185,12 +185,12 @@ class Table(QTableView):
     # Copying
 
     def copy(self) -> None:
-        """The selected rows, with tabs between their cells."""
+        """Copies the selected rows, with tabs between their cells."""
         if rows := self.selected_rows:
             clipboard.copy(tab_separated(self._texts(rows), self._numeric))
 
     def _chosen_rows(self) -> tuple[range, str]:
-        """The selected rows if they are several, with words for that, and otherwise all."""
+        """Returns the selected rows if they are several, with words for that, and otherwise all."""
         selected = self.selected_rows
         return (selected, "the selected rows") if len(selected) > 1 else (range(self.count), "")
 
@@ -210,7 +210,7 @@ class Table(QTableView):
             yield [cell_text(column.value(row)) for column in self.columns]
 
     def _painting(self) -> Painting:
-        """The same rows as in the text, or of a very large table, the part on screen."""
+        """Paints the same rows as in the text, or of a very large table, the part on screen."""
         (rows, part), columns, room = self._chosen_rows(), self.columns, self.viewport().size()
         if len(rows) > _MOST_PICTURE_ROWS:
             top = max(self.rowAt(0), 0)
@@ -222,7 +222,7 @@ class Table(QTableView):
         return table_painting(columns, rows, self.look, self.opacity_of)._replace(part=part)
 
     def _add_actions_at(self, menu: QMenu, point: QPoint) -> None:
-        """A right click has selected its row already. The Menu key means the selected one."""
+        """Adds the menu's entries for the selected rows. A right click has selected its row."""
         if not (rows := self.selected_rows):
             return
         clicked = self.indexAt(point)
@@ -231,7 +231,7 @@ class Table(QTableView):
         add_action(menu, "Copy rows" if len(rows) > 1 else "Copy row", self.copy)
 
     def add_row_actions(self, menu: QMenu, rows: range, column: int | None) -> None:
-        """Those of the token in the clicked cell, or else of the row's only token."""
+        """Adds the entries for the token in the clicked cell, or else for the row's only token."""
 
         def tokens_in(columns: Sequence[Column]) -> list[Label]:
             values = (each.value(rows[0]) for each in columns)

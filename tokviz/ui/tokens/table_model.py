@@ -49,7 +49,9 @@ class TableModel(QAbstractTableModel):
             return None
         value = self.columns[index.column()].value(index.row())
         text = value if isinstance(value, str) else plain(value)
-        return text if role == Qt.ItemDataRole.DisplayRole else tip(text * (len(text) > 16))
+        if role == Qt.ItemDataRole.DisplayRole:
+            return text
+        return tip(text) if len(text) > 16 else ""
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> object:
         if orientation != Qt.Orientation.Horizontal or section >= len(self.columns):
@@ -63,7 +65,7 @@ class TableModel(QAbstractTableModel):
         return answers.get(role)
 
     def _arrow(self, section: int) -> str:
-        """In the title, as Qt's own arrow lies over right-aligned text."""
+        """Returns a sort arrow for the title, as Qt's own lies over right-aligned text."""
         header = self._table.horizontalHeader()
         if not header.isSortIndicatorShown() or header.sortIndicatorSection() != section:
             return ""

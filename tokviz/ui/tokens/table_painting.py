@@ -46,7 +46,7 @@ def paint_cell(painter: QPainter, area: QRect, column: Column, row: int, look: L
 
 
 def _paint_fitted(painter: QPainter, area: QRect, phrase: Phrase, look: Look) -> None:
-    """A little smaller if it must be, and then cut short."""
+    """Paints a phrase, a little smaller if it must be, and then cut short."""
     placed = place_phrase(phrase, look, 1e9, PIXELS)
     width = placed[-1][1].right() if placed else 1
     scale = min(max(area.width() / width, _SMALLEST_SCALE), 1)
@@ -75,7 +75,7 @@ def _natural_width(column: Column, rows: range, look: Look) -> int:
 def table_painting(
     columns: Sequence[Column], rows: range, look: Look, opacity: Callable[[int], float]
 ) -> Painting:
-    """Each column is as wide as what it holds, whatever room the window has."""
+    """Lays a table out as a picture, with each column as wide as what it holds."""
     widths, pitch = [_natural_width(column, rows, look) for column in columns], row_height(look)
     padding = round(_PADDING * look.zoom)
 

@@ -15,13 +15,16 @@ from tokviz.workspace.options import VocabularyOptions
 
 
 def owner_of(label: Label, workspace: Workspace) -> Tokenizer | None:
-    """The open tokenizer whose token this is. A piece of text has a label too, but no id."""
+    """Returns the open tokenizer whose token this is.
+
+    A piece of text has a label too, but no id.
+    """
     owners = (each for each in workspace.tokenizers if labels_of(each).has_made(label))
     return next(owners, None)
 
 
 def text_of(labels: Iterable[Label]) -> str:
-    """Half a character comes as an escape, such as \\xe4."""
+    r"""Joins the tokens' text. Half a character comes as an escape, such as `\xe4`."""
     return b"".join(label.data for label in labels).decode(errors="backslashreplace")
 
 
@@ -33,7 +36,10 @@ def add_copying(
     several: bool,
     text: Callable[[], str] | None = None,
 ) -> None:
-    """The labels are asked for only on a click, as a selection can hold millions."""
+    """Adds the entries that copy tokens.
+
+    The labels are asked for only on a click, as a selection can hold millions.
+    """
 
     def add(title: str, make: Callable[[], str]) -> None:
         add_action(menu, title, lambda: clipboard.copy(make()))
@@ -52,7 +58,7 @@ def add_copying(
 
 
 def add_token_actions(menu: QMenu, workspace: Workspace, label: Label) -> None:
-    """For one token that has no place in the text, as in a list."""
+    """Adds the entries for one token that has no place in the text, as in a list."""
     tokenizer = owner_of(label, workspace)
     add_copying(menu, tokenizer, lambda: [label], several=False)
     add_look_ups(menu, workspace, label)
@@ -73,7 +79,7 @@ def add_look_ups(menu: QMenu, workspace: Workspace, label: Label) -> None:
 
 
 def add_text_actions(menu: QMenu, workspace: Workspace, tokens: range) -> None:
-    """For tokens of the text that all views share."""
+    """Adds the entries for tokens of the text that all views share."""
     document, labels = workspace.document, labels_of(workspace.document.tokenizer)
     add_copying(
         menu,

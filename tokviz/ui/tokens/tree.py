@@ -36,7 +36,7 @@ class Drawing(Protocol):
 
 
 class Forest:
-    """No recursion, as a chain of merges can be as deep as a piece is long."""
+    """Merge trees, laid out without recursion, as one can be as deep as a piece is long."""
 
     def __init__(self, trees: list[MergeNode], look: Look) -> None:
         self._look, self._chips = look, chips_for(look)
@@ -80,7 +80,7 @@ class Forest:
 
 
 class DrawingView(QWidget):
-    """Shrinks a little to fit its width, unless it has been zoomed."""
+    """Shows a drawing, which shrinks a little to fit unless it has been zoomed."""
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()

@@ -108,7 +108,7 @@ class Choice(QComboBox, Generic[T]):
             self._show_wanted()
 
     def show_value(self, value: T) -> None:
-        """Until it is on offer, the first value stands in for it."""
+        """Shows the value without a signal. Until it is on offer, the first one shows."""
         self._wanted = value
         self._show_wanted()
 
@@ -131,7 +131,7 @@ class Choice(QComboBox, Generic[T]):
         return option
 
     def sizeHint(self) -> QSize:
-        """Room for the chosen name, where Qt would leave room for the longest."""
+        """Asks for room for the chosen name, where Qt would leave room for the longest."""
         text = self.fontMetrics().size(0, self._caption()) + QSize(2, 0)
         return self.style().sizeFromContents(
             QStyle.ContentsType.CT_ComboBox, self._style_option(), text, self
@@ -203,7 +203,7 @@ class WidthByFont(QObject):
 
 
 def number_field(name: str, least: int, most: int, empty: str = "") -> QSpinBox:
-    """`empty` is shown in place of the least value."""
+    """Makes a field for a whole number. `empty` is shown in place of the least value."""
     field = QSpinBox(minimum=least, maximum=most)
     field.setSpecialValueText(empty)
     field.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)

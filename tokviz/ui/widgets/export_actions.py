@@ -30,7 +30,7 @@ class _Cancelled(Exception):
 
 
 def workspace_of(widget: QWidget) -> Workspace:
-    """That of the window which the widget, or its dialog, is in."""
+    """Returns the workspace of the window that the widget, or its dialog, is in."""
     while not (workspace := widget.findChild(Workspace, options=_DIRECT)):
         parent = widget.parentWidget()
         assert parent
@@ -114,7 +114,7 @@ class Offer(QObject):
         workspace_of(self.widget).notify(Notice(text, "info"))
 
     def _make(self, kind: str, take: Callable[[bytes, str], None]) -> None:
-        """`take` gets the content, and words for what it holds."""
+        """Makes the content of this kind, and gives it to `take` with words for what it holds."""
         workspace = workspace_of(self.widget)
         try:
             if not self.has_content():  # as when a job ended behind the file dialog
@@ -138,7 +138,7 @@ class Offer(QObject):
         table, count = self.table(), 0
 
         def rows() -> Iterator[Sequence[str]]:
-            """A whole vocabulary takes seconds, in which the window must go on answering."""
+            """Yields the rows and keeps the window answering, as a vocabulary takes seconds."""
             nonlocal count
             for count, row in enumerate(table.rows, 1):
                 yield row
@@ -169,7 +169,7 @@ def offer_picture(
     *,
     when: Callable[[], object] | None = None,
 ) -> None:
-    """By default, the widget as it is on screen. `when` is false while it is empty."""
+    """Offers a picture, by default of the widget as it is. `when` is false while it is empty."""
     offer = offer_of(widget)
     offer.painting = painting or partial(as_on_screen, widget)
     offer.has_content = when or offer.has_content
@@ -185,19 +185,19 @@ def offer_table(
 def offer_files(
     widget: QWidget, kinds: str, render: Render, *, when: Callable[[], object] | None = None
 ) -> None:
-    """For kinds that the widget makes by itself, perhaps in a job. Its "png" is what is copied."""
+    """Offers kinds of file that the widget makes by itself. Its "png" is what is copied."""
     offer = offer_of(widget)
     offer.files |= dict.fromkeys(kinds.split(), render)
     offer.has_content = when or offer.has_content
 
 
 def offer_actions(widget: QWidget, add_actions: AddActions) -> None:
-    """More entries for the right-click menu, given the point that was clicked."""
+    """Adds more entries for the right-click menu, given the point that was clicked."""
     offer_of(widget).actions.append(add_actions)
 
 
 def offer_text(page: QTextEdit) -> None:
-    """The entries of a page's own right-click menu, whose place an offer takes."""
+    """Puts back Copy and Select all, since an offer replaces a page's own right-click menu."""
 
     def add_actions(menu: QMenu, point: QPoint) -> None:
         add_action(menu, "Copy", page.copy).setEnabled(page.textCursor().hasSelection())
@@ -207,7 +207,7 @@ def offer_text(page: QTextEdit) -> None:
 
 
 def offers_on_screen(root: QWidget) -> list[Offer]:
-    """The largest first."""
+    """Lists the offers that are visible and have content, the largest first."""
     offers = [
         offer
         for offer in root.findChildren(Offer)

@@ -53,7 +53,7 @@ def splitter(shares: Mapping[QWidget, int], *, across: bool = False) -> QSplitte
 
 
 def scrolling(*cards: QWidget) -> QScrollArea:
-    """The last card takes the room that is left."""
+    """Stacks cards in a scrolling area. The last takes the room that is left."""
     content, area = QWidget(), QScrollArea(widgetResizable=True)
     layout = column(*cards, spacing=10)
     layout.setStretchFactor(cards[-1], 1)

@@ -49,7 +49,7 @@ def picture(kind: str, size: QSizeF, paint: Paint, look: Look) -> bytes:
 
 
 def _portable(svg: str) -> str:
-    """Qt writes control codes that no program reads, and fonts that only this system knows."""
+    """Escapes the control codes in Qt's SVG, and adds a font that every system has."""
     svg = _NOT_IN_XML.sub(lambda char: ascii(char[0])[1:-1], svg)
     return _PROSE_FONT.sub(r"\g<0>,sans-serif", svg)
 

@@ -11,22 +11,23 @@ from PySide6.QtWidgets import (
 
 
 def literal(text: str) -> str:
-    """For buttons and menus, where & marks a shortcut and a tab starts another column."""
+    """Escapes text for buttons and menus, where & marks a shortcut and a tab starts a column."""
     return text.replace("&", "&&").replace("\t", " ").replace("\n", " ")
 
 
 def tip(text: str) -> str:
-    """Tooltips guess at HTML, so they are given HTML that spells the text."""
+    """Spells the text as HTML, since tooltips would otherwise guess whether it is HTML."""
     return f'<p style="white-space:pre-wrap">{escape(text)}</p>' if text else ""
 
 
 def paint_hint(painter: QPainter, area: QRect, hint: str, colour: QColor) -> None:
-    """What a panel says while it is empty."""
+    """Paints what a panel says while it is empty."""
     painter.setPen(colour)
     painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, hint)
 
 
 def restyle(widget: QWidget, name: str, value: str) -> None:
+    """Sets a property that the style sheet selects by, and has the widget styled again."""
     if (widget.property(name) or "") != value:
         widget.setProperty(name, value)
         widget.style().unpolish(widget)
@@ -44,7 +45,7 @@ def label(text: str = "", role: str = "", *, wraps: bool = False) -> QLabel:
 
 
 class ShortLabel(QLabel):
-    """Ends in an ellipsis where there is no room, and so never widens the window."""
+    """A label that ends in an ellipsis where there is no room, and so never widens the window."""
 
     def __init__(self, role: str = "muted") -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText)

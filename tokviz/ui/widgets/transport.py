@@ -61,7 +61,7 @@ class Transport(QWidget):
         self.slider.setValue(position)
 
     def step(self, by: int) -> bool:
-        """False if there is no step that way."""
+        """Moves by so many steps, and returns False if there is none that way."""
         before = self.position
         self.go(before + by)
         return self.position != before

@@ -14,6 +14,8 @@ def _wide(text: str) -> IntArray:
 
 
 class Utf16:
+    """Converts between the positions in one text and Qt's UTF-16 units."""
+
     def __init__(self, text: str, breaks: Sequence[int] = ()) -> None:
         """`breaks` are characters after which Qt is shown one unit that is not in the text."""
         self._extra = np.sort(np.append(_wide(text), np.array(breaks, np.int64)))

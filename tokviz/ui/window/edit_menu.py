@@ -1,4 +1,4 @@
-"""The Edit menu. Its entries act on what has the focus, or on what is on screen."""
+"""The Edit menu: entries for what has the focus or is on screen, and the tokenizer's edits."""
 
 from functools import partial
 
@@ -51,7 +51,7 @@ class EditMenu(QMenu):
         add_action(self, "Save view…", self._save_view, "Ctrl+E")
         self.addSeparator()
         self._add_finding()
-        add_tokenizer_edits(self, window, workspace)
+        _add_tokenizer_edits(self, window, workspace)
         self.aboutToShow.connect(self._enable_what_applies)
         self.aboutToShow.connect(self._list_offers)
         self.aboutToHide.connect(self._enable_all)
@@ -78,7 +78,7 @@ class EditMenu(QMenu):
         workspace, bar = self._workspace, inspect.tokens.find_bar
 
         def begin() -> None:
-            """Vocabulary has a search field of its own, which showing it gives the focus."""
+            """Opens the find bar, or in Vocabulary focuses that view's own search field."""
             workspace.show_view("vocabulary" if workspace.view == "vocabulary" else "inspect")
             if workspace.view == "inspect":
                 bar.begin()
@@ -94,7 +94,7 @@ class EditMenu(QMenu):
     # The selection
 
     def _follow_focus(self, before: QWidget | None, now: QWidget | None) -> None:
-        """The menu bar takes the focus when it is reached by keyboard."""
+        """Remembers the focused widget while the keyboard has moved the focus to the menu bar."""
         if not isinstance(now, QMenuBar):
             self._focus = None
         elif not isinstance(before, QMenu):
@@ -136,7 +136,7 @@ class EditMenu(QMenu):
         self._all.setEnabled(isinstance(self._target, _Selectable))
 
     def _enable_all(self) -> None:
-        """Or their keys would stay off when the focus moves on."""
+        """Enables every action again, so that its key works after the focus moves."""
         for action in (self._cut, self._copy, self._paste, self._all):
             action.setEnabled(True)
 
@@ -159,7 +159,7 @@ class EditMenu(QMenu):
             menu.setEnabled(not menu.isEmpty())
 
     def _save_view(self) -> None:
-        """The picture or table that has the focus, or else the largest one."""
+        """Saves the picture or table that has the focus, or else the largest one."""
         offers = offers_on_screen(self._window)
         if chosen := [offer for offer in offers if offer.widget is self._target] or offers:
             chosen[0].save()
@@ -178,7 +178,7 @@ def _has_selection(widget: QWidget | None) -> bool:
 
 
 def _undo(workspace: Workspace) -> None:
-    """Says so, since most views show nothing of a role or a template."""
+    """Undoes an edit and says so, since most views show nothing of a role or a template."""
     entry = workspace.opened.current
     step = entry.steps[entry.tokenizer]
     workspace.opened.undo_edit()
@@ -191,7 +191,7 @@ def _redo(workspace: Workspace) -> None:
     workspace.notify_all([], f"Redone: {entry.steps[entry.tokenizer]}")
 
 
-def add_tokenizer_edits(menu: QMenu, window: QWidget, workspace: Workspace) -> None:
+def _add_tokenizer_edits(menu: QMenu, window: QWidget, workspace: Workspace) -> None:
     opened = workspace.opened
     menu.addSeparator()
     undo = add_action(menu, "", partial(_undo, workspace), "Ctrl+Alt+Z")

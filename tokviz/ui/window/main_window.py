@@ -1,4 +1,4 @@
-"""The window, which only places the parts and connects them."""
+"""The window, which places and connects the parts, keeps their layout, and asks before closing."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,7 +27,6 @@ from tokviz.ui.window.files.tokenizer_opening import TokenizerOpening
 from tokviz.ui.window.files.tokenizer_saving import TokenizerSaving
 from tokviz.ui.window.files.workspace_files import WorkspaceFiles
 from tokviz.ui.window.help import about
-from tokviz.ui.window.menus import add_view_menu
 from tokviz.ui.window.presenting import Presenting, PresentingFooter
 from tokviz.ui.window.status_bar import StatusBar
 from tokviz.ui.window.top_bar import TopBar
@@ -92,7 +91,7 @@ class MainWindow(QMainWindow):
         menus.add_file_menu(self, workspace, *files, self.top_bar.close_current)
         menus.add_edit_menu(self, workspace)
         menus.add_tokens_menu(self, workspace, self.inspect)
-        add_view_menu(self, workspace, self.presenting)
+        menus.add_view_menu(self, workspace, self.presenting)
         menus.add_learn_menu(self, self.lesson_player)
         menus.add_help_menu(self, workspace)
 
@@ -110,7 +109,10 @@ class MainWindow(QMainWindow):
         workspace.theme.changed.connect(self._restyle)
 
     def remember_between_launches(self, *, resume: bool, view: str | None = None) -> None:
-        """Only the program does this. A window that a script opened keeps nothing."""
+        """Restores and keeps the layout and the session.
+
+        Only the program does this. A window that a script opened keeps nothing.
+        """
         self._saved_layout = SavedLayout(self, self._stack)
         self._saved_layout.restore()
         self.welcome.show_once()
@@ -164,7 +166,7 @@ class MainWindow(QMainWindow):
         self.autosave.keep_now()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not may_close(self, self.workspace, self._users_train_view, self.autosave):
+        if not _may_close(self, self.workspace, self._users_train_view, self.autosave):
             event.ignore()
             return
         self.presenting.leave()
@@ -177,11 +179,13 @@ class MainWindow(QMainWindow):
 
 
 class SavedLayout:
+    """Keeps the window's geometry and its splitters' positions in the settings."""
+
     def __init__(self, window: QWidget, stack: ViewStack) -> None:
         self._window, self._stack = window, stack
 
     def restore(self) -> None:
-        """Also in each view that is built later."""
+        """Restores the layout now, and in each view that is built later."""
         if isinstance(geometry := settings.store().value("layout/window"), QByteArray):
             self._window.restoreGeometry(geometry)
         for view in self._stack.views:
@@ -205,7 +209,7 @@ class SavedLayout:
                 splitter.restoreState(state)
 
 
-def may_close(
+def _may_close(
     window: QWidget, workspace: Workspace, train: TrainView | None, autosave: Autosave
 ) -> bool:
     """Asks about whatever closing would lose, and gives False if the window is to stay."""

@@ -1,4 +1,4 @@
-"""The File, Edit and Tokens menus. The menu bar is also where every shortcut is listed."""
+"""Builds the menus of the menu bar, which is also where every shortcut is listed."""
 
 from collections.abc import Callable
 from functools import partial

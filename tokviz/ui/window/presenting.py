@@ -22,7 +22,7 @@ _NAME_THEIR_TOKENIZERS = ("train", "compression", "compare")
 
 
 class PresentingFooter(QWidget):
-    """Stands in for the bars: whose tokens these are, and how to go on and to leave."""
+    """Replaces the bars: it says whose tokens these are, and how to go on and to leave."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -64,7 +64,10 @@ class Presenting(QObject):
         cast(QApplication, QApplication.instance()).focusChanged.connect(self._follow_focus)
 
     def _follow_focus(self, old: QWidget | None, new: QWidget | None) -> None:
-        """Without F11, a clicker would move a stepper's slider backwards, or scroll its form."""
+        """Makes Page Up and Page Down step from a stepping view's controls, even without F11.
+
+        A clicker would otherwise move the slider backwards, or scroll the form.
+        """
         if isinstance(new, QSlider | QAbstractButton) and any(
             view.isAncestorOf(new) and view.findChild(Transport)
             for view in self._window.findChildren(View)

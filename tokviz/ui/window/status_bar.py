@@ -26,7 +26,7 @@ _ASKING = "AutoTokenizer may build another pipeline than the file's. Its answer 
 
 
 def _subject_of(workspace: Workspace) -> str:
-    """Whose tokens are on show: the "text", another "input" such as a chat, or many "rows"."""
+    """Says whose tokens are on show: the "text", another "input" such as a chat, or many "rows"."""
     chosen, in_specials = workspace.options.specials.value, workspace.view == "specials"
     if workspace.view == "data" or (in_specials and chosen.kind == "batch"):
         return "rows"
@@ -61,7 +61,7 @@ class StatusBar(QStatusBar):
         self._refresh()
 
     def _follow_subject(self) -> None:
-        """Beside a chat or a data set, the text's figures and tick would be taken for theirs."""
+        """Hides the text's figures beside a chat or a data set, as they would pass for theirs."""
         before, self._subject = self._subject, _subject_of(self._workspace)
         self._content.setVisible(self._subject != "rows")
         if "input" in (before, self._subject):
@@ -166,7 +166,10 @@ class StatusBar(QStatusBar):
         self._refresh()
 
     def _compare_loaders(self) -> None:
-        """Compare shows only the text, so other input is shown in place, with their tokenizer."""
+        """Opens transformers' tokenizer, and shows the two in Compare.
+
+        Compare shows only the text, so other input is shown in place, with that tokenizer.
+        """
         workspace, answer = self._workspace, self._transformers.current
         assert answer and answer.built
         opened, file = workspace.opened, workspace.opened.current

@@ -33,7 +33,7 @@ class ViewStack(QStackedWidget):
         return view if isinstance(view, TrainView) else None
 
     def swap_lesson_views(self) -> None:
-        """The lessons' own views and the user's change places, each with its options."""
+        """Swaps the lessons' own views with the user's, each with its options."""
         self.setCurrentWidget(self.view_named("inspect"))  # so that neither follows the change
         leaving = {name: self.views.pop(name) for name in _OWN_IN_LESSONS if name in self.views}
         self.views |= self._others

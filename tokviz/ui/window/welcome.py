@@ -37,7 +37,7 @@ class Welcome(QWidget):
         self.hide()
 
     def show_once(self) -> None:
-        """On the first launch that shows the starter."""
+        """Shows the welcome on the first launch that shows the starter."""
         store = settings.store()
         if self._applies and not store.contains(_SHOWN):
             store.setValue(_SHOWN, True)

@@ -20,7 +20,8 @@ def _training(scene: Scene) -> Phrase:
     before, now = (f"{log.token_counts(held_out=False)[at]:,}" for at in (0, step))
     picks = [number for number, merge in enumerate(log.merges[:step], 1) if merge.is_picked]
     if step == 0:
-        marks = ", with a mark for the end of each word," * bool(log.start.model.end_of_word_suffix)
+        has_marks = bool(log.start.model.end_of_word_suffix)
+        marks = ", with a mark for the end of each word," if has_marks else ""
         return [
             "Byte pair encoding, or BPE, learns its tokens from a corpus: here "
             f"{counted(log.distinct_words, 'word')}, each with its count. Spelled out{marks} that "

@@ -28,7 +28,7 @@ def _structure(scene: Scene) -> Phrase:
 
 
 def _last_marker(scene: Scene) -> Phrase:
-    """What became of the last thing in the text that looks like a special token."""
+    """Says what became of the last thing in the text that looks like a special token."""
     if not (markers := list(_MARKER.finditer(scene.beginning))):
         return ["Type <|im_end|> to try it."]
     count = counted(len(scene.tokens_of(*markers[-1].span())), "token")
@@ -59,7 +59,7 @@ SPECIAL_TOKENS = (
 
 
 def _matches(scene: Scene, pattern: str) -> list[tuple[str, list[Label]]]:
-    """Each match in the text, and its tokens."""
+    """Returns each match in the text, and its tokens."""
     found = list(re.finditer(pattern, scene.beginning))[:_MOST_MATCHES]
     return [(match[0], tokens) for match in found if (tokens := scene.tokens_of(*match.span()))]
 

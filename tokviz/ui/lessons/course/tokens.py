@@ -29,7 +29,7 @@ def _only_bytes() -> Tokenizer:
 
 
 def _words() -> Tokenizer:
-    """Knows the words of the prose example, and no others."""
+    """Builds a tokenizer that knows the words of the prose example, and no others."""
     known = sorted(set(re.findall(r"\w+|[^\w\s]", examples()["Prose"])))
     model = WordLevel(Vocabulary.numbered([WordLevel.unk_token, *known]))
     return Tokenizer(model, pre_tokenizers=(Whitespace(),), meta=Metadata(name="words"))
@@ -48,7 +48,8 @@ def _cutting(scene: Scene) -> Phrase:
 
 def _ids(scene: Scene) -> Phrase:
     token = scene.selected
-    space = " The dot stands for a space, which is part of the token." * (b" " in token.data)
+    has_space = b" " in token.data
+    space = " The dot stands for a space, which is part of the token." if has_space else ""
     return say(
         "Each token has a number, its id, and the ids are all that the model gets. Of the {size} "
         "tokens in this vocabulary, {token} has the id {id}.{space}",
@@ -151,7 +152,7 @@ def _cost_of_scripts(scene: Scene) -> Phrase:
         return [opening + "Type one sentence in two languages, each on a line."]
     which = "These lines say the same, but" if scene.text == _TRANSLATIONS else "The first lines"
     loses = any(each.label.kind == "unknown" for each in scene.tokens)
-    caveat = " But this vocabulary loses some of the text, so they seem cheaper." * loses
+    caveat = " But this vocabulary loses some of the text, so they seem cheaper." if loses else ""
     return [f"{opening}{which} take {', '.join(counts[:-1])} and {counts[-1]} tokens.{caveat}"]
 
 

@@ -53,7 +53,7 @@ def _stages(scene: Scene) -> Phrase:
         "The stage that makes the cuts is called the pre-tokenizer. Here it gives "
         f"{counted(len(scene.pieces), 'piece')}. Most patterns keep a space with the word after "
         "it, so a word can have other tokens at the start of a text than later on.",
-        " Ġ stands for that space." * has_mark,
+        " Ġ stands for that space." if has_mark else "",
     ]
 
 

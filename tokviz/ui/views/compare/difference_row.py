@@ -18,7 +18,8 @@ _TOKENS_SHOWN = 12
 
 def _outcome(tokenizer: Tokenizer, ids: list[int] | None) -> Phrase:
     shown = (ids or [])[:_TOKENS_SHOWN]
-    ending = "refuses it" if ids is None else " ".join(map(str, shown)) or "no tokens"
+    listed = " ".join(map(str, shown)) if shown else "no tokens"
+    ending = "refuses it" if ids is None else listed
     return [f"{tokenizer.meta.name}: ", *(labels_of(tokenizer)[i] for i in shown), f" {ending}"]
 
 

@@ -20,7 +20,7 @@ _PRESENTED_ZOOM = 1.35
 
 
 class SegmentCells(Cells):
-    """Here a cell is a segment of the text, and not a token."""
+    """Cells that are each a segment of the text, and not a token."""
 
     def __init__(
         self, alignment: Alignment, tokenizers: Sequence[Tokenizer], numbers: Sequence[int]

@@ -82,7 +82,7 @@ class PairPanel(QWidget):
         )
         self.tokenizers: tuple[Tokenizer, ...] = ()
         self._options = options = workspace.options.compare
-        for choice in (self.first, self.second):  # the other may have been only a stand-in
+        for choice in (self.first, self.second):  # the other may have been only a default
             choice.chosen.connect(
                 lambda: options.change(first=self.first.value, second=self.second.value)
             )
@@ -93,7 +93,7 @@ class PairPanel(QWidget):
         WhenVisible(self, self._refresh, workspace.tokenizers_changed, options.changed)
 
     def _take_newly_opened(self) -> None:
-        """A choice stays while it is open, but one more tokenizer becomes the second."""
+        """Compares a newly opened tokenizer with the one before it."""
         handles = [each.handle for each in self._workspace.opened]
         chosen, is_new = self._options.value, handles[-1] not in self._listed
         if (
@@ -106,7 +106,7 @@ class PairPanel(QWidget):
 
     @property
     def chosen(self) -> list[OpenTokenizer]:
-        """Or if one of them is closed, the last two."""
+        """The two chosen tokenizers, or the last two if one of those is closed."""
         opened, handles = self._workspace.opened, self._options.value
         first, second = opened.find(handles.first), opened.find(handles.second)
         return [first, second] if first and second else list(opened)[-2:]

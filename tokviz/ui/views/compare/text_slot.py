@@ -6,13 +6,13 @@ _LONGEST_SHORT_TEXT = 20_000  # characters
 
 
 class TextSlot:
-    """A short text goes to the process that stays, which can keep up with typing."""
+    """Runs a job on a short text in the process that stays, which can keep up with typing."""
 
     def __init__(self, jobs: Jobs) -> None:
         self._short, self._long = jobs.slot_for_short_jobs(), jobs.slot_for_long_jobs()
 
     def run_if_new(self, job: Job, text: str) -> bool:
-        """False if this call is the one that ran last."""
+        """Runs the job and returns True, unless this call is the one that ran last."""
         slot = self._short if len(text) <= _LONGEST_SHORT_TEXT else self._long
         if slot.has_run(job.function, job.arguments):
             return False

@@ -77,7 +77,7 @@ class CompareView(View):
         workspace.selection_changed.connect(self._follow_selection)
 
     def step(self, by: int) -> bool:
-        """From one difference to the next, without going round."""
+        """Steps from one difference to the next, without going round."""
         if (at := self._next_difference(backwards=by < 0)) is None:
             return False
         if (at - self._selected_segment) * by <= 0:

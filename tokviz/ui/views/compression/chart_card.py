@@ -28,7 +28,7 @@ class ChartCard(Card):
         self._plotted: object = None
 
     def show_chart(self, kind: str, source: LiveStudies, relative_to: str | None = None) -> None:
-        """The same studies leave the chart as it is, with its zoom."""
+        """Plots the studies. The same ones as before leave the chart as it is, with its zoom."""
         studies, plot = source.studies, self.chart.plot
         wanted = (kind, relative_to, source.whole, studies)
         if wanted != self._plotted:

@@ -24,7 +24,7 @@ def show_columns(table: Table, columns: Sequence[Column], count: int) -> None:
 def show_rows(
     table: Table, headings: Sequence[str], rows: Sequence[Sequence[str]], hint: str = ""
 ) -> None:
-    """Each row is a name, and then numbers."""
+    """Fills the table with rows that each hold a name, and then numbers."""
     columns = [
         text_column(title, [row[place] for row in rows], hint, numeric=bool(place))
         for place, title in enumerate(headings)

@@ -66,7 +66,7 @@ class FigureDialog(QDialog):
         return field
 
     def _request(self) -> ChartRequest | None:
-        """None while the size makes no sense."""
+        """Returns the figure as it would be saved, or None while the size makes no sense."""
         fields = (self.title, self.x_label, self.y_label, self.saved_size)
         options = FigureOptions(*(each.text().strip() for each in fields))
         names = {

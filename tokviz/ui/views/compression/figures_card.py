@@ -80,7 +80,7 @@ class FiguresCard(Card):
         return self.table.verticalScrollBar()
 
     def grow_within(self, room: int) -> None:
-        """To show every tokenizer, as the best may be the last."""
+        """Makes the table as tall as `room` allows, since the best tokenizer may be the last."""
         self._room, height = room, row_height(self._theme.look)
         fitting = max(int(room / height - _ROWS_BESIDE), _ROWS_ALWAYS_SHOWN)
         rows_with_heading = min(max(len(self._source.studies), 1), fitting) + 1.5

@@ -47,7 +47,7 @@ class SizeCard(ChartCard):
         WhenVisible(self, self._refresh, workspace.document_changed)
 
     def _fit_preview(self) -> None:
-        """Two rows of tokens, or one where the chart has too little room."""
+        """Gives the preview two rows of tokens, or one where the chart has too little room."""
         zoom = self._workspace.theme.look.zoom
         self.preview.setFixedHeight(round(zoom * (61 if self.height() > 380 * zoom else 30)))
 

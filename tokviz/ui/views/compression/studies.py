@@ -53,7 +53,7 @@ class LiveStudies(QObject):
         self._update()
 
     def forget(self) -> None:
-        """So that the same files are read again."""
+        """Drops the studies and their jobs, so that the same files are read again."""
         for slot in list(self._running):
             self._end(slot)
         self._corpus, self._found, self._stopped = None, {}, set()

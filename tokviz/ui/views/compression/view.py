@@ -54,7 +54,7 @@ class CompressionView(View):
         self._cards: Sequence[ChartCard | FiguresCard] = (self.by_size, self.side, self.figures)
         self._presented = 0
         bind(options, "corpus", self.corpus)
-        self.chart.pointed.connect(self._go_to_passage)
+        self.chart.pointed.connect(self._go_to_segment)
         self.theme.changed.connect(self._show)
         self.theme.changed.connect(self._arrange)
         measure_soon = workspace.jobs.later(20, self._measure)
@@ -87,7 +87,7 @@ class CompressionView(View):
         return self.figures.notes
 
     def step(self, by: int) -> bool:
-        """Presented, each card has the whole screen in its turn, a page at a time."""
+        """Pages through the cards, which each have the whole screen in turn while presenting."""
         if not self.theme.presenting:
             return False
         bar = self._cards[self._presented].scroll_bar
@@ -104,7 +104,7 @@ class CompressionView(View):
         self._arrange()
 
     def _arrange(self) -> None:
-        """Where zooming leaves too little room, the cards stand one under another, and scroll."""
+        """Places the cards side by side, or one under another where there is too little room."""
         presenting, zoom = self.theme.presenting, self.theme.look.zoom
         self._presented = self._presented if presenting else 0
         for place, card in enumerate(self._cards):
@@ -126,7 +126,7 @@ class CompressionView(View):
         self.main.request(self.corpus.corpus())
 
     def _let_side_start(self) -> None:
-        """Not before the first curve, from which it would take a core."""
+        """Starts the side chart's job after the first curve, from which it would take a core."""
         if self._side_is_due and (self.main.studies or self.main.problem):
             self._side_is_due = False
             self._side_soon.start()
@@ -153,7 +153,7 @@ class CompressionView(View):
             return f"Choose a folder or the {_SAMPLES} as the corpus, to compare kinds of text."
         return "Click to see a passage." if kind == "along" else ""
 
-    def _go_to_passage(self, position: float) -> None:
+    def _go_to_segment(self, position: float) -> None:
         workspace, plot = self.workspace, self.chart.plot
         if self._options.value.chart != "along" or plot is None:
             return

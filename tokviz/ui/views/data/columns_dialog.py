@@ -22,7 +22,7 @@ class ColumnsDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Columns")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._given, self._tally = given, totals
+        self._given, self._totals = given, totals
         named = {each.name.replace("messages", "messages or ShareGPT"): each for each in FORMS}
         self.form = Choice[Form | None]("", {"recognise it": None, **named})
         self.encoding = Choice[str | None]("", {"detect it": None} | {e: e for e in ENCODINGS})
@@ -56,13 +56,13 @@ class ColumnsDialog(QDialog):
         return {part: self.parts[part].value for part in form.parts} if form else {}
 
     def _show_form(self, form: Form | None) -> None:
-        seen, chosen = self._tally.columns, self._given.settings.columns
+        seen, chosen = self._totals.columns, self._given.settings.columns
         for part, choice in self.parts.items():
             usual = form.parts.get(part, ()) if form else ()
             self._fields.setRowVisible(choice, bool(usual))
             choice.set_options({"(none)": ""} | {name: name for name in seen})
             choice.show_value(chosen.get(part, next((n for n in usual if n in seen), "")))
-        sentences = [HOW_CONVERTED[form.name]] if form else summary.conversions(self._tally)
+        sentences = [HOW_CONVERTED[form.name]] if form else summary.conversions(self._totals)
         self.how.setText("\n\n".join(sentences).replace("`", ""))
         self._check()
 

@@ -31,7 +31,7 @@ _STEPS: dict[int, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
 
 
 class FindingList(QTextBrowser):
-    """Each finding is a table of its own, with an anchor that is named after its rule."""
+    """The findings as HTML. Each is a table, with an anchor that is named after its rule."""
 
     chosen = Signal(object)  # a rule, or None
 

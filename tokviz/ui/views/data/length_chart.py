@@ -44,7 +44,7 @@ class LengthChart(QWidget):
 
     @property
     def _zoom(self) -> float:
-        """All is laid out at the normal size, and enlarged as far as the height allows."""
+        """The factor by which all is enlarged: the theme's zoom, as far as the height allows."""
         return min(self._theme.look.zoom, self.height() / _LEAST_HEIGHT)
 
     def _as_table(self) -> TextTable:
@@ -115,7 +115,7 @@ class LengthChart(QWidget):
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        """Past the right end there is no maximum."""
+        """Drags the maximum length. Past the right end there is none."""
         if self.bars and event.buttons() & Qt.MouseButton.LeftButton:
             share = (event.position().x() / self._zoom - self._area.left()) / self._area.width()
             step = max(self.bars.width // _STEPS_IN_A_BAR, 1)

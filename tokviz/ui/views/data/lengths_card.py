@@ -96,7 +96,7 @@ class LengthsCard(Card):
         self._claim_height()
 
     def _claim_height(self) -> None:
-        """Splitters take no notice of height-for-width, and would cut the sentence short."""
+        """Keeps room for the whole sentence, as splitters ignore height-for-width."""
         headline = self.headline
         headline.setMinimumHeight(0)  # a label's height for a width is never below this
         headline.setMinimumHeight(max(headline.heightForWidth(headline.width()), 0))

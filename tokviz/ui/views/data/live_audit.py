@@ -32,7 +32,7 @@ class LiveAudit(QObject):
         self.problem = ""  # why it is not going to be whole
 
     def open(self, corpus: Corpus, columns: dict[str, str]) -> None:
-        """The files are read again even if they are the same, as they may have changed."""
+        """Audits these files, even if they are the same as before, as they may have changed."""
         self._corpus, self._columns, self.input = corpus, columns, None
         self.follow()
 
@@ -41,7 +41,10 @@ class LiveAudit(QObject):
         self.follow()
 
     def follow(self) -> None:
-        """Another maximum length needs no new run."""
+        """Starts a new audit if the tokenizer or a setting has changed.
+
+        Another maximum length needs none.
+        """
         if self._corpus:
             settings = RowSettings(self._options.value.train_on, self._columns)
             wanted = AuditInput(self._workspace.tokenizer, self._corpus, settings)
@@ -90,7 +93,7 @@ class LiveAudit(QObject):
         self.changed.emit()
 
     def is_current(self) -> bool:
-        """Whether the files are still as they were audited. If not, it offers a new audit."""
+        """Tells whether the files are still as they were audited. If not, it offers a new audit."""
         assert self.input
         try:
             require_same_files(self.input.corpus, self.audit.files)

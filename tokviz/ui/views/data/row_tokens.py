@@ -16,7 +16,7 @@ from tokviz.ui.tokens.rows import MARGIN, ChipRows, Row
 
 
 class RowCells(Cells):
-    """The line of the cut is a cell too, so the tokens after it are one cell further on."""
+    """A row's tokens. The line of the cut is a cell too, so later tokens are one further on."""
 
     is_running_text = True
 
@@ -41,10 +41,12 @@ class RowCells(Cells):
         label, trained = self._labels[int(self._ids[position])], bool(self._trained[position])
         follows_break = position > 0 and self._labels[int(self._ids[position - 1])].ends_line
         greyed = not trained and label.kind == "normal"
-        mark: Mark = "wrong" if position in self._flagged else "padding" if greyed else ""
-        state = (
-            "cut off" if position in self._cut else "trained on" if trained else "not trained on"
-        )
+        mark: Mark = "padding" if greyed else ""
+        if position in self._flagged:
+            mark = "wrong"
+        state = "trained on" if trained else "not trained on"
+        if position in self._cut:
+            state = "cut off"
         return Cell(
             at,
             at + 1,

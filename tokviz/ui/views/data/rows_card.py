@@ -57,7 +57,10 @@ class RowsCard(Card):
         self.show_rows(self._finding, afresh=True)
 
     def show_rows(self, finding: SetFinding | None, *, afresh: bool) -> None:
-        """Unless `afresh`, the chosen row and the place in the list stay if they can."""
+        """Lists a finding's rows, or all.
+
+        Unless `afresh`, the chosen row and the place in the list stay if they can.
+        """
         self._finding, bar = finding, self.table.verticalScrollBar()
         rows = gravest_first(finding) if finding else np.arange(self._live.audit.totals.count)
         self.rows, place = self._sorted(rows), bar.value()

@@ -82,7 +82,10 @@ class DataView(View):
         self._refresh(afresh=True)
 
     def _refresh(self, *, afresh: bool = False) -> None:
-        """A rule stays chosen while a drag takes its finding away, which may come back."""
+        """Shows the findings and the chosen rule's rows.
+
+        A rule stays chosen while a drag takes its finding away, which may come back.
+        """
         findings = self.live.verdict.findings
         finding = next((each for each in findings if each.found.rule == self.rule), None)
         self.findings.show_findings(self.rule if finding else None)

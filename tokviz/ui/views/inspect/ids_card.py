@@ -37,7 +37,7 @@ class IdsCard(Card):
         self.note.clear()
 
     def copy(self, what: str, notation: Notation) -> None:
-        """The selection if it is several tokens, and otherwise all of them."""
+        """Copies the ids or spellings of the selection if it is several tokens, or else of all."""
         document, selection = self._workspace.document, self._workspace.selection
         part = len(selection) > 1
         ids = (document.ids[selection.start : selection.stop] if part else document.ids).tolist()

@@ -172,7 +172,7 @@ def _verdict(pasted: IdList, report: IdReport) -> tuple[str, str]:
 
 
 def _about_labels(ids: list[int], labels: list[int]) -> tuple[str, bool]:
-    """A sentence, and whether the labels are as a causal model expects them."""
+    """Returns a sentence, and whether the labels are as a causal model expects them."""
     if len(labels) != len(ids):
         return f"There are {counted(len(labels), 'label')}, so they are no mask for them.", False
     trained = [at for at, each in enumerate(labels) if each != IGNORED_LABEL]

@@ -51,7 +51,7 @@ class Stages(QTextBrowser):
         return Painting(self.document().size(), paint)
 
     def _excerpt(self) -> tuple[int, int]:
-        """All of a short text. Of a long one, the part from the selected token's line on."""
+        """Returns the span to show: all of a short text, or from the selected token's line on."""
         document, selection = self._workspace.document, self._workspace.selection
         if len(document.text) <= _LONGEST or not selection:
             return 0, min(len(document.text), _LONGEST)

@@ -55,7 +55,7 @@ class TextCard(Card):
         self.note.setToolTip(tip(self.note.text()))
 
     def _select_at_caret(self) -> None:
-        """A bare caret selects the token that it has just passed."""
+        """Selects the tokens of the editor's selection, or the one that the caret has passed."""
         start, end = self.editor.caret_span()
         covering = self._workspace.document.covering
         tokens = covering(start, end) if start < end else covering(max(end - 1, 0), end or 1)[-1:]

@@ -96,7 +96,7 @@ class TokensCard(Card):
         offer_of(self.pages.currentWidget() or self.canvas).save()
 
     def _render_html(self, kind: str, take: Callable[[bytes], None]) -> None:
-        """The selection if it is several tokens, and otherwise all of them."""
+        """Makes a page of the selection if it is several tokens, and otherwise of all."""
         document, selection = self._workspace.document, self._workspace.selection
         ids = document.ids[selection.start : selection.stop] if len(selection) > 1 else document.ids
         palette = self._workspace.theme.look.palette

@@ -1,4 +1,4 @@
-"""The stretches of a piece that WordPiece or Unigram has weighed, as bars under its characters."""
+"""The spans of a piece that WordPiece or Unigram has weighed, as bars under its characters."""
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QPainter, QPen

@@ -83,7 +83,7 @@ class PictureCard(Card):
         self._reveal_step()
 
     def _presented_zoom(self) -> float | None:
-        """One for all steps, at which the last fills the panel: a clicker cannot scroll."""
+        """Returns the zoom at which the last step fills the panel, as a clicker cannot scroll."""
         size = self._drawing_at(len(self._walk or ()))(self._theme.look).size
         if size.isEmpty() or not (room := self.view.room):
             return None

@@ -46,7 +46,7 @@ class SymbolsView(QWidget):
         offer_picture(self, when=lambda: self.frame.symbols)
 
     def show_frame(self, frame: Frame, milliseconds: int = 0) -> None:
-        """Given time, the last frame's pairs first slide together."""
+        """Shows a frame. Given some time, the last frame's pairs first slide together."""
         old, self.frame, self._pointed = self.frame, frame, None
         self.animation.stop()
         follows = len(old.symbols) - len(old.joins) == len(frame.symbols)

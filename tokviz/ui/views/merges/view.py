@@ -102,7 +102,7 @@ class MergesView(View):
         WhenVisible(self, self._follow_theme, self.theme.changed)
 
     def step(self, by: int) -> bool:
-        """After a piece's result comes the next piece."""
+        """Takes a step within the piece, and after its result goes on to the next piece."""
         if self.transport.step(by):
             return True
         if self._whole_text or (token := self._token_beside(by)) is None:
@@ -112,7 +112,7 @@ class MergesView(View):
         return True
 
     def _token_beside(self, by: int) -> int | None:
-        """The nearest that the model made, after the chosen piece or before it."""
+        """Finds the nearest token that the model made, after the chosen piece or before it."""
         document, here = self.workspace.document, self.pieces.selection
         onwards = range(here.stop, len(document)) if by > 0 else range(here.start - 1, -1, -1)
         return next((at for at in onwards if document.piece_text(at) is not None), None)
@@ -162,7 +162,7 @@ class MergesView(View):
         self.anyway.setVisible(offered and self.walk is not None and self.walk.skips_merges)
 
     def _chosen_token(self) -> int | None:
-        """The selected token, or failing that the first that the model made."""
+        """Returns the selected token, or failing that the first that the model made."""
         document, selection = self.workspace.document, self.workspace.selection
         candidates = selection or range(len(document))
         return next((at for at in candidates[:50] if document.piece_text(at) is not None), None)

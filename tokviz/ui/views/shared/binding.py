@@ -28,7 +28,10 @@ WORDS = Conversion(lambda text: tuple(text.split()), " ".join)
 def bind(
     options: LiveOptions[Any], path: str, control: Control, conversion: Conversion = _SAME
 ) -> None:
-    """`path` names the option, as in "show_ids" or "training.vocab_size"."""
+    """Keeps a control and an option equal.
+
+    `path` names the option, as in "show_ids" or "training.vocab_size".
+    """
     shown, show, edited = _accessors(control)
     last_seen = object()
 
@@ -48,7 +51,7 @@ def bind(
 
 
 def _accessors(control: Control) -> tuple[Callable[[], Any], Callable[[Any], None], SignalInstance]:
-    """How to read the control, how to set it, and its signal of a change."""
+    """Returns how to read the control, how to set it, and its signal of a change."""
     match control:
         case Choice():
             return lambda: control.value, control.show_value, control.chosen

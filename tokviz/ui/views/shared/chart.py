@@ -91,7 +91,7 @@ class Chart(QWidget):
         offer_of(self).save()
 
     def request(self) -> ChartRequest:
-        """For the chart as it is on screen."""
+        """Returns the request that draws the chart as it is on screen."""
         assert self.plot
         size = (round(self.width() / self._zoom), round(self.height() / self._zoom))
         ratio, dark = self.devicePixelRatioF() * self._zoom, self._workspace.theme.look.dark
@@ -122,7 +122,7 @@ class Chart(QWidget):
 
     @property
     def _zoom(self) -> float:
-        """No more than leaves room for the legend and the labels."""
+        """The theme's zoom, as far as it leaves room for the legend and the labels."""
         room = min(self.width() / _SMALLEST.width(), self.height() / _SMALLEST.height())
         return min(self._workspace.theme.look.zoom, max(room, 1))
 
@@ -152,7 +152,7 @@ class Chart(QWidget):
         return QRectF(*(side * self._zoom for side in self.picture.frame))
 
     def _shares(self, axis: int, values: Values) -> Values:
-        """How far along the axis these are, from 0 to 1."""
+        """Returns how far along the axis these are, from 0 to 1."""
         assert self.picture
         assert self.plot
         scaled = np.append(self.picture.limits[axis], values).astype(np.float64)
@@ -182,7 +182,7 @@ class Chart(QWidget):
         )
 
     def describe_at(self, point: QPointF) -> str:
-        """The nearest point if one is near, and any others that lie in the same place."""
+        """Describes the nearest point if one is near, and any others that lie in the same place."""
         assert self.plot
         frame, (x, y), found = self._frame(), self._shares_at(point), []
         for series in (each for each in self.plot.series if len(each.x)):

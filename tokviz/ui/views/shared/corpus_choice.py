@@ -48,7 +48,7 @@ class CorpusChoice(Choice[str]):
         return list(self.paths) or self._ready[self._name].sources()
 
     def corpus(self) -> Corpus:
-        """With the reading options, if it is one of files."""
+        """Returns the chosen corpus, with the reading options if it is one of files."""
         if not self.paths:
             return Corpus(self.sources())
         return replace(self._reading, sources=self.sources())

@@ -7,7 +7,7 @@ from tokviz.ui.views.shared.view import hide_while_presenting
 
 
 def form(theme: Theme, layout: QLayout) -> QWidget:
-    """Each control in it can still be shown and hidden by itself."""
+    """Wraps controls in a widget that presenting hides. Each can still be hidden by itself."""
     widget = QWidget()
     widget.setLayout(layout)
     widget.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)

@@ -63,7 +63,7 @@ class ReadingDialog(QDialog):
 
 
 def _typed_choice(name: str, offered: list[str], chosen: str | None, default: str) -> QComboBox:
-    """Left empty, it means the default."""
+    """Makes a box to choose or type in, which means the default if it is left empty."""
     box = QComboBox(editable=True)
     box.setAccessibleName(name)
     box.setCompleter(None)  # type: ignore[arg-type]  # or typing "text" could give "text_en"

@@ -17,7 +17,10 @@ _TOO_LONG = "The text is too long for this box. Edit it in Inspect."
 
 
 def _change_between(old: str, new: str, caret: int) -> TextChange:
-    """Where several are possible, as in a run of one letter, the change ends at the caret."""
+    """Finds the edit that turns `old` into `new`.
+
+    Where several are possible, as in a run of one letter, the change ends at the caret.
+    """
     kept_end = len(commonprefix([old[::-1], new[caret:][::-1]]))  # noqa: RUF071 - not paths
     old, new = old[: len(old) - kept_end], new[: len(new) - kept_end]
     start = len(commonprefix([old, new]))  # noqa: RUF071 - not paths
@@ -63,7 +66,7 @@ class TextBox(ExactField):
             self._workspace.select_characters(max(caret - 1, 0), max(caret, 1), self)
 
     def _move_caret(self, change: TextChange) -> None:
-        """To the end of a change that was undone or redone."""
+        """Moves the caret to the end of a change that was undone or redone."""
         if self.isVisible() and not self.isReadOnly():
             cursor, end = self.textCursor(), change.start + len(change.inserted)
             cursor.setPosition(Utf16(self._workspace.text).units(end))

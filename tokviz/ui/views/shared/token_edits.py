@@ -47,11 +47,13 @@ def _outcome(before: Tokenizer, after: Tokenizer, asked: int) -> str:
     new = last - first + 1
     ids = f"id {first}" if new == 1 else f"ids {first} to {last}"
     added = f"Added {counted(new, 'token')}, with {ids}." if new else "No new id was needed."
-    return added + f" The vocabulary had {asked - new:,} of these already." * (new < asked)
+    if new < asked:
+        return f"{added} The vocabulary had {asked - new:,} of these already."
+    return added
 
 
 def remove_token(workspace: Workspace, slot: JobSlot, token_id: int) -> None:
-    """In the background, since finding what BPE builds from a token takes seconds."""
+    """Removes a token in the background, as finding what BPE builds from it takes seconds."""
     tokenizer = workspace.tokenizer
     shown = labels_of(tokenizer)[token_id]
 

@@ -24,7 +24,7 @@ _GUTTER = 84  # pixels, for the turns' headings
 
 
 class InputCells(ListedCells):
-    """`cut` is the number of tokens that truncation keeps."""
+    """The cells of what a model receives. `cut` is the number of tokens that truncation keeps."""
 
     def __init__(self, tokenizer: Tokenizer, model_input: ModelInput, cut: int | None) -> None:
         labels = labels_of(tokenizer)
@@ -107,11 +107,11 @@ def _has_mask(model_input: ModelInput) -> bool:
 
 
 def counts(model_input: ModelInput) -> str:
-    """Such as "36 tokens, of which 9 are trained on"."""
+    """Words the input's size, as in "36 tokens, of which 9 are trained on"."""
     total, trained = counted(len(model_input), "token"), int(model_input.trained.sum())
     if not _has_mask(model_input):
         return total
-    share = f"{trained:,} are" if trained > 1 else "1 is" if trained else "none is"
+    share = {0: "none is", 1: "1 is"}.get(trained, f"{trained:,} are")
     return f"{total}, of which {share} trained on"
 
 
@@ -147,7 +147,7 @@ class TurnsView(QWidget):
         self.canvas.show_cells(cells, self._rows)
 
     def show_hint(self, hint: str, title: str = "") -> None:
-        """It says why there are no tokens."""
+        """Shows why there are no tokens, in their place."""
         self.sections = []
         self._reset(title, hint)
         self.canvas.show_cells(ListedCells([]), ChipRows)
@@ -176,7 +176,7 @@ class TurnsView(QWidget):
         return bool(turn)
 
     def select_message(self, number: int) -> None:
-        """Nothing is selected if the template leaves the message out."""
+        """Selects a message's tokens, or nothing if the template leaves it out."""
         own = next((each.tokens for each in self.sections if each.message == number), range(0))
         self._select(own)
 

@@ -43,7 +43,10 @@ class View(QWidget):
         self.setLayout(column(content, margin=10))
 
     def focus_on(self, usual: QWidget, *, while_presenting: QWidget) -> None:
-        """A field would take a clicker's keys for typing, even while it is hidden."""
+        """Chooses the widget that gets the view's focus, with another for presenting.
+
+        A field would take a clicker's keys for typing, even while it is hidden.
+        """
 
         def follow() -> None:
             wanted = while_presenting if self.theme.presenting else usual
@@ -61,7 +64,7 @@ class View(QWidget):
 
 
 def hide_while_presenting(theme: Theme, *forms: QWidget) -> None:
-    """Give it containers, or controls that nothing else hides."""
+    """Hides these widgets while presenting. Give it only those that nothing else hides."""
 
     def follow() -> None:
         for form in forms:
@@ -75,7 +78,7 @@ def hide_while_presenting(theme: Theme, *forms: QWidget) -> None:
 
 
 def link(canvas: Canvas, workspace: Workspace) -> None:
-    """One selection and one hover, shared with every other view of the tokens."""
+    """Makes the canvas share its selection and hover with every other view of the tokens."""
 
     def follow(source: object) -> None:
         canvas.set_selection(workspace.selection, reveal=source is not canvas)

@@ -142,7 +142,10 @@ class ChatEditor(QWidget):
         TextDialog(self, self._workspace, title, self._chat.as_json(), apply).open()
 
     def _edit_template(self) -> None:
-        """While the dialog is open the draft belongs to the chat, and then to the tokenizer."""
+        """Opens the template's editor.
+
+        While the dialog is open the draft belongs to the chat, and then to the tokenizer.
+        """
         chosen, templates = self._chat.template, self._workspace.tokenizer.meta.chat_templates
         try:
             source = template_of(self._workspace.tokenizer, self._chat)

@@ -20,7 +20,7 @@ def value_at(document: Any, path: Path) -> Any:
 
 
 def changed_at(document: Any, path: Path, value: object) -> Any:
-    """A copy with this value in that place. A list that loses its last entry goes too."""
+    """Returns a copy with this value in that place. A list that loses its last entry goes too."""
     if not path:
         return value
     step, copy = path[0], dict(document) if isinstance(document, Mapping) else list(document)
@@ -40,7 +40,7 @@ def _parsed(text: str) -> object:
 
 
 def _as_typed(value: object) -> str:
-    """A string needs quotes only where it would be read as something else."""
+    """Writes a value as JSON, but a string without quotes unless it would be misread."""
     bare = isinstance(value, str) and value == _parsed(value.strip()) and "\n" not in value
     return str(value) if bare else json.dumps(value, ensure_ascii=False)
 
@@ -62,7 +62,7 @@ def _named_value(line: str) -> tuple[str, object]:
 
 
 def from_lines(text: str) -> dict[str, object]:
-    """For example, "city = Paris" and "days = 3" give a string and a number.
+    """Reads named values: "city = Paris" and "days = 3" give a string and a number.
 
     A name is quoted as in JSON if it holds an equals sign or a line feed, or has space around it.
     """
@@ -94,7 +94,7 @@ def _named_values(path: Path, value: object, name: str, hint: str) -> Field:
 
 
 def _function(entry: Mapping[str, Any], path: Path) -> tuple[Mapping[str, Any], Path]:
-    """Calls and tools come with and without this wrapping."""
+    """Returns a call's or tool's function and its path, with or without the wrapping."""
     inner = entry.get("function")
     return (inner, (*path, "function")) if isinstance(inner, Mapping) else (entry, path)
 
@@ -124,7 +124,7 @@ def text_part(message: Message, number: int) -> Part:
 
 
 def message_lines(message: Message, number: int) -> Iterator[Line]:
-    """All but its role and its plain text."""
+    """Yields a line for each part of the message but its role and its plain text."""
     base: Path = ("messages", number)
     for key in (key for key in REASONING_KEYS if isinstance(message.get(key), str)):
         field = Field((*base, key), "Reasoning")
@@ -150,7 +150,7 @@ def tool_lines(tools: object) -> Iterator[Line]:
 
 
 def new_call(messages: tuple[Message, ...]) -> dict[str, object]:
-    """Mistral's templates want an id of nine characters."""
+    """Makes a sample call, with an id of nine characters, as Mistral's templates want."""
     count = sum(len(list(_entries(each.get("tool_calls"), ()))) for each in messages)
     function = {"name": "weather", "arguments": {"city": "Paris"}}
     return {"id": f"call{count + 1:05}", "type": "function", "function": function}
@@ -164,7 +164,7 @@ def new_tool() -> dict[str, object]:
 
 
 def next_message(messages: tuple[Message, ...]) -> Message:
-    """The result of a call that has none yet, or else the other speaker's turn."""
+    """Returns the result of a call that has none yet, or else the other speaker's turn."""
     results = next((n for n, m in enumerate(reversed(messages)) if m["role"] != "tool"), 0)
     calls = [call for _, call, _ in _entries(messages[-1 - results].get("tool_calls"), ())]
     if results < len(calls):
@@ -180,7 +180,7 @@ def next_message(messages: tuple[Message, ...]) -> Message:
 
 
 def additions(messages: tuple[Message, ...], number: int) -> dict[str, Message]:
-    """What the message can be turned into, by the title of the menu's entry."""
+    """Returns what the message can be turned into, by the title of the menu's entry."""
     message, options = messages[number], dict[str, Message]()
     content, calls = message.get("content"), message.get("tool_calls")
     if message["role"] == "assistant":

@@ -24,8 +24,9 @@ class DiffColours(QSyntaxHighlighter):
         self._theme = theme
 
     def highlightBlock(self, text: str) -> None:
-        heading = text.startswith(("+++", "---", "@@"))
-        if colour := "muted" if heading else {"+": "good", "-": "error"}.get(text[:1]):
+        is_heading = text.startswith(("+++", "---", "@@"))
+        colour = "muted" if is_heading else {"+": "good", "-": "error"}.get(text[:1])
+        if colour:
             self.setFormat(0, self.currentBlock().length(), self._theme.look.colour(colour))
 
 

@@ -24,7 +24,7 @@ _ROLES = ("user", "assistant", "system", "tool")
 
 
 class GrowingField(ExactField):
-    """As high as its text, up to six lines."""
+    """An editor that is as high as its text, up to six lines."""
 
     entered = Signal()
 
@@ -39,7 +39,7 @@ class GrowingField(ExactField):
         self.entered.emit()
 
     def show_value(self, value: object, field: Field) -> None:
-        """What is being typed stays as it is, if it means the same."""
+        """Shows the value, unless what is being typed means the same."""
         if field.read(self.exact) != value:
             self.show_text("" if value is None else field.show(value))
         self._fit()
@@ -155,7 +155,7 @@ class MessageRow(QWidget):
         self.lines.show_lines(chat_form.message_lines(message, self._number), document)
 
     def mark_dropped(self, parts: Container[Part]) -> None:
-        """Reasoning may also stand within the text."""
+        """Marks the parts that the template leaves out, reasoning within the text included."""
         own = chat_form.text_part(self._messages[self._number], self._number)
         listed = {each.line.part for each in self.lines.rows}
         lost = [p for p in (own, Part(self._number, "reasoning")) if p in parts and p not in listed]

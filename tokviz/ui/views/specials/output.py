@@ -77,7 +77,7 @@ class OutputCard(Card):
             self.strips[0].select_message(number)
 
     def step(self, by: int) -> bool:
-        """Through the rows of a batch, the turns of a chat, or else the tokens."""
+        """Steps through the rows of a batch, the turns of a chat, or else the tokens."""
         strip = self.strips[0]
         if self.grid.isVisible():
             return self.grid.step(by)
@@ -90,7 +90,7 @@ class OutputCard(Card):
             clipboard.copy(model_input.text if what == "text" else str(numbers.tolist()))
 
     def select(self, tokens: tuple[int, ...]) -> None:
-        """The first run of these. Showing them again goes on to the next."""
+        """Selects the first run of these tokens, and on each further call the next run."""
         canvas, self._message = self.strips[0].canvas, None
         first = next((at for at in tokens if at >= canvas.selection.stop), tokens[0])
         stop = next(at for at in range(first, tokens[-1] + 2) if at not in tokens)
@@ -129,7 +129,7 @@ class OutputCard(Card):
                 strip.show_input(tokenizer, shown, cut, title)
 
     def _keep_in_view(self) -> None:
-        """The message that is being edited, or at first what is trained on."""
+        """Scrolls to the message that is being edited, or at first what is trained on."""
         model_input = self._input
         if model_input is None or model_input.rendered is None:
             self._scrolled_for = None

@@ -1,4 +1,4 @@
-"""Results that are about to be replaced look so."""
+"""Fades results that are about to be replaced."""
 
 from PySide6.QtWidgets import QGraphicsOpacityEffect, QWidget
 

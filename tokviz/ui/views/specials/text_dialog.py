@@ -51,7 +51,7 @@ class TextDialog(QDialog):
         self._show_problem()
 
     def _line(self) -> int | None:
-        """Of this text, on which the problem lies."""
+        """Returns the line of this text on which the problem lies, if it is known."""
         return None
 
     def _show_problem(self) -> None:

@@ -34,11 +34,11 @@ class SpecialsView(View):
         return self.output.step(by)
 
     def _place_findings(self) -> None:
-        """A presentation gives the room of an empty list to the tokens."""
+        """Hides an empty list of findings while presenting, which gives the tokens its room."""
         self._right.setHidden(self.theme.presenting and not self.workspace.diagnosis.findings)
 
     def _place_token_list(self) -> None:
-        """A chat needs the whole height for its messages and their tokens."""
+        """Moves the list of tokens to the right for a chat, which needs the whole height."""
         is_chat = self.workspace.options.specials.value.kind == "chat"
         home, sizes = (self._right, [7000, 3000]) if is_chat else (self._left, [3400, 3900, 2700])
         if self.tokens.parent() is not home:

@@ -46,7 +46,7 @@ class Board(QWidget):
         offer_picture(self, when=lambda: self.frame)
 
     def make_room_for(self, frames: Sequence[Frame]) -> None:
-        """So that nothing moves from one frame to the next."""
+        """Fits the layout to all these frames, so that nothing moves from one to the next."""
         self._frames = frames
         self._forget_fit()
 
@@ -60,7 +60,9 @@ class Board(QWidget):
         self.update()
 
     def _fitted(self) -> tuple[float, Room]:
-        """The largest scale at which every frame fits, and the room that the parts need there."""
+        """Returns the largest scale at which every frame fits, and the room that the parts need
+        there.
+        """
         look, scale = self._theme.look, self.width() / _NARROWEST
         if not look.presenting:
             scale = min(scale, _LARGEST_IN_A_WINDOW * look.zoom)
@@ -158,7 +160,7 @@ class BoardPanel(QWidget):
         return self.guessing.isChecked() and bool(self._frame.question) and not self._answered
 
     def step(self, by: int) -> bool:
-        """For a class that guesses, each step is a question and then its answer."""
+        """Takes a step. For a class that guesses, each is a question and then its answer."""
         if by > 0 and self._is_asking:
             self._answer()
         elif by < 0 and self._answered:
@@ -202,7 +204,7 @@ class BoardPanel(QWidget):
             self.picked.emit((self.transport.position, pair))
 
     def _table(self) -> TextTable:
-        """The steps so far, as the books print them."""
+        """Returns the steps so far, as the books print them."""
 
         def spaced(tokens: Sequence[Label]) -> str:
             return " ".join(map(str, tokens))

@@ -77,7 +77,10 @@ HINTS = {
 
 
 def splits_for(options: TrainingOptions) -> dict[str, str]:
-    """The course's Unigram has none of SentencePiece's rules."""
+    """Returns the ways of splitting on offer.
+
+    The course's Unigram has none of SentencePiece's rules.
+    """
     if options.estimate == "counts":
         return {"Spaces only": "none", **_PATTERNS}
     if options.model == "bpe" and options.alphabet == "characters":
@@ -86,7 +89,10 @@ def splits_for(options: TrainingOptions) -> dict[str, str]:
 
 
 def with_model(options: TrainingOptions, model: ModelName) -> TrainingOptions:
-    """Choices that were the usual ones for the old model become the usual ones for the new."""
+    """Switches the model.
+
+    Choices that were the usual ones for the old model become the usual ones for the new.
+    """
     if model == options.model:
         return options
     old_split, new_split = (next(iter(SPLITS[each].values())) for each in (options.model, model))
@@ -105,7 +111,7 @@ def with_model(options: TrainingOptions, model: ModelName) -> TrainingOptions:
 
 
 def rare_choices(options: TrainingOptions, *, holds_out: bool) -> list[str]:
-    """Those of the folded options that are in use, so that none acts unseen."""
+    """Names the folded options that are in use, so that none acts unseen."""
     in_use = {
         "first-seen ties": options.ties == "first",
         "hold out": holds_out,

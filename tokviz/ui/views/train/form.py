@@ -215,7 +215,7 @@ class TrainingForm(QWidget):
         self._options.change(training=choices.with_model(self._options.value.training, model))
 
     def _follow_add(self, number: int) -> None:
-        """Size is the option that is kept, and Add is another way to set it."""
+        """Sets Size from Add, since Size is the option that is kept."""
         if base := self._base():
             first_size = size_with_special_tokens(base, self._options.value.training)
             self._options.change_at("training.vocab_size", first_size + number)
@@ -303,7 +303,7 @@ class TrainingForm(QWidget):
             choice.show_value(choice.value)
 
     def fill_box(self) -> None:
-        """So that the corpus stays when another text is tried. A long one stays where it is."""
+        """Copies a short corpus into the box, so that it stays when another text is tried."""
         if self._uses_box and len(self._own_text) <= LONGEST_KEPT:
             self._options.change(own_text=self._own_text)
 
@@ -318,7 +318,7 @@ class TrainingForm(QWidget):
         return ReplayOptions(held_out, records_leaders=True)
 
     def training_options(self) -> TrainingOptions:
-        """Without the choices whose rows do not apply."""
+        """Returns the options to train with, without the choices whose rows do not apply."""
         chosen = self._options.value
         training = chosen.training
         if base := self._base():

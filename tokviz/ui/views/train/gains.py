@@ -39,7 +39,7 @@ _SORT_KEYS: list[Callable[[TokenGain], int | str]] = [
 
 
 def bases_of_current(workspace: Workspace) -> dict[str, Tokenizer]:
-    """What the current tokenizer has grown from, by name, with the nearest first."""
+    """Returns what the current tokenizer has grown from, by name, with the nearest first."""
     current = workspace.opened.current
     known = {each.name: each.tokenizer for each in workspace.opened}
     known[f"{current.name} before its edits"] = current.history[0]

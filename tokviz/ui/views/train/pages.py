@@ -106,7 +106,7 @@ class Pages(QWidget):
         return is_replaying and self.transport.step(by)
 
     def _follow_step(self, step: int) -> None:
-        """The worked example and the curves stay at the same step."""
+        """Keeps the worked example and the curves at the same step."""
         if self._is_loading or not self._panel:
             return
         if self._has_board:
@@ -121,7 +121,7 @@ class Pages(QWidget):
     def show_log(
         self, log: TrainingLog, *, planned: int | None = None, step: int | None = None
     ) -> None:
-        """A worked example opens at its start, and any other run at its end."""
+        """Shows a run. A worked example opens at its start, and any other run at its end."""
         is_new, is_example = self.log is not log, log.is_small and planned is None
         stays = step is not None and self._has_board and not self.shows_board
         self._panel = self.rounds if log.options.model == "unigram" else self.merges

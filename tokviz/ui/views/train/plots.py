@@ -96,7 +96,7 @@ class Curves(QWidget):
         return QPen(self._theme.look.colour(colour), 2, style)
 
     def _paint_legend(self, painter: QPainter, room: float) -> float:
-        """Above the plot, so that no curve runs through it. Returns its height."""
+        """Paints the legend above the plot, clear of the curves, and returns its height."""
         left = top = 0.0
         for name in self.curves:
             width = painter.fontMetrics().horizontalAdvance(caption := self._caption(name)) + 22
@@ -121,7 +121,7 @@ class Curves(QWidget):
 
 
 def _ticks(values: NDArray[np.float64], most_gaps: float) -> list[float]:
-    """Round numbers, from below the least value to above the greatest."""
+    """Returns round numbers, from below the least value to above the greatest."""
     low, high = values.min(), max(values.max(), values.min() + 0.1)
     power = 10 ** np.floor(np.log10((high - low) / 5))
     for gap in power * np.array([1, 2, 5, 10, 20, 50, 100]):

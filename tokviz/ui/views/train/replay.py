@@ -123,7 +123,8 @@ class ReplayPanel(StepPanel):
             merged = pair == (merge.left, merge.right)
             remark = "tie" if has_ties and score == scores[0] else ""
             if merged:
-                remark = "your pick" if number else rule if has_ties else "wins"
+                why_it_won = rule if has_ties else "wins"
+                remark = "your pick" if number else why_it_won
             bars.append(Bar(self._pair_phrase(pair), times, score, remark, merged))
         return bars
 

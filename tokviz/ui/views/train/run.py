@@ -52,7 +52,7 @@ class LiveTraining(QObject):
             self.ended.emit(None)
 
     def learn_at_once(self, recipe: Recipe) -> TrainingLog:
-        """Here and now, so only for a small corpus."""
+        """Trains in this process, which suits only a small corpus."""
         log = learn(*recipe)
         self._recipes[log] = recipe
         return log
@@ -61,7 +61,7 @@ class LiveTraining(QObject):
         return self._recipes[log]
 
     def branch(self, log: TrainingLog, steps: int, pair: Pair) -> None:
-        """Train again, with the same merges up to here and then this pair."""
+        """Trains again, with the same merges up to here and then this pair."""
         assert isinstance(log, MergeLog)
         corpus, options, replay_options = self._recipes[log]
         picks = (*((each.left, each.right) for each in log.merges[:steps]), pair)
@@ -89,7 +89,7 @@ class LiveTraining(QObject):
         self.progressed.emit(replace(progress, label=progress.label + self._time_left(progress)))
 
     def _time_left(self, progress: Progress) -> str:
-        """From the recent pace, as the steps get quicker while a run goes on."""
+        """Words the time left by the recent pace, as the steps get quicker during a run."""
         recent = [mark for mark in self._marks[-15:] if mark[1].total == progress.total]
         self._marks = [*recent, (monotonic(), Progress("", progress.done, progress.total))]
         then, earlier = self._marks[0]
@@ -103,7 +103,7 @@ class LiveTraining(QObject):
 
 
 def text_of(corpus: Corpus, longest: int) -> str:
-    """The corpus, if it is one text of at most this length."""
+    """Returns the corpus, if it is one text of at most this length."""
     match corpus.sources:
         case [str(text)] if len(text) <= longest:
             return text

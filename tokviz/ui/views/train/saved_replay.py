@@ -14,7 +14,7 @@ from tokviz.workspace.options import LONGEST_KEPT, KeptReplay
 
 
 class ReplayKeeper:
-    """What is kept is the recipe. Training again from it takes a moment, and gives the same run."""
+    """Keeps a run's recipe, from which training gives the same run again in a moment."""
 
     def __init__(
         self, workspace: Workspace, run: LiveTraining, pages: Pages, restored: Callable[[], None]

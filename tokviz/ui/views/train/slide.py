@@ -15,7 +15,7 @@ from tokviz.report.style.colours import colour_slots
 from tokviz.ui.state.theme import Look
 from tokviz.ui.tokens.chips import NEUTRAL, chips_for
 from tokviz.ui.tokens.phrase import place_phrase
-from tokviz.ui.views.train.slide_shapes import GAP, Strokes
+from tokviz.ui.views.train.slide_shapes import GAP, Shapes
 
 _MARGIN, _TOP, _HEADING = 44, 92, 44
 _WORD_PIXELS, _SMALL_PIXELS, _SENTENCE_PIXELS = 32, 25, 27
@@ -42,8 +42,8 @@ class Room(NamedTuple):
 
 
 def room_for(frames: Sequence[Frame], look: Look, size: QSizeF) -> Room:
-    """Enough for each frame of a run, so that no part moves from one to the next."""
-    measure = Strokes(look).row_width
+    """Returns room enough for each frame of a run, so that no part moves between frames."""
+    measure = Shapes(look).row_width
     widths = tuple(
         max(measure(cut, _WORD_PIXELS) for cut in {word.tokens for word in same_word})
         for same_word in zip(*(frame.words for frame in frames), strict=True)
@@ -73,7 +73,7 @@ class Target(NamedTuple):
 
 class Slide:
     def __init__(self, frame: Frame, look: Look, size: QSizeF, least: Room) -> None:
-        self._frame, self._draw = frame, Strokes(look)
+        self._frame, self._draw = frame, Shapes(look)
         self._width = size.width() - 2 * _MARGIN
         self.paint = self._draw.paint
         self.targets: list[Target] = []
@@ -136,7 +136,8 @@ class Slide:
         # The best few pairs tell the story, but a list of merges or of costs is best seen whole.
         wanted = min(round(room / _PITCH), _MOST_BARS) if frame.new else _MOST_BARS
         shown = frame.leading(max(wanted, 1))
-        part = f": {len(shown)} of {len(frame.candidates)}" * (len(shown) < len(frame.candidates))
+        total = len(frame.candidates)
+        part = f": {len(shown)} of {total}" if len(shown) < total else ""
         self._heading(frame.candidates_title + part, left, top)
         if not shown:
             return

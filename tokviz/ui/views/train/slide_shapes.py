@@ -15,18 +15,18 @@ from tokviz.ui.tokens.phrase import Placed, paint_phrase
 GAP = 8  # between chips
 
 
-class Strokes:
+class Shapes:
     def __init__(self, look: Look) -> None:
         self.look = replace(look, zoom=1.0)
-        self._strokes: list[Callable[[QPainter], object]] = []
+        self._shapes: list[Callable[[QPainter], object]] = []
 
     def paint(self, painter: QPainter) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for stroke in self._strokes:
-            stroke(painter)
+        for paint_shape in self._shapes:
+            paint_shape(painter)
 
     def phrase(self, placed: list[Placed], pixels: int) -> None:
-        self._strokes.append(partial(paint_phrase, placed=placed, look=self.look, pixels=pixels))
+        self._shapes.append(partial(paint_phrase, placed=placed, look=self.look, pixels=pixels))
 
     def flow(
         self, tokens: Sequence[Label], pixels: int, start: QPointF, width: float, pitch: float
@@ -48,7 +48,7 @@ class Strokes:
     def text(
         self, text: str, x: float, middle: float, pixels: int, ink: str = "text", bold: bool = False
     ) -> None:
-        def stroke(painter: QPainter) -> None:
+        def paint_shape(painter: QPainter) -> None:
             font = self.look.prose(pixels)
             font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
             metrics = QFontMetricsF(font)
@@ -56,20 +56,20 @@ class Strokes:
             painter.setPen(self.look.colour(ink))
             painter.drawText(QPointF(x, middle + (metrics.ascent() - metrics.descent()) / 2), text)
 
-        self._strokes.append(stroke)
+        self._shapes.append(paint_shape)
 
     def chip(self, token: Label, box: QRectF, pixels: int, slot: int | None = None) -> None:
         chips = chips_for(self.look, pixels)
-        self._strokes.append(lambda painter: chips.paint(painter, box.x(), box.y(), token, slot))
+        self._shapes.append(lambda painter: chips.paint(painter, box.x(), box.y(), token, slot))
 
     def box(
         self, area: QRectF, colour: str, radius: float = 4, *, alpha: int = 255, filled: bool = True
     ) -> None:
-        def stroke(painter: QPainter) -> None:
+        def paint_shape(painter: QPainter) -> None:
             ink = self.look.colour(colour, alpha)
             painter.setPen(Qt.PenStyle.NoPen if filled else QPen(ink, 3))
             painter.setBrush(ink if filled else Qt.BrushStyle.NoBrush)
             corner = radius if filled else 2 * radius
             painter.drawRoundedRect(area, corner, corner)
 
-        self._strokes.append(stroke)
+        self._shapes.append(paint_shape)

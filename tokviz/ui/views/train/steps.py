@@ -40,7 +40,10 @@ class StepPanel(QWidget):
     def show_log(
         self, log: TrainingLog, *, planned: int | None = None, step: int | None = None
     ) -> None:
-        """`planned` is the number of steps that a run which is still going aims at."""
+        """Shows a run at `step`, or at its end.
+
+        `planned` is the number of steps that a run which is still going aims at.
+        """
         is_new, self.log, running = log is not self.log, log, planned is not None
         self._curves = {"training text": log.bytes_per_token()}
         if log.held_out.bytes:

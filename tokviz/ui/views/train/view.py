@@ -167,7 +167,7 @@ class TrainView(View):
         self.train()
 
     def abandon(self) -> None:
-        """For the end of a lesson."""
+        """Cancels the run and clears the view, as at the end of a lesson."""
         self.run.slot.cancel()
         self._waiting.clear()
         self.run.log = self._then = None
@@ -227,7 +227,7 @@ class TrainView(View):
         self.workspace.jobs.in_turns(self._opening)
 
     def _open_result(self, log: TrainingLog, *, failed: bool) -> Iterator[object]:
-        """In turns, as each step takes a while with a large vocabulary."""
+        """Opens the result in turns, as each step takes a while with a large vocabulary."""
         tokenizer, opened = log.tokenizer(), self.workspace.opened
         yield from tokenizer.warm_up()
         if log is not self.run.log:  # another run has begun, or its lesson has ended
@@ -248,7 +248,7 @@ class TrainView(View):
             )
         summary = f"Learned {log.outcome}, and opened the result as “{self.result.name}”."
         # First, as a small window shows only the first lines.
-        warnings = [_COUNTS_AS_TEXT] * self._counts_as_text
+        warnings = [_COUNTS_AS_TEXT] if self._counts_as_text else []
         is_good = not (warnings or log.notes or failed)
         self._say(" ".join([*warnings, summary, *log.notes]), "good" if is_good else "caution")
         self._show_buttons()

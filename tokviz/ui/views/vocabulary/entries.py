@@ -114,7 +114,7 @@ class EntriesCard(Card):
             self._choose_only_id()
 
     def _choose_only_id(self) -> None:
-        """Who asks for one id wants to see its entry."""
+        """Shows the entry at once if a search by id finds only one."""
         if self._options.value.query.mode == "id" and len(self.rows) == 1:
             self.table.select_rows(range(1))
             self._report(range(1))
@@ -139,7 +139,9 @@ class EntriesCard(Card):
 
         def score(at: int) -> str:
             value = float(self._found.scores[index.ids[at]]) if self._found else nan
-            return "" if isnan(value) else f"{value:.6f}" if value < 10 else f"{value:.2f}"
+            if isnan(value):
+                return ""
+            return f"{value:.6f}" if value < 10 else f"{value:.2f}"
 
         third = Column("Spelling", by_row(lambda at: printable(index.spellings[at][:80])), 0)
         if self._found:
@@ -202,7 +204,7 @@ class EntriesCard(Card):
         return wanted
 
     def _order(self, index: VocabularyIndex) -> Any:
-        """The model holds row numbers, as a sorting proxy takes seconds at this size."""
+        """Returns the rows in sorted order. Qt's sorting proxy would take seconds at this size."""
         header = self.table.horizontalHeader()
         place = max(header.sortIndicatorSection(), 0)
         sign = 1 if header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder else -1

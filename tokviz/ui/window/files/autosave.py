@@ -25,7 +25,10 @@ _KEEP_EVERY = 1000  # milliseconds, at most
 
 
 def lock(session: Session) -> QLockFile | None:
-    """None if a running window has the session. The lock of one that was killed does not count."""
+    """Locks the session, or returns None if a running window has it.
+
+    The lock of a window that was killed does not count.
+    """
     file = QLockFile(f"{session.path}.lock")
     file.setStaleLockTime(0)  # however long a window stays open
     in_use = not file.tryLock(0) and file.error() == QLockFile.LockError.LockFailedError
@@ -36,7 +39,7 @@ def lock(session: Session) -> QLockFile | None:
 
 
 def discard(session: Session) -> bool:
-    """False if a running window has it."""
+    """Deletes the session, and returns False if a running window has it."""
     if held := lock(session):
         session.discard()
         held.unlock()
@@ -44,7 +47,10 @@ def discard(session: Session) -> bool:
 
 
 class Autosave:
-    """A session is written only by the window that holds its lock, and only with its own work."""
+    """Writes the window's work to its session.
+
+    A session is written only by the window that holds its lock, and only with its own work.
+    """
 
     def __init__(
         self, workspace: Workspace, jobs: FileJobs, users_work: Callable[[], SavedWorkspace]
@@ -85,14 +91,14 @@ class Autosave:
     # Earlier sessions
 
     def reopen(self, session: Session) -> None:
-        """In place of the present one, which stays in the list."""
+        """Opens a session in place of the present one, which stays in the list."""
         if held := lock(session):
             self._read(session, held, None)
         else:
             self._workspace.notify(Notice("That session is open in another window.", "info"))
 
     def _read(self, session: Session, held: QLockFile, view: str | None) -> None:
-        """The text comes back first, as the tokenizers may take seconds."""
+        """Restores a session, its text first, as the tokenizers may take seconds."""
         workspace = self._workspace
         left_behind: list[Tokenizer] = []  # unsaved, but kept in the session that is being left
 
@@ -197,7 +203,7 @@ class Autosave:
             self._workspace.notify(Notice(text, "info"))
 
     def _leave_session(self) -> bool:
-        """Other work is about to take this one's place. True if all of this one is kept."""
+        """Writes and releases the session, and returns True if all of the work is kept."""
         all_kept = self.keep_now() and self.keeping
         self._take(None, None)
         return all_kept
@@ -208,7 +214,7 @@ class Autosave:
         self.session, self._lock = session, held
 
     def _note_change(self) -> bool:
-        """Whether there is something to write. If so, there is a session to write it to."""
+        """Tells whether there is something to write. If so, there is a session to write it to."""
         work = self._users_work()
         if not self.keeping or self._kept is None or (work == self._kept and not self._notes):
             return False

@@ -43,7 +43,7 @@ class FileJobs:
         on_progress: Report | None = None,
         on_error: Callable[[TokvizError], None] | None = None,
     ) -> None:
-        """After whatever is being opened already."""
+        """Queues a job after whatever is being opened already."""
         handlers = self._then_next(then), self._then_next(on_error or self._workspace.report)
         self._enqueue(title, Job(function, arguments, *handlers, on_progress))
 

@@ -35,7 +35,7 @@ class FileRouting:
         self._opening, self._workspace_files = opening, workspace_files
 
     def open(self, sources: Sequence[str | Path]) -> None:
-        """Data files that come together are one corpus."""
+        """Opens each source by its kind. Data files that come together are one corpus."""
         data, has_own_corpus = [], self._workspace.view in ("data", "train")
         for source in sources:
             if (path := Path(source)).name.endswith(SUFFIX):
@@ -50,7 +50,7 @@ class FileRouting:
             self._open_data(data)
 
     def _open_data(self, paths: list[Path]) -> None:
-        """In the view that is showing, if it takes data; otherwise in the one that suits them."""
+        """Opens data in the present view if that takes data, or else in the one that suits it."""
         name = self._workspace.view
         if name not in ("train", "compression", "data"):
             name = "data" if any(map(holds_training_rows, paths)) else "compression"

@@ -21,7 +21,7 @@ _FILTERS = "Tokenizers (*.json *.model *.tiktoken *.gguf *.txt *.bpe);;All files
 
 
 def opened_before(opened: OpenTokenizers, tokenizer: Tokenizer) -> OpenTokenizer | None:
-    """The same file, by the same loader, and not an edited copy."""
+    """Finds the open tokenizer from the same file and loader, if it is not an edited copy."""
 
     def origin(meta: Metadata) -> tuple[object, ...]:
         return meta.path or meta.source, meta.built_by, meta.edited
@@ -60,7 +60,7 @@ class TokenizerOpening(QObject):
         )
 
     def reopen_with(self, loader: Loader) -> None:
-        """The current tokenizer stays open beside it, to be compared."""
+        """Opens the current source with this loader, beside the present one, to be compared."""
         meta = self._workspace.tokenizer.meta
         given = meta.python if meta.loader == "file" else None  # on the command line
         python = (given or settings.python()) if loader == "transformers" else None
@@ -89,7 +89,7 @@ class TokenizerOpening(QObject):
         self._workspace.jobs.in_turns(self._add(tokenizer))
 
     def _add(self, tokenizer: Tokenizer) -> Iterator[object]:
-        """A file that is open already is replaced, as it may have changed."""
+        """Adds the tokenizer, in place of any from the same file, which may have changed."""
         yield from tokenizer.warm_up()
         opened = self._workspace.opened
         settings.remember_source(tokenizer.meta.source)

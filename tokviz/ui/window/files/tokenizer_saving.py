@@ -26,7 +26,7 @@ class TokenizerSaving:
         self._parent, self._workspace = parent, workspace
 
     def list_exports(self, menu: QMenu) -> None:
-        """A format that cannot hold the current tokenizer is greyed out, and says why."""
+        """Lists the formats. One that cannot hold the tokenizer is greyed out, and says why."""
         tokenizer = self._workspace.tokenizer
         menu.clear()
         menu.setToolTipsVisible(True)
@@ -35,13 +35,14 @@ class TokenizerSaving:
             if missing := cannot_hold(tokenizer, name):
                 title = f"{kind} (cannot hold this one)"
             else:
-                title = f"{kind}{' (may change ids)' * may_change_ids(tokenizer, name)}…"
+                caution = " (may change ids)" if may_change_ids(tokenizer, name) else ""
+                title = f"{kind}{caution}…"
             entry = add_action(menu, title, partial(self.choose_export, name))
             entry.setEnabled(not missing)
             entry.setToolTip(tip(f"The format cannot hold {missing}." if missing else ""))
 
     def choose_save(self, tokenizer: Tokenizer) -> None:
-        """As a model folder, unless the name or the chosen kind asks for one file."""
+        """Asks where to save, and saves a folder unless the name or the kind asks for one file."""
         name, kinds = tokenizer.meta.name, f"{_AS_FOLDER};;{_AS_FILE}"
         if not (chosen := saving.choose_path(self._parent, f"Save {name}", name, kinds)):
             return
@@ -123,7 +124,7 @@ class TokenizerSaving:
 
 
 def _is_kept_whole(tokenizer: Tokenizer, format_name: str) -> bool:
-    """Whether the saved files hold all of it, so that closing it loses nothing.
+    """Tells whether the saved files hold all of it, so that closing it loses nothing.
 
     The smaller formats drop the pattern, the normalizer or the special tokens. Edits may also lie
     in the roles, the configs or the template, which only a folder holds.

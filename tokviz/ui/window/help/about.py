@@ -26,7 +26,7 @@ _OUTSIDE_MENUS = (
 
 
 def icon() -> QIcon:
-    """Three lines of tokens."""
+    """Draws the program's icon, which is three lines of tokens."""
     picture, palette = QPixmap(128, 128), PALETTES[False, False]
     picture.fill(Qt.GlobalColor.transparent)
     with QPainter(picture) as painter:

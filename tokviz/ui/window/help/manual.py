@@ -19,7 +19,7 @@ from tokviz.ui.window.help.manual_page import PageView
 
 
 def manual_pages() -> dict[Path, str]:
-    """Each page and its title, in the order of the README's table."""
+    """Returns each page and its title, in the order of the README's table."""
     folder = manual_folder()
     readme = folder / "README.md"
     listed = re.findall(
@@ -59,7 +59,7 @@ class Manual(QDialog):
         self._list_pages()
 
     def read(self, name: str) -> None:
-        """`name` is a page's path from the README's folder."""
+        """Shows a page, whose `name` is its path from the README's folder."""
         self.show()
         self.raise_()
         self.activateWindow()
@@ -108,7 +108,7 @@ class Manual(QDialog):
             self.page.find(wanted)
 
     def _find_next(self) -> None:
-        """In this page, and then in the next one that has the words."""
+        """Finds the words again in this page, and then in the next one that has them."""
         if self._listed and self.search.text() and not self.page.find(self.search.text()):
             self._go(self._listed[(self.contents.currentRow() + 1) % len(self._listed)])
             self.page.find(self.search.text())

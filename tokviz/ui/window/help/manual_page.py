@@ -26,7 +26,7 @@ _SMOOTH = Qt.TransformationMode.SmoothTransformation
 
 
 def _anchor(heading: str) -> str:
-    """As GitHub makes it: "What `diff` tells" is what-diff-tells."""
+    """Makes a heading's anchor as GitHub does: "What `diff` tells" is what-diff-tells."""
     return re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-")
 
 
@@ -39,7 +39,7 @@ def _blocks(document: QTextDocument) -> Iterator[QTextBlock]:
 
 @contextmanager
 def _laid_out_once(document: QTextDocument) -> Iterator[None]:
-    """Qt would lay a table out again after each change in it, which takes seconds."""
+    """Puts layout off until the block ends. After each change, it would take seconds."""
     cursor = QTextCursor(document)
     cursor.beginEditBlock()
     yield
@@ -86,7 +86,7 @@ class PageView(QTextBrowser):
         bar.setValue(round(share * bar.maximum()))
 
     def _parts(self) -> Iterator[QTextCursor]:
-        """A selection of each stretch that has one format."""
+        """Yields a selection of each span that has one format."""
         for block in _blocks(self.document()):
             for part in block.textFormats():
                 cursor = QTextCursor(block)
@@ -132,7 +132,7 @@ class PageView(QTextBrowser):
                 table.setFormat(shape)
 
     def _fit_pictures(self) -> None:
-        """Scaled here, as Qt would let a picture overflow, or scale it coarsely."""
+        """Scales the pictures, as Qt would let one overflow, or scale it coarsely."""
         room, ratio = self.viewport().width() - 2 * _MARGIN, self.devicePixelRatioF()
         for cursor in self._parts():
             shape, table = cursor.charFormat().toImageFormat(), cursor.currentTable()
