@@ -2,10 +2,12 @@
 
 import io
 import os
+import sys
 import tempfile
 from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from benchmarks.measure import (
     DATA,
@@ -62,6 +64,7 @@ def _tiktoken():
 
 
 def _gigatoken():
+    sys.path.append(str(Path(sys.prefix, "gigatoken")))
     import gigatoken
 
     load = partial(gigatoken.Tokenizer, str(_path("llama3")))  # anew, as it too remembers pieces

@@ -155,7 +155,9 @@ def _quick_probes(first: Tokenizer, second: Tokenizer) -> Iterator[Iterable[str]
 
 
 def _every_entry(first: Tokenizer, second: Tokenizer) -> list[str]:
-    entries = dict.fromkeys([*probes.entries(first), *probes.entries(second)])
+    entries = dict.fromkeys(probes.entries(first))
+    if (first.decoders, first.model.vocab.ids) != (second.decoders, second.model.vocab.ids):
+        entries |= dict.fromkeys(probes.entries(second))
     return list(map("\n".join, _in_groups(entries, _ENTRIES_A_TEXT)))
 
 

@@ -8,7 +8,7 @@ from tokviz.engine.encoding.segments import Segment, segments_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 # In characters. Batches begin small, so that the first result comes at once.
-_SEGMENT_LENGTH = 2**13
+_SEGMENT_LENGTH = 2**15
 _FIRST_LENGTH = 2**15
 _FULL_LENGTH = 2**21
 

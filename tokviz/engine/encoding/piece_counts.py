@@ -18,7 +18,7 @@ from tokviz.engine.kernel.piece_table import PieceTable
 from tokviz.engine.kernel.splitting import Spans
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
-_BATCH_LENGTH = 2**20  # characters
+_BATCH_LENGTH = 2**21  # characters
 
 
 @dataclass

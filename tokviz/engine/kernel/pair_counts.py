@@ -97,12 +97,8 @@ def find_pair(numbers: int_map.IntMap, left: int, right: int) -> int:
     return int_map.get(numbers, key_of(left, right), NOTHING)
 
 
-@compiled
-def best(state: PairCounts, out: Rows) -> int:
-    """Fills rows with the left, right, count and number of the most frequent pairs.
-
-    A tie goes to the lowest ids. Gives the number of rows that there were pairs for.
-    """
+@helper
+def _list_best(state: PairCounts, out: Rows) -> int:
     found = 0
     while found < len(out) and state.used[CANDIDATES]:
         negated, key, state.used[CANDIDATES] = heap.pop(state.candidates, state.used[CANDIDATES])
@@ -121,8 +117,20 @@ def best(state: PairCounts, out: Rows) -> int:
 
 
 @compiled
-def merge(state: PairCounts, left: int, right: int, new_id: int) -> int:
-    """Replaces the pair everywhere, from left to right, and gives the number of tokens saved."""
+def best(state: PairCounts, leaders: Rows) -> int:
+    """Fills rows with the left, right, count and number of the most frequent pairs.
+
+    A tie goes to the lowest ids. Gives the number of rows that there were pairs for.
+    """
+    return _list_best(state, leaders)
+
+
+@compiled
+def merge(state: PairCounts, left: int, right: int, new_id: int, leaders: Rows) -> tuple[int, int]:
+    """Replaces the pair everywhere, from left to right, and gives the number of tokens saved.
+
+    It also does what `best` does, since a second call would cost as much as most merges.
+    """
     slots, first_new_pair, saved = state.slots, state.used[PAIRS], 0
     pair = int_map.get(state.numbers, key_of(left, right), NOTHING)
     place = NOTHING if pair == NOTHING else state.pairs[pair, FIRST_PLACE]
@@ -141,4 +149,4 @@ def merge(state: PairCounts, left: int, right: int, new_id: int) -> int:
         saved += state.weights[slot]
     for new_pair in range(first_new_pair, state.used[PAIRS]):
         _enter(state, new_pair)
-    return saved
+    return saved, _list_best(state, leaders)

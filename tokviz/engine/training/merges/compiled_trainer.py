@@ -36,7 +36,7 @@ class CompiledTrainer:
             used=np.zeros(3, np.int64),
         )
         self._symbol_count = len(np.unique(symbols))
-        self._known_counts: dict[Pair, int] = {}
+        self._leader_counts: dict[Pair, int] = {}
         self._leaders = np.empty((0, 4), np.int64)
         for first in range(0, size - 1, _SLOTS_AT_ONCE):
             self._make_room(_SLOTS_AT_ONCE)
@@ -56,8 +56,8 @@ class CompiledTrainer:
 
     def count(self, pair: Pair) -> int:
         """Tells how often the pair occurs now."""
-        if pair in self._known_counts:
-            return self._known_counts[pair]
+        if pair in self._leader_counts:
+            return self._leader_counts[pair]
         number = pair_counts.find_pair(self._state.numbers, *pair)
         return 0 if number == NOTHING else int(self._state.pairs[number, pair_counts.COUNT])
 
@@ -65,13 +65,16 @@ class CompiledTrainer:
         """Gives the most frequent pairs and their counts. One that is refused never comes again."""
         if len(self._leaders) != number:
             self._leaders = np.empty((number, 4), np.int64)
-        while True:
-            rows = self._leaders[: pair_counts.best(self._state, self._leaders)].tolist()
-            self._known_counts = {(left, right): count for left, right, count, _ in rows}
-            refused = [row for left, right, _, row in rows if not allowed((left, right))]
-            if not refused:
-                return list(self._known_counts.items())
-            self._state.pairs[refused, pair_counts.IS_REFUSED] = True
+            self._note_leaders(pair_counts.best(self._state, self._leaders))
+        while not all(map(allowed, self._leader_counts)):
+            for pair, row in zip(self._leader_counts, self._leaders[:, 3], strict=False):
+                self._state.pairs[row, pair_counts.IS_REFUSED] = not allowed(pair)
+            self._note_leaders(pair_counts.best(self._state, self._leaders))
+        return list(self._leader_counts.items())
+
+    def _note_leaders(self, found: int) -> None:
+        rows = self._leaders.tolist()[:found]
+        self._leader_counts = {(left, right): count for left, right, count, _ in rows}
 
     def divisor(self, pair: Pair) -> int:
         """A pair's score is its count divided by this."""
@@ -79,7 +82,8 @@ class CompiledTrainer:
 
     def merge(self, pair: Pair, new_id: int) -> int:
         """Replaces the pair everywhere, and gives the number of tokens saved."""
-        self._known_counts = {}
         self._symbol_count += 1
         self._make_room(2 * self._symbol_count)  # the new token, before and after each symbol
-        return pair_counts.merge(self._state, *pair, new_id)
+        saved, found = pair_counts.merge(self._state, *pair, new_id, self._leaders)
+        self._note_leaders(found)
+        return saved

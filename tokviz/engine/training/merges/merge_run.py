@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import count, groupby, islice, repeat
+from itertools import count, groupby, islice, pairwise, repeat
 from time import monotonic
 from typing import NamedTuple
 
 import numpy as np
 
+from tokviz.engine.common.arrays import edges_of, lengths
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.progress import Progress, Report
 from tokviz.engine.common.wording import counted
@@ -133,7 +134,9 @@ def _text(
 ) -> _Text:
     matches = None
     if options.starts_from_bytes:  # the ids are the bytes themselves
-        rows: Rows = [(byte_level.unspell(word), times) for word, times in counts.words.items()]
+        data, edges = byte_level.unspell("".join(counts.words)), edges_of(lengths(counts.words))
+        words = (data[first:stop] for first, stop in pairwise(edges.tolist()))
+        rows: Rows = list(zip(words, counts.words.values(), strict=True))
         unmergeable = 0
     elif options.model == "wordpiece":
         known = _wordpiece_ids(start, counts.words)
