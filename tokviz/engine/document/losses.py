@@ -56,7 +56,7 @@ def _unlike_spans(first: str, second: str) -> list[tuple[slice, slice]]:
 
 
 @lru_cache(maxsize=8)
-def _keeps_every_character(tokenizer: Tokenizer) -> bool:
+def keeps_every_character(tokenizer: Tokenizer) -> bool:
     """Settles the question for most vocabularies, as trying each character of a corpus is slow."""
     harmless = normalizers.ByteLevel | normalizers.Prepend | UnicodeForm
     if not all(step.keeps_characters or isinstance(step, harmless) for step in tokenizer.steps):
@@ -72,7 +72,7 @@ def _keeps_every_character(tokenizer: Tokenizer) -> bool:
 @lru_cache(maxsize=20_000)
 def drops(tokenizer: Tokenizer, char: str) -> bool:
     """Tells whether a character is lost. It is tried after a letter, which may take it in."""
-    if _keeps_every_character(tokenizer):
+    if keeps_every_character(tokenizer):
         return False
     if tokenizer.split(f"a{char}").texts == tokenizer.split("a").texts:
         return True

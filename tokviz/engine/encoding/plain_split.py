@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from tokviz.engine.common.arrays import IntArray, Integers, edges_of, lengths, runs, starts_of
+from tokviz.engine.common.arrays import IntArray, Integers, edges_of, lengths, runs
 from tokviz.engine.encoding.segments import Segment
 from tokviz.engine.kernel.strings import Strings
 from tokviz.engine.pipeline.added_tokens import AddedToken, AddedTokenMatcher, Specials
@@ -54,10 +54,9 @@ def run_stages(
     texts = [context + text for context, text in segments] + _distinct_contexts(segments)
     origins = None
     if locate or tokenizer.treats_opening_apart:
-        sizes = lengths(texts)
-        origins = np.empty((sizes.sum(), 2), np.int64)
-        origins[:, 0] = np.arange(len(origins)) - starts_of(sizes).repeat(sizes)
-        origins[:, 1] = origins[:, 0] + 1
+        longest = Pieces.of(max(texts, key=len, default=""), track=True).origins
+        assert longest is not None
+        origins = np.concatenate([longest[: len(text)] for text in ("", *texts)])
     divided = [each for text in texts for each in ((text, "") if text else ("",))]
     pieces = Pieces(divided, [_DIVIDER] * len(texts), origins)
     for stage in stages:

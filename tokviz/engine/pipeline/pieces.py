@@ -31,7 +31,8 @@ class Pieces:
 
     @staticmethod
     def of(text: str, *, track: bool) -> "Pieces":
-        origins = np.arange(len(text))[:, None] + np.array([0, 1]) if track else None
+        """Makes one piece of a text. With `track`, its origins are (0, 1), (1, 2) and so on."""
+        origins = (np.arange(1, 2 * len(text) + 1) >> 1).reshape(-1, 2) if track else None
         return Pieces([text] if text else [], [], origins)
 
     def __iter__(self) -> Iterator[str | FoundToken]:
@@ -127,7 +128,7 @@ class Pieces:
         texts: list[str] = []
         found: list[FoundToken] = []
         earlier = iter(self.found)
-        kept: list[tuple[int, int]] = []
+        kept = [slice(0)]
         base = 0
         for text in self.texts:
             if not text:
@@ -137,7 +138,7 @@ class Pieces:
             for token, start, end in (*matcher.find(text, policy), (None, len(text), 0)):
                 if done < start:
                     texts.append(text[done:start])
-                    kept.append((base + done, start - done))
+                    kept.append(slice(base + done, base + start))
                 if token:
                     texts.append("")
                     found.append(FoundToken(token, text[start:end], self._span(base, start, end)))
@@ -145,8 +146,7 @@ class Pieces:
             base += len(text)
         if self.origins is None or len(found) == len(self.found):
             return Pieces(texts, found, self.origins)
-        starts, sizes = np.array(kept, np.int64).reshape(-1, 2).T
-        return Pieces(texts, found, self.origins.take(runs(starts, sizes), axis=0))
+        return Pieces(texts, found, np.concatenate([self.origins[rows] for rows in kept]))
 
     def _span(self, base: int, start: int, end: int) -> tuple[int, int]:
         if self.origins is None:

@@ -171,7 +171,7 @@ def _may_lose_text(tokenizer: Tokenizer, model_input: ModelInput) -> bool:
     model, kept = tokenizer.model, _kept_characters(tokenizer)
     if model.has_id_collisions or (model.unk_id is not None and model.unk_id in model_input.ids):
         return True
-    if kept.issuperset(model_input.text):
+    if losses.keeps_every_character(tokenizer) or kept.issuperset(model_input.text):
         return False
     kept.update(char for char in set(model_input.text) - kept if not losses.drops(tokenizer, char))
     return not kept.issuperset(model_input.text)
@@ -209,18 +209,17 @@ def text_lost(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> 
         )
 
 
-@lru_cache(maxsize=8)
-def _whole_ids(tokenizer: Tokenizer) -> set[int]:
-    """Returns the cache of the ids that are known to hold only whole characters."""
-    return set()
+@lru_cache(maxsize=20_000)
+def _is_partial(tokenizer: Tokenizer, token_id: int) -> bool:
+    return is_partial(labels_of(tokenizer).data_of(token_id))
 
 
-def _partial_positions(tokenizer: Tokenizer, ids: list[int]) -> list[int]:
-    whole, labels = _whole_ids(tokenizer), labels_of(tokenizer)
-    if whole.issuperset(ids):
-        return []
-    whole.update(i for i in set(ids) - whole if not is_partial(labels.data_of(i)))
-    return [at for at, token_id in enumerate(ids) if token_id not in whole]
+def _partial_positions(tokenizer: Tokenizer, model_input: ModelInput) -> list[int]:
+    """Looks only at neighbours that overlap, as the parts of one character do."""
+    starts, ends = model_input.offsets.T
+    firsts = (ends[:-1] > starts[1:]).nonzero()[0].tolist()
+    overlapping = sorted({*firsts, *(at + 1 for at in firsts)})
+    return [at for at in overlapping if _is_partial(tokenizer, model_input.ids.item(at))]
 
 
 def split_character(
@@ -228,7 +227,7 @@ def split_character(
 ) -> Iterator[Finding]:
     if model_input.text.isascii():
         return
-    if partial := _partial_positions(tokenizer, model_input.ids.tolist()):
+    if partial := _partial_positions(tokenizer, model_input):
         end = model_input.span(partial[0])[1]
         tokens = model_input.covering(end - 1, end)
         characters = set(model_input.offsets[partial, 1].tolist())
