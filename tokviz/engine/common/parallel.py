@@ -4,13 +4,13 @@ import multiprocessing
 import os
 import pickle
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import contextmanager, suppress
 from functools import cache
-from itertools import chain, islice
-from threading import Thread
+from threading import Semaphore, Thread
 from typing import Any, TypeVar
 
 from tokviz.engine.common.errors import TokvizError
@@ -31,18 +31,41 @@ def core_count() -> int:
     return min(int(loky.cpu_count()), _MOST_CORES)
 
 
-def map_in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Gives the results in order. A single item needs no thread."""
-    rest = iter(items)
-    opening = list(islice(rest, 2))
-    if len(opening) < 2 or core_count() < 2:
-        yield from map(work, chain(opening, rest))
-        return
-    pool = ThreadPoolExecutor(core_count())
-    try:
-        yield from _in_order(pool, work, chain(opening, rest))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+class _DaemonThreads(Executor):
+    """Unlike those of `ThreadPoolExecutor`, these threads are not waited for after Ctrl+C."""
+
+    def __init__(self, count: int) -> None:
+        self._turns, self._is_wanted = Semaphore(count), True
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        self._is_wanted = False
+
+    def submit(self, work: Callable[..., Result], /, *given: Any, **named: Any) -> Future[Result]:
+        future: Future[Result] = Future()
+
+        def run() -> None:
+            with self._turns:
+                try:
+                    if self._is_wanted:
+                        future.set_result(work(*given, **named))
+                except BaseException as error:
+                    future.set_exception(error)
+
+        Thread(target=run, daemon=True).start()
+        return future
+
+
+def run_interruptibly(work: Callable[[], Result]) -> Result:
+    """Waits here while a thread does the work, since compiled code does not notice Ctrl+C."""
+    return _DaemonThreads(1).submit(work).result()
+
+
+def map_in_threads(
+    work: Callable[[Item], Result], items: Iterable[Item], *, at_once: bool = True
+) -> Iterator[Result]:
+    """Gives the results in order. Without `at_once`, the items take turns."""
+    with _DaemonThreads(core_count() if at_once else 1) as pool:
+        yield from _in_order(pool, work, items)
 
 
 def map_in_processes(
@@ -58,6 +81,8 @@ def map_in_processes(
     arguments = (pickle.dumps(prepare), lifeline)
     pool = loky.ProcessPoolExecutor(core_count(), initializer=_start, initargs=arguments)
     try:
+        with _interrupts_held():
+            pool.submit(int)  # which starts the processes
         yield from _in_order(pool, _run, items)
     except BrokenExecutor:
         raise TokvizError(
@@ -80,6 +105,19 @@ def _in_order(
             yield waiting.popleft().result()
     while waiting:
         yield waiting.popleft().result()
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Holds Ctrl+C back. A new process inherits that, and so prints no traceback as it starts."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _start(pickled_prepare: bytes, lifeline: Any) -> None:

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import chain
 from typing import Generic, Protocol, Self, TypeVar
 
-from tokviz.engine.common.parallel import map_in_processes, map_in_threads
+from tokviz.engine.common.parallel import map_in_processes
 from tokviz.engine.common.progress import Progress, Report
 from tokviz.engine.corpus.corpus import Corpus, CorpusReader, NamedText
 from tokviz.engine.encoding import tiers
@@ -74,13 +74,13 @@ class CorpusScan(Generic[Sum]):
             splitter = tiers.splitter_for(tokenizer, whole_work, self._report)
             add_up = partial(_add_up, tokenizer, self._summer, splitter)
             if length and splitter.frees_the_gil:
-                yield from map_in_threads(add_up, chain([batch], rest))
+                yield from splitter.map(add_up, chain([batch], rest))
             elif length and max(self.size, length) >= _FEWEST_SHARED_BYTES:
                 prepare = partial(_prepare, tokenizer, self._summer)
                 yield from map_in_processes(prepare, chain([batch], rest))
             else:
                 self.is_done = batch.is_last
-                yield add_up(batch)
+                yield from splitter.map(add_up, [batch])
                 length += batch.length
 
 

@@ -1,13 +1,14 @@
 """The tokens of one long text, or of many texts at once."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import chain, pairwise
 from typing import Literal, NamedTuple, TypeVar, overload
 
 import numpy as np
 
 from tokviz.engine.common.arrays import IntArray, Integers
-from tokviz.engine.common.parallel import map_in_threads
+from tokviz.engine.common.parallel import run_interruptibly
 from tokviz.engine.common.progress import Report, silent
 from tokviz.engine.encoding import tiers
 from tokviz.engine.encoding.compiled_models import compiled_tokens
@@ -87,7 +88,7 @@ def encode_located(
 def encode_pieces(model: Model, pieces: Sequence[str]) -> PieceTokens:
     """Runs the model alone, on pieces that have been through the pipeline."""
     if tiers.kernel_pays(tiers.WORK_A_NEW_CHARACTER * sum(map(len, pieces))):
-        return compiled_tokens(model, Strings.of(pieces))
+        return run_interruptibly(partial(compiled_tokens, model, Strings.of(pieces)))
     return model.tokenize_all(pieces)
 
 
@@ -115,9 +116,9 @@ def _parts(
         with splitter.split(tokenizer, batch, specials, locate=locate) as split:
             return list(zip(batch, divide(split, batch), strict=True))
 
-    run = map_in_threads if splitter.frees_the_gil else map
+    batches = in_batches(segments(), _BATCH_LENGTH)
     parts: list[list[Part]] = []
-    for segment, part in chain.from_iterable(run(encode, in_batches(segments(), _BATCH_LENGTH))):
+    for segment, part in chain.from_iterable(splitter.map(encode, batches)):
         if not segment.left_context:
             parts.append([])
         parts[-1].append(part)

@@ -8,7 +8,6 @@ from itertools import chain, repeat
 import numpy as np
 
 from tokviz.engine.common.arrays import IntArray, Integers, distinct
-from tokviz.engine.common.parallel import map_in_threads
 from tokviz.engine.common.progress import Report, silent
 from tokviz.engine.encoding import tiers
 from tokviz.engine.encoding.plain_split import PieceTally
@@ -42,9 +41,8 @@ def count_pieces(
         with splitter.split(tokenizer, batch, "parse", locate=False) as split:
             return split.tally(), sum(len(text.encode()) for _, text in batch)
 
-    run = map_in_threads if splitter.frees_the_gil else map
     total = PieceCounts()
-    for tally, size in run(count, chain(opening, batches)):
+    for tally, size in splitter.map(count, chain(opening, batches)):
         pieces = tally.pieces.texts()
         times = tally.times + np.fromiter(map(total.pieces.get, pieces, repeat(0)), np.int64)
         dict.update(total.pieces, zip(pieces, times.tolist(), strict=True))  # which sets the counts

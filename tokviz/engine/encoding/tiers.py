@@ -9,10 +9,12 @@ A small job is done by the plain loop, and never loads the compiler. A large one
    slow pipeline with no safe cuts, or where offsets are wanted.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
+from tokviz.engine.common.parallel import map_in_threads, run_interruptibly
 from tokviz.engine.common.progress import Progress, Report, silent
 from tokviz.engine.encoding.compiled_cuts import CompiledCuts, TooSlow
 from tokviz.engine.encoding.compiled_models import tables_of
@@ -26,6 +28,9 @@ from tokviz.engine.pipeline.added_tokens import AddedTokenMatcher, Specials
 from tokviz.engine.pipeline.steps import Step
 from tokviz.engine.pipeline.unicode_forms import NFC
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 # Work is measured in characters of English, of which the plain loop does two million a second.
 LARGE_JOB = 1_500_000  # takes as long as loading the kernel does
@@ -49,8 +54,10 @@ def work_in(texts: Iterable[str]) -> int:
 
 def kernel_pays(work: int, report: Report = silent) -> bool:
     """Tells whether a job is large. If so, loads the kernel, and reports any compiling."""
-    if work >= LARGE_JOB:
-        compiling.load(lambda announcement: report(Progress(announcement)))
+    if work >= LARGE_JOB and not compiling.is_loaded():
+        if not cache.is_sound():
+            report(Progress(compiling.ANNOUNCEMENT))
+        run_interruptibly(compiling.load)  # the compiler's callbacks would swallow Ctrl+C
     return work >= LARGE_JOB
 
 
@@ -72,6 +79,12 @@ class Splitter:
     ) -> Iterator[SplitBatch]:
         """Gives a batch that is valid until the block ends."""
         yield PlainSplit(tokenizer, segments, specials, locate=locate)
+
+    def map(self, work: Callable[[Item], Result], batches: Iterable[Item]) -> Iterator[Result]:
+        """Does some work that splits each batch, on as many cores as help."""
+        if not self.is_compiled:
+            return map(work, batches)
+        return map_in_threads(work, batches, at_once=self.frees_the_gil)
 
 
 class _Memory:

@@ -46,18 +46,19 @@ def folder() -> Path:
 
 
 def is_sound() -> bool:
-    """Tells whether the folder is complete and undamaged."""
+    """Tells whether the folder is complete and undamaged, and numba can use it."""
     place = folder()
     try:
-        return (place / _CHECKSUM).read_bytes() == _checksum(place.glob("*/*"))
+        # numba passes over a folder that it cannot write to, and could use a stale one instead.
+        is_writable = all(os.access(each, os.W_OK) for each in place.iterdir() if each.is_dir())
+        return is_writable and (place / _CHECKSUM).read_bytes() == _checksum(place.glob("*/*"))
     except OSError:
         return False
 
 
 def read(compile_all: Compiler[Code]) -> Code | None:
     """Gives the cached code, or None if it has to be compiled."""
-    # numba passes over a folder that it cannot write to, and would use a stale one in its place.
-    if not is_sound() or not all(os.access(each, os.W_OK) for each in folder().glob("*/")):
+    if not is_sound():
         return None
     try:
         return compile_all(folder())
@@ -88,6 +89,6 @@ def _checksum(paths: Iterable[Path]) -> bytes:
 
 
 def _remove_old_folders(root: Path) -> None:
-    folders = sorted(root.glob(_PREFIX + "?" * 16), key=lambda path: path.stat().st_mtime)
+    folders = sorted(root.glob(f"{_PREFIX}*"), key=lambda path: path.stat().st_mtime)
     for old in folders[:-_FOLDERS_KEPT]:
         shutil.rmtree(old, ignore_errors=True)

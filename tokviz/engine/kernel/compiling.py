@@ -54,7 +54,7 @@ def is_loaded() -> bool:
     return bool(_machine_code)
 
 
-def load(announce: Callable[[str], None] | None = None) -> None:
+def load() -> None:
     """Reads the machine code from the cache, or else compiles it and says so."""
     with _loading:
         if _machine_code:
@@ -63,9 +63,13 @@ def load(announce: Callable[[str], None] | None = None) -> None:
         functions = cache.read(_compile_all)
         if functions is None:
             print(f"tokviz: {ANNOUNCEMENT}. This can take half a minute.", file=sys.stderr)
-            if announce:
-                announce(ANNOUNCEMENT)
             functions = cache.write(_compile_all)
+            if not cache.is_sound():
+                print(
+                    f"tokviz: Cannot write to {cache.folder().parent}, so the next run will "
+                    "compile again. Set TOKVIZ_KERNEL_CACHE to a folder of your own.",
+                    file=sys.stderr,
+                )
         _machine_code.update(functions)
 
 
