@@ -39,7 +39,7 @@ class Alignment:
 
 
 def align(tokenizers: Sequence[Tokenizer], text: str, specials: Specials) -> Alignment:
-    """Tokens are placed by their ends, as some tokenizers leave the spaces out of their starts."""
+    """Lines the tokens up by their ends, as some tokenizers leave spaces out of their starts."""
     ids, ends, clean = [], [], []
     for tokenizer in tokenizers:
         document = whole_document(
@@ -75,7 +75,10 @@ def align(tokenizers: Sequence[Tokenizer], text: str, specials: Specials) -> Ali
 def _mark_other_ids(
     differs: BoolArray, ids: tuple[IntArray, IntArray], firsts: tuple[IntArray, IntArray]
 ) -> None:
-    """`▁[` and `[` have the same boundaries. Unmarked segments have as many tokens in each lane."""
+    """Marks segments that differ only in their ids, as `▁[` and `[` do.
+
+    Unmarked segments have as many tokens in each lane.
+    """
     segments = np.flatnonzero(~differs)
     counts = np.diff(firsts[0])[segments]
     ours, theirs = (ids[lane][runs(firsts[lane][segments], counts)] for lane in (0, 1))
@@ -83,7 +86,7 @@ def _mark_other_ids(
 
 
 def changed_parts(before: list[int], after: list[int]) -> tuple[range, range]:
-    """What is left of each list without the start and the end that they share."""
+    """Gives what is left of each list without the start and the end that they share."""
     start = len(commonprefix([before, after]))  # noqa: RUF071 - not paths
     end = len(commonprefix([before[start:][::-1], after[start:][::-1]]))  # noqa: RUF071 - not paths
     return range(start, len(before) - end), range(start, len(after) - end)

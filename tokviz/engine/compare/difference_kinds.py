@@ -34,7 +34,7 @@ class Difference:
 
     @property
     def obscurity(self) -> tuple[bool, int]:
-        """Of two examples of one kind, the one that a reader could type is the better."""
+        """Ranks examples of one kind, so that one which a reader could type comes first."""
         return not self.example.isascii(), len(self.example)
 
     @property
@@ -44,7 +44,7 @@ class Difference:
 
 
 def difference_on(pair: TokenizerPair, text: str) -> Difference:
-    """With the smallest part of the text that still differs."""
+    """Describes a difference by the smallest part of the text that still shows it."""
     example = pair.shrink(pair.trim(text))
     ids = tuple(pair.ids(example))
     stage = _first_stage(pair.first, pair.second, example, pair.options.specials)
@@ -63,6 +63,7 @@ def surrounding_difference(first: Tokenizer, second: Tokenizer) -> Difference | 
 def difference_in_text(
     first: Tokenizer, second: Tokenizer, text: str, options: EncodeOptions
 ) -> Difference | None:
+    """Describes how the two differ on this text, or else in what they put around it."""
     pair = TokenizerPair(first, second, EncodeOptions(False, options.specials))
     if pair.differ(text):
         return difference_on(pair, text)

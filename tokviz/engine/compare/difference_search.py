@@ -39,7 +39,7 @@ class Agreement:
         return self.agreeing / self.lines if self.lines else None
 
     def sentence(self, of: str) -> str:
-        """The percentage is rounded down, so that 100% means every line."""
+        """Says how many lines agree. The share is rounded down, so 100% means every line."""
         percent = 1000 * self.agreeing // max(self.lines, 1) / 10
         lines = counted(self.lines, "line")
         return f"They agree on {self.agreeing:,} of {lines} of {of} ({percent:g}%)."
@@ -57,7 +57,7 @@ class DifferenceSearch:
 
     @property
     def shortest(self) -> Difference | None:
-        """The post-processor's comes last, as a start token that only one adds tells little."""
+        """Gives the shortest example. The post-processor's comes last, as it tells little."""
         return min(
             self.differences,
             key=lambda each: (each.stage == POST_PROCESSOR, len(each.example)),
@@ -100,7 +100,7 @@ class _Search:
         return self.pair.which_differ(texts)
 
     def _examine(self, text: str) -> None:
-        """A known difference would hide a new one, so its examples are taken out first."""
+        """Names a difference. Known examples are taken out first, as they would hide it."""
         rest = text
         for each in self.found.values():
             rest = rest.replace(each.example, "")
@@ -169,7 +169,10 @@ def search_difference(
     *,
     thorough: bool = True,
 ) -> DifferenceSearch:
-    """Post-processors are compared apart, as a start token that only one adds would hide all."""
+    """Tries the two on ordinary text, probes, their own entries and the corpus.
+
+    Post-processors are compared apart, as a start token that only one adds would hide all else.
+    """
     search = _Search(TokenizerPair(first, second, NOTHING_ADDED), report)
     reader = CorpusReader(corpus, report)
     ordinary = search.agreement_on(_in_groups(probes.ordinary(), _LINES_A_TEXT))

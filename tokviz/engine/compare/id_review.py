@@ -21,6 +21,7 @@ class IdReport:
 
 
 def review_ids(tokenizer: Tokenizer, ids: list[int]) -> IdReport:
+    """Decodes the ids, encodes that text again, and finds where the two lists differ."""
     places = [at for at, token_id in enumerate(ids) if tokenizer.has_id(token_id)]
     valid = [ids[at] for at in places]
     ignored = [at for at, token_id in enumerate(ids) if token_id == IGNORED_LABEL]
@@ -36,9 +37,9 @@ def review_ids(tokenizer: Tokenizer, ids: list[int]) -> IdReport:
 
 
 def _encoded_again(tokenizer: Tokenizer, ids: list[int]) -> list[int]:
-    """A start or end token was either spelled in the text, or put around it afterwards.
+    """Encodes the decoded ids, with any start or end token either spelled or put around.
 
-    The two differ where the tokenizer adds a space to each text, so the closer one counts.
+    The two ways differ where the tokenizer adds a space to each text, so the closer one counts.
     """
 
     def round_trip(part: list[int]) -> list[int]:
@@ -60,7 +61,7 @@ class StreamStep(NamedTuple):
 
     @property
     def remark(self) -> str:
-        """Why the two differ."""
+        """Says why the two differ."""
         if self.alone == self.added:
             return ""
         if "\ufffd" in self.alone:

@@ -25,7 +25,7 @@ def _spellings_of(byte: bytes) -> tuple[str, ...]:
 
 
 def _by_meaning(tokenizer: Tokenizer) -> dict[tuple[bytes, bool], int]:
-    """Tokens by the bytes that they stand for, so that `Ġthe`, `▁the` and BERT's `the` meet."""
+    """Keys the tokens by their bytes, so that `Ġthe`, `▁the` and BERT's `the` meet."""
     labels, model, found = labels_of(tokenizer), tokenizer.model, {}
     for token_id, spelling in sorted(tokenizer.spellings.items(), reverse=True):
         data, added = labels.data_of(token_id), token_id in tokenizer.added_by_id
@@ -40,6 +40,7 @@ def _by_meaning(tokenizer: Tokenizer) -> dict[tuple[bytes, bool], int]:
 
 
 def overlap(first: Tokenizer, second: Tokenizer) -> Overlap:
+    """Sorts the tokens into those that both have, those that one has, and those that moved."""
     ours, theirs = _by_meaning(first), _by_meaning(second)
     rows = np.array(
         sorted((ours.get(key, -1), theirs.get(key, -1)) for key in ours | theirs), np.int64
@@ -56,13 +57,16 @@ def overlap(first: Tokenizer, second: Tokenizer) -> Overlap:
 
 
 def are_related(first: Tokenizer, second: Tokenizer) -> bool:
-    """Whether one could be a conversion, an extension or a cut of the other."""
+    """Tells whether one could be a conversion, an extension or a cut of the other."""
     ours, theirs = _by_meaning(first).keys(), _by_meaning(second).keys()
     return len(ours & theirs) >= _RELATED_SHARE * min(len(ours), len(theirs))
 
 
 def are_numbered_alike(first: Tokenizer, second: Tokenizer) -> bool:
-    """Whether an id means the same in both, so that ids can be compared. It goes by a sample."""
+    """Tells whether an id means the same in both, so that ids can be compared.
+
+    It goes by a sample.
+    """
     ids = list(min(first, second, key=lambda tokenizer: tokenizer.vocab_size).spellings)
     sample = ids[:: len(ids) // _SAMPLED_IDS + 1]
     alike = sum(first.spell(token_id) == second.spell(token_id) for token_id in sample)

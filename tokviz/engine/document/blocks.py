@@ -34,16 +34,16 @@ class Encoder:
 
     @cached_property
     def _around(self) -> tuple[list[int], list[int]] | None:
-        """None for a template that repeats the text, which `encode` then applies to all of it."""
+        """Gives the ids around a text. None leaves a template that repeats it to `encode`."""
         return self.tokenizer.surroundings(self.options.add_special_tokens)
 
     def surroundings(self) -> tuple[Block, Block]:
-        """What the post-processors put before the text and after it."""
+        """Gives what the post-processors put before the text and after it."""
         before, after = self._around or ([], [])
         return Block.inserted(before), Block.inserted(after)
 
     def block_end(self, text: str, start: int, end: int, longest: int) -> int | None:
-        """Where the block from `start` ends, by `end` at the latest. None if it is too long."""
+        """Finds where the block from `start` ends, by `end` at the latest. None is too long."""
         if self._around:
             stop = min(end - self.block_length // 2, start + longest)
             earliest = start + self.block_length
@@ -52,7 +52,7 @@ class Encoder:
         return end if end - start <= longest else None
 
     def next_block(self, text: str, start: int) -> Block:
-        """The block from `start`, however long it is."""
+        """Encodes the block from `start`, however long it is."""
         return self.encode(text, start, self.block_end(text, start, len(text), len(text)) or 0)
 
     def encode(self, text: str, start: int, end: int) -> Block:
@@ -73,7 +73,10 @@ class Encoder:
 
 
 def _starts_line(text: str, offsets: IntArray) -> BoolArray:
-    """A token belongs to the line of its first visible character. Tokens may lack the break."""
+    """Marks each line's first token. A token belongs to the line of its first visible character.
+
+    The breaks are taken from the text, since the tokens may lack them.
+    """
     codes = code_points(text)
     visible = np.append(np.flatnonzero(codes > 32), len(text))
     starts, ends = offsets.T

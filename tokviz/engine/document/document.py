@@ -46,7 +46,7 @@ class Document:
         return replace(self, blocks=(*self.blocks, block), encoded_length=length)
 
     def extended(self) -> "Document | None":
-        """With one more block, or None if that would take long."""
+        """Encodes one more block, or gives None if that would take long."""
         start = self.encoded_length
         end = self.encoder.block_end(self.text, start, len(self.text), QUICK_LENGTH)
         return None if end is None else self.with_block(self.encoder.encode(self.text, start, end))
@@ -93,15 +93,15 @@ class Document:
 
     @property
     def byte_length(self) -> int:
-        """Of the part that is encoded."""
+        """Gives the bytes of the part that is encoded."""
         return sum(block.byte_length for block in self.blocks)
 
     def placed_blocks(self) -> Iterator[tuple[Block, int]]:
-        """Each block, and the position of its first character."""
+        """Gives each block, and the position of its first character."""
         return zip(self.blocks, self._first_characters[1:].tolist(), strict=False)
 
     def locate(self, index: int) -> tuple[Block, int, int]:
-        """A token's block, its place there, and the position of the block's first character."""
+        """Gives a token's block, its place there, and where in the text the block begins."""
         at = int(self._first_tokens.searchsorted(index, "right")) - 1
         return self._parts[at], index - int(self._first_tokens[at]), int(self._first_characters[at])
 
@@ -122,7 +122,7 @@ class Document:
         return self[tokens[0]].start, self[tokens[-1]].end
 
     def reported_span(self, index: int) -> tuple[int, int]:
-        """The offsets that `encode` gives, which a post-processor may have trimmed."""
+        """Gives the offsets that `encode` gives, which a post-processor may have trimmed."""
         block, place, shift = self.locate(index)
         part = block.columns.sliced(max(place - 1, 0), place + 1, shift)
         if not block.length:
@@ -134,7 +134,7 @@ class Document:
         return start, end
 
     def covering(self, start: int, end: int) -> range:
-        """The tokens that overlap these characters."""
+        """Gives the tokens that overlap these characters."""
         return range(self._count(start, 1, "right"), self._count(end, 0, "left"))
 
     def _count(self, position: int, edge: int, side: Literal["left", "right"]) -> int:

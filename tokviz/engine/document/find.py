@@ -15,7 +15,7 @@ class Hit:
 
 
 def find_id(document: Document, token_id: int, start: int, *, backwards: bool) -> Hit | None:
-    """The nearest from token `start` on, or before it. The search wraps around."""
+    """Finds the nearest such token from `start` on, or before it. The search wraps around."""
     places = np.flatnonzero(document.ids == token_id)
     if not len(places):
         return None
@@ -24,6 +24,7 @@ def find_id(document: Document, token_id: int, start: int, *, backwards: bool) -
 
 
 def find_text(document: Document, wanted: str, start: int, *, backwards: bool) -> Hit | None:
+    """Finds the nearest place that has this text. The search wraps around."""
     text = document.text[: document.encoded_length]
     position = document[start].start if start < len(document) else len(text)
     at = text.rfind(wanted, 0, position) if backwards else text.find(wanted, position)

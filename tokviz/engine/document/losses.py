@@ -30,7 +30,7 @@ def decodes_exactly(document: Document) -> bool:
 
 
 def differences(document: Document, limit: int = 200) -> list[DecodingDifference]:
-    """The first places where the decoded text departs from the text."""
+    """Gives the first places where the decoded text departs from the text."""
 
     found: list[DecodingDifference] = []
     for block, start in document.placed_blocks():
@@ -80,7 +80,7 @@ def drops(tokenizer: Tokenizer, char: str) -> bool:
 
 
 def dropped_characters(document: Document, start: int, end: int) -> list[int]:
-    """The positions of characters, other than whitespace, that no token stands for."""
+    """Gives the positions of characters, other than whitespace, that no token stands for."""
     if decodes_exactly(document):
         return []
     tokenizer, positions = document.tokenizer, set(range(start, min(end, len(document.text))))
@@ -99,7 +99,7 @@ def dropped_characters(document: Document, start: int, end: int) -> list[int]:
 
 
 def collides(document: Document, token: DocumentToken) -> bool:
-    """True where a byte was given an id that the vocabulary also uses for a merge."""
+    """Tells whether a byte was given an id that the vocabulary also uses for a merge."""
     if not document.tokenizer.model.has_id_collisions or token.start == token.end:
         return False
     data = labels_of(document.tokenizer)[token.id].data
@@ -107,7 +107,7 @@ def collides(document: Document, token: DocumentToken) -> bool:
 
 
 def lost_spans(document: Document, start: int, end: int) -> list[tuple[int, int]]:
-    """The spans that are dropped, unknown, or given a colliding id."""
+    """Gives the spans that are dropped, unknown, or given a colliding id."""
     labels, tokens = labels_of(document.tokenizer), document.covering(start, end)
     return [(at, at + 1) for at in dropped_characters(document, start, end)] + [
         (token.start, token.end)

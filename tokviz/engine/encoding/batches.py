@@ -30,6 +30,7 @@ class CorpusBatch:
 
 
 def batches(tokenizer: Tokenizer, reader: CorpusReader, by_line: bool) -> Iterator[CorpusBatch]:
+    """Cuts the corpus into batches of segments, which grow to their full size."""
     batch, room = CorpusBatch(), _FIRST_LENGTH
     for name, chunks in reader.texts():
         for segment in _segments(tokenizer, chunks, by_line):

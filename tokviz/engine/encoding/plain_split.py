@@ -68,7 +68,7 @@ def run_stages(
 def own_rows(
     segments: Sequence[Segment], starts: IntArray, ends: IntArray
 ) -> tuple[IntArray, IntArray]:
-    """Given the rows of each text of `run_stages`, gives where each segment's own begin and end."""
+    """Gives where each segment's own rows begin and end, given those of `run_stages`' texts."""
     count = len(segments)
     skipped = dict(zip(_distinct_contexts(segments), (ends - starts)[count:].tolist(), strict=True))
     skips = np.array([skipped.get(context, 0) for context, _ in segments], np.int64)

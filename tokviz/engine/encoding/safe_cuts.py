@@ -31,13 +31,16 @@ _ONLY_WHITESPACE = (r"\s+", r"[ \t]+", " {2,}", " +", r"\s{2,}")
 
 
 def _may_be_safe(left: str, right: str) -> bool:
-    """Letters go by Python's tables, which are older than the references' and so agree."""
+    """Tells whether a cut could be safe.
+
+    Python's tables are older than the references', and so agree.
+    """
     alphanumeric = left in "0123456789" or unicodedata.category(left) in ("Lu", "Ll", "Lo")
     return (alphanumeric and right in AFTER) or (right == " " and "!" <= left <= "~")
 
 
 def _effect(step: Cut, left: str, right: str) -> Literal["cuts", "passes"] | None:
-    """None if what the step does here may depend on text further off."""
+    """Says whether the step cuts here. Gives None if that may depend on text further off."""
     match step:
         case pre.WhitespaceSplit():
             return "cuts" if right in unicode.WHITESPACE or left == " " else "passes"
@@ -65,7 +68,7 @@ def _effect(step: Cut, left: str, right: str) -> Literal["cuts", "passes"] | Non
 
 
 def _rewritten(step: Step, left: str, right: str) -> list[tuple[str, str]] | None:
-    """The characters that may stand on the two sides afterwards, or None if that is not known."""
+    """Gives the characters that may stand on the two sides afterwards, or None if unknown."""
     match step:
         case normalizers.Prepend():
             return [(left, right)]
@@ -107,7 +110,7 @@ class SafeCuts:
         self.exist = any(self.holds(left, right) for left in "aeg" for right in " ,\n")
 
     def next(self, text: str, start: int, stop: int) -> int | None:
-        """The first safe cut from `start` on, and before `stop`."""
+        """Gives the first safe cut from `start` on, and before `stop`."""
         for match in _CANDIDATE.finditer(text, start, stop) if self.exist else ():
             if self.holds(text[match.start() - 1], match[0]):
                 return match.start()

@@ -14,7 +14,7 @@ from tokviz.engine.models.bpe import BPE
 
 class MergeSavings:
     def __init__(self, model: BPE, learned: Mapping[int, int]) -> None:
-        """`learned` has the rank from which each learned token is in the vocabulary."""
+        """Takes `learned`, the rank from which each learned token is in the vocabulary."""
         self._model, self._learned = model, learned
 
     @cached_property

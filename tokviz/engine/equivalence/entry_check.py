@@ -21,6 +21,7 @@ _BETWEEN_NEIGHBOURS = 20_000  # entries; the others are joined only to themselve
 
 
 def first_differing_entries(pair: TokenizerPair) -> str | None:
+    """Gives a text made of entries on which the two differ, or None."""
     texts = list(_entry_texts(pair.first))
     pair.expect(texts)
     # Pieces must stay short to be quick. Vocabularies of characters are sure to cut at a space.
@@ -35,7 +36,10 @@ def first_differing_entries(pair: TokenizerPair) -> str | None:
 
 
 def _entry_texts(tokenizer: Tokenizer) -> Iterator[str]:
-    """The last-learned come first. Neighbouring ids tend to share a script, and so a word."""
+    """Yields entries alone and joined, with the last-learned first.
+
+    Neighbouring ids tend to share a script, and so can be joined into one word.
+    """
     entries, chance = probes.entries(tokenizer)[::-1], Random(0)
     for at, entry in enumerate(entries):
         continuation = entry.removeprefix(" ")

@@ -18,7 +18,7 @@ class TokenizerPair:
     options: EncodeOptions = DEFAULT_OPTIONS
 
     def ids(self, text: str) -> list[list[int] | None]:
-        """For each of the two. None where it refuses the text."""
+        """Gives the ids of each of the two, or None for one that refuses the text."""
         return [self._ids(each, text) for each in (self.first, self.second)]
 
     def _ids(self, tokenizer: Tokenizer, text: str) -> list[int] | None:
@@ -50,7 +50,7 @@ class TokenizerPair:
         return list(map(self.differ, texts))
 
     def _reach_one_model_alike(self, text: str) -> bool:
-        """The model is the slow stage, and need not run if it is given the same pieces twice."""
+        """Tells whether one model gets the same pieces twice, so that it need not run."""
         if self.first.model is not self.second.model or self.options.add_special_tokens:
             return False
         try:

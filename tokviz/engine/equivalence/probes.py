@@ -14,13 +14,13 @@ _VOCABULARY_SAMPLES = 1500
 
 
 def ordinary() -> list[str]:
-    """Lines of the bundled examples: prose, code, numbers and several scripts."""
+    """Gives the lines of the bundled examples: prose, code, numbers and several scripts."""
     texts = (text for title, text in examples().items() if title != "Lookalikes")
     return [line for text in texts for line in text.split("\n") if line]
 
 
 def rare(tokenizer: Tokenizer, samples: int = _VOCABULARY_SAMPLES) -> list[str]:
-    """Awkward text, text around added tokens, and so many of the vocabulary's own entries.
+    """Gives awkward text, text around added tokens, and so many of the vocabulary's entries.
 
     The entries reach merges that prose does not.
     """
@@ -39,6 +39,6 @@ def entries(tokenizer: Tokenizer, step: int = 1) -> list[str]:
 
 
 def characters() -> list[str]:
-    """The Basic Multilingual Plane, for normalizers and patterns to disagree on."""
+    """Gives the Basic Multilingual Plane, for normalizers and patterns to disagree on."""
     codes = [*range(0xD800), *range(0xE000, 0x10000)]
     return [" a".join(map(chr, codes[at : at + 128])) for at in range(0, len(codes), 128)]

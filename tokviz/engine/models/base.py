@@ -77,11 +77,11 @@ class Vocabulary(LazyTables):
         return max(len(self.ids), len(self.spellings))
 
     def spelling(self, symbol: int) -> str:
-        """A negative symbol is a character with no token, which may still be part of one."""
+        """Spells a symbol. A negative one is a character with no token of its own."""
         return self.spellings[symbol] if symbol >= 0 else chr(~symbol)
 
     def renumbered(self, new_ids: Mapping[int, int]) -> "Vocabulary":
-        """Only the tokens that `new_ids` maps, under those ids."""
+        """Keeps only the tokens that `new_ids` maps, under those ids."""
         return Vocabulary(
             {text: new_ids[i] for text, i in self.ids.items() if i in new_ids},
             {new_ids[i]: text for i, text in self.spellings.items() if i in new_ids},
@@ -92,7 +92,7 @@ class Vocabulary(LazyTables):
         return Vocabulary(ids, {**self.spellings, **new})
 
     def fallback_ids(self, text: str) -> list[int] | None:
-        """The tokens `<0x..>` for the text's bytes, if they all exist."""
+        """Gives the tokens `<0x..>` for the text's bytes, if they all exist."""
         try:
             return [self.ids[f"<0x{byte:02X}>"] for byte in text.encode()]
         except KeyError:
@@ -111,7 +111,7 @@ class Model(LazyTables, ABC):
 
     @abstractmethod
     def tokenize(self, piece: str, trace: Trace | None = None) -> list[Token]:
-        """The piece's tokens. The steps that lead to them go into `trace`."""
+        """Gives the piece's tokens. The steps that lead to them go into `trace`."""
 
     @cached_property
     def _cache(self) -> dict[str, list[Token]]:
@@ -142,15 +142,18 @@ class Model(LazyTables, ABC):
 
     @property
     def ordered_by(self) -> str:
-        """The heading for `rank_or_score`."""
+        """Gives the heading for `rank_or_score`."""
         return "Rank"
 
     def ranks_or_scores(self) -> Mapping[int, float]:
-        """By id, for the tokens that have one."""
+        """Gives the rank or score of each id that has one."""
         return {}
 
     def rank_or_score(self, token_id: int) -> str:
-        """One of those as text, without the cost of them all. Empty if there is none."""
+        """Gives one of those as text, without the cost of them all.
+
+        It is empty if there is none.
+        """
         score = self.ranks_or_scores().get(token_id)
         return "" if score is None else f"{score:g}"
 
@@ -158,30 +161,30 @@ class Model(LazyTables, ABC):
         return Derivation(self.vocab.ids[self.vocab.spellings[token_id]] == token_id)
 
     def with_only(self, new_ids: Mapping[int, int]) -> Self:
-        """Only the tokens that `new_ids` maps, under those ids."""
+        """Keeps only the tokens that `new_ids` maps, under those ids."""
         return replace(self, vocab=self.vocab.renumbered(new_ids))  # type: ignore[type-var]
 
     def extended(self, new: Mapping[int, str], merges: IntArray) -> Self:
-        """With these tokens. `merges` has the left, right and result of those made by merging."""
+        """Adds these tokens. `merges` has the left, right and result of those made by merging."""
         return replace(self, vocab=self.vocab.extended(new))  # type: ignore[type-var]
 
     def gives_up_on(self, piece: str) -> bool:
-        """True if the piece is one unknown token for its length alone."""
+        """Tells whether the piece is one unknown token for its length alone."""
         return False
 
     @property
     def merge_count(self) -> int | None:
-        """None unless the model has a list of merges."""
+        """Gives the length of the list of merges, or None if the model has none."""
         return None
 
     @property
     def unmergeable_ids(self) -> frozenset[int]:
-        """Tokens that are neither made by a merge nor part of one."""
+        """Gives the tokens that are neither made by a merge nor part of one."""
         return frozenset(() if self.unk_id is None else (self.unk_id,))
 
     @property
     def has_id_collisions(self) -> bool:
-        """True if some ids stand for both a byte and a merge."""
+        """Tells whether some ids stand for both a byte and a merge."""
         return False
 
     @property
@@ -198,7 +201,7 @@ class Model(LazyTables, ABC):
 
     @property
     def word_mark(self) -> str | None:
-        """A character before whose runs a piece can be cut with no change to its tokens."""
+        """Gives a character before whose runs a piece can be cut with no change to its tokens."""
         return None
 
     @property

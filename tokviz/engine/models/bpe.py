@@ -52,7 +52,7 @@ class BPE(Model):
         return tokens
 
     def symbols(self, piece: str, trace: Trace | None = None) -> list[Token]:
-        """One symbol for each character. A separate suffix shares the place of the last."""
+        """Makes one symbol for each character. A separate suffix shares the place of the last."""
         alphabet = self.alphabet or self.vocab.ids
         spellings = self.symbol_spellings(piece)
         try:
@@ -64,14 +64,14 @@ class BPE(Model):
         return symbols
 
     def symbol_spellings(self, piece: str) -> list[str]:
-        """Each character, with the marks of its place in the word."""
+        """Spells each character with the marks of its place in the word."""
         spellings = [piece[0], *(self.continuing_subword_prefix + char for char in piece[1:])]
         if not self.separate_suffix:
             spellings[-1] += self.end_of_word_suffix
         return spellings
 
     def symbols_of_token(self, spelling: str) -> list[Token]:
-        """The symbols that a token is made of, in the place in a word that its marks imply."""
+        """Gives a token's symbols, for the place in a word that its marks imply."""
         prefix, suffix = self.continuing_subword_prefix, self.end_of_word_suffix
         core = spelling.removeprefix(prefix).removesuffix(suffix)
         if self.separate_suffix:
@@ -90,7 +90,7 @@ class BPE(Model):
         return self.ranking.join
 
     def join_short_of(self, token: int) -> Join:
-        """Every merge but those that make this token. What is left of its text are its halves."""
+        """Allows every merge but those that make this token, so that its halves are left."""
         join = self.join
 
         def held_back(left: int, right: int) -> tuple[int, int] | None:
@@ -109,7 +109,7 @@ class BPE(Model):
         return self.ranking.ranks_or_scores()
 
     def rank_or_score(self, token_id: int) -> str:
-        """Several merges may lead to one token."""
+        """Lists the token's first few ranks, since several merges may lead to it."""
         return first_few(list(map(self.ranking.label, self.ranking.ranks_of(token_id))), 3)
 
     def derivation(self, token_id: int) -> Derivation:
@@ -142,7 +142,7 @@ class BPE(Model):
         return any(isinstance(step, Fallback) and not step.ids for step in trace.steps)
 
     def renumbered(self, new_ids: Mapping[int, int], rank_limit: float) -> Self:
-        """Only the tokens that `new_ids` maps, and the merges ranked before the limit."""
+        """Keeps only the tokens that `new_ids` maps, and the merges ranked before the limit."""
         vocab = self.vocab.renumbered(new_ids)
         return replace(
             self, vocab=vocab, ranking=self.ranking.renumbered(vocab, new_ids, rank_limit)
@@ -157,7 +157,7 @@ class BPE(Model):
 
     @cached_property
     def word_mark(self) -> str | None:
-        """Llama 2 has no pre-tokenizer, but none of its tokens runs on into the next `▁`."""
+        """Gives `▁` if no token runs on into the next one, as in Llama 2, which has no cuts."""
         marks_ends = self.continuing_subword_prefix or self.end_of_word_suffix
         if "▁" not in self.vocab.ids or marks_ends or self.ignore_merges or self.unk_id is None:
             return None

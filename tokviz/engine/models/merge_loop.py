@@ -34,7 +34,7 @@ class MergeStep(NamedTuple):
 def merge(
     symbols: Sequence[Token], join: Join, steps: list[MergeStep] | None = None
 ) -> list[Token]:
-    """The tokens that the symbols become. Each merge is appended to `steps`.
+    """Merges the symbols into tokens, and appends each merge to `steps`.
 
     `join(left, right)` gives a pair's rank and the id that it makes, or None.
     """

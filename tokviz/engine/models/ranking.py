@@ -27,27 +27,27 @@ class Ranking(LazyTables, ABC):
 
     @abstractmethod
     def first_ranks(self) -> dict[int, int]:
-        """For each learned token, the lowest rank that makes it."""
+        """Gives for each learned token the lowest rank that makes it."""
 
     @abstractmethod
     def ranks_making(self, token: int) -> list[int]:
-        """The ranks of the merges whose result is this token, from the lowest."""
+        """Gives the ranks of the merges whose result is this token, from the lowest."""
 
     @abstractmethod
     def extended(self, vocab: Vocabulary, merges: IntArray) -> "Ranking":
-        """With these merges ranked after all others. `vocab` has their tokens already."""
+        """Ranks these merges after all others. `vocab` has their tokens already."""
 
     @abstractmethod
     def renumbered(
         self, vocab: Vocabulary, new_ids: Mapping[int, int], rank_limit: float
     ) -> "Ranking":
-        """For `vocab`, which has the tokens that `new_ids` maps. Ranks from the limit on go."""
+        """Keeps the ranks before the limit, for a `vocab` of the tokens that `new_ids` maps."""
 
     def ranks_or_scores(self) -> Mapping[int, float]:
         return self.first_ranks()
 
     def ranks_of(self, token: int) -> list[int]:
-        """The ranks to show for a token."""
+        """Gives the ranks to show for a token."""
         return self.ranks_making(token)
 
     @property
@@ -186,5 +186,5 @@ class Scores(JoinedRanks):
         return {token: self.scores_by_rank[rank] for token, rank in self.ranks.items()}
 
     def ranks_of(self, token: int) -> list[int]:
-        """Single characters have scores too."""
+        """Gives the token's rank, even for a single character, since those have scores too."""
         return [self.ranks[token]] if token in self.ranks else []

@@ -16,7 +16,7 @@ from tokviz.engine.models.trace import Fallback, Trace
 def resolve_unknowns(
     model: Model, piece: str, tokens: list[Token], trace: Trace | None
 ) -> list[Token]:
-    """Turn tokens with a negative id into bytes, or each run of them into one unknown token."""
+    """Turns tokens with a negative id into bytes, or each run of them into one unknown token."""
     result: list[Token] = []
     after_unknown = False
     for symbol, start, end in tokens:
@@ -93,7 +93,7 @@ class SentencePieceBPE(BPE):
         return replace(super().renumbered(new_ids, rank_limit), unused=unused, reserved=reserved)
 
     def _used_parts(self, piece: str, token: Token) -> Iterator[Token]:
-        """Undo the merges that ended in an unused token."""
+        """Undoes the merges that ended in an unused token."""
         symbol, start, end = token
         if symbol not in self.unused:
             yield token

@@ -51,7 +51,7 @@ class Unigram(Model):
         return resolve_unknowns(self, piece, tokens, trace)
 
     def best_path(self, piece: str, trace: Trace | None) -> list[Token]:
-        """Viterbi. A tie goes to the path found first, whose last token is the longer."""
+        """Finds the best path by Viterbi. A tie goes to the one whose last token is the longer."""
         totals = [0.0] * (len(piece) + 1)
         # For each place, the id and the start of the last token on the best path to there.
         arrivals: list[tuple[int, int] | None] = [None] * (len(piece) + 1)
@@ -100,7 +100,7 @@ class Unigram(Model):
 
     @cached_property
     def beginnings(self) -> dict[str, Beginning]:
-        """Every beginning of a token, with its id and score where it is a token itself."""
+        """Gives every beginning of a token, with its id and score where it is a token itself."""
         deque(self.warm_up(), maxlen=0)
         return self.beginnings
 
@@ -124,7 +124,7 @@ class Unigram(Model):
         return total
 
     def _rebase(self, totals: list[float], start: int) -> None:
-        """Wide floats need no help to keep their precision."""
+        """Does nothing, since wide floats need no help to keep their precision."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -71,13 +71,14 @@ def _kind(char: str) -> tuple[str, bool]:
 
 
 def versions_agree(char: str) -> bool:
-    """Whether `regex` classes the character as the references do."""
+    """Tells whether `regex` classes the character as the references do."""
     category, is_alphabetic = _kind(char)
     same_category = bool(_category_test(category).match(char))
     return same_category and is_alphabetic == bool(_category_test("Alphabetic").match(char))
 
 
 def disputed_characters(text: str) -> set[str]:
+    """Gives the text's characters that `regex` and the references class differently."""
     if text.isascii():
         return set()
     new = set(distinct_characters(text)) - _agreed
@@ -87,13 +88,13 @@ def disputed_characters(text: str) -> set[str]:
 
 @lru_cache(maxsize=256)
 def accepts_placeholders(source: str) -> bool:
-    """True if the pattern can tell characters beyond ASCII apart by their kind alone."""
+    """Tells whether the pattern can tell characters beyond ASCII apart by their kind alone."""
     rest = _PLAIN_ESCAPE.sub("", source)
     return source.isascii() and "\\" not in rest and "[:" not in rest
 
 
 def with_placeholders(text: str, disputed: set[str]) -> str:
-    """Each of those becomes a character that `regex` classes as the references class the first."""
+    """Replaces each disputed character by one of its kind on which the versions agree."""
     codes = code_points(text).copy()
     places = np.flatnonzero(np.isin(codes, list(map(ord, disputed))))
     codes[places] = [ord(_placeholder(_kind(text[at]))) for at in places.tolist()]
@@ -107,7 +108,7 @@ def _placeholder(kind: tuple[str, bool]) -> str:
 
 
 def property_class(name: str, *, from_tables: bool) -> str:
-    """`\\p{name}`, as an item that can stand alone or inside a class."""
+    """Writes `\\p{name}` as an item that can stand alone or inside a class."""
     native = rf"\p{{{name}}}"
     try:
         regex.compile(native)
@@ -126,7 +127,7 @@ def property_class(name: str, *, from_tables: bool) -> str:
 
 
 def posix_class(name: str, *, ascii_only: bool, from_tables: bool) -> str | None:
-    """The inside of `[[:name:]]`, or None if there is no such class."""
+    """Gives the inside of `[[:name:]]`, or None if there is no such class."""
     if ascii_only or name in ("ascii", "xdigit"):
         return _ASCII_POSIX.get(name)
     if name == "blank":

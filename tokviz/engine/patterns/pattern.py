@@ -50,7 +50,7 @@ class Pattern:
         self._prepared("")
 
     def portable(self) -> str:
-        """A source that means the same to tokenizers, tiktoken and minbpe."""
+        """Gives a source that means the same to tokenizers, tiktoken and minbpe."""
         if self.syntax == "literal":
             return re.escape(self.source)
         if self.source in splits.PORTABLE:
@@ -58,7 +58,7 @@ class Pattern:
         return translate(self.source, self.syntax, "portable")
 
     def spans(self, text: str) -> list[Span]:
-        """Every match, found as the Rust libraries iterate."""
+        """Finds every match, in the way that the Rust libraries iterate."""
         compiled, text = self._prepared(text)
         with self._time_limit(text) as timeout:
             found = [match.span() for match in compiled.finditer(text, timeout=timeout)]
@@ -74,7 +74,10 @@ class Pattern:
             return found if text else []
 
     def tiles(self, text: str) -> list[str] | None:
-        """The matches, if they cover the text. That is usual, and far cheaper than `spans`."""
+        """Gives the matches, if they cover the text.
+
+        That is usual, and far cheaper than `spans`.
+        """
         compiled, shown = self._prepared(text)
         if compiled.groups:
             return None
@@ -93,7 +96,7 @@ class Pattern:
         return content.join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
 
     def _prepared(self, text: str) -> tuple[regex.Pattern[str], str]:
-        """A compiled pattern, and a text of the same length to run it on."""
+        """Gives a compiled pattern, and a text of the same length to run it on."""
         if self.syntax == "literal":
             return _compile(re.escape(self.source), "oniguruma", "native"), text
         if disputed := disputed_characters(text):

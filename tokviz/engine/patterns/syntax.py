@@ -145,7 +145,7 @@ class _Translator:
         return "(?-i:" if "i" in off else "(?:"
 
     def anchor(self) -> str | None:
-        """After a backslash, the escapes that cannot stand in a class."""
+        """Reads an escape that cannot stand in a class, from after its backslash."""
         letter = self.peek()
         if letter in ("b", "B"):
             word = r"\w" if self.portable else f"[{self.word(inside=False)}]"
@@ -168,7 +168,7 @@ class _Translator:
         return f"{letters}" if inside else f"{letters}²³¹¼½¾"
 
     def named_class(self, *, inside: bool) -> str | None:
-        """After a backslash, the escapes that stand for many characters."""
+        """Reads an escape that stands for many characters, from after its backslash."""
         if found := self.match(_PROPERTY):
             name = found[3] or found[4]
             if found[4] and self.oniguruma:
@@ -215,7 +215,7 @@ class _Translator:
         return _CONTROLS.get(char, char)
 
     def members(self) -> str:
-        """A class, from after its opening bracket."""
+        """Reads a class, from after its opening bracket."""
         negation = "^" if self.skip("^") else ""
         result, union = "", r"\]" if self.skip("]") else ""
         while not self.skip("]"):

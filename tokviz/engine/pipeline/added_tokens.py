@@ -26,7 +26,7 @@ class AddedToken:
 
 
 def longest_first(spellings: Iterable[str]) -> re.Pattern[str]:
-    """A pattern for the leftmost of these spellings, and there the longest."""
+    """Gives a pattern for the leftmost of these spellings, and there the longest."""
     ordered = sorted(filter(None, spellings), key=len, reverse=True)
     return re.compile("|".join(map(re.escape, ordered)) or "(?!)")
 
@@ -43,7 +43,7 @@ class AddedTokenMatcher:
     def find(
         self, text: str, policy: Callable[[int, int], Specials]
     ) -> Iterator[tuple[AddedToken, int, int]]:
-        """Each token in the text and its span, with any whitespace that it swallows."""
+        """Finds each token in the text and its span, with any whitespace that it swallows."""
         done = 0
         for match in self._pattern.finditer(text) if self.by_spelling else ():
             token, (start, end) = self.by_spelling[match[0]], match.span()

@@ -26,11 +26,11 @@ def is_spelling(token: str) -> bool:
 
 
 def unspell(token: str) -> bytes:
-    """A token with any character outside the alphabet stands for its own UTF-8."""
+    """Gives a token's bytes. One with a character outside the alphabet is its own UTF-8."""
     return token.translate(_TO_LATIN1).encode("latin-1") if is_spelling(token) else token.encode()
 
 
 def fallback_byte(token: str) -> int | None:
-    """The byte that a token such as `<0x0A>` stands for, in vocabularies of characters."""
+    """Gives the byte that a token such as `<0x0A>` stands for, in vocabularies of characters."""
     match = _FALLBACK.fullmatch(token)
     return int(match[1], 16) if match else None

@@ -57,7 +57,7 @@ class CharacterMap:
         self._replacements = blob[4 + size :]
 
     def matches(self, text: str, start: int = 0) -> Iterator[tuple[int, str]]:
-        """The end and the replacement of each rule that fits at `start`, shortest first."""
+        """Gives the end and the replacement of each rule that fits at `start`, shortest first."""
         node = self._child_base(0)
         for end in range(start + 1, len(text) + 1):
             for byte in text[end - 1].encode():

@@ -60,7 +60,7 @@ class Columns:
         )
 
     def sliced(self, start: int, stop: int | None = None, shift: int = 0) -> "Columns":
-        """These tokens, with their offsets moved by `shift`."""
+        """Gives these tokens, with their offsets moved by `shift`."""
         rows = slice(start, stop)
         kept = range(len(self))[rows]
         surfaces = {at - start: text for at, text in self.surfaces.items() if at in kept}
@@ -99,7 +99,7 @@ class Columns:
         return parts
 
     def piece_around(self, index: int) -> range:
-        """The positions of all the tokens that share a piece with this one."""
+        """Gives the positions of all the tokens that share a piece with this one."""
         at = int(self._piece_edges.searchsorted(index, "right"))
         return range(self._piece_edges[at - 1], self._piece_edges[at])
 
@@ -108,6 +108,6 @@ class Columns:
         return np.append(np.flatnonzero(self.pieces != CONTINUES), len(self))
 
     def piece_text(self, index: int) -> str | None:
-        """What the model was given to make this token, or None if the model did not make it."""
+        """Gives the piece from which the model made this token, or None if it did not."""
         which = self.pieces[self.piece_around(index).start]
         return self.piece_texts[which] if which >= 0 else None

@@ -18,7 +18,10 @@ _TIDY = (" .", " ?", " !", " ,", " ' ", " n't", " 'm", " do not", " 's", " 've",
 class Decoder(ABC):
     @abstractmethod
     def decode(self, tokens: list[str], *, lossless: bool) -> list[str]:
-        """With `lossless`, bytes that are not UTF-8 become surrogate escapes and not U+FFFD."""
+        """Rewrites the tokens on their way back to text.
+
+        With `lossless`, bytes that are not UTF-8 become surrogate escapes and not U+FFFD.
+        """
 
 
 def _tidy(text: str) -> str:
@@ -28,7 +31,7 @@ def _tidy(text: str) -> str:
 
 
 def _group_fallback(tokens: list[str]) -> list[str | bytes]:
-    """The tokens, with each run of the likes of `<0x0A>` turned into bytes."""
+    """Gives the tokens, with each run of the likes of `<0x0A>` turned into bytes."""
     result: list[str | bytes] = []
     for is_byte, group in groupby(tokens, lambda t: byte_level.fallback_byte(t) is not None):
         run = list(group)

@@ -54,7 +54,7 @@ class ByteLevel(Rewrite):
         return byte_level.spell(text.encode())
 
     def apply_to_all(self, texts: list[str]) -> list[str]:
-        """In one call, with NUL between the texts, unless they hold that themselves."""
+        """Spells all texts in one call, with NUL between them, unless they hold that."""
         unique = dict.fromkeys(texts)
         spelled = self.rewrite("\0".join(unique)).split(self.rewrite("\0"))
         if len(spelled) != len(unique):
@@ -112,7 +112,7 @@ class Replace(Rewrite):
         return self.context_free and self.pattern.source not in "".join(texts)
 
     def sources(self, text: str) -> IntArray:
-        """The content takes the place of the last character that was matched."""
+        """Traces the content to the last character that was matched."""
         copies = np.ones(len(text) + 1, np.int64)  # shifted by one, to make room for NOWHERE
         copies[0] = 0
         if self.context_free:
@@ -135,7 +135,7 @@ class HangulInitials(CharRewrite):
         return chr(self._FIRST_INITIAL + initial) if 0 <= initial < self._INITIALS else char
 
     def as_replacements(self) -> Iterator[Replace]:
-        """The same, in stages that `tokenizer.json` has."""
+        """Gives stages that do the same, and that `tokenizer.json` has."""
         for initial in range(self._INITIALS):
             start = self._FIRST_SYLLABLE + initial * self._SYLLABLES_EACH
             first, last = chr(start), chr(start + self._SYLLABLES_EACH - 1)

@@ -36,7 +36,7 @@ class Pieces:
         return Pieces([text] if text else [], [], origins)
 
     def __iter__(self) -> Iterator[str | FoundToken]:
-        """In the text's order: text for the model, or an added token."""
+        """Yields each text for the model and each added token, in the text's order."""
         found = iter(self.found)
         return (text or next(found) for text in self.texts)
 
@@ -46,18 +46,18 @@ class Pieces:
 
     @property
     def spelled(self) -> list[str]:
-        """The text of each piece, added tokens included."""
+        """Gives the text of each piece, added tokens included."""
         return [piece if isinstance(piece, str) else piece.text for piece in self]
 
     def ids(self, ids_of: Callable[[str], Iterable[int]]) -> list[int]:
-        """The ids of all pieces. `ids_of` stands for the model."""
+        """Gives the ids of all pieces. `ids_of` stands for the model."""
         ids: list[int] = []
         for piece in self:
             ids += ids_of(piece) if isinstance(piece, str) else [piece.token.id]
         return ids
 
     def spans(self) -> IntArray:
-        """The span of each piece in the original."""
+        """Gives the span of each piece in the original."""
         assert self.origins is not None
         sizes = lengths(self.texts)
         starts, plain = starts_of(sizes), sizes > 0

@@ -117,7 +117,7 @@ class TemplateProcessing(PostProcessor):
 
     @staticmethod
     def around(before: tuple[int, ...], after: tuple[int, ...]) -> "TemplateProcessing":
-        """The template that puts the same ids around each text."""
+        """Gives the template that puts the same ids around each text."""
 
         def wrap(name: Literal["A", "B"], type_id: int) -> tuple[Slot, ...]:
             return tuple(Slot(content, type_id) for content in (before, name, after) if content)
@@ -137,7 +137,7 @@ class TemplateProcessing(PostProcessor):
 
 
 def renumbered(processor: PostProcessor, ids: Mapping[int, int]) -> PostProcessor:
-    """With each id that it inserts replaced, if `ids` has another for it."""
+    """Replaces each id that the processor inserts, if `ids` has another for it."""
 
     def slot(old: Slot) -> Slot:
         if isinstance(old.content, str):

@@ -35,7 +35,7 @@ def joins_previous(behavior: Behavior, after_delimiter: bool, is_delimiter: bool
 
 
 def _join_neighbours(parts: list[tuple[int, int, bool]], behavior: Behavior) -> list[Span]:
-    """The pieces, given the text as (start, end, is a delimiter)."""
+    """Gives the pieces, given the text as (start, end, is a delimiter)."""
     if behavior == "Removed":
         return [(start, end) for start, end, delimiter in parts if not delimiter]
     spans: list[Span] = []
@@ -74,7 +74,7 @@ class Split(Cut):
 
     @property
     def keeps_matches(self) -> bool:
-        """True if each match becomes a piece."""
+        """Tells whether each match becomes a piece."""
         return self.behavior == "Isolated" or (self.behavior == "Removed" and self.invert)
 
     def apply(self, text: str) -> list[str]:
@@ -177,7 +177,7 @@ class FixedLength(Cut):
 
 class UnicodeScripts(Cut):
     def spans(self, text: str) -> list[Span]:
-        """As in tokenizers, what comes before the first character with a script is lost."""
+        """Cuts where the script changes. As in tokenizers, what precedes the first is lost."""
         starts, current = [], 0
         for place, script in enumerate(map(unicode.script_number, text)):
             if script and script != current:
@@ -252,7 +252,7 @@ class MarkedWords(Split):
 
 
 def bytes_split_by(pattern: Pattern | None, *, drop_unmatched: bool = False) -> tuple[Stage, ...]:
-    """The pre-tokenizers of a byte-level vocabulary that has one split pattern, or none."""
+    """Gives the pre-tokenizers of a byte-level vocabulary that has one split pattern, or none."""
     if pattern is None or pattern.source == splits.GPT2:
         return (ByteLevel(add_prefix_space=False, use_regex=pattern is not None),)
     drops = drop_unmatched and pattern.source not in splits.LINEAR
@@ -261,7 +261,7 @@ def bytes_split_by(pattern: Pattern | None, *, drop_unmatched: bool = False) -> 
 
 
 def chosen_pattern(split: str | None) -> Pattern | None:
-    """The pattern that a user means by a name, by "none", or by a regular expression."""
+    """Gives the pattern that a user means by a name, by "none", or by a regular expression."""
     if split is None or split == "none":
         return None
     pattern = Pattern(splits.BY_NAME.get(split, split), "fancy_regex")

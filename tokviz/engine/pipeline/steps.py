@@ -33,7 +33,7 @@ class Step(Stage):
 
     @property
     def context_free(self) -> bool:
-        """True if it treats each character alone, so that all pieces can be aligned in one go."""
+        """Tells whether it treats each character alone, so that all pieces are aligned at once."""
         return False
 
     @property
@@ -42,24 +42,24 @@ class Step(Stage):
 
     @abstractmethod
     def apply(self, text: str) -> list[str]:
-        """The pieces that the text becomes. None of them is empty."""
+        """Gives the pieces that the text becomes. None of them is empty."""
 
     def is_idle_on(self, texts: list[str]) -> bool:
         """Tells whether a quick look shows that the step has nothing to do."""
         return False
 
     def apply_to_all(self, texts: list[str]) -> list[str]:
-        """Once for each distinct text, as most pieces of a long text repeat. Empty ones stay."""
+        """Applies the step once for each distinct text, as most repeat. Empty ones stay."""
         results = {text: self.apply(text) if text else [""] for text in dict.fromkeys(texts)}
         return list(chain.from_iterable(map(results.__getitem__, texts)))
 
     @abstractmethod
     def sources(self, text: str) -> IntArray:
-        """For each character of those pieces, an index into the text."""
+        """Gives for each character of those pieces an index into the text."""
 
     @property
     def keeps_characters(self) -> bool:
-        """True if the step only cuts, so that there is nothing to align."""
+        """Tells whether the step only cuts, so that there is nothing to align."""
         return False
 
 

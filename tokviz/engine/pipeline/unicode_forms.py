@@ -18,7 +18,7 @@ _Weighted = tuple[str, int]  # a character, and how many input characters it use
 
 @cache
 def _affected() -> re.Pattern[str]:
-    """Stretches that Unicode 9 may change. Its rules for them hold in all later versions."""
+    """Matches what Unicode 9 may change. Its rules for that hold in all later versions."""
     bases, changes = map(unicode.ranges, ("normalization_bases", "normalization_changes"))
     return re.compile(rf"(?=[^\x00-\x7f]|.[^\x00-\x7f])[{bases}]?[{changes}]+")
 

@@ -32,7 +32,7 @@ class _Sums:
 
 
 def count_tokens(tokenizer: Tokenizer, corpus: Corpus, report: Report = silent) -> FileCounts:
-    """Each text counts as if encoded whole, with no special tokens added."""
+    """Counts each text's tokens as if it were encoded whole, with no special tokens added."""
     run = scan_corpus(tokenizer, corpus, partial(_count, tokenizer.model.unk_id), _Sums(), report)
     deque(run, maxlen=0)
     tokens = {str(run.reader.files.get(name, name)): n for name, n in run.sum.tokens.items()}

@@ -36,7 +36,7 @@ class Measure:
 def measure(
     tokenizers: Sequence[Tokenizer], corpus: Corpus, by_line: bool = False, report: Report = silent
 ) -> tuple[list[Measure], list[str]]:
-    """Each tokenizer's measure of the whole corpus, and notes on the files."""
+    """Gives each tokenizer's measure of the whole corpus, and notes on the files."""
     runs = (measurements(tokenizer, corpus, by_line, report) for tokenizer in tokenizers)
     results = [next(each for each in run if each.whole) for run in runs]
     return results, results[-1].notes if results else []
@@ -45,7 +45,7 @@ def measure(
 def measurements(
     tokenizer: Tokenizer, corpus: Corpus, by_line: bool = False, report: Report = silent
 ) -> Iterator[Measure]:
-    """A measure of the corpus's start, then about one a second, and last that of the whole.
+    """Yields a measure of the corpus's start, then about one a second, and last the whole.
 
     No special tokens are added. Each text counts as if encoded whole, or else `by_line`.
     """

@@ -22,7 +22,7 @@ class Metric(NamedTuple):
     gains_by_loss: bool = False  # by losing text
 
     def show(self, value: object, *, loses: bool = False) -> str:
-        """A figure that a loss flatters stands in brackets."""
+        """Formats a figure, in brackets if lost text makes it look better than it is."""
         if value is None:
             return "–"
         shown = format(value, self.layout)
@@ -98,14 +98,14 @@ class Loss:
 
     @property
     def reason(self) -> str:
-        """Short enough for a legend, and empty if nothing is lost."""
+        """Names the loss briefly enough for a legend. It is empty if nothing is lost."""
         if self.unknown or self.dropped:
             return "loses text"
         return "loses whitespace" if self else ""
 
 
 def loss_rows(losses: Sequence[Loss]) -> list[list[str]]:
-    """For a table with a column for each tokenizer: a row for each kind of loss that occurs."""
+    """Makes a row for each kind of loss that occurs, with a column for each tokenizer."""
     counts = {
         "Unknown tokens": [each.unknown for each in losses],
         "Dropped characters": [each.dropped for each in losses],
@@ -115,7 +115,7 @@ def loss_rows(losses: Sequence[Loss]) -> list[list[str]]:
 
 
 def gini(costs: Sequence[int]) -> float | None:
-    """Half the mean difference between two costs, over the mean cost. 0 where all are equal."""
+    """Gives half the mean difference between two costs, over the mean cost."""
     count = len(costs)
     # In rising order, a cost exceeds the `place` before it and falls short of the rest.
     differences = sum((2 * place - count + 1) * cost for place, cost in enumerate(sorted(costs)))
@@ -131,6 +131,7 @@ def _spaces_part_the_words(tally: Tally) -> bool:
 
 
 def figures(measure: Measure, tally: Tally, corpus: str) -> Figures:
+    """Works out one row of the table, for a file or for the whole corpus."""
     tokens, spaced = tally.ids.total(), _spaces_part_the_words(tally)
     shares = tally.ids.counts / max(tokens, 1)
     entropy = abs(log2((shares**_ALPHA).sum()) / (1 - _ALPHA)) if tokens else None

@@ -65,7 +65,7 @@ class Tallier:
         self._splits_character = cache(self._ends_inside_character)
 
     def __reduce__(self) -> tuple[object, ...]:
-        """What it remembers is cheaper to make again than to send to another process."""
+        """Pickles only the tokenizer, since what is remembered is cheaper to make again."""
         return Tallier, (self._tokenizer,)
 
     def __call__(self, batch: CorpusBatch, split: SplitBatch) -> Tallies:

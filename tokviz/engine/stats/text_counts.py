@@ -45,7 +45,7 @@ class _Kind(IntFlag):
 
 @lru_cache(maxsize=256)
 def _loses_gap(tokenizer: Tokenizer, gap: str) -> bool:
-    """True if this whitespace between two words acts as one space would, or as none."""
+    """Tells whether this whitespace between two words acts as one space would, or as none."""
     pieces = tokenizer.split(f"a{gap}b").for_model
     if any(pieces == tokenizer.split(f"a{other}b").for_model for other in {"", " "} - {gap}):
         return True
@@ -53,7 +53,7 @@ def _loses_gap(tokenizer: Tokenizer, gap: str) -> bool:
 
 
 def _follows(marks: BoolArray, edges: IntArray) -> BoolArray:
-    """Whether the character before each is marked, within the same segment."""
+    """Tells for each character whether the one before it is marked, within its segment."""
     shifted = np.append(False, marks)
     shifted[edges] = False
     return shifted[:-1]
@@ -70,7 +70,7 @@ class TextCounter:
         self._is_whole: dict[str, bool] = {}
 
     def count(self, segments: Sequence[Segment]) -> dict[str, IntArray]:
-        """By the name of a tally's field, the count for each segment."""
+        """Gives each segment's counts, by the names of a tally's fields."""
         texts = [text for _, text in segments]
         joined = "".join(texts)
         codes, edges = code_points(joined), edges_of(lengths(texts))
@@ -95,7 +95,7 @@ class TextCounter:
         }
 
     def losses(self, text: str) -> tuple[int, int]:
-        """Its dropped characters and its lost whitespace. Unlike `count`, this encodes no word."""
+        """Counts dropped characters and lost whitespace. Unlike `count`, it encodes no word."""
         codes = code_points(text)
         dropped, lost = self._losses(codes, self._kinds_of(codes), edges_of(lengths([text])))
         return int(dropped[0]), int(lost[0])

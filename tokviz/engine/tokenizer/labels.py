@@ -49,6 +49,7 @@ def _part(char: str, first: bool) -> tuple[str, Style]:
 
 
 def label_of_bytes(data: bytes, kind: TokenKind = "normal", token_id: int = 0) -> Label:
+    """Labels some bytes, with what cannot be seen made visible and a long run cut short."""
     text = data[: 4 * _MAX_CHARACTERS + 4].decode(errors="surrogateescape")
     singles = [_part(char, place == 0) for place, char in enumerate(text[:_MAX_CHARACTERS])]
     if len(text) > _MAX_CHARACTERS:
@@ -69,7 +70,7 @@ def plain(phrase: Phrase) -> str:
 
 
 def printable(text: str) -> str:
-    """Text that cannot act on a terminal. Line feeds and tabs stay."""
+    """Escapes whatever could act on a terminal. Line feeds and tabs stay."""
 
     def escaped(match: re.Match[str]) -> str:
         code = ord(match[0])
@@ -95,11 +96,11 @@ class Labels:
         return self._made[token_id]
 
     def has_made(self, label: Label) -> bool:
-        """True if it is the label of one of this tokenizer's tokens."""
+        """Tells whether it is the label of one of this tokenizer's tokens."""
         return self._made.get(label.id) is label
 
     def bytes_of(self, spelling: str) -> bytes:
-        """What a token or a piece, as the model spells it, stands for."""
+        """Gives what a token or a piece, as the model spells it, stands for."""
         if self._byte_level:
             return byte_level.unspell(spelling)
         return (spelling.replace("▁", " ") if self._marks_spaces else spelling).encode()
@@ -108,18 +109,18 @@ class Labels:
         return label_of_bytes(self.bytes_of(spelling), token_id=sum(map(ord, spelling[:64])))
 
     def of_symbol(self, symbol: int) -> Label:
-        """BPE starts from ids, and from `~code` for a character with no token."""
+        """Labels a symbol of BPE: an id, or `~code` for a character with no token."""
         return self[symbol] if symbol >= 0 else self.of_spelling(chr(~symbol))
 
     def data_of(self, token_id: int) -> bytes:
-        """A label's bytes, without the cost of the label."""
+        """Gives a label's bytes, without the cost of the label."""
         spelling = self._model.vocab.spellings.get(token_id)
         if spelling is None or token_id in self._added or spelling.startswith("<0x"):
             return self[token_id].data
         return self.bytes_of(self.split_marks(spelling)[1])
 
     def split_marks(self, spelling: str) -> tuple[str, str, str]:
-        """A prefix such as ##, the token proper, and a suffix such as </w>."""
+        """Cuts a spelling into a prefix such as ##, the token proper, and a suffix such as </w>."""
         rest = spelling.removeprefix(self._model.continuing_subword_prefix) or spelling
         core = rest.removesuffix(self._model.end_of_word_suffix) or rest
         return spelling[: len(spelling) - len(rest)], core, rest[len(core) :]
@@ -139,7 +140,7 @@ class Labels:
         return self.of_token(spelling, token_id)
 
     def of_token(self, spelling: str, token_id: int) -> Label:
-        """An ordinary token, which need not be in the vocabulary yet."""
+        """Labels an ordinary token, which need not be in the vocabulary yet."""
         prefix, core, suffix = self.split_marks(spelling)
         label = label_of_bytes(self.bytes_of(core))
         parts: list[tuple[str, Style]] = [(prefix, "faint"), *label.parts, (suffix, "faint")]
@@ -156,7 +157,7 @@ def labels_of(tokenizer: Tokenizer) -> Labels:
 
 
 def is_partial(data: bytes) -> bool:
-    """True for bytes that hold part of a character."""
+    """Tells whether the bytes hold part of a character."""
     return not data.isascii() and data.decode(errors="ignore").encode() != data
 
 

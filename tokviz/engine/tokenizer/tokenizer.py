@@ -54,7 +54,7 @@ class Tokenizer:
     meta: Metadata = field(default_factory=Metadata)
 
     def __getstate__(self) -> dict[str, object]:
-        """What is derived is cheaper to make again than to send to another process."""
+        """Pickles only the stages, since what is derived is cheaper to make again."""
         return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def warm_up(self) -> Iterator[object]:
@@ -68,14 +68,14 @@ class Tokenizer:
         return self.with_metadata(notes=self.meta.notes + notes)
 
     def with_metadata(self, **changes: Any) -> "Tokenizer":
-        """With these fields of the metadata changed."""
+        """Gives a copy with these fields of the metadata changed."""
         return replace(self, meta=replace(self.meta, **changes))
 
     def named(self, name: str) -> "Tokenizer":
         return self.with_metadata(name=name)
 
     def with_added_token(self, token: AddedToken) -> "Tokenizer":
-        """A spelling that has an id keeps it. A new one gets the id after the highest."""
+        """Adds a token. A spelling that has an id keeps it, and a new one gets the next id."""
         token_id = self.token_to_id(token.content)
         if token_id is None:
             token_id = self.highest_id + 1
@@ -89,7 +89,10 @@ class Tokenizer:
         return result
 
     def as_special(self, text: str) -> AddedToken:
-        """The entry that makes this spelling special. One that is added already keeps its flags."""
+        """Gives the entry that makes this spelling special.
+
+        One that is added already keeps its flags.
+        """
         known = next((t for t in self.added_tokens if t.content == text), AddedToken(0, text))
         return replace(known, special=True)
 
@@ -101,7 +104,7 @@ class Tokenizer:
 
     @cached_property
     def spellings(self) -> dict[int, str]:
-        """As in tokenizers, a `normalized` added token is spelled as the normalizers leave it."""
+        """Spells every id. As in tokenizers, a `normalized` added token is normalized first."""
         return self.model.vocab.spellings | {
             token.id: self.normalize(token.content) if token.normalized else token.content
             for token in self.added_tokens
@@ -129,7 +132,7 @@ class Tokenizer:
         return token_id in self.model.vocab.spellings or token_id in self.added_by_id
 
     def spell(self, token_id: int) -> str:
-        """Empty for an id with no token, which a post-processor can still insert."""
+        """Spells an id. One with no token, which a post-processor can insert, is empty."""
         return self.spellings.get(token_id, "")
 
     @cached_property
@@ -142,7 +145,7 @@ class Tokenizer:
 
     @property
     def bpe(self) -> BPE | None:
-        """For what only merges make possible, such as training further or cutting down."""
+        """Gives the model if it is BPE, which alone can be trained further or cut down."""
         return self.model if isinstance(self.model, BPE) else None
 
     @property
@@ -161,7 +164,7 @@ class Tokenizer:
         specials: Specials = "parse",
         locate: bool = False,
     ) -> Columns:
-        """The tokens of one text or two. They have offsets only with `locate`."""
+        """Encodes one text or two by the plain loop. The tokens have offsets only with `locate`."""
         texts = [text] if pair is None else [text, pair]
         parts = [
             self.tokenize(self.split(each, specials, locate=locate), type_id)
@@ -170,7 +173,7 @@ class Tokenizer:
         return self.post_process(parts, add_special_tokens=add_special_tokens, locate=locate)
 
     def plain_ids(self, text: str, options: EncodeOptions) -> list[int]:
-        """The ids by the plain loop, which is the quicker way for a short text."""
+        """Gives the ids by the plain loop, which is the quicker way for a short text."""
         ids = self.split(text, options.specials).ids(self.model.ids)
         around = self._around[options.add_special_tokens]
         return [token_id for each in around for token_id in (ids if each == TEXT else [each])]
@@ -180,7 +183,7 @@ class Tokenizer:
         return [self.wrap([TEXT], add_special_tokens=add) for add in (False, True)]
 
     def surroundings(self, add_special_tokens: bool = True) -> tuple[list[int], list[int]] | None:
-        """What post-processors put before a text and after it. None if they repeat or drop it."""
+        """Gives the ids put before a text and after it, or None if it is repeated or dropped."""
         around = self._around[add_special_tokens]
         if around.count(TEXT) != 1:
             return None
@@ -195,7 +198,7 @@ class Tokenizer:
         return Columns.joined(parts)
 
     def wrap(self, ids: list[int], *, add_special_tokens: bool = True) -> list[int]:
-        """The ids with whatever the post-processors put around one text."""
+        """Gives the ids with whatever the post-processors put around one text."""
         parts = [Columns.inserted(ids, 0)]
         whole = self.post_process(parts, add_special_tokens=add_special_tokens, locate=False)
         wrapped: list[int] = whole.ids.tolist()
@@ -212,7 +215,7 @@ class Tokenizer:
         locate: bool = False,
         within: Sequence[Span] | None = None,
     ) -> Pieces:
-        """The pieces that the model is given."""
+        """Gives the pieces that the model is given."""
         stages = self.stages(text, specials, locate=locate, within=within)
         _, pieces = deque(stages, maxlen=1).pop()
         return pieces
@@ -220,7 +223,7 @@ class Tokenizer:
     def stages(
         self, text: str, specials: Specials, *, locate: bool, within: Sequence[Span] | None = None
     ) -> Iterator[tuple[Stage | AddedTokenMatcher, Pieces]]:
-        """Each stage before the model, with the pieces that it leaves.
+        """Yields each stage before the model, with the pieces that it leaves.
 
         Given `within`, the policy holds only there, and special tokens elsewhere are parsed.
         """
@@ -299,7 +302,7 @@ class Tokenizer:
     def decode(
         self, ids: Iterable[int], *, skip_special_tokens: bool = False, lossless: bool = False
     ) -> str:
-        """With `lossless`, bytes that are not UTF-8 come back as surrogate escapes."""
+        """Gives the text. With `lossless`, bytes that are not UTF-8 become surrogate escapes."""
         try:
             tokens = list(map(self.spellings.__getitem__, ids))
         except KeyError as error:

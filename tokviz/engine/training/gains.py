@@ -74,7 +74,7 @@ class _Tally:
     """One corpus under both tokenizers."""
 
     def __init__(self, tokenizer: Tokenizer, base: Tokenizer, savings: dict[int, int]) -> None:
-        """`savings` has, for each new id, how many tokens fewer its own text takes."""
+        """Takes `savings`, which has for each new id how many tokens fewer its own text takes."""
         self._tokenizer, self._base, self._savings = tokenizer, base, savings
         self.before = self.after = self.lines = 0
         self.changed_lines: set[int] = set()  # their numbers, through all the texts
@@ -124,7 +124,7 @@ class _Tally:
                 self.damaged[token_id][spelled] += 1
 
     def _gains(self, ids: IntArray, words: IntArray, saved: IntArray) -> IntArray:
-        """For each use of a new token, given its word and what each word of the text saves."""
+        """Gives the gain of each use of a new token, from its word and what each word saves."""
         gains = np.array([self._savings[token_id] for token_id in ids.tolist()])
         # An added token also changes how the text around it is cut. That goes to its account.
         rest = saved - np.bincount(words, gains, len(saved)).astype(np.int64)
@@ -141,6 +141,7 @@ def measure_gains(
     most_characters: int | None = None,
     report: Report = silent,
 ) -> Gains:
+    """Works out what each new token saves in the corpus, and what it changes in the other."""
     if not extends(tokenizer, base):
         raise TokvizError(
             f"{tokenizer.meta.name} is not {base.meta.name} with more tokens. Give one that "
@@ -177,14 +178,14 @@ def measure_gains(
 
 
 def extends(tokenizer: Tokenizer, base: Tokenizer) -> bool:
-    """True if it has every token of the base's model under the same id, and more tokens."""
+    """Tells whether it has every token of the base's model under the same id, and more tokens."""
     own, old = tokenizer.model.vocab.spellings, base.model.vocab.spellings
     has_more = len(own) > len(old) or tokenizer.added_by_id.keys() > base.added_by_id.keys()
     return has_more and (own is old or old.items() <= own.items())
 
 
 def _new_ids(tokenizer: Tokenizer, base: Tokenizer) -> set[int]:
-    """With any old token that has been added, and so is now matched even inside words."""
+    """Gives the new ids, and any old token that has been added and so matches inside words."""
     added = tokenizer.added_by_id.keys() - base.added_by_id.keys()
     return added | (tokenizer.spellings.keys() - base.spellings.keys())
 
@@ -204,14 +205,14 @@ def _fill(tally: _Tally, parts: Iterator[tuple[str, str]], room: int | None) -> 
 
 
 def _encode(tokenizer: Tokenizer, text: str, left_context: int) -> _Encoded:
-    """Without the tokens of the characters that only come before the text."""
+    """Encodes a text, and leaves out the tokens of its left context."""
     (tokens,) = encode_many(tokenizer, [text], locate=True)
     own = tokens.offsets[:, 1] > left_context if left_context else slice(None)
     return _Encoded(tokens.ids[own], *tokens.offsets[own].T)
 
 
 def _word_starts(text: str, *encodings: _Encoded) -> IntArray:
-    """Words that share a token count as one."""
+    """Finds where the words begin. Words that share a token count as one."""
     crossing = np.zeros(len(text) + 2, np.int64)
     for _, starts, ends in encodings:
         np.add.at(crossing, starts + 1, 1)

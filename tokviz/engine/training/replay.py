@@ -11,7 +11,7 @@ from tokviz.engine.training.unigram.round_log import RoundLog
 
 
 def frames_of(log: TrainingLog, *, underscore: bool = False) -> Iterator[Frame]:
-    """One before each step, and one for the result. `underscore` shows </w> as _.
+    """Gives a frame before each step, and one for the result. `underscore` shows </w> as _.
 
     Unless `log.is_small`, they show a few frequent words, and there may be thousands of frames.
     """

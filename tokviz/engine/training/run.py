@@ -15,6 +15,7 @@ from tokviz.engine.training.unigram.round_run import learn_in_rounds
 def learn(
     corpus: Corpus, options: TrainingOptions, replay_options: ReplayOptions, report: Report = silent
 ) -> TrainingLog:
+    """Counts the corpus's words, trains the chosen model on them, and gives the run's log."""
     options.validate()
     splitter = untrained(options).with_special_tokens(options.special_tokens)
     with collection_paused():
@@ -32,5 +33,5 @@ def learn(
 def train_reporting(
     corpus: Corpus, options: TrainingOptions, replay_options: ReplayOptions, report: Report
 ) -> list[str]:
-    """For a caller that builds the log from the reports, and so needs only the notes."""
+    """Trains and gives only the notes, for a caller that builds the log from the reports."""
     return learn(corpus, options, replay_options, report).notes

@@ -55,7 +55,7 @@ _LAYOUTS = (
 
 
 def read_count_list(text: str, name: str = "the corpus") -> list[tuple[int, str]]:
-    """Each count and its word, in their order. A heading such as "word,count" is passed over."""
+    """Reads each count and its word, in order. A heading such as "word,count" is passed over."""
     stripped = (line.strip(WHITESPACE) for line in _LINE_END.split(text))
     lines = [(number, line) for number, line in enumerate(stripped, 1) if line.strip(",;")]
     if lines and _is_heading(lines[0][1]):
@@ -80,7 +80,7 @@ def read_count_list(text: str, name: str = "the corpus") -> list[tuple[int, str]
 
 
 def _read_running(text: str) -> list[tuple[int, str]]:
-    """As in "5 low, 2 lowest". Empty if the text is no such list."""
+    """Reads a list such as "5 low, 2 lowest". Gives nothing if the text is no such list."""
     parts = (part for line in text.split("\n") for part in _BETWEEN_ENTRIES.split(line))
     written = list(filter(None, (part.strip(WHITESPACE) for part in parts)))
     for layout in _LAYOUTS:
@@ -91,7 +91,7 @@ def _read_running(text: str) -> list[tuple[int, str]]:
 
 
 def _read_python(text: str) -> list[tuple[int, str]]:
-    """As in `("hug", 10), ("pug", 5)` or `{"hug": 10}`. Empty if the text is no such list."""
+    """Reads a list such as `("hug", 10), ("pug", 5)` or `{"hug": 10}`, or gives nothing."""
     if not text.startswith(("(", "[", "{")):
         return []
     try:
@@ -104,6 +104,7 @@ def _read_python(text: str) -> list[tuple[int, str]]:
 
 
 def as_count_list(counts: Mapping[object, object]) -> str:
+    """Writes word counts as lines such as "5 low", and refuses any that could not be read back."""
     for word, times in counts.items():
         if not _is_entry(word, times):
             raise TokvizError(

@@ -44,14 +44,14 @@ class Frame:
     sentence: Phrase
 
     def leading(self, number: int) -> list[Candidate]:
-        """So many candidates: the highest, with up to half the room kept for chosen ones."""
+        """Gives so many of the highest candidates, with up to half the room for chosen ones."""
         places = range(len(self.candidates))
         chosen = [place for place in places if self.candidates[place].chosen]
         shown = list(dict.fromkeys([*chosen[: max(number // 2, 1)], *places]))[:number]
         return [self.candidates[place] for place in sorted(shown)]
 
     def asked(self, guesses: Sequence[Candidate] = ()) -> "Frame":
-        """With nothing that gives the answer away, besides the scores of wrong guesses."""
+        """Leaves out all that gives the answer away, besides the scores of wrong guesses."""
         sentence: Phrase = [self.question]
         if guesses:
             guess = guesses[-1]
@@ -78,7 +78,7 @@ def corpus_title(shown: int, distinct: int) -> str:
 
 
 def listed(phrases: Sequence[Phrase]) -> Phrase:
-    """As in "a, b and c"."""
+    """Joins the items as in "a, b and c"."""
     phrase: Phrase = []
     for place, each in enumerate(phrases):
         phrase += [*([" and " if place == len(phrases) - 1 else ", "] if place else []), *each]

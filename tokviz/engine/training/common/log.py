@@ -59,21 +59,21 @@ class TrainingLog(ABC):
     @property
     @abstractmethod
     def outcome(self) -> str:
-        """What has been learned, as in "743 merges"."""
+        """Says what has been learned, as in "743 merges"."""
 
     @property
     @abstractmethod
     def stopped_note(self) -> str:
-        """What a run leaves, if it is stopped here."""
+        """Says what a run leaves, if it is stopped here."""
 
     @property
     def is_small(self) -> bool:
-        """True if the whole run can be set out as in a textbook."""
+        """Tells whether the whole run can be set out as in a textbook."""
         return len(self.words) == self.distinct_words and not self.continues_a_base
 
     @property
     def is_empty(self) -> bool:
-        """True if the vocabulary is still the one that the run was given."""
+        """Tells whether the vocabulary is still the one that the run was given."""
         return False
 
     @abstractmethod
@@ -84,22 +84,22 @@ class TrainingLog(ABC):
 
     @abstractmethod
     def vocab_sizes(self) -> IntArray:
-        """Before the first step, and after each."""
+        """Gives the vocabulary's size before the first step, and after each."""
 
     @abstractmethod
     def token_counts(self, *, held_out: bool) -> IntArray:
-        """What the corpus takes before the first step, and after each."""
+        """Gives what the corpus takes before the first step, and after each."""
 
     @abstractmethod
     def sample_tokens(self, steps: int) -> list[Label]:
-        """The sample, as the vocabulary after so many steps cuts it."""
+        """Gives the sample, as the vocabulary after so many steps cuts it."""
 
     @cached_property
     def _split_sample(self) -> Sample:
         return Sample(self.start.with_special_tokens(self.options.special_tokens), self.sample)
 
     def tokenizer(self, steps: int | None = None) -> Tokenizer:
-        """The finished vocabulary after so many steps, or after all."""
+        """Gives the finished vocabulary after so many steps, or after all."""
         grown = replace(self.start, model=self.model(self.step_count if steps is None else steps))
         grown = grown.with_special_tokens(self.options.special_tokens)
         if self.options.model == "wordpiece":
@@ -131,7 +131,7 @@ def size_with_special_tokens(start: Tokenizer, options: TrainingOptions) -> int:
 
 
 def _with_bert_ends(tokenizer: Tokenizer) -> Tokenizer:
-    """[CLS] and [SEP] go around each text, if both are special tokens."""
+    """Puts [CLS] and [SEP] around each text, if both are special tokens."""
     ids = {token.content: token.id for token in tokenizer.added_tokens}
     if not {"[CLS]", "[SEP]"} <= ids.keys():
         return tokenizer

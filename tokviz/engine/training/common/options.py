@@ -58,11 +58,11 @@ class TrainingOptions:
         return not self.base and self.model == "bpe" and not from_characters
 
     def tokens_to_learn(self, first_size: int) -> int:
-        """Given the size with only the alphabet or the base, and the special tokens."""
+        """Gives how many to learn, from the size of the alphabet or base with special tokens."""
         return self.add or max((self.vocab_size or 0) - first_size, 0)
 
     def continuing(self, base: Tokenizer) -> "TrainingOptions":
-        """With this base, and without the choices that its pipeline settles."""
+        """Sets this base, and clears the choices that its pipeline settles."""
         plain = replace(self, split=USUAL, alphabet=USUAL, normalize=(), split_digits=False)
         return replace(plain, base=base, end_of_word="glued", estimate="em")
 

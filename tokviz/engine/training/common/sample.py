@@ -14,7 +14,7 @@ class Sample:
         self._pieces = [piece or next(added) for piece in pieces.texts]
 
     def tokens(self, cut: Callable[[str], Iterable[Label]]) -> list[Label]:
-        """`cut` gives the tokens of one word."""
+        """Gives the sample's tokens, where `cut` gives those of one word."""
         return [
             token
             for piece in self._pieces

@@ -20,7 +20,7 @@ class Level(NamedTuple):
 
 
 def levels(words: Sequence[str], grows: Callable[[Level], BoolArray]) -> Iterator[Level]:
-    """`grows` says which texts of a level are worth making one character longer."""
+    """Yields the substrings of each length. `grows` says which are worth making longer."""
     text, sizes = "".join(words), lengths(words)
     codes, word_ends = code_points(text), np.repeat(np.cumsum(sizes), sizes)
     places, which, length = np.arange(len(text)), np.zeros(len(text), np.int64), 1
@@ -37,7 +37,7 @@ def levels(words: Sequence[str], grows: Callable[[Level], BoolArray]) -> Iterato
 
 
 def common_substrings(words: Mapping[str, int], min_count: int, longest: int) -> dict[str, int]:
-    """Every character, and each longer substring that occurs often enough, with their counts.
+    """Gives every character, and each longer substring that occurs often enough, with their counts.
 
     One that always goes on in the same way is left out, as the longer one serves in its place.
     """

@@ -22,7 +22,7 @@ Rule = Callable[[str], bool]
 
 @cache
 def _script(char: str) -> int:
-    """0 for what goes with any script. Punctuation and digits count as one script."""
+    """Numbers a character's script, with 0 for any. Punctuation and digits count as one script."""
     is_punctuation = unicode.category(char).startswith("P")  # such as ፡, which is Ethiopic
     script = unicode.script_number("." if is_punctuation else char)
     return 0 if char == SPACE_MARK or script == unicode.script_number(_COMBINING_ACUTE) else script
@@ -51,7 +51,7 @@ RULES: dict[str, Rule] = {
 
 
 def rules_of(base: Tokenizer) -> dict[str, Rule]:
-    """Those that a SentencePiece-style vocabulary obeys, by name. Any other kind has none."""
+    """Gives the rules that a SentencePiece-style vocabulary obeys. Any other kind has none."""
     model = base.model
     if base.is_byte_level or SPACE_MARK not in model.vocab.ids:
         return {}

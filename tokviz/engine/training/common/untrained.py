@@ -24,7 +24,7 @@ _END_OF_WORD, _UNKNOWN = "</w>", "<unk>"
 
 
 def untrained(options: TrainingOptions, words: Collection[str] = ()) -> Tokenizer:
-    """Without the new special tokens. An alphabet of characters is taken from `words`."""
+    """Builds the start, without the new special tokens. `words` gives an alphabet's characters."""
     if base := options.base:
         name = f"{base.meta.name}-continued"
         return base.with_metadata(name=name, format=Metadata.format, path=None, notes=())
@@ -58,7 +58,7 @@ def _byte_bpe(options: TrainingOptions) -> Tokenizer:
 
 
 def _character_bpe(options: TrainingOptions, words: Collection[str]) -> Tokenizer:
-    """`low` starts as l, o, w</w> with a glued mark, and as l, o, w, </w> with a separate one."""
+    """Builds BPE on characters: `low` starts as l, o, w</w>, or else as l, o, w, </w>."""
     symbols, separate = _characters(words), options.end_of_word == "separate"
     mark = _END_OF_WORD if options.end_of_word else ""
     if separate:
@@ -75,7 +75,7 @@ def _character_bpe(options: TrainingOptions, words: Collection[str]) -> Tokenize
 
 
 def _wordpiece(options: TrainingOptions, words: Collection[str]) -> Tokenizer:
-    """The usual pipeline is cased BERT's."""
+    """Builds WordPiece, whose usual pipeline is cased BERT's."""
     if options.score == "likelihood":  # as in the Hugging Face course: what occurs, as it comes
         symbols = list(dict.fromkeys(each for word in words for each in _wordpiece_symbols(word)))
     else:  # as in tokenizers, where any character can begin a word
@@ -94,12 +94,12 @@ def _wordpiece(options: TrainingOptions, words: Collection[str]) -> Tokenizer:
 
 
 def _wordpiece_symbols(word: str) -> list[str]:
-    """`hug` is h, ##u, ##g."""
+    """Spells `hug` as h, ##u, ##g."""
     return [word[0], *(f"##{char}" for char in word[1:])]
 
 
 def _unigram(options: TrainingOptions, words: Collection[str]) -> Tokenizer:
-    """The usual pipeline cuts as T5's does. With a pattern, all whitespace is kept."""
+    """Builds Unigram, which usually cuts as T5 does. With a pattern, all whitespace is kept."""
     first_cut: Stage = pre.WhitespaceSplit()
     marking = pre.Metaspace()
     if options.split != USUAL and (pattern := _pattern(options)):
@@ -113,7 +113,7 @@ def _unigram(options: TrainingOptions, words: Collection[str]) -> Tokenizer:
 
 
 def _unmarked_unigram(options: TrainingOptions, words: Collection[str]) -> Tokenizer:
-    """As in the Hugging Face course's example, where nothing stands for a space."""
+    """Builds the Hugging Face course's Unigram, in which nothing stands for a space."""
     pattern = None if options.split == USUAL else _pattern(options)
     vocab = Vocabulary.numbered([_UNKNOWN, *_characters(words)])
     return Tokenizer(

@@ -45,7 +45,7 @@ def count_words(
     held_out: Corpus | float,
     report: Report,
 ) -> CountedCorpus:
-    """`held_out` is another corpus, or the share to take from the end of each text."""
+    """Counts the words. `held_out` is another corpus, or the share to take from each text's end."""
     share = 0.0 if isinstance(held_out, Corpus) else held_out
     if not 0 <= share < 1:
         raise TokvizError(f"The share to hold out must lie between 0 and 1, not {share}. Try 0.1.")
@@ -98,7 +98,7 @@ def _read(
 
 
 def _read_counts(reader: CorpusReader, splitter: Tokenizer) -> tuple[WordCounts, str]:
-    """Each word goes through the pipeline as a text of its own."""
+    """Reads lists of counts, and puts each word through the pipeline as a text of its own."""
     words: Counter[str] = Counter()
     size, added, sample = 0, 0, ""
     for times, word in _counted_lines(reader):
@@ -118,7 +118,7 @@ def _counted_lines(reader: CorpusReader) -> Iterator[tuple[int, str]]:
 
 
 def _shown_words(words: Counter[str], opening: list[str]) -> dict[str, int]:
-    """A small corpus's come in the order of its opening."""
+    """Chooses the words for a slide. A small corpus's come in the order of its opening."""
     if len(words) <= _MOST_SHOWN_WORDS and sum(map(len, words)) <= _MOST_SHOWN_CHARACTERS:
         return {word: words[word] for word in [*opening, *words] if word in words}
     frequent = Counter({word: n for word, n in words.items() if len(word) in _FREQUENT_LENGTHS})

@@ -17,7 +17,7 @@ class CompiledTrainer:
     """It makes the same merges as `Trainer` does where a tie goes to the lowest ids."""
 
     def __init__(self, pieces: Sequence[tuple[Sequence[int], int]]) -> None:
-        """`pieces` gives each distinct piece once, as ids, with the number of times it occurs."""
+        """Counts the pairs of each distinct piece, given as ids with how often it occurs."""
         sizes = lengths([ids for ids, _ in pieces])
         symbols = np.fromiter(chain.from_iterable(ids for ids, _ in pieces), np.int32, sizes.sum())
         size = len(symbols) + len(pieces) + 1
@@ -77,7 +77,7 @@ class CompiledTrainer:
         self._leader_counts = {(left, right): count for left, right, count, _ in rows}
 
     def divisor(self, pair: Pair) -> int:
-        """A pair's score is its count divided by this."""
+        """Gives what a pair's count is divided by to make its score."""
         return 1
 
     def merge(self, pair: Pair, new_id: int) -> int:

@@ -40,7 +40,7 @@ class LikelihoodTrainer(Trainer):
         return self._symbol_counts[left] * self._symbol_counts[right]
 
     def best(self, number: int, allowed: Callable[[Pair], bool]) -> list[tuple[Pair, int]]:
-        """The pairs with the highest scores, and their counts."""
+        """Gives the pairs with the highest scores, and their counts."""
         found: dict[Pair, int] = {}
         while self._heap and len(found) < number:
             entry = heappop(self._heap)
@@ -65,7 +65,7 @@ class LikelihoodTrainer(Trainer):
         return times
 
     def _enter(self, pair: Pair) -> None:
-        """It is scored once the merge that made it has been counted."""
+        """Notes a new pair, which is scored once the merge that made it has been counted."""
         for half in pair:
             self._pairs_with[half].add(pair)
 

@@ -110,7 +110,7 @@ class MergeFrames:
         return [*pair, count, *self._reason(merge)]
 
     def _sum(self, found: list[int], total: int) -> str:
-        """As in "6 + 2 = 8 times"."""
+        """Writes the count out, as in "6 + 2 = 8 times"."""
         parts = [(n, times) for n, times in zip(found, self._counts, strict=True) if n]
         terms = [f"{n} × {times:,}" if n > 1 < times else f"{n * times:,}" for n, times in parts]
         written = " + ".join(terms)
@@ -168,7 +168,7 @@ def score_text(score: Fraction) -> str:
 
 
 def _places(row: Sequence[int], merge: LearnedMerge) -> tuple[range, ...]:
-    """Where the pair is replaced: from the left, so `aaa` has one place for (a, a)."""
+    """Finds where the pair is replaced: from the left, so `aaa` has one place for (a, a)."""
     places: list[range] = []
     for place, pair in enumerate(pairwise(row)):
         if pair == merge.pair and not (places and place in places[-1]):

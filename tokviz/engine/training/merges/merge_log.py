@@ -29,7 +29,7 @@ class LearnedMerge(NamedTuple):
 
     @property
     def leaders(self) -> list[tuple[Pair, int]]:
-        """The best pairs before this merge and their counts, if they were recorded."""
+        """Gives the best pairs before this merge and their counts, if they were recorded."""
         lefts, rights, counts = (self.leader_numbers[start::3] for start in range(3))
         return list(zip(zip(lefts, rights, strict=True), counts, strict=True))
 
@@ -39,17 +39,17 @@ class LearnedMerge(NamedTuple):
 
     @property
     def scores(self) -> dict[Pair, Fraction]:
-        """Of the leaders, from the best."""
+        """Gives the leaders' scores, from the best."""
         return dict(zip((pair for pair, _ in self.leaders), self.leader_scores, strict=True))
 
     @property
     def is_picked(self) -> bool:
-        """True if the user chose it in place of the best."""
+        """Tells whether the user chose it in place of the best."""
         return self.leader_numbers[:2] not in ((), self.pair)
 
     @property
     def ties(self) -> list[Pair]:
-        """The other leaders that score the same."""
+        """Gives the other leaders that score the same."""
         scores = self.scores
         own = scores.pop(self.pair, None)
         return [pair for pair, score in scores.items() if score == own]
@@ -92,7 +92,10 @@ class MergeLog(TrainingLog):
 
     @property
     def first_rank(self) -> int:
-        """The number of the first merge. A rank file has no list of merges, and goes by ids."""
+        """Gives the number of the first merge.
+
+        A rank file has no list of merges, and goes by ids.
+        """
         if not self.start.bpe:
             return 0
         return self.first_id if self.start.bpe.merge_count is None else self.start.bpe.merge_count
@@ -115,7 +118,7 @@ class MergeLog(TrainingLog):
         return np.array(size.tokens - np.r_[0, saved.cumsum()])
 
     def unused(self) -> BoolArray:
-        """For each merge of BPE, whether later merges used up every occurrence of its token."""
+        """Tells for each merge of BPE whether later merges used up all of its token."""
         left, right, saved = (_column(self.merges, name) for name in ("left", "right", "saved"))
         remaining = saved.copy()
         for halves in (left, right):
@@ -130,7 +133,7 @@ class MergeLog(TrainingLog):
         return self._labels[token_id] if place >= 0 else labels[token_id]
 
     def sample_tokens(self, steps: int) -> list[Label]:
-        """For BPE, that costs no more than the sample alone."""
+        """Cuts the sample. For BPE, that needs no vocabulary to be built."""
         if not self.start.bpe:  # WordPiece keeps the tokens, and forgets the merges
             ids_of = self.model(steps).ids
             return self._split_sample.tokens(lambda word: map(self.label, ids_of(word)))

@@ -89,6 +89,7 @@ def learn_merges(
     replay_options: ReplayOptions,
     report: Report,
 ) -> MergeLog:
+    """Learns merges until there are enough or no pair is left, and reports them as they come."""
     report(Progress("Counting pairs"))
     wanted = options.tokens_to_learn(size_with_special_tokens(start, options))
     characters = _characters_to_add(start, corpus.training.words, options)[:wanted]
@@ -158,7 +159,7 @@ def _text(
 
 
 def _wordpiece_ids(start: Tokenizer, words: Mapping[str, int]) -> dict[str, list[int]]:
-    """Without the words that are one unknown token, whatever is learned."""
+    """Gives each word's first ids, but for words that stay unknown whatever is learned."""
     ids, gives_up_on = start.model.vocab.ids, start.model.gives_up_on
     inner = {symbol[2:]: token_id for symbol, token_id in ids.items() if symbol.startswith("##")}
     spelled = {
@@ -168,7 +169,7 @@ def _wordpiece_ids(start: Tokenizer, words: Mapping[str, int]) -> dict[str, list
 
 
 def _mergeable_runs(start: Tokenizer, words: Mapping[str, int]) -> tuple[Rows, int]:
-    """The words as the vocabulary has them so far, and the number of tokens that join nothing.
+    """Gives the words as the vocabulary has them, and the number of tokens that join nothing.
 
     Those are unknown text, fallback bytes and tokens that are matched whole.
     """

@@ -12,7 +12,7 @@ COVERAGE = 0.9995  # of the corpus's characters, as in SentencePiece
 
 
 def missing_characters(model: BPE, words: Mapping[str, int], min_count: int) -> list[str]:
-    """From the commonest on, until the vocabulary covers enough of the corpus."""
+    """Lists characters with no token, from the commonest, until enough text is covered."""
     if model.has_id_collisions:
         return []
     missing: Counter[str] = Counter()

@@ -21,7 +21,7 @@ class Trainer:
     def __init__(
         self, pieces: Iterable[tuple[Sequence[int], int]], *, first_seen: bool = False
     ) -> None:
-        """`pieces` gives each distinct piece once, as ids, with the number of times it occurs.
+        """Counts the pairs of each distinct piece, given as ids with how often it occurs.
 
         A tie goes to the lowest (left, right) ids, or with `first_seen` to the pair that is first.
         """
@@ -46,7 +46,7 @@ class Trainer:
         heapify(self._heap)
 
     def best(self, number: int, allowed: Callable[[Pair], bool]) -> list[tuple[Pair, int]]:
-        """The most frequent pairs and their counts."""
+        """Gives the most frequent pairs and their counts."""
         found: list[tuple[Pair, int]] = []
         while self._heap and len(found) < number:
             stored, _, left, right = heappop(self._heap)
@@ -65,11 +65,11 @@ class Trainer:
         return self.counts[pair]
 
     def divisor(self, pair: Pair) -> int:
-        """A pair's score is its count divided by this."""
+        """Gives what a pair's count is divided by to make its score."""
         return 1
 
     def merge(self, pair: Pair, new_id: int) -> int:
-        """Replace the pair everywhere, from left to right. Returns the number of tokens saved."""
+        """Replaces the pair everywhere, from left to right, and gives the tokens saved."""
         symbols, before, after, counts = self._symbols, self._before, self._after, self.counts
         left, right = pair
         made: defaultdict[Pair, list[int]] = defaultdict(list)
@@ -101,7 +101,7 @@ class Trainer:
         heappush(self._heap, (-self.counts[pair], self._place(pair), *pair))
 
     def _place(self, pair: Pair) -> int:
-        """Where the pair first stands now, if that settles ties."""
+        """Gives where the pair first stands now, if that settles ties."""
         if not self._first_seen:
             return 0
         symbols, after = self._symbols, self._after

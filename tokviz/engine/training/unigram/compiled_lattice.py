@@ -16,7 +16,7 @@ class CompiledLattice:
     def __init__(
         self, words: Mapping[str, int], tokens: Sequence[str], *, whole_words: bool = True
     ) -> None:
-        """Without `whole_words`, no word may be cut into itself alone."""
+        """Finds the tokens in the words. Without `whole_words`, no word is a token of itself."""
         strings, vocabulary = Strings.of(words), trie.new_trie(Strings.of(tokens))
         self.counts = np.fromiter(words.values(), float)
         self._first_nodes = strings.edges[:-1] + np.arange(len(words))

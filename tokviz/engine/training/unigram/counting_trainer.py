@@ -15,7 +15,7 @@ from tokviz.engine.training.unigram.unigram_trainer import UnigramTrainer, log_s
 
 
 def strict_substrings(words: Mapping[str, int], longest: int) -> dict[str, int]:
-    """Each character, and each part of a word that is not the whole, with all its occurrences."""
+    """Counts each character, and each part of a word that is not the whole, wherever it occurs."""
     counts: Counter[str] = Counter()
     strict: set[str] = set()
     for word, times in words.items():
@@ -50,5 +50,5 @@ class CountingTrainer(UnigramTrainer):
         return costs
 
     def size_after(self, costs: FloatArray) -> int:
-        """A tenth go, and at least one. Two that cost nothing may each stand in for the other."""
+        """Drops a tenth, and at least one. Two that cost nothing may each replace the other."""
         return len(costs) - max(len(costs) // 10, 1)

@@ -21,7 +21,7 @@ class Lattice:
     def __init__(
         self, words: Mapping[str, int], tokens: Sequence[str], *, whole_words: bool = True
     ) -> None:
-        """Without `whole_words`, no word may be cut into itself alone."""
+        """Finds the tokens in the words. Without `whole_words`, no word is a token of itself."""
         sizes = lengths(words)
         self.counts = np.fromiter(words.values(), float)
         self._last_nodes = np.cumsum(sizes + 1) - 1
@@ -36,18 +36,18 @@ class Lattice:
         self._set_edges(starts[order], (starts + spans)[order], ids[order], depths[order])
 
     def keep(self, stays: BoolArray) -> None:
-        """Only these tokens, numbered again from 0."""
+        """Keeps only these tokens, and numbers them again from 0."""
         edges, new_ids = stays[self._ids], np.cumsum(stays) - 1
         ids = new_ids[self._ids[edges]]
         self._set_edges(self._starts[edges], self._ends[edges], ids, self._depths[edges])
 
     def expected_uses(self, scores: FloatArray) -> FloatArray:
-        """Of each token, where every cut of a word counts as much as it is probable."""
+        """Counts each token, where every cut of a word counts as much as it is probable."""
         totals, arriving = self._forward(scores, np.logaddexp)
         return self._backward(np.exp(arriving - totals[self._ends]), len(scores))
 
     def best_cuts(self, scores: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """The score of each word's best cut, and how often those cuts use each token."""
+        """Gives the score of each word's best cut, and how often those cuts use each token."""
         totals, arriving = self._forward(scores, np.maximum)
         best = np.flatnonzero(arriving == totals[self._ends])
         shares = np.zeros(len(arriving))
@@ -55,7 +55,7 @@ class Lattice:
         return totals[self._last_nodes], self._backward(shares, len(scores))
 
     def _forward(self, scores: FloatArray, combine: np.ufunc) -> tuple[FloatArray, FloatArray]:
-        """The score of all paths to each node, combined, and of those that end in each edge."""
+        """Scores all paths to each node, combined, and those that end in each edge."""
         totals, arriving = np.zeros(self._node_count), scores[self._ids]
         for layer, firsts in self._layers:
             arriving[layer] += totals[self._starts[layer]]
@@ -78,12 +78,12 @@ class Lattice:
 
 
 def _first_of_each(values: IntArray) -> IntArray:
-    """Where each run of equal values begins."""
+    """Gives where each run of equal values begins."""
     return np.flatnonzero(np.diff(values, prepend=-1))
 
 
 def _occurrences(words: list[str], tokens: Sequence[str]) -> IntArray:
-    """Three rows: the place, the length and the id of each occurrence of a token."""
+    """Gives three rows: the place, the length and the id of each occurrence of a token."""
     ids = {token: token_id for token_id, token in enumerate(tokens)}
     beginnings = {token[:size] for token in tokens for size in range(1, len(token))}
 

@@ -14,7 +14,7 @@ _MOST_SHOWN = 200  # of a large run's tokens, which start in the tens of thousan
 
 
 def round_frame(run: RoundLog, step: int) -> Frame:
-    """The corpus after so many rounds, and what the next one drops."""
+    """Shows the corpus after so many rounds, and what the next one drops."""
     state, is_last = run.rounds[step], step == run.step_count
     scores = dict(zip(state.kept.tolist(), state.scores.tolist(), strict=True))
     going = set() if is_last else set(run.rounds[step + 1].dropped.tokens.tolist())
@@ -66,7 +66,7 @@ def _probabilities(run: RoundLog, scores: dict[int, float]) -> tuple[Candidate, 
 
 
 def _costs(run: RoundLog, step: int, going: set[int]) -> tuple[Candidate, ...]:
-    """Of the tokens that may go, which characters may not."""
+    """Gives the costs of the tokens that may go, which characters may not."""
     state, costs = run.rounds[step], run.rounds[step + 1].dropped.every_cost
     order = np.lexsort((-state.scores, -costs))
     order = order[np.isfinite(costs[order])]

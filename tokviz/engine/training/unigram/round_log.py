@@ -51,7 +51,7 @@ class RoundLog(TrainingLog):
         return "Training was stopped. Unigram shrinks, so this vocabulary is larger than asked for."
 
     def sentence(self, step: int) -> str:
-        """What that round did, and why."""
+        """Says what that round did, and why."""
         after = self.rounds[step]
         if step == 0:
             characters = sum(len(seed) == 1 for seed in self.seeds)
@@ -86,7 +86,7 @@ class RoundLog(TrainingLog):
         return np.array([each.held_out_tokens if held_out else each.tokens for each in self.rounds])
 
     def cut(self, words: Iterable[str], step: int) -> dict[str, list[int]]:
-        """Each word after that round, as places among the seeds. It costs only those words."""
+        """Cuts each word as after that round, into places among the seeds. It builds no model."""
         distinct, (kept, scores, *_) = set(words), self.rounds[step]
         substrings = {
             word[start : start + size]
@@ -100,7 +100,7 @@ class RoundLog(TrainingLog):
         return {word: [places[i] for i in model.ids(word)] for word in distinct}
 
     def label(self, seed: int) -> Label:
-        """Coloured by its place among the seeds, which no round changes."""
+        """Labels a token, coloured by its place among the seeds, which no round changes."""
         labels = labels_of(self.start)
         return labels[0] if seed == UNKNOWN else labels.of_token(self.seeds[seed], seed)
 
@@ -118,7 +118,7 @@ class RoundLog(TrainingLog):
 
 
 def unigram_model(seeds: list[str], kept: IntArray, scores: FloatArray) -> Unigram:
-    """The unknown token has id 0, and the others follow from the most probable on."""
+    """Builds the model. The unknown token has id 0, and the others follow by probability."""
     order = np.argsort(-scores, kind="stable")
     vocab = Vocabulary.numbered(["<unk>", *(seeds[place] for place in kept[order].tolist())])
     return Unigram(vocab, dict(enumerate([0.0, *scores[order].tolist()])), "<unk>")

@@ -39,6 +39,7 @@ _LABEL = "Dropping tokens"
 def learn_in_rounds(
     corpus: CountedCorpus, start: Tokenizer, options: TrainingOptions, report: Report
 ) -> RoundLog:
+    """Starts from many substrings, and drops some in each round until the size is reached."""
     report(Progress("Finding repeated substrings"))
     wanted = options.tokens_to_learn(size_with_special_tokens(start, options))
     characters = [token for token in start.model.vocab.ids if len(token) == 1]
@@ -79,7 +80,7 @@ def learn_in_rounds(
 
 
 def _runs(words: Mapping[str, int], *, one_script: bool) -> dict[str, int]:
-    """The words, cut at the places that no token may cross."""
+    """Cuts the words at the places that no token may cross."""
     runs: defaultdict[str, int] = defaultdict(int)
     for word, count in words.items():
         for run in script_runs(word) if one_script else [word]:
@@ -91,7 +92,7 @@ def _runs(words: Mapping[str, int], *, one_script: bool) -> dict[str, int]:
 def _seeds(
     words: Mapping[str, int], characters: list[str], options: TrainingOptions, most: int
 ) -> dict[str, int]:
-    """The characters, and the repeated substrings that cover most text, with their counts."""
+    """Gives the characters, and the repeated substrings that cover most text, with their counts."""
     longest = options.max_token_length or LONGEST_TOKEN
     counts = common_substrings(words, max(options.min_count, 2), longest)
     taken = {"<unk>", *characters, *options.special_tokens}

@@ -49,14 +49,14 @@ class UnigramTrainer:
         seeds: Mapping[str, int],
         lattice: type[Lattice | CompiledLattice] = Lattice,
     ) -> None:
-        """`seeds` are the first tokens with their counts, and include every character."""
+        """Starts from the `seeds`, which are tokens with counts and include every character."""
         self._seeds = list(seeds)
         self._lattice = lattice(words, self._seeds)
         self.kept = np.arange(len(seeds))  # the places among the seeds of the tokens that are left
         self.scores = log_shares(np.fromiter(seeds.values(), float))
 
     def loss_and_uses(self) -> tuple[float, FloatArray]:
-        """With every word cut in its best way: the loss, and how often each token is used."""
+        """Gives the loss and each token's uses, with every word cut in its best way."""
         totals, uses = self._lattice.best_cuts(self.scores)
         return float(-totals @ self._lattice.counts), uses
 
@@ -66,7 +66,7 @@ class UnigramTrainer:
             self.scores = log_shares(np.maximum(counts - _DISCOUNT, _LEAST_COUNT))
 
     def costs(self, uses: FloatArray) -> FloatArray:
-        """What losing each token adds to the loss, if its next best cut takes its place."""
+        """Gives what losing each token adds to the loss, if its next best cut takes its place."""
         tokens = [self._seeds[place] for place in self.kept]
         is_character = lengths(tokens) == 1
         needed = np.flatnonzero((uses > 0) & ~is_character)
@@ -78,7 +78,7 @@ class UnigramTrainer:
         return costs
 
     def size_after(self, costs: FloatArray) -> int:
-        """A quarter of the tokens go, or all the unused ones if those are more."""
+        """Drops a quarter of the tokens, or all the unused ones if those are more."""
         return min(int(self.kept_share * len(costs)), int(np.count_nonzero(costs)))
 
     def drop(self, smallest_size: int) -> Dropped:
@@ -96,5 +96,8 @@ class UnigramTrainer:
 
 
 def log_shares(counts: FloatArray) -> FloatArray:
-    """Rounded, as tokenizers misreads the last of 17 digits and then settles ties otherwise."""
+    """Gives log probabilities, rounded since tokenizers misreads the last of 17 digits.
+
+    It would then settle ties in another way.
+    """
     return np.array(np.log(counts / counts.sum()).round(9))
