@@ -52,7 +52,6 @@ class Study:
     figures: Figures
     curves: dict[str, Curve]  # by the kind of chart
     notes: list[str]
-    counted_by: str
     share: float  # of the corpus
     whole: bool  # as against of the corpus's start alone
 
@@ -125,7 +124,6 @@ def study_of(measure: Measure) -> Study:
         figures(measure, measure.total, "all"),
         {},
         measure.notes,
-        measure.counted_by,
         measure.share,
         measure.whole,
     )

@@ -54,16 +54,6 @@ def language_verdict(studies: Sequence[Study]) -> str:
     return f"{sentence} {_not_ranked(studies)}".strip()
 
 
-def counted_by(studies: Sequence[Study]) -> str:
-    engines: dict[str, list[str]] = {}
-    for each in studies:
-        engines.setdefault(each.counted_by, []).append(each.name)
-    if len(engines) == 1:
-        return f"Counted by {studies[0].counted_by}."
-    parts = [f"{engine} ({', '.join(names)})" for engine, names in engines.items()]
-    return f"Counted by {' and '.join(parts)}." if parts else ""
-
-
 def _lowest(values: Mapping[Study, float]) -> str:
     least = min(values.values())
     return first_few([each.name for each, value in values.items() if value == least], 3)

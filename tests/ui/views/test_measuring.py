@@ -126,7 +126,6 @@ def test_each_tokenizer_is_measured_once_and_labelled_everywhere(app, made, meas
         "(40)",
     ]
     assert "with Ours. wordpiece is not ranked" in view.figures.sentence.text()
-    assert view.figures.sentence.text().endswith("Counted by tokviz.")
     app.files_are(tmp_path / "a.png")
     app.click(view.by_size.save)
     app.settle()

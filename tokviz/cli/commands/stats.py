@@ -9,6 +9,7 @@ from tokviz.cli import output_arguments, source_arguments, terminal, text_argume
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.corpus.corpus import Corpus
 from tokviz.engine.editing.truncation import Truncation
+from tokviz.engine.encoding.corpus_scan import COUNTED_BY
 from tokviz.engine.files.output_files import check_output, write_output
 from tokviz.engine.files.output_kinds import BY_FORMAT
 from tokviz.engine.stats import metrics
@@ -25,7 +26,7 @@ from tokviz.report.languages import LanguageTable, find_file
 from tokviz.report.study import Study, study_along, study_of, with_curves
 from tokviz.report.style.short_names import file_names
 from tokviz.report.tables import csv_text
-from tokviz.report.verdicts import corpus_verdict, counted_by, language_verdict
+from tokviz.report.verdicts import corpus_verdict, language_verdict
 
 _RELATIVE = metrics.Metric("Relative", ".2f", "", gains_by_loss=True)
 _BRACKETS = "Figures in brackets look better than they are, as lost text takes fewer tokens."
@@ -156,7 +157,7 @@ def _rows(found: Measure, relative_to: str | None) -> list[metrics.Figures]:
         unit = max(_base(found, relative_to).ids.total(), 1)
         for row, tally in zip(rows, found.files.values(), strict=True):
             row["relative_tokens"] = tally.ids.total() / unit
-    return [row | {"counted_by": found.counted_by} for row in rows]
+    return [row | {"counted_by": COUNTED_BY} for row in rows]
 
 
 def _print(measures: list[Measure], arguments: Namespace) -> None:
@@ -182,7 +183,7 @@ def _print(measures: list[Measure], arguments: Namespace) -> None:
         sentences = [corpus_verdict(studies)]
     if any(each.total.loss for each in studies):
         sentences.append(_BRACKETS)
-    terminal.write("".join(f"\n{printable(s)}" for s in [*sentences, counted_by(studies)]) + "\n")
+    terminal.write("".join(f"\n{printable(s)}" for s in sentences) + "\n")
 
 
 def _ginis(table: LanguageTable) -> list[dict[str, object]]:

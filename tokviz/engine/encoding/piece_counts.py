@@ -26,6 +26,11 @@ class PieceCounts:
     bytes: int = 0  # of the text
     added_tokens: int = 0  # that were cut out of it
 
+    def update(self, other: "PieceCounts") -> None:
+        self.pieces.update(other.pieces)
+        self.bytes += other.bytes
+        self.added_tokens += other.added_tokens
+
 
 def count_pieces(
     tokenizer: Tokenizer, segments: Iterable[Segment], report: Report = silent

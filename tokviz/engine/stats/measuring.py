@@ -10,7 +10,7 @@ from tokviz.engine.common.arrays import IntArray
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.progress import Progress, Report, silent
 from tokviz.engine.corpus.corpus import Corpus
-from tokviz.engine.encoding.corpus_scan import COUNTED_BY, CorpusScan, scan_corpus
+from tokviz.engine.encoding.corpus_scan import CorpusScan, scan_corpus
 from tokviz.engine.kernel.compiling import ANNOUNCEMENT
 from tokviz.engine.stats.tally import Tallier, Tallies, Tally
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
@@ -30,7 +30,6 @@ class Measure:
     notes: list[str]  # on the files
     whole: bool  # as against of the corpus's start alone
     share: float  # of the corpus
-    counted_by: str
 
 
 def measure(
@@ -84,5 +83,4 @@ def _measure(
         run.reader.notes,
         whole,
         1.0 if whole else min(total.bytes / max(run.size, 1), 0.99),
-        COUNTED_BY,
     )

@@ -21,7 +21,7 @@ def learn(
     with collection_paused():
         with recording_inputs(splitter.meta.inputs) as inputs:
             counted = count_words(corpus, splitter, options, replay_options.held_out, report)
-        start = untrained(options, counted.training.words).with_metadata(inputs=frozenset(inputs))
+        start = untrained(options, counted.training.pieces).with_metadata(inputs=frozenset(inputs))
         if not options.base:
             smallest = size_with_special_tokens(start, options)
             options.require_room(smallest, "the corpus's characters")

@@ -4,35 +4,29 @@ A word here is whatever the pipeline hands to the model in one piece.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.progress import Report
 from tokviz.engine.corpus.corpus import Corpus, CorpusReader
-from tokviz.engine.encoding.piece_counts import count_pieces
+from tokviz.engine.encoding.piece_counts import PieceCounts, count_pieces
 from tokviz.engine.encoding.segments import Segment, segments_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.training.common.count_lists import read_count_list
 from tokviz.engine.training.common.options import TrainingOptions
 
 _SAMPLE_LENGTH = 1200
+_MOST_WAITING = 500  # held-out segments, which are counted many at a time
 # What fits on a slide.
 _MOST_SHOWN_WORDS, _MOST_SHOWN_CHARACTERS = 20, 200
 _FREQUENT_WORDS, _FREQUENT_LENGTHS = 8, range(4, 17)
 
 
-class WordCounts(NamedTuple):
-    words: Counter[str]
-    bytes: int  # of the text
-    added_tokens: int  # that were cut out of it
-
-
 @dataclass(frozen=True)
 class CountedCorpus:
-    training: WordCounts
-    held_out: WordCounts
+    training: PieceCounts
+    held_out: PieceCounts
     sample: str  # the beginning of the training text
     notes: list[str]
     shown_words: dict[str, int]  # all the words if they are few, and else some frequent ones
@@ -51,7 +45,7 @@ def count_words(
         raise TokvizError(f"The share to hold out must lie between 0 and 1, not {share}. Try 0.1.")
     if share and options.word_counts:
         raise TokvizError("Word counts have no end to hold out. Hold out another text, or nothing.")
-    held: list[Segment] = []
+    held = PieceCounts()
     if options.word_counts:
         reader = CorpusReader(replace(corpus, raw=True), report)
         training, sample = _read_counts(reader, splitter)
@@ -61,14 +55,12 @@ def count_words(
     notes = reader.notes
     if isinstance(held_out, Corpus):
         held_reader = CorpusReader(held_out)
-        held_counts = _counted(splitter, _segments(held_reader, splitter), report)
+        held = count_pieces(splitter, _segments(held_reader, splitter), report)
         notes = list(dict.fromkeys([*notes, *held_reader.notes]))
-    else:
-        held_counts = _counted(splitter, held, report)
-    if not training.words:
+    if not training.pieces:
         raise TokvizError(" ".join(["There is no text to train on. Choose some.", *notes]))
-    shown = _shown_words(training.words, splitter.split(sample).for_model)
-    return CountedCorpus(training, held_counts, sample, notes, shown)
+    shown = _shown_words(training.pieces, splitter.split(sample).for_model)
+    return CountedCorpus(training, held, sample, notes, shown)
 
 
 def _segments(reader: CorpusReader, splitter: Tokenizer) -> Iterator[Segment]:
@@ -77,10 +69,10 @@ def _segments(reader: CorpusReader, splitter: Tokenizer) -> Iterator[Segment]:
 
 
 def _read(
-    reader: CorpusReader, splitter: Tokenizer, held: list[Segment], share: float, report: Report
-) -> tuple[WordCounts, str]:
+    reader: CorpusReader, splitter: Tokenizer, held: PieceCounts, share: float, report: Report
+) -> tuple[PieceCounts, str]:
     """Gives the training text's words and the sample, and adds what is held out to `held`."""
-    sample = ""
+    sample, waiting = "", list[Segment]()
 
     def training_segments() -> Iterator[Segment]:
         nonlocal sample
@@ -89,15 +81,19 @@ def _read(
             cut = max(text.find(" ", cut, cut + 100), cut)
             yield Segment(left_context, text[:cut])
             if cut < len(text):
-                held.append(Segment("", text[cut:]))
+                waiting.append(Segment("", text[cut:]))
+            if len(waiting) >= _MOST_WAITING:
+                held.update(count_pieces(splitter, waiting, report))
+                waiting.clear()
             if len(sample) < _SAMPLE_LENGTH:
                 sample += ("\n" if sample else "") + text[: min(cut, _SAMPLE_LENGTH - len(sample))]
 
-    counts = _counted(splitter, training_segments(), report)
+    counts = count_pieces(splitter, training_segments(), report)
+    held.update(count_pieces(splitter, waiting, report))
     return counts, sample
 
 
-def _read_counts(reader: CorpusReader, splitter: Tokenizer) -> tuple[WordCounts, str]:
+def _read_counts(reader: CorpusReader, splitter: Tokenizer) -> tuple[PieceCounts, str]:
     """Reads lists of counts, and puts each word through the pipeline as a text of its own."""
     words: Counter[str] = Counter()
     size, added, sample = 0, 0, ""
@@ -109,7 +105,7 @@ def _read_counts(reader: CorpusReader, splitter: Tokenizer) -> tuple[WordCounts,
         added += len(pieces.found) * times
         if len(sample) < _SAMPLE_LENGTH:
             sample += ("\n" if sample else "") + word[:_SAMPLE_LENGTH]
-    return WordCounts(words, size, added), sample
+    return PieceCounts(words, size, added), sample
 
 
 def _counted_lines(reader: CorpusReader) -> Iterator[tuple[int, str]]:
@@ -123,8 +119,3 @@ def _shown_words(words: Counter[str], opening: list[str]) -> dict[str, int]:
         return {word: words[word] for word in [*opening, *words] if word in words}
     frequent = Counter({word: n for word, n in words.items() if len(word) in _FREQUENT_LENGTHS})
     return dict(frequent.most_common(min(_FREQUENT_WORDS, len(words) - 1)))
-
-
-def _counted(splitter: Tokenizer, segments: Iterable[Segment], report: Report) -> WordCounts:
-    counts = count_pieces(splitter, segments, report)
-    return WordCounts(counts.pieces, counts.bytes, counts.added_tokens)

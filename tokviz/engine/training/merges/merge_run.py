@@ -14,6 +14,7 @@ from tokviz.engine.common.progress import Progress, Report
 from tokviz.engine.common.wording import counted
 from tokviz.engine.encoding import tiers
 from tokviz.engine.encoding.many_texts import encode_pieces
+from tokviz.engine.encoding.piece_counts import PieceCounts
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.training.common.log import (
@@ -24,7 +25,7 @@ from tokviz.engine.training.common.log import (
 )
 from tokviz.engine.training.common.options import Pair, ReplayOptions, TrainingOptions
 from tokviz.engine.training.common.token_rules import rules_of
-from tokviz.engine.training.common.word_counts import CountedCorpus, WordCounts
+from tokviz.engine.training.common.word_counts import CountedCorpus
 from tokviz.engine.training.merges.compiled_trainer import CompiledTrainer
 from tokviz.engine.training.merges.likelihood_trainer import LikelihoodTrainer
 from tokviz.engine.training.merges.longest_matches import LongestMatches
@@ -92,7 +93,7 @@ def learn_merges(
     """Learns merges until there are enough or no pair is left, and reports them as they come."""
     report(Progress("Counting pairs"))
     wanted = options.tokens_to_learn(size_with_special_tokens(start, options))
-    characters = _characters_to_add(start, corpus.training.words, options)[:wanted]
+    characters = _characters_to_add(start, corpus.training.pieces, options)[:wanted]
     if characters:
         new = dict(enumerate(characters, start.highest_id + 1))
         start = replace(start, model=start.model.extended(new, np.zeros((0, 3), np.int64)))
@@ -109,7 +110,7 @@ def learn_merges(
         list(corpus.notes),
         len(characters),
         words=corpus.shown_words,
-        distinct_words=len(corpus.training.words),
+        distinct_words=len(corpus.training.pieces),
     )
     report(TrainingStarted(_LABEL, log=replace(log, merges=[])))
     leaders = LEADERS if replay_options.records_leaders else 0
@@ -131,23 +132,23 @@ def _characters_to_add(
 
 
 def _text(
-    start: Tokenizer, counts: WordCounts, options: TrainingOptions, wanted: int, report: Report
+    start: Tokenizer, counts: PieceCounts, options: TrainingOptions, wanted: int, report: Report
 ) -> _Text:
     matches = None
     if options.starts_from_bytes:  # the ids are the bytes themselves
-        data, edges = byte_level.unspell("".join(counts.words)), edges_of(lengths(counts.words))
+        data, edges = byte_level.unspell("".join(counts.pieces)), edges_of(lengths(counts.pieces))
         words = (data[first:stop] for first, stop in pairwise(edges.tolist()))
-        rows: Rows = list(zip(words, counts.words.values(), strict=True))
+        rows: Rows = list(zip(words, counts.pieces.values(), strict=True))
         unmergeable = 0
     elif options.model == "wordpiece":
-        known = _wordpiece_ids(start, counts.words)
-        rows = [(ids, counts.words[word]) for word, ids in known.items()]
-        unmergeable = counts.words.total() - sum(times for _, times in rows)
+        known = _wordpiece_ids(start, counts.pieces)
+        rows = [(ids, counts.pieces[word]) for word, ids in known.items()]
+        unmergeable = counts.pieces.total() - sum(times for _, times in rows)
         matches = LongestMatches(
-            {word: counts.words[word] for word in known}, start.model.vocab.ids
+            {word: counts.pieces[word] for word in known}, start.model.vocab.ids
         )
     else:
-        rows, unmergeable = _mergeable_runs(start, counts.words)
+        rows, unmergeable = _mergeable_runs(start, counts.pieces)
     tokens = sum(len(ids) * times for ids, times in rows) + unmergeable + counts.added_tokens
     size, work = CorpusSize(counts.bytes, tokens), _WORK_A_SYMBOL * sum(len(ids) for ids, _ in rows)
     if options.score == "likelihood":

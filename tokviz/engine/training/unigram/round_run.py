@@ -44,7 +44,7 @@ def learn_in_rounds(
     wanted = options.tokens_to_learn(size_with_special_tokens(start, options))
     characters = [token for token in start.model.vocab.ids if len(token) == 1]
     by_counts = options.estimate == "counts"
-    words = _runs(corpus.training.words, one_script=options.split == USUAL and not by_counts)
+    words = _runs(corpus.training.pieces, one_script=options.split == USUAL and not by_counts)
     if by_counts:
         seeds = _all_seeds(words, options)
     else:
@@ -68,7 +68,7 @@ def learn_in_rounds(
         tokens,
         [first],
         words=corpus.shown_words,
-        distinct_words=len(corpus.training.words),
+        distinct_words=len(corpus.training.pieces),
     )
     report(TrainingStarted(_LABEL, log=replace(run_log, rounds=[first])))
     while len(trainer.kept) > size:
@@ -123,7 +123,7 @@ def _finish_round(
     loss, uses = trainer.loss_and_uses()
     tokens = int(uses.sum()) + corpus.training.added_tokens
     held_out_tokens = corpus.held_out.added_tokens
-    if words := corpus.held_out.words:
+    if words := corpus.held_out.pieces:
         model = unigram_model(seeds, trainer.kept, trainer.scores)
         sizes = encode_pieces(model, list(words)).counts
         held_out_tokens += int(sizes @ np.fromiter(words.values(), np.int64))

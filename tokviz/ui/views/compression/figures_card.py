@@ -5,11 +5,12 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollBar
 
+from tokviz.engine.encoding.corpus_scan import COUNTED_BY
 from tokviz.engine.stats import metrics
 from tokviz.report.study import Study
 from tokviz.report.style.colours import series_colour
 from tokviz.report.tables import csv_text
-from tokviz.report.verdicts import corpus_verdict, counted_by, partial_verdict
+from tokviz.report.verdicts import corpus_verdict, partial_verdict
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.tokens.table_painting import row_height
@@ -64,7 +65,7 @@ class FiguresCard(Card):
     @property
     def rows(self) -> list[metrics.Figures]:
         return [
-            each.figures | {"tokenizer": each.name, "counted_by": each.counted_by}
+            each.figures | {"tokenizer": each.name, "counted_by": COUNTED_BY}
             for each in self._source.studies
         ]
 
@@ -102,7 +103,7 @@ class FiguresCard(Card):
             sentence = corpus_verdict(source.studies)
         else:
             sentence = partial_verdict(source.studies, source.problem)
-        self.sentence.setText(f"{sentence} {counted_by(source.studies)}".strip())
+        self.sentence.setText(sentence)
         self.note.setText(" ".join(self.notes))
         self.note.setVisible(bool(self.notes))
         self.all_notes.setVisible(bool(self.notes))
