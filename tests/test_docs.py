@@ -36,9 +36,7 @@ FILES = {
     "moby-dick.txt": "text/en-moby-dick.txt",
 }
 # The blocks that need a model or a file which the test data lacks, each by its `name_of`.
-NOT_RUN = [
-    "tokviz stats starter --corpus reviews/",
-]
+NOT_RUN = []
 
 
 def blocks(language):

@@ -52,10 +52,10 @@ def test_each_kind_of_difference_and_the_share_of_a_corpus(pair, tmp_path, capsy
     assert "“User:·Hi”  ≠  “Human:·Hi”" in found["setup"]["Chat template"]
 
 
-def test_other_templates_alone_leave_the_ids_the_same(pair, made, tmp_path, capsys):
+def test_other_templates_alone_are_a_difference(pair, made, tmp_path, capsys):
     twin = folders.model_folder(tmp_path / "twin", made / "bytes.json", {"chat_template": "x"})
     status, output = diff(capsys, pair[0], twin)
-    assert (status, "No difference" in output.out, "Chat template" in output.out) == (0, True, True)
+    assert (status, "No difference" in output.out, "Chat template" in output.out) == (1, True, True)
 
 
 def test_each_source_has_its_own_loader(made, tmp_path, capsys):

@@ -124,10 +124,10 @@ def test_a_map_left_by_an_earlier_tokenizer_is_removed(train, made, tmp_path, na
 
 
 @pytest.mark.parametrize("token", ["Müller", "New York", "Frau Müller", "мир"])
-def test_an_added_token_that_will_not_decode_is_named(run, made, tmp_path, token):
-    said = run("convert", made / "bytes.json", "--add-token", token, "-o", tmp_path / "out")[2]
+def test_an_added_token_decodes_to_itself(run, made, tmp_path, token):
+    assert run("convert", made / "bytes.json", "--add-token", token, "-o", tmp_path / "out")[0] == 0
     theirs = compare.theirs_from(tmp_path / "out/tokenizer.json")
-    assert ("will not give back" in said) == (theirs.decode([theirs.token_to_id(token)]) != token)
+    assert theirs.decode([theirs.token_to_id(token)]) == token
 
 
 @pytest.mark.filterwarnings("ignore:A rank file")

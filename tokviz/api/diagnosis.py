@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from tokviz.api.arguments import checked
+from tokviz.api.chats import chat_of
 from tokviz.api.loading import inner_or_live
 from tokviz.api.results import Finding
-from tokviz.api.tokenizer import Tokenizer
-from tokviz.engine.chat.chat import Chat
+from tokviz.api.tokenizer import Tokenizer, base_of
 from tokviz.engine.doctor import diagnosis, fixes
 from tokviz.engine.model_input.prompt import prompt_of
 
@@ -42,7 +42,7 @@ def diagnose(
     ['trailing-space']
     """
     text, completion = (None if each is None else checked(each) for each in (text, completion))
-    chat = None if messages is None else Chat.of(messages, variables)
+    chat = None if messages is None else chat_of(messages, variables)
     prompt = prompt_of(text, chat, completion, max_length, add_special_tokens)
     found = diagnosis.diagnose(
         inner_or_live(tok), prompt, None if weights is None else Path(weights)
@@ -64,4 +64,6 @@ def repair(tok: object, rule: str) -> Tokenizer:
     >>> fixed.id_to_token(fixed.roles["pad"])
     '<|pad|>'
     """
-    return Tokenizer(fixes.repair(inner_or_live(tok), rule))
+    inner = inner_or_live(tok)
+    base = base_of(tok) if isinstance(tok, Tokenizer) else inner
+    return Tokenizer(fixes.repair(inner, rule), base=base)

@@ -4,32 +4,35 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, SupportsIndex
 
 from tokviz.api.arguments import Texts, checked, corpus_of, several, warn, whole_numbers
-from tokviz.api.chats import chat_input
+from tokviz.api.chats import chat_input, chat_of
 from tokviz.api.results import Batch, ChatEncoding, Encoding, Explanation
-from tokviz.engine.chat.chat import Chat, render_chat
+from tokviz.engine.chat.chat import render_chat
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.corpus.corpus import Corpus
-from tokviz.engine.editing import edits, id_map
+from tokviz.engine.editing import edits, id_map, removal, renaming
 from tokviz.engine.editing.pruning import prune
-from tokviz.engine.editing.saving import save_tokenizer
 from tokviz.engine.editing.truncation import Truncation
 from tokviz.engine.encoding.many_texts import encode_ids, encode_located
 from tokviz.engine.explain import streaming
 from tokviz.engine.model_input.batch import (
     BatchOptions,
     Padding,
-    Side,
     TruncationStrategy,
+    length_notes,
     make_batch,
 )
 from tokviz.engine.model_input.prompt import TrainOn
 from tokviz.engine.pipeline.added_tokens import Specials
+from tokviz.engine.saving.saving import save_tokenizer
 from tokviz.engine.tokenizer import tokenizer as engine
 from tokviz.engine.tokenizer.metadata import ROLES
+from tokviz.engine.tokenizer.settings import Side
 from tokviz.engine.tokenizer.tokenizer import EncodeOptions
 from tokviz.engine.training.common.log import TrainingCurve
 from tokviz.engine.vocabulary.search import Mode, Query, VocabularyIndex, index_vocabulary
@@ -45,8 +48,17 @@ class Tokenizer:
     'café'
     """
 
-    def __init__(self, inner: engine.Tokenizer, curve: TrainingCurve | None = None) -> None:
+    def __init__(
+        self,
+        inner: engine.Tokenizer,
+        curve: TrainingCurve | None = None,
+        base: engine.Tokenizer | None = None,
+    ) -> None:
         self._inner, self._curve = inner, curve
+        self._base = base or inner  # as it was loaded, before any edit
+
+    def _edited(self, inner: engine.Tokenizer) -> Tokenizer:
+        return Tokenizer(inner, base=self._base)
 
     def __repr__(self) -> str:
         return f"<Tokenizer {self._inner.meta.name}: {self._inner.summary}>"
@@ -204,18 +216,43 @@ class Tokenizer:
         >>> tokviz.load().with_special_tokens(["<|tool|>"]).token_to_id("<|tool|>")
         8192
         """
-        inner = self._inner
-        for text in map(checked, several(tokens)):
-            inner = edits.with_token(inner, inner.as_special(text))
-        return Tokenizer(inner)
+        texts = map(checked, several(tokens))
+        return self._edited(edits.with_tokens(self._inner, texts, special=True))
 
     def with_tokens(self, tokens: Iterable[str]) -> Tokenizer:
         """Returns a copy with `tokens` as added tokens, as by transformers' `add_tokens`.
 
+        Each is found in a text and decodes to itself, or else the edit is refused.
+
         >>> tokviz.load().with_tokens(["zyxwv"]).encode("zyxwv").ids.tolist()
         [8192]
         """
-        return Tokenizer(edits.with_tokens(self._inner, map(checked, several(tokens))))
+        return self._edited(edits.with_tokens(self._inner, map(checked, several(tokens))))
+
+    def without_tokens(self, tokens: Iterable[str | int]) -> Tokenizer:
+        """Returns a copy without `tokens`, which are spellings or ids.
+
+        The tokens that BPE builds from them go too, and later ids move down.
+
+        >>> tokviz.load().without_tokens(["Ġcat"]).token_to_id("Ġcat") is None
+        True
+        """
+        listed = [tokens] if isinstance(tokens, str) else tokens
+        given = [each if isinstance(each, str) else whole_numbers([each])[0] for each in listed]
+        return self._edited(removal.without_tokens(self._inner, given))
+
+    def renamed(self, names: Mapping[str, str]) -> Tokenizer:
+        """Returns a copy in which each key of `names` is spelled as its value. No id moves.
+
+        It is for special and reserved tokens. The configs and the chat template follow.
+
+        >>> tokviz.load().renamed({"<|im_end|>": "<|stop|>"}).token_to_id("<|stop|>")
+        8190
+        """
+        if not isinstance(names, Mapping):
+            raise TokvizError('Give the names as a mapping, such as {"<old>": "<new>"}.')
+        given = {checked(old): checked(new) for old, new in names.items()}
+        return self._edited(renaming.renamed(self._inner, given))
 
     def with_roles(self, **roles: str | int | None) -> Tokenizer:
         """Returns a copy with other `roles`, each given as a spelling, an id or None.
@@ -227,7 +264,7 @@ class Tokenizer:
         (8192, None)
         """
         given = {role: checked(t) if isinstance(t, str) else t for role, t in roles.items()}
-        return Tokenizer(edits.with_roles(self._inner, given))
+        return self._edited(edits.with_roles(self._inner, given))
 
     def with_ends(self, bos: bool | None = None, eos: bool | None = None) -> Tokenizer:
         """Returns a copy that does or does not put its start and end tokens around each text.
@@ -237,7 +274,7 @@ class Tokenizer:
         >>> tokviz.load().with_ends(eos=True).encode("the cat").tokens
         ['the', 'Ġcat', '<|im_end|>']
         """
-        return Tokenizer(edits.with_ends(self._inner, bos, eos))
+        return self._edited(edits.with_ends(self._inner, bos, eos))
 
     def with_chat_template(self, source: str | None) -> Tokenizer:
         """Returns a copy with the Jinja `source` as its chat template, or with none for None.
@@ -247,7 +284,7 @@ class Tokenizer:
         'Q: Hi'
         """
         text = None if source is None else checked(source)
-        return Tokenizer(edits.with_chat_template(self._inner, text))
+        return self._edited(edits.with_chat_template(self._inner, text))
 
     def ids_in(self, base: Tokenizer) -> list[list[int]]:
         """Returns, for each id, the ids that the tokenizer `base` has for the same bytes.
@@ -268,7 +305,7 @@ class Tokenizer:
         >>> tokviz.load().truncated(1000).vocab_size
         1000
         """
-        return Tokenizer(Truncation(self._inner).truncated(vocab_size))
+        return self._edited(Truncation(self._inner).truncated(vocab_size))
 
     def pruned(self, texts: Texts, vocab_size: int, *, field: str | None = None) -> Tokenizer:
         """Returns a copy with the tokens that some texts use most, renumbered without gaps.
@@ -284,7 +321,7 @@ class Tokenizer:
         """
         result = prune(self._inner, corpus_of(texts, Corpus((), field)), vocab_size)
         warn(result.notes)
-        return Tokenizer(result.tokenizer)
+        return self._edited(result.tokenizer)
 
     def render_chat(
         self,
@@ -303,8 +340,7 @@ class Tokenizer:
         >>> tokviz.load().render_chat([{"role": "user", "content": "Hi"}], True)
         '<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n'
         """
-        template = variables.pop("chat_template", None)
-        chat = Chat(Chat.of(messages).messages, add_generation_prompt, template, variables)
+        chat = replace(chat_of(messages, variables), add_generation_prompt=add_generation_prompt)
         return render_chat(self._inner, chat)
 
     def encode_chat(
@@ -312,7 +348,7 @@ class Tokenizer:
         messages: Sequence[Mapping[str, Any]],
         add_generation_prompt: bool = False,
         train_on: TrainOn = "assistant",
-        specials: Specials = "parse",
+        specials: Specials | None = None,
         **variables: Any,
     ) -> ChatEncoding:
         """Returns a `ChatEncoding`, with the ids of `apply_chat_template` and their labels.
@@ -323,6 +359,7 @@ class Tokenizer:
             train_on: What is learned: every answer ("assistant"), the "last" one, or "all" tokens.
                 The other labels are -100.
             specials: As for `encode`. It applies to the messages, and not to the template's text.
+                By default, the tokenizer's `sanitize_control_tokens` decides.
             variables: More variables for the template, as for `render_chat`.
 
         >>> tok = tokviz.load()
@@ -344,8 +381,8 @@ class Tokenizer:
         pad_token: str | int | None = None,
         stride: int | None = None,
         *,
-        padding_side: Side = "right",
-        truncation_side: Side = "right",
+        padding_side: Side | None = None,
+        truncation_side: Side | None = None,
         truncation: TruncationStrategy = "longest_first",
         add_special_tokens: bool = True,
         specials: Specials = "parse",
@@ -361,8 +398,8 @@ class Tokenizer:
             padding: Pads to the "longest" row, or to "max_length".
             pad_token: The spelling or id to pad with. By default, the token with the role pad.
             stride: Splits a long text into windows that share this many tokens, and cuts nothing.
-            padding_side: "right" or "left".
-            truncation_side: "right" or "left".
+            padding_side: "right" or "left". By default, the tokenizer's own.
+            truncation_side: "right" or "left". By default, the tokenizer's own.
             truncation: Which text of a pair is cut: "longest_first", "only_first" or "only_second".
             add_special_tokens: As for `encode`.
             specials: As for `encode`.
@@ -388,31 +425,48 @@ class Tokenizer:
         arrays = make_batch(
             self._inner, first, second, options, EncodeOptions(add_special_tokens, specials)
         )
+        warn(length_notes(self._inner, arrays))
         return Batch(arrays, self._inner.meta.inputs)
 
     def save(
         self,
         path: str | os.PathLike[str],
-        format: str = "tokenizer.json",
+        format: str | None = None,
         *,
         force: bool = False,
         overwrite: bool = False,
+        weights: str | os.PathLike[str] | None = None,
     ) -> None:
         """Writes the tokenizer, and warns of what the format cannot hold.
 
         Args:
             path: The file or folder to write.
             format: "tokenizer.json", "folder" (a model folder, with configs and chat templates),
-                "tiktoken", "vocab-merges", "minbpe" or "pairs".
+                "tiktoken", "vocab-merges", "minbpe" or "pairs". By default "tokenizer.json", or
+                with weights "folder".
             force: Saves even if the format would give other ids, which is otherwise refused.
             overwrite: Allows replacing what is not a lone tokenizer file, such as the tokenizer of
                 a model folder.
+            weights: The base model's folder, whose safetensors are saved with rows for the new ids.
 
         >>> tokviz.load().save("my-tokenizer", format="folder")
         >>> tokviz.load("my-tokenizer").vocab_size
         8192
         """
-        warn(save_tokenizer(self._inner, path, format, force=force, overwrite=overwrite).notes)
+        saved = save_tokenizer(
+            self._inner,
+            path,
+            format or ("tokenizer.json" if weights is None else "folder"),
+            base=self._base,
+            force=force,
+            overwrite=overwrite,
+            weights=None if weights is None else Path(weights),
+        )
+        warn(saved.notes)
+
+
+def base_of(tok: Tokenizer) -> engine.Tokenizer:
+    return tok._base
 
 
 def inner_of(tok: Tokenizer) -> engine.Tokenizer:

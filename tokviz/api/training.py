@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import cast
 
 from tokviz.api.arguments import Texts, corpus_of, several, warn
-from tokviz.api.tokenizer import Tokenizer, inner_of
+from tokviz.api.tokenizer import Tokenizer, base_of, inner_of
 from tokviz.engine.corpus.corpus import Corpus
 from tokviz.engine.training import run
 from tokviz.engine.training.common.count_lists import as_count_list
@@ -116,7 +116,7 @@ def train(
     log = run.learn(corpus_of(texts, reading), options, ReplayOptions(held))
     inner = log.tokenizer()
     warn(inner.meta.warnings)
-    return Tokenizer(inner, log.curve())
+    return Tokenizer(inner, log.curve(), base_of(base) if base else None)
 
 
 def gains(

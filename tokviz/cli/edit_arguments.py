@@ -9,7 +9,8 @@ from tokviz.engine.common.wording import quoted
 from tokviz.engine.editing import edits
 from tokviz.engine.editing.changes import changes
 from tokviz.engine.editing.chat_setup import TEMPLATES, ReadyTemplate, Setup, with_setup
-from tokviz.engine.editing.removal import without_token
+from tokviz.engine.editing.removal import without_tokens
+from tokviz.engine.editing.renaming import renamed
 from tokviz.engine.formats.write.exporting import FOLDER
 from tokviz.engine.tokenizer.metadata import ROLES
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
@@ -43,11 +44,18 @@ def add_edits(parser: ArgumentParser) -> None:
         ("--remove-token", "a token to remove, as the file spells it; later ids move down"),
     ):
         add(flag, action="append", default=[], metavar="T", help=meaning)
+    add(
+        "--rename",
+        action="append",
+        default=[],
+        metavar="OLD=NEW",
+        help="a special or reserved token's new spelling; no id moves",
+    )
     add_setup(parser)
 
 
 def has_edits(arguments: Namespace) -> bool:
-    tokens = arguments.add_token + arguments.add_special + arguments.remove_token
+    tokens = arguments.add_token + arguments.add_special + arguments.remove_token + arguments.rename
     return bool(tokens or arguments.role or arguments.ends or arguments.chat_template)
 
 
@@ -74,13 +82,8 @@ def setup(arguments: Namespace) -> Setup:
 def edited(tokenizer: Tokenizer, arguments: Namespace) -> Tokenizer:
     """Applies the arguments of `add_edits`, and tells the user what has changed."""
     changed = tokenizer
-    for spelling in map(text_arguments.typed, arguments.remove_token):
-        if (token_id := changed.token_to_id(spelling)) is None:
-            raise TokvizError(
-                f"{tokenizer.meta.name} has no token {quoted(spelling)} to remove. "
-                "`tokviz vocab --search` shows how a token is spelled."
-            )
-        changed = without_token(changed, token_id)
+    changed = renamed(changed, dict(map(_renaming, map(text_arguments.typed, arguments.rename))))
+    changed = without_tokens(changed, map(text_arguments.typed, arguments.remove_token))
     for special, texts in ((False, arguments.add_token), (True, arguments.add_special)):
         if texts:
             changed = edits.with_tokens(changed, map(text_arguments.typed, texts), special=special)
@@ -88,6 +91,13 @@ def edited(tokenizer: Tokenizer, arguments: Namespace) -> Tokenizer:
     for sentence in changes(tokenizer, changed) if changed is not tokenizer else ():
         terminal.tell(sentence)
     return changed
+
+
+def _renaming(argument: str) -> tuple[str, str]:
+    old, equals, new = argument.partition("=")
+    if not equals:
+        raise TokvizError(f"--rename needs OLD=NEW, as in '<a>=<b>', not {quoted(argument)}.")
+    return old, new
 
 
 def _role(argument: str) -> tuple[str, str | None]:

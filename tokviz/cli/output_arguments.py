@@ -1,6 +1,7 @@
-"""The argument that lets an output replace what is in its way."""
+"""The arguments that say what an output may replace, and what goes with a tokenizer."""
 
 from argparse import ArgumentParser
+from pathlib import Path
 
 
 def add_overwrite(parser: ArgumentParser) -> None:
@@ -8,4 +9,13 @@ def add_overwrite(parser: ArgumentParser) -> None:
         "--overwrite",
         action="store_true",
         help="let an output replace data, a read-only file or another model's tokenizer",
+    )
+
+
+def add_weights(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--weights",
+        type=Path,
+        metavar="PATH",
+        help="the base model's folder, whose safetensors are saved with rows for the new ids",
     )

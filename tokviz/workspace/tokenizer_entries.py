@@ -56,6 +56,7 @@ def entry_of(tokenizer: Tokenizer) -> dict[str, Any]:
         "built_by": meta.built_by,
         "split_special_tokens": meta.split_special_tokens,
         "unread": meta.unread,
+        "renamed": meta.renamed,
     }
 
 
@@ -93,6 +94,7 @@ def read_embedded(entry: JsonNode) -> Tokenizer:
         split_special_tokens=entry["split_special_tokens"].of(bool, False),
         unread=entry["unread"].of(str, ""),
         edited=edited,
+        renamed={new: old.of(str) for new, old in entry["renamed"].items()},
         stop_ids=tuple(each.id() for each in entry["stop_ids"]),
         configs={
             name: each.of(dict) for name, each in entry["configs"].items() if name in CONFIG_NAMES

@@ -3,11 +3,10 @@ import pytest
 import tokviz
 from tests.support import compare, small, texts
 from tokviz.engine.editing.changes import changes
-from tokviz.engine.editing.removal import without_token
 
 
 def without(tok, spelling):
-    return tokviz.Tokenizer(without_token(tok._inner, tok.token_to_id(spelling)))
+    return tok.without_tokens([spelling])
 
 
 @pytest.mark.parametrize("kind", small.KINDS)
@@ -21,16 +20,15 @@ def test_added_tokens_are_those_of_tokenizers(made, kind):
 
 
 @pytest.mark.parametrize("as_llama2", [False, True])
-def test_a_token_that_tokenizers_misses_or_respells_is_named(made, as_llama2):
+def test_a_word_that_tokenizers_finds_only_after_a_space_is_named(made, as_llama2):
     theirs = compare.theirs_from(made / "fallback.json")
     if as_llama2:
         theirs.normalizer = pytest.importorskip("tokenizers").normalizers.Prepend("▁")
-    tok, old_id = tokviz.load(theirs), theirs.token_to_id("e")
-    theirs.add_tokens(["<tag>", "e"])
-    said = " ".join(changes(tok._inner, tok.with_tokens(["<tag>", "e"])._inner))
-    missed = theirs.token_to_id("<tag>") not in theirs.encode("(<tag>)").ids
-    assert ("'<tag>'" in said and "will be found only" in said) == missed == as_llama2
-    assert ("decode wrongly" in said) == (theirs.decode([old_id, old_id]) != "ee") == as_llama2
+    tok = tokviz.load(theirs)
+    theirs.add_tokens(["Zyzzy"])
+    said = " ".join(changes(tok._inner, tok.with_tokens(["Zyzzy"])._inner))
+    missed = theirs.token_to_id("Zyzzy") not in theirs.encode("(Zyzzy)").ids
+    assert ("at the start of a text or after a space" in said) == missed == as_llama2
 
 
 def test_ends_follow_the_roles(made):

@@ -7,6 +7,7 @@ import shutil
 import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit
+from safetensors.numpy import load_file, save_file
 
 from tests.support import compare, weights
 from tests.support.chat_rows import clean_rows, write_lines
@@ -309,3 +310,54 @@ def test_a_format_that_drops_parts_does_not_count_as_saved(app, tmp_path):
     app.window.saving.export(app.workspace.tokenizer, tmp_path / "mine.tiktoken", "tiktoken")
     app.settle()
     assert (app.notice[:5], len(app.workspace.opened.unsaved)) == ("Saved", 1)
+
+
+def small_model(made, folder):
+    folder.mkdir()
+    shutil.copy(made / "bytes.json", folder / "tokenizer.json")
+    table = weights.tied_table(900, [0])
+    save_file({"wte.weight": table}, folder / "model.safetensors")
+    return table
+
+
+def add_a_token(app):
+    app.answer("thethe")
+    app.menu("Add tokens")
+
+
+@pytest.mark.parametrize("ticked", [True, False])
+def test_the_weights_are_saved_on_a_tick_or_added_afterwards(app, made, tmp_path, ticked):
+    table = small_model(made, tmp_path / "base")
+    app.drop(tmp_path / "base")
+    add_a_token(app)
+
+    def confirm(box):
+        assert box.checkBox().isChecked()  # as the ids have changed
+        box.checkBox().setChecked(ticked)
+        box.defaultButton().click()
+
+    app.files_are(tmp_path / "out")
+    app.in_next_dialog(confirm)
+    app.menu("Save tokenizer")
+    app.settle()
+    assert (tmp_path / "out/model.safetensors").exists() == ticked
+    if not ticked:
+        app.files_are(tmp_path / "base")
+        buttons = app.window.banner.findChildren(QAbstractButton)
+        app.click(next(each for each in buttons if each.text().startswith("Add the weights")))
+        app.settle()
+    saved = load_file(tmp_path / "out/model.safetensors")["wte.weight"]
+    assert (len(saved), saved[:900].tobytes()) == (901, table.tobytes())
+
+
+def test_a_special_token_is_renamed_in_specials(app):
+    tokens = app.tab("specials").tokens
+    app.settle()
+    app.click(
+        tokens.table.viewport(), tokens.table.visualRect(tokens.table.model().index(0, 0)).center()
+    )
+    token = tokens.entries[0].token
+    app.answer("<|mine|>")
+    app.click(tokens.rename)
+    assert app.workspace.tokenizer.token_to_id("<|mine|>") == token.id
+    assert app.workspace.tokenizer.token_to_id(token.content) is None

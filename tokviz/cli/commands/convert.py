@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 
 from tokviz.cli import edit_arguments, output_arguments, source_arguments, terminal
 from tokviz.engine.common.errors import TokvizError
-from tokviz.engine.editing.saving import Destination, format_for, save_tokenizer
 from tokviz.engine.formats.write import exporting
 from tokviz.engine.formats.write.exporting import FOLDER
+from tokviz.engine.saving.saving import Destination, format_for, save_tokenizer
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,12 +25,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--force", action="store_true", help="write it even if ids would change")
     edit_arguments.add_edits(parser)
+    output_arguments.add_weights(parser)
     output_arguments.add_overwrite(parser)
 
 
 def run(arguments: Namespace) -> None:
     output, has_edits = arguments.output, edit_arguments.has_edits(arguments)
-    kind = arguments.format or format_for(output, FOLDER if has_edits else "tokenizer.json")
+    kind = arguments.format or format_for(
+        output, FOLDER if has_edits or arguments.weights else "tokenizer.json"
+    )
     Destination(output, kind)  # refuses a misleading name at once
     edit_arguments.require_room_for_setup(arguments, kind)
     original = source_arguments.tokenizer(arguments)
@@ -43,6 +46,7 @@ def run(arguments: Namespace) -> None:
             base=original,
             force=arguments.force,
             overwrite=arguments.overwrite,
+            weights=arguments.weights,
         )
     except exporting.ChangedIds as error:
         raise TokvizError(f"{error} To write it all the same, add --force.") from None
@@ -51,4 +55,6 @@ def run(arguments: Namespace) -> None:
         terminal.notes(["Only a folder holds roles. To keep them, add --format folder."])
     terminal.tell(f"Saved {tokenizer.meta.name} to {output}, as {kind}.")
     if saved.id_map:
-        terminal.tell(f"{saved.id_map} maps its ids to the old ones.")
+        terminal.tell(
+            f"{saved.id_map} maps its ids to those of {saved.base_name or 'the first model'}."
+        )

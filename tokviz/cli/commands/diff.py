@@ -6,6 +6,8 @@ from pathlib import Path
 
 from tokviz.cli import source_arguments, terminal, text_arguments
 from tokviz.engine.common.errors import reading
+from tokviz.engine.common.wording import quoted
+from tokviz.engine.compare.chat_differences import ChatDifference, chat_difference
 from tokviz.engine.compare.difference_search import DifferenceSearch, search_difference
 from tokviz.engine.tokenizer.labels import labels_of, printable
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
@@ -33,17 +35,18 @@ def run(arguments: Namespace) -> int:
         found = search_difference(first, second, corpus, report)
     terminal.notes(found.notes)
     setup = setup_differences(first, second)
+    chat = chat_difference(first, second)
     if arguments.json:
-        terminal.write_json(_as_json(found, setup))
+        verdict = {"same": not (found.differences or chat), "chat": chat and asdict(chat)}
+        terminal.write_json(_as_json(found, setup) | verdict)
     else:
-        _print(found, setup, pair)
-    return int(bool(found.differences))
+        _print(found, chat, setup, pair)
+    return int(bool(found.differences or chat))
 
 
 def _as_json(found: DifferenceSearch, setup: Facts) -> dict[str, object]:
     shortest = found.shortest
     return {
-        "same": shortest is None,
         "example": shortest and shortest.example,
         "stage": shortest and shortest.stage,
         "ids": shortest.ids if shortest else (),
@@ -57,8 +60,16 @@ def _as_json(found: DifferenceSearch, setup: Facts) -> dict[str, object]:
     }
 
 
-def _print(found: DifferenceSearch, setup: Facts, pair: list[Tokenizer]) -> None:
+def _print(
+    found: DifferenceSearch, chat: ChatDifference | None, setup: Facts, pair: list[Tokenizer]
+) -> None:
     console = terminal.console()
+    if chat:
+        console.print(f"Their chat templates differ on {chat.chat}:")
+        for tokenizer, text in zip(pair, chat.texts, strict=True):
+            outcome = "refuses it" if text is None else quoted(text, 400)
+            console.print(printable(f"  {tokenizer.meta.name}: {outcome}"))
+        console.print("\nOn plain text:")
     console.print(found.summary)
     for difference in found.differences:
         console.print(f"\n{difference.heading}")

@@ -16,9 +16,9 @@ from tokviz.engine.doctor import fixes
 from tokviz.engine.doctor.diagnosis import diagnose
 from tokviz.engine.doctor.file_changes import FileChanges, file_changes
 from tokviz.engine.doctor.findings import Finding
-from tokviz.engine.editing.saving import save_tokenizer
 from tokviz.engine.formats.write import exporting
 from tokviz.engine.model_input.prompt import Prompt, prompt_of
+from tokviz.engine.saving.saving import save_tokenizer
 from tokviz.engine.sources.transformers_check import is_from_model_folder
 from tokviz.engine.tokenizer.labels import printable
 from tokviz.engine.tokenizer.tokenizer import Tokenizer

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from tokviz.cli import output_arguments, source_arguments, terminal, text_arguments
 from tokviz.engine.editing.pruning import prune
-from tokviz.engine.editing.saving import Destination, format_for, save_tokenizer
 from tokviz.engine.formats.write import exporting
+from tokviz.engine.saving.saving import Destination, format_for, save_tokenizer
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,6 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="a model folder, or a .json or .tiktoken file; the map of ids is written with it",
     )
     text_arguments.add_reading(parser)
+    output_arguments.add_weights(parser)
     output_arguments.add_overwrite(parser)
 
 
@@ -38,12 +39,19 @@ def run(arguments: Namespace) -> None:
     kind = format_for(output, exporting.FOLDER)
     destination = Destination(output, kind)
     tokenizer = source_arguments.tokenizer(arguments)
-    destination.check_for_new_ids(*arguments.corpus, overwrite=overwrite)
+    destination.check_for_new_ids(*arguments.corpus, overwrite=overwrite, weights=arguments.weights)
     corpus = text_arguments.corpus(arguments.corpus, arguments)
     with terminal.progress() as report:
         result = prune(tokenizer, corpus, arguments.vocab_size, report)
     terminal.notes(result.notes + result.cautions)
-    saved = save_tokenizer(result.tokenizer, output, kind, base=tokenizer, overwrite=overwrite)
+    saved = save_tokenizer(
+        result.tokenizer,
+        output,
+        kind,
+        base=tokenizer,
+        overwrite=overwrite,
+        weights=arguments.weights,
+    )
     terminal.notes(saved.notes)
     terminal.tell(result.summary)
     old_ids = f" Each token's old id is in {saved.id_map}." if saved.id_map else ""

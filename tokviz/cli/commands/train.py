@@ -10,12 +10,12 @@ from tokviz.engine.common.errors import TokvizError, Unsupported
 from tokviz.engine.common.wording import first_few, quoted
 from tokviz.engine.corpus.corpus import Corpus
 from tokviz.engine.editing.chat_setup import Setup, with_setup
-from tokviz.engine.editing.saving import Destination, format_for, save_tokenizer
 from tokviz.engine.files.output_files import check_output, require_distinct, write_output
 from tokviz.engine.files.output_kinds import BY_FORMAT, CSV_TABLE, PAGE, PNG
 from tokviz.engine.formats.read import roles
 from tokviz.engine.formats.write import exporting, tokenizer_json_writer
 from tokviz.engine.formats.write.exporting import cannot_hold
+from tokviz.engine.saving.saving import Destination, format_for, save_tokenizer
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.training.common.log import TrainingCurve
 from tokviz.engine.training.common.options import (
@@ -57,6 +57,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     source_arguments.add_options(parser)
     _add_measures(parser)
     edit_arguments.add_setup(parser)
+    output_arguments.add_weights(parser)
     output_arguments.add_overwrite(parser)
 
 
@@ -151,6 +152,8 @@ def _add_measures(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     if not (arguments.output or arguments.html):
         raise TokvizError("Say where the result goes: give -o for the vocabulary, or --html.")
+    if arguments.weights and not arguments.output:
+        raise TokvizError("--weights are saved in a model folder. Name one with -o.")
     if not arguments.base and (arguments.other or arguments.gains):
         raise TokvizError("--other and --gains compare with a base. Give one with --base.")
     plot_kind = arguments.plot and chart_kind(arguments.plot)
@@ -235,9 +238,11 @@ def _check_outputs(arguments: Namespace, options: TrainingOptions, setup: Setup)
     output, plot = arguments.output, arguments.plot
     require_distinct(output and Path(output), arguments.html, plot, arguments.gains)
     if output:
-        destination = Destination(output, _format(output))
+        destination = Destination(output, _format(arguments))
         edit_arguments.require_room_for_setup(arguments, destination.format_name)
-        destination.check_for_new_ids(*read, overwrite=arguments.overwrite)
+        destination.check_for_new_ids(
+            *read, overwrite=arguments.overwrite, weights=arguments.weights
+        )
         _try_saving_untrained(options, setup, destination.format_name)
     plot_kind = BY_FORMAT[chart_kind(plot)] if plot else PNG
     for path, kind in ((arguments.html, PAGE), (plot, plot_kind), (arguments.gains, CSV_TABLE)):
@@ -245,8 +250,8 @@ def _check_outputs(arguments: Namespace, options: TrainingOptions, setup: Setup)
             check_output(path, kind, *read, overwrite=arguments.overwrite)
 
 
-def _format(output: str) -> str:
-    return format_for(output, "tokenizer.json")
+def _format(arguments: Namespace) -> str:
+    return format_for(arguments.output, exporting.FOLDER if arguments.weights else "tokenizer.json")
 
 
 def _try_saving_untrained(options: TrainingOptions, setup: Setup, format_name: str) -> None:
@@ -277,8 +282,15 @@ def _require_savable(start: Tokenizer) -> None:
 
 def _save(tokenizer: Tokenizer, base: Tokenizer | None, arguments: Namespace) -> None:
     output = arguments.output
-    format_name = _format(output)
-    saved = save_tokenizer(tokenizer, output, format_name, base=base, overwrite=arguments.overwrite)
+    format_name = _format(arguments)
+    saved = save_tokenizer(
+        tokenizer,
+        output,
+        format_name,
+        base=base,
+        overwrite=arguments.overwrite,
+        weights=arguments.weights,
+    )
     notes, id_map = saved.notes, saved.id_map
     if format_name != exporting.FOLDER and arguments.role:
         notes.append("Only a folder holds roles. To keep them, end -o with a slash.")
@@ -286,7 +298,7 @@ def _save(tokenizer: Tokenizer, base: Tokenizer | None, arguments: Namespace) ->
         notes.append("It has no end token, which most models need. Give one as --role eos=TOKEN.")
     terminal.notes(notes)
     terminal.tell(f"Saved {tokenizer.vocab_size:,} tokens to {output}.")
-    if id_map:
+    if id_map and not arguments.weights:
         terminal.tell(f"{id_map} has the base's ids for each token, to start embedding rows from.")
 
 

@@ -22,6 +22,7 @@ from tokviz.engine.doctor.diagnosis import quick_findings
 from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.doctor.rules.weight_rules import untrained_tokens
 from tokviz.engine.encoding import tiers
+from tokviz.engine.tokenizer.settings import model_max_length
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 RecordBatch = list[bytes]  # records, pickled one by one so that their size is known
@@ -49,6 +50,7 @@ class Audit:
     of_tokenizer: list[Finding] = field(default_factory=list)  # its files and its template
     files: list[FileRecords] = field(default_factory=list)
     reading_notes: list[str] = field(default_factory=list)
+    model_max_length: int | None = None
 
     @property
     def notes(self) -> list[str]:
@@ -66,6 +68,7 @@ class Audit:
     def add(self, later: "Audit") -> None:
         self.totals.add(later.totals)
         self.of_tokenizer += later.of_tokenizer
+        self.model_max_length = later.model_max_length
         self.files, self.reading_notes = later.files, later.reading_notes
 
 
@@ -82,7 +85,10 @@ def audit_records(tokenizer: Tokenizer, records: Iterable[Record], settings: Row
         audit.totals.add(totals)
     if not audit.totals.count:
         raise TokvizError("There are no rows to check. Give at least one.")
-    audit.of_tokenizer = _of_tokenizer(tokenizer)
+    audit.of_tokenizer, audit.model_max_length = (
+        _of_tokenizer(tokenizer),
+        model_max_length(tokenizer),
+    )
     return audit
 
 
@@ -122,7 +128,8 @@ def audit_in_parts(given: AuditInput, report: Report) -> Audit:
     if not count:
         names = ", ".join(map(str, given.corpus.sources))
         raise TokvizError(" ".join([f"There are no rows in {names}. Choose data.", *reader.notes]))
-    return Audit(unreported, _of_tokenizer(given.tokenizer), reader.files, reader.notes)
+    of_tokenizer, limit = _of_tokenizer(given.tokenizer), model_max_length(given.tokenizer)
+    return Audit(unreported, of_tokenizer, reader.files, reader.notes, limit)
 
 
 def _of_tokenizer(tokenizer: Tokenizer) -> list[Finding]:

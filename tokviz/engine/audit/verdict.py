@@ -75,6 +75,7 @@ class Verdict:
         cases = self.audit.totals.cases.values()
         groups = [
             *self._of_the_cut(),
+            *self._beyond_the_model(),
             *(
                 _Group(self._in_row(first, rows[0]), np.array(rows, np.int64))
                 for first, rows in cases
@@ -131,6 +132,16 @@ class Verdict:
             if first.rule == "nothing-trained":
                 marked[np.array(rows)] = True
         return int(marked.sum())
+
+    def _beyond_the_model(self) -> Iterator[_Group]:
+        """Yields the rows that are longer than the model takes, even after any cut."""
+        limit = self.audit.model_max_length
+        if limit is None or (self.max_length is not None and self.max_length <= limit):
+            return
+        if len(rows := np.flatnonzero(self.lengths.tokens > limit)):
+            message = f"The tokenizer's config says that the model takes {limit:,} tokens at most."
+            fix = f"Give a maximum length of {limit:,} or less, or split these rows."
+            yield _Group(finding("row-too-long", message, fix, "model_max_length"), rows)
 
     def _of_the_cut(self) -> Iterator[_Group]:
         cut, limit = self.cut, self.max_length

@@ -17,6 +17,12 @@ from tokviz.engine.tokenizer.tokenizer import Tokenizer
 Message = Mapping[str, Any]
 REASONING_KEYS = ("reasoning_content", "thinking", "reasoning")
 CONTINUE = "continue_final_message"
+SANITIZE = "sanitize_control_tokens"
+# Parameters of `apply_chat_template` that tokviz does not honour, and no template's variables.
+_REFUSED = (
+    *("tokenize", "padding", "truncation", "max_length", "tokenizer_kwargs"),
+    *("return_tensors", "return_dict", "return_assistant_tokens_mask"),
+)
 _CONTINUE_HERE = "CONTINUE_FINAL_MESSAGE_TAG "
 
 
@@ -41,6 +47,11 @@ class Chat:
         others = dict(variables or {})
         if isinstance(others.get("chat_template_kwargs"), Mapping):  # as in a request to a server
             others |= others.pop("chat_template_kwargs")
+        if refused := [name for name in _REFUSED if others.get(name) not in (None, False)]:
+            raise TokvizError(
+                f"{refused[0]} is a parameter of apply_chat_template that tokviz does not have. "
+                "Leave it out: a chat is neither cut nor padded, and comes with its ids and labels."
+            )
         open_ended = listed[-1]["role"] != "assistant" and not others.get(CONTINUE)
         prompted = bool(others.pop("add_generation_prompt", open_ended))
         template = others.pop("chat_template", None)

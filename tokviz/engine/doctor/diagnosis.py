@@ -91,6 +91,9 @@ def diagnose(
         raise checked.problem
     found = quick_findings(tokenizer, checked.findings, prompt.chat if prompt else None)
     ids = [] if checked.model_input is None else checked.model_input.ids.tolist()
+    if weights:  # they overrule what the tokenizer's own folder says
+        found = [each for each in found if each.rule != "id-beyond-embeddings"]
+        found += folder_rules.id_beyond_embeddings(tokenizer, weights)
     found += loader_rules.loaders_disagree(tokenizer)
     found += weight_rules.untrained_tokens(tokenizer, weights, ids)
     return by_severity(found + slow_findings(tokenizer))

@@ -22,6 +22,7 @@ class Rule(NamedTuple):
 RULES = {
     "turn-end-not-stop": Rule("error", "generation does not stop at the end of a turn"),
     "id-beyond-embeddings": Rule("error", "an id lies beyond the embeddings"),
+    "missing-tokens": Rule("warning", "a stage needs tokens that are not there"),
     "config-id-mismatch": Rule("warning", "a config names another token"),
     "no-pad": Rule("note", "no pad token"),
     "pad-is-eos": Rule("warning", "padding uses the end token"),
@@ -46,6 +47,7 @@ RULES = {
     "turn-order": Rule("warning", "the turns are not in the usual order"),
     "history-rewritten": Rule("note", "earlier turns are rewritten"),
     "nothing-trained": Rule("error", "there is nothing to learn"),
+    "row-too-long": Rule("warning", "a row is longer than the model takes"),
     "row-truncated": Rule("warning", "a row is longer than max_length"),
     "bad-row": Rule("error", "a row cannot be read"),
     "labels-wrong": Rule("error", "the labels do not fit the ids"),

@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterable, Iterator
 
 from tokviz.engine.common.wording import counted, first_few, quoted
-from tokviz.engine.pipeline import byte_level, decoders
 from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.engine.tokenizer.labels import labels_of
 from tokviz.engine.tokenizer.metadata import ROLES
@@ -41,6 +40,11 @@ def _named(tokenizer: Tokenizer, ids: Iterable[int]) -> str:
 
 def _tokens(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
     before, after = _ids(old), _ids(new)
+    former = {text: was for text, was in new.meta.renamed.items() if text not in old.meta.renamed}
+    for text, was in former.items():
+        if was in before and text in after:
+            yield f"{quoted(was)} is now spelled {quoted(text)}."
+    after = {former.get(text, text): token_id for text, token_id in after.items()}
     if added := sorted(after[text] for text in after.keys() - before.keys()):
         yield f"{counted(len(added), 'token')} added: {_named(new, added)}."
     if removed := sorted(before[text] for text in before.keys() - after.keys()):
@@ -65,33 +69,14 @@ def _flags(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
 
 
 def surprises(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
-    """Says where newly added tokens will not do what was meant. They act so in transformers too."""
+    """Says which newly added words are found only where a word begins, as with Llama 2."""
     known = {token.content for token in old.added_tokens}
-    added = [token for token in new.added_tokens if token.content not in known]
-    byte_decoder = any(isinstance(each, decoders.ByteLevel) for each in new.decoders or ())
-    if garbled := [t for t in added if byte_decoder and _is_read_as_bytes(t.content)]:
+    added = [t for t in new.added_tokens if t.normalized and t.content not in known]
+    if words := [t for t in added if new.spell(t.id) not in new.normalize(f"({t.content}")]:
         yield (
-            f"Decoding will not give back {_listed(garbled)}, since a byte-level decoder reads "
-            "such letters as bytes. Extend the vocabulary by training instead."
+            f"{_listed(words)} will be found at the start of a text or after a space, like this "
+            "vocabulary's other words. A special token is found anywhere."
         )
-    normalized = [token for token in added if token.normalized]
-    if missed := [t for t in normalized if new.spell(t.id) not in new.normalize(f"({t.content}")]:
-        yield (
-            f"{_listed(missed)} will be found only at the start of a text or after a space, since "
-            "the normalizer puts a space before such tokens. A special token is found anywhere."
-        )
-    for token in normalized:
-        old_id, spelling = old.token_to_id(token.content), new.spell(token.id)
-        if old_id is not None and old.spell(old_id) != spelling:
-            yield (
-                f"{quoted(token.content)} was a token already. The normalizer now respells it as "
-                f"{quoted(spelling)}, so words that are built with it will decode wrongly."
-            )
-            break
-
-
-def _is_read_as_bytes(text: str) -> bool:
-    return byte_level.unspell(text) != text.encode()
 
 
 def _listed(tokens: Iterable[AddedToken]) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.editing import edits
+from tokviz.engine.tokenizer.metadata import GUESS
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 
@@ -71,9 +72,15 @@ def setup_of(tokenizer: Tokenizer) -> Setup:
 def with_setup(tokenizer: Tokenizer, setup: Setup) -> Tokenizer:
     """Returns a copy with this setup, or the same tokenizer if it is set up so already."""
     present, special = setup_of(tokenizer), {t.content for t in tokenizer.added_tokens if t.special}
+    guessed = {name for name, role in tokenizer.meta.roles.items() if role.source == GUESS}
+    guessed.discard("turn_start")
     if markers := [marker for marker in setup.markers if marker not in special]:
         tokenizer = edits.with_tokens(tokenizer, markers, special=True)
-    roles = {name: text for name, text in setup.roles.items() if text != present.roles.get(name)}
+    roles = {
+        name: text
+        for name, text in setup.roles.items()
+        if text != present.roles.get(name) or name in guessed  # naming a guess confirms it
+    }
     tokenizer = edits.with_roles(tokenizer, roles)
     bos, eos = (
         new if new != old else None for new, old in zip(setup.ends, present.ends, strict=True)

@@ -8,6 +8,7 @@ from typing import Any
 
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.wording import quoted
+from tokviz.engine.editing import added_token_checks
 from tokviz.engine.files.model_files import MODEL_CONFIGS, SPECIAL_TOKENS_MAP, TOKENIZER_CONFIG
 from tokviz.engine.formats.read.configs import Configs
 from tokviz.engine.formats.read.roles import guess
@@ -51,10 +52,30 @@ def _with_entry_updated(tokenizer: Tokenizer, file: str, key: str, value: object
 def with_tokens(
     tokenizer: Tokenizer, spellings: Iterable[str], *, special: bool = False
 ) -> Tokenizer:
-    """Adds tokens as transformers' `add_tokens` does. One added already keeps its flags."""
+    """Adds tokens as transformers' `add_tokens` does, and sees to it that they work.
+
+    One that is added already keeps its flags.
+    """
     known = {token.content: token for token in tokenizer.added_tokens}
-    tokens = (known.get(text, AddedToken(0, text, normalized=not special)) for text in spellings)
-    return with_added(tokenizer, [replace(t, special=t.special or special) for t in tokens])
+    tokens = [known.get(text, AddedToken(0, text, normalized=not special)) for text in spellings]
+    changed = with_added(tokenizer, [replace(t, special=t.special or special) for t in tokens])
+    is_new = {token.content for token in tokens} - known.keys()
+    return made_to_work(
+        changed, [t for t in changed.added_tokens if t.content in is_new], tokenizer
+    )
+
+
+def made_to_work(changed: Tokenizer, tokens: list[AddedToken], before: Tokenizer) -> Tokenizer:
+    """Returns a copy in which these added tokens are found and decode to themselves, or refuses."""
+    for token in tokens:
+        added_token_checks.refuse_respelling(before, changed, token)
+    if stages := added_token_checks.byte_spellings(before, changed, tokens):
+        changed = replace(changed, decoders=(*stages, *(changed.decoders or ())))
+    spoiled = [t for t in tokens if t.normalized and added_token_checks.is_spoiled(changed, t)]
+    changed = with_added(changed, [replace(token, normalized=False) for token in spoiled])
+    if stages := added_token_checks.space_removals(changed, spoiled):
+        changed = replace(changed, decoders=(*(changed.decoders or ()), *stages))
+    return changed
 
 
 def with_token(tokenizer: Tokenizer, token: AddedToken) -> Tokenizer:
@@ -129,13 +150,25 @@ def with_role(tokenizer: Tokenizer, role: str, content: str | None) -> Tokenizer
         changed = _with_stored_pad(changed, new_id) if role == "pad" else changed
     changed = _with_entry(changed, TOKENIZER_CONFIG, f"{role}_token", content)
     changed = _with_entry_updated(changed, SPECIAL_TOKENS_MAP, f"{role}_token", content)
-    for file in MODEL_CONFIGS:
-        key = f"{role}_token_id"
-        value = changed.meta.configs.get(file, {}).get(key)
-        ids = list(_also(value, new_id)) if isinstance(value, list) else new_id
-        changed = _with_entry_updated(changed, file, key, ids)
+    model_configs = {
+        file: _with_role_id(document, f"{role}_token_id", new_id)
+        for file, document in changed.meta.configs.items()
+        if file in MODEL_CONFIGS
+    }
+    changed = changed.with_metadata(configs={**changed.meta.configs, **model_configs})
     stop_ids = _stop_ids(changed, new_id) if role == "eos" else changed.meta.stop_ids
     return changed.with_metadata(roles=roles, stop_ids=stop_ids)
+
+
+def _with_role_id(document: Mapping[str, Any], key: str, new_id: int | None) -> dict[str, Any]:
+    """Updates the entry wherever a model's config has it, also in a nested `text_config`."""
+    result = dict(document)
+    if key in document:
+        old = document[key]
+        result[key] = list(_also(old, new_id)) if isinstance(old, list) else new_id
+    if isinstance(nested := document.get("text_config"), dict):
+        result["text_config"] = _with_role_id(nested, key, new_id)
+    return result
 
 
 def _also(ids: Iterable[int], new_id: int | None) -> tuple[int, ...]:

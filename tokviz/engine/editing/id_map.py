@@ -1,6 +1,5 @@
 """Each token of one vocabulary in the tokens of another, as new embedding rows need it."""
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -11,20 +10,17 @@ from tokviz.engine.pipeline import byte_level
 from tokviz.engine.tokenizer.labels import labels_of
 from tokviz.engine.tokenizer.tokenizer import EncodeOptions, Tokenizer
 
+IdMap = list[list[int]]  # for each id, the ids of another vocabulary
+
 _AS_TEXT = EncodeOptions(add_special_tokens=False, specials="plain")
 
 
-def ids_in(tokenizer: Tokenizer, base: Tokenizer) -> list[list[int]]:
+def ids_in(tokenizer: Tokenizer, base: Tokenizer) -> IdMap:
     """Returns for each id the base's ids for the same bytes. An id without a token gets none."""
     return [
         _in_base(tokenizer, base, token_id) if tokenizer.has_id(token_id) else []
         for token_id in range(tokenizer.highest_id + 1)
     ]
-
-
-def id_map_json(tokenizer: Tokenizer, base: Tokenizer) -> bytes:
-    """Returns `ids_in` as the content of a file."""
-    return (json.dumps(ids_in(tokenizer, base), separators=(",", ":")) + "\n").encode()
 
 
 def _in_base(tokenizer: Tokenizer, base: Tokenizer, token_id: int) -> list[int]:
@@ -47,6 +43,9 @@ def _in_base(tokenizer: Tokenizer, base: Tokenizer, token_id: int) -> list[int]:
 def _same_token(tokenizer: Tokenizer, base: Tokenizer, token_id: int) -> int | None:
     added = tokenizer.added_by_id.get(token_id)
     spelling = added.content if added else tokenizer.spell(token_id)
+    former = tokenizer.meta.renamed.get(spelling)
+    if former and spelling not in base.meta.renamed and base.token_to_id(former) is not None:
+        return base.token_to_id(former)
     same_id = not added and base.spell(token_id) == spelling  # two ids can have one spelling
     other = token_id if same_id else base.token_to_id(spelling)
     if other is None or labels_of(base).data_of(other) != labels_of(tokenizer).data_of(token_id):

@@ -7,10 +7,12 @@ BPE loses only leaves, the tokens from which no other is built. If `low` + `est`
 import heapq
 from collections import Counter
 from collections.abc import Iterator, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tokviz.engine.chat.chat import render_chats
+from tokviz.engine.chat.sample_chats import SAMPLE_CHATS
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.inputs import recording_inputs
 from tokviz.engine.common.progress import Progress, Report, silent
@@ -24,7 +26,7 @@ from tokviz.engine.models.base import Model
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.tokenizer.labels import labels_of
-from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED, Tokenizer
 
 Parts = dict[int, tuple[int, ...]]  # what each token is built from
 _TELLING_SHARE = 0.1  # of the tokens that stay
@@ -84,7 +86,9 @@ def _require_size(tokenizer: Tokenizer, size: object, smallest: int) -> None:
     if not isinstance(size, int | np.integer) or not smallest <= size <= tokenizer.vocab_size:
         least = "up"
         if smallest > 1:
-            least = f"from {smallest:,}, the characters and added tokens that stay,"
+            least = (
+                f"from {smallest:,}, the characters, added tokens and template's tokens that stay,"
+            )
         raise TokvizError(
             f"{tokenizer.meta.name} cannot be pruned to {quoted(size)} tokens. Choose a whole "
             f"number {least} to its present {tokenizer.vocab_size:,}."
@@ -113,10 +117,21 @@ def _order_of_removal(
     tokenizer: Tokenizer, pieces: Counter[str], counts: Counter[int], report: Report
 ) -> list[int]:
     fixed = {*tokenizer.added_by_id, *renumbering.ids_with_a_purpose(tokenizer)}
-    fixed |= base_ids(tokenizer)
+    fixed |= base_ids(tokenizer) | _template_ids(tokenizer)
     if tokenizer.bpe:
         return list(_leaves(parts_of(tokenizer.bpe, fixed, report), counts, fixed))
     return _least_used(tokenizer, set().union(*pieces), counts, fixed)
+
+
+def _template_ids(tokenizer: Tokenizer) -> set[int]:
+    """Returns the tokens of the text that the chat templates write, which every chat needs."""
+    chats = [
+        replace(chat, template=name)
+        for name in tokenizer.meta.chat_templates
+        for chat in SAMPLE_CHATS.values()
+    ]
+    texts = (text for text in render_chats(tokenizer, chats) if isinstance(text, str))
+    return {token_id for text in texts for token_id in tokenizer.plain_ids(text, NOTHING_ADDED)}
 
 
 def base_ids(tokenizer: Tokenizer) -> set[int]:

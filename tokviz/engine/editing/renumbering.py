@@ -12,7 +12,6 @@ from tokviz.engine.files.model_files import (
     MODEL_CONFIGS,
     TOKENIZER_CONFIG,
 )
-from tokviz.engine.formats.write.folder_configs import text_config
 from tokviz.engine.models.base import Model
 from tokviz.engine.pipeline import post_processors as post
 from tokviz.engine.tokenizer.metadata import Metadata
@@ -81,6 +80,8 @@ def renumbered(tokenizer: Tokenizer, model: Model, new: Mapping[int, int], name:
             stored=stored,
             configs=_configs(meta.configs, new),
             inputs=meta.inputs,
+            renamed=meta.renamed,
+            python=meta.python,
             split_special_tokens=meta.split_special_tokens,
         ),
     )
@@ -88,7 +89,7 @@ def renumbered(tokenizer: Tokenizer, model: Model, new: Mapping[int, int], name:
 
 def _configs(old: Mapping[str, Mapping[str, Any]], new: Mapping[int, int]) -> dict[str, Any]:
     documents = {
-        name: _with_new_ids(each, new) if name in MODEL_CONFIGS else deepcopy(dict(each))
+        name: with_new_ids(each, new) if name in MODEL_CONFIGS else deepcopy(dict(each))
         for name, each in old.items()
         if name != ADDED_TOKENS
     }
@@ -96,13 +97,33 @@ def _configs(old: Mapping[str, Mapping[str, Any]], new: Mapping[int, int]) -> di
     if isinstance(listed := own.get("added_tokens_decoder"), dict):
         keys = {str(old_id): str(new_id) for old_id, new_id in new.items()}
         own["added_tokens_decoder"] = {keys[i]: entry for i, entry in listed.items() if i in keys}
-    for sized in (config := documents.get(MODEL_CONFIG, {}), text_config(config)):
-        if "vocab_size" in sized:
-            sized["vocab_size"] = len(new)
+    set_vocab_size(documents.get(MODEL_CONFIG, {}), len(new))
     return documents
 
 
-def _with_new_ids(document: Mapping[str, Any], new: Mapping[int, int]) -> dict[str, Any]:
+def set_vocab_size(config: dict[str, Any], size: int, old_size: int | None = None) -> None:
+    """Sets the size at the top and in `text_config`, and in any other part that has `old_size`."""
+    if "vocab_size" in config:
+        config["vocab_size"] = size
+    for key, part in config.items():
+        if isinstance(part, dict) and "vocab_size" in part:
+            is_text = key == "text_config" or part["vocab_size"] == old_size
+            config[key] = part | {"vocab_size": size} if is_text else part
+
+
+def with_ids_of(document: Mapping[str, Any], other: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns a model's config with the token ids that `other` gives, at any depth."""
+    result = dict(document)
+    for key, value in other.items():
+        if key.endswith(_ID_KEYS):
+            result[key] = value
+        elif isinstance(value, dict) and isinstance(document.get(key), dict):
+            result[key] = with_ids_of(document[key], value)
+    return result
+
+
+def with_new_ids(document: Mapping[str, Any], new: Mapping[int, int]) -> dict[str, Any]:
+    """Returns a model's config with each token id in it mapped by `new`."""
     result = dict(document)
     for key, value in document.items():
         if key.endswith(_ID_KEYS + _ID_LIST_KEYS):
@@ -113,7 +134,7 @@ def _with_new_ids(document: Mapping[str, Any], new: Mapping[int, int]) -> dict[s
         elif key == "forced_decoder_ids" and isinstance(value, list):  # each a place and an id
             result[key] = [[*row[:1], *(_mapped(i, new) for i in row[1:])] for row in value]
         elif isinstance(value, dict):
-            result[key] = _with_new_ids(value, new)
+            result[key] = with_new_ids(value, new)
     return result
 
 

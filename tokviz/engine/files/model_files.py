@@ -37,6 +37,7 @@ TOKENIZER_CONFIGS = (
 )
 CONFIG_NAMES = (*TOKENIZER_CONFIGS, *MODEL_CONFIGS)
 
+PROCESSOR_CONFIGS = ("normalizer.json", "preprocessor_config.json", "processor_config.json")
 MANIFEST = "tokviz.json"  # lists the files that tokviz wrote
 ID_MAP_FILE = "ids_in_base.json"
 
@@ -46,6 +47,7 @@ _OTHER_TOKENIZER_FILES = re.compile(
 _WEIGHTS = re.compile(
     r"[^.].*\.(safetensors|gguf|pt|pth|ckpt|h5|msgpack|onnx)|[^.]*model[^.]*\.bin", re.IGNORECASE
 )
+_SAFETENSORS = re.compile(r"model(-\d+-of-\d+)?\.safetensors(\.index\.json)?")
 _MODEL_KEYS = {"model_type", "architectures", "vocab_size", "bos_token_id", "eos_token_id"}
 
 
@@ -60,11 +62,15 @@ def weight_files(folder: Path) -> list[str]:
     return list(filter(_WEIGHTS.fullmatch, entries(folder)))
 
 
+def model_with_weights(folder: Path) -> list[str]:
+    """Lists the files that go when a folder's safetensors weights are replaced."""
+    weights = [name for name in entries(folder) if _SAFETENSORS.fullmatch(name)]
+    return list(dict.fromkeys([*tokenizer_files(folder), *config_files(folder), *weights]))
+
+
 def config_files(folder: Path) -> list[str]:
-    """Returns the configs and templates that a loader would read there, by their paths in the
-    folder.
-    """
-    names = [name for name in entries(folder) if name in CONFIG_NAMES]
+    """Lists the configs and templates that a loader would read there, by their paths in it."""
+    names = [name for name in entries(folder) if name in (*CONFIG_NAMES, *PROCESSOR_CONFIGS)]
     if MODEL_CONFIG in names and not _describes_a_model(folder):
         names.remove(MODEL_CONFIG)
     templates = (name for name in entries(folder / TEMPLATE_FOLDER) if name.endswith(".jinja"))
@@ -78,7 +84,7 @@ def tokenizer_files(folder: Path) -> list[str]:
         for name in entries(folder)
         if name in STANDARD_NAMES or _OTHER_TOKENIZER_FILES.fullmatch(name)
     ]
-    of_weights = MODEL_CONFIGS if weight_files(folder) else ()
+    of_weights = (*MODEL_CONFIGS, *PROCESSOR_CONFIGS) if weight_files(folder) else ()
     return [*vocabularies, *(name for name in config_files(folder) if name not in of_weights)]
 
 

@@ -162,7 +162,8 @@ def check_folder(
 
 def write_folder(
     folder: Path,
-    files: Mapping[str, bytes],
+    files: Mapping[str, Content],
+    about: Mapping[str, object],
     *,
     overwrite: bool,
     file_named: bool,
@@ -170,20 +171,24 @@ def write_folder(
 ) -> list[str]:
     """Replaces the folder's tokenizer files as a set, and touches no other file.
 
+    `about` goes into `tokviz.json`. If `files` has weights, they replace the old ones too.
     Returns the names of the old files that went and have no successor.
     """
     check_folder(folder, overwrite=True)
-    for name in files:
+    old = model_files.tokenizer_files(folder)
+    if any(name.endswith(".safetensors") for name in files):
+        old = model_files.model_with_weights(folder)
+    for name in (*files, *old):
         _require_usable(folder / name)
-    outdated = [name for name in model_files.tokenizer_files(folder) if name not in files]
+    outdated = [name for name in old if name not in files]
     obstacle = None if overwrite else _folder_obstacle(folder, file_named, files)
     if obstacle and (outdated or not all(holds(folder / n, data) for n, data in files.items())):
         raise OutputExists(folder, obstacle)
     verify()
     if obstacle:  # it has these bytes already, and stays someone else's
         return []
-    manifest = json.dumps({"files": sorted(files)}, ensure_ascii=False, indent=2) + "\n"
-    contents = {**files, MANIFEST: manifest.encode()}
+    manifest = json.dumps({"files": sorted(files), **about}, ensure_ascii=False, indent=2) + "\n"
+    contents = {**files, MANIFEST: manifest.encode(errors="backslashreplace")}
     # Links are replaced and not followed: in the Hub's cache, other revisions share their targets.
     replace_files(
         {folder / name: data for name, data in contents.items()},

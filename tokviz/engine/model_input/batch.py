@@ -15,10 +15,11 @@ from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.wording import counted, quoted
 from tokviz.engine.pipeline.columns import Columns
 from tokviz.engine.pipeline.post_processors import TemplateProcessing
+from tokviz.engine.tokenizer import settings
+from tokviz.engine.tokenizer.settings import Side
 from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED, EncodeOptions, Tokenizer
 
 Padding = Literal["longest", "max_length"]
-Side = Literal["right", "left"]
 TruncationStrategy = Literal["longest_first", "only_first", "only_second"]
 MaskBy = Literal["position", "id"]
 IGNORED = -100
@@ -31,8 +32,8 @@ class BatchOptions:
     padding: Padding = "longest"
     pad_token: str | int | None = None
     stride: int | None = None
-    padding_side: Side = "right"
-    truncation_side: Side = "right"
+    padding_side: Side | None = None  # None is the tokenizer's own
+    truncation_side: Side | None = None
     truncation: TruncationStrategy = "longest_first"
     wrap: bool = False
     skip: tuple[str, ...] = ()
@@ -112,6 +113,11 @@ def make_batch(
     options: BatchOptions,
     encode_options: EncodeOptions,
 ) -> BatchArrays:
+    options = replace(
+        options,
+        padding_side=options.padding_side or settings.padding_side(tokenizer),
+        truncation_side=options.truncation_side or settings.truncation_side(tokenizer),
+    )
     options.validate()
     if pairs is not None and len(pairs) != len(texts):
         raise TokvizError(
@@ -142,6 +148,17 @@ def make_batch(
             rest = (np.delete(part.ids, w).tolist() for part, w in zip(parts, windows, strict=True))
             cut.append([i for ids in rest for i in ids] if options.stride is None else [])
     return _padded(tokenizer, rows, options, np.array(sources, np.int64), cut)
+
+
+def length_notes(tokenizer: Tokenizer, arrays: BatchArrays) -> list[str]:
+    """Reports the rows that the model cannot take. Nothing is cut unless that was asked for."""
+    limit = settings.model_max_length(tokenizer)
+    if limit is None or not (beyond := int((arrays.lengths > limit).sum())):
+        return []
+    return [
+        f"{tokenizer.meta.name} takes {limit:,} tokens at most, and that is too few for "
+        f"{counted(beyond, 'row')}. To cut there, give max_length={limit}."
+    ]
 
 
 def _require_room(rows: int, width: int) -> None:

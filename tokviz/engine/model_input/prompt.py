@@ -12,6 +12,7 @@ from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.wording import quoted
 from tokviz.engine.encoding.many_texts import encode_many
 from tokviz.engine.model_input.model_input import ModelInput, OwnSpan, overlapping
+from tokviz.engine.model_input.sanitizing import encode_sanitized, is_sanitized
 from tokviz.engine.patterns.pattern import Span
 from tokviz.engine.pipeline.columns import INSERTED, Columns
 from tokviz.engine.tokenizer.tokenizer import DEFAULT_OPTIONS, EncodeOptions, Tokenizer
@@ -125,6 +126,12 @@ def _drafts(tokenizer: Tokenizer, prompts: Sequence[Prompt]) -> list[_Draft | To
     return drafts
 
 
+def _is_sanitized(tokenizer: Tokenizer, prompt: Prompt) -> bool:
+    """Tells whether control tokens in the chat become text, though `specials` is "parse"."""
+    is_usual = prompt.options.specials == "parse"
+    return is_usual and prompt.chat is not None and is_sanitized(tokenizer, prompt.chat)
+
+
 def _finished(
     tokenizer: Tokenizer, prompt: Prompt, draft: _Draft, columns: Columns | None
 ) -> ModelInput:
@@ -135,7 +142,10 @@ def _finished(
     text, own, specials = draft.text, draft.own, prompt.options.specials
     if columns is None:
         within = [(start, end) for _, start, end in own]
-        columns = tokenizer.tokenize(tokenizer.split(text, specials, within=within))
+        if prompt.chat and _is_sanitized(tokenizer, prompt):
+            columns = encode_sanitized(tokenizer, prompt.chat, text, within)
+        else:
+            columns = tokenizer.tokenize(tokenizer.split(text, specials, within=within))
     parts = [columns]
     if prompt.pair is not None:
         second = tokenizer.tokenize(tokenizer.split(prompt.pair, specials, locate=True), 1)
@@ -159,7 +169,9 @@ def encode_prompts(
     texts = {
         at: draft.text
         for at, draft in enumerate(drafts)
-        if isinstance(draft, _Draft) and prompts[at].options.specials == "parse"
+        if isinstance(draft, _Draft)
+        and prompts[at].options.specials == "parse"
+        and not _is_sanitized(tokenizer, prompts[at])
     }
     try:
         encoded = encode_many(tokenizer, list(texts.values()), locate=True)

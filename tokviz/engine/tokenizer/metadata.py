@@ -44,6 +44,7 @@ class Metadata:
     declared_ids: tuple[DeclaredId, ...] = ()
     edited: bool = False  # since it was read from `path`
     inputs: frozenset[Path] = frozenset()  # the files that it was made from; no save replaces them
+    renamed: Mapping[str, str] = field(default_factory=dict)  # from new spellings to the file's
     loader: Loader = "file"
     built_by: str = ""  # the library and version that it was read back from, if not from a file
     python: str | None = None  # the interpreter whose transformers is asked; never stored

@@ -18,13 +18,13 @@ from tokviz.engine.tokenizer.tokenizer import Tokenizer
 Floats = NDArray[np.float64]
 
 # What models call the module with a row for each token, on the way in and on the way out.
-_INPUT_MODULES = (
+INPUT_MODULES = (
     *("embed_tokens", "wte", "word_embeddings", "word_embedding", "shared", "tok_embeddings"),
     *("embed_in", "token_embedding", "tokens_embed", "embeddings", "embedding", "embed"),
 )
-_OUTPUT_MODULES = ("lm_head", "embed_out", "output_layer", "output", "head")
+OUTPUT_MODULES = ("lm_head", "embed_out", "output_layer", "output", "head")
 _PICKLES = (".bin", ".pt", ".pth", ".ckpt", ".pkl")
-_FLOAT_TYPES = ("F16", "BF16", "F32", "F64")
+FLOAT_TYPES = ("F16", "BF16", "F32", "F64")
 _ROWS_AT_A_TIME = 1024
 _REMEDY = "Download the weights again; a clone without Git LFS holds only pointers to them."
 
@@ -41,13 +41,13 @@ class WeightTable:
         return self.shape[0]
 
     def rows(self, ids: Sequence[int]) -> Floats:
-        with _opened(self.file) as file:
+        with open_weights(self.file) as file:
             tensor = file.get_slice(self.name)
             return np.concatenate([tensor[at : at + 1] for at in ids]).astype(np.float64)
 
     def blocks(self) -> Iterator[Floats]:
         """Yields all rows, a few at a time, as a large table takes gigabytes."""
-        with _opened(self.file) as file:
+        with open_weights(self.file) as file:
             tensor = file.get_slice(self.name)
             for start in range(0, len(self), _ROWS_AT_A_TIME):
                 yield tensor[start : min(start + _ROWS_AT_A_TIME, len(self))].astype(np.float64)
@@ -69,8 +69,8 @@ def weights_beside(tokenizer: Tokenizer) -> Path | None:
 
 def input_table(tokenizer: Tokenizer, weights: Path) -> WeightTable:
     """Returns the table of token embeddings whose length is nearest to the tokenizer's."""
-    files = _files_by_tensor(weights)
-    inputs = _tables(files, _INPUT_MODULES)
+    files = files_by_tensor(weights)
+    inputs = _tables(files, INPUT_MODULES)
     if not inputs:
         raise TokvizError(
             f"{weights} has no table of token embeddings under a name that tokviz knows, such as "
@@ -84,13 +84,13 @@ def find_embeddings(tokenizer: Tokenizer, weights: Path) -> Embeddings:
 
     `weights` is a folder, a safetensors file, or the index of several.
     """
-    table, files = input_table(tokenizer, weights), _files_by_tensor(weights)
+    table, files = input_table(tokenizer, weights), files_by_tensor(weights)
     _require_fit(tokenizer, table)
     stated = _stated_tying(table.file.parent)
     return Embeddings(table, _has_no_other_head(files, table) if stated is None else stated)
 
 
-def _files_by_tensor(weights: Path) -> dict[str, Path]:
+def files_by_tensor(weights: Path) -> dict[str, Path]:
     """Gives the file of each tensor, from the files that transformers would load."""
     with reading(weights):
         files = _visible(weights.iterdir()) if weights.is_dir() else [weights]
@@ -107,7 +107,7 @@ def _files_by_tensor(weights: Path) -> dict[str, Path]:
             return listed
     found: dict[str, Path] = {}
     for path in present:
-        with _opened(path) as file:
+        with open_weights(path) as file:
             found |= dict.fromkeys(file.keys(), path)
     if not found:
         raise TokvizError(_without_weights(weights, files))
@@ -145,25 +145,29 @@ def _tables(files: dict[str, Path], modules: tuple[str, ...]) -> list[WeightTabl
             and owners[-1] in modules
             and not any(map(str.isdigit, owners))
         ):
-            with _opened(path) as file:
+            with open_weights(path) as file:
                 tensor = file.get_slice(name)
                 facts = tuple(tensor.get_shape()), tensor.get_dtype(), path.stat().st_mtime_ns
             tables.append(WeightTable(path, name, *facts))
     return [table for table in tables if len(table.shape) == 2 and all(table.shape)]
 
 
-def _require_fit(tokenizer: Tokenizer, table: WeightTable) -> None:
-    """Refuses a table that is quantized, or far from the vocabulary's size.
+def suits(tokenizer: Tokenizer, rows: int) -> bool:
+    """Tells whether a table of this length can be the tokenizer's.
 
-    Tables are often padded a little, and tokens added since have no row.
+    Tables are often padded a little, and tokens that were added since have no row.
     """
+    return 0.9 * len(tokenizer.model.vocab) <= rows <= 1.1 * (tokenizer.highest_id + 1) + 1024
+
+
+def _require_fit(tokenizer: Tokenizer, table: WeightTable) -> None:
     size = tokenizer.highest_id + 1
-    if not 0.9 * len(tokenizer.model.vocab) <= len(table) <= 1.1 * size + 1024:
+    if not suits(tokenizer, len(table)):
         raise TokvizError(
             f"{table.name} in {table.file} has {len(table):,} rows, and {tokenizer.meta.name} has "
             f"{size:,} ids, so they do not belong together. Choose that model's own weights."
         )
-    if table.dtype not in _FLOAT_TYPES:
+    if table.dtype not in FLOAT_TYPES:
         raise TokvizError(
             f"{table.name} in {table.file} is quantized ({table.dtype}), which hides the small "
             "differences that matter here. Choose the unquantized model."
@@ -181,7 +185,7 @@ def _stated_tying(folder: Path) -> bool | None:
 
 def _has_no_other_head(files: dict[str, Path], table: WeightTable) -> bool:
     """Tells whether any output table is just a copy, as some files hold a tied table twice."""
-    heads = [each for each in _tables(files, _OUTPUT_MODULES) if each.shape == table.shape]
+    heads = [each for each in _tables(files, OUTPUT_MODULES) if each.shape == table.shape]
     sample = (0, len(table) // 2)
     return all(
         head.dtype == table.dtype and np.array_equal(head.rows(sample), table.rows(sample))
@@ -190,7 +194,7 @@ def _has_no_other_head(files: dict[str, Path], table: WeightTable) -> bool:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def open_weights(path: Path) -> Iterator[Any]:
     import ml_dtypes  # noqa: F401 - it teaches numpy bfloat16
     from safetensors import SafetensorError, safe_open
 

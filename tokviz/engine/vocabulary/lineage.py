@@ -5,8 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tokviz.engine.common.arrays import IntArray
+from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.progress import Progress, Report, silent
+from tokviz.engine.encoding.many_texts import encode_many
 from tokviz.engine.pipeline import byte_level
+from tokviz.engine.tokenizer.labels import is_partial, labels_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 # No valid UTF-8 holds these.
@@ -17,6 +20,7 @@ _IMPOSSIBLE_BYTES = frozenset([0xC0, 0xC1, *range(0xF5, 0x100)])
 class Lineage:
     merges: IntArray  # left, right, result: the last merge of each token that merges reach
     unreachable: IntArray
+    broken_up: IntArray  # the unreachable ones that the model could make, but never gets whole
     unmerged: IntArray  # longer than one symbol, and not made by merges; a look-up may find them
 
     def parents(self, token_id: int) -> list[int]:
@@ -32,11 +36,12 @@ class Lineage:
 def trace_lineage(tokenizer: Tokenizer, report: Report = silent) -> Lineage:
     """Finds each token's last merge, and the tokens that never come out.
 
-    A token is unreachable if the model, given that token's own text, does not produce it.
+    A token is unreachable if encoding its own text again does not produce it.
     """
     model, spellings = tokenizer.model, tokenizer.model.vocab.spellings
     merges: list[tuple[int, int, int]] = []
-    unreachable, unmerged = [], []
+    unreachable, broken_up, unmerged = [], [], []
+    doubtful = _not_given_again(tokenizer)
     for done, (token_id, spelling) in enumerate(spellings.items()):
         if done % 5000 == 0:
             report(Progress("Tracing the vocabulary", done, len(spellings)))
@@ -57,10 +62,38 @@ def trace_lineage(tokenizer: Tokenizer, report: Report = silent) -> Lineage:
                 unmerged.append(token_id)
         if tokenizer.is_byte_level:
             reached = reached and _IMPOSSIBLE_BYTES.isdisjoint(byte_level.unspell(spelling))
+        if reached and token_id in doubtful and not _reaches_the_model_whole(tokenizer, token_id):
+            broken_up.append(token_id)
+            reached = False
         if not reached:
             unreachable.append(token_id)
     return Lineage(
         np.array(merges, np.int64).reshape(-1, 3),
         np.array(unreachable, np.int64),
+        np.array(broken_up, np.int64),
         np.array(unmerged, np.int64),
     )
+
+
+def _not_given_again(tokenizer: Tokenizer) -> set[int]:
+    """Encodes the text of each token of whole characters, and gives those that do not recur."""
+    labels, spellings = labels_of(tokenizer), tokenizer.model.vocab.spellings
+    data = {i: labels.data_of(i) for i, spelling in spellings.items() if spelling[:3] != "<0x"}
+    texts = {i: each.decode() for i, each in data.items() if not is_partial(each)}
+    try:
+        results = encode_many(tokenizer, list(texts.values()), "plain")
+    except TokvizError:  # some text needs an unknown token that is missing
+        return set(texts)
+    return {i for i, ids in zip(texts, results, strict=True) if i not in ids.tolist()}
+
+
+def _reaches_the_model_whole(tokenizer: Tokenizer, token_id: int) -> bool:
+    """Tells whether the stages before the model leave the token's text in one piece.
+
+    That clears a token such as `##ing`, which needs a word around it. So does a lone space.
+    """
+    labels = labels_of(tokenizer)
+    _, core, _ = labels.split_marks(tokenizer.spell(token_id))
+    text = labels.data_of(token_id).decode()
+    contexts = [text, f"a{text}a"] if text.isspace() else [text]
+    return any(core in piece for each in contexts for piece in tokenizer.split(each, "plain").texts)

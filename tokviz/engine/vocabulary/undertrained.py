@@ -31,6 +31,7 @@ from tokviz.engine.vocabulary.embeddings import (
 CANDIDATE_SHARE = 0.02
 _NEVER_IN_UTF8 = range(0xF5, 0x100)
 _RESERVED = re.compile(r"[<\[].*(reserved|unused|placeholder|extra_\d|special_\d).*[>\]]", re.I)
+_ALL_BUT_ZERO = 1e-12  # a row's length; trainers take entries of up to 1e-16 as zero
 _MOST_UNUSED = 256
 _MARGIN = 1.25
 _MOST_UNTRAINED_SHARE = 0.1
@@ -97,7 +98,7 @@ def untrained_rows(tokenizer: Tokenizer, weights: Path) -> set[int]:
     own = alike[: len(tokenizer.model.vocab)]
     # Unused rows that look like most others prove nothing, as in a model with no weight decay.
     telling = own.mean() <= _MOST_UNTRAINED_SHARE
-    return set(np.flatnonzero((measures.norms == 0) | (alike & telling)).tolist())
+    return set(np.flatnonzero((measures.norms <= _ALL_BUT_ZERO) | (alike & telling)).tolist())
 
 
 def _own_folder(tokenizer: Tokenizer) -> Path:
@@ -148,7 +149,9 @@ def unused_tokens(tokenizer: Tokenizer, embeddings: Embeddings) -> Unused:
         with_rows = [i for i in ids if i < len(table) and i not in roles][-_MOST_UNUSED:]
         if with_rows:
             rows = table.rows(with_rows)
-            usable = np.array(with_rows)[rows.any(axis=1) & np.isfinite(rows).all(axis=1)]
+            usable = np.array(with_rows)[
+                (_lengths(rows) > _ALL_BUT_ZERO) & np.isfinite(rows).all(axis=1)
+            ]
             if len(usable):
                 return Unused(what, tuple(usable.tolist()))
     return Unused("", ())
@@ -199,7 +202,8 @@ def _cosine_distance(rows: Floats, point: Floats) -> Floats:
 
     A row of zeros was never trained, and so gets the lowest score.
     """
-    lengths = _lengths(rows) * np.linalg.norm(point)
+    norms = _lengths(rows)
+    lengths = np.where(norms > _ALL_BUT_ZERO, norms, 0) * np.linalg.norm(point)
     products = np.einsum("ij,j->i", rows, point)  # `@` starts threads, which cost more here
     cosines = np.divide(products, lengths, out=np.ones(len(rows)), where=lengths != 0)
     return np.asarray(np.maximum(1 - cosines, 0))

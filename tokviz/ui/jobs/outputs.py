@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Literal
 
 from tokviz.engine.common.inputs import recording_inputs
-from tokviz.engine.editing.saving import Destination
 from tokviz.engine.files import model_files
 from tokviz.engine.files.output_files import OutputExists, check_folder, check_output
 from tokviz.engine.files.output_kinds import OutputKind
+from tokviz.engine.saving.saving import Destination
 
 Consent = Literal["nothing", "own kind", "anything"]  # what the user has agreed to replace
 

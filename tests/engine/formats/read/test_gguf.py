@@ -3,6 +3,7 @@
 import pytest
 import tokenizers
 
+import tokviz
 from tests.support import gguf
 from tokviz import TokvizError
 from tokviz.engine.formats.read import gguf_splits
@@ -68,8 +69,9 @@ def test_says_where_llama_cpp_approximates(opened):
     assert not opened(pre="llama-bpe").meta.notes
 
 
-def test_a_pipeline_that_no_pattern_gives_still_opens_with_a_warning(opened):
-    assert "ids will differ" in " ".join(opened(pre="mmbert").meta.warnings)
+def test_a_pipeline_that_no_pattern_gives_is_refused(opened):
+    with pytest.raises(tokviz.TokvizError, match="'mmbert' is not supported"):
+        opened(pre="mmbert")
 
 
 def test_gemma_4_starts_with_its_token_whatever_the_file_says(opened):

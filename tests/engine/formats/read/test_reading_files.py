@@ -11,7 +11,7 @@ import tokviz
 from tests.support import compare, data, gguf, small
 from tests.support.compare import added, assert_same, both, bpe, ids, load_quietly
 from tests.support.texts import AWKWARD
-from tokviz.engine.editing.saving import save_tokenizer
+from tokviz.engine.saving.saving import save_tokenizer
 
 PROBES = [*AWKWARD, small.CORPUS]
 

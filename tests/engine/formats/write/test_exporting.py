@@ -11,9 +11,9 @@ import tokviz
 from tests.support import compare, data, small
 from tests.support.compare import ids, load_quietly
 from tests.support.texts import AWKWARD
-from tokviz.engine.editing.saving import save_tokenizer
 from tokviz.engine.formats.write import exporting
 from tokviz.engine.patterns import splits
+from tokviz.engine.saving.saving import save_tokenizer
 
 pytestmark = pytest.mark.filterwarnings("ignore::tokviz.TokvizWarning")
 PROBES = [*AWKWARD, small.CORPUS]

@@ -24,7 +24,8 @@ def added_token_garbled(tokenizer: Tokenizer) -> Iterator[Finding]:
     if not any(isinstance(each, decoders.ByteLevel) for each in tokenizer.decoders or ()):
         return
     spelled = {token: tokenizer.spell(token.id) for token in tokenizer.added_tokens}
-    if garbled := [t for t, text in spelled.items() if byte_level.unspell(text) != text.encode()]:
+    doubtful = (t for t, text in spelled.items() if byte_level.unspell(text) != text.encode())
+    if garbled := [t for t in doubtful if tokenizer.decode([t.id]) != spelled[t]]:
         token = garbled[0]
         yield finding(
             "added-token-garbled",

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -17,18 +18,21 @@ from tokviz.engine.editing.edits import with_config, with_surroundings
 from tokviz.engine.equivalence import probes
 from tokviz.engine.equivalence.pair import TokenizerPair
 from tokviz.engine.files.model_files import (
+    MODEL_CONFIG,
     MODEL_CONFIGS,
     STANDARD_NAMES,
     TOKENIZER_CONFIG,
     VOCABULARY_FILES,
 )
 from tokviz.engine.formats.read.configs import Configs
+from tokviz.engine.formats.write.folder_configs import text_config
 from tokviz.engine.model_input.model_input import PADDING, ModelInput
 from tokviz.engine.model_input.prompt import Prompt, encode_prompt
 from tokviz.engine.pipeline.columns import CONTINUES
 from tokviz.engine.sources import loading
 from tokviz.engine.tokenizer.metadata import GUESS, ROLES
 from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED, EncodeOptions, Tokenizer
+from tokviz.engine.vocabulary.embeddings import input_table, weights_beside
 
 _SENTENCEPIECE_CLASSES = (
     "Llama",
@@ -42,17 +46,21 @@ _SENTENCEPIECE_CLASSES = (
 )
 
 
-def id_beyond_embeddings(tokenizer: Tokenizer) -> Iterator[Finding]:
-    config = tokenizer.meta.configs.get("config.json", {})
-    inner = config.get("text_config")
-    size = inner.get("vocab_size") if isinstance(inner, dict) else config.get("vocab_size")
+def id_beyond_embeddings(tokenizer: Tokenizer, weights: Path | None = None) -> Iterator[Finding]:
+    """Goes by the real table where there are weights, and otherwise by `config.json`."""
+    size = text_config(dict(tokenizer.meta.configs.get(MODEL_CONFIG, {}))).get("vocab_size")
+    where = f"{MODEL_CONFIG}: vocab_size"
+    if weights := weights or weights_beside(tokenizer):
+        with suppress(TokvizError):
+            table = input_table(tokenizer, weights)
+            size, where = len(table), f"{table.file.name}: {table.name}"
     if isinstance(size, int) and tokenizer.highest_id >= size:
         yield finding(
             "id-beyond-embeddings",
             f"The model has {size:,} rows of embeddings, but the highest token is "
             f"{named(tokenizer, tokenizer.highest_id)}. Using it crashes the model.",
             f"Resize the embeddings to at least {tokenizer.highest_id + 1:,}.",
-            "config.json: vocab_size",
+            where,
         )
 
 

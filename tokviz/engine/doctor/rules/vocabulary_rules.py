@@ -10,10 +10,13 @@ from tokviz.engine.editing import repairs
 from tokviz.engine.formats.read import gguf, tokenizer_json
 from tokviz.engine.formats.read.configs import Configs
 from tokviz.engine.model_input.prompt import Prompt, encode_prompt
+from tokviz.engine.pipeline import byte_level
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.vocabulary.lineage import trace_lineage
 
 _LONGEST_GAP = 100_000
+# Sound vocabularies leave out control codes, and bytes that only unassigned characters begin with.
+_EVERYDAY_BYTES = frozenset([*b"\t\n", *range(0x20, 0x7F), *range(0x80, 0xC0), *range(0xC2, 0xDC)])
 _TRIED_TOKENS = 300
 
 
@@ -192,15 +195,47 @@ def gguf_pre_tokenizer(tokenizer: Tokenizer) -> Iterator[Finding]:
         )
 
 
+def missing_tokens(tokenizer: Tokenizer) -> Iterator[Finding]:
+    """Reports a stage that counts on tokens which the vocabulary lacks."""
+    model, ids, where = tokenizer.model, tokenizer.model.vocab.ids, f"{file_of(tokenizer)}: model"
+    outcome = "is dropped" if model.unk_token is None else "becomes the unknown token"
+    alphabet = (tokenizer.bpe and tokenizer.bpe.alphabet) or ids
+    if tokenizer.is_byte_level and tokenizer.bpe:
+        spell, stage = byte_level.ALPHABET.__getitem__, "The pipeline is byte-level"
+        fix = "Train again with all 256 bytes as the first alphabet, as `tokviz train` does."
+    else:
+        spell, stage = "<0x{:02X}>".format, "The model has `byte_fallback`"
+        fix = "Add the tokens `<0x00>` to `<0xFF>`, or set `byte_fallback` to false."
+    if (tokenizer.is_byte_level and tokenizer.bpe) or model.byte_fallback:
+        lacking = [byte for byte in range(256) if spell(byte) not in alphabet]
+        has_letter = [byte for byte in lacking if byte < 128 and chr(byte) in alphabet]
+        if _EVERYDAY_BYTES.intersection(lacking).difference(has_letter):
+            message = f"{stage}, but {len(lacking)} of the 256 bytes have no token."
+            yield finding("missing-tokens", f"{message} Text with them {outcome}.", fix, where)
+    if model.unk_token is not None and model.unk_id is None and not tokenizer.is_byte_level:
+        message = f"The unknown token {code(model.unk_token)} is not in the vocabulary."
+        fix = "Add it to the vocabulary. Until then, any text that needs it raises an error."
+        yield finding("missing-tokens", message, fix, where)
+    for mark in (model.continuing_subword_prefix, model.end_of_word_suffix, _space_mark(tokenizer)):
+        if mark and not any(mark in spelling for spelling in ids):
+            message = f"The stages mark words with {code(mark)}, and no token has that mark."
+            yield finding("missing-tokens", message, "Train again with the same stages.", where)
+
+
+def _space_mark(tokenizer: Tokenizer) -> str:
+    return "▁" if any("▁" in piece for piece in tokenizer.split("a b").texts) else ""
+
+
 def unreachable_tokens(tokenizer: Tokenizer) -> Iterator[Finding]:
-    """Reports tokens that no merges lead to. This takes seconds on a large vocabulary."""
+    """Reports tokens that their own text does not give. A large vocabulary takes seconds."""
     if not tokenizer.bpe:
         return
     lineage = trace_lineage(tokenizer)
-    never = set(lineage.unmerged.tolist()) & set(lineage.unreachable.tolist())
+    unmerged, unreachable = set(lineage.unmerged.tolist()), set(lineage.unreachable.tolist())
     groups = {
-        "never produced": sorted(never),
-        "found only by looking the whole piece up": sorted(set(lineage.unmerged.tolist()) - never),
+        "no merges lead there, so it is never produced": sorted(unmerged & unreachable),
+        "the normalizer or the split breaks its text up first": lineage.broken_up.tolist(),
+        "found only by looking the whole piece up": sorted(unmerged - unreachable),
     }
     sentences = [
         f"{counted(len(ids), 'token')}, such as {named(tokenizer, ids[0])}: {how}."
@@ -208,12 +243,13 @@ def unreachable_tokens(tokenizer: Tokenizer) -> Iterator[Finding]:
         if ids
     ]
     if sentences:
-        message = " ".join(["No merges lead to these.", *sentences])
+        message = " ".join(sentences)
         yield finding("unreachable-tokens", message, "", file_of(tokenizer))
 
 
 CHECKS = (
     id_clash,
+    missing_tokens,
     added_id_shifted,
     stale_processor_id,
     special_not_matched,

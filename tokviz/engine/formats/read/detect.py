@@ -22,8 +22,6 @@ from tokviz.engine.pipeline import decoders
 from tokviz.engine.pipeline.pre_tokenizers import bytes_split_by
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
-# The first piece of a SentencePiece model: two nested length-prefixed fields, both numbered 1.
-_SENTENCEPIECE = re.compile(rb"\n[\x03-\xff]{1,2}\n[\x01-\x7f].{1,127}?\x15", re.DOTALL)
 _RANK_LINE = re.compile(r"\s*[A-Za-z0-9+/]{2,}={0,2}[ \t]+\d+\s*")
 _WEB_PAGE = re.compile(r"\s*<(!doctype html|html|\?xml|head)\b", re.IGNORECASE)
 _JSON_OBJECT = re.compile(r'\s*\{\s*(["}\']|\Z)')
@@ -51,7 +49,7 @@ def read_file(path: Path, configs: Configs) -> Tokenizer:
                 file.seek(0)
                 return gguf.read(gguf_header.read_header(file))
         data = read_bytes(path)
-        if _SENTENCEPIECE.match(data):
+        if sentencepiece_model.is_model(data):
             return sentencepiece_model.read(data).with_notes(
                 *other_families.sentencepiece_notes(path)
             )

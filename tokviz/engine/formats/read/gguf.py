@@ -209,6 +209,8 @@ def _vocabulary(pieces: list[ScoredPiece]) -> Vocabulary:
 
 
 def _bytes(header: _Header, pieces: list[ScoredPiece]) -> Tokenizer:
+    if header.pre in gguf_splits.UNSUPPORTED:
+        raise Unsupported(f"the GGUF pre-tokenizer {quoted(header.pre)}")
     if header.pre in gguf_splits.LIKE_GEMMA:
         return _gemma(header, pieces)
     vocab = _vocabulary(pieces)
@@ -235,8 +237,6 @@ def _byte_notes(header: _Header) -> Iterator[str]:
     if header.pre not in gguf_splits.PATTERNS:
         unknown = f"The file names the unknown pre-tokenizer {quoted(header.pre)}."
         yield {"": _NO_NAME, "default": _DEFAULT_NAME}.get(header.pre, unknown)
-    if header.pre in gguf_splits.UNSUPPORTED:
-        yield "That pre-tokenizer does more than split, so the ids will differ from llama.cpp's."
     if not header["merges"]:
         yield "The file holds no merges, so each byte becomes a token, as it does in llama.cpp."
     elif header.pre in gguf_splits.APPROXIMATED:

@@ -2,6 +2,9 @@
 
 from tokviz.engine.patterns import splits
 from tokviz.engine.patterns.splits import ENDING, LEAD, LINES, SPACES, SYMBOLS
+from tokviz.engine.pipeline.pre_tokenizers import Digits, Split
+from tokviz.engine.pipeline.steps import Cut
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _DIGIT, _DIGITS, _UP_TO_THREE = r"\p{N}", r"\p{N}+", r"\p{N}{1,3}"
 _THREE_DIGITS = "[0-9][0-9][0-9]"
@@ -112,3 +115,20 @@ LOOKS_UP_WHOLE_PIECES = _LIKE_LLAMA_3 | {
 APPROXIMATED = frozenset(
     f"{_O200K} {_TEKKEN} tekken-num3 tiny_aya cohere2moe kimi-k2 youtu flint afmoe".split()
 )
+
+
+def name_of(tokenizer: Tokenizer) -> str | None:
+    """Gives a name under which llama.cpp splits and merges as this byte-level tokenizer does."""
+    cuts = [step for step in tokenizer.steps if isinstance(step, Cut)]
+    sources = tuple(map(_source, cuts))
+    looks_up = bool(tokenizer.bpe and tokenizer.bpe.ignore_merges)
+    for name, patterns in PATTERNS.items():
+        if patterns == sources and (name in LOOKS_UP_WHOLE_PIECES) == looks_up:
+            return name
+    return None
+
+
+def _source(cut: Cut) -> str | None:
+    if cut in Digits(individual_digits=True).steps:
+        return _DIGIT
+    return cut.pattern.source if isinstance(cut, Split) else None

@@ -1,5 +1,6 @@
 """Reads SentencePiece's `.model` files."""
 
+import re
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache
@@ -21,6 +22,8 @@ from tokviz.engine.tokenizer.metadata import Metadata
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 FORMAT = "SentencePiece"
+# The first piece of a SentencePiece model: two nested length-prefixed fields, both numbered 1.
+_FIRST_PIECE = re.compile(rb"\n[\x03-\xff]{1,2}\n[\x01-\x7f].{1,127}?\x15", re.DOTALL)
 
 
 class PieceType(IntEnum):
@@ -36,13 +39,18 @@ class PieceType(IntEnum):
 
 ScoredPiece = tuple[str, float, int]  # text, score, kind
 
-# The fields of sentencepiece_model.proto that bear on encoding: name, number, type, default.
+# The fields of sentencepiece_model.proto that tokviz uses: name, number, type, default.
 _MESSAGES = {
     "Piece": [("piece", 1, "bytes", ""), ("score", 2, "float", ""), ("type", 3, "int32", "1")],
     "Trainer": [
         ("model_type", 3, "int32", "1"),
+        ("vocab_size", 4, "int32", ""),
         ("treat_whitespace_as_suffix", 24, "bool", ""),
         ("byte_fallback", 35, "bool", ""),
+        ("unk_id", 40, "int32", "0"),
+        ("bos_id", 41, "int32", "1"),
+        ("eos_id", 42, "int32", "2"),
+        ("pad_id", 43, "int32", "-1"),
         ("unk_surface", 44, "bytes", " \\342\\201\\207 "),
         ("bos_piece", 46, "bytes", "<s>"),
         ("eos_piece", 47, "bytes", "</s>"),
@@ -58,6 +66,7 @@ _MESSAGES = {
         ("pieces", 1, "Piece", ""),
         ("trainer", 2, "Trainer", ""),
         ("normalizer", 3, "Normalizer", ""),
+        ("self_test", 4, "bytes", ""),
         ("denormalizer", 5, "Normalizer", ""),
     ],
 }
@@ -83,14 +92,26 @@ def _message_class() -> Any:
     return message_factory.GetMessageClass(pool.FindMessageTypeByName("Model"))
 
 
-def read(data: bytes) -> Tokenizer:
+def is_model(data: bytes) -> bool:
+    return bool(_FIRST_PIECE.match(data))
+
+
+def parse(data: bytes) -> Any:
+    """Gives the model's protobuf message, which keeps the fields that tokviz does not know."""
     from google.protobuf.message import DecodeError
 
     try:
         proto = _message_class().FromString(data)
-        pieces = [(entry.piece.decode(), entry.score, entry.type) for entry in proto.pieces]
+        for entry in proto.pieces:
+            entry.piece.decode()
     except (DecodeError, UnicodeDecodeError):
         raise Damaged("the SentencePiece model is cut off or garbled") from None
+    return proto
+
+
+def read(data: bytes) -> Tokenizer:
+    proto = parse(data)
+    pieces = [(entry.piece.decode(), entry.score, entry.type) for entry in proto.pieces]
     if not proto.HasField("trainer"):
         raise Damaged(f"the SentencePiece model is cut off after {len(pieces):,} pieces")
     trainer = proto.trainer

@@ -15,7 +15,7 @@ from tokviz.engine.equivalence.pair import TokenizerPair
 from tokviz.engine.files.atomic import replace_files
 from tokviz.engine.formats.read.configs import Configs
 from tokviz.engine.formats.read.detect import read_file
-from tokviz.engine.formats.write import byte_level_writers, folder_writer, tokenizer_json_writer
+from tokviz.engine.formats.write import byte_level_writers, tokenizer_json_writer
 from tokviz.engine.formats.write.tokenizer_json_writer import vocabulary
 from tokviz.engine.models.unigram import SentencePieceUnigram
 from tokviz.engine.patterns import splits
@@ -82,30 +82,18 @@ class Export:
     """A tokenizer's files in one format, before they are written. `path` is only for messages."""
 
     def __init__(
-        self,
-        tokenizer: Tokenizer,
-        path: str | os.PathLike[str],
-        format_name: str,
-        *,
-        keep_class: bool = False,
+        self, tokenizer: Tokenizer, path: str | os.PathLike[str], format_name: str
     ) -> None:
-        is_folder = format_name == FOLDER
-        self._format_name = "tokenizer.json" if is_folder else format_name
-        self._format = FORMATS[self._format_name]
-        # In a folder the templates get files of their own, and so are no loss.
-        self._tokenizer = tokenizer.with_metadata(chat_templates={}) if is_folder else tokenizer
+        self._tokenizer, self._format_name = tokenizer, format_name
+        self._format = FORMATS[format_name]
         self._refusal = f"Cannot save {tokenizer.meta.name} to {path} as {self._format_name}"
         self._remedy = " Save it as tokenizer.json, which holds more."
         if self._format.holds_pipeline:
             self._remedy = ""
         with self._refusing_the_unsupported():
             writers = self._format.writers.items()
-            self._checked_files = {name: write(self._tokenizer) for name, write in writers}
+            self.files = {name: write(self._tokenizer) for name, write in writers}
             self.notes = _losses(self._tokenizer, self._format_name)  # what the user should know
-        self.files = self._checked_files  # the content, by each file's usual name
-        if is_folder:
-            self.files = folder_writer.folder_files(tokenizer, keep_class=keep_class)
-            self.notes += folder_writer.folder_notes(tokenizer, self.files, keep_class=keep_class)
 
     @contextmanager
     def _refusing_the_unsupported(self) -> Iterator[None]:
@@ -120,7 +108,7 @@ class Export:
         """Reads the files back and compares the ids. With `force`, a difference is only a note."""
         tokenizer, target = self._tokenizer, self._format
         with self._refusing_the_unsupported():
-            copy = _read_back(self._checked_files, tokenizer, self._format_name)
+            copy = _read_back(self.files, tokenizer, self._format_name)
         specials: Specials = "parse" if target.holds_added_tokens else "plain"
         pair = TokenizerPair(tokenizer, copy, EncodeOptions(target.holds_pipeline, specials))
         everyday = pair.first_difference(probes.ordinary())

@@ -14,6 +14,7 @@ from tokviz.engine.files.model_files import (
 )
 from tokviz.engine.formats.schema.separate_mark import as_glued
 from tokviz.engine.pipeline import pre_tokenizers as pre
+from tokviz.engine.tokenizer import settings
 from tokviz.engine.tokenizer.metadata import GUESS, ROLES
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
@@ -21,7 +22,9 @@ Document = dict[str, Any]
 
 # The one class that takes `tokenizer.json` as it is. A model's own class builds its own stages.
 GENERIC_CLASS = "PreTrainedTokenizerFast"
-_PADDED_ON_THE_LEFT = ("CodeLlama", "Cohere", "Ergo", "Gemma", "Llama", "Siglip2", "XLNet")
+_GENERIC_CLASSES = (GENERIC_CLASS, "PreTrainedTokenizer", "TokenizersBackend")
+# In transformers 4 these build their post-processor from add_bos_token and add_eos_token.
+_GO_BY_FLAGS = ("codellama", "cohere", "gemma", "gptneox", "gpt_neox", "llama", "mistral", "phi3")
 _TOKEN_LISTS = ("additional_special_tokens", "extra_special_tokens")
 
 
@@ -43,9 +46,9 @@ def saved_configs(tokenizer: Tokenizer, *, keep_class: bool = False) -> dict[str
     own.pop("chat_template", None)
     _write_roles(documents, tokenizer)
     _write_stages(own, tokenizer)
-    if not keep_class or "tokenizer_class" not in own:
+    if not (keep_class and own_class(tokenizer)):
         _name_generic_class(own, tokenizer)
-    if MODEL_CONFIG in documents and not keep_class:
+    if MODEL_CONFIG in documents:
         sized = text_config(documents[MODEL_CONFIG])
         if isinstance(sized.get("vocab_size"), int):
             sized["vocab_size"] = max(sized["vocab_size"], tokenizer.highest_id + 1)
@@ -53,6 +56,15 @@ def saved_configs(tokenizer: Tokenizer, *, keep_class: bool = False) -> dict[str
     if meta.stop_ids and not listed:
         documents.setdefault(GENERATION_CONFIG, {})["eos_token_id"] = list(meta.stop_ids)
     return documents
+
+
+def own_class(tokenizer: Tokenizer) -> str | None:
+    """Names the class that transformers would pick for the tokenizer, unless that is generic."""
+    named = settings.config_of(tokenizer).get("tokenizer_class")
+    if named:
+        return None if named in _GENERIC_CLASSES else str(named)
+    model_type = tokenizer.meta.configs.get(MODEL_CONFIG, {}).get("model_type")
+    return f"the class for {model_type}" if model_type else None
 
 
 def text_config(config: Document) -> Document:
@@ -92,7 +104,8 @@ def _write_roles(documents: dict[str, Document], tokenizer: Tokenizer) -> None:
         for document in (own, legacy) if key in legacy else (own,):
             if content_of(document.get(key)) != content:
                 document[key] = content
-    if not any(f"{role}_token" in own for role in ROLES):
+    has_none = not (tokenizer.meta.roles.keys() - {"turn_start"} or own_class(tokenizer))
+    if has_none and not any(f"{role}_token" in own for role in ROLES):
         own["eos_token"] = None  # or whoever opens the folder would guess at the roles
 
 
@@ -103,7 +116,7 @@ def role_spellings(tokenizer: Tokenizer) -> Iterator[tuple[str, str]]:
     """
     for name, role in tokenizer.meta.roles.items():
         added = tokenizer.added_by_id.get(role.id)
-        if name == "turn_start" and role.source == GUESS:
+        if role.source == GUESS:
             continue
         if added or role.source not in MODEL_CONFIGS:
             yield f"{name}_token", added.content if added else tokenizer.spell(role.id)
@@ -120,8 +133,9 @@ def _write_stages(own: Document, tokenizer: Tokenizer) -> None:
     if tokenizer.meta.split_special_tokens:
         own["split_special_tokens"] = True
     roles = tokenizer.meta.roles
+    family = (own_class(tokenizer) or "").removeprefix("the class for ").lower()
     for name, ids in zip(("bos", "eos"), tokenizer.surroundings() or ([], []), strict=True):
-        if f"add_{name}_token" in own:
+        if f"add_{name}_token" in own or family.startswith(_GO_BY_FLAGS):
             own[f"add_{name}_token"] = name in roles and roles[name].id in ids
     match tokenizer.pre_tokenizers:
         case (pre.ByteLevel(add_prefix_space=adds),) if adds or "add_prefix_space" in own:
@@ -130,7 +144,7 @@ def _write_stages(own: Document, tokenizer: Tokenizer) -> None:
 
 def _name_generic_class(own: Document, tokenizer: Tokenizer) -> None:
     """Names the generic class in the config, and writes out what the old class implied."""
-    if str(own.get("tokenizer_class")).startswith(_PADDED_ON_THE_LEFT):
+    if settings.padding_side(tokenizer) == "left":
         own.setdefault("padding_side", "left")
     own.pop("auto_map", None)
     own["tokenizer_class"] = GENERIC_CLASS

@@ -14,16 +14,15 @@ from tokviz.engine.formats.write.folder_configs import (
     saved_configs,
     text_config,
 )
+from tokviz.engine.tokenizer.metadata import GUESS
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
-
-_GENERIC_CLASSES = (GENERIC_CLASS, "TokenizersBackend", None)
 
 
 def folder_files(tokenizer: Tokenizer, *, keep_class: bool = False) -> dict[str, bytes]:
     """Returns the folder's files, by their paths in it.
 
-    `keep_class` is for a small change to a published model. transformers then goes on building the
-    stages that it built before, which need not be those of `tokenizer.json`.
+    With `keep_class`, transformers goes on building the model's own class, whose stages need not
+    be those of `tokenizer.json`.
     """
     tokenizer = tokenizer.with_special_tokens(_plain_role_tokens(tokenizer))
     files = {"tokenizer.json": tokenizer_json_writer.write(tokenizer)}
@@ -35,11 +34,12 @@ def folder_files(tokenizer: Tokenizer, *, keep_class: bool = False) -> dict[str,
     return files
 
 
-def folder_notes(tokenizer: Tokenizer, files: dict[str, bytes], *, keep_class: bool) -> list[str]:
+def folder_notes(tokenizer: Tokenizer, files: dict[str, bytes]) -> list[str]:
     """Says where the folder with these files departs from the tokenizer's source."""
+    is_generic = json.loads(files[TOKENIZER_CONFIG]).get("tokenizer_class") == GENERIC_CLASS
     return [
-        *(() if keep_class else _class_notes(tokenizer)),
         *_size_notes(tokenizer, files),
+        *(_guess_notes(tokenizer) if is_generic else ()),  # a class brings its own roles
         *_role_notes(tokenizer),
         *_template_notes(tokenizer),
     ]
@@ -51,12 +51,12 @@ def _template_path(name: str) -> str:
     return "chat_template.jinja" if name == "default" else f"{TEMPLATE_FOLDER}/{name}.jinja"
 
 
-def _class_notes(tokenizer: Tokenizer) -> Iterator[str]:
-    old = tokenizer.meta.configs.get(TOKENIZER_CONFIG, {}).get("tokenizer_class")
-    if old not in _GENERIC_CLASSES:
+def _guess_notes(tokenizer: Tokenizer) -> Iterator[str]:
+    roles = tokenizer.meta.roles.items()
+    if guessed := [name for name, role in roles if role.source == GUESS and name != "turn_start"]:
         yield (
-            f"The folder names {GENERIC_CLASS} in place of {quoted(old)}, so that transformers "
-            "takes tokenizer.json as it is."
+            f"No file states the roles {', '.join(guessed)}. tokviz only guessed them, so the "
+            "folder leaves them out. To have one written, set it."
         )
 
 
@@ -94,5 +94,5 @@ def _size_notes(tokenizer: Tokenizer, files: dict[str, bytes]) -> Iterator[str]:
         if old != new:
             yield (
                 f"vocab_size in {MODEL_CONFIG} grew from {old:,} to {new:,}. Resize the model's "
-                "embeddings to match."
+                "embeddings to match, or save it with the weights."
             )

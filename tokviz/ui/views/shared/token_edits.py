@@ -2,10 +2,11 @@
 
 from PySide6.QtWidgets import QInputDialog, QPlainTextEdit, QWidget
 
+from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.wording import counted
 from tokviz.engine.editing.changes import surprises
 from tokviz.engine.editing.edits import with_tokens
-from tokviz.engine.editing.removal import without_token
+from tokviz.engine.editing.removal import without_tokens
 from tokviz.engine.tokenizer.labels import labels_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.ui.jobs.jobs import Job, JobSlot
@@ -19,7 +20,11 @@ def ask_for_tokens(parent: QWidget, workspace: Workspace, *, special: bool) -> N
     if not (spellings := list(dict.fromkeys(filter(None, text.split("\n"))))):
         return
     before = workspace.tokenizer
-    changed = with_tokens(before, spellings, special=special)
+    try:
+        changed = with_tokens(before, spellings, special=special)
+    except TokvizError as error:
+        workspace.report(error)
+        return
     if count := len(set(changed.added_tokens) - set(before.added_tokens)):
         workspace.opened.edit(changed, f"Add {counted(count, kind)}")
     workspace.notify_all(surprises(before, changed), _outcome(before, changed, len(spellings)))
@@ -65,4 +70,4 @@ def remove_token(workspace: Workspace, slot: JobSlot, token_id: int) -> None:
             moved = "Later ids have moved down, so a model's embedding rows must move too."
             workspace.notify(Notice(f"Removed {shown}{also}. {moved}"))
 
-    slot.run(Job(without_token, (tokenizer, token_id), keep, workspace.report))
+    slot.run(Job(without_tokens, (tokenizer, [token_id]), keep, workspace.report))

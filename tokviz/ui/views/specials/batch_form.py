@@ -1,5 +1,6 @@
 """The rows of a batch, and how to pad, cut and label them."""
 
+from collections.abc import Mapping
 from string import punctuation
 
 from PySide6.QtWidgets import QLineEdit, QWidget
@@ -12,15 +13,16 @@ from tokviz.ui.widgets.controls import Choice, check_box, number_field
 from tokviz.ui.widgets.layout import column, row
 from tokviz.ui.widgets.plain import label, tip
 
-_CHOICES: dict[str, dict[str, str]] = {
+_SIDES = {"on its own side": None, "on the right": "right", "on the left": "left"}
+_CHOICES: dict[str, Mapping[str, str | None]] = {
     "padding": {"Pad to longest": "longest", "Pad to max length": "max_length"},
-    "padding_side": {"on the right": "right", "on the left": "left"},
+    "padding_side": _SIDES,
     "truncation": {
         "Cut longest first": "longest_first",
         "Cut only first": "only_first",
         "Cut only second": "only_second",
     },
-    "truncation_side": {"on the right": "right", "on the left": "left"},
+    "truncation_side": _SIDES,
     "labels": {
         "No labels": "none",
         "Causal – targets are the inputs shifted by one": "causal",

@@ -5,8 +5,10 @@ from functools import partial
 
 from PySide6.QtWidgets import QInputDialog
 
+from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.doctor.special_tokens import FLAGS, SpecialTokenEntry, special_entries
-from tokviz.engine.editing.edits import with_token
+from tokviz.engine.editing.edits import with_token, with_tokens
+from tokviz.engine.editing.renaming import renamed
 from tokviz.engine.pipeline.added_tokens import AddedToken
 from tokviz.engine.tokenizer.labels import labels_of
 from tokviz.ui.state.workspace import Workspace
@@ -40,6 +42,7 @@ class TokenList(Card):
         )
         self.add = button("Add…", self._ask, hint="Make a text or a token special, in a copy.")
         self.remove = button("Remove", self._remove, hint="Remove the selected token, in a copy.")
+        self.rename = button("Rename…", self._rename, hint="Respell the selected token, in a copy.")
         self.roles = button(
             "Roles…",
             lambda: SetupDialog(self, workspace).open(),
@@ -47,7 +50,15 @@ class TokenList(Card):
         )
         self.save = button("Save…", lambda: workspace.save_wanted.emit(workspace.tokenizer))
         self.undo = button("Undo", workspace.opened.undo_edit, hint="Take back the last change.")
-        controls = [self.undo, self.save, self.flags, self.remove, self.add, self.roles]
+        controls = [
+            self.undo,
+            self.save,
+            self.flags,
+            self.rename,
+            self.remove,
+            self.add,
+            self.roles,
+        ]
         super().__init__("Special tokens", self.table, controls=controls)
         self._slot = workspace.jobs.slot_for_long_jobs()
         self.flags.entries.aboutToShow.connect(self._list_flags)
@@ -71,13 +82,15 @@ class TokenList(Card):
         self.save.setVisible(self._tokenizer.meta.edited and self._workspace.opened.current.unsaved)
         rows = [n for n, entry in enumerate(self.entries) if entry.token.content == self._chosen]
         self.table.select_rows(range(rows[0], rows[0] + 1) if rows else range(0))
-        self.flags.setEnabled(bool(rows))
-        self.remove.setEnabled(bool(rows))
+        self._enable_for_a_token(bool(rows))
+
+    def _enable_for_a_token(self, is_selected: bool) -> None:
+        for control in (self.flags, self.rename, self.remove):
+            control.setEnabled(is_selected)
 
     def _choose(self, rows: range) -> None:
         self._chosen = self.entries[rows[0]].token.content
-        self.flags.setEnabled(True)
-        self.remove.setEnabled(True)
+        self._enable_for_a_token(True)
 
     def _remove(self) -> None:
         token = next(entry.token for entry in self.entries if entry.token.content == self._chosen)
@@ -96,7 +109,22 @@ class TokenList(Card):
         question = "The spelling of a new special token, or of a token to register as special:"
         text, accepted = QInputDialog.getText(self, "Add a special token", question)
         if accepted and text:
-            self._put(self._tokenizer.as_special(self._workspace.cleaned(text)))
+            self._chosen = self._workspace.cleaned(text)
+            self._workspace.opened.edit(with_tokens(self._tokenizer, [self._chosen], special=True))
+
+    def _rename(self) -> None:
+        old, question = self._chosen, "The token's new spelling. Its id stays:"
+        text, accepted = QInputDialog.getText(self, "Rename a token", question, text=old)
+        new = self._workspace.cleaned(text)
+        if not accepted or new == old:
+            return
+        try:
+            changed = renamed(self._tokenizer, {old: new})
+        except TokvizError as error:
+            self._workspace.report(error)
+        else:
+            self._chosen = new
+            self._workspace.opened.edit(changed, f"Rename {old}")
 
     def _put(self, token: AddedToken) -> None:
         self._chosen = token.content

@@ -9,6 +9,7 @@ from transformers import AutoTokenizer
 import tokviz
 from tests.support import compare, small
 from tokviz.engine.editing.chat_setup import TEMPLATES
+from tokviz.engine.tokenizer.metadata import GUESS
 
 pytestmark = pytest.mark.filterwarnings("ignore::tokviz.TokvizWarning")
 
@@ -38,9 +39,11 @@ def assert_loads_the_same(tok, folder, texts=TEXTS):
             == again.encode(text).ids.tolist()
         )
     for role in ROLES:
-        assert getattr(theirs, f"{role}_token_id") == tok.roles[role] == again.roles[role]
-    if tok.roles["pad"] is not None:
-        padded = tok.batch(texts, padding_side=theirs.padding_side).input_ids
+        written = getattr(theirs, f"{role}_token_id")
+        is_guess = role in tok._inner.meta.roles and tok._inner.meta.roles[role].source == GUESS
+        assert (is_guess and written is None) or written == tok.roles[role] == again.roles[role]
+    if theirs.pad_token_id is not None:
+        padded = tok.batch(texts).input_ids
         assert theirs(texts, padding=True).input_ids == padded.tolist()
     if theirs.chat_template or tok._inner.meta.chat_templates:
         assert theirs.apply_chat_template(CHAT, tokenize=False) == tok.render_chat(CHAT)
@@ -94,7 +97,8 @@ def test_configs_come_along_with_new_ids(base, tmp_path, way):
     assert config(folder) == {"model_type": "llama", "vocab_size": 400, "pad_token_id": pad}
     expected = {"eos_token_id": [eos, end], "suppress_tokens": [pad]}
     assert config(folder, "generation_config") == expected
-    assert (theirs.model_max_length, theirs.padding_side) == (77, "left")
+    source = AutoTokenizer.from_pretrained(tmp_path / "base")
+    assert (theirs.model_max_length, theirs.padding_side) == (77, source.padding_side)
 
 
 def test_an_extended_base_brings_its_configs(base, tmp_path):

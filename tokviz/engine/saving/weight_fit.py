@@ -16,7 +16,7 @@ from tokviz.engine.vocabulary.embeddings import input_table
 _MOST_PADDING = 1.05  # models pad their tables by up to 2%
 
 
-def require_fit_for_weights(tokenizer: Tokenizer, folder: Path, base: Tokenizer | None) -> None:
+def require_fit_for_weights(tokenizer: Tokenizer, folder: Path, base: Tokenizer) -> None:
     """Refuses a folder whose weights were trained on other ids. Nothing overrules this."""
     weights = model_files.weight_files(folder)
     if not weights:
@@ -25,9 +25,7 @@ def require_fit_for_weights(tokenizer: Tokenizer, folder: Path, base: Tokenizer 
         old, rows = _tokenizer_in(folder), _embedding_rows(tokenizer, folder)
     size = tokenizer.highest_id + 1
     if old is None and rows != size:  # the base is then the best witness of the weights' ids
-        misfit = _misfit_in_size(size, rows)
-        if not misfit and base:
-            misfit = _misfit(base, tokenizer, rows)
+        misfit = _misfit_in_size(size, rows) or _misfit(base, tokenizer, rows)
     else:
         misfit = _misfit(old, tokenizer, rows) if old else None
     if misfit:
@@ -66,6 +64,7 @@ def _misfit(old: Tokenizer, new: Tokenizer, rows: int | None) -> str | None:
         or labels_of(old).data_of(token_id) != labels_of(new).data_of(token_id)
         for token_id, spelling in before.items()
         if after.get(token_id) != spelling
+        and new.meta.renamed.get(after.get(token_id, "")) != spelling
     )
     if changed:
         return f"{counted(changed, 'id')} would stand for another token or for none"

@@ -10,9 +10,6 @@ from pathlib import Path
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.inputs import recording_inputs, unrecorded
 from tokviz.engine.common.wording import first_few
-from tokviz.engine.editing.changes import has_other_ids
-from tokviz.engine.editing.id_map import id_map_json
-from tokviz.engine.editing.weight_fit import require_fit_for_weights
 from tokviz.engine.files import model_files, output_files
 from tokviz.engine.files.atomic import Content
 from tokviz.engine.files.model_files import ID_MAP_FILE, MODEL_CONFIGS, STANDARD_NAMES
@@ -22,6 +19,10 @@ from tokviz.engine.formats.read.configs import Configs
 from tokviz.engine.formats.read.detect import read_file
 from tokviz.engine.formats.write import exporting
 from tokviz.engine.formats.write.exporting import FOLDER, FORMATS
+from tokviz.engine.saving.ancestry import Ancestry, ancestry_of
+from tokviz.engine.saving.model_folder import ModelFolder
+from tokviz.engine.saving.weight_fit import require_fit_for_weights
+from tokviz.engine.saving.weight_surgery import Weights
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _FORMAT_BY_SUFFIX = {".json": "tokenizer.json", ".tiktoken": "tiktoken"}
@@ -32,6 +33,7 @@ _MODEL_FOLDER = OutputKind("a model folder", ())
 class Saved:
     notes: list[str]  # what the user should know, such as what the format could not hold
     id_map: Path | None
+    base_name: str  # of the model that the map leads to
 
 
 def format_for(output: str, otherwise: str) -> str:
@@ -74,19 +76,45 @@ class Destination:
     def kind(self) -> OutputKind:
         return OutputKind("a tokenizer", FORMATS[self.format_name].suffixes, _is_lone_tokenizer)
 
-    def check_for_new_ids(self, *inputs: object, overwrite: bool) -> None:
+    def check_for_new_ids(self, *inputs: object, overwrite: bool, weights: Path | None) -> None:
         """Refuses, before training or pruning, what saving their result would refuse."""
+        if weights:
+            self.open_weights(weights)
         if not self.is_model_folder:
             for path in self.paths.values():
                 output_files.check_output(path, self.kind, *inputs, overwrite=overwrite)
             return
         output_files.check_folder(self.folder, *inputs, overwrite=True)
-        if weights := model_files.weight_files(self.folder):
+        if not weights:
+            _refuse_weights(self.folder, model_files.weight_files(self.folder))
+        may_be_the_same = bool(weights) and model_files.listed_files(self.folder) is not None
+        if not may_be_the_same:
+            output_files.check_folder(self.folder, overwrite=overwrite, file_named=self.file_named)
+
+    def open_weights(self, path: Path) -> Weights:
+        """Opens the weights to rebuild, provided that they can be saved here."""
+        if self.format_name != FOLDER:
             raise TokvizError(
-                f"Cannot save to {self.folder}: its weights ({first_few(weights, 2)}) would not "
-                "fit the new ids. Choose a new folder."
+                f"Only a model folder holds weights, not {self.format_name}. Name a folder."
             )
-        output_files.check_folder(self.folder, overwrite=overwrite, file_named=self.file_named)
+        weights = Weights(path)
+        if self.folder.is_dir() and self.folder.samefile(weights.folder):
+            raise TokvizError(
+                f"Cannot save to {self.folder}: the weights are read from there, and an output "
+                "never replaces an input. Choose a new folder."
+            )
+        replaced = model_files.model_with_weights(self.folder)
+        present = model_files.weight_files(self.folder)
+        _refuse_weights(self.folder, [name for name in present if name not in replaced])
+        return weights
+
+
+def _refuse_weights(folder: Path, names: list[str]) -> None:
+    if names:
+        raise TokvizError(
+            f"Cannot save to {folder}: its weights ({first_few(names, 2)}) would not fit the new "
+            "ids. Choose a new folder."
+        )
 
 
 def save_tokenizer(
@@ -98,46 +126,62 @@ def save_tokenizer(
     force: bool = False,
     overwrite: bool = False,
     keep_class: bool = False,
+    weights: Path | None = None,
 ) -> Saved:
-    """Writes the tokenizer's files, and the map of ids if they differ from those of `base`.
+    """Writes the tokenizer's files, and the map of ids if they differ from the first model's.
 
-    `force` saves even if the format changes ids. With `keep_class`, a folder's configs go on
-    naming the class of transformers that they did.
+    `base` is the tokenizer as it was read. `force` saves even if the format changes ids. With
+    `keep_class`, a folder goes on naming the class of transformers that it did. `weights` are the
+    base model's, to be rebuilt for the new ids.
     """
-    destination = Destination(output, format_name)
+    destination, base = Destination(output, format_name), base or tokenizer
     with recording_inputs(tokenizer.meta.inputs):
+        source = destination.open_weights(weights) if weights else None
         if destination.is_model_folder:
             output_files.check_folder(destination.folder, overwrite=True)
-            require_fit_for_weights(tokenizer, destination.folder, base)
-        export = exporting.Export(tokenizer, output, format_name, keep_class=keep_class)
-        id_map = None
-        if base is not None and base is not tokenizer and has_other_ids(base, tokenizer):
-            id_map = id_map_json(tokenizer, base)
+            if not source:
+                require_fit_for_weights(tokenizer, destination.folder, base)
+        ancestry = ancestry_of(tokenizer, base, source.owner if source else None)
+        surgery = source.surgery(tokenizer, base, ancestry) if source else None
+        content: ModelFolder | exporting.Export
+        if format_name == FOLDER:
+            saved = surgery.with_configs(tokenizer) if surgery else tokenizer
+            content = ModelFolder(saved, base, destination.folder, keep_class=keep_class)
+        else:
+            content = exporting.Export(tokenizer, output, format_name)
+        files = {**content.files, **(surgery.files() if surgery else {})}
         write = _write_folder if destination.is_model_folder else _write_files
-        verify = partial(export.verify, force=force)
-        notes = write(destination, export.files, id_map, overwrite, verify)
-    return Saved(export.notes + notes, destination.id_map if id_map else None)
+        notes = write(destination, files, ancestry, overwrite, partial(content.verify, force=force))
+    notes = [*content.notes, *notes, *(surgery.notes if surgery else ())]
+    return Saved(notes, None if ancestry.id_map is None else destination.id_map, ancestry.name)
 
 
 def _write_folder(
     destination: Destination,
-    files: dict[str, bytes],
-    id_map: bytes | None,
+    files: dict[str, Content],
+    ancestry: Ancestry,
     overwrite: bool,
     verify: Callable[[], None],
 ) -> list[str]:
     """Replaces the folder's tokenizer, and returns notes on what stayed and what went."""
     folder, notes = destination.folder, []
     files = {destination.paths[n].name if destination.paths else n: files[n] for n in files}
-    if id_map:
+    if id_map := ancestry.map_content():
         files[ID_MAP_FILE] = id_map
-    if model_files.weight_files(folder):
-        kept = [name for name in MODEL_CONFIGS if name in files and (folder / name).exists()]
+    brings_weights = any(name.endswith(".safetensors") for name in files)
+    if model_files.weight_files(folder) and not brings_weights:
+        of_weights = (*MODEL_CONFIGS, *model_files.PROCESSOR_CONFIGS)
+        kept = [name for name in of_weights if name in files and (folder / name).exists()]
         if other := [name for name in kept if not output_files.holds(folder / name, files[name])]:
             notes.append(f"The weights there keep their own {' and '.join(other)}.")
         files = {name: data for name, data in files.items() if name not in kept}
     removed = output_files.write_folder(
-        folder, files, overwrite=overwrite, file_named=destination.file_named, verify=verify
+        folder,
+        files,
+        ancestry.manifest_entries(),
+        overwrite=overwrite,
+        file_named=destination.file_named,
+        verify=verify,
     )
     if removed:
         notes.append(f"Removed what was left of the earlier tokenizer: {', '.join(removed)}.")
@@ -146,8 +190,8 @@ def _write_folder(
 
 def _write_files(
     destination: Destination,
-    files: dict[str, bytes],
-    id_map: bytes | None,
+    files: dict[str, Content],
+    ancestry: Ancestry,
     overwrite: bool,
     verify: Callable[[], None],
 ) -> list[str]:
@@ -159,8 +203,9 @@ def _write_files(
         path.exists() and not output_files.holds(path, data) for path, (data, _) in outputs.items()
     )
     outdated = []
-    if id_map:
-        outputs[destination.id_map] = (id_map, ID_MAP)
+    if id_map := ancestry.map_content():
+        if not output_files.holds(destination.id_map, id_map):  # two formats can share one map
+            outputs[destination.id_map] = (id_map, ID_MAP)
     elif is_replaced and destination.id_map.exists():
         outdated.append(destination.id_map)
     output_files.write_outputs(outputs, outdated, overwrite=overwrite, verify=verify)
