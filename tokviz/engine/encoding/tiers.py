@@ -25,6 +25,7 @@ from tokviz.engine.encoding.word_table import KnownWords, WordCuts
 from tokviz.engine.kernel import cache, compiling
 from tokviz.engine.pipeline import normalizers
 from tokviz.engine.pipeline.added_tokens import AddedTokenMatcher, Specials
+from tokviz.engine.pipeline.character_map import SentencePieceNormalizer
 from tokviz.engine.pipeline.steps import Step
 from tokviz.engine.pipeline.unicode_forms import NFC
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
@@ -145,6 +146,8 @@ def _is_quick(step: Step | AddedTokenMatcher) -> bool:
     match step:
         case normalizers.Replace(pattern):
             return pattern.syntax == "literal"
+        case SentencePieceNormalizer():
+            return step.only_marks_spaces
         case normalizers.Prepend():
             return not step.opening_only
     return isinstance(step, AddedTokenMatcher | NFC | normalizers.Strip)

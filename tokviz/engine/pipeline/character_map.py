@@ -177,10 +177,20 @@ class SentencePieceNormalizer(Rewrite):
     def space(self) -> str:
         return "▁" if self.escape_whitespaces else " "
 
+    @property
+    def only_marks_spaces(self) -> bool:
+        """Tells whether it has no rules, as in Llama 2, and so can skip the slow loop."""
+        has_rules = self.precompiled_charsmap or self.remove_extra_whitespaces or self.protected
+        return not has_rules and not self.treat_whitespace_as_suffix
+
     def rewrite(self, text: str) -> str:
+        if self.only_marks_spaces and text:
+            return (" " * self.add_dummy_prefix + text).replace(" ", self.space)
         return self._run(text)[0]
 
     def sources(self, text: str) -> IntArray:
+        if self.only_marks_spaces and text:
+            return np.arange(-self.add_dummy_prefix, len(text)).clip(0)
         return np.array(self._run(text)[1], np.int64)
 
     def _chunks(self, text: str) -> Iterator[tuple[int, str]]:
