@@ -8,11 +8,12 @@ from PySide6.QtGui import QImage
 
 import tokviz
 from tests.support import compare, small
+from tests.support.commands import run
 from tokviz.ui import display
 from tokviz.ui.views.registry import VIEWS
 
 
-def run(*words, given=b"", **environment):
+def run_as_program(*words, given=b"", **environment):
     command = [sys.executable, "-m", "tokviz", *map(str, words)]
     done = subprocess.run(command, input=given, capture_output=True, env=os.environ | environment)
     return done.returncode, done.stdout.decode(), done.stderr.decode()
@@ -101,7 +102,7 @@ def test_a_terminal_gets_colour_and_no_escapes_from_the_text():
 
 @pytest.mark.parametrize("view", VIEWS)
 def test_screenshot_needs_no_display(view, tmp_path):
-    result = run(
+    result = run_as_program(
         "--view", view, "--screenshot", tmp_path / "a.png", DISPLAY="", QT_QPA_PLATFORM="xcb"
     )
     assert result == (0, "", "")
@@ -110,7 +111,7 @@ def test_screenshot_needs_no_display(view, tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
 def test_no_display_gives_advice_and_no_abort():
-    status, _, error = run(DISPLAY="", WAYLAND_DISPLAY="", QT_QPA_PLATFORM="")
+    status, _, error = run_as_program(DISPLAY="", WAYLAND_DISPLAY="", QT_QPA_PLATFORM="")
     assert (status, "--screenshot" in error) == (2, True)
 
 

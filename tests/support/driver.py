@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
 )
 
 import tokviz
+from tests.support.local_worker import LocalWorker
 from tokviz.ui.views.registry import VIEWS
 from tokviz.ui.widgets import clipboard
 
@@ -44,7 +45,9 @@ class Driver:
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
     def processes(self):
-        return [each for each in self.window.findChildren(QProcess) if each.processId()]
+        """The workers that have not ended, whether they are real or local."""
+        real = [each for each in self.window.findChildren(QProcess) if each.processId()]
+        return real + [each for each in self.window.findChildren(LocalWorker) if each.is_running]
 
     def settle(self):
         self.qtbot.waitUntil(lambda: not self.workspace.jobs.busy, timeout=120_000)

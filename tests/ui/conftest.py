@@ -2,7 +2,21 @@ import pytest
 from PySide6.QtCore import QSettings
 
 from tests.support.driver import Driver
+from tests.support.local_worker import LocalWorker
+from tokviz.ui.jobs import jobs
 from tokviz.ui.state import settings
+
+
+@pytest.fixture(autouse=True)
+def local_workers(request, monkeypatch):
+    """Runs jobs in this process, and shortens the pauses before them, unless marked `workers`."""
+    if request.node.get_closest_marker("workers"):
+        return
+    later = jobs.Jobs.later
+    monkeypatch.setattr(jobs, "WorkerProcess", LocalWorker)
+    monkeypatch.setattr(
+        jobs.Jobs, "later", lambda self, pause, work: later(self, pause // 20, work)
+    )
 
 
 @pytest.fixture

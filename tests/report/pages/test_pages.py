@@ -11,8 +11,8 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 
 import tokviz
-from tests.cli.test_commands import run
 from tests.support import compare, data, small
+from tests.support.commands import run
 from tokviz.engine.corpus.corpus import Corpus
 from tokviz.engine.training.common.options import ReplayOptions, TrainingOptions
 from tokviz.engine.training.run import learn

@@ -105,6 +105,7 @@ def test_columns_by_hand_and_sorting(app, tmp_path):
     assert view.rows.rows.tolist() == [1, 0]
 
 
+@pytest.mark.workers
 def test_results_grow_and_can_be_cancelled(app, tmp_path):
     view = app.tab("data")
     view.open([write_lines(tmp_path / "set.jsonl", clean_rows(100) * 1000)])

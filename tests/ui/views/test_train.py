@@ -1,5 +1,6 @@
 import random
 
+import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QPushButton
 
@@ -18,6 +19,7 @@ def start_long_run(app):
     return train
 
 
+@pytest.mark.workers
 def test_stopping_for_a_close_opens_the_result_at_once(app):
     train = start_long_run(app)
     assert train.is_training
@@ -136,6 +138,7 @@ def test_extending_shows_what_it_bought(app):
     assert not panel.isVisible()
 
 
+@pytest.mark.workers
 def test_a_stopped_unigram_run_keeps_its_last_round(app):
     app.workspace.set_text(COURSE * 3)  # long enough to go to a worker
     train = app.tab("train")

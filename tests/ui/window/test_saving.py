@@ -71,6 +71,7 @@ def test_quitting_waits_for_every_save(app, tmp_path):
     assert [is_whole() for is_whole in checks] == [True, True]
 
 
+@pytest.mark.workers
 def test_a_save_that_fails_keeps_the_window_open(app, tmp_path):
     app.settle()
     earlier = app.processes()

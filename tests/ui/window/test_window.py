@@ -37,6 +37,7 @@ def test_unreadable_file_leaves_the_work_open(app, tmp_path):
     assert (names(app), app.ids) == (["starter"], before)
 
 
+@pytest.mark.workers
 def test_hub_id_with_progress_and_cancel(app, made, tmp_path, monkeypatch):
     files = {"tokenizer.json": (made / "bytes.json").read_bytes()}
     with servers.serving(servers.hub({("owner/model", "main"): files})) as (address, _):
@@ -126,6 +127,7 @@ def start_long_training(app):
     return train
 
 
+@pytest.mark.workers
 def test_stopping_keeps_the_merges_so_far(app):
     train = start_long_training(app)
     app.click(train.progress.cancel)
@@ -134,6 +136,7 @@ def test_stopping_keeps_the_merges_so_far(app):
     assert 257 < app.workspace.tokenizer.vocab_size == 257 + len(train.run.log.merges) < 200_000
 
 
+@pytest.mark.workers
 def test_the_window_outlives_its_child_process(app):
     train = start_long_training(app)
     for process in app.processes():
@@ -143,6 +146,7 @@ def test_the_window_outlives_its_child_process(app):
     assert train.start.isEnabled()
 
 
+@pytest.mark.workers
 def test_closing_during_a_job_leaves_no_process(app):
     start_long_training(app)
     app.answer("Cancel")
@@ -153,6 +157,7 @@ def test_closing_during_a_job_leaves_no_process(app):
     assert not app.processes()
 
 
+@pytest.mark.workers
 def test_closing_during_training_can_keep_the_merges_so_far(app):
     start_long_training(app)
 
@@ -166,6 +171,7 @@ def test_closing_during_training_can_keep_the_merges_so_far(app):
     assert 257 < kept.tokenizer.vocab_size < 200_000
 
 
+@pytest.mark.workers
 def test_a_log_out_during_training_keeps_the_merges_so_far(app):
     start_long_training(app)
     app.window.keep_unasked()

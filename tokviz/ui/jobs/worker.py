@@ -7,6 +7,7 @@ cannot outlive the window.
 import os
 import signal
 import traceback
+from collections.abc import Callable
 from queue import SimpleQueue
 from threading import Thread
 from typing import BinaryIO
@@ -23,6 +24,22 @@ def _listen(source: BinaryIO, requests: SimpleQueue[bytes]) -> None:
     os._exit(0)
 
 
+def answer_call(request: bytes, send: Callable[[Answer], None]) -> None:
+    """Runs one pickled call, and sends its progress and then its result or its failure."""
+    try:
+        call = read_call(request)
+        options = {"report": send} if call.reports else {}
+        with recording_inputs() as inputs:
+            result = call.function(*call.arguments, **options)
+            send(Done(result, inputs))
+    except TokvizError as error:
+        send(error)
+    except MemoryError:
+        send(TokvizError("The work ran out of memory. Try it with less text."))
+    except Exception:
+        send(Crash("The work failed because of a fault in tokviz.", traceback.format_exc()))
+
+
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the window decides what Ctrl+C does
     source, output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -36,17 +53,7 @@ def serve() -> None:
         output.flush()
 
     while True:
-        try:
-            call = read_call(requests.get())
-            options = {"report": send} if call.reports else {}
-            with recording_inputs() as inputs:
-                send(Done(call.function(*call.arguments, **options), inputs))
-        except TokvizError as error:
-            send(error)
-        except MemoryError:
-            send(TokvizError("The work ran out of memory. Try it with less text."))
-        except Exception:
-            send(Crash("The work failed because of a fault in tokviz.", traceback.format_exc()))
+        answer_call(requests.get(), send)
         return_free_memory()
 
 

@@ -377,6 +377,7 @@ def test_sessions_are_private_and_earlier_ones_become_so(app, folder):
 # Only damage sets a session aside
 
 
+@pytest.mark.workers
 def test_a_session_outlives_the_worker_that_restores_it(app, folder):
     session = keep("sound")
     app.settle()
