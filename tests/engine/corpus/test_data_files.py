@@ -132,6 +132,14 @@ def test_what_is_no_table_is_plain_text(name, content, saved, tmp_path):
     assert read(saved(content, name))[0] == read(tmp_path)[0] == [content]
 
 
+@pytest.mark.parametrize(("fitting", "is_table"), [(10, False), (17, False), (18, True)])
+def test_only_nine_lines_in_ten_make_a_file_of_another_name_a_table(fitting, is_table, saved):
+    rows = [f"{n},some words of row {n}\n" for n in range(fitting)]
+    content = "id,review\n" + "".join(rows) + "One, two, three, four.\n" * (20 - fitting)
+    texts, _ = read(saved(content, "notes.txt"))
+    assert texts == ([f"some words of row {n}" for n in range(fitting)] if is_table else [content])
+
+
 @pytest.mark.parametrize("indent", [None, 1])
 def test_records_inside_an_object_and_bare_strings(indent, saved, small_blocks):
     wrapped = {"version": float("nan"), "features": [{"name": "text"}], "data": RECORDS, "n": 150}

@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit
 from safetensors.numpy import load_file, save_file
 
+import tokviz
 from tests.support import compare, weights
 from tests.support.chat_rows import clean_rows, write_lines
 from tokviz.ui.widgets.export_actions import offer_of
@@ -362,3 +363,13 @@ def test_a_special_token_is_renamed_in_specials(app):
     app.click(tokens.rename)
     assert app.workspace.tokenizer.token_to_id("<|mine|>") == token.id
     assert app.workspace.tokenizer.token_to_id(token.content) is None
+
+
+def test_an_edited_template_counts_as_saved_only_in_a_folder(app, tmp_path):
+    entry = app.workspace.opened.edit(tokviz.load().with_chat_template("{{ messages }}")._inner)
+    app.window.saving.export(entry.tokenizer, tmp_path / "mine.json", "tokenizer.json")
+    app.settle()
+    assert ((tmp_path / "mine.json").exists(), entry.unsaved) == (True, True)
+    app.window.saving.export(entry.tokenizer, tmp_path / "model", "folder")
+    app.settle()
+    assert not entry.unsaved
