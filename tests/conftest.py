@@ -4,7 +4,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import data, small
+from tests.support import data, sharing, small
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 os.environ["TOKENIZERS_PARALLELISM"] = "false"
@@ -12,6 +12,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or each child process spins idle thr
 # All test processes share one compiled kernel, which raises an error for an index out of bounds.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 os.environ.setdefault("TOKVIZ_KERNEL_CACHE", str(data.REPOSITORY / ".pytest_cache" / "kernel"))
+os.environ["MPLCONFIGDIR"] = str(data.REPOSITORY / ".pytest_cache" / "matplotlib")  # lists fonts
 
 # The same examples on every run. TOKVIZ_EXAMPLES=5000 searches further.
 settings.register_profile(
@@ -46,6 +47,13 @@ def private_home(tmp_path_factory):
             patch.setenv(name, str(home / name))
         patch.delenv("HF_HUB_CACHE", raising=False)
         patch.setenv("HF_HUB_OFFLINE", "1")
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def shared_work():
+    with pytest.MonkeyPatch.context() as patch:
+        sharing.share_between_tests(patch)
         yield
 
 

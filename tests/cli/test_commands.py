@@ -7,15 +7,17 @@ import pytest
 from PySide6.QtGui import QImage
 
 import tokviz
-from tests.support import compare, small
+from tests.support import compare, small, warm_start
 from tests.support.commands import run
 from tokviz.ui import display
 from tokviz.ui.views.registry import VIEWS
 
 
-def run_as_program(*words, given=b"", **environment):
+def run_as_program(*words, warm=False, **environment):
     command = [sys.executable, "-m", "tokviz", *map(str, words)]
-    done = subprocess.run(command, input=given, capture_output=True, env=os.environ | environment)
+    if warm:
+        command = warm_start.command(command)
+    done = subprocess.run(command, input=b"", capture_output=True, env=os.environ | environment)
     return done.returncode, done.stdout.decode(), done.stderr.decode()
 
 
@@ -103,7 +105,10 @@ def test_a_terminal_gets_colour_and_no_escapes_from_the_text():
 @pytest.mark.parametrize("view", VIEWS)
 def test_screenshot_needs_no_display(view, tmp_path):
     result = run_as_program(
-        "--view", view, "--screenshot", tmp_path / "a.png", DISPLAY="", QT_QPA_PLATFORM="xcb"
+        *("--view", view, "--screenshot", tmp_path / "a.png"),
+        warm=view != "inspect",  # one of them starts as a user's does
+        DISPLAY="",
+        QT_QPA_PLATFORM="xcb",
     )
     assert result == (0, "", "")
     assert len(set(QImage(str(tmp_path / "a.png")).constBits().tobytes()[::4])) > 50

@@ -3,11 +3,14 @@
 import pickle
 from collections import deque
 from contextvars import Context
+from functools import lru_cache
 from unittest import mock
 
 from PySide6.QtCore import QObject, QTimer
 
 from tokviz.ui.jobs import messages, worker
+
+_model_of = lru_cache(maxsize=4)(pickle.loads)
 
 
 class LocalWorker(QObject):
@@ -43,7 +46,7 @@ class LocalWorker(QObject):
     def _step(self):
         if self._request:
             request, self._request = self._request, None
-            with mock.patch.object(messages, "_held", self._held):
+            with mock.patch.multiple(messages, _held=self._held, _hold=self._hold):
                 Context().run(worker.answer_call, request, self._send)
             self._next_round.start()
             return
@@ -51,6 +54,11 @@ class LocalWorker(QObject):
         if self._answers:
             self._next_round.start()
         self._on_answer(self, answer)
+
+    def _hold(self, number, build, content):
+        """Most windows send the same model, which all workers share, with its caches."""
+        self._held[number] = _model_of(content) if build is pickle.loads else build(content)
+        return self._held[number]
 
     def _send(self, answer):
         self._answers.append(_without_header(messages.pack_answer(answer)))

@@ -116,13 +116,21 @@ def character_map(made):
     return base64.b64encode(model.normalizer_spec.precompiled_charsmap).decode()
 
 
+@cache
+def stages(made):
+    """Gives each key's strategy. Hypothesis checks a new one for longer than it draws."""
+    return {
+        "normalizer": sequence("normalizers", normalizers(character_map(made))),
+        "pre_tokenizer": sequence("pretokenizers", pre_tokenizers),
+        "post_processor": post_processors,
+        "decoder": sequence("decoders", decoders),
+    }
+
+
 def draw_both(draw, made, kind):
     """A random pipeline around a small vocabulary, in tokviz and in tokenizers."""
     document = json.loads((made / f"{kind}.json").read_bytes())
-    document["normalizer"] = draw(sequence("normalizers", normalizers(character_map(made))))
-    document["pre_tokenizer"] = draw(sequence("pretokenizers", pre_tokenizers))
-    document["post_processor"] = draw(post_processors)
-    document["decoder"] = draw(sequence("decoders", decoders))
+    document |= {key: draw(strategy) for key, strategy in stages(made).items()}
     extra = draw(added_tokens).items()
     document["added_tokens"] += [compare.added(5000, text, **flags) for text, flags in extra]
     if document["model"]["type"] == "BPE":

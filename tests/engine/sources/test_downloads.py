@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import tokviz
-from tests.support import compare, servers
+from tests.support import compare, servers, warm_start
 from tokviz.engine.formats.read import rank_files
 from tokviz.engine.sources import loading, presets
 
@@ -73,7 +73,9 @@ def encode(source, address, home, **more):
     """In a process of its own, as the Hub's client reads its settings once."""
     command = [sys.executable, "-m", "tokviz", "encode", source, "--text", "the text"]
     environment = os.environ | servers.hub_environment(address, home) | more
-    return subprocess.run(command, capture_output=True, text=True, env=environment)
+    return subprocess.run(
+        warm_start.command(command), capture_output=True, text=True, env=environment
+    )
 
 
 @pytest.mark.parametrize(

@@ -127,5 +127,5 @@ def test_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
     monkeypatch.setattr(exporting, "_read_back", lambda _files, original, _name: original)
     monkeypatch.setattr(os, "fsync", disk_full)
     with pytest.raises(tokviz.TokvizError, match=r"out\.json: No space"):
-        tokviz.load().save(tmp_path / "out.json")
+        tokviz.load().save(tmp_path / "out.json", overwrite=True)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out.json", "old")]

@@ -151,6 +151,7 @@ def test_missing_changed_and_moved_files(app, made, tmp_path):
     assert "unigram has changed" in app.notice
 
 
+@pytest.mark.workers
 def test_nothing_is_downloaded_without_asking(app, made, tmp_path, monkeypatch):
     entry = {"name": "model", "source": "owner/model"}
     document = {"format": "tokviz workspace", "version": 1, "text": "hi", "tokenizers": [entry]}
