@@ -5,7 +5,7 @@ import json
 from PySide6.QtWidgets import QApplication
 
 import tokviz
-from tests.ui.views.test_specials import cells, follow, ids, rules, specials
+from tests.ui.views.specials.test_specials import cells, follow, ids, rules, specials
 from tokviz.engine.formats.write.folder_writer import folder_files
 from tokviz.ui.views.specials.text_dialog import TextDialog
 
