@@ -6,7 +6,7 @@ from contextvars import Context
 from functools import lru_cache
 from unittest import mock
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QThread, QTimer
 
 from tokviz.ui.jobs import messages, worker
 
@@ -16,9 +16,9 @@ _model_of = lru_cache(maxsize=4)(pickle.loads)
 class LocalWorker(QObject):
     """Takes the place of a `WorkerProcess`.
 
-    Calls and answers are pickled as they are for a process. The event loop starts each job, and
-    delivers one answer in each of its rounds. A job that has begun cannot be stopped, so a test of
-    that is marked `workers`.
+    Calls and answers are pickled as they are for a process. While the test waits, the event loop
+    starts each job, and delivers one answer in each of its rounds. A job that has begun cannot be
+    stopped, so a test of that is marked `workers`.
     """
 
     def __init__(self, parent, on_answer):
@@ -44,6 +44,9 @@ class LocalWorker(QObject):
         return True
 
     def _step(self):
+        if not QThread.currentThread().loopLevel():  # a process is never done in one round either
+            self._next_round.start()
+            return
         if self._request:
             request, self._request = self._request, None
             with mock.patch.multiple(messages, _held=self._held, _hold=self._hold):
