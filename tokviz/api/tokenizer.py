@@ -15,7 +15,7 @@ from tokviz.api.results import Batch, ChatEncoding, Encoding, Explanation
 from tokviz.engine.chat.chat import render_chat
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.corpus.corpus import Corpus
-from tokviz.engine.editing import edits, id_map, removal, renaming
+from tokviz.engine.editing import edits, id_map, removal, renaming, splitting
 from tokviz.engine.editing.pruning import prune
 from tokviz.engine.editing.truncation import Truncation
 from tokviz.engine.encoding.many_texts import encode_ids, encode_located
@@ -285,6 +285,17 @@ class Tokenizer:
         """
         text = None if source is None else checked(source)
         return self._edited(edits.with_chat_template(self._inner, text))
+
+    def with_split(self, pattern: str) -> Tokenizer:
+        r"""Returns a copy that cuts a text into pieces by `pattern`, in place of its own cuts.
+
+        That is a name such as "gpt4" or "none", or a regular expression as tiktoken reads it. What
+        it does not match is a piece too. The ids stay, but a model has only learned the old cuts.
+
+        >>> tokviz.load().with_split(r"\S+|\s").encode("the cat").tokens
+        ['the', 'Ġ', 'c', 'at']
+        """
+        return self._edited(splitting.with_split(self._inner, checked(pattern)))
 
     def ids_in(self, base: Tokenizer) -> list[list[int]]:
         """Returns, for each id, the ids that the tokenizer `base` has for the same bytes.

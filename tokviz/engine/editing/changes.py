@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from tokviz.engine.common.wording import counted, first_few, quoted
 from tokviz.engine.pipeline.added_tokens import AddedToken
+from tokviz.engine.pipeline.pre_tokenizers import Split
 from tokviz.engine.tokenizer.labels import labels_of
 from tokviz.engine.tokenizer.metadata import ROLES
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
@@ -119,12 +120,21 @@ def _templates(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
 
 
 def _stages(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
+    before, after = _split_patterns(old), _split_patterns(new)
+    for source in after:
+        if source not in before:
+            yield f"The text is now split by {source}"
     for name in ("normalizers", "pre_tokenizers", "decoders"):
         if getattr(old, name) != getattr(new, name):
             yield f"The {name.replace('_', '-')} were changed."
     for key in ("padding", "truncation"):
         if old.meta.stored.get(key) and not new.meta.stored.get(key):
             yield f"The stored {key} was removed."
+
+
+def _split_patterns(tokenizer: Tokenizer) -> list[str]:
+    patterns = [step.pattern for step in tokenizer.steps if isinstance(step, Split)]
+    return [pattern.source for pattern in patterns if pattern.syntax != "literal"]
 
 
 def _configs(old: Tokenizer, new: Tokenizer) -> Iterator[str]:
