@@ -68,7 +68,7 @@ def _with_stages(tokenizer: Tokenizer, **stages: tuple[Stage, ...]) -> Tokenizer
 
 
 def _space_first(scheme: pre.PrependScheme) -> Stage:
-    """Returns a stage that puts a space before the text. After the cut, each piece would get one."""
+    """Returns a stage that puts a space before the text, which has to precede the cut."""
     return pre.Metaspace(" ", scheme, split=False)
 
 
