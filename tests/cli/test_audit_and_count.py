@@ -60,6 +60,20 @@ def test_audit_for_people_and_its_status(tokviz, tmp_path):
     assert tokviz("audit", "starter", path, "--ignore", "bad-row")[0] == 0
 
 
+def test_audit_has_the_ids_of_transformers_unless_the_file_is_asked_for(tokviz, real, tmp_path):
+    from transformers import AutoTokenizer
+
+    folder, (row,) = real / "hf/phi-3-mini", clean_rows(1)
+    row["messages"][0]["content"] = "Supercilious"
+    path, theirs = write_lines(tmp_path / "set.jsonl", [row]), AutoTokenizer.from_pretrained(folder)
+    text = theirs.apply_chat_template(row["messages"], tokenize=False)
+    file = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+    expected = [len(each.encode(text, add_special_tokens=False)) for each in (theirs, file)]
+    outputs = [tokviz("audit", folder, path, "--json", *m)[1] for m in ((), ("--loader", "file"))]
+    assert [json.loads(each)["tokens"] for each in outputs] == expected
+    assert ["space-after-special" in each for each in outputs] == [False, True]
+
+
 def test_audit_with_chosen_columns(tokviz, tmp_path):
     (path := tmp_path / "set.csv").write_text("q,a\nOne and one?, Two.\nTwo and two?, Four.\n")
     assert tokviz("audit", "starter", path)[0] == 1

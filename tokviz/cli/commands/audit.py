@@ -31,7 +31,7 @@ _LISTED_ROWS = 12
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    source_arguments.add_source(parser)
+    source_arguments.add_source(parser, as_trainers_do=True)
     parser.add_argument("paths", metavar="PATH", nargs="+", type=Path, help="a file or folder")
     parser.add_argument("--max-length", type=int, metavar="N", help="where training cuts a row")
     parser.add_argument("--train-on", choices=get_args(TrainOn), default="assistant")

@@ -18,6 +18,7 @@ class Rebuilt:
 
     changes: Mapping[str, Any] = field(default_factory=dict)  # of the tokenizer's fields
     problem: str = ""  # why it could not be asked
+    is_installed: bool = True
 
     def applied_to(self, tokenizer: Tokenizer) -> Tokenizer | None:
         return None if self.problem else replace(tokenizer, **self.changes)
@@ -38,11 +39,36 @@ def rebuilt_by_transformers(tokenizer: Tokenizer, python: str | None) -> Rebuilt
         location = Location(meta.path, meta.source, meta.name)
         built = transformers_loader.load(location, python, download=False)
     except TokvizError as error:
-        return Rebuilt(problem=str(error))
+        is_missing = isinstance(error, transformers_loader.NotInstalled)
+        return Rebuilt(problem=str(error), is_installed=not is_missing)
     if same_model(tokenizer.model, built.model):
         built = replace(built, model=tokenizer.model)
     parts = {each.name: getattr(built, each.name) for each in fields(built)}
     return Rebuilt({name: part for name, part in parts.items() if part != getattr(tokenizer, name)})
+
+
+def trainers_rebuild(tokenizer: Tokenizer) -> bool:
+    """Tells whether it was read from files that a trainer would have transformers load."""
+    meta = tokenizer.meta
+    return meta.loader == "file" and meta.pattern is None and is_from_model_folder(tokenizer)
+
+
+def as_trainers_load(tokenizer: Tokenizer) -> Tokenizer:
+    """Returns what transformers builds from the model's folder, since trainers use that.
+
+    Any other tokenizer is returned as it is, and so is this one where transformers is not
+    installed. If it cannot load the folder, or its Python was named, a note says so.
+    """
+    if not trainers_rebuild(tokenizer):
+        return tokenizer
+    meta = tokenizer.meta
+    rebuilt = rebuilt_by_transformers(tokenizer, meta.python)
+    if built := rebuilt.applied_to(tokenizer):
+        return built.with_metadata(inputs=meta.inputs)
+    if not rebuilt.is_installed and meta.python is None:
+        return tokenizer
+    note = f"These are the ids of the model's files, which a trainer may not get. {rebuilt.problem}"
+    return tokenizer.with_metadata(notes=(*meta.notes, note))
 
 
 def encode_alike(first: Tokenizer, second: Tokenizer) -> bool:
