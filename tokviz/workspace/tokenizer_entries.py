@@ -57,6 +57,7 @@ def entry_of(tokenizer: Tokenizer) -> dict[str, Any]:
         "split_special_tokens": meta.split_special_tokens,
         "unread": meta.unread,
         "renamed": meta.renamed,
+        "end_mark": meta.end_mark,
     }
 
 
@@ -93,6 +94,7 @@ def read_embedded(entry: JsonNode) -> Tokenizer:
         built_by=entry["built_by"].of(str, ""),
         split_special_tokens=entry["split_special_tokens"].of(bool, False),
         unread=entry["unread"].of(str, ""),
+        end_mark=entry["end_mark"].of(str, ""),
         edited=edited,
         renamed={new: old.of(str) for new, old in entry["renamed"].items()},
         stop_ids=tuple(each.id() for each in entry["stop_ids"]),

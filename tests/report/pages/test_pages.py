@@ -92,7 +92,8 @@ def reader(chromium, tmp_path):
 def textbook_page(name):
     book = TEXTBOOKS[name]
     log = learn(Corpus([book.corpus]), book.options, ReplayOptions())
-    return training_page(log, underscore=book.underscore)
+    log.write_end_mark(as_underscore=book.underscore)
+    return training_page(log)
 
 
 def abc(**model):
@@ -204,7 +205,7 @@ def test_any_text_makes_a_page_of_moderate_size(made, name):
 
 def test_a_long_run_says_what_it_leaves_out():
     page = training_page(learn(Corpus([small.CORPUS]), TrainingOptions(556), ReplayOptions()))
-    assert f"the first {page.count('<h2>Merge ')} of 300 steps" in page
+    assert f"the first {page.count('<h2>Step ')} of 300 steps" in page
 
 
 def test_the_page_never_replaces_its_text(tmp_path):

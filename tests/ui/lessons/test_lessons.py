@@ -87,7 +87,7 @@ def test_page_down_alone_gives_every_lesson_and_changes_nothing(app, tmp_path):
     # The figures are the books', or counted by hand.
     assert len(seen["Training by hand", 0]) == 8 + 1
     assert "end of each word, that is 96 tokens" in said["Training by hand"]
-    assert "“lower” becomes [low][er</w>]" in said["Training by hand"]
+    assert "“lower” becomes [low][er_]" in said["Training by hand"]
     assert "cuts 50 characters into 50 tokens" in said["What a token is, and why"]
     assert "lacks “unsurprisingly”" in said["What a token is, and why"]
     assert "🦉 is spread over 4 tokens, [‹F0›][‹9F›][‹A6›][‹89›]" in said["Bytes and characters"]

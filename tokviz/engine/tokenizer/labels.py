@@ -88,6 +88,7 @@ class Labels:
         self._marks_spaces = "▁" in tokenizer.model.vocab.ids or any(
             "▁" in piece for piece in tokenizer.split("a b").texts
         )
+        self.end_mark = tokenizer.meta.end_mark or self._model.end_of_word_suffix
         self._made: dict[int, Label] = {}
 
     def __getitem__(self, token_id: int) -> Label:
@@ -143,7 +144,11 @@ class Labels:
         """Labels an ordinary token, which need not be in the vocabulary yet."""
         prefix, core, suffix = self.split_marks(spelling)
         label = label_of_bytes(self.bytes_of(core))
-        parts: list[tuple[str, Style]] = [(prefix, "faint"), *label.parts, (suffix, "faint")]
+        parts: list[tuple[str, Style]] = [(prefix, "faint"), *label.parts]
+        if core == self._model.end_of_word_suffix:
+            parts = []
+        if suffix or not parts:
+            parts.append((self.end_mark, "faint"))
         return Label(tuple(part for part in parts if part[0]), label.data, "normal", token_id)
 
 

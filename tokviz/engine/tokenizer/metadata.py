@@ -49,6 +49,7 @@ class Metadata:
     built_by: str = ""  # the library and version that it was read back from, if not from a file
     python: str | None = None  # the interpreter whose transformers is asked; never stored
     split_special_tokens: bool = False  # as transformers' option: text never spells a special token
+    end_mark: str = ""  # is shown in place of the end-of-word suffix, as some books write _
     unread: str = ""  # says what the library does besides its pipeline, so that its ids may differ
 
     @property

@@ -10,12 +10,12 @@ from tokviz.engine.training.unigram.round_frames import round_frame
 from tokviz.engine.training.unigram.round_log import RoundLog
 
 
-def frames_of(log: TrainingLog, *, underscore: bool = False) -> Iterator[Frame]:
-    """Gives a frame before each step, and one for the result. `underscore` shows </w> as _.
+def frames_of(log: TrainingLog) -> Iterator[Frame]:
+    """Gives a frame before each step, and one for the result.
 
     Unless `log.is_small`, they show a few frequent words, and there may be thousands of frames.
     """
     if isinstance(log, MergeLog):
-        return iter(MergeFrames(log, underscore=underscore))
+        return iter(MergeFrames(log))
     assert isinstance(log, RoundLog)
     return (round_frame(log, step) for step in range(log.step_count + 1))

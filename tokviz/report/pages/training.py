@@ -16,9 +16,9 @@ _MOST_BLANK_LINES = 20
 _MOST_GIVEN = 60  # probabilities; nobody works through more on paper
 
 
-def training_page(log: TrainingLog, *, name: str = "", underscore: bool = False) -> str:
-    """Returns the page's HTML. `name` is the vocabulary's. `underscore` shows </w> as _."""
-    frames = _first_frames(log, underscore)
+def training_page(log: TrainingLog, *, name: str = "") -> str:
+    """Returns the page's HTML. `name` is the vocabulary's."""
+    frames = _first_frames(log)
     notes = []
     if len(frames) <= log.step_count:
         notes.append(f"This page has the first {len(frames):,} of {log.step_count:,} steps.")
@@ -33,10 +33,10 @@ def training_page(log: TrainingLog, *, name: str = "", underscore: bool = False)
     )
 
 
-def _first_frames(log: TrainingLog, underscore: bool) -> list[Frame]:
+def _first_frames(log: TrainingLog) -> list[Frame]:
     """Returns as many frames as the page has room for."""
     frames, room = [], MOST_CHIPS
-    for frame in frames_of(log, underscore=underscore):
+    for frame in frames_of(log):
         frames.append(frame)
         room -= sum(len(word.tokens) for word in frame.words)
         room -= len(frame.alphabet) + len(frame.learned)

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 
 from tests.support.board import click_on_board
 from tests.support.driver import CTRL
-from tokviz.engine.tokenizer.labels import plain
+from tokviz.engine.tokenizer.labels import labels_of, plain
 from tokviz.ui.widgets.export_actions import offer_of
 from tokviz.workspace.file import write_workspace
 from tokviz.workspace.options import ViewOptions
@@ -86,9 +86,9 @@ def test_a_class_guesses_picks_and_takes_the_table_home(app):
     app.window.presenting.toggle()
     assert not train.form.isVisible()
     app.key(Qt.Key.Key_PageDown)
-    assert (train.frame.title, said(train)) == ("Merge 4 of 8", "Which pair merges next?")
+    assert (train.frame.title, said(train)) == ("Step 4 of 8: merge #3", "Which pair merges next?")
     app.key(Qt.Key.Key_PageDown)
-    assert (train.frame.title, str(train.frame.new)) == ("Merge 4 of 8", "new")
+    assert (train.frame.title, str(train.frame.new)) == ("Step 4 of 8: merge #3", "new")
     app.window.presenting.leave()
 
     click_on(app, train, "l o", bar=True)
@@ -145,13 +145,24 @@ def test_an_example_goes_home_as_a_page_a_picture_and_a_workspace(app, tmp_path)
     assert "It ties with r + _" in (tmp_path / "run.html").read_text("utf-8")
     app.files_are(tmp_path / "step.svg")
     offer_of(train.pages.board.board).save()
-    assert "Merge 1 of 8" in (tmp_path / "step.svg").read_text("utf-8")
+    assert "Step 1 of 8: merge #0" in (tmp_path / "step.svg").read_text("utf-8")
 
     app.workspace.set_text("lower")
     write_workspace(app.workspace.as_saved(), tmp_path / "lecture.tokviz")
     example(app, "WordPiece")
     app.drop(tmp_path / "lecture.tokviz")
     assert [app.workspace.tokenizer.spellings[i] for i in app.ids] == ["low", "er</w>"]
+    assert str(labels_of(app.workspace.tokenizer)[app.ids[1]]) == "er_"
+
+
+def test_an_example_has_one_end_mark_in_every_view(app):
+    train = example(app, "BPE: Jurafsky")
+    app.workspace.set_text("lower")
+    for is_ticked, shown in ((True, "er_"), (False, "er</w>"), (True, "er_")):
+        train.pages.board.underscore.setChecked(is_ticked)
+        app.settle()
+        assert str(labels_of(app.workspace.tokenizer)[app.ids[1]]) == shown
+        assert str(train.shown_log.label(app.ids[1])) == shown
     assert str(train.frame.new) == "er"
 
 

@@ -31,7 +31,7 @@ class Frame:
     `asked` gives the same without its answer, for a class that is to guess.
     """
 
-    title: str  # "Merge 3 of 8"
+    title: str  # "Step 3 of 8: merge #2"
     words_title: str
     words: tuple[Word, ...]
     candidates_title: str

@@ -107,6 +107,12 @@ class TrainingLog(ABC):
         finished = roles.guess(grown, declared=self.continues_a_base)
         return finished.with_notes(*self.notes) if steps is None else finished
 
+    def write_end_mark(self, *, as_underscore: bool) -> None:
+        """Chooses between </w> and _ for the run's labels, and for the tokenizers that it gives."""
+        is_wanted = as_underscore and self.is_small and self.start.model.end_of_word_suffix
+        if (mark := "_" if is_wanted else "") != self.start.meta.end_mark:
+            self.start = self.start.with_metadata(end_mark=mark)
+
     def curve(self) -> TrainingCurve:
         held_out = self.bytes_per_token(held_out=True) if self.held_out.bytes else None
         return TrainingCurve(self.vocab_sizes(), self.bytes_per_token(), held_out)

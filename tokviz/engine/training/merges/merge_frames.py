@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from tokviz.engine.common.wording import counted
-from tokviz.engine.tokenizer.labels import Label, Phrase
+from tokviz.engine.tokenizer.labels import Phrase
 from tokviz.engine.training.common.frames import Candidate, Frame, Word, corpus_title, listed
 from tokviz.engine.training.common.options import Pair
 from tokviz.engine.training.merges.merge_log import LearnedMerge, MergeLog
@@ -17,8 +17,8 @@ _MOST_TIES_NAMED, _MOST_TERMS = 2, 6
 class MergeFrames:
     """Follows the recorded merges through the log's words. It chooses nothing itself."""
 
-    def __init__(self, log: MergeLog, *, underscore: bool) -> None:
-        self._log, self._underscore = log, underscore
+    def __init__(self, log: MergeLog) -> None:
+        self._log, self._label = log, log.label
         self._by_likelihood = log.options.score == "likelihood"
         self._counts = list(log.words.values())
         self._rows = [log.start.model.ids(word) for word in log.words]
@@ -40,7 +40,7 @@ class MergeFrames:
         )
         unshown = len(log.start.model.vocab) - len(self._alphabet) - bool(log.start.model.unk_token)
         return Frame(
-            f"Merge {step + 1:,} of {len(log.merges):,}"
+            f"Step {step + 1:,} of {len(log.merges):,}: merge #{log.first_rank + step}"
             if merge
             else f"After {counted(step, 'merge')}",
             corpus_title(len(words), log.distinct_words),
@@ -56,15 +56,6 @@ class MergeFrames:
             "Which pair merges next?" if merge else "",
             self._sentence(rows, merge) if merge else [self._summary()],
         )
-
-    def _label(self, token_id: int) -> Label:
-        label = self._log.label(token_id)
-        *rest, (last, _) = label.parts
-        if last != self._log.start.model.end_of_word_suffix:
-            return label
-        if self._underscore:
-            return label._replace(parts=(*rest, ("_", "text")))
-        return label._replace(parts=(*rest, (last, "faint")))
 
     def _candidate(self, pair: Pair, score: Fraction, remark: str, *, chosen: bool) -> Candidate:
         tokens = tuple(map(self._label, pair))

@@ -100,6 +100,10 @@ class MergeLog(TrainingLog):
             return 0
         return self.first_id if self.start.bpe.merge_count is None else self.start.bpe.merge_count
 
+    def write_end_mark(self, *, as_underscore: bool) -> None:
+        super().write_end_mark(as_underscore=as_underscore)
+        self._labels.clear()
+
     def add_steps(self, steps: list[LearnedMerge]) -> None:
         self.merges += steps
 

@@ -51,9 +51,7 @@ def _unseen_words(scene: Scene) -> Phrase:
         "“{word}” becomes {tokens}.{mark}",
         word=quotable(scene.text_of(piece)),
         tokens=[each.label for each in piece],
-        mark=f" {mark} is the end of a word, which some books write as _."
-        if (mark := scene.tokenizer.model.end_of_word_suffix)
-        else "",
+        mark=f" {mark} is the end of a word." if (mark := scene.tokenizer.meta.end_mark) else "",
     )
 
 

@@ -136,20 +136,14 @@ class BoardPanel(QWidget):
         offer_table(self.board, self._table)
         self.transport.moved.connect(self._ask_again)
         self.guessing.toggled.connect(self._ask_again)
-        self.underscore.toggled.connect(self._make_frames)
-        self.underscore.toggled.connect(self._ask_again)
         self.board.clicked.connect(self._follow_click)
 
     def show_log(self, log: TrainingLog, step: int) -> None:
         self.log = log
         self.underscore.setVisible(bool(log.start.model.end_of_word_suffix))
-        self._make_frames()
+        self._frames = list(frames_of(log))
+        self.board.make_room_for(self._frames)
         self.transport.reset(log.step_count, step)
-
-    def _make_frames(self) -> None:
-        if self.log:
-            self._frames = list(frames_of(self.log, underscore=self.underscore.isChecked()))
-            self.board.make_room_for(self._frames)
 
     @property
     def _frame(self) -> Frame:

@@ -125,6 +125,7 @@ class Pages(QWidget):
         is_new, is_example = self.log is not log, log.is_small and planned is None
         stays = step is not None and self._has_board and not self.shows_board
         self._panel = self.rounds if log.options.model == "unigram" else self.merges
+        log.write_end_mark(as_underscore=self.board.underscore.isChecked())
         self._is_loading = True
         if is_example:
             self.board.show_log(log, step := step or 0)
@@ -153,11 +154,11 @@ class Pages(QWidget):
         self.show_page("board" if self._has_board else "training")
 
     def _save_page(self) -> None:
-        log, underscore = self.log, self._workspace.options.train.value.underscore
+        log = self.log
         assert log
 
         def page(kind: str) -> bytes:
-            return training_page(log, underscore=underscore).encode()
+            return training_page(log).encode()
 
         save_as(self, self._workspace, "training", "html", page)
 

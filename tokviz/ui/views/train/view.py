@@ -66,6 +66,7 @@ class TrainView(View):
         self.run.ended.connect(self._end)
         self.pages.moved.connect(self.moved)
         self.pages.example_wanted.connect(self.show_example)
+        self.pages.board.underscore.toggled.connect(self._follow_end_mark)
         for picker in (self.replay, self.pages.board):
             picker.picked.connect(lambda choice: self._branch(*choice))
         for panel in (self.replay, self.pages.rounds):
@@ -114,6 +115,18 @@ class TrainView(View):
         self.form.forget_files()
         self._begin([self.form.training_options()], example=name)
         self.transport.setFocus()
+
+    def _follow_end_mark(self) -> None:
+        """Shows the run again with the chosen mark, which its result takes to every other view."""
+        log, result, opened = self.shown_log, self.result, self.workspace.opened
+        if not log or self.is_training:
+            return
+        self.pages.show_log(log, step=self.transport.position)
+        if result and result in opened and not result.can_undo:
+            current = opened.current
+            marked = result.tokenizer.with_metadata(end_mark=log.start.meta.end_mark)
+            opened.add(marked, instead_of=result, unsaved=result.unsaved, base=result.base)
+            opened.use(current)
 
     def _forget_result(self) -> None:
         self.replay.earlier = self.result = self._picked = None
