@@ -21,6 +21,24 @@ def _code_points(text: str) -> str:
     return "\n".join(lines + ([f"and {len(text) - _LISTED:,} more"] if len(text) > _LISTED else []))
 
 
+def merges_remark(tokenizer: Tokenizer) -> str:
+    """Says why the merges' numbers go beyond the ids, as with Llama 3, or else is empty."""
+    merges, size = tokenizer.model.merge_count or 0, tokenizer.vocab_size
+    if merges <= size:
+        return ""
+    return f"The file has {merges:,} merges for {size:,} tokens: one for each pair that spells one."
+
+
+def _rank(tokenizer: Tokenizer, token_id: int) -> str:
+    ranks = tokenizer.bpe.ranking.ranks_making(token_id) if tokenizer.bpe else []
+    shown = tokenizer.model.rank_or_score(token_id)
+    if len(ranks) > 1:
+        is_run = ranks[-1] - ranks[0] == len(ranks) - 1
+        shown = f"#{ranks[0]} to #{ranks[-1]}" if is_run else shown
+        shown += f", as {len(ranks)} pairs spell it"
+    return f"{shown}. {remark}" if shown and (remark := merges_remark(tokenizer)) else shown
+
+
 def token_facts(tokenizer: Tokenizer, token_id: int) -> Facts:
     data, kind = labels_of(tokenizer)[token_id].data, kind_of(tokenizer, token_id)
     facts = {
@@ -29,7 +47,7 @@ def token_facts(tokenizer: Tokenizer, token_id: int) -> Facts:
         "Bytes": data[:48].hex(" ").upper() + (" …" if len(data) > 48 else ""),
         "Kind": f"{kind}, part of a character" if is_partial(data) else kind,
         "Role": roles_text(tokenizer, token_id),
-        tokenizer.model.ordered_by: tokenizer.model.rank_or_score(token_id),
+        tokenizer.model.ordered_by: _rank(tokenizer, token_id),
         "Code points": _code_points(data.decode(errors="ignore")),
     }
     return {name: value for name, value in facts.items() if value}

@@ -36,8 +36,7 @@ def open_window(tokenizers: Sequence[Tokenizer], text: str | None, view: str) ->
     window = MainWindow(tokenizers or [loading.load(None)], sample if text is None else text)
     _open_windows.add(window)
     window.closed.connect(lambda: _open_windows.discard(window))
-    offscreen = QApplication.platformName() == "offscreen"
-    window.resize(_SIZE if offscreen else _SIZE.boundedTo(window.screen().availableSize()))
+    window.resize(_SIZE.boundedTo(window.room_on_screen()))
     document = window.workspace.document
     if text is None and "ization" in document.text:
         at = document.text.index("ization")

@@ -129,6 +129,8 @@ class CompareOptions:
     second: str = ""
     group: Literal["shared", "first", "second", "moved"] = "shared"
     only_pair: bool = False  # the text stands under these two alone
+    unticked: tuple[str, ...] = ()  # or else under all but these
+    mode: Literal["chips", "flowing"] = "chips"
 
 
 # Specials

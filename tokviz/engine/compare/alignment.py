@@ -23,6 +23,7 @@ class Alignment:
     text: str
     edges: IntArray  # in characters; one more than there are segments
     ids: list[IntArray]  # for each tokenizer
+    offsets: list[IntArray]  # likewise
     firsts: list[IntArray]  # for each tokenizer, the token at each edge
     differs: BoolArray
 
@@ -40,7 +41,7 @@ class Alignment:
 
 def align(tokenizers: Sequence[Tokenizer], text: str, specials: Specials) -> Alignment:
     """Lines the tokens up by their ends, as some tokenizers leave spaces out of their starts."""
-    ids, ends, clean = [], [], []
+    ids, spans, ends, clean = [], [], [], []
     for tokenizer in tokenizers:
         document = whole_document(
             Encoder(tokenizer, EncodeOptions(False, specials), block_length=50_000), text
@@ -49,6 +50,7 @@ def align(tokenizers: Sequence[Tokenizer], text: str, specials: Specials) -> Ali
             [block.columns.offsets + at for block, at in document.placed_blocks()]
         )
         ids.append(document.ids)
+        spans.append(offsets)
         ends.append(np.maximum.accumulate(offsets[:, 1]))
         clean.append(ends[-1][np.append(offsets[1:, 0], len(text))[: len(offsets)] >= ends[-1]])
     edges = np.union1d(reduce(np.intersect1d, clean), [0, len(text)]).astype(np.int64)
@@ -69,7 +71,7 @@ def align(tokenizers: Sequence[Tokenizer], text: str, specials: Specials) -> Ali
     for one, other in combinations(range(len(tokenizers)), 2):
         if are_numbered_alike(tokenizers[one], tokenizers[other]):
             _mark_other_ids(differs, (ids[one], ids[other]), (firsts[one], firsts[other]))
-    return Alignment(text, edges, ids, firsts, differs)
+    return Alignment(text, edges, ids, spans, firsts, differs)
 
 
 def _mark_other_ids(

@@ -9,7 +9,7 @@ from tokviz.engine.models.base import Token
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.pipeline.columns import ADDED, CONTINUES, INSERTED
 from tokviz.engine.pipeline.pre_tokenizers import MarkedWords
-from tokviz.engine.tokenizer.labels import Phrase, labels_of
+from tokviz.engine.tokenizer.labels import Label, Phrase, labels_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _CONTEXT = 300  # characters on each side that are run through the stages again
@@ -26,19 +26,27 @@ def reason_before(document: Document, index: int) -> Reason:
     """Explains the boundary before this token."""
     labels, right = labels_of(document.tokenizer), document[index]
     left = document[index - 1] if index else None
-    for token in filter(None, (right, left)):
-        if token.piece == INSERTED:
-            words = " is not in the text. The post-processor puts it here."
-            return Reason("post-processor", [labels[token.id], words])
-        if token.piece == ADDED:
-            kind = "an added" if labels[token.id].kind == "added" else "a special"
-            words = f" is {kind} token. It is matched whole, before the text around it is split."
-            return Reason("special token", [labels[token.id], words])
+    if right.piece == INSERTED:
+        words = " is not in the text. The post-processor puts it here."
+        return Reason("post-processor", [labels[right.id], words])
+    if right.piece == ADDED:
+        return Reason("special token", [labels[right.id], f" is {_added_words(labels[right.id])}"])
+    if left and left.piece == INSERTED:
+        words = "The text begins here. The post-processor puts "
+        return Reason("post-processor", [words, labels[left.id], " before it."])
+    if left and left.piece == ADDED:
+        words = f", {_added_words(labels[left.id])}"
+        return Reason("special token", ["It follows ", labels[left.id], words])
     if left is None:
         return Reason("start", ["The text begins here."])
     if right.piece != CONTINUES:
         return _between_pieces(document, index)
     return _inside_piece(document.tokenizer, *piece_near(document, index))
+
+
+def _added_words(label: Label) -> str:
+    kind = "an added" if label.kind == "added" else "a special"
+    return f"{kind} token. That is matched whole, before the text around it is split."
 
 
 def piece_near(document: Document, index: int) -> tuple[str, int]:

@@ -5,6 +5,7 @@ from time import perf_counter
 from PySide6.QtCore import QObject, Signal
 
 from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import counted
 from tokviz.engine.document.blocks import Block, Encoder
 from tokviz.engine.document.document import Document
 from tokviz.ui.jobs.jobs import Job, Jobs
@@ -34,6 +35,15 @@ class LiveDocument(QObject):
     @property
     def settled(self) -> bool:
         return self.shown is self.draft and self.draft.complete
+
+    @property
+    def count_text(self) -> str:
+        """Words the number of tokens, and says so if they are not yet all."""
+        count = counted(len(self.shown), "token")
+        if self.settled:
+            return count
+        share = self.draft.encoded_length / max(len(self.draft.text), 1)
+        return f"{count} before the error" if self.problem else f"{count} so far, at {share:.0%}"
 
     def restart(self, encoder: Encoder, text: str) -> None:
         self._slot.cancel()

@@ -14,7 +14,7 @@ from tokviz.ui.state import settings
 SCHEMES = ("system", "light", "dark")
 ZOOMS = (0.8, 0.9, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0, 2.5, 3.0)
 # The room that a presented view needs at the normal size, and a view with its bars and forms.
-_SLIDE, _CONTROLS = QSize(780, 520), QSize(890, 580)
+_SLIDE, _CONTROLS = QSize(780, 520), QSize(890, 560)
 _LENGTH = re.compile(r"\b(?!1px)(\d+)px")  # hairlines stay thin
 _MONOSPACED = ("SF Mono", "Menlo", "Cascadia Mono", "Consolas", "DejaVu Sans Mono")
 # Light, dark.
@@ -70,8 +70,12 @@ QPushButton:disabled {{ background: {paper}; color: {disabled}; border-color: {b
 QPushButton[role="picker"] {{ color: {text}; font-weight: 600; }}
 QPushButton[role="link"], QPushButton[role="quiet"] {{
     background: transparent; border-color: transparent; padding: 1px 2px; text-align: left; }}
+QPushButton[role="fold"] {{
+    background: transparent; border-color: transparent; padding: 1px 2px; font-weight: 600; }}
+QPushButton[role="fold"]:hover {{ color: {text}; }}
 QPushButton[role="link"] {{ color: {accent}; }}
-QPushButton[role="link"]:focus, QPushButton[role="quiet"]:focus {{ border-color: {accent}; }}
+QPushButton[role="link"]:focus, QPushButton[role="quiet"]:focus,
+QPushButton[role="fold"]:focus {{ border-color: {accent}; }}
 QComboBox {{ background: {paper}; color: {muted}; border: 1px solid {border}; border-radius: 6px;
     padding: 4px 0 4px 9px; outline: none; combobox-popup: 0; }}
 QComboBox:hover {{ background: {tint}; }}
@@ -98,6 +102,7 @@ QTabBar::tab:selected {{ color: {accent}; background: {tint}; }}
 QTabBar::tab:selected:focus {{ border-color: {accent}; }}
 [role="title"] {{ color: {muted}; font-weight: 600; }}
 [role="muted"], [tone="muted"], QMenu::item:disabled {{ color: {muted}; }}
+[role="count"] {{ font-size: 20px; font-weight: 600; }}
 [role="strong"] {{ font-weight: 600; }}
 [tone="good"] {{ color: {good}; }}
 [tone="caution"] {{ color: {caution}; }}

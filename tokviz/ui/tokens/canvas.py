@@ -169,8 +169,11 @@ class Canvas(Surface):
             other = self.rows.at(self.rows.moved(row.start, by_rows[key]))
             return found.start if (found := _nearest(other, x, True)) else other.start
         targets: dict[int, int] = {keys.Key_Home: 0, keys.Key_End: last}
-        targets |= {keys.Key_Left: max(cell.start - 1, 0), keys.Key_Right: min(cell.stop, last)}
-        return targets.get(key) if self.selection or key != keys.Key_Right else cell.start
+        back, on = keys.Key_Left, keys.Key_Right
+        if self.rows.holding(cell.start).right_to_left:
+            back, on = on, back
+        targets |= {back: max(cell.start - 1, 0), on: min(cell.stop, last)}
+        return targets.get(key) if self.selection or key != on else cell.start
 
     def _go(self, index: int, *, extend: bool) -> None:
         self._focus = self._wanted = index

@@ -145,6 +145,8 @@ class IdCells(DocumentCells):
 
 
 class PieceCells(DocumentCells):
+    is_running_text = True
+
     def make(self, start: int, stop: int) -> list[Cell]:
         document, labels, cells = self.document, labels_of(self.document.tokenizer), []
         for at, token in enumerate(document.tokens(start, stop), start):

@@ -6,10 +6,11 @@ from math import ceil
 from typing import Literal
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen, QPixmap
+from PySide6.QtGui import QColor, QFontMetricsF, QPaintEngine, QPainter, QPen, QPixmap
 
 from tokviz.engine.tokenizer.labels import Label
 from tokviz.report.style.colours import own_slot
+from tokviz.report.style.direction import starts_right_to_left, text_of
 from tokviz.ui.state.theme import Look
 
 NEUTRAL = -1  # the colour slot of things that are not tokens
@@ -17,6 +18,7 @@ NEUTRAL = -1  # the colour slot of things that are not tokens
 Mark = Literal["", "wrong", "inserted", "typed", "padding"]
 _PILLS = ("special", "added")
 _CACHE_SIZE = 8000
+_RIGHT_TO_LEFT_MARK = "\u200f"
 
 
 class Chips:
@@ -33,7 +35,7 @@ class Chips:
         self._padding = 2 * self.unit if pixels < 20 else 6 * self.unit
         self.width = lru_cache(4 * _CACHE_SIZE)(self._width)
         self.edges = lru_cache(_CACHE_SIZE)(self._edges)
-        self.picture = lru_cache(_CACHE_SIZE)(self._picture)
+        self._pictures = lru_cache(_CACHE_SIZE)(self._picture)
 
     def _part_width(self, label: Label, text: str, style: str) -> float:
         if style == "code":
@@ -54,13 +56,32 @@ class Chips:
         widths = (self._part_width(label, *part) for part in label.parts)
         return [round(edge) for edge in accumulate(widths, initial=self._margin(label))]
 
-    def _picture(self, label: Label, slot: int, mark: Mark, ratio: float) -> QPixmap:
+    def _picture(
+        self, label: Label, slot: int, mark: Mark, ratio: float, mirrored: bool
+    ) -> QPixmap:
         picture = QPixmap(ceil(self.width(label) * ratio), ceil(self.height * ratio))
         picture.setDevicePixelRatio(ratio)
         picture.fill(Qt.GlobalColor.transparent)
         with QPainter(picture) as painter:
-            self.paint(painter, 0, 0, label, slot, mark)
+            self.paint(painter, 0, 0, label, slot, mark, mirrored)
         return picture
+
+    def stamp(
+        self,
+        painter: QPainter,
+        x: float,
+        y: int,
+        label: Label,
+        slot: int,
+        mark: Mark,
+        mirrored: bool,
+    ) -> None:
+        """Paints a chip from a kept picture, which is far quicker, except into a vector file."""
+        if painter.paintEngine().type() == QPaintEngine.Type.Raster:
+            ratio = painter.device().devicePixelRatioF()
+            painter.drawPixmap(int(x), y, self._pictures(label, slot, mark, ratio, mirrored))
+        else:
+            self.paint(painter, x, y, label, slot, mark, mirrored)
 
     def fill(self, slot: int) -> QColor:
         return (
@@ -77,7 +98,11 @@ class Chips:
         label: Label,
         slot: int | None = None,
         mark: Mark = "",
+        mirrored: bool | None = None,
     ) -> QRectF:
+        """Paints a chip, which starts at its right end if it is `mirrored` or its script is."""
+        if mirrored is None:
+            mirrored = starts_right_to_left(text_of([label]))
         look, box = self.look, QRectF(x, y, self.width(label), self.height)
         fill, ink = self.fill(own_slot(label.id) if slot is None else slot), look.colour("text")
         edge, radius = QPen(Qt.PenStyle.NoPen), 3.5 * self.unit**0.5
@@ -105,12 +130,15 @@ class Chips:
         inset = 0 if edge.style() == Qt.PenStyle.NoPen else 0.75
         painter.drawRoundedRect(box.adjusted(inset, inset, -inset, -inset), radius, radius)
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        self._paint_parts(painter, box, label, ink)
+        self._paint_parts(painter, box, label, ink, mirrored)
         return box
 
-    def _paint_parts(self, painter: QPainter, box: QRectF, label: Label, ink: QColor) -> None:
+    def _paint_parts(
+        self, painter: QPainter, box: QRectF, label: Label, ink: QColor, mirrored: bool
+    ) -> None:
         x, middle, pill = box.left() + self._margin(label), box.center().y(), label.kind in _PILLS
-        for text, style in label.parts:
+        opening = _RIGHT_TO_LEFT_MARK if mirrored else ""  # which turns the punctuation too
+        for text, style in label.parts[::-1] if mirrored else label.parts:
             width = self._part_width(label, text, style)
             if style == "code":
                 painter.setPen(QPen(ink, 1, Qt.PenStyle.DotLine))
@@ -126,7 +154,9 @@ class Chips:
             painter.setFont(font)
             painter.setPen(self.look.colour("faint") if style == "faint" and not pill else ink)
             baseline = middle + (metrics.ascent() - metrics.descent()) / 2
-            painter.drawText(QPointF(x + indent, round(baseline)), text)
+            painter.drawText(
+                QPointF(x + indent, round(baseline)), text if style == "code" else opening + text
+            )
             x += width
 
     def outline(self, painter: QPainter, box: QRectF, *, strong: bool = True) -> None:

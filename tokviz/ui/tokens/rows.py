@@ -3,25 +3,26 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import accumulate, islice, takewhile
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFontMetricsF, QPaintEngine, QPainter, QPolygonF
+from PySide6.QtGui import QFontMetricsF, QPainter, QPolygonF
 
-from tokviz.engine.tokenizer.labels import is_partial
+from tokviz.report.style.direction import starts_right_to_left, text_of
 from tokviz.report.style.split_characters import (
     MOST_NEIGHBOURS,
     continues_character,
-    split_characters,
 )
 from tokviz.ui.state.theme import Look
 from tokviz.ui.tokens.cells import Cell, Cells, IdCells
-from tokviz.ui.tokens.character_band import band_for
+from tokviz.ui.tokens.character_band import Bracket, band_for, brackets_over, needs_band
 from tokviz.ui.tokens.chips import chips_for
+from tokviz.ui.tokens.reading_order import Spot, spots_of
 
 MARGIN = 3  # room for the outline of the selection
 _CACHED_ROWS = 1000
+_OPENING_CELLS = 24  # of a line, among which its first letter is looked for
 
 
 class Box(NamedTuple):
@@ -30,26 +31,20 @@ class Box(NamedTuple):
     width: float
 
 
-class Bracket(NamedTuple):
-    """The bracket over the bytes of a split character."""
-
-    character: str
-    x: int
-    width: int
-    ends: tuple[bool, bool]  # whether the first and the last byte are in this row
-
-
 @dataclass(frozen=True)
 class Row:
     start: int
     stop: int
     boxes: list[Box]
     headroom: int = field(default=0, kw_only=True)  # above its y, and on top of the usual height
+    right_to_left: bool = field(default=False, kw_only=True)  # the direction of its line
+    mirrored: frozenset[int] = field(default=frozenset(), kw_only=True)  # the starts of such cells
 
 
 class Rows(ABC):
     box_height: int
     height: int
+    has_numbers = False  # so that a row shows whole or not at all
 
     def __init__(self, cells: Cells, look: Look, width: int) -> None:
         self.cells, self.look, self.width = cells, look, max(width - 2 * MARGIN, 40)
@@ -64,6 +59,26 @@ class Rows(ABC):
 
     def right_edge(self, row: Row) -> float:
         return max((box.x + box.width for box in row.boxes), default=0)
+
+    def area(self, row: Row, box: Box, y: int) -> QRectF:
+        return QRectF(box.x, y, box.width, self.box_height)
+
+    def in_reading_order(
+        self, cells: list[Cell], widths: list[int], left: int, room: int
+    ) -> tuple[list[Spot], bool]:
+        """Places one row's cells, and tells whether their line runs from right to left.
+
+        Such a line ends at the right of the `room`.
+        """
+        if not self.cells.is_running_text:
+            return [Spot(x, False) for x in accumulate(widths[:-1], initial=left)], False
+        opening = islice(self.cells.onwards(self.cells.line_start(cells[0].start)), _OPENING_CELLS)
+        line = takewhile(lambda cell: cell.start < cells[-1].stop, opening)
+        right_to_left = starts_right_to_left(text_of([cell.label for cell in line]))
+        if right_to_left:
+            left += max(room - sum(widths), 0)
+        spots = spots_of([cell.label for cell in cells], widths, right_to_left)
+        return [Spot(left + x, mirrored) for x, mirrored in spots], right_to_left
 
     def at(self, start: int) -> Row:
         if start not in self._rows:
@@ -108,77 +123,89 @@ class Rows(ABC):
 class ChipRows(Rows):
     def __init__(self, cells: Cells, look: Look, width: int, *, with_ids: bool = False) -> None:
         super().__init__(cells, look, width)
-        self._digit = QFontMetricsF(self.chips.small).horizontalAdvance("0") * with_ids
+        self._digit = QFontMetricsF(self.chips.small).horizontalAdvance("0")
+        self.has_numbers = with_ids
         self.box_height = self.chips.height
         self.height = round(self.box_height + (20 if with_ids else 5) * self.chips.unit)
         self._band = band_for(look)
 
+    def number_under(self, cell: Cell) -> str:
+        return str(cell.label.id)
+
     def lay_out(self, start: int) -> Row:
-        boxes: list[Box] = []
-        x, measure, digit = 0, self.chips.width, self._digit
-        gap = round(2 * self.look.zoom)
+        cells: list[Cell] = []
+        rooms: list[int] = []
+        x, measure, gap = 0, self.chips.width, round(2 * self.look.zoom)
         for cell in self.cells.onwards(start):
-            width = measure(cell.label)
-            room = max(width, round(digit * (len(str(cell.label.id)) + 0.7))) if digit else width
-            if boxes and (cell.starts_line or x + room > self.width):
+            room = measure(cell.label)
+            if self.has_numbers:
+                room = max(room, round(self._digit * (len(self.number_under(cell)) + 0.7)))
+            if cells and (cell.starts_line or x + room > self.width):
                 if self.cells.is_running_text and continues_character(cell.label):
-                    boxes = _up_to_whole_character(boxes)
+                    cells = _up_to_whole_character(cells)
                 break
-            boxes.append(Box(cell, MARGIN + x + (room - width) // 2, width))
+            cells.append(cell)
+            rooms.append(room + gap)
             x += room + gap
-        data = b" ".join([box.cell.label.data for box in boxes])
-        headroom = self._band.height if self.cells.is_running_text and is_partial(data) else 0
-        return Row(start, boxes[-1].cell.stop, boxes, headroom=headroom)
+        spots, right_to_left = self.in_reading_order(cells, rooms[: len(cells)], MARGIN, self.width)
+        boxes, mirrored = [], set()
+        for cell, spot, room in zip(cells, spots, rooms, strict=False):
+            width = measure(cell.label)
+            boxes.append(Box(cell, spot.left + (room - gap - width) // 2, width))
+            if spot.mirrored:
+                mirrored.add(cell.start)
+        has_band = self.cells.is_running_text and needs_band([cell.label for cell in cells])
+        return Row(
+            start,
+            cells[-1].stop,
+            boxes,
+            headroom=self._band.height if has_band else 0,
+            right_to_left=right_to_left,
+            mirrored=frozenset(mirrored),
+        )
 
     def brackets(self, row: Row) -> Iterator[Bracket]:
         """Yields a bracket for each split character, or for the part of it in this row."""
-        boxes, cells, edges = row.boxes, self.cells, self.chips.edges
+        boxes, cells = row.boxes, self.cells
         earlier = cells.backwards(boxes[0].cell.start - 1) if boxes[0].cell.start else iter(())
         before = list(islice(earlier, MOST_NEIGHBOURS))[::-1]
         after = islice(cells.onwards(boxes[-1].cell.stop), MOST_NEIGHBOURS)
         labels = [cell.label for cell in (*before, *(box.cell for box in boxes), *after)]
-        for character, first, last in split_characters(labels):
-            start, end = first.token - len(before), last.token - len(before)
-            if end < 0 or start >= len(boxes):
-                continue
-            ends = (start >= 0, end < len(boxes))
-            head, tail = boxes[max(start, 0)], boxes[min(end, len(boxes) - 1)]
-            left = head.x + (edges(head.cell.label)[first.part] + 1 if ends[0] else 0)
-            right = tail.x + (edges(tail.cell.label)[last.part + 1] - 1 if ends[1] else tail.width)
-            yield Bracket(character, int(left), int(right - left), ends)
+        spots = [Spot(box.x, box.cell.start in row.mirrored) for box in boxes]
+        return brackets_over(self.chips, labels, spots, len(before))
 
     def paint(self, painter: QPainter, row: Row, y: int) -> None:
-        picture, ratio = self.chips.picture, painter.device().devicePixelRatioF()
-        as_pixels = painter.paintEngine().type() == QPaintEngine.Type.Raster
+        is_text = self.cells.is_running_text
         for cell, x, width in row.boxes:
-            if as_pixels:
-                painter.drawPixmap(int(x), y, picture(cell.label, cell.slot, cell.mark, ratio))
-            else:
-                self.chips.paint(painter, x, y, cell.label, cell.slot, cell.mark)
+            mirrored = (
+                cell.start in row.mirrored
+                if is_text
+                else starts_right_to_left(text_of([cell.label]))
+            )
+            self.chips.stamp(painter, x, y, cell.label, cell.slot, cell.mark, mirrored)
             if cell.underlined:
                 unit = self.chips.unit
                 line = QRectF(x - unit, y + self.box_height + 1, width + 2 * unit, 2.5 * unit)
                 painter.fillRect(line, self.look.colour("good"))
             if cell.after_loss:
-                paint_loss(painter, self.look, x, y)
+                paint_loss(painter, self.look, x + width * mirrored, y)
         if row.headroom:
-            for character, x, width, ends in self.brackets(row):
-                self._band.paint(painter, x, y - row.headroom, character, width, ends)
-        if self._digit:
+            self._band.paint(painter, y - row.headroom, self.brackets(row))
+        if self.has_numbers:
             top = y + self.box_height + round(3 + 2.5 * self.chips.unit)  # clear of any underline
             painter.setFont(self.chips.small)
             painter.setPen(self.look.colour("muted"))
             for cell, x, width in row.boxes:
                 place = QRectF(x + width / 2 - 100, top, 200, self.height)
-                painter.drawText(place, Qt.AlignmentFlag.AlignHCenter, str(cell.label.id))
+                painter.drawText(place, Qt.AlignmentFlag.AlignHCenter, self.number_under(cell))
 
 
-def _up_to_whole_character(boxes: list[Box]) -> list[Box]:
+def _up_to_whole_character(cells: list[Cell]) -> list[Cell]:
     """Cuts a row back to wrap between characters, if a token near its end starts with one."""
-    for count in range(len(boxes) - 1, max(len(boxes) - 1 - MOST_NEIGHBOURS, 0), -1):
-        if not continues_character(boxes[count].cell.label):
-            return boxes[:count]
-    return boxes
+    for count in range(len(cells) - 1, max(len(cells) - 1 - MOST_NEIGHBOURS, 0), -1):
+        if not continues_character(cells[count].label):
+            return cells[:count]
+    return cells
 
 
 def paint_loss(painter: QPainter, look: Look, x: float, y: float) -> None:
@@ -193,6 +220,8 @@ def paint_loss(painter: QPainter, look: Look, x: float, y: float) -> None:
 
 class IdRows(Rows):
     """A grid, so that the row of any token is known without laying out those before it."""
+
+    has_numbers = True
 
     def __init__(self, cells: IdCells, look: Look, width: int) -> None:
         super().__init__(cells, look, width)

@@ -132,7 +132,8 @@ class Surface(QAbstractScrollArea):
             bar.setPageStep(on_page)
             bar.setValue(self._top)
         bar.blockSignals(False)
-        placed = list(islice(rows.placed(rows.onwards(self._top)), self._page + 1))
+        partly = 0 if rows.has_numbers else 1  # half a number could be read as another
+        placed = list(islice(rows.placed(rows.onwards(self._top)), self._page + partly))
         # In a strip that is one row high, the chips matter more than what stands above them.
         lacking = placed[0][1] + rows.box_height - self.viewport().height() if placed else 0
         lift = min(lacking, placed[0][0].headroom) if lacking > 0 else 0
@@ -141,9 +142,9 @@ class Surface(QAbstractScrollArea):
     def area_of(self, index: int) -> QRectF | None:
         """Returns where a token is on screen, if it is."""
         for row, y in self.visible_rows():
-            for cell, x, width in row.boxes:
-                if cell.start <= index < cell.stop:
-                    return QRectF(x, y, width, self.rows.box_height)
+            for box in row.boxes:
+                if box.cell.start <= index < box.cell.stop:
+                    return self.rows.area(row, box, y)
         return None
 
     def _scroll_to(self, value: int) -> None:
@@ -181,8 +182,8 @@ class Surface(QAbstractScrollArea):
         if not (row.start <= self._hover < row.stop or (start < row.stop and stop > row.start)):
             return
         run = QRectF()
-        for cell, x, width in row.boxes:
-            area = QRectF(x, y, width, rows.box_height)
+        for box in sorted(row.boxes, key=lambda box: box.x):
+            cell, area = box.cell, rows.area(row, box, y)
             if start < stop and cell.start < stop and cell.stop > start:
                 run = run.united(area)
             elif not run.isNull():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint, Signal
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint, QRect, Signal
 from PySide6.QtGui import QFontMetrics, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -18,7 +18,13 @@ from tokviz.engine.tokenizer.labels import Label
 from tokviz.report.table_formats import TextTable, cell_text, tab_separated
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.table_model import Column, Index, TableModel
-from tokviz.ui.tokens.table_painting import PIXELS, paint_cell, row_height, table_painting
+from tokviz.ui.tokens.table_painting import (
+    PIXELS,
+    natural_width,
+    paint_cell,
+    row_height,
+    table_painting,
+)
 from tokviz.ui.tokens.token_menu import add_token_actions
 from tokviz.ui.widgets import clipboard
 from tokviz.ui.widgets.controls import add_action
@@ -29,6 +35,7 @@ from tokviz.ui.widgets.plain import paint_hint
 __all__ = ["Column", "Table"]
 
 _NARROWEST_STRETCH = 80
+_MOST_MEASURED = 20  # columns; a table with more is a grid, whose columns keep their widths
 _MOST_PICTURE_ROWS, _MOST_PICTURE_COLUMNS = 200, 40
 
 
@@ -42,6 +49,7 @@ class _Delegate(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         table, row = self._table, index.row()
         look, column, area = table.look, table.columns[index.column()], option.rect
+        visible = area & table.viewport().rect()
         painter.save()
         painter.setClipRect(area)
         if table.selectionModel().isSelected(index):
@@ -49,7 +57,10 @@ class _Delegate(QStyledItemDelegate):
         elif row == table.hover:
             painter.fillRect(area, look.colour("neutral"))
         painter.setOpacity(table.opacity_of(row))
-        paint_cell(painter, area, column, row, look)
+        # A cell at the edge is shortened or left out, since half a number reads as another.
+        if visible.height() >= area.height() - 3 * look.zoom or visible.top() == 0:
+            shown = QRect(visible.left(), area.top(), visible.width(), area.height())
+            paint_cell(painter, shown, column, row, look)
         painter.restore()
 
 
@@ -99,6 +110,8 @@ class Table(QTableView):
 
     def set_count(self, count: int) -> None:
         self._model.reset(self.columns, count)
+        if len(self.columns) <= _MOST_MEASURED:
+            self._measure()
 
     def select_rows(self, rows: range) -> None:
         model, flags = self._model, QItemSelectionModel.SelectionFlag
@@ -139,19 +152,25 @@ class Table(QTableView):
         self.verticalHeader().setDefaultSectionSize(row_height(look))
         room, narrowest = self.viewport().width(), round(_NARROWEST_STRETCH * look.zoom)
         widths = {place: self._width_of(each, padding) for place, each in enumerate(self.columns)}
-        crowded = look.presenting and sum(width or narrowest for width in widths.values()) > room
-        for place, column in enumerate(self.columns):
-            header.setSectionHidden(place, crowded and column.minor)
-            if crowded and column.minor:
+
+        def excess() -> int:
+            return sum(width or narrowest for width in widths.values()) - room
+
+        for place, column in reversed(list(enumerate(self.columns))):
+            header.setSectionHidden(place, is_left_out := column.minor and excess() > 0)
+            if is_left_out:
                 del widths[place]
         share = (room - sum(widths.values())) // max(list(widths.values()).count(0), 1)
         for place, width in widths.items():
             header.resizeSection(place, width or max(share, narrowest))
 
     def _width_of(self, column: Column, padding: int) -> int:
-        """Returns the column's width, with room for its title in any font. 0 stays 0."""
+        """Returns the column's width, with room for its title and its numbers. 0 stays 0."""
         title = QFontMetrics(self.look.prose(PIXELS)).horizontalAdvance(column.title)
-        return column.width and max(round(column.width * self.look.zoom), title + 2 * padding + 2)
+        least = title + 2 * padding + 2
+        if column.numeric and self.count and len(self.columns) <= _MOST_MEASURED:
+            least = natural_width(column, (0, self.count - 1), self.look)
+        return column.width and max(round(column.width * self.look.zoom), least)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

@@ -22,7 +22,7 @@ class Column:
     hint: str = ""
     swatch: Callable[[int], str] | None = None  # a colour to put before the value
     hollow: Callable[[int], bool] | None = None  # whether the swatch is only an outline
-    minor: bool = False  # a presentation leaves it out if the columns do not fit
+    minor: bool = False  # it is left out if the columns do not fit
 
 
 class TableModel(QAbstractTableModel):

@@ -1,6 +1,6 @@
 """Paints the cells of a table, on screen or as a picture."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
 from math import ceil
 
@@ -13,6 +13,7 @@ from tokviz.ui.tokens.chips import chips_for
 from tokviz.ui.tokens.phrase import paint_phrase, place_phrase
 from tokviz.ui.tokens.table_model import Column, alignment_of
 from tokviz.ui.widgets.pictures import Painting
+from tokviz.ui.widgets.plain import shortened
 
 PIXELS = 13
 _SMALLEST_SCALE = 0.7
@@ -38,7 +39,7 @@ def paint_cell(painter: QPainter, area: QRect, column: Column, row: int, look: L
     painter.setFont(look.prose(PIXELS))
     painter.setPen(look.colour("text"))
     if isinstance(value, str):
-        short = painter.fontMetrics().elidedText(value, Qt.TextElideMode.ElideRight, inner.width())
+        short = shortened(value, painter.fontMetrics(), inner.width())
         painter.drawText(inner, alignment_of(column), short)
     else:
         _paint_fitted(painter, inner, value, look)
@@ -52,14 +53,21 @@ def _paint_fitted(painter: QPainter, area: QRect, phrase: Phrase, look: Look) ->
     scale = min(max(area.width() / width, _SMALLEST_SCALE), 1)
     if width * scale > area.width() + 1:
         painter.drawText(area, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, "…")
-        painter.setClipRect(area.adjusted(0, 0, -round(14 * look.zoom), 0))
+        room = area.adjusted(0, 0, -round(14 * look.zoom), 0)
+        painter.setClipRect(room)
+        # A word goes whole, as it may be a number.
+        placed = [
+            (word, box)
+            for word, box in placed
+            if not isinstance(word, str) or box.right() * scale <= room.width()
+        ]
     height = chips_for(look, PIXELS).height
     painter.translate(area.left(), area.center().y() + 1 - height * scale / 2)
     painter.scale(scale, scale)
     paint_phrase(painter, placed, look, PIXELS)
 
 
-def _natural_width(column: Column, rows: range, look: Look) -> int:
+def natural_width(column: Column, rows: Iterable[int], look: Look) -> int:
     metrics = QFontMetrics(look.prose(PIXELS))
 
     def width(value: str | Phrase) -> float:
@@ -76,7 +84,7 @@ def table_painting(
     columns: Sequence[Column], rows: range, look: Look, opacity: Callable[[int], float]
 ) -> Painting:
     """Lays a table out as a picture, with each column as wide as what it holds."""
-    widths, pitch = [_natural_width(column, rows, look) for column in columns], row_height(look)
+    widths, pitch = [natural_width(column, rows, look) for column in columns], row_height(look)
     padding = round(_PADDING * look.zoom)
 
     def paint(painter: QPainter) -> None:

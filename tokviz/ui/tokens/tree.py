@@ -12,7 +12,9 @@ from PySide6.QtWidgets import QWidget
 from tokviz.engine.explain.merge_tree import MergeNode, built_from
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.ui.state.theme import Look, Theme
+from tokviz.ui.tokens.character_band import band_for, brackets_over
 from tokviz.ui.tokens.chips import chips_for
+from tokviz.ui.tokens.reading_order import Spot, spots_of
 from tokviz.ui.widgets.export_actions import offer_picture
 from tokviz.ui.widgets.layout import Card
 from tokviz.ui.widgets.pictures import Painting
@@ -27,6 +29,7 @@ class _Placed:
     left: float
     width: float
     depth: int
+    mirrored: bool
 
 
 class Drawing(Protocol):
@@ -49,26 +52,40 @@ class Forest:
         for node in reversed(order):
             own = max(self._chips.width(node.label), metrics.horizontalAdvance(node.rank)) + 4
             widths[node] = max(own, sum(widths[half] for half in node.halves))
-        self._placed: list[_Placed] = []
-        total = sum(widths[tree] for tree in trees)
-        pending: list[tuple[list[MergeNode], float, int]] = [(trees, total / 2, 0)]
-        for nodes, middle, depth in pending:
-            left = middle - sum(widths[node] for node in nodes) / 2
-            for node in nodes:
-                self._placed.append(_Placed(node, left, widths[node], depth))
-                pending.append((list(node.halves), left + widths[node] / 2, depth + 1))
-                left += widths[node]
+        roots = [tree.label for tree in trees]
+        spots = spots_of(roots, [widths[tree] for tree in trees])
+        self._placed = [
+            _Placed(tree, left, widths[tree], 0, mirrored)
+            for tree, (left, mirrored) in zip(trees, spots, strict=True)
+        ]
+        chip_spots = [Spot(self._chip_left(each), each.mirrored) for each in self._placed]
+        self._brackets = list(brackets_over(self._chips, roots, chip_spots))
+        self._top = 1 + band_for(look).height * bool(self._brackets)
+        for parent in self._placed:  # which grows by each one's halves
+            halves = parent.node.halves[::-1] if parent.mirrored else parent.node.halves
+            left = parent.left + (parent.width - sum(widths[half] for half in halves)) / 2
+            for half in halves:
+                self._placed.append(
+                    _Placed(half, left, widths[half], parent.depth + 1, parent.mirrored)
+                )
+                left += widths[half]
         deepest = max((placed.depth for placed in self._placed), default=0)
-        self.size = QSizeF(total, deepest * self._level + self._chips.height + 2)
+        height = self._top + deepest * self._level + self._chips.height + 1
+        self.size = QSizeF(sum(widths[tree] for tree in trees), height)
+
+    def _chip_left(self, placed: _Placed) -> int:
+        return round(placed.left + (placed.width - self._chips.width(placed.node.label)) / 2)
 
     def paint(self, painter: QPainter, visible: QRectF | None = None) -> None:
+        band_for(self._look).paint(painter, 0, self._brackets)
         for placed in self._placed:
             node, left, right = placed.node, placed.left, placed.left + placed.width
             if visible and (right < visible.left() or left > visible.right()):
                 continue
-            top = placed.depth * self._level + 1
-            x = round((left + right - self._chips.width(node.label)) / 2)
-            bottom = self._chips.paint(painter, x, top, node.label).bottom()
+            x, top = self._chip_left(placed), self._top + placed.depth * self._level
+            bottom = self._chips.paint(
+                painter, x, top, node.label, mirrored=placed.mirrored
+            ).bottom()
             if node.halves:
                 line = top + self._level - 3.5
                 painter.setPen(self._look.colour("muted", 130))

@@ -1,13 +1,16 @@
 """Labels and tooltips in which users' text stays text: never HTML, and never a mnemonic."""
 
+import re
 from html import escape
 
 from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QLabel,
     QWidget,
 )
+
+_NUMBER_GOES_ON = re.compile(r"[,.]?[0-9]")
 
 
 def literal(text: str) -> str:
@@ -18,6 +21,15 @@ def literal(text: str) -> str:
 def tip(text: str) -> str:
     """Spells the text as HTML, since tooltips would otherwise guess whether it is HTML."""
     return f'<p style="white-space:pre-wrap">{escape(text)}</p>' if text else ""
+
+
+def shortened(text: str, metrics: QFontMetrics, width: int) -> str:
+    """Ends a text in an ellipsis where the width ends, but never inside a number."""
+    short = metrics.elidedText(text, Qt.TextElideMode.ElideRight, width)
+    kept = short.removesuffix("…")
+    if short != text and _NUMBER_GOES_ON.match(text, len(kept)):
+        return kept.rstrip("0123456789,.") + "…"
+    return short
 
 
 def paint_hint(painter: QPainter, area: QRect, hint: str, colour: QColor) -> None:
@@ -55,8 +67,6 @@ class ShortLabel(QLabel):
         return QSize(0, super().minimumSizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(
-            self.text(), Qt.TextElideMode.ElideRight, self.width() + 1
-        )
+        text = shortened(self.text(), self.fontMetrics(), self.width() + 1)
         with QPainter(self) as painter:
             painter.drawText(self.rect(), self.alignment(), text)

@@ -26,6 +26,7 @@ from tokviz.ui.window.files.file_routing import FileRouting
 from tokviz.ui.window.files.tokenizer_opening import TokenizerOpening
 from tokviz.ui.window.files.tokenizer_saving import TokenizerSaving
 from tokviz.ui.window.files.workspace_files import WorkspaceFiles
+from tokviz.ui.window.focus_ring import FocusRing
 from tokviz.ui.window.help import about
 from tokviz.ui.window.presenting import Presenting, PresentingFooter
 from tokviz.ui.window.status_bar import StatusBar
@@ -35,7 +36,8 @@ from tokviz.ui.window.welcome import Welcome
 
 _KEEP, _SAVE = "Stop and keep it", "Save…"
 _LOOK_EVERY = 50  # milliseconds
-_SMALLEST = QSize(1000, 620)
+_SMALLEST = QSize(900, 560)
+_FRAME = QSize(16, 48)  # the title bar and borders, whose size is unknown until the window shows
 
 
 class MainWindow(QMainWindow):
@@ -46,7 +48,8 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("tokviz")
         self.setWindowIcon(about.icon())
         self.setAcceptDrops(True)
-        self.setMinimumSize(_SMALLEST)  # or zooming would make the window grow
+        # Without a fixed least size, zooming would make the window grow.
+        self.setMinimumSize(_SMALLEST.boundedTo(self.room_on_screen()))
         self.workspace = workspace = Workspace(self, tokenizers, text)
         self._restyle()
 
@@ -75,6 +78,12 @@ class MainWindow(QMainWindow):
         for entry in list(workspace.opened)[::-1]:
             self.opening.tell_about(entry)
 
+    def room_on_screen(self) -> QSize:
+        """Gives the largest size at which the window, with its frame, lies within the screen."""
+        if QApplication.platformName() == "offscreen":  # whose screen is a mere 800 pixels wide
+            return self.maximumSize()
+        return self.screen().availableSize() - _FRAME
+
     def _place_parts(self) -> None:
         content = QWidget()
         parts = (self.top_bar, self.banner, self.welcome, self._stack, self.lesson_player)
@@ -82,6 +91,7 @@ class MainWindow(QMainWindow):
         layout.addWidget(PresentingFooter(self.workspace))
         layout.setStretchFactor(self._stack, 1)
         content.setLayout(layout)
+        self.focus_ring = FocusRing(content, self.workspace.theme)
         self.setCentralWidget(content)
         self.setStatusBar(self.status)
 

@@ -78,17 +78,14 @@ class StatusBar(QStatusBar):
         of_text = self._subject != "input"
         self.count.setVisible(of_text)
         self.sizes.setVisible(of_text)
-        live, document = self._workspace.live, self._workspace.document
-        count, size = counted(len(document), "token"), document.byte_length
-        if not live.settled:
-            share = live.draft.encoded_length / max(len(live.draft.text), 1)
-            count += " before the error" if live.problem else f" so far, at {share:.0%}"
+        document = self._workspace.document
+        size = document.byte_length
         parts = [counted(len(document.text), "character")]
         if document.complete:
             parts.append(counted(size, "byte"))
         if size and len(document):
             parts.append(f"{size / len(document):.2f} bytes per token")
-        self.count.setText(count)
+        self.count.setText(self._workspace.live.count_text)
         self.sizes.setText("     ".join(parts))
         exact = losses.decodes_exactly(document)
         self.round_trip.setText(

@@ -22,6 +22,7 @@ from tokviz.ui.views.shared.corpus_choice import CorpusChoice, ReadyCorpus
 from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.widgets.controls import Choice
 from tokviz.ui.widgets.facts import FactList
+from tokviz.ui.widgets.folding import NEVER, FoldingCard
 from tokviz.ui.widgets.layout import Card, column, row, scrolling, splitter
 from tokviz.ui.widgets.plain import label, restyle
 from tokviz.ui.widgets.progress import ProgressLine
@@ -34,9 +35,8 @@ _GROUPS = {
 }
 
 
-class PairPanel(QWidget):
+class PairPanel(FoldingCard):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
         self._workspace, theme = workspace, workspace.theme
         self.first, self.second = (Choice("", {"": ""}) for _ in range(2))  # of handles
         self.first.setAccessibleName("First tokenizer")
@@ -71,12 +71,9 @@ class PairPanel(QWidget):
             scrolling(Card("What differs in their set-up", self.facts, None)): 38,
             Card("Tokens", self.table, controls=[self.group]): 29,
         }
-        chooser = row(
-            label("First", "muted"), self.first, label("Second", "muted"), self.second, None
-        )
-        layout = column(chooser, parts := splitter(cards, across=True))
-        layout.setStretchFactor(parts, 1)
-        self.setLayout(layout)
+        chooser = (label("First", "muted"), self.first, label("Second", "muted"), self.second)
+        parts = splitter(cards, across=True)
+        super().__init__("The two vocabularies", parts, opens_from=NEVER, controls=chooser)
         self._overlap_slot, self._search_slot = (
             workspace.jobs.slot_for_long_jobs() for _ in range(2)
         )
@@ -174,6 +171,7 @@ class PairPanel(QWidget):
         self.search = found
         self.progress.hide()
         self.verdict.setText(" ".join([found.summary, *found.notes]) if found else "")
+        self.note.setText(found.summary if found else "")
         restyle(self.verdict, "tone", "good" if found and not found.differences else "")
         for old in self.rows:
             old.hide()

@@ -15,19 +15,25 @@ from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import ListedCells
 from tokviz.ui.tokens.rows import ChipRows
-from tokviz.ui.views.compare.lanes import LaneRows, SegmentCells
+from tokviz.ui.views.compare.lanes import FlowingLaneRows, LaneRows, SegmentCells
 from tokviz.ui.views.compare.pair import PairPanel
 from tokviz.ui.views.compare.text_slot import TextSlot
+from tokviz.ui.views.compare.ticks import Ticks
 from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.text_box import TextBox
 from tokviz.ui.views.shared.view import View, WhenVisible, hide_while_presenting
-from tokviz.ui.widgets.controls import button, check_box
+from tokviz.ui.widgets.controls import Segment, Segments, button
 from tokviz.ui.widgets.export_actions import offer_table
 from tokviz.ui.widgets.layout import Card, splitter
 from tokviz.ui.widgets.plain import label
 
 _LONGEST = 1_000_000  # characters
 _PATIENCE = 400  # milliseconds for which the last rows stay, so that typing does not flicker
+_MOST_TYPED = 8  # characters by which typing changes the text between two alignments
+_MODES = {
+    "chips": Segment("Chips", "Each token in a box of its own, under its text"),
+    "flowing": Segment("Flowing", "The text as it is normally set, with the colours behind it"),
+}
 _ALONE = (
     "Open a second tokenizer, and the text appears here under each, with the differences marked."
 )
@@ -39,20 +45,19 @@ class CompareView(View):
         self.alignment: Alignment | None = None
         self.text = TextBox(workspace)
         self.lanes = Canvas(self.theme, "The text under each tokenizer")
-        self.counts = label(wraps=True)
+        self.ticks, self.modes = Ticks(workspace), Segments(_MODES)
         self.cause = label(wraps=True)
         self.cause.hide()
         self.previous = button("Previous", lambda: self.go_to_difference(backwards=True), hint="P")
         self.next = button("Next difference", self.go_to_difference, hint="N")
-        self.only_pair = check_box("Only the two chosen below")
-        bind(workspace.options.compare, "only_pair", self.only_pair)
+        bind(workspace.options.compare, "mode", self.modes)
         self._card = Card(
             "The same text",
             self.text,
-            self.counts,
+            self.ticks,
             self.cause,
             self.lanes,
-            controls=[self.only_pair, self.previous, self.next],
+            controls=[self.modes, self.previous, self.next],
         )
         self._card.body.setStretchFactor(self.lanes, 1)
         self.pair = PairPanel(workspace)
@@ -63,7 +68,7 @@ class CompareView(View):
         self._slot, self._cause_slot = TextSlot(workspace.jobs), TextSlot(workspace.jobs)
         self._say_encoding = workspace.jobs.later(_PATIENCE, partial(self._clear, "Encoding…"))
         offer_table(self.lanes, self._as_table)
-        hide_while_presenting(self.theme, self.previous, self.next)
+        hide_while_presenting(self.theme, self.modes, self.previous, self.next)
         self.text.left.connect(self.lanes.setFocus)
         self.lanes.selected.connect(self._share_selection)
         WhenVisible(self, self._show_forms, workspace.tokenizers_changed, self.theme.changed)
@@ -88,19 +93,18 @@ class CompareView(View):
     def _show_forms(self) -> None:
         count = 0 if self.theme.presenting else len(self.workspace.tokenizers)
         self.pair.setVisible(count > 1)
-        self.only_pair.setVisible(count > 2)
 
     def _refresh(self) -> None:
-        workspace, shown = self.workspace, list(self.workspace.opened)
-        if len(shown) < 2:
+        workspace = self.workspace
+        if len(workspace.opened) < 2:
             self._slot.forget()
             self._cause_slot.forget()
             self._clear(_ALONE)
             self.cause.hide()
+            self.ticks.set_widgets([])
             return
         text, options, pair = workspace.text[:_LONGEST], workspace.encoder.options, self.pair.chosen
-        if workspace.options.compare.value.only_pair and pair[0] is not pair[1]:
-            shown = [each for each in shown if each in pair]
+        shown = self.ticks.show_choices(pair)
         tokenizers = [each.tokenizer for each in shown]
         show = partial(self._show, tokenizers, [each.colour for each in shown])
         job = Job(aligned_and_counted, (tokenizers, text, options.specials), show, self._fail)
@@ -110,6 +114,8 @@ class CompareView(View):
                 self._say_encoding.start()
             else:
                 self._clear("Encoding…")
+        elif isinstance(self.lanes.cells, SegmentCells):
+            self._arrange(self.lanes.cells)
         arguments = (*(each.tokenizer for each in pair), text, options)
         job = Job(cause_in_text, arguments, self._show_cause, lambda _: None)
         if self._cause_slot.run_if_new(job, text):
@@ -123,7 +129,7 @@ class CompareView(View):
         self._say_encoding.stop()
         self.alignment, self.lanes.hint = None, hint
         self.lanes.show_cells(ListedCells([]), ChipRows)
-        self.counts.clear()
+        self.ticks.show_counts({})
         self._card.note.clear()
         for control in (self.previous, self.next):
             control.setEnabled(False)
@@ -136,10 +142,12 @@ class CompareView(View):
     ) -> None:
         alignment, counts = found
         self._say_encoding.stop()
+        before = self.alignment.text if self.alignment else ""
+        is_typed = abs(len(alignment.text) - len(before)) <= _MOST_TYPED
         self.alignment, self.lanes.hint = alignment, "The text appears here under each tokenizer."
         self.lanes.set_selection(range(0), reveal=False)
-        self.lanes.show_cells(SegmentCells(alignment, tokenizers, numbers), LaneRows)
-        self.counts.setText("      ".join(counts))
+        self._arrange(SegmentCells(alignment, tokenizers, numbers))
+        self.ticks.show_counts(dict(zip(tokenizers, counts, strict=True)))
         places = int(alignment.differs.sum())
         part = (
             f", in the first {_LONGEST:,} characters" if len(self.workspace.text) > _LONGEST else ""
@@ -149,7 +157,15 @@ class CompareView(View):
         )
         for control in (self.previous, self.next):
             control.setEnabled(places > 0)
-        self._follow_selection(None)
+        # After a paste the caret selects the last token, and a text is read from its start.
+        is_at_end = self.workspace.selection.stop >= len(self.workspace.document) - 1
+        if is_at_end and not is_typed:
+            self.lanes.rewind()
+        self._follow_selection(None, reveal=is_typed or not is_at_end)
+
+    def _arrange(self, cells: SegmentCells) -> None:
+        flows = self.workspace.options.compare.value.mode == "flowing"
+        self.lanes.show_cells(cells, FlowingLaneRows if flows else LaneRows)
 
     def _as_table(self) -> TextTable:
         assert isinstance(self.lanes.cells, SegmentCells)
@@ -177,9 +193,15 @@ class CompareView(View):
         start, end = self.alignment.edges[[segments.start, segments.stop]].tolist()
         self.workspace.select(self.workspace.document.covering(start, end), self)
 
-    def _follow_selection(self, source: object) -> None:
-        if source is not self and self.alignment and (selection := self.workspace.selection):
+    def _follow_selection(self, source: object, *, reveal: bool = True) -> None:
+        is_current = self.alignment and self.alignment.text == self.workspace.text[:_LONGEST]
+        if (
+            source is not self
+            and self.alignment
+            and is_current
+            and (selection := self.workspace.selection)
+        ):
             start, end = self.workspace.document.span(selection)
             edges = self.alignment.edges
             first, stop = int(edges.searchsorted(start, "right")) - 1, int(edges.searchsorted(end))
-            self.lanes.set_selection(range(first, min(stop, len(self.alignment))), reveal=True)
+            self.lanes.set_selection(range(first, min(stop, len(self.alignment))), reveal=reveal)

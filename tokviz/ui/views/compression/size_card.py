@@ -79,6 +79,9 @@ class SizeCard(ChartCard):
         advice = " Drag the dashed line." if cuts and ids and self.size_chosen is None else ""
         cut = f", if its vocabulary is cut to {size:,}" if size < tokenizer.vocab_size else ""
         count = f"{counted(len(ids), 'token')} with “{tokenizer.meta.name}”"
+        around = tokenizer.surroundings(self._workspace.encoder.options.add_special_tokens)
+        if added := sum(map(len, around or ())):
+            count += f", not counting the {counted(added, 'special token')} put around it"
         self.caption.setText(f"{whose} takes {count}{cut}.{advice}")
 
     def _keep(self) -> None:

@@ -12,10 +12,12 @@ from tokviz.ui.tokens.rows import IdRows
 from tokviz.ui.views.shared.view import WhenVisible, hide_while_presenting, link
 from tokviz.ui.widgets import clipboard
 from tokviz.ui.widgets.controls import MenuButton
-from tokviz.ui.widgets.layout import Card
+from tokviz.ui.widgets.folding import FoldingCard
+
+_OPENS_FROM = 640  # pixels of the window's height
 
 
-class IdsCard(Card):
+class IdsCard(FoldingCard):
     def __init__(self, workspace: Workspace) -> None:
         self.canvas = Canvas(workspace.theme, "Ids", IdRows)
         self.canvas.hint = "The ids that the model receives appear here."
@@ -25,7 +27,7 @@ class IdsCard(Card):
             for notation in get_args(Notation)
         }
         self.copy_button = MenuButton("Copy", entries, hint="The selected tokens, or else all")
-        super().__init__("Ids", self.canvas, controls=[self.copy_button])
+        super().__init__("Ids", self.canvas, opens_from=_OPENS_FROM, controls=[self.copy_button])
         self._workspace = workspace
         hide_while_presenting(workspace.theme, self.copy_button)
         self._refresh()

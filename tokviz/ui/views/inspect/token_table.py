@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QMenu
 
-from tokviz.engine.tokenizer.labels import Label, kind_of, labels_of, printable
+from tokviz.engine.tokenizer.labels import Label, Phrase, is_partial, kind_of, labels_of, printable
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.tokens.token_menu import add_text_actions
@@ -20,7 +20,7 @@ class TokenTable(Table):
 
         columns = [
             Column("#", lambda row: f"{row + 1:,}", 56, numeric=True),
-            Column("Token", lambda row: [self._label(row)], 150),
+            Column("Token", self._token, 150),
             Column("Id", of_id(str), 70, numeric=True),
             Column("Spelling", of_id(lambda i: printable(self._document.tokenizer.spell(i))), 120),
             Column("Kind", of_id(lambda i: kind_of(self._document.tokenizer, i)), 80, minor=True),
@@ -47,6 +47,13 @@ class TokenTable(Table):
 
     def _label(self, row: int) -> Label:
         return labels_of(self._document.tokenizer)[self._document[row].id]
+
+    def _token(self, row: int) -> Phrase:
+        """Gives the token's chip, and after loose bytes the characters that they are part of."""
+        label, token = self._label(row), self._document[row]
+        if not is_partial(label.data):
+            return [label]
+        return [label, f" of {printable(self._document.text[token.start : token.end])}"]
 
     def _refresh(self) -> None:
         self._document, place = self._workspace.document, self.verticalScrollBar().value()

@@ -54,7 +54,8 @@ class TokensCard(Card):
         )
         footer = form(workspace.theme, row(self.switches, None, self.show_ids, *tools))
         body = (self.find_bar, self.problem, self.pages, footer)
-        super().__init__("Tokens", *body, controls=[self.modes])
+        super().__init__("", *body, controls=[self.modes])
+        self.title.setProperty("role", "count")
         self.body.setStretchFactor(self.pages, 1)
         self._workspace = workspace
         hide_while_presenting(workspace.theme, self.modes)
@@ -73,6 +74,7 @@ class TokensCard(Card):
         workspace, options = self._workspace, self._workspace.options.inspect.value
         pages: dict[InspectMode, QWidget] = {"table": self.table, "stages": self.stages}
         self.pages.setCurrentWidget(pages.get(options.mode, self.canvas))
+        self.title.setText(workspace.live.count_text)
         self.show_ids.setVisible(options.mode == "chips")
         self.problem.setText(workspace.live.problem or "")
         self.problem.setVisible(bool(workspace.live.problem))

@@ -6,6 +6,7 @@ from PySide6.QtGui import QPainter, QPen
 from tokviz.engine.explain.walkthrough.base import Candidate
 from tokviz.engine.tokenizer.labels import Label
 from tokviz.report.pages.bars import Bar, lattice_bars
+from tokviz.report.style.direction import starts_right_to_left, text_of
 from tokviz.ui.state.theme import Look
 from tokviz.ui.tokens.chips import NEUTRAL, chips_for
 
@@ -15,6 +16,7 @@ class Lattice:
         self._characters, self._look, self._chips = characters, look, chips_for(look)
         self._column = max([round(62 * look.zoom), *map(self._chips.width, characters)])
         self._height = round(22 * look.zoom)
+        self._mirrored = starts_right_to_left(text_of(characters))
         self._bars = lattice_bars(spans)
         rows = 1 + max((bar.row for bar in self._bars), default=0)
         self.size = QSizeF(self._column * len(characters), rows * (self._height + 4))
@@ -24,15 +26,18 @@ class Lattice:
         """The far corner of the step's own bar."""
         return next((self._area(bar).bottomRight() for bar in self._bars if bar.span.current), None)
 
+    def _x(self, position: float) -> float:
+        return self._column * (len(self._characters) - position if self._mirrored else position)
+
     def _area(self, bar: Bar) -> QRectF:
-        left, right = bar.span.start * self._column, bar.span.end * self._column
+        left, right = sorted((self._x(bar.span.start), self._x(bar.span.end)))
         return QRectF(left + 2, bar.row * (self._height + 4), right - left - 4, self._height)
 
     def paint(self, painter: QPainter, visible: QRectF | None = None) -> None:
-        look, chips, column = self._look, self._chips, self._column
+        look, chips = self._look, self._chips
         for at, label in enumerate(self._characters):
             chips.paint(
-                painter, at * column + (column - chips.width(label)) // 2, 0, label, NEUTRAL
+                painter, round(self._x(at + 0.5) - chips.width(label) / 2), 0, label, NEUTRAL
             )
         for bar in self._bars:
             span, area = bar.span, self._area(bar)

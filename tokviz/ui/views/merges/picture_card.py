@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QScrollArea
 
 from tokviz.engine.explain.walkthrough.base import Walkthrough
 from tokviz.engine.explain.walkthrough.whole_text import TextWalkthrough
+from tokviz.report.token_facts import merges_remark
 from tokviz.ui.state.theme import Look
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.tree import Drawing, DrawingView, Forest
@@ -16,6 +17,7 @@ from tokviz.ui.views.shared.view import hide_while_presenting
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.export_actions import offer_of
 from tokviz.ui.widgets.layout import Card
+from tokviz.ui.widgets.plain import tip
 
 Walk = Walkthrough | TextWalkthrough
 
@@ -53,7 +55,8 @@ class PictureCard(Card):
         kind = self._workspace.tokenizer.model.kind
         self.title.setText(_TITLES.get(kind, "Merge tree"))
         self.view.setAccessibleName(self.title.text())
-        self.note.setText(_HINTS.get(kind, ""))
+        self.note.setText(_HINTS.get(kind) or merges_remark(self._workspace.tokenizer))
+        self.note.setToolTip(tip(self.note.text()))
         is_new, self._walk = walk is not self._walk, walk
         self.view.show_drawing(self._drawing_at(index))
         self.save.setEnabled(not self.view.drawing.size.isEmpty())

@@ -1,5 +1,6 @@
 """A small editor of the workspace's text, for views other than Inspect."""
 
+from math import ceil
 from os.path import commonprefix
 
 from PySide6.QtCore import Qt, Signal
@@ -73,10 +74,19 @@ class TextBox(ExactField):
             self.setTextCursor(cursor)
 
     def _fit_lines(self) -> None:
-        lines = min(max(self.document().lineCount(), 1), _MOST_LINES)
+        """Makes the box as high as its first lines, which a fallback font can make taller."""
+        heights: list[float] = []
+        block, layout = self.document().firstBlock(), self.document().documentLayout()
+        while block.isValid() and len(heights) < _MOST_LINES:
+            layout.blockBoundingRect(block)  # which lays it out
+            heights += [
+                block.layout().lineAt(n).height() for n in range(block.layout().lineCount())
+            ]
+            block = block.next()
+        height = max(sum(heights[:_MOST_LINES]), self.fontMetrics().lineSpacing())
         margins = self.contentsMargins()
         around = margins.top() + margins.bottom() + 2 * self.document().documentMargin()
-        self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + round(around) + 2)
+        self.setFixedHeight(ceil(height + around) + 1)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -17,16 +17,18 @@ from tokviz.ui.views.shared.setup_dialog import SetupDialog
 from tokviz.ui.views.shared.token_edits import remove_token
 from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.widgets.controls import MenuButton, add_action, button
-from tokviz.ui.widgets.layout import Card
+from tokviz.ui.widgets.folding import FoldingCard
+
+_OPENS_FROM = 760  # pixels of the window's height
 
 
-class TokenList(Card):
+class TokenList(FoldingCard):
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._tokenizer = workspace, workspace.tokenizer
         self.entries: list[SpecialTokenEntry] = []
         self._chosen = ""
         columns = [
-            Column("Role", lambda row: self.entries[row].roles, 180),
+            Column("Role", lambda row: self.entries[row].roles, 150),
             Column(
                 "Token", lambda row: [labels_of(self._tokenizer)[self.entries[row].token.id]], 190
             ),
@@ -59,7 +61,7 @@ class TokenList(Card):
             self.add,
             self.roles,
         ]
-        super().__init__("Special tokens", self.table, controls=controls)
+        super().__init__("Special tokens", self.table, opens_from=_OPENS_FROM, controls=controls)
         self._slot = workspace.jobs.slot_for_long_jobs()
         self.flags.entries.aboutToShow.connect(self._list_flags)
         self.table.rows_selected.connect(self._choose)

@@ -1,7 +1,5 @@
 """Specials: what the model really receives, and the mistakes in it."""
 
-from PySide6.QtWidgets import QWidget
-
 from tokviz.engine.doctor.findings import Finding
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.views.shared.view import View, WhenVisible, hide_while_presenting
@@ -18,10 +16,9 @@ class SpecialsView(View):
         super().__init__(workspace)
         self.input, self.output = InputCard(workspace), OutputCard(workspace)
         self.tokens, self.findings = TokenList(workspace), FindingsCard(workspace)
-        shares: dict[QWidget, int] = {self.input: 34, self.output: 39, self.tokens: 27}
-        self._left, self._right = splitter(shares), splitter({self.findings: 70})
-        self.fill_with(splitter({self._left: 68, self._right: 32}, across=True))
-        WhenVisible(self, self._place_token_list, workspace.options.specials.changed)
+        inputs = splitter({self.input: 42, self.output: 58})
+        upper = splitter({inputs: 63, self.findings: 37}, across=True)
+        self.fill_with(splitter({upper: 70, self.tokens: 30}))
         self.setFocusProxy(self.findings.page)
         hide_while_presenting(self.theme, self.input, self.tokens)
         self.input.chat.entered.connect(self.output.select_message)
@@ -35,17 +32,7 @@ class SpecialsView(View):
 
     def _place_findings(self) -> None:
         """Hides an empty list of findings while presenting, which gives the tokens its room."""
-        self._right.setHidden(self.theme.presenting and not self.workspace.diagnosis.findings)
-
-    def _place_token_list(self) -> None:
-        """Moves the list of tokens to the right for a chat, which needs the whole height."""
-        is_chat = self.workspace.options.specials.value.kind == "chat"
-        home, sizes = (self._right, [7000, 3000]) if is_chat else (self._left, [3400, 3900, 2700])
-        if self.tokens.parent() is not home:
-            home.addWidget(self.tokens)
-            home.setSizes(sizes)
-            if is_chat:
-                self._left.setSizes([4500, 5500])
+        self.findings.setHidden(self.theme.presenting and not self.workspace.diagnosis.findings)
 
     def _show(self, finding: Finding) -> None:
         if finding.tokens:

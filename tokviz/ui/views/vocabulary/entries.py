@@ -13,6 +13,7 @@ from tokviz.engine.tokenizer.labels import labels_of, printable
 from tokviz.engine.vocabulary.lineage import Lineage
 from tokviz.engine.vocabulary.search import KINDS, SCRIPTS, Mode, VocabularyIndex
 from tokviz.engine.vocabulary.undertrained import Undertrained
+from tokviz.report.token_facts import merges_remark
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.shared.binding import ZERO_IS_NONE, bind
@@ -128,6 +129,8 @@ class EntriesCard(Card):
     def _columns(self, index: VocabularyIndex) -> list[Column]:
         labels, title = labels_of(self._tokenizer), self._tokenizer.model.ordered_by
 
+        remark = merges_remark(self._tokenizer)
+
         def by_row(show: Callable[[int], Any]) -> Callable[[int], Any]:
             return lambda place: show(int(self.rows[place]))
 
@@ -155,7 +158,7 @@ class EntriesCard(Card):
             Column("Kind", by_row(lambda at: KINDS[index.kinds[at]]), 76, minor=True),
             Column("Script", by_row(lambda at: SCRIPTS[index.scripts[at]]), 88, minor=True),
             Column("Bytes", by_row(lambda at: str(index.byte_lengths[at])), 62, numeric=True),
-            Column(title, by_row(figure), 90, numeric=True),
+            Column("First merge" if remark else title, by_row(figure), 90, True, remark),
             Column(
                 "Uses",
                 by_row(lambda at: f"{self._counts[at]:,}" if self._counts[at] else ""),
