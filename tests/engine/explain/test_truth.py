@@ -272,7 +272,8 @@ def test_causes_outside_the_model_follow_the_reference():
             stand_in = next((token for token in pair if token in ("?", "<0x78>")), None)
             if marker:
                 cause = "post-processor" if marker == "<e>" else "special token"
-                assert found.sentence.startswith(f"[{marker}]")
+                assert found.sentence.startswith(f"[{marker}]") == (marker == pair[0])
+                assert f"[{marker}]" in found.sentence
                 assert ("an added token" in found.sentence) == (marker == "<t>")
             elif expected.word_ids[at] != expected.word_ids[at - 1]:
                 cause = "pre-tokenizer"

@@ -60,3 +60,48 @@ def test_ids_touch_neither_the_underline_nor_each_other(zoom):
     assert "#.." in "".join(".#"[each] for each in inked).strip(".")
     left, right = rows.at(0).boxes
     assert right.x - left.x >= QFontMetricsF(rows.chips.small).horizontalAdvance("88888 ") - 1
+
+
+def from_the_left(row):
+    return [box.cell.label.data for box in sorted(row.boxes, key=lambda box: box.x)]
+
+
+@pytest.mark.parametrize(
+    ("tokens", "shown"),
+    [
+        ("של|ום| עולם|!", "!| עולם|ום|של"),
+        ("say| של|ום| now", "say|ום| של| now"),
+        ("عام| |194|8| كان", " كان|194|8| |عام"),
+        ("אב| (|ab|c|)| גד", " גד|)|ab|c| (|אב"),
+    ],
+)
+def test_chips_stand_in_the_order_of_the_bidirectional_algorithm(tokens, shown):
+    row = rows_of(tokens.encode().split(b"|"), 600).at(0)
+    assert from_the_left(row) == shown.encode().split(b"|")
+
+
+def test_a_right_to_left_line_keeps_its_direction_and_its_bytes_their_characters():
+    data = "שלום עולם ומה שלומך היום".encode()
+    rows = rows_of([bytes([byte]) for byte in data], 300)
+    shown = b""
+    for row in rows.onwards(0):
+        assert row.right_to_left
+        assert rows.right_edge(row) > 290
+        shown += b"".join(from_the_left(row)[::-1])
+        assert all(one.x >= other.x + other.width for one, other in pairwise(rows.brackets(row)))
+    assert shown == data
+
+
+def test_the_space_mark_of_an_arabic_token_is_at_its_right_end():
+    chips, label = rows_of([], 300).chips, label_of_bytes(" كان".encode())
+    image = QImage(chips.width(label), chips.height, QImage.Format.Format_RGB32)
+    image.fill("white")
+    with QPainter(image) as painter:
+        chips.paint(painter, 0, 0, label, 0)
+    dark = [
+        x
+        for x in range(image.width())
+        for y in range(image.height())
+        if image.pixelColor(x, y).lightness() < 80
+    ]
+    assert min(dark) < image.width() - max(dark) - 4

@@ -125,7 +125,7 @@ def test_compare_follows_typing_is_presented_and_is_copied(app, tmp_path):
     open_bpe(app, tmp_path / "joins.json", bpe(["a", "b", "c", "ab"], [["a", "b"]]))
     open_bpe(app, tmp_path / "apart.json", bpe(["a", "b", "c"]))
     view = app.tab("compare")
-    app.click(view.only_pair)
+    app.click(view.ticks.boxes[0])
     app.retype("abcab", view.text)
     app.qtbot.waitUntil(
         lambda: bool(view.alignment) and view.alignment.text == "abcab", timeout=60_000

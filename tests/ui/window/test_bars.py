@@ -8,6 +8,9 @@ from tokviz.ui.views.registry import VIEWS
 def test_the_bars_speak_of_what_is_on_screen(app):
     app.settle()
     tabs, place = app.window.top_bar.tabs, VIEWS.index("specials")
+    assert tabs.tabText(place) == "Specials"
+    app.type("<|endoftext|>")
+    app.settle()
     assert tabs.tabText(place) == "Specials (1 warning)"
     assert "Warning: the text holds a control token" in tabs.tabToolTip(place)
 

@@ -35,7 +35,7 @@ def test_differing_ids_never_show_a_tick_and_one_click_compares(app, made, tmp_p
     assert [ids.tolist() for ids in view.alignment.ids] == [app.ids[1:-1], theirs]
     assert view.alignment.differs.tolist() == [False, True]
     assert "stage at fault on this text is the normalizer" in view.cause.text()
-    app.click(view.only_pair)
+    app.click(view.ticks.boxes[0])
     app.settle()
     assert len(view.alignment.ids) == 3
 

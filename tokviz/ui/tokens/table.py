@@ -1,8 +1,9 @@
 """A table whose cells are made when they are looked at."""
 
 from collections.abc import Iterator, Sequence
+from math import ceil
 
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint, QRect, Signal
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint, QRect, QTimer, Signal
 from PySide6.QtGui import QFontMetrics, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -35,7 +36,6 @@ from tokviz.ui.widgets.plain import paint_hint
 __all__ = ["Column", "Table"]
 
 _NARROWEST_STRETCH = 80
-_MOST_MEASURED = 20  # columns; a table with more is a grid, whose columns keep their widths
 _MOST_PICTURE_ROWS, _MOST_PICTURE_COLUMNS = 200, 40
 
 
@@ -60,7 +60,8 @@ class _Delegate(QStyledItemDelegate):
         # A cell at the edge is shortened or left out, since half a number reads as another.
         if visible.height() >= area.height() - 3 * look.zoom or visible.top() == 0:
             shown = QRect(visible.left(), area.top(), visible.width(), area.height())
-            paint_cell(painter, shown, column, row, look)
+            if not paint_cell(painter, shown, column, row, look) and column.numeric:
+                table.widen(index.column(), natural_width(column, [row], look))
         painter.restore()
 
 
@@ -106,12 +107,11 @@ class Table(QTableView):
 
     def set_columns(self, columns: Sequence[Column]) -> None:
         self._model.reset(columns, self.count)
+        self._widened: dict[int, float] = {}  # by column, at the normal zoom
         self._measure()
 
     def set_count(self, count: int) -> None:
         self._model.reset(self.columns, count)
-        if len(self.columns) <= _MOST_MEASURED:
-            self._measure()
 
     def select_rows(self, rows: range) -> None:
         model, flags = self._model, QItemSelectionModel.SelectionFlag
@@ -152,11 +152,12 @@ class Table(QTableView):
         self.verticalHeader().setDefaultSectionSize(row_height(look))
         room, narrowest = self.viewport().width(), round(_NARROWEST_STRETCH * look.zoom)
         widths = {place: self._width_of(each, padding) for place, each in enumerate(self.columns)}
+        widths |= {place: ceil(width * look.zoom) for place, width in self._widened.items()}
 
         def excess() -> int:
             return sum(width or narrowest for width in widths.values()) - room
 
-        for place, column in reversed(list(enumerate(self.columns))):
+        for place, column in enumerate(self.columns):
             header.setSectionHidden(place, is_left_out := column.minor and excess() > 0)
             if is_left_out:
                 del widths[place]
@@ -165,12 +166,15 @@ class Table(QTableView):
             header.resizeSection(place, width or max(share, narrowest))
 
     def _width_of(self, column: Column, padding: int) -> int:
-        """Returns the column's width, with room for its title and its numbers. 0 stays 0."""
+        """Returns the column's width, with room for its title in any font. 0 stays 0."""
         title = QFontMetrics(self.look.prose(PIXELS)).horizontalAdvance(column.title)
-        least = title + 2 * padding + 2
-        if column.numeric and self.count and len(self.columns) <= _MOST_MEASURED:
-            least = natural_width(column, (0, self.count - 1), self.look)
-        return column.width and max(round(column.width * self.look.zoom), least)
+        return column.width and max(round(column.width * self.look.zoom), title + 2 * padding + 2)
+
+    def widen(self, place: int, width: int) -> None:
+        """Makes room for a number that was met while painting, as no table measures all rows."""
+        if width > max(self.columnWidth(place), self._widened.get(place, 0) * self.look.zoom):
+            self._widened[place] = width / self.look.zoom
+            QTimer.singleShot(0, self, self._measure)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

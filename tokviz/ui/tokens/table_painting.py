@@ -24,7 +24,8 @@ def row_height(look: Look) -> int:
     return chips_for(look, PIXELS).height + round(4 * look.zoom)
 
 
-def paint_cell(painter: QPainter, area: QRect, column: Column, row: int, look: Look) -> None:
+def paint_cell(painter: QPainter, area: QRect, column: Column, row: int, look: Look) -> bool:
+    """Paints a cell, and tells whether its text, if it is one, had room."""
     padding, value = round(_PADDING * look.zoom), column.value(row)
     inner = area.adjusted(padding, 0, -padding, 0)
     if column.swatch:
@@ -38,12 +39,14 @@ def paint_cell(painter: QPainter, area: QRect, column: Column, row: int, look: L
     painter.save()
     painter.setFont(look.prose(PIXELS))
     painter.setPen(look.colour("text"))
+    short = value
     if isinstance(value, str):
         short = shortened(value, painter.fontMetrics(), inner.width())
         painter.drawText(inner, alignment_of(column), short)
     else:
         _paint_fitted(painter, inner, value, look)
     painter.restore()
+    return short == value
 
 
 def _paint_fitted(painter: QPainter, area: QRect, phrase: Phrase, look: Look) -> None:

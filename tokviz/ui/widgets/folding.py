@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from PySide6.QtCore import QEvent, QObject, Signal
+from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from tokviz.ui.state.theme import Theme
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card, Item, row
 
@@ -19,41 +20,54 @@ class FoldingCard(Card):
     Until that first click, it is open in a window of at least the height `opens_from`.
     """
 
-    toggled = Signal()
-
     def __init__(
-        self, title: str, content: QWidget, *, opens_from: int, controls: Iterable[Item] = ()
+        self,
+        theme: Theme,
+        title: str,
+        content: QWidget,
+        *,
+        opens_from: int,
+        controls: Iterable[Item] = (),
     ) -> None:
         self._controls = QWidget()
         self._controls.setLayout(row(*controls))
-        super().__init__("", content, controls=[self._controls])
-        self._content, self._name, self._opens_from = content, title, opens_from
-        self.is_open, self._is_chosen = True, False
+        super().__init__(title, content, controls=[self._controls])
+        self._content, self._opens_from = content, opens_from
+        self._wanted_open: bool | None = None
         self.toggle = button("", lambda: self.set_open(not self.is_open), "fold")
-        self.title.hide()
+        self._theme = theme
+        theme.changed.connect(self._follow_window)
         self.head.insertWidget(0, self.toggle)
         self.body.setStretchFactor(content, 1)
         self._show(opens_from < NEVER)
 
+    def set_title(self, title: str) -> None:
+        self.title.setText(title)
+        self.toggle.setText(f"{'▾' if self.is_open else '▸'} {title}")
+
     def set_open(self, is_open: bool) -> None:
-        self._is_chosen = True
+        self._wanted_open = is_open
         self._show(is_open)
 
     def _show(self, is_open: bool) -> None:
         self.is_open = is_open
-        self.toggle.setText(f"{'▾' if is_open else '▸'} {self._name}")
+        self.set_title(self.title.text())
         self._content.setVisible(is_open)
         self._controls.setVisible(is_open)
         self._fit()
-        self.toggled.emit()
 
     def _fit(self) -> None:
         self.setMaximumHeight(NEVER if self.is_open else self.sizeHint().height())
 
     def _follow_window(self) -> None:
-        has_room = self.window().height() >= self._opens_from
-        if not self._is_chosen and has_room != self.is_open:
-            self._show(has_room)
+        """Opens or folds the card as the window's height asks. A presented card never folds."""
+        presenting, wanted = self._theme.presenting, self._wanted_open
+        if wanted is None:
+            wanted = self.window().height() >= self._opens_from
+        self.title.setVisible(presenting)
+        self.toggle.setHidden(presenting)
+        if (wanted or presenting) != self.is_open:
+            self._show(wanted or presenting)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.window().installEventFilter(self)

@@ -201,7 +201,7 @@ def test_compare(app, made):
     app.editor.setPlainText(small.LINES[0])
     app.drop(made / "bytes.json")
     theirs = compare.theirs_from(made / "bytes.json").encode(small.LINES[0])
-    assert f"bytes: {len(theirs)} tokens" in view.counts.text()
+    assert f"bytes: {len(theirs)} tokens" in view.ticks.boxes[1].text()
     places = view.alignment.differs.nonzero()[0].tolist()
     for place in places[:2]:
         app.key(Qt.Key.Key_N)
@@ -209,5 +209,6 @@ def test_compare(app, made):
     assert app.workspace.selection
     assert "different vocabularies" in view.pair.verdict.text()
     assert view.pair.table.count > 256
+    app.click(view.pair.toggle)
     app.click(view.pair.rows[0].use)
     assert len(app.workspace.text) == 1

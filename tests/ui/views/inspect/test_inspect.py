@@ -189,8 +189,8 @@ def test_flowing_text_is_shaped_whole(app):
     app.retype(text)
     app.inspect.tokens.modes.choose("flowing")
     ((row, _),) = app.chips.visible_rows()
-    assert row.layout.text() == text
-    assert not row.layout.formats()
+    assert row.line._layout.text() == text
+    assert not row.line._layout.formats()
     assert app.chips.area_of(0).left() > app.chips.area_of(3).left()
     assert {box.cell.start for box in row.boxes} == set(range(len(app.ids)))
 

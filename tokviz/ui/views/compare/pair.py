@@ -73,7 +73,7 @@ class PairPanel(FoldingCard):
         }
         chooser = (label("First", "muted"), self.first, label("Second", "muted"), self.second)
         parts = splitter(cards, across=True)
-        super().__init__("The two vocabularies", parts, opens_from=NEVER, controls=chooser)
+        super().__init__(theme, "The two vocabularies", parts, opens_from=NEVER, controls=chooser)
         self._overlap_slot, self._search_slot = (
             workspace.jobs.slot_for_long_jobs() for _ in range(2)
         )

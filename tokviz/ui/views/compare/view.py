@@ -46,6 +46,7 @@ class CompareView(View):
         self.text = TextBox(workspace)
         self.lanes = Canvas(self.theme, "The text under each tokenizer")
         self.ticks, self.modes = Ticks(workspace), Segments(_MODES)
+        self.counts = label(wraps=True)  # in place of the ticks, while presenting
         self.cause = label(wraps=True)
         self.cause.hide()
         self.previous = button("Previous", lambda: self.go_to_difference(backwards=True), hint="P")
@@ -55,6 +56,7 @@ class CompareView(View):
             "The same text",
             self.text,
             self.ticks,
+            self.counts,
             self.cause,
             self.lanes,
             controls=[self.modes, self.previous, self.next],
@@ -68,7 +70,7 @@ class CompareView(View):
         self._slot, self._cause_slot = TextSlot(workspace.jobs), TextSlot(workspace.jobs)
         self._say_encoding = workspace.jobs.later(_PATIENCE, partial(self._clear, "Encoding…"))
         offer_table(self.lanes, self._as_table)
-        hide_while_presenting(self.theme, self.modes, self.previous, self.next)
+        hide_while_presenting(self.theme, self.ticks, self.modes, self.previous, self.next)
         self.text.left.connect(self.lanes.setFocus)
         self.lanes.selected.connect(self._share_selection)
         WhenVisible(self, self._show_forms, workspace.tokenizers_changed, self.theme.changed)
@@ -93,6 +95,7 @@ class CompareView(View):
     def _show_forms(self) -> None:
         count = 0 if self.theme.presenting else len(self.workspace.tokenizers)
         self.pair.setVisible(count > 1)
+        self.counts.setVisible(self.theme.presenting)
 
     def _refresh(self) -> None:
         workspace = self.workspace
@@ -130,6 +133,7 @@ class CompareView(View):
         self.alignment, self.lanes.hint = None, hint
         self.lanes.show_cells(ListedCells([]), ChipRows)
         self.ticks.show_counts({})
+        self.counts.clear()
         self._card.note.clear()
         for control in (self.previous, self.next):
             control.setEnabled(False)
@@ -148,6 +152,7 @@ class CompareView(View):
         self.lanes.set_selection(range(0), reveal=False)
         self._arrange(SegmentCells(alignment, tokenizers, numbers))
         self.ticks.show_counts(dict(zip(tokenizers, counts, strict=True)))
+        self.counts.setText("      ".join(counts))
         places = int(alignment.differs.sum())
         part = (
             f", in the first {_LONGEST:,} characters" if len(self.workspace.text) > _LONGEST else ""

@@ -27,7 +27,9 @@ class IdsCard(FoldingCard):
             for notation in get_args(Notation)
         }
         self.copy_button = MenuButton("Copy", entries, hint="The selected tokens, or else all")
-        super().__init__("Ids", self.canvas, opens_from=_OPENS_FROM, controls=[self.copy_button])
+        super().__init__(
+            workspace.theme, "Ids", self.canvas, opens_from=_OPENS_FROM, controls=[self.copy_button]
+        )
         self._workspace = workspace
         hide_while_presenting(workspace.theme, self.copy_button)
         self._refresh()

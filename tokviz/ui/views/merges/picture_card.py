@@ -16,11 +16,12 @@ from tokviz.ui.views.merges.lattice import Lattice
 from tokviz.ui.views.shared.view import hide_while_presenting
 from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.export_actions import offer_of
-from tokviz.ui.widgets.layout import Card
+from tokviz.ui.widgets.folding import FoldingCard
 from tokviz.ui.widgets.plain import tip
 
 Walk = Walkthrough | TextWalkthrough
 
+_OPENS_FROM = 600  # pixels of the window's height
 _TITLES = {"Unigram": "Lattice", "WordPiece": "Attempts"}
 _HINTS = {
     "Unigram": "Each token that fits, with its score. The path in question is filled.",
@@ -30,7 +31,7 @@ _HINTS = {
 _SMALLEST_TREE, _SMALLEST_LATTICE, _LARGEST = 0.6, 0.9, 1.4
 
 
-class PictureCard(Card):
+class PictureCard(FoldingCard):
     def __init__(self, workspace: Workspace) -> None:
         self.view, self._area = DrawingView(workspace.theme), QScrollArea(widgetResizable=True)
         self._area.setWidget(self.view)
@@ -43,7 +44,9 @@ class PictureCard(Card):
         self.save = button("Save picture…", offer_of(self.view).save)
         fit = button("Fit", partial(self._zoom, 0), hint="Fit the picture to the panel")
         controls = (self.zoom_out, fit, self.zoom_in, self.save)
-        super().__init__("Merge tree", self._area, controls=controls)
+        super().__init__(
+            workspace.theme, "Merge tree", self._area, opens_from=_OPENS_FROM, controls=controls
+        )
         self._workspace, self._theme = workspace, workspace.theme
         self._walk: Walk | None = None
         self._chosen_zoom: float | None = None
@@ -53,7 +56,7 @@ class PictureCard(Card):
 
     def show_step(self, walk: Walk | None, index: int) -> None:
         kind = self._workspace.tokenizer.model.kind
-        self.title.setText(_TITLES.get(kind, "Merge tree"))
+        self.set_title(_TITLES.get(kind, "Merge tree"))
         self.view.setAccessibleName(self.title.text())
         self.note.setText(_HINTS.get(kind) or merges_remark(self._workspace.tokenizer))
         self.note.setToolTip(tip(self.note.text()))

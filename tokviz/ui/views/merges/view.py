@@ -23,7 +23,7 @@ from tokviz.ui.views.shared.text_box import TextBox
 from tokviz.ui.views.shared.view import View, WhenVisible, hide_while_presenting, link
 from tokviz.ui.widgets import saving
 from tokviz.ui.widgets.controls import Segment, Segments, button, check_box
-from tokviz.ui.widgets.layout import Card, splitter
+from tokviz.ui.widgets.layout import Card, row, splitter
 from tokviz.ui.widgets.transport import Transport
 from tokviz.workspace.options import Scope
 
@@ -60,9 +60,9 @@ class MergesView(View):
         self.anyway = check_box("Show the merges anyway", _ANYWAY_HINT)
         self.picture = PictureCard(workspace)
         columns = [
-            Column("#", lambda row: str(row + 1), 38, numeric=True),
-            Column("Step", lambda row: self._summary(row)[0], 0),
-            Column("Rank or outcome", lambda row: self._summary(row)[1], 84, numeric=True),
+            Column("#", lambda at: str(at + 1), 38, numeric=True),
+            Column("Step", lambda at: self._summary(at)[0], 0),
+            Column("Rank or outcome", lambda at: self._summary(at)[1], 84, numeric=True),
         ]
         self.steps = Table(self.theme, "Steps", columns, "Each step is listed here.")
         self.steps.horizontalHeader().hide()
@@ -71,15 +71,18 @@ class MergesView(View):
 
     def _lay_out(self) -> None:
         controls = (self.scope, self.save_page)
-        self.picker = Card("Pick a piece", self.text, self.pieces, controls=controls)
+        sides = row(spacing=10)
+        sides.addWidget(self.text, 2, Qt.AlignmentFlag.AlignTop)
+        sides.addWidget(self.pieces, 3)
+        self.picker = Card("Pick a piece", sides, controls=controls)
         body = (self.symbols, self.sentence, self.remark, self.transport)
         self.step_card = Card("", *body, controls=[self.anyway, self.guess])
         self.step_card.body.setStretchFactor(self.symbols, 1)
         steps_card = Card("Steps", self.steps)
-        shares: dict[QWidget, int] = {self.picker: 20, self.step_card: 38, self.picture: 42}
+        shares: dict[QWidget, int] = {self.picker: 25, self.step_card: 37, self.picture: 38}
         self._cards = splitter(shares)
         self._sizes_before_presenting: list[int] = []
-        self.fill_with(splitter({self._cards: 74, steps_card: 26}, across=True))
+        self.fill_with(splitter({self._cards: 78, steps_card: 22}, across=True))
         self.setFocusProxy(self.transport)
         hide_while_presenting(self.theme, self.save_page, self.transport, steps_card)
 
@@ -195,9 +198,9 @@ class MergesView(View):
             self.transport.reset(0 if self.walk is None else len(self.walk))
         self._show_choices()
 
-    def _summary(self, row: int) -> tuple[Phrase, str]:
+    def _summary(self, step: int) -> tuple[Phrase, str]:
         assert self.walk is not None
-        return self.walk.summary(row)
+        return self.walk.summary(step)
 
     def _show_step(self, index: int) -> None:
         walk, guessing = self.walk, self._guessing

@@ -35,6 +35,7 @@ class TextBox(ExactField):
         super().__init__(workspace.theme, "Text")
         self._workspace = workspace
         self.setUndoRedoEnabled(False)  # the workspace has the history
+        self.document().setDocumentMargin(1)  # or the next line would show in the margin
         self.setAcceptDrops(False)  # the window opens a dropped file
         self.edited.connect(self._share_edit)
         selecting = workspace.jobs.later(0, self._select_at_caret)  # once the edit is shared

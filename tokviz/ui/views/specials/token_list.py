@@ -61,7 +61,9 @@ class TokenList(FoldingCard):
             self.add,
             self.roles,
         ]
-        super().__init__("Special tokens", self.table, opens_from=_OPENS_FROM, controls=controls)
+        super().__init__(
+            workspace.theme, "Special tokens", self.table, opens_from=_OPENS_FROM, controls=controls
+        )
         self._slot = workspace.jobs.slot_for_long_jobs()
         self.flags.entries.aboutToShow.connect(self._list_flags)
         self.table.rows_selected.connect(self._choose)
