@@ -63,4 +63,6 @@ def test_they_show_no_forms_and_a_clicker_steps_through_them(app, tmp_path):
 
     app.key(Key.Key_Escape)
     assert app.tab("vocabulary").entries.search.isVisible()
+    app.window.resize(1600, 800)
+    app.settle()
     assert not table.isColumnHidden(3)
