@@ -58,8 +58,29 @@ def test_every_form_under_any_name(form, packing, saved, small_blocks):
 
 @pytest.mark.parametrize("packing", PACKERS)
 def test_packed_files_that_were_joined(packing, saved):
-    parts = (PACKERS[packing](json_lines(part)) for part in (RECORDS[:9], RECORDS[9:]))
-    assert read(saved(b"".join(parts)))[0] == TEXTS
+    first, second = (PACKERS[packing](json_lines(part)) for part in (RECORDS[:9], RECORDS[9:]))
+    assert read(saved(first + second))[0] == TEXTS
+    if packing == "xz":  # its format allows zeros between the streams
+        assert read(saved(first + bytes(20_000) + second + bytes(4)))[0] == TEXTS
+    if packing in ("gzip", "xz", "bz2"):
+        texts, notes = read(saved(first + b"?" + second[1:]))
+        assert texts == TEXTS[:9]
+        assert "cut off or garbled" in notes
+
+
+@pytest.mark.parametrize("header", ["id,text", '"id","text"'])
+def test_joined_tables_with_byte_order_marks(header, saved):
+    texts, notes = read(saved(f"\ufeff{header}\r\n1,one\r\n" * 2, "a.csv"))
+    assert texts == ["one", "one"]
+    assert "line 3 repeats the header" in notes
+
+
+def test_two_records_on_a_line_are_named(saved):
+    texts, notes = read(
+        saved('{"text": "a"}\n{"text": "b"}{"text": "c"}\n{"text": "d"}', "a.jsonl")
+    )
+    assert texts == ["a", "d"]
+    assert "line 2 is not JSON: another record follows on the same line" in notes
 
 
 @pytest.mark.parametrize("form", ["lines", "indented", "csv", "parquet"])

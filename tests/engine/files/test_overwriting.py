@@ -291,3 +291,24 @@ def test_python_follows_the_same_rule(work):
     report.save("report.json")
     tokviz.audit(tok, ["two", "texts"]).save("report.json")
     assert json.loads(Path("report.json").read_text())["rows"] == 2
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train data --vocab-size 260 -o data/out/ --html data/run.html --plot data/curve.csv",
+        "train data --vocab-size 260 -o data/out.json",
+        "prune source.json --corpus data --vocab-size 400 -o data/out.json",
+        "stats source.json --corpus data --plot data/out.svg",
+        "audit source.json data --html data/out.html",
+    ],
+)
+def test_an_output_in_the_folder_of_data_is_not_read_the_next_time(command, work):
+    Path("data").mkdir()
+    Path("data/rows.jsonl").write_text(json.dumps({"text": small.CORPUS[:2000]}))
+    status, printed, _ = run(*command.split())
+    first = contents("data")
+    assert run(*command.split())[:2] == (status, printed)
+    assert status == 0
+    assert contents("data").keys() == first.keys()
+    assert all(contents("data")[name] == first[name] for name in first if ".json" in name)

@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from pathlib import Path
 
 _recordings: ContextVar[tuple[set[Path], ...]] = ContextVar("recordings", default=())
+_outputs: ContextVar[frozenset[Path]] = ContextVar("outputs", default=frozenset())
 
 
 @contextmanager
@@ -13,9 +14,11 @@ def recording_inputs(earlier: Iterable[Path] = ()) -> Iterator[set[Path]]:
     """Gives a set that grows by each file read in the block. None of them can be replaced there."""
     inputs = set(earlier)
     token = _recordings.set((*_recordings.get(), inputs))
+    outputs_token = _outputs.set(_outputs.get())
     try:
         yield inputs
     finally:
+        _outputs.reset(outputs_token)
         _recordings.reset(token)
 
 
@@ -26,6 +29,16 @@ def note_input(path: Path) -> None:
 
 def recorded_inputs() -> set[Path]:
     return set().union(*_recordings.get())
+
+
+def note_earlier_output(path: Path) -> None:
+    """Keeps a result that the work will replace from being read as part of a folder of data."""
+    if _recordings.get():
+        _outputs.set(_outputs.get() | {path.resolve()})
+
+
+def is_earlier_output(path: Path) -> bool:
+    return bool(_outputs.get()) and path.resolve() in _outputs.get()
 
 
 @contextmanager

@@ -1,19 +1,17 @@
 """Opens one data file by what it holds: unpacks it, decodes it, and finds its records."""
 
-import bz2
-import gzip
 import io
 import lzma
-import re
 import zlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from tokviz.engine.common.errors import Damaged, TokvizError, reading
+from tokviz.engine.corpus.compressions import unpacked
 from tokviz.engine.corpus.fields import RECORD_FIELDS
 from tokviz.engine.corpus.tables import csv_tables, json_recognition
 from tokviz.engine.corpus.tables.arrow_tables import ArrowTable, is_columnar
@@ -28,20 +26,6 @@ _TABLE_SUFFIXES = {
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
-def _open_zstd(file: IO[bytes]) -> Any:
-    import pyarrow
-
-    return pyarrow.CompressedInputStream(file, "zstd")
-
-
-_COMPRESSIONS: dict[str, tuple[bytes, Callable[[IO[bytes]], Any]]] = {
-    "gzip": (rb"\x1f\x8b", gzip.open),
-    "zstd": (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", _open_zstd),
-    "xz": (rb"\xfd7zXZ\0", lzma.open),
-    "bz2": (rb"BZh[1-9](1AY&SY|\x17rE8P)", bz2.open),
-}
-
-
 class DataFile:
     """An open file, with a `table` if it holds records.
 
@@ -52,7 +36,7 @@ class DataFile:
         self, file: io.BufferedReader, path: Path, encoding: str | None, columns: Collection[str]
     ) -> None:
         self.path, self._file = path, file
-        self.compression, self._unpacked = _unpacked(file)
+        self.compression, self._unpacked = unpacked(file)
         self._expected = {*RECORD_FIELDS, *columns, *(name.partition(".")[0] for name in columns)}
         self._bytes_given = 0
         self._damage: Damaged | None = None  # to be raised after all that could be unpacked
@@ -164,14 +148,6 @@ class DataFile:
             return io.BytesIO(b"".join(blocks))
         self._file.seek(0)
         return self._file
-
-
-def _unpacked(file: io.BufferedReader) -> tuple[str | None, io.BufferedIOBase]:
-    start = file.peek(16)
-    for name, (magic, unpack) in _COMPRESSIONS.items():
-        if re.match(magic, start):
-            return name, unpack(file)
-    return None, file
 
 
 @contextmanager

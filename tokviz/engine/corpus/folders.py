@@ -10,6 +10,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.inputs import is_earlier_output
 from tokviz.engine.corpus.data_files import open_data
 from tokviz.engine.corpus.fields import has_usual_text
 from tokviz.engine.corpus.tables.base import sound_rows
@@ -96,6 +97,8 @@ class Listing:
                 self.left_out[".gitignore names"].append(path)
             elif path in folders:
                 yield from self._walk(path, rules)
+            elif is_earlier_output(path):
+                self.left_out["this command replaces"].append(path)
             elif path.is_file():
                 yield path
             else:  # a broken link, or a socket

@@ -17,7 +17,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tokviz.engine.common.errors import TokvizError
-from tokviz.engine.common.inputs import recorded_inputs
+from tokviz.engine.common.inputs import is_earlier_output, note_earlier_output, recorded_inputs
 from tokviz.engine.common.wording import first_few
 from tokviz.engine.files import model_files
 from tokviz.engine.files.atomic import Content, parts_of, replace_files
@@ -79,9 +79,11 @@ def require_fitting_name(path: Path, kind: OutputKind) -> None:
 def check_output(path: Path, kind: OutputKind, *inputs: object, overwrite: bool = False) -> None:
     """Refuses, before long work, what `write_output` would refuse after it.
 
-    `inputs` are yet to be read, and a folder among them stands for every file in it. Data that is
-    in the way passes for now, since the work may give the same bytes again.
+    `inputs` are yet to be read, and a folder among them stands for every file in it but an earlier
+    output. Data that is in the way passes for now, since the work may give the same bytes again.
     """
+    if kind.recognises and os.path.isfile(path) and not _obstacle(path, kind):  # noqa: PTH113
+        note_earlier_output(path)
     _require_usable(path, inputs)
     require_fitting_name(path, kind)
     if kind.recognises and not overwrite and (obstacle := _obstacle(path, kind)):
@@ -154,6 +156,9 @@ def check_folder(
     """
     if folder.exists() and not folder.is_dir():
         raise TokvizError(f"Cannot save a model folder as {folder}: it is a file. Name a folder.")
+    if listed := model_files.listed_files(folder):
+        for name in (*listed, MANIFEST):
+            note_earlier_output(folder / name)
     for name in (*model_files.tokenizer_files(folder), MANIFEST):
         _require_usable(folder / name, inputs)
     if not overwrite and (obstacle := _folder_obstacle(folder, file_named)):
@@ -252,7 +257,8 @@ def _is_among(file: Path, inputs: Iterable[Path]) -> bool:
     Compares by identity and not by name, so that links and other spellings of a path count.
     """
     as_written = Path(os.path.abspath(file))  # noqa: PTH100 - it may lie behind a link in a folder
-    places = set(map(_identity, (file, *file.resolve().parents, *as_written.parents)))
+    folders = () if is_earlier_output(file) else (*file.resolve().parents, *as_written.parents)
+    places = set(map(_identity, (file, *folders)))
     return not places.isdisjoint(filter(None, map(_identity, inputs)))
 
 

@@ -8,7 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from tokviz.engine.common.errors import TokvizError
-from tokviz.engine.common.inputs import recording_inputs, unrecorded
+from tokviz.engine.common.inputs import (
+    is_earlier_output,
+    note_earlier_output,
+    recording_inputs,
+    unrecorded,
+)
 from tokviz.engine.common.wording import first_few
 from tokviz.engine.files import model_files, output_files
 from tokviz.engine.files.atomic import Content
@@ -83,6 +88,8 @@ class Destination:
         if not self.is_model_folder:
             for path in self.paths.values():
                 output_files.check_output(path, self.kind, *inputs, overwrite=overwrite)
+            if any(map(is_earlier_output, self.paths.values())):
+                note_earlier_output(self.id_map)
             return
         output_files.check_folder(self.folder, *inputs, overwrite=True)
         if not weights:

@@ -65,10 +65,16 @@ class CsvTable(RecordTable):
             elif not _fits(cells, len(names)):
                 problem = f"has {counted(len(cells), 'cell')} under {counted(len(names), 'column')}"
                 yield Row(line, None, problem, written)
-            elif cells != self._header.cells:  # as where several files were joined
-                yield Row(line, dict(zip(names, cells, strict=False)), None, written)
-            else:
+            elif self._repeats_header(cells, written or ""):
                 yield Row(line, None, "repeats the header", written)
+            else:
+                yield Row(line, dict(zip(names, cells, strict=False)), None, written)
+
+    def _repeats_header(self, cells: list[str], written: str) -> bool:
+        """Tells where files were joined, each with its header and any byte-order mark."""
+        if written.startswith("\ufeff"):
+            return written[1:].strip() == self.written_header.strip()
+        return cells == self._header.cells
 
     def _body(self) -> Iterator[_Cells]:
         for row in _Splitter(self._chunks, self._dialect, len(self.names), mends=True).rows():

@@ -56,8 +56,12 @@ def parsed_line(line: str | None) -> Parsed:
         return checked(json.loads(text, strict=False), line)
     except RecursionError:
         return Parsed(None, TOO_DEEP, line)
-    except ValueError:
+    except ValueError as error:
+        rest = ""
+        if isinstance(error, json.JSONDecodeError) and error.msg == "Extra data":
+            rest = text[error.pos :]
         causes = {
+            ": another record follows on the same line": bool(RECORD_START.match(rest)),
             ": it ends with a comma": text.rstrip().endswith(("},", "],")),
             ": it has Python's single quotes": text.lstrip("[ ").startswith("{'"),
             ": it is a comment or a Markdown fence": text.lstrip().startswith(REMARKS),
