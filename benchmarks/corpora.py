@@ -44,7 +44,7 @@ def _write(folder, size, copies):
 
 
 @contextmanager
-def _corpus(size, copies=1):
+def temporary_corpus(size, copies=1):
     with tempfile.TemporaryDirectory() as folder:
         fresh(_write, folder, size, copies)
         yield folder
@@ -89,7 +89,7 @@ def _first_measure(folder):
 
 
 def corpus_speed(size=10**8):
-    with _corpus(size) as folder:
+    with temporary_corpus(size) as folder:
         tiktoken, expected = fresh(_tiktoken, folder)
         for name, target in [("count", 0.4), ("stats", 0.8)]:
             taken, total = min(fresh(_timed, _command, name, folder) for _ in range(2))
@@ -99,7 +99,7 @@ def corpus_speed(size=10**8):
 
 
 def corpus_memory(size=10**8, copies=10):
-    with _corpus(size, copies) as folder:
+    with temporary_corpus(size, copies) as folder:
         work = f"Memory of all processes, `stats` on {size * copies // 10**6:,} MB"
         yield Row(work, fresh(_peak, "stats", folder), "budget", 800, unit="MB")
 

@@ -1,6 +1,7 @@
 """tokviz: an explorer and debugger for tokenizers. The names here are its public interface."""
 
 from tokviz.api.auditing import AuditReport, audit
+from tokviz.api.comparing import Diff, diff, stats
 from tokviz.api.diagnosis import diagnose, repair
 from tokviz.api.loading import load
 from tokviz.api.results import Batch, ChatEncoding, Encoding, Finding
@@ -15,6 +16,7 @@ __all__ = [
     "AuditReport",
     "Batch",
     "ChatEncoding",
+    "Diff",
     "Encoding",
     "Finding",
     "Tokenizer",
@@ -23,10 +25,12 @@ __all__ = [
     "Undertrained",
     "audit",
     "diagnose",
+    "diff",
     "gains",
     "load",
     "repair",
     "show",
+    "stats",
     "train",
     "undertrained",
 ]

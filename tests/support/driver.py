@@ -146,3 +146,7 @@ class Driver:
                 next(each for each in dialog.buttons() if text in each.text()).click()
 
         self.in_next_dialog(act)
+
+
+def cells(table, column):
+    return [table.model().index(row, column).data() for row in range(table.count)]

@@ -1,10 +1,15 @@
 """Training a tokenizer."""
 
+import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import cast
 
-from tokviz.api.arguments import Texts, corpus_of, several, warn
+from tokviz.api.arguments import Sources, Texts, corpus_of, several, warn
 from tokviz.api.tokenizer import Tokenizer, base_of, inner_of
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.wording import quoted
 from tokviz.engine.corpus.corpus import Corpus
 from tokviz.engine.training import run
 from tokviz.engine.training.common.count_lists import as_count_list
@@ -19,7 +24,7 @@ from tokviz.engine.training.common.options import (
     Ties,
     TrainingOptions,
 )
-from tokviz.engine.training.gains import Gains, measure_gains
+from tokviz.engine.training.gains import Gains, measure_gains, resplit_notes
 
 
 class _Default(str):
@@ -28,11 +33,11 @@ class _Default(str):
     __slots__ = ()
 
 
-_DEFAULT_SPLIT, _DEFAULT_ALPHABET = _Default("gpt4"), cast(Alphabet, _Default("bytes"))
+_DEFAULT_SPLIT, _DEFAULT_ALPHABET = _Default("marks"), cast(Alphabet, _Default("bytes"))
 
 
 def train(
-    texts: Texts,
+    texts: Texts | Sources,
     vocab_size: int | None = None,
     split: str | None = _DEFAULT_SPLIT,
     base: Tokenizer | None = None,
@@ -43,7 +48,7 @@ def train(
     min_count: int = TrainingOptions.min_count,
     max_token_length: int | None = None,
     field: str | None = None,
-    held_out: Texts | float = 0.0,
+    held_out: Texts | Sources | float = 0.0,
     model: ModelName = "bpe",
     score: Score = "count",
     add: int | None = None,
@@ -52,6 +57,10 @@ def train(
     ties: Ties = "lowest",
     estimate: Estimate = "em",
     word_counts: bool = False,
+    mix: Mapping[str, float] | None = None,
+    parity: Sources | os.PathLike[str] | None = None,
+    superwords: int = 0,
+    lossless: bool = False,
     encoding: str | None = None,
     raw: bool = False,
     gitignore: bool = False,
@@ -59,10 +68,11 @@ def train(
     """Learns a vocabulary, and returns it as a `Tokenizer`.
 
     Args:
-        texts: The corpus. A `str` is text, and a `Path` is a file or folder.
+        texts: The corpus. A `str` is text, and a `Path` is a file or folder. A dict of such
+            corpora gives named sources.
         vocab_size: The size of the whole vocabulary. Give either this or `add`.
-        split: "gpt2", "gpt4", a regular expression or None. Left out, it is the usual one for the
-            model.
+        split: A name such as "marks", "gpt4" or "o200k", a regular expression or None. Left out, it
+            is the usual one for the model.
         base: A tokenizer to continue from, whose pipeline and ids are kept.
         special_tokens: The spellings of special tokens to add.
         alphabet: "bytes" or "characters". Only BPE can start from bytes, and does by default.
@@ -70,7 +80,8 @@ def train(
         min_count: How often a token must occur to be learned.
         max_token_length: The longest token, in the alphabet's units.
         field: The field or column that holds the text, in files of records.
-        held_out: More texts, or a share of each text, to measure in `curve` and not train on.
+        held_out: More texts or sources, or a share of each text, to measure in `curve` and not
+            train on.
         model: "bpe", "wordpiece" or "unigram".
         score: Ranks pairs by "count", or for WordPiece by "likelihood".
         add: The number of tokens to learn.
@@ -80,6 +91,11 @@ def train(
         ties: Among equal pairs, takes the one with the "lowest" ids or the "first" in the corpus.
         estimate: Finds Unigram's probabilities by "em" or from plain "counts".
         word_counts: Takes the texts as lines such as "5 low", or as a mapping such as {"low": 5}.
+        mix: Weights by source. One that weighs 8 counts as if its text were there eight times.
+        parity: One text in each source's language, or their folder. Each merge then goes to the
+            source for which that text takes most tokens.
+        superwords: How many of the last merges may cross spaces.
+        lossless: Gives Unigram byte tokens and keeps all whitespace, so that any text comes back.
         encoding: The text encoding of the files, such as "cp1252".
         raw: Reads files of records as plain text.
         gitignore: Leaves out the files of a folder that its .gitignore names.
@@ -90,7 +106,12 @@ def train(
     ['aaaa', 'aa']
     """
     # `base` follows `split`, so a call by position has to spell the default out.
-    is_default_split = split is _DEFAULT_SPLIT or (base is not None and split == _DEFAULT_SPLIT)
+    is_default_split = split is _DEFAULT_SPLIT or (base is not None and split in ("marks", "gpt4"))
+    if base is not None and not is_default_split:
+        raise TokvizError(
+            f"A base keeps its split. For another, give base.with_split({quoted(split)})."
+        )
+    reading = Corpus((), field, encoding, raw, gitignore)
     options = TrainingOptions(
         vocab_size,
         USUAL if is_default_split else split,
@@ -108,15 +129,27 @@ def train(
         ties,
         estimate,
         word_counts,
+        dict(mix or {}),
+        None if parity is None else corpus_of(_folder_or_sources(parity), reading),
+        superwords,
+        lossless,
     )
     if word_counts and isinstance(texts, Mapping):
-        texts = [as_count_list(texts)]
-    reading = Corpus((), field, encoding, raw, gitignore)
+        texts = [as_count_list(cast(Mapping[object, object], texts))]
     held = held_out if isinstance(held_out, int | float) else corpus_of(held_out, reading)
+    if isinstance(held, Corpus):
+        held = replace(held, by_source=True)
     log = run.learn(corpus_of(texts, reading), options, ReplayOptions(held))
     inner = log.tokenizer()
     warn(inner.meta.warnings)
+    if base:
+        warn(resplit_notes(inner_of(base), base_of(base)))
     return Tokenizer(inner, log.curve(), base_of(base) if base else None)
+
+
+def _folder_or_sources(parity: Sources | os.PathLike[str] | str) -> Sources | os.PathLike[str]:
+    """Takes a `str` for a folder's name, since one text cannot be parallel."""
+    return Path(parity) if isinstance(parity, str) else parity
 
 
 def gains(

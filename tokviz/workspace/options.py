@@ -11,7 +11,7 @@ from tokviz.engine.chat.chat import Chat
 from tokviz.engine.model_input.batch import BatchOptions
 from tokviz.engine.model_input.prompt import TrainOn
 from tokviz.engine.model_input.typed_batch import TypedBatch
-from tokviz.engine.training.common.options import TrainingOptions
+from tokviz.engine.training.common.options import USUAL, TrainingOptions
 from tokviz.engine.training.textbooks import TEXTBOOKS
 from tokviz.engine.vocabulary.search import Query
 from tokviz.report.charts.figure_options import FigureOptions
@@ -43,7 +43,8 @@ class MergesOptions:
 # Train
 
 OWN_PATTERN = "own"  # in place of a split pattern's name
-_FIRST_CHOICES = TrainingOptions(1000, "gpt4", special_tokens=("<|endoftext|>",), alphabet="bytes")
+_FIRST_CHOICES = TrainingOptions(1000, "marks", special_tokens=("<|endoftext|>",), alphabet="bytes")
+Sharing = Literal["size", "weight", "cost"]  # of the merges, among sources
 LONGEST_KEPT = 20_000  # characters of a corpus that is copied into the box, or kept with its replay
 
 
@@ -64,6 +65,8 @@ class TrainViewOptions:
     held_out: Literal["nothing", "tenth"] = "nothing"
     field: str = ""
     base: str = ""  # the handle of an open tokenizer
+    base_split: str = USUAL  # which is the base's own
+    sharing: Sharing = "size"
     own_pattern: str = r" ?\w+| ?[^\w\s]+|\s+"
     training: TrainingOptions = _FIRST_CHOICES
     other: Literal["samples", "text", "nothing"] = "samples"  # to check an extension on

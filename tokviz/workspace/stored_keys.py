@@ -25,7 +25,7 @@ _KEYS: dict[type[Any], dict[str, str | None]] = {
         "only_undertrained": "undertrained",
     },
     Query: {"mode": "search_by", "shortest": "fewest_bytes", "longest": "most_bytes"},
-    TrainingOptions: {"base": None},  # the view stores the base's handle instead
+    TrainingOptions: {"base": None, "parallel": None},  # the view stores a handle, and no paths
 }
 
 

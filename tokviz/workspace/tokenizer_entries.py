@@ -58,6 +58,7 @@ def entry_of(tokenizer: Tokenizer) -> dict[str, Any]:
         "unread": meta.unread,
         "renamed": meta.renamed,
         "end_mark": meta.end_mark,
+        "training": meta.training,
     }
 
 
@@ -97,6 +98,7 @@ def read_embedded(entry: JsonNode) -> Tokenizer:
         end_mark=entry["end_mark"].of(str, ""),
         edited=edited,
         renamed={new: old.of(str) for new, old in entry["renamed"].items()},
+        training=entry["training"].of(dict, {}),
         stop_ids=tuple(each.id() for each in entry["stop_ids"]),
         configs={
             name: each.of(dict) for name, each in entry["configs"].items() if name in CONFIG_NAMES

@@ -74,7 +74,7 @@ def test_what_else_is_known_of_the_base_stays():
 
 @pytest.mark.parametrize("option", [{"split": "gpt2"}, {"alphabet": "bytes"}])
 def test_a_choice_that_the_base_would_overrule_is_refused(option, made):
-    with pytest.raises(tokviz.TokvizError, match="keeps its pipeline"):
+    with pytest.raises(tokviz.TokvizError, match=r"keeps its (pipeline|split)"):
         tokviz.train([small.CORPUS], base=tokviz.load(made / "bytes.json"), add=1, **option)
 
 

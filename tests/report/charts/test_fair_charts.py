@@ -159,7 +159,7 @@ def test_an_unknown_token_has_no_length(made):
 def test_the_most_even_tokenizer_does_not_pass_for_the_cheapest():
     def study(name, *tokens):
         files = {str(n): FileCount(100, count, Loss()) for n, count in enumerate(tokens)}
-        return Study(name, FileCount(200, sum(tokens), Loss()), files, {}, {}, [], "", 1, True)
+        return Study(name, FileCount(200, sum(tokens), Loss()), files, {}, {}, [], 1, True)
 
     assert language_verdict([study("bytes", 100, 100), study("words", 10, 30)]) == (
         "Fewest tokens in all: words. Most even: bytes (Gini 0.000)."

@@ -138,10 +138,13 @@ def test_the_map_leads_back_past_a_pruning_to_the_first_tokenizer(app, tmp_path)
     assert_saves_the_starters_ids(app, tmp_path / "model")
 
 
-def test_adding_a_token_that_will_not_decode_says_so(app):
+def test_an_added_token_beyond_ascii_decodes_to_itself(app):
     app.answer("Müller")
     app.menu("Add tokens")
-    assert "will not give back 'Müller'" in app.notice
+    app.workspace.set_text("Müller")
+    app.settle()
+    assert app.ids == [8192]
+    assert app.workspace.tokenizer.decode(app.ids) == "Müller"
 
 
 def test_adding_tokens_says_which_were_new(app):

@@ -91,6 +91,7 @@ def test_a_later_save_does_not_hide_a_failure(app, tmp_path):
     assert (is_whole(), app.notice.startswith("Cannot write")) == (True, True)
 
 
+@pytest.mark.workers
 def test_the_wait_can_be_ended_either_way(app, tmp_path):
     save_tokenizer(app, tmp_path)
     app.in_next_dialog(lambda box: app.qtbot.keyClick(box, Qt.Key.Key_Return))

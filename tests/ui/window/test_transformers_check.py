@@ -2,6 +2,7 @@
 
 import sys
 
+import pytest
 from transformers import AutoTokenizer
 
 import tokviz
@@ -10,6 +11,7 @@ from tests.support.driver import discard_unsaved
 from tokviz.ui.state import settings
 
 
+@pytest.mark.workers
 def test_differing_ids_never_show_a_tick_and_one_click_compares(app, made, tmp_path):
     folder, _ = folders.disagreeing("lower-case", made, tmp_path)
     app.workspace.set_text("the The")

@@ -8,13 +8,10 @@ from pathlib import Path
 from tokviz.cli import output_arguments, source_arguments, terminal, text_arguments
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.corpus.corpus import Corpus
-from tokviz.engine.editing.truncation import Truncation
-from tokviz.engine.encoding.corpus_scan import COUNTED_BY
 from tokviz.engine.files.output_files import check_output, write_output
 from tokviz.engine.files.output_kinds import BY_FORMAT
 from tokviz.engine.stats import metrics
 from tokviz.engine.stats.measuring import Measure, measure
-from tokviz.engine.stats.tally import Tally
 from tokviz.engine.tokenizer.labels import printable
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.report.charts.chart_layout import as_saved, crowding_note
@@ -22,14 +19,14 @@ from tokviz.report.charts.chart_request import ChartRequest
 from tokviz.report.charts.charts import chart_kind, content
 from tokviz.report.charts.corpus_plots import plot_of
 from tokviz.report.charts.figure_options import FigureOptions, size_in_dots
-from tokviz.report.languages import LanguageTable, find_file
+from tokviz.report.languages import LanguageTable
+from tokviz.report.stats_rows import at_sizes, base_tally, rows_of
 from tokviz.report.study import Study, study_along, study_of, with_curves
 from tokviz.report.style.short_names import file_names
 from tokviz.report.tables import csv_text
 from tokviz.report.verdicts import corpus_verdict, language_verdict
 
 _RELATIVE = metrics.Metric("Relative", ".2f", "", gains_by_loss=True)
-_BRACKETS = "Figures in brackets look better than they are, as lost text takes fewer tokens."
 _BYTES_DIFFER = (
     "Scripts differ in their bytes per letter. To compare languages, add --relative-to LANGUAGE."
 )
@@ -90,7 +87,8 @@ def run(arguments: Namespace) -> None:
         kind = BY_FORMAT[chart_kind(target)]
         check_output(target, kind, *arguments.corpus, overwrite=arguments.overwrite)
     tokenizers = _labelled_tokenizers(arguments)
-    variants = [each for tokenizer in tokenizers for each in _at_sizes(tokenizer, arguments.sizes)]
+    variants, notes = at_sizes(tokenizers, arguments.sizes)
+    terminal.notes(notes)
     wanted = list(dict.fromkeys(variants + tokenizers if target else variants))
     with terminal.progress() as report:
         by_line = arguments.by_line or "language" in (arguments.chart, arguments.table)
@@ -128,36 +126,10 @@ def _labelled_tokenizers(arguments: Namespace) -> list[Tokenizer]:
     return [t.named(label or t.meta.name) for t, label in zip(tokenizers, labels, strict=True)]
 
 
-def _at_sizes(tokenizer: Tokenizer, sizes: list[int] | None) -> list[Tokenizer]:
-    """Cuts the tokenizer to each size. It stays whole for a larger size, or if it is not BPE."""
-    if not sizes or not tokenizer.bpe:
-        return [tokenizer]
-    truncation, own = Truncation(tokenizer), tokenizer.vocab_size
-    reachable = dict.fromkeys(min(size, own) for size in sizes)
-    return [
-        truncation.truncated(n).named(tokenizer.meta.name) if n < own else tokenizer
-        for n in reachable
-    ]
-
-
 def _study(tokenizer: Tokenizer, found: Measure, corpus: Corpus, chart: str) -> Study:
     if chart == "along":
         return next(study_along(tokenizer, corpus))
     return with_curves(found, tokenizer)
-
-
-def _base(found: Measure, relative_to: str) -> Tally:
-    """Returns the tally that others are relative to. An empty file cannot be chosen."""
-    return found.files[find_file((n for n, each in found.files.items() if each.bytes), relative_to)]
-
-
-def _rows(found: Measure, relative_to: str | None) -> list[metrics.Figures]:
-    rows = [metrics.figures(found, tally, name) for name, tally in found.files.items()]
-    if relative_to:
-        unit = max(_base(found, relative_to).ids.total(), 1)
-        for row, tally in zip(rows, found.files.values(), strict=True):
-            row["relative_tokens"] = tally.ids.total() / unit
-    return [row | {"counted_by": COUNTED_BY} for row in rows]
 
 
 def _print(measures: list[Measure], arguments: Namespace) -> None:
@@ -166,7 +138,7 @@ def _print(measures: list[Measure], arguments: Namespace) -> None:
         studies = [replace(s, name=f"{s.name} at {s.figures['vocab_size']}") for s in studies]
     table = LanguageTable(studies, arguments.relative_to) if arguments.table == "language" else None
     if arguments.json or arguments.csv:
-        rows = [row for each in measures for row in _rows(each, arguments.relative_to)]
+        rows = [row for each in measures for row in rows_of(each, arguments.relative_to)]
         if arguments.json:
             terminal.write_json({"rows": rows} | ({"gini": _ginis(table)} if table else {}))
         else:
@@ -182,7 +154,7 @@ def _print(measures: list[Measure], arguments: Namespace) -> None:
         _print_files(measures, arguments.relative_to)
         sentences = [corpus_verdict(studies)]
     if any(each.total.loss for each in studies):
-        sentences.append(_BRACKETS)
+        sentences.append(metrics.BRACKETS)
     terminal.write("".join(f"\n{printable(s)}" for s in sentences) + "\n")
 
 
@@ -207,10 +179,10 @@ def _print_files(measures: list[Measure], relative_to: str | None) -> None:
         lines.append([str(row["tokenizer"]), corpus, *cells, loss])
 
     for each in measures:
-        base = _base(each, relative_to) if relative_to else None
+        base = base_tally(each, relative_to) if relative_to else None
         names = file_names(each.files)
         base_loses = bool(base and metrics.Loss.of(base))
-        for row in _rows(each, relative_to):
+        for row in rows_of(each, relative_to):
             add(row, names[str(row["corpus"])], base_loses=base_loses)
     # Together and last, where they are still on the screen after thousands of files.
     for each in measures:

@@ -1,6 +1,7 @@
 """Learn a BPE, WordPiece or Unigram vocabulary from text, or extend a BPE one."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, get_args
@@ -15,9 +16,11 @@ from tokviz.engine.files.output_kinds import BY_FORMAT, CSV_TABLE, PAGE, PNG
 from tokviz.engine.formats.read import roles
 from tokviz.engine.formats.write import exporting, tokenizer_json_writer
 from tokviz.engine.formats.write.exporting import cannot_hold
+from tokviz.engine.patterns import splits
 from tokviz.engine.saving.saving import Destination, format_for, save_tokenizer
+from tokviz.engine.stats.metrics import BRACKETS
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
-from tokviz.engine.training.common.log import TrainingCurve
+from tokviz.engine.training.common.log import HELD_OUT, TRAINING, TrainingCurve
 from tokviz.engine.training.common.options import (
     NORMALIZERS,
     USUAL,
@@ -52,6 +55,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--html", type=Path, metavar="OUT", help="save a page that steps through the run")
     text_arguments.add_reading(parser)
     _add_vocabulary_options(parser)
+    _add_design_options(parser)
     _add_textbook_options(parser)
     _add_extension_options(parser)
     source_arguments.add_options(parser)
@@ -70,7 +74,8 @@ def _add_vocabulary_options(parser: ArgumentParser) -> None:
         default="count",
         help="WordPiece's rule: count, as in tokenizers, or the Hugging Face course's likelihood",
     )
-    add("--split", default=USUAL, help="gpt2, gpt4 (BPE's default), none or a regex")
+    names = ", ".join(splits.BY_NAME)
+    add("--split", default=USUAL, help=f"{names}, none or a regex; BPE's default is marks")
     add("--split-digits", action="store_true", help="keep each digit a token of its own")
     add(
         "--special",
@@ -84,6 +89,35 @@ def _add_vocabulary_options(parser: ArgumentParser) -> None:
     add("--normalize", action="append", default=[], choices=NORMALIZERS, help="repeatable")
     add("--min-count", type=int, default=1, metavar="N", help="learn nothing that is rarer")
     add("--max-token-length", type=int, metavar="N", help="in bytes, or in characters")
+
+
+def weight(text: str) -> tuple[str, float]:
+    name, _, number = text.rpartition("=")
+    with suppress(ValueError):
+        if name:
+            return name, float(number)
+    raise ArgumentTypeError("give a source's name and its weight, as in hi=8")
+
+
+def _add_design_options(parser: ArgumentParser) -> None:
+    about = "Each FILE is a source, named by its stem. So is each entry of a lone folder."
+    add = parser.add_argument_group("sources and recipes", about).add_argument
+    add(
+        "--mix",
+        type=weight,
+        action="append",
+        default=[],
+        metavar="NAME=W",
+        help="count a source W times; repeatable",
+    )
+    add(
+        "--parity",
+        type=Path,
+        metavar="FOLDER",
+        help="train for equal cost of this parallel text, which has an entry for each source",
+    )
+    add("--superwords", type=int, default=0, metavar="N", help="the last N merges cross spaces")
+    add("--lossless", action="store_true", help="a Unigram under which any text decodes exactly")
 
 
 def _add_textbook_options(parser: ArgumentParser) -> None:
@@ -111,7 +145,11 @@ def _add_textbook_options(parser: ArgumentParser) -> None:
 
 def _add_extension_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("extending").add_argument
-    add("--base", metavar="SOURCE", help="a BPE tokenizer to extend; its pipeline and ids stay")
+    add(
+        "--base",
+        metavar="SOURCE",
+        help="a BPE tokenizer to extend; its ids stay, and its split by default",
+    )
     add(
         "--other",
         type=Path,
@@ -158,16 +196,16 @@ def run(arguments: Namespace) -> None:
         raise TokvizError("--other and --gains compare with a base. Give one with --base.")
     plot_kind = arguments.plot and chart_kind(arguments.plot)
     setup, corpus = edit_arguments.setup(arguments), _corpus(arguments)
-    held_out = text_arguments.corpus(arguments.held_out, arguments)
-    recording = ReplayOptions(
-        held_out if arguments.held_out else arguments.held_out_share,
-        records_leaders=bool(arguments.html),
-    )
     base = _base(arguments)
     options = _options(arguments, base, setup)
     _check_outputs(arguments, options, setup)
+    held_out = arguments.held_out_share
+    if arguments.held_out:
+        held_out = replace(text_arguments.corpus(arguments.held_out, arguments), by_source=True)
+    elif held_out and len(arguments.files) > 1:
+        corpus = replace(corpus, by_source=True)
     with terminal.progress() as report:
-        log = learn(corpus, options, recording, report)
+        log = learn(corpus, options, ReplayOptions(held_out, bool(arguments.html)), report)
     tokenizer, curve = with_setup(log.tokenizer(), setup), log.curve()
     told = base.meta.warnings if base else ()
     terminal.notes(note for note in tokenizer.meta.warnings if note not in told)
@@ -206,8 +244,13 @@ def _corpus(arguments: Namespace) -> Corpus:
 
 def _options(arguments: Namespace, base: Tokenizer | None, setup: Setup) -> TrainingOptions:
     """Makes and checks the training options. Each flag is stored under its option's name."""
-    given = {each.name: getattr(arguments, each.name) for each in fields(TrainingOptions)}
+    names = {each.name for each in fields(TrainingOptions)}
+    given = {name: value for name, value in vars(arguments).items() if name in names}
+    if len(dict(arguments.mix)) < len(arguments.mix):
+        raise TokvizError("--mix gives one source two weights. Leave out one of them.")
     given |= {
+        "mix": dict(arguments.mix),
+        "parallel": arguments.parity and text_arguments.corpus([arguments.parity], arguments),
         "base": base,
         "end_of_word": None if arguments.end_of_word == "none" else arguments.end_of_word,
         "special_tokens": _special_tokens(arguments.special_tokens, setup, base),
@@ -234,7 +277,7 @@ def _special_tokens(given: list[str], setup: Setup, base: Tokenizer | None) -> t
 
 def _check_outputs(arguments: Namespace, options: TrainingOptions, setup: Setup) -> None:
     """Refuses now whatever would be refused after the long work."""
-    read = (*map(Path, arguments.files), *arguments.held_out, *arguments.other)
+    read = (*map(Path, arguments.files), *arguments.held_out, *arguments.other, arguments.parity)
     output, plot = arguments.output, arguments.plot
     require_distinct(output and Path(output), arguments.html, plot, arguments.gains)
     if output:
@@ -303,11 +346,18 @@ def _save(tokenizer: Tokenizer, base: Tokenizer | None, arguments: Namespace) ->
 
 
 def _tell_held_out(curve: TrainingCurve) -> None:
-    if curve.held_out is not None:
-        terminal.tell(
-            f"Bytes per token: {curve.training[-1]:.2f} on the training text, and "
-            f"{curve.held_out[-1]:.2f} on the held-out text."
-        )
+    if curve.held_out is None:
+        return
+    figures = curve.last_figures
+    terminal.tell(
+        f"Bytes per token: {figures.pop(TRAINING)} on the training text, and "
+        f"{figures.pop(HELD_OUT)} on the held-out text."
+    )
+    if figures:
+        by_source = zip(curve.held_out_by_source, figures.values(), strict=True)
+        terminal.tell(f"By source: {', '.join(f'{name} {n}' for name, n in by_source)}.")
+    if curve.losses:
+        terminal.tell(BRACKETS)
 
 
 def _tell_gains(

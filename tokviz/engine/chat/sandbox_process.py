@@ -8,6 +8,7 @@ one JSON request a line, and answers with a line for each set of variables in it
 import faulthandler
 import json
 import math
+import os
 import signal
 import sys
 import time
@@ -107,6 +108,8 @@ def serve() -> None:
 
         with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_AS, (_MEMORY_BYTES, _MEMORY_BYTES))
+    # With PYTHONUNBUFFERED, a pause in the middle of a long answer would lose the rest of it.
+    output = os.fdopen(sys.stdout.fileno(), "w", closefd=False)
     for line in sys.stdin:
         request = json.loads(line)
         Generation.marks, armed = request["marks"], -math.inf
@@ -116,7 +119,7 @@ def serve() -> None:
                 _limit_time(request["seconds"])
                 armed = time.monotonic()
             answer = json.dumps(_answer(request["template"], variables))
-            print(answer, flush=True)
+            print(answer, file=output, flush=True)
         _limit_time(0)
 
 

@@ -61,12 +61,13 @@ class CorpusReader:
         return self._walk.files
 
     def texts(self) -> Iterator[tuple[str, Chunks]]:
-        """Yields each text, with the name of its file. Use one up before asking for the next."""
+        """Yields each text, named by its file or source. Use one up before asking for the next."""
         is_empty = True
         for source in self._walk.sources():
+            name = self._walk.name_of(source)
             for chunks in [[source.text]] if isinstance(source, NamedText) else self._file(source):
                 is_empty = False
-                yield source.name, chunks
+                yield name, chunks
         if self._lack_of_field and self._corpus.field and not self._has_field:
             raise self._lack_of_field
         if is_empty:

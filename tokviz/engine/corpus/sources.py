@@ -1,7 +1,9 @@
 """A corpus, and the walk through its files that both of its readers share."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +21,13 @@ class NamedText(NamedTuple):
     text: str
 
 
-CorpusSource = str | NamedText | Path  # a text itself, or a file or folder
+class NamedSource(NamedTuple):
+    name: str
+    parts: Iterable[str | Path]
+
+
+CorpusSource = str | NamedText | Path | NamedSource  # a `str` is a text itself
+_COMPRESSED = (".gz", ".zst", ".xz", ".bz2")
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,9 @@ class Corpus:
     encoding: str | None = None  # by default, each file's is detected
     raw: bool = False  # whether JSON and CSV are read as the text that they are
     gitignore: bool = False  # whether what a folder's .gitignore names is left out
+    # Whether each text is named by its source, and not by its file. A source is a path, named by
+    # its stem, or an entry of a lone folder.
+    by_source: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -42,6 +53,11 @@ class SourceFile(NamedTuple):
     name: str  # short, and unlike that of any other file of the corpus
     path: Path
     given: Path  # what the user named: this file, or a folder that it is in
+    source_name: str = ""  # if the user gave one
+
+    @property
+    def size(self) -> int:
+        return self.path.stat().st_size if self.path.is_file() else 0
 
     @property
     def in_folder(self) -> bool:
@@ -70,12 +86,29 @@ class SourceWalk:
         found: Iterable[NamedText | SourceFile] = (
             each for source in given for each in self._expanded(source)
         )
-        if isinstance(given, Sequence):
+        if isinstance(given, Sequence) and not any(map(_is_streamed, given)):
             found = list(found)
-            self._total = sum(_size(each) for each in found if isinstance(each, SourceFile))
+            self._total = sum(each.size for each in found if isinstance(each, SourceFile))
         for each in found:
             yield each
-            self._done += _size(each) if isinstance(each, SourceFile) else 0
+            self._done += each.size if isinstance(each, SourceFile) else 0
+
+    def name_of(self, found: NamedText | SourceFile) -> str:
+        """Gives the name of its file, or that of its source if the corpus is read by source."""
+        if isinstance(found, NamedText) or not self._corpus.by_source:
+            return found.name
+        path = self.source_path(found)
+        if path == found.path:
+            path = path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
+            return found.source_name or path.stem
+        return found.source_name or Path(os.path.abspath(path)).name  # noqa: PTH100 - for ".."
+
+    def source_path(self, file: SourceFile) -> Path:
+        """Gives the path that the user named, or the entry of a lone folder that has the file."""
+        given = self._corpus.sources
+        if file.in_folder and isinstance(given, Sequence) and len(given) == 1:
+            return file.given / file.path.relative_to(file.given).parts[0]
+        return file.given
 
     def report_progress(self, file: DataFile) -> None:
         if (done := self._done + file.bytes_read) != self._reported:
@@ -98,6 +131,13 @@ class SourceWalk:
             raise self._refusal
 
     def _expanded(self, source: CorpusSource) -> Iterator[NamedText | SourceFile]:
+        if isinstance(source, NamedSource):
+            for each in chain.from_iterable(map(self._expanded, source.parts)):
+                if isinstance(each, NamedText):
+                    yield each._replace(name=source.name)
+                else:
+                    yield each._replace(source_name=source.name)
+            return
         if not isinstance(source, Path):
             yield NamedText("text", source) if isinstance(source, str) else source
             return
@@ -124,5 +164,5 @@ class SourceWalk:
         return listing.files
 
 
-def _size(source: SourceFile) -> int:
-    return source.path.stat().st_size if source.path.is_file() else 0
+def _is_streamed(source: CorpusSource) -> bool:
+    return isinstance(source, NamedSource) and not isinstance(source.parts, Sequence)

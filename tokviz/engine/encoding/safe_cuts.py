@@ -55,7 +55,8 @@ def _effect(step: Cut, left: str, right: str) -> Literal["cuts", "passes"] | Non
                 pattern.source == pre.WORDS_OR_SYMBOLS and right != "_"
             )
             sure = known and step.keeps_matches and _may_be_safe(left, right)
-            return "cuts" if sure else None
+            may_join = pattern.source == splits.SUPERWORDS and right in splits.WITHIN_SUPERWORDS
+            return "cuts" if sure and not may_join else None
         case pre.Split(pattern, behavior, False) if len(pattern.source) == 1:
             delimiters = (left == pattern.source, right == pattern.source)
         case pre.CutAtClass(table, behavior):

@@ -5,6 +5,7 @@ map of ids leads there, so the next save can point past it.
 """
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -28,6 +29,7 @@ class Ancestry:
     id_map: IdMap | None = None  # None if the ids are the base's own
     edits: list[str] = field(default_factory=list)
     renamed: dict[str, str] = field(default_factory=dict)  # from each new spelling to the base's
+    training: Mapping[str, object] = field(default_factory=dict)  # the latest run's options
 
     def map_content(self) -> bytes | None:
         if self.id_map is None:
@@ -37,7 +39,12 @@ class Ancestry:
     def manifest_entries(self) -> dict[str, object]:
         """Gives what `tokviz.json` says of the base, with no path of the user's machine."""
         base = {"name": self.name, "sha256": self.sha256} if self.sha256 else None
-        entries = {"base": base, "edits": self.edits, "renamed": self.renamed}
+        entries = {
+            "base": base,
+            "training": self.training,
+            "edits": self.edits,
+            "renamed": self.renamed,
+        }
         return {key: value for key, value in entries.items() if value}
 
 
@@ -48,7 +55,8 @@ def ancestry_of(tokenizer: Tokenizer, base: Tokenizer, owner: Tokenizer | None =
     renamed = earlier.renamed | {
         new: earlier.renamed.get(old, old) for new, old in tokenizer.meta.renamed.items()
     }
-    ancestry = replace(earlier, edits=earlier.edits + edits, renamed=renamed)
+    training = tokenizer.meta.training or earlier.training
+    ancestry = replace(earlier, edits=earlier.edits + edits, renamed=renamed, training=training)
     if owner:
         ancestry = replace(ancestry, name=owner.meta.name, sha256=owner.meta.sha256)
     elif tokenizer.model is base.model and tokenizer.spellings == base.spellings:
@@ -86,6 +94,7 @@ def _recorded(base: Tokenizer) -> Ancestry | None:
             _read_map(map_path, base) if map_path else None,
             [each.of(str) for each in manifest["edits"]],
             {new: old.of(str) for new, old in manifest["renamed"].items()},
+            manifest["training"].of(dict, {}),
         )
 
 

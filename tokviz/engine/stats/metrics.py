@@ -9,6 +9,7 @@ from tokviz.engine.stats.measuring import Measure
 from tokviz.engine.stats.tally import Tally
 
 Figures = dict[str, str | int | float | None]
+BRACKETS = "Figures in brackets look better than they are, as lost text takes fewer tokens."
 _ALPHA = 2.5
 _MOST_UNSPACED = 0.2  # of the characters; beyond it, spaces do not mark the words
 _MOST_DIVIDERS = 0.2  # for each word; Amharic may be written with "፡" in place of spaces

@@ -45,6 +45,7 @@ class Metadata:
     edited: bool = False  # since it was read from `path`
     inputs: frozenset[Path] = frozenset()  # the files that it was made from; no save replaces them
     renamed: Mapping[str, str] = field(default_factory=dict)  # from new spellings to the file's
+    training: Mapping[str, object] = field(default_factory=dict)  # the options that made it
     loader: Loader = "file"
     built_by: str = ""  # the library and version that it was read back from, if not from a file
     python: str | None = None  # the interpreter whose transformers is asked; never stored

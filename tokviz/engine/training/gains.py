@@ -13,10 +13,12 @@ from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.progress import Report, silent
 from tokviz.engine.common.wording import counted
 from tokviz.engine.corpus.corpus import Corpus, CorpusReader
+from tokviz.engine.corpus.examples import examples
 from tokviz.engine.editing.id_map import ids_in
 from tokviz.engine.encoding import tiers
 from tokviz.engine.encoding.many_texts import encode_many
 from tokviz.engine.encoding.segments import segments_of
+from tokviz.engine.equivalence.pair import TokenizerPair
 from tokviz.engine.tokenizer.labels import labels_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
@@ -43,7 +45,7 @@ class Gains:
     after: int
     other_lines: int  # of the other corpus, without blank ones
     changed_lines: int
-    tokens: list[TokenGain]  # from the highest gain; the gains sum to `before - after`
+    tokens: list[TokenGain]  # from the highest gain; under one split, they sum to the change
     notes: list[str]
 
     @property
@@ -97,9 +99,15 @@ class _Tally:
         self.after += len(new.ids)
         self.lines += sum(1 for line in text.split("\n")[len(left_context) :] if line.strip())
         is_new = np.isin(new.ids, np.fromiter(self._savings, np.int64))
+        if _is_resplit(self._tokenizer, self._base):  # old tokens then change too
+            self._add_changed_lines(text, new.starts[_differs(new, old)])
         if is_new.any():
             self._add_uses(text, old, new, is_new)
         self._line_number += text.count("\n")
+
+    def _add_changed_lines(self, text: str, places: IntArray) -> None:
+        line_feeds = np.flatnonzero(code_points(text) == ord("\n"))
+        self.changed_lines.update((self._line_number + line_feeds.searchsorted(places)).tolist())
 
     def _add_uses(self, text: str, old: _Encoded, new: _Encoded, is_new: BoolArray) -> None:
         cuts = _word_starts(text, old, new)
@@ -107,11 +115,8 @@ class _Tally:
         saved = np.bincount(old_words, None, len(cuts)) - np.bincount(new_words, None, len(cuts))
         ids, words = new.ids[is_new], new_words[is_new]
         # An added token can have an old id, so using it need not change a word.
-        differs = ~np.isin(new.starts << 32 | new.ids, old.starts << 32 | old.ids)
-        changes = np.isin(words, new_words[differs])
-        line_feeds = np.flatnonzero(code_points(text) == ord("\n"))
-        lines = self._line_number + line_feeds.searchsorted(new.starts[is_new][changes])
-        self.changed_lines.update(lines.tolist())
+        changes = np.isin(words, new_words[_differs(new, old)])
+        self._add_changed_lines(text, new.starts[is_new][changes])
         edges = [*cuts.tolist(), len(text)]
         rows = np.c_[ids, words, self._gains(ids, words, saved), changes].tolist()
         for token_id, word, gain, is_changed in rows:
@@ -174,7 +179,29 @@ def measure_gains(
         for token_id in new_ids
     ]
     tokens.sort(key=lambda each: -each.gain)
-    return Gains(own.before, own.after, others.lines, len(others.changed_lines), tokens, notes)
+    changed_lines = min(len(others.changed_lines), others.lines)  # a blank one may change too
+    return Gains(own.before, own.after, others.lines, changed_lines, tokens, notes)
+
+
+def resplit_notes(tokenizer: Tokenizer, base: Tokenizer) -> list[str]:
+    """Says how much old text gets other ids, if the tokenizer is the base under a new split."""
+    if not _is_resplit(tokenizer, base):
+        return []
+    lines = [line for text in examples().values() for line in text.splitlines() if line.strip()]
+    changed = sum(TokenizerPair(tokenizer, base).which_differ(lines))
+    return [
+        f"The new split alone changes the ids of {changed:,} of the {len(lines):,} lines of the "
+        "bundled samples. Measure text of your own as the other corpus."
+    ]
+
+
+def _is_resplit(tokenizer: Tokenizer, base: Tokenizer) -> bool:
+    return tokenizer.pre_tokenizers != base.pre_tokenizers
+
+
+def _differs(new: _Encoded, old: _Encoded) -> BoolArray:
+    """Tells for each token whether the other encoding lacks it in that place."""
+    return ~np.isin(new.starts << 32 | new.ids, old.starts << 32 | old.ids)
 
 
 def extends(tokenizer: Tokenizer, base: Tokenizer) -> bool:

@@ -86,8 +86,10 @@ class Plot:
 
 def training_curves(curve: TrainingCurve) -> Plot:
     """Plots bytes per token by vocabulary size, for the training and the held-out text."""
-    values = {"training text": curve.training, "held out": curve.held_out}
-    series = [Series(name, curve.vocab_sizes, y) for name, y in values.items() if y is not None]
+    series = [
+        Series(name, curve.vocab_sizes, y, loss=curve.losses.get(name, ""))
+        for name, y in curve.by_text.items()
+    ]
     return Plot(VOCABULARY_SIZE, BYTES_PER_TOKEN, series, (True, False), series_label="Text")
 
 

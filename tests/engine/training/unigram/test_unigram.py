@@ -88,7 +88,7 @@ def test_the_log_tells_the_truth_in_every_round():
         tokenizer = run.tokenizer(step)
         ids, scores = tokenizer.encode(text).ids.tolist(), tokenizer.model.scores
         assert (run.vocab_sizes()[step], after.tokens) == (tokenizer.vocab_size, len(ids))
-        assert after.held_out_tokens == len(tokenizer.encode(other))
+        assert after.held_out_tokens == (len(tokenizer.encode(other)),)
         assert after.loss == pytest.approx(-sum(scores[i] for i in ids))
         assert log(sum(exp(score) for i, score in scores.items() if i)) == pytest.approx(
             0, abs=1e-6

@@ -5,6 +5,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QPushButton
 
 from tests.support.board import click_on_board
+from tests.support.driver import cells
 from tokviz.engine.tokenizer.labels import plain
 
 COURSE = "hug " * 10 + "pug " * 5 + "pun " * 12 + "bun " * 4 + "hugs " * 5
@@ -30,10 +31,6 @@ def test_stopping_for_a_close_opens_the_result_at_once(app):
     assert kept.tokenizer.vocab_size == 257 + len(train.run.log.merges)
     app.settle()
     assert app.workspace.opened.unsaved == [kept]
-
-
-def cells(table, column):
-    return [table.model().index(row, column).data() for row in range(table.count)]
 
 
 def shown(canvas):

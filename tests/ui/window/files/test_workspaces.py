@@ -215,16 +215,18 @@ def test_an_unexpected_exception_becomes_a_message(app, monkeypatch):
 
 
 @pytest.mark.skipif(not os.path.isdir("/proc"), reason="looks for processes in /proc")  # noqa: PTH112
-def test_killing_the_window_during_a_measure_leaves_no_process(qtbot, tmp_path):
+def test_killing_the_window_during_a_measure_leaves_no_process(qtbot, made, tmp_path):
     (tmp_path / "a.txt").write_text("many different words 123 " * 2_000_000)
     code = (
         "import sys, tokviz, pathlib; from tokviz.ui import app\n"
-        "window = tokviz.show(view='compression', block=False)\n"
+        "tok = tokviz.load(sys.argv[2])\n"
+        "window = tokviz.show(tok, view='compression', block=False)\n"
         "window.views['compression'].corpus.choose_paths([pathlib.Path(sys.argv[1])] * 50)\n"
         "app.wait_until_closed(window)"
     )
     environment = os.environ | {"TOKVIZ_MARK": str(tmp_path)}
-    window = subprocess.Popen([sys.executable, "-c", code, tmp_path], env=environment)
+    slow = made / "wordpiece.json"  # whose pipeline is shared out among processes
+    window = subprocess.Popen([sys.executable, "-c", code, tmp_path, slow], env=environment)
 
     def family():
         found = subprocess.run(

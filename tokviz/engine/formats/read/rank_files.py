@@ -2,6 +2,7 @@
 
 import binascii
 import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -174,7 +175,10 @@ def _likeliest_split(ranks: dict[str, int]) -> str:
         pattern = Pattern(splits.BY_NAME[name])
         return sum(len(pattern.spans(text)) > 1 for text in texts)
 
-    return min(("gpt4", "gpt2", "o200k"), key=cut_through)
+    names = ["gpt4", "gpt2", "o200k", "marks"]
+    if any(re.search(r"\w \w", text) for text in texts):
+        names.append("superwords")
+    return min(names, key=cut_through)
 
 
 def read_tekken(root: JsonNode) -> Tokenizer:

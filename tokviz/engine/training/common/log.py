@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -13,15 +12,19 @@ from tokviz.engine.common.progress import Progress
 from tokviz.engine.formats.read import roles
 from tokviz.engine.models.base import Model
 from tokviz.engine.pipeline.post_processors import BertProcessing
+from tokviz.engine.stats.metrics import METRICS
 from tokviz.engine.tokenizer.labels import Label
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.training.common.options import TrainingOptions
 from tokviz.engine.training.common.sample import Sample
 
+TRAINING, HELD_OUT = "training text", "held out"
+
 
 class CorpusSize(NamedTuple):
     bytes: int = 0
     tokens: int = 0  # before the first step
+    loss: str = ""  # says if text is lost, which makes its figures look better than they are
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,15 +34,31 @@ class TrainingCurve:
     vocab_sizes: IntArray
     training: NDArray[np.float64]
     held_out: NDArray[np.float64] | None
+    held_out_by_source: dict[str, NDArray[np.float64]]  # if there are several
+    losses: dict[str, str]  # what is lost of each text, by its name in `by_text`
+
+    @property
+    def by_text(self) -> dict[str, NDArray[np.float64]]:
+        """Gives all the curves, each under a name for a legend."""
+        curves = {TRAINING: self.training}
+        if self.held_out is not None:
+            curves[HELD_OUT] = self.held_out
+        return curves | {f"{HELD_OUT}: {name}": y for name, y in self.held_out_by_source.items()}
+
+    @property
+    def last_figures(self) -> dict[str, str]:
+        """Gives where each curve ends, in brackets if lost text makes that look better."""
+        show = METRICS["bytes_per_token"].show
+        return {name: show(y[-1], loses=name in self.losses) for name, y in self.by_text.items()}
 
 
 @dataclass(eq=False)
 class TrainingLog(ABC):
     start: Tokenizer
-    options: TrainingOptions  # without the base, which would double what is sent to the window
-    continues_a_base: bool
+    options: TrainingOptions  # without the base and the parallel text, which the window has
+    recipe: dict[str, object]  # the options, as a saved folder records them
     corpus: CorpusSize
-    held_out: CorpusSize
+    held_out_sources: dict[str, CorpusSize]
     sample: str  # the beginning of the corpus
     notes: list[str] = field(default_factory=list)
     # With their counts: every word of a small corpus, and a few frequent ones of any other.
@@ -51,6 +70,7 @@ class TrainingLog(ABC):
     def __post_init__(self) -> None:
         self.first_id = self.start.highest_id + 1
         self.first_size = size_with_special_tokens(self.start, self.options)
+        self._samples: dict[Tokenizer, Sample] = {}
 
     @property
     @abstractmethod
@@ -67,9 +87,20 @@ class TrainingLog(ABC):
         """Says what a run leaves, if it is stopped here."""
 
     @property
+    def continues_a_base(self) -> bool:
+        return "base" in self.recipe
+
+    @property
+    def held_out(self) -> CorpusSize:
+        sizes = self.held_out_sources.values()
+        loss = min((each.loss for each in sizes if each.loss), default="")  # "text" goes first
+        return CorpusSize(sum(e.bytes for e in sizes), sum(e.tokens for e in sizes), loss)
+
+    @property
     def is_small(self) -> bool:
         """Tells whether the whole run can be set out as in a textbook."""
-        return len(self.words) == self.distinct_words and not self.continues_a_base
+        is_plain = self.recipe.keys().isdisjoint(("base", "parity", "superwords"))
+        return len(self.words) == self.distinct_words and is_plain
 
     @property
     def is_empty(self) -> bool:
@@ -91,16 +122,30 @@ class TrainingLog(ABC):
         """Gives what the corpus takes before the first step, and after each."""
 
     @abstractmethod
+    def held_out_counts(self) -> IntArray:
+        """Gives the same for each held-out source, in a column of its own."""
+
+    def pipeline(self, steps: int) -> Tokenizer:
+        """Gives the start, with the stages that the vocabulary has after so many steps."""
+        return self.start
+
+    @abstractmethod
     def sample_tokens(self, steps: int) -> list[Label]:
         """Gives the sample, as the vocabulary after so many steps cuts it."""
 
-    @cached_property
-    def _split_sample(self) -> Sample:
-        return Sample(self.start.with_special_tokens(self.options.special_tokens), self.sample)
+    def _split_sample(self, steps: int) -> Sample:
+        pipeline = self.pipeline(steps)
+        if pipeline not in self._samples:
+            splitter = pipeline.with_special_tokens(self.options.special_tokens)
+            self._samples[pipeline] = Sample(splitter, self.sample)
+        return self._samples[pipeline]
 
     def tokenizer(self, steps: int | None = None) -> Tokenizer:
         """Gives the finished vocabulary after so many steps, or after all."""
-        grown = replace(self.start, model=self.model(self.step_count if steps is None else steps))
+        taken = self.step_count if steps is None else steps
+        grown = replace(self.pipeline(taken), model=self.model(taken))
+        stopped = {"stopped_at_step": taken} if taken < self.step_count else {}
+        grown = grown.with_metadata(training=self.recipe | stopped)
         grown = grown.with_special_tokens(self.options.special_tokens)
         if self.options.model == "wordpiece":
             grown = _with_bert_ends(grown)
@@ -113,9 +158,16 @@ class TrainingLog(ABC):
         if (mark := "_" if is_wanted else "") != self.start.meta.end_mark:
             self.start = self.start.with_metadata(end_mark=mark)
 
-    def curve(self) -> TrainingCurve:
+    def curve(self, *, by_source: bool = True) -> TrainingCurve:
         held_out = self.bytes_per_token(held_out=True) if self.held_out.bytes else None
-        return TrainingCurve(self.vocab_sizes(), self.bytes_per_token(), held_out)
+        losses = {TRAINING: self.corpus.loss, HELD_OUT: self.held_out.loss}
+        curves = {}
+        if by_source and len(self.held_out_sources) > 1:
+            columns = np.maximum(self.held_out_counts(), 1).T
+            for (name, size), tokens in zip(self.held_out_sources.items(), columns, strict=True):
+                curves[name], losses[f"{HELD_OUT}: {name}"] = size.bytes / tokens, size.loss
+        losses = {name: loss for name, loss in losses.items() if loss}
+        return TrainingCurve(self.vocab_sizes(), self.bytes_per_token(), held_out, curves, losses)
 
     def bytes_per_token(self, *, held_out: bool = False) -> NDArray[np.float64]:
         size = self.held_out if held_out else self.corpus

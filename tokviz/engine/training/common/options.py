@@ -1,7 +1,9 @@
 """What to train, and what to record of it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from numbers import Real
 from typing import Final, Literal, get_args
 
 import numpy as np
@@ -9,11 +11,13 @@ import numpy as np
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.wording import quoted
 from tokviz.engine.corpus.corpus import Corpus
+from tokviz.engine.patterns import splits
 from tokviz.engine.patterns.pattern import Pattern
 from tokviz.engine.pipeline import normalizers, unicode_forms
 from tokviz.engine.pipeline import pre_tokenizers as pre
 from tokviz.engine.pipeline.steps import Stage
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.engine.training.common.mixture import LEAST_WEIGHT, MOST_WEIGHT
 
 Pair = tuple[int, int]
 USUAL: Final = "usual"  # in place of a split pattern or an alphabet: whichever suits the model
@@ -51,6 +55,19 @@ class TrainingOptions:
     ties: Ties = "lowest"  # the pair with the lowest ids, or the one that is first in the corpus
     estimate: Estimate = "em"  # Unigram's probabilities
     word_counts: bool = False  # whether the corpus is lines such as "5 low"
+    mix: Mapping[str, float] = field(default_factory=dict, hash=False)  # weights, by source
+    parallel: Corpus | None = None  # one text in each source's language, whose costs are to match
+    superwords: int = 0  # how many of the last merges may cross spaces
+    lossless: bool = False  # for Unigram
+
+    @property
+    def shares_among_sources(self) -> bool:
+        return bool(self.mix) or self.parallel is not None
+
+    @property
+    def for_superwords(self) -> "TrainingOptions":
+        """Gives the options of the merges that may cross spaces."""
+        return replace(self, split="superwords")
 
     @property
     def starts_from_bytes(self) -> bool:
@@ -64,6 +81,7 @@ class TrainingOptions:
     def continuing(self, base: Tokenizer) -> "TrainingOptions":
         """Sets this base, and clears the choices that its pipeline settles."""
         plain = replace(self, split=USUAL, alphabet=USUAL, normalize=(), split_digits=False)
+        plain = replace(plain, superwords=0, lossless=False)
         return replace(plain, base=base, end_of_word="glued", estimate="em")
 
     def validate(self) -> None:
@@ -74,6 +92,11 @@ class TrainingOptions:
         self._validate_textbook_rules()
         _require_among("normalizer", self.normalize, NORMALIZERS)
         self._validate_special_tokens()
+        self._validate_sharing()
+        if self.superwords:
+            self._validate_superwords()
+        if self.lossless:
+            self._validate_lossless()
         if self.base:
             self._validate_base(self.base)
         elif self.starts_from_bytes:
@@ -96,6 +119,7 @@ class TrainingOptions:
             "vocabulary size": self.vocab_size,
             "number of tokens to add": self.add,
             "maximum token length": self.max_token_length,
+            "number of superwords": self.superwords or None,
         }
         given = {name: number for name, number in optional.items() if number is not None}
         for name, number in (given | {"minimum count": self.min_count}).items():
@@ -154,6 +178,58 @@ class TrainingOptions:
             if token in self.special_tokens[:place]:
                 raise TokvizError(f"The special token {quoted(token)} is given twice. Remove one.")
 
+    def _validate_sharing(self) -> None:
+        for name, weight in self.mix.items():
+            if not (isinstance(weight, Real) and LEAST_WEIGHT <= weight <= MOST_WEIGHT):
+                raise TokvizError(
+                    f"The weight of {quoted(name)} must be a number from {LEAST_WEIGHT} to "
+                    f"{MOST_WEIGHT:,}, not {quoted(weight)}."
+                )
+        if self.parallel is None:
+            return
+        if self.mix:
+            raise TokvizError(
+                "With equal cost, each merge is counted in one source alone, so weights would "
+                "change nothing. Leave out the one or the other."
+            )
+        if self.model != "bpe":
+            raise TokvizError("Only BPE is trained for equal cost. Choose it, or give weights.")
+        if self.word_counts:
+            raise TokvizError("Equal cost is measured on text. Leave out the word counts.")
+
+    def _validate_superwords(self) -> None:
+        if not self.starts_from_bytes:
+            raise TokvizError(
+                "Superwords need a new BPE on bytes, where a space is a symbol like any other. To "
+                "let a base's new merges cross spaces, give it the split pattern superwords."
+            )
+        if self.word_counts:
+            raise TokvizError("Word counts have no spaces for superwords to cross. Train on text.")
+        if self.split not in (USUAL, "marks", "gpt4"):
+            raise TokvizError(
+                "Superwords are saved with a pattern of their own, under which another pattern's "
+                "tokens would be out of reach. Leave out the split pattern."
+            )
+        merges = self.tokens_to_learn(256 + len(self.special_tokens))
+        if self.superwords > merges:
+            raise TokvizError(
+                f"There are only {merges:,} merges, so {self.superwords:,} cannot be superwords. "
+                "A fifth of them is usual."
+            )
+
+    def _validate_lossless(self) -> None:
+        if self.model != "unigram" or self.estimate != "em":
+            raise TokvizError(
+                "Only Unigram, estimated by EM, can be made lossless. BPE on bytes already is."
+            )
+        if self.normalize:
+            raise TokvizError("A normalizer changes the text. Leave it out, to lose nothing.")
+        if self.split != USUAL and self.split not in splits.BY_NAME:
+            raise TokvizError(
+                "A lossless Unigram needs a named split pattern. Under another, a text that spells "
+                "a byte token, such as <0x41>, could decode as that byte."
+            )
+
     def _validate_base(self, base: Tokenizer) -> None:
         if not base.bpe:
             raise TokvizError(
@@ -171,11 +247,28 @@ class TrainingOptions:
             raise TokvizError(
                 f"Word counts lack the spaces that {base.meta.name} may need. Extend it on text."
             )
-        if self.split != USUAL or self.split_digits or self.alphabet != USUAL or self.normalize:
+        if self.split_digits or self.alphabet != USUAL or self.normalize:
             raise TokvizError(
-                f"Training on from {base.meta.name} keeps its pipeline. Leave out the split "
-                "pattern, the splitting of digits, the alphabet and the normalizers."
+                f"Training on from {base.meta.name} keeps its pipeline. Leave out the splitting "
+                "of digits, the alphabet and the normalizers."
             )
+
+    def as_record(self) -> dict[str, object]:
+        """Gives what a saved folder says of them: those that are not the default, with no path."""
+        default = TrainingOptions(None)
+        chosen = {
+            each.name: getattr(self, each.name)
+            for each in fields(self)
+            if getattr(self, each.name) != getattr(default, each.name)
+        }
+        chosen |= {"model": self.model}
+        if chosen.pop("parallel", None):
+            chosen["parity"] = True
+        if chosen.pop("base", None) and self.base:
+            chosen["base"] = self.base.meta.name
+        # Such numbers as numpy's become plain ones.
+        plain: dict[str, object] = json.loads(json.dumps(chosen, default=lambda n: n.item()))
+        return plain
 
 
 @dataclass(frozen=True)

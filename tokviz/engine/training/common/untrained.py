@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tokviz.engine.common.arrays import distinct_characters
+from tokviz.engine.editing.splitting import with_split
 from tokviz.engine.models.base import Vocabulary
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.ranking import MergeList
@@ -21,16 +22,21 @@ from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.training.common.options import NORMALIZERS, USUAL, TrainingOptions
 
 _END_OF_WORD, _UNKNOWN = "</w>", "<unk>"
+BYTE_TOKENS = tuple(f"<0x{byte:02X}>" for byte in range(256))
+_WITH_LONE_DIGITS: dict[str | None, str] = {USUAL: "qwen35", "marks": "qwen35", "gpt4": "qwen"}
 
 
 def untrained(options: TrainingOptions, words: Collection[str] = ()) -> Tokenizer:
     """Builds the start, without the new special tokens. `words` gives an alphabet's characters."""
     if base := options.base:
         name = f"{base.meta.name}-continued"
+        base = base if options.split == USUAL else with_split(base, options.split)
         return base.with_metadata(name=name, format=Metadata.format, path=None, notes=())
     builders = {"bpe": _character_bpe, "wordpiece": _wordpiece, "unigram": _unigram}
     if options.estimate == "counts":
         start = _unmarked_unigram(options, words)
+    elif options.lossless:
+        start = _lossless_unigram(options, words)
     elif options.starts_from_bytes:
         start = _byte_bpe(options)
     else:
@@ -49,8 +55,8 @@ def _byte_bpe(options: TrainingOptions) -> Tokenizer:
     pattern = _pattern(options)
     if not options.split_digits:
         stages = pre.bytes_split_by(pattern)
-    elif options.split in (USUAL, "gpt4"):  # as one pattern, which is all that tiktoken can take
-        stages = pre.bytes_split_by(pre.chosen_pattern("qwen"))
+    elif options.split in _WITH_LONE_DIGITS:  # as one pattern, which is all that tiktoken can take
+        stages = pre.bytes_split_by(pre.chosen_pattern(_WITH_LONE_DIGITS[options.split]))
     else:
         stages = (*_cut_by(pattern), *_digits(options), *pre.bytes_split_by(None))
     model = BPE(Vocabulary.numbered(byte_level.ALPHABET), _no_merges())
@@ -112,6 +118,16 @@ def _unigram(options: TrainingOptions, words: Collection[str]) -> Tokenizer:
     )
 
 
+def _lossless_unigram(options: TrainingOptions, words: Collection[str]) -> Tokenizer:
+    """Builds Unigram with byte fallback. A space stays a space, so a typed ▁ comes back too."""
+    vocab = Vocabulary.numbered([_UNKNOWN, *BYTE_TOKENS, *_characters(words)])
+    return Tokenizer(
+        Unigram(vocab, dict.fromkeys(vocab.spellings, 0.0), _UNKNOWN, byte_fallback=True),
+        pre_tokenizers=(*_cut_by(_pattern(options)), *_digits(options)),
+        decoders=(decoders.ByteFallback(), decoders.Fuse()),
+    )
+
+
 def _unmarked_unigram(options: TrainingOptions, words: Collection[str]) -> Tokenizer:
     """Builds the Hugging Face course's Unigram, in which nothing stands for a space."""
     pattern = None if options.split == USUAL else _pattern(options)
@@ -132,7 +148,7 @@ def _no_merges() -> MergeList:
 
 
 def _pattern(options: TrainingOptions) -> Pattern | None:
-    return pre.chosen_pattern("gpt4" if options.split == USUAL else options.split)
+    return pre.chosen_pattern("marks" if options.split == USUAL else options.split)
 
 
 def _cut_by(pattern: Pattern | None) -> tuple[Stage, ...]:

@@ -82,6 +82,8 @@ class CompiledTrainer:
 
     def merge(self, pair: Pair, new_id: int) -> int:
         """Replaces the pair everywhere, and gives the number of tokens saved."""
+        if not self.count(pair):
+            return 0
         self._symbol_count += 1
         self._make_room(2 * self._symbol_count)  # the new token, before and after each symbol
         saved, found = pair_counts.merge(self._state, *pair, new_id, self._leaders)

@@ -98,6 +98,9 @@ class MergeFrames:
             if sum(found) > sum(len(_places(row, merge)) for row in rows):
                 count += ", with overlaps"
         pair: Phrase = [self._label(merge.left), " + ", self._label(merge.right)]
+        if merge.source:
+            why = f"This merge is for {merge.source}, whose parallel text is dear. There, "
+            return [why, *pair, count, *self._reason(merge)]
         return [*pair, count, *self._reason(merge)]
 
     def _sum(self, found: list[int], total: int) -> str:

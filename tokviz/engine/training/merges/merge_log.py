@@ -1,7 +1,8 @@
 """The record of a run that learns by merging: BPE or WordPiece."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -12,8 +13,10 @@ from tokviz.engine.common.wording import counted
 from tokviz.engine.models.base import Model
 from tokviz.engine.models.merge_loop import merge
 from tokviz.engine.tokenizer.labels import Label, labels_of
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.training.common.log import TrainingLog
 from tokviz.engine.training.common.options import Pair
+from tokviz.engine.training.common.untrained import untrained
 
 
 class LearnedMerge(NamedTuple):
@@ -26,6 +29,9 @@ class LearnedMerge(NamedTuple):
     # Left, right and count of each of the `leaders`. Nested tuples would burden the collector.
     leader_numbers: tuple[int, ...] = ()
     divisors: tuple[int, ...] = ()  # a leader's score is its count divided by this
+    saved_by_source: tuple[int, ...] = ()  # of the held-out text
+    source: str = ""  # that it was for, where the costs are to be equal
+    is_superword: bool = False  # whether it was free to cross a space
 
     @property
     def leaders(self) -> list[tuple[Pair, int]]:
@@ -121,6 +127,20 @@ class MergeLog(TrainingLog):
         saved = _column(self.merges, "held_out_saved" if held_out else "saved")
         return np.array(size.tokens - np.r_[0, saved.cumsum()])
 
+    def held_out_counts(self) -> IntArray:
+        first = [size.tokens for size in self.held_out_sources.values()]
+        saved = np.array([[0] * len(first), *(each.saved_by_source for each in self.merges)])
+        return np.array(first - saved.cumsum(axis=0))
+
+    def pipeline(self, steps: int) -> Tokenizer:
+        has_superwords = steps > 0 and self.merges[steps - 1].is_superword
+        return self._superword_pipeline if has_superwords else self.start
+
+    @cached_property
+    def _superword_pipeline(self) -> Tokenizer:
+        stages = untrained(self.options.for_superwords).pre_tokenizers
+        return replace(self.start, pre_tokenizers=stages)
+
     def unused(self) -> BoolArray:
         """Tells for each merge of BPE whether later merges used up all of its token."""
         left, right, saved = (_column(self.merges, name) for name in ("left", "right", "saved"))
@@ -140,7 +160,7 @@ class MergeLog(TrainingLog):
         """Cuts the sample. For BPE, that needs no vocabulary to be built."""
         if not self.start.bpe:  # WordPiece keeps the tokens, and forgets the merges
             ids_of = self.model(steps).ids
-            return self._split_sample.tokens(lambda word: map(self.label, ids_of(word)))
+            return self._split_sample(steps).tokens(lambda word: map(self.label, ids_of(word)))
         known = len(self._ranks)  # the log grows while a run goes on
         self._ranks |= {each.pair: rank for rank, each in enumerate(self.merges[known:], known)}
 
@@ -151,4 +171,4 @@ class MergeLog(TrainingLog):
         def cut(word: str) -> list[Label]:
             return [self.label(token.id) for token in merge(self.start.model.cached(word), join)]
 
-        return self._split_sample.tokens(cut)
+        return self._split_sample(steps).tokens(cut)

@@ -1,21 +1,16 @@
 """A run that learns by merging, from counted words to its log: BPE or WordPiece."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import count, groupby, islice, pairwise, repeat
+from itertools import count, islice
+from operator import sub
 from time import monotonic
-from typing import NamedTuple
 
 import numpy as np
 
-from tokviz.engine.common.arrays import edges_of, lengths
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.progress import Progress, Report
 from tokviz.engine.common.wording import counted
-from tokviz.engine.encoding import tiers
-from tokviz.engine.encoding.many_texts import encode_pieces
-from tokviz.engine.encoding.piece_counts import PieceCounts
-from tokviz.engine.pipeline import byte_level
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.training.common.log import (
     CorpusSize,
@@ -25,33 +20,16 @@ from tokviz.engine.training.common.log import (
 )
 from tokviz.engine.training.common.options import Pair, ReplayOptions, TrainingOptions
 from tokviz.engine.training.common.token_rules import rules_of
+from tokviz.engine.training.common.untrained import untrained
 from tokviz.engine.training.common.word_counts import CountedCorpus
-from tokviz.engine.training.merges.compiled_trainer import CompiledTrainer
-from tokviz.engine.training.merges.likelihood_trainer import LikelihoodTrainer
-from tokviz.engine.training.merges.longest_matches import LongestMatches
 from tokviz.engine.training.merges.merge_log import LearnedMerge, MergeLog
+from tokviz.engine.training.merges.merging_text import MergingText
 from tokviz.engine.training.merges.missing_characters import missing_characters
-from tokviz.engine.training.merges.trainer import Trainer
+from tokviz.engine.training.merges.parity import RecentSources
 
 LEADERS = 8
 _REPORT_SECONDS = 0.1
-_WORK_A_SYMBOL = 12  # of the distinct words; see `tiers.LARGE_JOB`
 _LABEL = "Learning merges"
-
-Rows = list[tuple[Sequence[int], int]]  # ids that may merge, and how often they occur
-
-
-class _Text(NamedTuple):
-    """The training text or the held-out one, as the merges so far leave it."""
-
-    size: CorpusSize
-    trainer: Trainer | CompiledTrainer
-    matches: LongestMatches | None = None  # for WordPiece
-
-    def merge(self, pair: Pair, new_id: int, spelling: str) -> int:
-        """Returns the number of tokens saved."""
-        saved = self.trainer.merge(pair, new_id)
-        return self.matches.add(spelling) if self.matches else saved
 
 
 class _NewTokens:
@@ -83,43 +61,104 @@ class _NewTokens:
         return spelling
 
 
+class _Texts:
+    """All the texts of a run. Every merge is made in each of them."""
+
+    def __init__(
+        self,
+        corpus: CountedCorpus,
+        start: Tokenizer,
+        options: TrainingOptions,
+        wanted: int,
+        report: Report,
+    ) -> None:
+        self.sources, self.held_out, self.parallel = (
+            {name: MergingText(start, each, options, wanted, report) for name, each in part.items()}
+            for part in (corpus.sources, corpus.held_out, corpus.parallel)
+        )
+        self._all = [*self.sources.values(), *self.held_out.values(), *self.parallel.values()]
+        self._recent = RecentSources()
+
+    def token_counts(self) -> list[int]:
+        """Gives the tokens of the training text, and then those of each held-out source."""
+        training = sum(each.tokens for each in self.sources.values())
+        return [training, *(each.tokens for each in self.held_out.values())]
+
+    def by_need(self) -> Iterable[str]:
+        """Orders the sources by their claim to the next merge."""
+        if not self.parallel:
+            return self.sources
+        return self._recent.by_need({name: each.tokens for name, each in self.parallel.items()})
+
+    def merge(self, pair: Pair, new_id: int, spelling: str, source: str) -> None:
+        for text in self._all:
+            text.merge(pair, new_id, spelling)
+        if self.parallel:
+            self._recent.add(source)
+
+
 def learn_merges(
     corpus: CountedCorpus,
     start: Tokenizer,
     options: TrainingOptions,
     replay_options: ReplayOptions,
+    count_again: Callable[[Tokenizer], CountedCorpus],
     report: Report,
 ) -> MergeLog:
-    """Learns merges until there are enough or no pair is left, and reports them as they come."""
+    """Learns merges until there are enough or no pair is left, and reports them as they come.
+
+    Superwords (arXiv 2503.13423) come last, from the corpus as `count_again` cuts it for them.
+    """
     report(Progress("Counting pairs"))
     wanted = options.tokens_to_learn(size_with_special_tokens(start, options))
     characters = _characters_to_add(start, corpus.training.pieces, options)[:wanted]
     if characters:
         new = dict(enumerate(characters, start.highest_id + 1))
         start = replace(start, model=start.model.extended(new, np.zeros((0, 3), np.int64)))
-    training, held_out = (
-        _text(start, each, options, wanted, report) for each in (corpus.training, corpus.held_out)
-    )
-    log = MergeLog(
-        start,
-        replace(options, base=None),
-        options.base is not None,
-        training.size,
-        held_out.size,
-        corpus.sample,
-        list(corpus.notes),
-        len(characters),
-        words=corpus.shown_words,
-        distinct_words=len(corpus.training.pieces),
-    )
+    texts = _Texts(corpus, start, options, wanted, report)
+    log = _new_log(corpus, start, options, texts, len(characters))
     report(TrainingStarted(_LABEL, log=replace(log, merges=[])))
     leaders = LEADERS if replay_options.records_leaders else 0
     if log.is_small:  # all its pairs, as there are no more of them than symbols
         leaders = sum(len(word) + 1 for word in log.words)
-    merges = _merges(training, held_out, start, options, replay_options.picks, leaders)
-    _record(merges, log, wanted - len(characters), report)
+    picks, total = iter(replay_options.picks), wanted - len(characters)
+    merges = _merges(texts, texts.token_counts(), start, options, picks, leaders)
+    _record(islice(merges, total - options.superwords), log, total, report)
+    if options.superwords:
+        counts = texts.token_counts()
+        del texts, merges  # the longer pieces need their memory
+        grown = replace(untrained(options.for_superwords), model=log.model(len(log.merges)))
+        texts = _Texts(count_again(grown), grown, options, wanted, report)
+        merges = _merges(texts, counts, grown, options, picks, leaders)
+        superwords = (each._replace(is_superword=True) for each in merges)
+        _record(islice(superwords, options.superwords), log, total, report)
     log.notes += _shortfall(log, options, wanted)
     return log
+
+
+def _new_log(
+    corpus: CountedCorpus,
+    start: Tokenizer,
+    options: TrainingOptions,
+    texts: _Texts,
+    characters: int,
+) -> MergeLog:
+    held_out = {
+        name: CorpusSize(text.bytes, text.tokens, corpus.loss(start.model, name))
+        for name, text in texts.held_out.items()
+    }
+    return MergeLog(
+        start,
+        replace(options, base=None, parallel=None),
+        options.as_record(),
+        CorpusSize(corpus.training.bytes, texts.token_counts()[0], corpus.loss(start.model)),
+        held_out,
+        corpus.sample,
+        list(corpus.notes),
+        characters,
+        words=corpus.shown_words,
+        distinct_words=len(corpus.training.pieces),
+    )
 
 
 def _characters_to_add(
@@ -131,85 +170,29 @@ def _characters_to_add(
     return [symbol for symbol in missing if start.token_to_id(symbol) is None]
 
 
-def _text(
-    start: Tokenizer, counts: PieceCounts, options: TrainingOptions, wanted: int, report: Report
-) -> _Text:
-    matches = None
-    if options.starts_from_bytes:  # the ids are the bytes themselves
-        data, edges = byte_level.unspell("".join(counts.pieces)), edges_of(lengths(counts.pieces))
-        words = (data[first:stop] for first, stop in pairwise(edges.tolist()))
-        rows: Rows = list(zip(words, counts.pieces.values(), strict=True))
-        unmergeable = 0
-    elif options.model == "wordpiece":
-        known = _wordpiece_ids(start, counts.pieces)
-        rows = [(ids, counts.pieces[word]) for word, ids in known.items()]
-        unmergeable = counts.pieces.total() - sum(times for _, times in rows)
-        matches = LongestMatches(
-            {word: counts.pieces[word] for word in known}, start.model.vocab.ids
-        )
-    else:
-        rows, unmergeable = _mergeable_runs(start, counts.pieces)
-    tokens = sum(len(ids) * times for ids, times in rows) + unmergeable + counts.added_tokens
-    size, work = CorpusSize(counts.bytes, tokens), _WORK_A_SYMBOL * sum(len(ids) for ids, _ in rows)
-    if options.score == "likelihood":
-        return _Text(size, LikelihoodTrainer(rows, first_seen=options.ties == "first"), matches)
-    suits_kernel = options.ties == "lowest" and tiers.has_narrow_ids(start, wanted)
-    if suits_kernel and tiers.kernel_pays(work, report):
-        return _Text(size, CompiledTrainer(rows), matches)
-    return _Text(size, Trainer(rows, first_seen=options.ties == "first"), matches)
-
-
-def _wordpiece_ids(start: Tokenizer, words: Mapping[str, int]) -> dict[str, list[int]]:
-    """Gives each word's first ids, but for words that stay unknown whatever is learned."""
-    ids, gives_up_on = start.model.vocab.ids, start.model.gives_up_on
-    inner = {symbol[2:]: token_id for symbol, token_id in ids.items() if symbol.startswith("##")}
-    spelled = {
-        word: [ids.get(word[0], -1), *map(inner.get, word[1:], repeat(-1))] for word in words
-    }
-    return {word: row for word, row in spelled.items() if -1 not in row and not gives_up_on(word)}
-
-
-def _mergeable_runs(start: Tokenizer, words: Mapping[str, int]) -> tuple[Rows, int]:
-    """Gives the words as the vocabulary has them, and the number of tokens that join nothing.
-
-    Those are unknown text, fallback bytes and tokens that are matched whole.
-    """
-    model = start.model
-    byte_tokens = [f"<0x{byte:02X}>" for byte in range(256) if model.byte_fallback]
-    barriers = {*model.unmergeable_ids, *map(model.vocab.ids.get, byte_tokens)}
-    rows: Rows = []
-    unmergeable = 0
-    tokens = encode_pieces(model, list(words))
-    ids = iter(tokens.ids.tolist())
-    for size, times in zip(tokens.counts.tolist(), words.values(), strict=True):
-        for stops, run in groupby(islice(ids, size), barriers.__contains__):
-            if stops:
-                unmergeable += len(list(run)) * times
-            else:
-                rows.append((list(run), times))
-    return rows, unmergeable
-
-
 def _merges(
-    training: _Text,
-    held_out: _Text,
+    texts: _Texts,
+    token_counts: list[int],
     start: Tokenizer,
     options: TrainingOptions,
-    picks: Sequence[Pair],
+    picks: Iterator[Pair],
     leaders_recorded: int,
 ) -> Iterator[LearnedMerge]:
-    """Merges the best pair, for as long as there is one."""
-    trainer, tokens, picked = training.trainer, _NewTokens(start, options), iter(picks)
+    """Merges the best pair, for as long as there is one. Savings count from `token_counts`."""
+    tokens = _NewTokens(start, options)
 
     def allowed(pair: Pair) -> bool:
         return trainer.count(pair) >= options.min_count and tokens.allows(pair)
 
     for new_id in count(start.highest_id + 1):
-        leaders = trainer.best(max(leaders_recorded, 1), allowed)
-        if not leaders:
+        for source in texts.by_need():
+            trainer = texts.sources[source].trainer
+            if leaders := trainer.best(max(leaders_recorded, 1), allowed):
+                break
+        else:
             return
         pair, times = leaders[0]
-        if pick := next(picked, None):
+        if pick := next(picks, None):
             pair, times = pick, trainer.count(pick)
             if not (times and allowed(pair)):  # it comes from a damaged workspace
                 raise TokvizError("A pair that was picked is not in this corpus. Train again.")
@@ -219,14 +202,17 @@ def _merges(
             numbers = tuple(number for each, score in leaders for number in (*each, score))
             divisors = tuple(trainer.divisor(each) for each, _ in leaders)
         spelling = tokens.add(pair, new_id)
-        saved = training.merge(pair, new_id, spelling)
-        held_out_saved = held_out.merge(pair, new_id, spelling) if held_out.size.bytes else 0
-        yield LearnedMerge(*pair, spelling, times, saved, held_out_saved, numbers, divisors)
+        texts.merge(pair, new_id, spelling, source)
+        before, token_counts = token_counts, texts.token_counts()
+        saved, *held_out = map(sub, before, token_counts)
+        yield LearnedMerge(
+            *pair, spelling, times, saved, sum(held_out), numbers, divisors, tuple(held_out), source
+        )
 
 
 def _record(merges: Iterator[LearnedMerge], log: MergeLog, wanted: int, report: Report) -> None:
-    reported, reported_at = 0, monotonic()
-    for merge in islice(merges, wanted):
+    reported, reported_at = len(log.merges), monotonic()
+    for merge in merges:
         log.merges.append(merge)
         if monotonic() - reported_at > _REPORT_SECONDS:
             report(StepsTaken(_LABEL, len(log.merges), wanted, steps=log.merges[reported:]))

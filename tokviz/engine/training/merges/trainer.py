@@ -70,11 +70,13 @@ class Trainer:
 
     def merge(self, pair: Pair, new_id: int) -> int:
         """Replaces the pair everywhere, from left to right, and gives the tokens saved."""
+        if pair not in self._slots:  # as in a text that is only measured
+            return 0
         symbols, before, after, counts = self._symbols, self._before, self._after, self.counts
         left, right = pair
         made: defaultdict[Pair, list[int]] = defaultdict(list)
         saved = 0
-        for slot in sorted(self._slots.pop(pair, ())):
+        for slot in sorted(self._slots.pop(pair)):
             partner = after[slot]
             if symbols[slot] != left or symbols[partner] != right:
                 continue  # an earlier merge has taken one of the halves

@@ -13,6 +13,7 @@ from tokviz.engine.models.base import Vocabulary
 from tokviz.engine.models.unigram import Unigram
 from tokviz.engine.tokenizer.labels import Label, labels_of
 from tokviz.engine.training.common.log import TrainingLog
+from tokviz.engine.training.common.untrained import BYTE_TOKENS
 from tokviz.engine.training.unigram.lattice import FloatArray
 from tokviz.engine.training.unigram.unigram_trainer import Dropped
 
@@ -26,7 +27,7 @@ class Round(NamedTuple):
     scores: FloatArray
     loss: float
     tokens: int  # that the corpus takes
-    held_out_tokens: int
+    held_out_tokens: tuple[int, ...]  # by source
     dropped: Dropped
 
 
@@ -76,14 +77,18 @@ class RoundLog(TrainingLog):
         self.rounds += steps
 
     def model(self, steps: int) -> Unigram:
-        return unigram_model(self.seeds, *self.rounds[steps][:2])
+        return unigram_model(self.seeds, *self.rounds[steps][:2], lossless=self.options.lossless)
 
     def vocab_sizes(self) -> IntArray:
-        not_learned = self.first_size - len(self.start.model.vocab) + 1  # special and unknown
+        characters = sum(len(token) == 1 for token in self.start.model.vocab.ids)
+        not_learned = self.first_size - characters  # special, unknown and byte tokens
         return np.array([len(each.kept) + not_learned for each in self.rounds])
 
     def token_counts(self, *, held_out: bool) -> IntArray:
-        return np.array([each.held_out_tokens if held_out else each.tokens for each in self.rounds])
+        return np.array([sum(e.held_out_tokens) if held_out else e.tokens for e in self.rounds])
+
+    def held_out_counts(self) -> IntArray:
+        return np.array([each.held_out_tokens for each in self.rounds])
 
     def cut(self, words: Iterable[str], step: int) -> dict[str, list[int]]:
         """Cuts each word as after that round, into places among the seeds. It builds no model."""
@@ -105,8 +110,9 @@ class RoundLog(TrainingLog):
         return labels[0] if seed == UNKNOWN else labels.of_token(self.seeds[seed], seed)
 
     def sample_tokens(self, steps: int) -> list[Label]:
-        cuts = self.cut(self._split_sample.words, steps)
-        return self._split_sample.tokens(lambda word: map(self.label, cuts[word]))
+        sample = self._split_sample(steps)
+        cuts = self.cut(sample.words, steps)
+        return sample.tokens(lambda word: map(self.label, cuts[word]))
 
     @cached_property
     def _places(self) -> dict[str, int]:
@@ -117,8 +123,11 @@ class RoundLog(TrainingLog):
         return max(map(len, self.seeds))
 
 
-def unigram_model(seeds: list[str], kept: IntArray, scores: FloatArray) -> Unigram:
-    """Builds the model. The unknown token has id 0, and the others follow by probability."""
-    order = np.argsort(-scores, kind="stable")
-    vocab = Vocabulary.numbered(["<unk>", *(seeds[place] for place in kept[order].tolist())])
-    return Unigram(vocab, dict(enumerate([0.0, *scores[order].tolist()])), "<unk>")
+def unigram_model(
+    seeds: list[str], kept: IntArray, scores: FloatArray, *, lossless: bool = False
+) -> Unigram:
+    """Builds the model. The unknown token and any bytes come first, and the rest by probability."""
+    order, fixed = np.argsort(-scores, kind="stable"), ["<unk>", *(BYTE_TOKENS if lossless else ())]
+    vocab = Vocabulary.numbered([*fixed, *(seeds[place] for place in kept[order].tolist())])
+    by_id = dict(enumerate([*[0.0] * len(fixed), *scores[order].tolist()]))
+    return Unigram(vocab, by_id, "<unk>", byte_fallback=lossless)

@@ -44,7 +44,8 @@ def learn_in_rounds(
     wanted = options.tokens_to_learn(size_with_special_tokens(start, options))
     characters = [token for token in start.model.vocab.ids if len(token) == 1]
     by_counts = options.estimate == "counts"
-    words = _runs(corpus.training.pieces, one_script=options.split == USUAL and not by_counts)
+    as_sentencepiece = options.split == USUAL and not (by_counts or options.lossless)
+    words = _runs(corpus.training.pieces, one_script=as_sentencepiece)
     if by_counts:
         seeds = _all_seeds(words, options)
     else:
@@ -56,13 +57,19 @@ def learn_in_rounds(
         is_large = tiers.kernel_pays(_WORK_A_CHARACTER * sum(map(len, words)), report)
         trainer = UnigramTrainer(words, seeds, CompiledLattice if is_large else Lattice)
     tokens, size = list(seeds), len(characters) + wanted
-    first = _finish_round(trainer, tokens, corpus, NOTHING_DROPPED)
+    first = _finish_round(trainer, tokens, corpus, options, NOTHING_DROPPED)
+    held_out = {
+        name: CorpusSize(counts.bytes, first_tokens, corpus.loss(start.model, name))
+        for (name, counts), first_tokens in zip(
+            corpus.held_out.items(), first.held_out_tokens, strict=True
+        )
+    }
     run_log = RoundLog(
         start,
         options,
-        False,
-        CorpusSize(corpus.training.bytes, first.tokens),
-        CorpusSize(corpus.held_out.bytes, first.held_out_tokens),
+        options.as_record(),
+        CorpusSize(corpus.training.bytes, first.tokens, corpus.loss(start.model)),
+        held_out,
         corpus.sample,
         corpus.notes,
         tokens,
@@ -72,7 +79,7 @@ def learn_in_rounds(
     )
     report(TrainingStarted(_LABEL, log=replace(run_log, rounds=[first])))
     while len(trainer.kept) > size:
-        run_log.rounds.append(_finish_round(trainer, tokens, corpus, trainer.drop(size)))
+        run_log.rounds.append(_finish_round(trainer, tokens, corpus, options, trainer.drop(size)))
         done, left = run_log.step_count, ceil(log(size / len(trainer.kept), trainer.kept_share))
         report(StepsTaken(_LABEL, done, done + left, steps=run_log.rounds[-1:]))
     run_log.notes += _shortfall(run_log, size - len(trainer.kept))
@@ -117,17 +124,23 @@ def _all_seeds(words: Mapping[str, int], options: TrainingOptions) -> dict[str, 
 
 
 def _finish_round(
-    trainer: UnigramTrainer, seeds: list[str], corpus: CountedCorpus, dropped: Dropped
+    trainer: UnigramTrainer,
+    seeds: list[str],
+    corpus: CountedCorpus,
+    options: TrainingOptions,
+    dropped: Dropped,
 ) -> Round:
     trainer.estimate()
     loss, uses = trainer.loss_and_uses()
     tokens = int(uses.sum()) + corpus.training.added_tokens
-    held_out_tokens = corpus.held_out.added_tokens
-    if words := corpus.held_out.pieces:
-        model = unigram_model(seeds, trainer.kept, trainer.scores)
-        sizes = encode_pieces(model, list(words)).counts
-        held_out_tokens += int(sizes @ np.fromiter(words.values(), np.int64))
-    return Round(trainer.kept, trainer.scores, loss, tokens, held_out_tokens, dropped)
+    held_out = []
+    if corpus.held_out:
+        model = unigram_model(seeds, trainer.kept, trainer.scores, lossless=options.lossless)
+        for counts in corpus.held_out.values():
+            sizes = encode_pieces(model, list(counts.pieces)).counts
+            times = np.fromiter(counts.pieces.values(), np.int64)
+            held_out.append(int(sizes @ times) + counts.added_tokens)
+    return Round(trainer.kept, trainer.scores, loss, tokens, tuple(held_out), dropped)
 
 
 def _shortfall(run_log: RoundLog, short: int) -> list[str]:

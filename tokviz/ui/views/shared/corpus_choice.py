@@ -53,6 +53,16 @@ class CorpusChoice(Choice[str]):
             return Corpus(self.sources())
         return replace(self._reading, sources=self.sources())
 
+    def corpus_like(self, other: "CorpusChoice") -> Corpus:
+        """Returns the corpus by source, with the other's field unless it has one of its own."""
+        own = self.corpus()
+        return replace(own, field=own.field or other.corpus().field, by_source=True)
+
+    def change_paths(self, paths: list[Path]) -> None:
+        """Takes more or fewer paths of the same corpus, so the reading options stay."""
+        self.paths = []
+        self.choose_paths(paths)
+
     def show_field(self, field: str) -> None:
         self._reading = replace(self._reading, field=field.strip() or None)
 

@@ -14,7 +14,19 @@ from tokviz.engine.training.common.options import (
 )
 from tokviz.workspace.options import OWN_PATTERN
 
-_PATTERNS = {"GPT-4": "gpt4", "GPT-2": "gpt2", "My own pattern": OWN_PATTERN}
+_NAMED = {
+    "Marks as letters – GPT-4's, but Hindi and Tamil words stay whole": "marks",
+    "GPT-4 – also Llama 3's": "gpt4",
+    "GPT-2": "gpt2",
+    "cl100k – GPT-4's as tiktoken writes it": "cl100k",
+    "o200k – GPT-4o's, which also cuts before a capital": "o200k",
+    "Qwen – GPT-4's, with each digit alone": "qwen",
+    "Qwen 3.5 – marks as letters, and each digit alone": "qwen35",
+    "Tekken – Mistral's": "tekken",
+    "Superwords – words stay together, up to a digit or a full stop": "superwords",
+}
+_PATTERNS = _NAMED | {"My own pattern": OWN_PATTERN}
+BASE_SPLITS = {"The base's own": USUAL} | _PATTERNS
 SPLITS: dict[ModelName, dict[str, str]] = {  # with the usual choice first
     "bpe": _PATTERNS | {"None – merges cross spaces": "none"},
     "wordpiece": {"BERT – at spaces and punctuation": USUAL, **_PATTERNS, "Spaces only": "none"},
@@ -67,6 +79,9 @@ HINTS = {
     "Size": "All tokens: the alphabet or the base, the learned ones and the special ones.",
     "Special tokens": "They get the last ids, and are never merged.",
     "Splitting": "Cuts the text into pieces first. No token crosses a cut.",
+    "New split": "Cuts all text by another pattern, so old text may get other ids too.",
+    "Superwords": "How many of the last merges may cross spaces. A fifth of them is usual.",
+    "Lossless": "Keeps all whitespace, and spells an unknown character in 256 byte tokens.",
     "Digits": "Keeps numbers from becoming tokens, as Llama 2 and Qwen do.",
     "Pattern": "A regular expression, each match of which is one piece.",
     "Alphabet": "The tokens that there are before any merge.",
@@ -81,6 +96,8 @@ def splits_for(options: TrainingOptions) -> dict[str, str]:
 
     The course's Unigram has none of SentencePiece's rules.
     """
+    if options.lossless:
+        return {title: USUAL if name == "marks" else name for title, name in _NAMED.items()}
     if options.estimate == "counts":
         return {"Spaces only": "none", **_PATTERNS}
     if options.model == "bpe" and options.alphabet == "characters":
@@ -103,6 +120,8 @@ def with_model(options: TrainingOptions, model: ModelName) -> TrainingOptions:
         score="count",
         end_of_word="glued",
         estimate="em",
+        superwords=0,
+        lossless=False,
         ties="lowest" if model == "unigram" else options.ties,
         alphabet="bytes" if model == "bpe" else USUAL,
         split=new_split if options.split in (old_split, USUAL) else options.split,
@@ -110,11 +129,14 @@ def with_model(options: TrainingOptions, model: ModelName) -> TrainingOptions:
     )
 
 
-def rare_choices(options: TrainingOptions, *, holds_out: bool) -> list[str]:
+def rare_choices(options: TrainingOptions, *, holds_out: bool, has_sources: bool) -> list[str]:
     """Names the folded options that are in use, so that none acts unseen."""
     in_use = {
         "first-seen ties": options.ties == "first",
-        "hold out": holds_out,
+        "hold out": holds_out and not has_sources,
+        "superwords": options.superwords and not has_sources,
+        "lossless": options.lossless,
+        "a new split": options.base and options.split != USUAL,
         "digits": options.split_digits,
         "normalizers": options.normalize,
         "limits": options.min_count > 1 or options.max_token_length,

@@ -25,6 +25,7 @@ from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.binding import WORDS, ZERO_IS_NONE, Conversion, bind
 from tokviz.ui.views.shared.corpus_choice import CorpusChoice, ReadyCorpus
 from tokviz.ui.views.train import choices
+from tokviz.ui.views.train.sources import SourcesBox
 from tokviz.ui.widgets.controls import Choice, button, check_box, number_field
 from tokviz.ui.widgets.layout import column, row
 from tokviz.ui.widgets.plain import label, tip
@@ -60,6 +61,9 @@ class TrainingForm(QWidget):
                 "tenth": ReadyCorpus("A tenth of the corpus", list),
             },
         )
+        self.sources = SourcesBox(workspace, self.corpus)
+        self.superwords = number_field("Superwords", 0, 10**7, empty="none")
+        self.lossless, self.base_split = check_box("Lose no text"), Choice("", choices.BASE_SPLITS)
         self.box = ExactField(workspace.theme, "Corpus box", _BOX_HINT)
         self.word_counts = check_box("Word counts, as in “5 low”", _COUNTS_HINT)
         self.stop_at = Choice("", choices.COUNTS_TOKENS)
@@ -95,6 +99,7 @@ class TrainingForm(QWidget):
             self.special_tokens,
             self.split_digits,
         )
+        self._rare += (self.superwords, self.lossless, self.base_split)
         self._rare += (self._normalizing, self.min_count, self.max_length)
         self._lay_out()
         self._bind()
@@ -103,6 +108,7 @@ class TrainingForm(QWidget):
             self._options.changed,
             self.corpus.changed,
             self.held_out.changed,
+            self.sources.changed,
             workspace.tokenizers_changed,
         ):
             signal.connect(self._refresh)
@@ -116,6 +122,7 @@ class TrainingForm(QWidget):
         self._form.setContentsMargins(0, 0, 0, 0)
         for name, widget in (
             ("Corpus", self.corpus),
+            ("", self.sources),
             ("", self.box),
             ("", self.word_counts),
             ("", self.usual),
@@ -133,9 +140,12 @@ class TrainingForm(QWidget):
             ("End of word", self.end_of_word),
             ("Splitting", self.split),
             ("Pattern", self.pattern),
-            ("", self.more),
-            ("Ties", self.ties),
             ("Hold out", self.held_out),
+            ("Superwords", self.superwords),
+            ("", self.more),
+            ("Lossless", self.lossless),
+            ("New split", self.base_split),
+            ("Ties", self.ties),
             ("Special tokens", self.special_tokens),
             ("Digits", self.split_digits),
             ("Normalizers", self._normalizing),
@@ -181,6 +191,9 @@ class TrainingForm(QWidget):
         self.add.valueChanged.connect(self._follow_add)
         bind(options, "training.score", self.score)
         bind(options, "training.split_digits", self.split_digits)
+        bind(options, "training.superwords", self.superwords)
+        bind(options, "training.lossless", self.lossless)
+        bind(options, "base_split", self.base_split)
         bind(options, "base", self.base)
         bind(options, "own_pattern", self.pattern)
         bind(options, "training.vocab_size", self.vocab_size)
@@ -245,8 +258,18 @@ class TrainingForm(QWidget):
     def _show_rows(self, training: TrainingOptions, *, is_new: bool) -> None:
         chosen, is_bpe = self._options.value, is_new and training.model == "bpe"
         may_split = is_new and training.end_of_word != "separate"
+        split = chosen.training.split if is_new else chosen.base_split
+        has_sources = bool(self.sources.sources)
+        folded = set(self._rare)
+        if has_sources:  # their table needs the room
+            folded -= {self.held_out, self.superwords}
+            folded |= set() if training.word_counts else {self.word_counts, self.reading}
         applies: dict[QWidget, bool] = {
             **dict.fromkeys(self._rare, True),
+            self.sources: has_sources,
+            self.superwords: training.starts_from_bytes,
+            self.lossless: training.model == "unigram" and training.estimate == "em",
+            self.base_split: not is_new,
             self.box: self._uses_box,
             self.word_counts: is_new and self._may_be_counts,
             self.usual: not self._uses_box and has_a_books_rules(chosen),
@@ -260,17 +283,16 @@ class TrainingForm(QWidget):
             self.ties: training.model != "unigram",
             self.alphabet: is_bpe,
             self.end_of_word: is_bpe and training.alphabet == "characters",
-            self.pattern: may_split and chosen.training.split == OWN_PATTERN,
+            self.pattern: (may_split or not is_new) and split == OWN_PATTERN,
             **dict.fromkeys((self.split, self.split_digits), may_split),
             **dict.fromkeys((self.model, self.stop_at, self._normalizing), is_new),
         }
         for widget, does in applies.items():
-            self._form.setRowVisible(
-                widget, does and (self._is_unfolded or widget not in self._rare)
-            )
-        in_use = choices.rare_choices(training, holds_out=bool(self.replay_options().held_out))
-        folded = f"▸ More: {', '.join(in_use)}" if in_use else "▸ More options"
-        self.more.setText("▾ Fewer options" if self._is_unfolded else folded)
+            self._form.setRowVisible(widget, does and (self._is_unfolded or widget not in folded))
+        holds_out = bool(self.replay_options().held_out)
+        in_use = choices.rare_choices(training, holds_out=holds_out, has_sources=has_sources)
+        more = f"▸ More: {', '.join(in_use)}" if in_use else "▸ More options"
+        self.more.setText("▾ Fewer options" if self._is_unfolded else more)
 
     @property
     def _may_be_counts(self) -> bool:
@@ -308,22 +330,22 @@ class TrainingForm(QWidget):
             self._options.change(own_text=self._own_text)
 
     def chosen_corpus(self) -> Corpus:
-        return self.corpus.corpus()
+        return replace(self.corpus.corpus(), by_source=bool(self.corpus.paths))
 
     def replay_options(self) -> ReplayOptions:
         held_out: Corpus | float = 0.1 if self._options.value.held_out == "tenth" else 0.0
         if self.held_out.paths:
-            files = self.held_out.corpus()
-            held_out = replace(files, field=files.field or self.chosen_corpus().field)
+            held_out = self.held_out.corpus_like(self.corpus)
         return ReplayOptions(held_out, records_leaders=True)
 
     def training_options(self) -> TrainingOptions:
         """Returns the options to train with, without the choices whose rows do not apply."""
         chosen = self._options.value
-        training = chosen.training
+        training = self.sources.applied_to(chosen.training)
         if base := self._base():
             plain = replace(training, model="bpe", score="count", add=None, word_counts=False)
-            return plain.continuing(base)
+            split = chosen.own_pattern if chosen.base_split == OWN_PATTERN else chosen.base_split
+            return replace(plain.continuing(base), split=split)
         if training.add:
             training = replace(training, vocab_size=None)
         if training.split == OWN_PATTERN:
@@ -332,6 +354,10 @@ class TrainingForm(QWidget):
             training = replace(training, end_of_word="glued")
         if training.end_of_word == "separate":
             training = replace(training, split="none", split_digits=False)
+        if not training.starts_from_bytes:
+            training = replace(training, superwords=0)
+        if training.estimate == "counts":
+            training = replace(training, lossless=False)
         return replace(training, word_counts=training.word_counts and self._may_be_counts)
 
 

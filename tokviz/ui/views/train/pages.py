@@ -17,6 +17,7 @@ from tokviz.ui.views.train.blackboard import BoardPanel
 from tokviz.ui.views.train.gains import GainsPanel, bases_of_current
 from tokviz.ui.views.train.replay import ReplayPanel
 from tokviz.ui.views.train.rounds import RoundsPanel
+from tokviz.ui.views.train.scorecard import Run, ScorecardPanel
 from tokviz.ui.views.train.side_by_side import SideBySide
 from tokviz.ui.views.train.steps import StepPanel
 from tokviz.ui.widgets.controls import Segment, Segments, button
@@ -25,12 +26,13 @@ from tokviz.ui.widgets.plain import label
 from tokviz.ui.widgets.saving import save_as
 from tokviz.ui.widgets.transport import Transport
 
-Page = Literal["board", "training", "side by side", "gains"]
+Page = Literal["board", "training", "side by side", "gains", "scorecard"]
 _SEGMENTS: dict[Page, Segment] = {
     "board": Segment("Worked example", "A small corpus, set out as in the textbooks"),
     "training": Segment("Training", "The run, step by step, with its curves"),
     "side by side": Segment("Side by side", "The three models on the same corpus"),
     "gains": Segment("New tokens", "What the tokens that were learned or added buy"),
+    "scorecard": Segment("Your runs", "What each run so far buys and costs, source by source"),
 }
 _INTRODUCTION = (
     "BPE starts from single bytes. It counts every pair of neighbours in the corpus, makes the "
@@ -63,11 +65,11 @@ class Pages(QWidget):
         self._introduction = Card(
             "How training works", label(_INTRODUCTION, wraps=True), *self.examples.values(), None
         )
-        self.board = BoardPanel(workspace)
+        self.board, self.scorecard = BoardPanel(workspace), ScorecardPanel(workspace)
         self._panel: StepPanel | None = None
         self.segments, self._stack = Segments(_SEGMENTS), QStackedWidget()
         replays = (self.board, self.merges, self.rounds)
-        for page in (self._introduction, *replays, self.side_by_side, self.gains):
+        for page in (self._introduction, *replays, self.side_by_side, self.gains, self.scorecard):
             self._stack.addWidget(page)
         self._head = QWidget()
         self.save_page = button("Save page…", self._save_page, hint=_PAGE_HINT)
@@ -142,10 +144,15 @@ class Pages(QWidget):
             "training": self._panel or self._introduction,
             "side by side": self.side_by_side,
             "gains": self.gains,
+            "scorecard": self.scorecard,
         }
         self._stack.setCurrentWidget(pages[page])
         self.save_page.setVisible(bool(self.log) and page in ("board", "training"))
         self.segments.choose(page)
+        self._offer_pages()
+
+    def add_run(self, run: Run) -> None:
+        self.scorecard.add(run)
         self._offer_pages()
 
     def _replay(self, log: TrainingLog) -> None:
@@ -167,6 +174,7 @@ class Pages(QWidget):
             "board": self._has_board,
             "side by side": bool(self.side_by_side.logs),
             "gains": bool(bases_of_current(self._workspace)),
+            "scorecard": self.scorecard.has_runs,
         }
         for page, is_offered in offered.items():
             self.segments.buttons[page].setVisible(is_offered)

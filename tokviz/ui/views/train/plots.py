@@ -37,6 +37,7 @@ class Curves(QWidget):
         self.setMinimumSize(160, _LEAST_HEIGHT)
         self._theme = theme
         self.curves: Mapping[str, NDArray[np.float64]] = {}
+        self.losses: Mapping[str, str] = {}  # by the names of curves that lost text flatters
         self._step, self._steps, self._step_name = 0, 1, ""
         offer_picture(self, when=lambda: self.curves)
         offer_table(self, self._table)
@@ -61,6 +62,8 @@ class Curves(QWidget):
     def _caption(self, name: str) -> str:
         curve = self.curves[name]
         value = curve[min(self._step, len(curve) - 1)]
+        if name in self.losses:
+            return f"{name}: ({value:.2f}), {self.losses[name]}"
         return f"{name}: {value:,.1f}" if name == "loss" else f"{name}: {value:.2f}"
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -92,7 +95,7 @@ class Curves(QWidget):
                 painter.drawEllipse(point(step, curve[step]), 4, 4)
 
     def _pen(self, name: str) -> QPen:
-        colour, style = _PENS[name]
+        colour, style = _PENS[name.partition(":")[0]]
         return QPen(self._theme.look.colour(colour), 2, style)
 
     def _paint_legend(self, painter: QPainter, room: float) -> float:

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import Signal
 
-from tokviz.engine.tokenizer.labels import Phrase, plain
+from tokviz.engine.tokenizer.labels import Phrase, plain, printable
 from tokviz.engine.training.common.options import Pair
 from tokviz.engine.training.merges.merge_log import LearnedMerge, MergeLog
 from tokviz.ui.state.theme import Theme
@@ -33,8 +33,9 @@ class ReplayPanel(StepPanel):
             Column("No.", self._number, 52, numeric=True, hint="As Inspect and Merges number it."),
             Column("Merge", self._merge_phrase, 0),
             Column("Count", lambda row: f"{self._log.merges[row].times:,}", 58, numeric=True),
-            Column("In the end", self._fate, 74, hint=_UNUSED_HINT),
         ]
+        self._source = Column("For", self._source_name, 64, hint="The source that it was for.")
+        self._end = Column("In the end", self._fate, 74, hint=_UNUSED_HINT)
         self.table = Table(theme, "Merges", [], "Each merge is listed here as it is learned.")
         self.pick = MenuButton(
             "Pick another", {}, hint="Merge this pair instead, and train on from it."
@@ -43,7 +44,7 @@ class ReplayPanel(StepPanel):
         hide_while_presenting(theme, self.hide_later)
         self._pairs_card = Card("", self.bars, controls=[form(theme, row(self.pick))])
         self._merges_card = Card("Merges", self.table, controls=[self.hide_later])
-        left = splitter({Card("Bytes per token", self.curves): 44, self._pairs_card: 56})
+        left = splitter({self.curves_card: 44, self._pairs_card: 56})
         upper = splitter({left: 46, self._merges_card: 54}, across=True)
         self.setLayout(column(splitter({upper: 66, self.step_card: 34})))
         self.table.rows_selected.connect(lambda rows: self.transport.go(rows[0]))
@@ -58,10 +59,14 @@ class ReplayPanel(StepPanel):
 
     def _follow_log(self, *, is_new: bool, running: bool) -> None:
         log = self._log
+        # WordPiece encodes by longest match, and superwords cut the text anew.
+        tells_unused = log.options.model == "bpe" and not log.options.superwords
         if is_new:
-            # WordPiece encodes by longest match, so its merges do not tell what ends up unused.
-            self.table.set_columns(self._columns if log.start.bpe else self._columns[:-1])
-        knows_unused = log.options.model == "bpe" and not running
+            is_for_parity = "parity" in log.recipe
+            self.table.set_columns(
+                [*self._columns, *[self._source] * is_for_parity, *[self._end] * tells_unused]
+            )
+        knows_unused = tells_unused and not running
         self._unused = log.unused() if knows_unused else np.zeros(0, bool)
         self._can_branch = not running and log.corpus.bytes <= _MOST_BYTES_TO_BRANCH
         self.table.set_count(0 if self.hide_later.isChecked() else len(log.merges))
@@ -74,6 +79,9 @@ class ReplayPanel(StepPanel):
 
     def _number(self, row: int) -> str:
         return f"#{self._log.first_rank + row}"
+
+    def _source_name(self, row: int) -> str:
+        return printable(self._log.merges[row].source)
 
     def _fate(self, row: int) -> str:
         return "unused" if self._unused[row : row + 1].any() else ""
@@ -98,7 +106,9 @@ class ReplayPanel(StepPanel):
         self.bars.show_bars(bars)
         which = f" for {self._number(self._choice)}" if bars else ""
         self._pairs_card.title.setText(("Scores" if self._by_likelihood else "Pairs") + which)
-        self._pairs_card.note.setText(f"makes id {log.first_id + self._choice}" if bars else "")
+        source = self._source_name(self._choice) if bars else ""
+        made = f"makes id {log.first_id + self._choice}" if bars else ""
+        self._pairs_card.note.setText(f"in {source}; {made}" if source else made)
         self.pick.setVisible(self._can_branch and len(bars) > 1)
         self._list_merges()
 

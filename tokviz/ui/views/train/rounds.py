@@ -31,7 +31,7 @@ class RoundsPanel(StepPanel):
         hint = "Go to a later round to see what it dropped."
         self.table = Table(theme, "Dropped tokens", columns, hint)
         self._dropped_card = Card("", self.sentence, self.table)
-        left = splitter({Card("Loss", self.losses): 50, Card("Bytes per token", self.curves): 50})
+        left = splitter({Card("Loss", self.losses): 50, self.curves_card: 50})
         upper = splitter({left: 42, self._dropped_card: 58}, across=True)
         self.setLayout(column(splitter({upper: 66, self.step_card: 34})))
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from tokviz.engine.common.wording import counted
 from tokviz.engine.tokenizer.labels import labels_of
 from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED, Tokenizer
-from tokviz.engine.training.common.log import TrainingLog
+from tokviz.engine.training.common.log import HELD_OUT, TRAINING, TrainingLog
 from tokviz.engine.training.common.options import MODEL_TITLES, ModelName
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.canvas import Canvas
@@ -20,7 +20,8 @@ from tokviz.ui.widgets.plain import label
 
 _CAVEAT = (
     "More bytes per token means shorter texts. With their usual splitting, WordPiece and Unigram "
-    "spend no tokens on line breaks and extra spaces, and cannot give them back."
+    "spend no tokens on line breaks and extra spaces, and cannot give them back. Figures in "
+    "brackets look better for such a loss."
 )
 
 
@@ -53,9 +54,10 @@ class SideBySide(QWidget):
         ids = tokenizer.plain_ids(log.sample, NOTHING_ADDED)
         tokens = [labels_of(tokenizer)[i] for i in ids]
         self.samples[model].show_cells(ListedCells(tokens, breaks_lines=False))
-        held_out = "" if curve.held_out is None else f" ({curve.held_out[-1]:.2f} held out)"
+        figures = curve.last_figures
+        held_out = f", and {figures[HELD_OUT]} held out" if HELD_OUT in figures else ""
         self.cards[model].note.setText(
-            f"vocabulary of {tokenizer.vocab_size:,} · {curve.training[-1]:.2f} bytes per token"
+            f"vocabulary of {tokenizer.vocab_size:,} · {figures[TRAINING]} bytes per token"
             f"{held_out} · this sample is {counted(len(ids), 'token')}"
         )
         self.cards[model].show()

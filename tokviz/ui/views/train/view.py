@@ -14,6 +14,7 @@ from tokviz.engine.training.common.frames import Frame
 from tokviz.engine.training.common.log import TrainingLog
 from tokviz.engine.training.common.options import MODEL_TITLES, Pair, TrainingOptions
 from tokviz.engine.training.textbooks import TEXTBOOKS
+from tokviz.report.scorecard import ScoredText, recipe_title
 from tokviz.ui.state.open_tokenizers import OpenTokenizer
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.view import View, WhenVisible, hide_while_presenting
@@ -23,6 +24,7 @@ from tokviz.ui.views.train.pages import Pages
 from tokviz.ui.views.train.preview import SplitPreview
 from tokviz.ui.views.train.run import LiveTraining
 from tokviz.ui.views.train.saved_replay import ReplayKeeper
+from tokviz.ui.views.train.scorecard import Run
 from tokviz.ui.widgets.controls import MenuButton, add_action, button
 from tokviz.ui.widgets.layout import Card, column, row, scrolling, splitter
 from tokviz.ui.widgets.plain import label, restyle
@@ -82,9 +84,10 @@ class TrainView(View):
         self.outcome.hide()
         right = QWidget()
         right.setLayout(column(self.progress, self.pages))
-        buttons = row(self.start, self.start_all, self.save)
-        form_card = Card("Vocabulary", self.form, buttons, self.outcome, controls=[self.examples])
-        left = scrolling(form_card, Card("Text, split this way", self.preview))
+        form_card = Card("Vocabulary", self.form, controls=[self.examples])
+        choices = scrolling(form_card, Card("Text, split this way", self.preview))
+        left = QWidget()  # the buttons stay in sight, however long the form is
+        left.setLayout(column(choices, self.outcome, row(self.start, self.start_all, self.save)))
         left.setMinimumWidth(300)
         self.fill_with(splitter({left: 26, right: 74}, across=True))
         hide_while_presenting(self.theme, left)
@@ -135,9 +138,11 @@ class TrainView(View):
         self._show_buttons()
 
     def train(self) -> None:
+        self.form.sources.finish_listing()
         self._begin([self.form.training_options()])
 
     def train_all(self) -> None:
+        self.form.sources.finish_listing()
         chosen = self.form.training_options()
         self._begin([with_model(chosen, model) for model in MODEL_TITLES])
 
@@ -268,6 +273,11 @@ class TrainView(View):
         self._go_on(log, tokenizer)
 
     def _go_on(self, log: TrainingLog, tokenizer: Tokenizer) -> None:
+        corpus, options, recording = self.run.recipe_of(log)
+        is_scored = not (log.is_small or options.word_counts or self._then)
+        if is_scored and self.result and self._branched_at is None:
+            text = ScoredText.of(corpus, recording.held_out)
+            self.pages.add_run(Run(recipe_title(options), self.result, tokenizer, log.start, text))
         if self._all_three:
             self.pages.side_by_side.add(log, tokenizer)
         if self._waiting:
@@ -276,6 +286,8 @@ class TrainView(View):
             self.pages.show_page("side by side")
         elif log.continues_a_base and self._branched_at is None:
             self.pages.show_page("gains")
+        elif len(log.held_out_sources) > 1 and self._branched_at is None:
+            self.pages.show_page("scorecard")
         if then := self._then:
             self._then = None
             then()
