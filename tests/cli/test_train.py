@@ -41,7 +41,7 @@ def test_extending_writes_the_map_of_ids_and_the_gains(corpus, made, tmp_path):
     outputs = ("-o", tmp_path / "a.json", "--gains", tmp_path / "gains.csv")
     status, _, message = run("train", corpus, *options, *outputs)
     assert (status, "the ids change in" in message) == (0, True)
-    assert run("train", corpus, *options, *outputs, "--split", "gpt4")[0] == 2
+    assert run("train", corpus, *options, *outputs, "--split-digits")[0] == 2
     base, ours = (compare.theirs_from(each) for each in (made / "bytes.json", tmp_path / "a.json"))
     old_ids = json.loads((tmp_path / "a.ids_in_base.json").read_bytes())
     ids, before = ours.encode(small.CORPUS).ids, base.encode(small.CORPUS).ids
