@@ -44,5 +44,12 @@ def test_every_key_keeps_its_name(tmp_path):
     stored = json.loads((LATER / "workspace.tokviz").read_bytes())
     write_workspace(SavedWorkspace(Choices(), []), tmp_path / "new.tokviz")
     written = json.loads((tmp_path / "new.tokviz").read_bytes())
-    added_since = set()
+    added_since = {
+        "/options/train/base_split",
+        "/options/train/sharing",
+        "/options/train/training/lossless",
+        "/options/train/training/superwords",
+        "/options/train/replay/training/lossless",
+        "/options/train/replay/training/superwords",
+    }
     assert keys_in(written) == keys_in(stored) | added_since
