@@ -113,6 +113,14 @@ class Driver:
     def menu(self, text):
         self.choose(self.window.menuBar(), text)
 
+    def pick(self, query):
+        """Opens the picker and types into it."""
+        self.menu("Open by name")
+        picker = QApplication.activeModalWidget()
+        self.qtbot.waitUntil(picker.field.hasFocus)
+        self.type(query, picker.field)
+        return picker
+
     def drop(self, *paths):
         content = QMimeData()
         content.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])

@@ -63,11 +63,14 @@ def hub(repositories):
         return None, ""
 
     def respond(path):
+        if path == "/api/models":  # a search, which finds all
+            found = [{"id": known, "gated": False, "downloads": 1200} for known, _ in repositories]
+            return 200, {}, json.dumps([*found, {"id": "owner/gated", "gated": "manual"}]).encode()
         listing = path.startswith("/api/models/")
         parts = path.removeprefix("/api/models").strip("/").split("/")
         repo_id, action, rest = "/".join(parts[:2]), "".join(parts[2:3]), "/".join(parts[3:])
         revision, name = split_revision(repo_id, rest or "main", action == "revision")
-        if repo_id == "owner/gated":
+        if repo_id == "owner/gated" or repo_id.startswith("meta-llama/"):
             return refusal(403, "GatedRepo")
         if repo_id not in {known for known, _ in repositories}:
             return refusal(401, "RepoNotFound")

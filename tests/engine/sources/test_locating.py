@@ -192,10 +192,6 @@ def test_gpt_oss_opens_with_its_chat_tokens(real, monkeypatch):
     assert tokenizer.meta.name == tokenizer.meta.source == "gpt-oss-20b"
 
 
-def test_every_preset_says_who_uses_it():
-    assert set(presets.USED_BY) == {"starter", *presets.HUB, *presets.OPENAI}
-
-
 def test_a_split_gguf_model_opens_by_its_first_part(tmp_path):
     first = tmp_path / "model-00001-of-00002.gguf"
     gguf.write(first, model="llama", tokens=["<unk>", "<s>", "</s>", "a"])

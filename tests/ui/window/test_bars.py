@@ -1,7 +1,5 @@
 """What the top bar and the status bar say."""
 
-from PySide6.QtWidgets import QMenu
-
 from tokviz.ui.views.registry import VIEWS
 
 
@@ -13,11 +11,6 @@ def test_the_bars_speak_of_what_is_on_screen(app):
     app.settle()
     assert tabs.tabText(place) == "Specials (1 warning)"
     assert "Warning: the text holds a control token" in tabs.tabToolTip(place)
-
-    presets = next(menu for menu in app.window.findChildren(QMenu) if "reset" in menu.title())
-    presets.aboutToShow.emit()
-    used_by = dict(each.text().split("\t") for each in presets.actions() if "\t" in each.text())
-    assert "GPT-4o" in used_by["o200k_base"]
 
     view = app.tab("specials")
     assert app.window.status.count.isVisible()

@@ -43,13 +43,13 @@ def test_hub_id_with_progress_and_cancel(app, made, tmp_path, monkeypatch):
     with servers.serving(servers.hub({("owner/model", "main"): files})) as (address, _):
         for name, value in servers.hub_environment(address, tmp_path).items():
             monkeypatch.setenv(name, value)
-        app.answer("owner/model")
-        app.menu("Open from the Hub")
+        app.pick("owner/model")
+        app.key(Qt.Key.Key_Return)
         app.click(app.window.file_jobs.progress.cancel)
         app.settle()
         assert names(app) == ["starter"]
-        app.answer("owner/model")
-        app.menu("Open from the Hub")
+        app.pick("owner/model")
+        app.key(Qt.Key.Key_Return)
         app.settle()
     assert names(app) == ["starter", "model"]
     assert not app.window.file_jobs.progress.isVisible()

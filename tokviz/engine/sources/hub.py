@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -31,6 +32,46 @@ _VOCABULARY = re.compile(
 )
 _TEMPLATE = re.compile(rf"{TEMPLATE_FOLDER}/[\w.-]+\.jinja")
 _TIMEOUT_SECONDS = 10
+_MAYBE_OFFLINE = "You may be offline: connect and unset HF_HUB_OFFLINE, or open a local copy."
+
+
+class Refused(TokvizError):
+    """The Hub has the model, and wants a login for it."""
+
+
+class NotFound(TokvizError):
+    """The Hub lacks the model or cannot be reached, so the name may be misspelled."""
+
+
+def search(words: str) -> list[tuple[str, bool, int]]:
+    """Gives each of the most used models of that name, whether it is gated, and its downloads.
+
+    No token is sent. Unlike `list_models`, this call has a time-out.
+    """
+    from huggingface_hub import constants, get_session
+
+    query: dict[str, Any] = {
+        "search": words,
+        "sort": "downloads",
+        "limit": 20,
+        "expand": ["gated", "downloads"],
+    }
+    try:
+        answer = get_session().get(
+            f"{constants.ENDPOINT}/api/models", params=query, timeout=_TIMEOUT_SECONDS
+        )
+    except Exception:  # the Hub's client raises errors of several libraries
+        raise TokvizError(f"The Hub cannot be reached. {_MAYBE_OFFLINE}") from None
+    with suppress(ValueError, TypeError, KeyError, AttributeError):
+        if answer.status_code == 200:
+            return [
+                (str(each["id"]), bool(each.get("gated")), int(each.get("downloads", 0)))
+                for each in answer.json()
+            ]
+    raise TokvizError(
+        f"The Hub answered the search with status {answer.status_code} and no list of models. "
+        "Try again later."
+    )
 
 
 def fetch_files(address: Address, report: Report) -> Path:
@@ -48,7 +89,7 @@ def fetch_files(address: Address, report: Report) -> Path:
     except Exception as error:  # the Hub's client raises errors of several libraries
         if found := cached_files(address):
             return found
-        raise TokvizError(explain(error, address)) from None
+        raise _explained(error, address) from None
 
 
 def _fetch(address: Address, report: Report) -> Path:
@@ -192,8 +233,8 @@ def _bar(name: str, report: Report) -> Any:
     return Bar
 
 
-def explain(error: Exception, address: Address) -> str:
-    """Gives a message for an error of the Hub's client, with its cause and a remedy."""
+def _explained(error: Exception, address: Address) -> TokvizError:
+    """Gives a refusal for an error of the Hub's client, with its cause and a remedy."""
     from huggingface_hub import errors
 
     # The client reports a refused download as a file that is missing from the cache.
@@ -202,43 +243,44 @@ def explain(error: Exception, address: Address) -> str:
     repo_id, revision, _ = address
     name = quoted(str(address), 100)
     if isinstance(error, errors.GatedRepoError):
-        return (
+        return Refused(
             f"{repo_id} is gated. Accept its terms at https://huggingface.co/{repo_id}, "
             "then sign in with `hf auth login`."
         )
     if isinstance(error, errors.RevisionNotFoundError):
-        return f"{repo_id} has no revision {quoted(revision)}. Check the branch, tag or commit."
+        return TokvizError(
+            f"{repo_id} has no revision {quoted(revision)}. Check the branch, tag or commit."
+        )
     if isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError):
-        return (
+        return NotFound(
             f"{name} was not found as a file, a preset or a repository on the "
             "Hub. Check the spelling; for a private repository, sign in with `hf auth login`."
         )
     if isinstance(error, errors.HfHubHTTPError) and error.response.status_code in (401, 403):
-        return (
+        return Refused(
             f"The Hub refused access to {name}, with status {error.response.status_code}. Sign in "
             "with `hf auth login`, with a token that may read it, or open a local copy."
         )
     if type(error).__name__ == "ProxyError":  # of whichever HTTP library the client uses
-        return (
+        return NotFound(
             f"{name} is not a file or in the cache, and your proxy refused the Hub ({error}). "
             "Check HTTPS_PROXY, or open a local copy."
         )
     if isinstance(error, errors.HfHubHTTPError):
-        return (
+        return NotFound(
             f"{name} is not a file or a preset, and the Hub answered it with "
             f"status {error.response.status_code}. Check the spelling, or try again later."
         )
     if isinstance(error, OSError) and error.filename:
-        return (
+        return TokvizError(
             f"Cannot store {repo_id} in {error.filename}: {error.strerror}. "
             "Free that place, or set HF_HOME."
         )
     if not isinstance(error, OSError) and not type(error).__module__.startswith("http"):
-        return (
+        return TokvizError(
             f"The Hub's client failed on {name} ({type(error).__name__}: {error}). "
             "Upgrade huggingface_hub, or download the files and open their folder."
         )
-    return (
-        f"{name} is not a file or in the cache, and the Hub cannot be reached. "
-        "You may be offline: connect and unset HF_HUB_OFFLINE, or open a local copy."
+    return NotFound(
+        f"{name} is not a file or in the cache, and the Hub cannot be reached. {_MAYBE_OFFLINE}"
     )

@@ -14,7 +14,7 @@ from tokviz.engine.files.model_files import CONFIG_NAMES, STANDARD_NAMES
 from tokviz.engine.formats.read import rank_files, roles
 from tokviz.engine.formats.read.configs import Configs
 from tokviz.engine.formats.read.detect import NotATokenizer, read_file
-from tokviz.engine.sources import hub, hub_address, model_folders, presets
+from tokviz.engine.sources import catalogue, hub, hub_address, listing, model_folders, presets
 from tokviz.engine.sources.hub_address import Address
 from tokviz.engine.tokenizer.metadata import Metadata
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
@@ -73,18 +73,21 @@ def locate(source: Source | None, report: Report = silent, *, download: bool = T
     if exists(source):
         path = Path(source).expanduser().absolute()
         return Location(path, str(path))
-    if source == "starter":
-        return Location(resource("starter"), "starter", "starter")
-    if isinstance(source, str) and not _is_meant_as_path(source):
+    is_name = isinstance(source, str) and not _is_meant_as_path(source)
+    if isinstance(source, str) and is_name:
+        source = listing.as_listed(source)
+        if source == "starter":
+            return Location(resource("starter"), "starter", "starter")
         preset = presets.for_model(source)
         if preset in presets.OPENAI:
             return _locate_ranks(source, preset, report, download)
         if address := hub_address.parse(preset):
             _refuse_if_in_local_folder(source, address)
             return _locate_on_hub(source, address, report, download)
+    near = listing.suggestion(os.fspath(source)) if is_name else ""
     raise TokvizError(
         f"There is no file or folder {quoted(os.fspath(source), 300)}. Check the path, or give "
-        "the Hub id of a model, such as openai-community/gpt2."
+        f"the Hub id of a model, such as openai-community/gpt2.{near}"
     )
 
 
@@ -113,17 +116,25 @@ def _refuse_if_in_local_folder(source: str, address: Address) -> None:
 
 
 def _locate_ranks(source: str, preset: str, report: Report, download: bool) -> Location:
-    variant = rank_files.VARIANTS.get(preset)
-    file = variant.base if variant else preset
+    file = presets.file_of(preset)
     path = presets.fetch_ranks(file, report) if download else presets.cached_ranks(file)
     if path is None:
         raise NotDownloaded(source)
-    return Location(path, source, source, preset if variant else "")
+    return Location(path, source, source, "" if file == preset else preset)
 
 
 def _locate_on_hub(source: str, address: Address, report: Report, download: bool) -> Location:
-    full = address._replace(repo_id=presets.HUB.get(address.repo_id, address.repo_id))
-    path = hub.fetch_files(full, report) if download else hub.cached_files(full)
+    preset = catalogue.preset_of(address.repo_id)
+    full = address._replace(repo_id=preset.repository or preset.key) if preset else address
+    try:
+        path = hub.fetch_files(full, report) if download else hub.cached_files(full)
+    except hub.Refused as error:
+        if not (preset and preset.public_copy):
+            raise
+        copy = f"Or open {preset.public_copy}, a public copy that is not {preset.maker}'s own."
+        raise hub.Refused(f"{error} {copy}") from None
+    except hub.NotFound as error:
+        raise TokvizError(f"{error}{'' if preset else listing.suggestion(source)}") from None
     if path is None:
         raise NotDownloaded(source)
     inside = PurePosixPath(address.path)

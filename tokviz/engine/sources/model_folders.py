@@ -24,15 +24,18 @@ _WITHOUT_VOCABULARY = re.compile(
 )
 
 
+def standard_file(folder: Path) -> Path | None:
+    """Returns the best of the folder's vocabulary files that have a usual name."""
+    return next((folder / name for name, *_ in VOCABULARY_FILES if (folder / name).is_file()), None)
+
+
 def vocabulary_file(folder: Path) -> Path:
-    for each in (folder, folder / TOKENIZER_FOLDER):
-        for name, *_ in VOCABULARY_FILES:
-            if (each / name).is_file():
-                return each / name
+    if standard := standard_file(folder) or standard_file(folder / TOKENIZER_FOLDER):
+        return standard
     adapter = folder / ADAPTER_CONFIG
     # The JSON and text files beside an adapter are a trainer's logs.
     for suffix in SUFFIXES[:3] if adapter.is_file() else SUFFIXES:
-        found = _candidates(folder, suffix)
+        found = candidates(folder, suffix)
         if len(found) > 1:
             names = ", ".join(path.name for path in found[:4])
             raise NotATokenizer(
@@ -44,7 +47,7 @@ def vocabulary_file(folder: Path) -> Path:
     raise NotATokenizer(folder, "the folder holds no tokenizer file", advice)
 
 
-def _candidates(folder: Path, suffix: str) -> list[Path]:
+def candidates(folder: Path, suffix: str) -> list[Path]:
     with reading(folder):
         return [
             path

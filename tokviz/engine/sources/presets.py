@@ -1,4 +1,4 @@
-"""Tokenizers that open by name."""
+"""OpenAI's encodings: the models that use each, and fetching their rank files."""
 
 import hashlib
 import os
@@ -11,50 +11,9 @@ from platformdirs import user_cache_path
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.progress import Progress, Report
 from tokviz.engine.files.atomic import replace_files
-from tokviz.engine.formats.read.rank_files import PUBLISHED
+from tokviz.engine.formats.read.rank_files import PUBLISHED, VARIANTS
 
-HUB = {
-    "gpt2": "openai-community/gpt2",
-    "qwen2": "Qwen/Qwen2-0.5B-Instruct",
-    "qwen2.5": "Qwen/Qwen2.5-0.5B-Instruct",
-    "qwen3": "Qwen/Qwen3-0.6B",
-    "deepseek-v3": "deepseek-ai/DeepSeek-V3",
-    "phi-3": "microsoft/Phi-3-mini-4k-instruct",
-    "smollm2": "HuggingFaceTB/SmolLM2-135M-Instruct",
-    "bert": "google-bert/bert-base-uncased",
-    "bert-cased": "google-bert/bert-base-cased",
-    "bert-multilingual": "google-bert/bert-base-multilingual-cased",
-    "modernbert": "answerdotai/ModernBERT-base",
-    "roberta": "FacebookAI/roberta-base",
-    "xlm-roberta": "FacebookAI/xlm-roberta-base",
-    "t5": "google-t5/t5-small",
-    "whisper": "openai/whisper-tiny",
-}
 OPENAI = ("r50k_base", "p50k_base", "p50k_edit", "cl100k_base", "o200k_base", "o200k_harmony")
-USED_BY = {
-    "starter": "No model; small, and always at hand",
-    "gpt2": "GPT-2, GPT-Neo, DistilGPT2",
-    "qwen2": "Qwen2",
-    "qwen2.5": "Qwen2.5, Qwen2.5-Coder",
-    "qwen3": "Qwen3",
-    "deepseek-v3": "DeepSeek-V3",
-    "phi-3": "Phi-3 mini, Phi-3.5 mini",
-    "smollm2": "SmolLM, SmolLM2",
-    "bert": "BERT uncased, DistilBERT, MiniLM",
-    "bert-cased": "BERT cased",
-    "bert-multilingual": "Multilingual BERT",
-    "modernbert": "ModernBERT",
-    "roberta": "RoBERTa, BART",
-    "xlm-roberta": "XLM-R, multilingual E5",
-    "t5": "T5, Flan-T5",
-    "whisper": "Multilingual Whisper, up to large-v2",
-    "r50k_base": "GPT-3",
-    "p50k_base": "Codex, text-davinci-003",
-    "p50k_edit": "OpenAI's edit models",
-    "cl100k_base": "GPT-4, GPT-3.5, text-embedding-3",
-    "o200k_base": "GPT-5, GPT-4.1, GPT-4o, o1, o3",
-    "o200k_harmony": "gpt-oss",
-}
 # The model names that tiktoken knows, with any date or size after them. The first match counts.
 _OPENAI_MODELS = {
     "o200k_harmony": r"gpt-oss-.+",
@@ -77,6 +36,11 @@ def for_model(name: str) -> str:
     """Returns the preset behind one of OpenAI's model names, such as `gpt-4o`. Other names stay."""
     matches = (preset for preset, models in _OPENAI_MODELS.items() if re.fullmatch(models, name))
     return name if "/" in name else next(matches, name)
+
+
+def file_of(encoding: str) -> str:
+    """Returns the name of the encoding's rank file, which a variant shares with its base."""
+    return VARIANTS[encoding].base if encoding in VARIANTS else encoding
 
 
 def _in_own_cache(name: str) -> Path:

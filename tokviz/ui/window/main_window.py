@@ -63,7 +63,7 @@ class MainWindow(QMainWindow):
         self.views = self._stack.views
         self.inspect = cast(InspectView, self._stack.view_named("inspect"))
         self.lesson_player = LessonPlayer(workspace, self._stack.view_named)
-        self.welcome = Welcome(workspace, self.top_bar.opener.entries, self.lesson_player)
+        self.welcome = Welcome(workspace, self.top_bar.pick, self.lesson_player)
         self.autosave = Autosave(workspace, self.file_jobs, self.lesson_player.users_work)
         self._routing = FileRouting(
             self, workspace, self._stack, self.opening, self.workspace_files
@@ -98,7 +98,7 @@ class MainWindow(QMainWindow):
     def _add_menus(self) -> None:
         workspace = self.workspace
         files = (self.opening, self.saving, self.workspace_files, self.autosave)
-        menus.add_file_menu(self, workspace, *files, self.top_bar.close_current)
+        menus.add_file_menu(self, workspace, *files, self.top_bar)
         menus.add_edit_menu(self, workspace)
         menus.add_tokens_menu(self, workspace, self.inspect)
         menus.add_view_menu(self, workspace, self.presenting)

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtWidgets import QMainWindow, QMenu
 
 from tokviz.ui.lessons.course import LESSONS
 from tokviz.ui.lessons.player import LessonPlayer
+from tokviz.ui.state import settings
 from tokviz.ui.state.theme import SCHEMES
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.inspect.tokens_card import MODES
@@ -25,7 +26,7 @@ from tokviz.ui.window.help import about
 from tokviz.ui.window.help.legend import show_legend
 from tokviz.ui.window.help.manual import Manual
 from tokviz.ui.window.presenting import Presenting
-from tokviz.ui.window.top_bar import add_presets
+from tokviz.ui.window.top_bar import TopBar
 
 
 def add_file_menu(
@@ -35,13 +36,14 @@ def add_file_menu(
     saving: TokenizerSaving,
     workspace_files: WorkspaceFiles,
     autosave: Autosave,
-    close_tokenizer: Callable[[], None],
+    top_bar: TopBar,
 ) -> None:
     menu = window.menuBar().addMenu("&File")
+    add_action(menu, "Open by name…", top_bar.pick, "Ctrl+L")
     add_action(menu, "Open tokenizer…", opening.choose_file, "Ctrl+O")
     add_action(menu, "Open model folder…", opening.choose_folder, "Ctrl+Shift+O")
-    add_action(menu, "Open from the Hub…", opening.choose_hub_id, "Ctrl+L")
-    add_presets(menu, workspace)
+    recent = menu.addMenu("Recent")
+    recent.aboutToShow.connect(partial(_list_recent, recent, workspace))
     add_action(menu, "Python for transformers…", opening.choose_python)
     menu.addSeparator()
     add_action(menu, "Open text…", lambda: text_files.choose(window, workspace), "Ctrl+T")
@@ -56,7 +58,7 @@ def add_file_menu(
     add_action(menu, "Save tokenizer…", lambda: saving.choose_save(workspace.tokenizer), "Ctrl+S")
     formats = menu.addMenu("Export tokenizer as")
     formats.aboutToShow.connect(partial(saving.list_exports, formats))
-    add_action(menu, "Close tokenizer", close_tokenizer, "Ctrl+W")
+    add_action(menu, "Close tokenizer", top_bar.close_current, "Ctrl+W")
     menu.addSeparator()
     add_action(menu, "Open workspace…", workspace_files.choose_open)
     add_action(menu, "Save workspace…", workspace_files.choose_save, "Ctrl+Shift+S")
@@ -66,6 +68,14 @@ def add_file_menu(
     )
     menu.addSeparator()
     add_action(menu, "Quit", window.close, "Ctrl+Q")
+
+
+def _list_recent(menu: QMenu, workspace: Workspace) -> None:
+    menu.clear()
+    for source in settings.recent_sources():
+        add_action(menu, source, partial(workspace.open_wanted.emit, source))
+    if menu.isEmpty():
+        menu.addAction("Nothing yet").setEnabled(False)
 
 
 def add_edit_menu(window: QMainWindow, workspace: Workspace) -> None:

@@ -1,4 +1,4 @@
-"""The picker, the way to open more, and the tabs."""
+"""The open tokenizers, the way to open more, and the tabs."""
 
 from functools import partial
 
@@ -8,46 +8,16 @@ from tokviz.engine.common.progress import Progress
 from tokviz.engine.common.wording import counted, first_few
 from tokviz.engine.files.model_files import STANDARD_NAMES
 from tokviz.engine.formats.read.detect import takes_pattern
-from tokviz.engine.sources import presets
-from tokviz.ui.state import settings
+from tokviz.engine.sources import catalogue
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.registry import VIEWS
-from tokviz.ui.widgets.controls import MenuButton, add_action
+from tokviz.ui.widgets.controls import MenuButton, add_action, button
 from tokviz.ui.widgets.dialogs import ask
 from tokviz.ui.widgets.layout import row
 from tokviz.ui.widgets.plain import ShortLabel, tip
 from tokviz.ui.widgets.progress import ProgressLine
+from tokviz.ui.window.files.picker import Picker
 from tokviz.ui.window.files.tokenizer_opening import TokenizerOpening
-
-
-def _list_recent(menu: QMenu, workspace: Workspace) -> None:
-    menu.clear()
-    for source in settings.recent_sources():
-        add_action(menu, source, partial(workspace.open_wanted.emit, source))
-    if menu.isEmpty():
-        menu.addAction("Nothing yet").setEnabled(False)
-
-
-def _list_presets(menu: QMenu, workspace: Workspace) -> None:
-    menu.clear()
-
-    def add(name: str) -> None:
-        entry = add_action(menu, name, partial(workspace.open_wanted.emit, name))
-        entry.setText(f"{name}\t{presets.USED_BY[name]}")  # the tab starts a second column
-
-    add("starter")
-    for origin, group in (("the Hub", presets.HUB), ("OpenAI", presets.OPENAI)):
-        menu.addSeparator()
-        menu.addAction(f"Downloaded once from {origin}:").setEnabled(False)
-        for name in group:
-            add(name)
-
-
-def add_presets(menu: QMenu, workspace: Workspace) -> None:
-    recent = menu.addMenu("Recent")
-    recent.aboutToShow.connect(partial(_list_recent, recent, workspace))
-    named = menu.addMenu("Presets")
-    named.aboutToShow.connect(partial(_list_presets, named, workspace))
 
 
 class TopBar(QFrame):
@@ -57,13 +27,7 @@ class TopBar(QFrame):
         self._workspace, self._opening = workspace, opening
         self.picker = MenuButton("", {}, "picker", "Switch between the open tokenizers.")
         self.summary = ShortLabel()
-        sources = {
-            "File…": opening.choose_file,
-            "Model folder…": opening.choose_folder,
-            "From the Hub…": opening.choose_hub_id,
-        }
-        self.opener = MenuButton("Open", sources, hint="Open another tokenizer, or drop one here.")
-        add_presets(self.opener.entries, workspace)
+        self.opener = button("Open…", self.pick, hint="Find a tokenizer by its name (Ctrl+L).")
         self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         self.tabs.setAccessibleName("Views")
         for name in VIEWS:
@@ -80,6 +44,9 @@ class TopBar(QFrame):
         workspace.tokenizers_changed.connect(self._refresh)
         workspace.jobs.saves_changed.connect(self._show_saves)
         self._refresh()
+
+    def pick(self) -> None:
+        Picker(self, self._workspace, self._opening).open()
 
     def _show_saves(self) -> None:
         if names := self._workspace.jobs.saves:
@@ -100,6 +67,8 @@ class TopBar(QFrame):
         marks = [" · not saved"] if unsaved else []
         if tokenizer.meta.guessed_split:
             marks.append(" · pattern guessed")
+        if catalogue.original_of(tokenizer.meta.source):
+            marks.insert(0, " · a public copy")
         self.summary.setText(tokenizer.summary + "".join(marks))
         self.summary.setToolTip(tip("\n".join([tokenizer.meta.format, *tokenizer.meta.warnings])))
 
@@ -110,7 +79,7 @@ class TopBar(QFrame):
             name = each.name + (" (not saved)" if each.unsaved else "")
             add_action(menu, name, partial(opened.use, each), checked=each is opened.current)
         menu.addSeparator()
-        add_presets(menu, self._workspace)
+        add_action(menu, "Open another…", self.pick)
         if takes_pattern(opened.current.tokenizer):
             add_action(
                 menu, "Choose the pattern…", partial(self._opening.choose_pattern, opened.current)

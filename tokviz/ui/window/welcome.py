@@ -1,30 +1,31 @@
 """What the first launch says: what the starter is, and where to go from it."""
 
-from PySide6.QtWidgets import QMenu, QWidget
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QWidget
 
 from tokviz.ui.lessons.player import LessonPlayer
 from tokviz.ui.state import settings
 from tokviz.ui.state.workspace import Workspace
-from tokviz.ui.widgets.controls import MenuButton, button
+from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card, column
 from tokviz.ui.widgets.plain import label
 
 _SHOWN = "welcome/shown"
 _WORDS = (
     "These tokens come from the starter, a small vocabulary of {size:,} tokens that ships with "
-    "tokviz so that it works offline. No model uses it, so its counts and ids are not those of "
-    "GPT, Llama or BERT. Open a real model's tokenizer to see them. If tokens are new to you, "
-    "the Learn menu has short lessons, and Help explains every mark."
+    "tokviz. No model uses it: open GPT, Llama or BERT to see their counts and ids."
 )
 
 
 class Welcome(QWidget):
-    def __init__(self, workspace: Workspace, sources: QMenu, player: LessonPlayer) -> None:
+    def __init__(
+        self, workspace: Workspace, pick: Callable[[], None], player: LessonPlayer
+    ) -> None:
         super().__init__()
         self._workspace = workspace
         self.words = label(wraps=True)
-        self.models = MenuButton("Open a real model", {})
-        self.models.setMenu(sources)
+        self.models = button("Open a real model…", pick, "primary")
         self.learn = button("Take the first lesson", player.begin)
         self.dismiss = button("Dismiss", self.hide)
         controls = (self.models, self.learn, self.dismiss)

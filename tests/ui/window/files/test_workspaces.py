@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QLineEdit
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QLineEdit, QMenu
 
 from tests.support import compare, data, servers
 from tokviz.ui import app as program
@@ -186,18 +186,14 @@ def test_a_vocabulary_in_a_workspace_file_counts_as_saved(app, tmp_path):
 def test_recent_files_shortcuts_and_about(app, made):
     app.drop(made / "bytes.json")
     app.menu("Close tokenizer")
-    recent = next(
-        each.menu()
-        for each in app.window.top_bar.opener.entries.actions()
-        if each.text() == "Recent"
-    )
+    recent = next(each for each in app.window.findChildren(QMenu) if each.title() == "Recent")
     recent.aboutToShow.emit()
     recent.actions()[0].trigger()
     app.settle()
     assert names(app.workspace) == ["starter", "bytes"]
     app.menu("Keyboard shortcuts")
     dialog = QApplication.activeModalWidget()
-    assert dialog.findChild(Table).model().index(0, 0).data() == "Open tokenizer"
+    assert dialog.findChild(Table).model().index(0, 0).data() == "Open by name"
     dialog.accept()
     app.menu("About")
     assert isinstance(QApplication.activeModalWidget(), QDialog)

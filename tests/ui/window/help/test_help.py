@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QDialog, QLabel
 
 from tests.support.data import REPOSITORY
 from tokviz.engine.common import resources
+from tokviz.ui.window.files.picker import Picker
 from tokviz.ui.window.help.legend import legend
 from tokviz.ui.window.help.manual import Manual, manual_pages
 
@@ -71,11 +72,8 @@ def test_only_the_first_launch_says_what_the_starter_is(app, tmp_path, monkeypat
     window.remember_between_launches(resume=True)
     assert welcome.isVisible()
     assert "the starter, a small vocabulary of 8,192 tokens" in welcome.words.text()
-    wanted = []
-    app.workspace.open_wanted.disconnect()
-    app.workspace.open_wanted.connect(wanted.append)
-    app.choose(welcome.models.menu(), "gpt2")
-    assert wanted == ["gpt2"]
+    app.click(welcome.models)
+    window.findChild(Picker).reject()
     app.click(welcome.learn)
     assert (window.lesson_player.title, welcome.isVisible()) == ("What a token is, and why", False)
     window.lesson_player.end()

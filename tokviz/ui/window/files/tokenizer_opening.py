@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.patterns import splits
-from tokviz.engine.sources import interpreters, loading
+from tokviz.engine.sources import catalogue, hub, interpreters, loading
 from tokviz.engine.tokenizer.metadata import Loader, Metadata
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.ui.state import settings
@@ -44,12 +44,6 @@ class TokenizerOpening(QObject):
         if path := QFileDialog.getExistingDirectory(self._parent, "Open a model's folder"):
             self.open(Path(path))
 
-    def choose_hub_id(self) -> None:
-        question = "Hub id, such as openai-community/gpt2 or owner/name@revision:"
-        name, accepted = QInputDialog.getText(self._parent, "Open from the Hub", question)
-        if accepted and name.strip():
-            self.open(name.strip())
-
     def open(self, source: str | Path, loader: Loader = "file", python: str | None = None) -> None:
         self._jobs.run(
             f"Opening {Path(source).name}",
@@ -57,7 +51,17 @@ class TokenizerOpening(QObject):
             (source,),
             self._opened,
             on_progress=self._jobs.progress.show_progress,
+            on_error=partial(self._fail, str(source)),
         )
+
+    def _fail(self, source: str, error: TokvizError) -> None:
+        """Reports the error, and for a gated model offers its public copy."""
+        preset = catalogue.preset_of(source)
+        if preset and preset.public_copy and isinstance(error, hub.Refused):
+            offer = ("Open the public copy", partial(self.open, preset.public_copy))
+            self._workspace.notify(Notice(str(error), "error", offer))
+        else:
+            self._workspace.report(error)
 
     def reopen_with(self, loader: Loader) -> None:
         """Opens the current source with this loader, beside the present one, to be compared."""
