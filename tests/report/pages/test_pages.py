@@ -1,92 +1,22 @@
 """The HTML pages, in a real browser."""
 
-import os
 import re
-import shutil
 
 import pytest
-from selenium import webdriver
-from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.common.by import By
+from selenium.webdriver import Keys
 
 import tokviz
-from tests.support import compare, data, small
+from tests.support import compare, small
 from tests.support.commands import run
 from tokviz.engine.corpus.corpus import Corpus
 from tokviz.engine.training.common.options import ReplayOptions, TrainingOptions
 from tokviz.engine.training.run import learn
 from tokviz.engine.training.textbooks import TEXTBOOKS
 from tokviz.report.pages.encoding import encoding_page
+from tokviz.report.pages.live import live_page
 from tokviz.report.pages.training import training_page
 
 MARKUP = ["</script>", "<!--", "<b>x</b>", "&lt;", "\"'>", "{{7*7}}", "</style></title>"]
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    browser, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    data.need(browser, "chromium")
-    data.need(driver, "chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = browser
-    flags = ["--headless=new", "--disable-background-networking", "--disable-component-update"]
-    for flag in flags + ["--no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(flag)
-    # Given the driver's path, selenium downloads nothing.
-    with webdriver.Chrome(options, Service(driver)) as session:
-        yield session
-
-
-class Reader:
-    """Sees only what is displayed."""
-
-    def __init__(self, chromium, folder):
-        self.browser, self.path = chromium, folder / "page.html"
-
-    def open(self, page=None, width=1100):
-        if page:
-            self.path.write_text(page, "utf-8")
-        screen = {"width": width, "height": 740, "deviceScaleFactor": 1, "mobile": False}
-        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
-        self.browser.get(self.path.as_uri())
-
-    def texts(self, selector):
-        return self.browser.execute_script(
-            """return [...document.querySelectorAll(arguments[0])]
-                .filter((each) => each.checkVisibility({visibilityProperty: true}))
-                .map((each) => each.textContent.trim())""",
-            selector,
-        )
-
-    def press(self, *keys):
-        ActionChains(self.browser).send_keys(*keys).perform()
-
-    def click(self, selector):
-        self.browser.find_element(By.CSS_SELECTOR, selector).click()
-
-    @property
-    def place(self):
-        return tuple(map(int, self.texts("#place")[0].split("/")))
-
-    def on_every_stop(self, selector):
-        seen = [self.texts(selector)]
-        for _ in range(self.place[1] - self.place[0]):
-            self.browser.execute_script("document.getElementById('next').click()")
-            seen.append(self.texts(selector))
-        return seen
-
-    def printed(self):
-        self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
-        text = self.browser.execute_script("return document.body.innerText")
-        self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
-        return text
-
-
-@pytest.fixture
-def reader(chromium, tmp_path):
-    yield Reader(chromium, tmp_path)
-    assert chromium.get_log("browser") == []  # no error, and nothing that the policy blocked
 
 
 def textbook_page(name):
@@ -140,7 +70,10 @@ def test_a_look_up_is_followed_by_the_merges_that_it_skips(reader):
 def test_the_textbook_s_merges_are_asked_and_then_told(reader):
     reader.open(textbook_page("jurafsky-martin"))
     merges = ["er", "er_", "ne", "new", "lo", "low", "newer_", "low_"]
-    assert reader.on_every_stop(".vocabulary .active") == [*([each] for each in merges), []]
+    assert reader.on_every_stop(".vocabulary .active")[:9] == [*([each] for each in merges), []]
+    reader.retype("lower newest")  # the last chapter tries the result
+    assert reader.texts(".tokens .chip") == ["low", "er_", "new", "e", "s", "t", "_"]
+    reader.click("h1")
     reader.press(Keys.HOME)
     reader.click("#hide-answers")
     assert (reader.texts(".sentence"), reader.texts(".answer")) == (["Which pair merges next?"], [])
@@ -166,17 +99,38 @@ def test_a_handout_with_and_without_answers(reader, page, answers, given):
     assert "Back" not in whole + blank
 
 
+def test_the_printed_unigram_exercise_does_not_cut_the_words(reader):
+    reader.open(textbook_page("course-unigram"))
+    reader.click("#hide-answers")
+    reader.press(Keys.HOME)
+    assert reader.texts(".exercise .corpus .chip") == list("hugpugpunbunhugs")
+
+
+def test_a_lone_mark_is_never_set_among_latin_words(reader):
+    """There the browser would give it a second dotted circle."""
+    options = TrainingOptions(None, add=4, model="wordpiece", word_counts=True)
+    corpus = Corpus(["5 किताब, 3 किताबें, 4 दुनिया"])
+    reader.open(training_page(learn(corpus, options, ReplayOptions(records_leaders=True))))
+    reader.run("document.querySelectorAll('.chip').forEach((each) => each.remove())")
+    words = reader.run("return document.querySelector('main').textContent")
+    assert ("It ties with" in words, "◌" in words) == (True, False)
+
+
 def test_markup_in_tokens_and_names_stays_text(reader):
     text = " ".join(MARKUP)
     options = TrainingOptions(None, add=60, alphabet="characters", split="none", end_of_word=None)
     log = learn(Corpus([text]), options, ReplayOptions())
-    for page, result in (
-        (training_page(log, name=text), ".corpus .chip"),
-        (encoding_page(log.tokenizer().named(text), text), ".tokens .chip"),
+    named = log.tokenizer().named(text)
+    for page in (
+        training_page(log, name=text),
+        encoding_page(named, text),
+        live_page([named], text),
     ):
         reader.open(page)
         reader.press(Keys.END)
-        assert reader.texts(result) == MARKUP
+        if reader.texts("#text"):
+            reader.paste(text)
+        assert reader.texts(".tokens .chip") == MARKUP
         assert text in reader.texts("header")[0]
         assert not re.search(r"\b(src|href)=|url\(|@import", page)
 

@@ -41,8 +41,8 @@ class CompiledCuts:
             if isinstance(step, normalizers.ByteLevel) and not len(self.alphabet):
                 self.alphabet = _BYTE_ALPHABET
                 self._cuts = [cut._replace(dfa=_on_bytes(cut.dfa)) for cut in self._cuts]
-            elif (split := _as_split(step)) and (dfa := dfa_of(split.pattern)):
-                self._cuts.insert(0, _Cut(dfa, _behavior(split)))
+            elif (split := as_split(step)) and (dfa := dfa_of(split.pattern)):
+                self._cuts.insert(0, _Cut(dfa, behavior_of(split)))
             else:
                 break
             self.earlier_steps.pop()
@@ -60,7 +60,7 @@ class CompiledCuts:
         return spans, edges
 
 
-def _as_split(step: Step | AddedTokenMatcher) -> Split | None:
+def as_split(step: Step | AddedTokenMatcher) -> Split | None:
     match step:
         case Split():
             return step
@@ -76,7 +76,7 @@ def _on_bytes(dfa: Dfa) -> Dfa:
     return dfa._replace(classes=dfa.classes[_BYTE_ALPHABET], reads_bytes=True)
 
 
-def _behavior(split: Split) -> Behavior:
+def behavior_of(split: Split) -> Behavior:
     """Asks the plain step what it does with each kind of part, so that the rules stand once."""
     gap, match = split.invert, not split.invert  # whether each is a delimiter
     keeps = [split.behavior != "Removed" or not is_delimiter for is_delimiter in (gap, match)]

@@ -1,1 +1,1 @@
-"""Self-contained HTML: pages that step through a run, the audit's report, and coloured tokens."""
+"""Self-contained HTML: pages to step through or type into, the audit's report, and tokens."""

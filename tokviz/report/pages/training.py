@@ -1,39 +1,53 @@
 """The page that steps through a training run, in the textbooks' layout."""
 
+from dataclasses import replace
 from math import exp
 
 from tokviz.engine.common.wording import counted
 from tokviz.engine.explain.walkthrough.base import Exercise
-from tokviz.engine.tokenizer.labels import Phrase
-from tokviz.engine.training.common.frames import Frame
+from tokviz.engine.tokenizer.labels import Phrase, labels_of
+from tokviz.engine.training.common.frames import Frame, Word
 from tokviz.engine.training.common.log import TrainingLog
 from tokviz.engine.training.common.options import MODEL_TITLES
 from tokviz.engine.training.replay import frames_of
 from tokviz.engine.training.unigram.round_log import RoundLog
-from tokviz.report.pages.rendering import MOST_CHIPS, render
+from tokviz.report.pages.live import Panel, render_live
+from tokviz.report.pages.rendering import MOST_CHIPS
+from tokviz.report.pages.tokenizer_data import NotInBrowser, tokenizer_data
 
 _MOST_BLANK_LINES = 20
 _MOST_GIVEN = 60  # probabilities; nobody works through more on paper
 
 
 def training_page(log: TrainingLog, *, name: str = "") -> str:
-    """Returns the page's HTML. `name` is the vocabulary's."""
-    frames = _first_frames(log)
+    """Returns the page's HTML, which ends in a box to try the result. `name` is the result's."""
+    frames, result = first_frames(log), log.tokenizer()
+    result = result.named(name or result.meta.name)
     notes = []
     if len(frames) <= log.step_count:
         notes.append(f"This page has the first {len(frames):,} of {log.step_count:,} steps.")
     about = f"{log.outcome}, from {counted(log.distinct_words, 'different word')}"
-    return render(
+    panel = None
+    try:
+        tokenizer_data(result)
+        word = max(log.words, key=len, default="")
+        panel = Panel([result], labels_of(result).bytes_of(word).decode(errors="ignore")[:100])
+    except NotInBrowser as refusal:
+        notes.append(f"{refusal.cause} So this one has no box to type into.")
+    return render_live(
         "training.html",
+        panel.tokenizers if panel else [],
+        panel=panel,
         title=f"How {MODEL_TITLES[log.options.model]} learns a vocabulary",
         about=f"{name}: {about}" if name else about,
         notes=notes,
         frames=frames,
         exercise=_exercise(log, frames[0]) if log.step_count else None,
+        uncut=_uncut_words(log, frames[0]),
     )
 
 
-def _first_frames(log: TrainingLog) -> list[Frame]:
+def first_frames(log: TrainingLog) -> list[Frame]:
     """Returns as many frames as the page has room for."""
     frames, room = [], MOST_CHIPS
     for frame in frames_of(log):
@@ -43,6 +57,15 @@ def _first_frames(log: TrainingLog) -> list[Frame]:
         if room < 0:
             break
     return frames
+
+
+def _uncut_words(log: TrainingLog, first: Frame) -> Frame:
+    """Returns the corpus for the exercise. Unigram's cuts are part of the answer, so they go."""
+    if not isinstance(log, RoundLog):
+        return first
+    spell = labels_of(log.start).of_spelling
+    words = (Word(times, tuple(map(spell, word))) for word, times in log.words.items())
+    return replace(first, words=tuple(words))
 
 
 def _exercise(log: TrainingLog, first: Frame) -> Exercise:

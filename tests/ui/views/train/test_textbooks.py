@@ -1,5 +1,6 @@
 """The books' examples in the window. The expected tables are the books' own."""
 
+import re
 from dataclasses import replace
 
 from PySide6.QtCore import QPoint, Qt
@@ -79,7 +80,7 @@ def test_a_class_guesses_picks_and_takes_the_table_home(app):
     click_on(app, train, "n e")
     assert said(train) == (
         "Right. [n] + [e] occurs 6 + 2 = 8 times. "
-        "It ties with e + w, and comes first in the corpus."
+        "It ties with [e] + [w], and comes first in the corpus."
     )
     assert [word.marked for word in train.frame.words] == [(), (), (range(2),), (), (range(2),)]
 
@@ -94,7 +95,7 @@ def test_a_class_guesses_picks_and_takes_the_table_home(app):
     click_on(app, train, "l o", bar=True)
     app.settle()
     train.step(1)
-    assert "You picked it. Training would take ne + w, with 8." in said(train)
+    assert "You picked it. Training would take [ne] + [w], with 8." in said(train)
     app.click(train.pages.segments.buttons["training"])
     app.click(train.replay.hide_later, QPoint(8, 8))
     assert train.replay.table.count == 3
@@ -142,7 +143,7 @@ def test_an_example_goes_home_as_a_page_a_picture_and_a_workspace(app, tmp_path)
     app.qtbot.waitUntil(lambda: not train.is_training)
     app.files_are(tmp_path / "run.html")
     app.click(train.pages.save_page)
-    assert "It ties with r + _" in (tmp_path / "run.html").read_text("utf-8")
+    assert "It ties with r + _" in re.sub("<.*?>", "", (tmp_path / "run.html").read_text("utf-8"))
     app.files_are(tmp_path / "step.svg")
     offer_of(train.pages.board.board).save()
     assert "Step 1 of 8: merge #0" in (tmp_path / "step.svg").read_text("utf-8")

@@ -97,7 +97,7 @@ class MergeFrames:
             count = f" occurs {self._sum(found, merge.times)}"
             if sum(found) > sum(len(_places(row, merge)) for row in rows):
                 count += ", with overlaps"
-        pair: Phrase = [self._label(merge.left), " + ", self._label(merge.right)]
+        pair = self._named(merge.pair)
         if merge.source:
             why = f"This merge is for {merge.source}, whose parallel text is dear. There, "
             return [why, *pair, count, *self._reason(merge)]
@@ -134,7 +134,7 @@ class MergeFrames:
             best, score = next(iter(merge.scores.items()))
             return [
                 ". You picked it. Training would take ",
-                self._named(best),
+                *self._named(best),
                 f", with {score_text(score)}.",
             ]
         if not ties:
@@ -147,13 +147,15 @@ class MergeFrames:
         may_be_more = not log.is_small and len(ties) == len(merge.scores) - 1
         others: Phrase = [f"{'at least ' * may_be_more}{counted(len(ties), 'other pair')}"]
         if len(ties) <= _MOST_TIES_NAMED and not may_be_more:
-            others = listed([[self._named(pair)] for pair in ties])
+            others = listed([self._named(pair) for pair in ties])
         first = log.options.ties == "first"
         why = "comes first in the corpus" if first else "has the lowest ids"
         return [". It ties with ", *others, f", and {why}."]
 
-    def _named(self, pair: Pair) -> str:
-        return " + ".join(str(self._label(half)) for half in pair)
+    def _named(self, pair: Pair) -> Phrase:
+        """Keeps the halves as tokens. As Latin text, a lone mark gets a second dotted circle."""
+        left, right = map(self._label, pair)
+        return [left, " + ", right]
 
 
 def score_text(score: Fraction) -> str:
