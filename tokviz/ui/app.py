@@ -25,13 +25,17 @@ _SIZE = QSize(1280, 800)
 _open_windows: set[MainWindow] = set()  # a window that nobody holds would be destroyed
 
 
-def open_window(tokenizers: Sequence[Tokenizer], text: str | None, view: str) -> MainWindow:
-    if view not in VIEWS:
-        raise TokvizError(f"There is no view {quoted(view)}. Choose from {', '.join(VIEWS)}.")
+def start_qt() -> None:
     if QApplication.instance() is None:
         display.check_display()
         QApplication(["tokviz", "-style", "Fusion"])
         qInstallMessageHandler(_print_unless_noise)
+
+
+def open_window(tokenizers: Sequence[Tokenizer], text: str | None, view: str) -> MainWindow:
+    if view not in VIEWS:
+        raise TokvizError(f"There is no view {quoted(view)}. Choose from {', '.join(VIEWS)}.")
+    start_qt()
     sample = next(iter(examples().values()))
     window = MainWindow(tokenizers or [loading.load(None)], sample if text is None else text)
     _open_windows.add(window)

@@ -64,16 +64,14 @@ export function valuesOf(panel) {
   const token = tokens.slice(selected ?? 0).slice(0, 1);
   const [piece] =
     selected === null ? largest(encoding.pieces, (each) => each.ids.length) : [panel.piece];
-  /** @type {(spelling?: string) => string | null} */
-  const quoted = (spelling = "") => quotable(decoded(labels.bytesOf(spelling)));
-  const word = quoted(piece?.text);
+  const word = decoded(labels.bytesOf(piece?.text ?? "")).replace(/^[ \t\r\n]+|[ \t\r\n]+$/g, "");
   const [split] = splitCharacters(tokens);
   const unknown = tokens.filter((each) => each.kind === "unknown").slice(0, 1);
   const lossy = encoding.pieces.find((each) => each.ids.includes(unknown[0]?.id));
   /** @type {Trace} */
   const trace = { symbols: [], steps: [] };
-  if (lossy) model.tokenize(lossy.text, trace);
-  const lost = trace.steps.find((each) => each.kind === "fallback")?.text ?? lossy?.text;
+  if (lossy && lossy.id === undefined) model.tokenize(lossy.text, trace);
+  const lost = trace.steps.find((each) => each.kind === "fallback" || each.kind === "look-up");
   const lines = text.split("\n").filter(Boolean).slice(0, MOST_LINES);
   const counts = lines.map((line) => tokenizer.encode(line, data.parsesSpecials).ids.length);
   const across = tokens.filter((each) => /\p{L}[ \n.]/u.test(decoded(each.data)));
@@ -100,8 +98,8 @@ export function valuesOf(panel) {
     id: token.length ? String(token[0].id) : null,
     spaced: !!token[0]?.data.includes(32),
     reason: (isAsWritten && selected !== null && data.reasons[selected]) || null,
-    word,
-    letters: word === null ? null : [...decoded(labels.bytesOf(piece?.text ?? "")).trim()].length,
+    word: quotable(word),
+    letters: [...word].length || null,
     parts: inARow(piece?.ids.map(labels.of) ?? []),
     cut: (piece?.ids.length ?? 0) > 1,
     longest: inARow(largest(tokens, (each) => each.data.length)),
@@ -109,7 +107,7 @@ export function valuesOf(panel) {
     "lone space": /^ +$/.test(decoded(last[0]?.data ?? [])),
     special: inARow(tokens.filter((each) => each.kind === "special").slice(-1)),
     unknown: inARow(unknown),
-    lost: quoted(lost),
+    lost: quotable(decoded(labels.bytesOf(lost?.text ?? ""))),
     "split character": split ? labelOfText(split.character).parts[0][0] : null,
     "character parts": split ? inARow(tokens.slice(split.first, split.last + 1)) : null,
     across: inARow(largest(across, (each) => each.data.length)),
@@ -124,8 +122,8 @@ export function valuesOf(panel) {
     "last step": !!walk && step === steps,
     symbols: inARow(symbols),
     "symbol count": walk && symbols.length,
-    rule: model.data.bpe?.whyFirst ?? null,
-    "looked up": walk?.steps[0]?.kind === "look-up",
+    rule: walk && model.data.bpe?.whyFirst,
+    "looked up": !!walk?.skipsMerges,
   };
 }
 

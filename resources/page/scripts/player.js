@@ -31,7 +31,8 @@ let place = 0;
 /** @type {(frame: HTMLElement) => Stop[]} */
 function stopsOf(frame) {
   const told = { frame, asking: false };
-  if (!hideAnswers.checked) return frame.matches(".exercise") ? [] : [told];
+  const hides = hideAnswers.checked || frame.closest(".guessed");
+  if (!hides) return frame.matches(".exercise") ? [] : [told];
   return frame.matches(".asks") ? [{ frame, asking: true }, told] : [told];
 }
 

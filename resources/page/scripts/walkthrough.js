@@ -11,6 +11,7 @@ const MOST_RIVALS = 4;
 /** By itself this serves a model that only looks pieces up. */
 export class Walkthrough {
   afterLookUp = ".";
+  skipsMerges = false;
 
   /** @param {Tokenizer} tokenizer @param {string} piece */
   constructor(tokenizer, piece) {

@@ -117,6 +117,8 @@ TRAINED = {
     "separate": {"alphabet": "characters", "end_of_word": "separate"},
     "wordpiece": {"model": "wordpiece"},
     "unigram": {"model": "unigram"},
+    "superwords": {"superwords": 60},
+    "lossless": {"model": "unigram", "lossless": True},
     "unigram with a pattern": {"model": "unigram", "split": "o200k"},
 }
 
@@ -192,7 +194,7 @@ def test_typing_on_a_phone(reader, real):
         reader.paste(text)
         assert (reader.ids, reader.width <= 360) == (expected(text)[0], True)
     credits = " ".join(reader.texts(".credit"))
-    assert "of gpt2" in credits and "is given [CLS] the text [SEP]" in credits
+    assert "“gpt2”" in credits and "is given [CLS] the text [SEP]" in credits
     assert str(real) not in reader.path.read_text("utf-8")
 
 

@@ -5,15 +5,16 @@ from PySide6.QtWidgets import QApplication
 
 from tests.support.board import click_on_board
 from tokviz.engine.tokenizer.labels import plain
-from tokviz.ui.lessons.course import LESSONS
+from tokviz.lessons.reading import bundled_lessons, read_lesson
 from tokviz.workspace.contents import OpenedFile
 
 Key = Qt.Key
+LESSONS = {title: read_lesson(path).pages for title, path in bundled_lessons().items()}
 
 
 def caption(app):
     app.settle()
-    return plain(app.window.lesson_player.caption.phrase)
+    return app.window.lesson_player.caption.words
 
 
 def place(app):
@@ -86,11 +87,11 @@ def test_page_down_alone_gives_every_lesson_and_changes_nothing(app, tmp_path):
     }
     # The figures are the books', or counted by hand.
     assert len(seen["Training by hand", 0]) == 8 + 1
-    assert "end of each word, that is 96 tokens" in said["Training by hand"]
+    assert "that is 96 tokens. The mark _ ends each word" in said["Training by hand"]
     assert "“lower” becomes [low][er_]" in said["Training by hand"]
     assert "cuts 50 characters into 50 tokens" in said["What a token is, and why"]
     assert "lacks “unsurprisingly”" in said["What a token is, and why"]
-    assert "🦉 is spread over 4 tokens, [‹F0›][‹9F›][‹A6›][‹89›]" in said["Bytes and characters"]
+    assert "“🦉” is spread over [‹F0›][‹9F›][‹A6›][‹89›]" in said["Bytes and characters"]
     assert (
         "[##gs] has a count of 5, and was merged before [p] + [##u], with 17" in said["WordPiece"]
     )
@@ -129,7 +130,7 @@ def test_captions_follow_the_user(app):
     app.settle()
     app.key(Key.Key_PageDown)
     assert caption(app).startswith("[ne] has been joined")
-    assert "from 96 tokens to 88. Merge 1 was your pick" in caption(app)  # ne occurs 8 times
+    assert "from 96 tokens to 88. Merge #0 was your pick" in caption(app)  # ne occurs 8 times
 
     app.tab("inspect")
     assert "This page is in Train" in caption(app)

@@ -13,6 +13,7 @@ from tokviz.engine.common.garbage import collection_paused
 from tokviz.engine.files.decoding import WINDOW_BYTES, read_text
 from tokviz.engine.files.output_files import check_output, write_output
 from tokviz.engine.files.output_kinds import PNG
+from tokviz.lessons.reading import is_lesson, read_lesson
 from tokviz.ui import display
 from tokviz.ui.views.registry import VIEWS
 from tokviz.workspace.file import read_workspace
@@ -55,7 +56,11 @@ def run(arguments: Namespace) -> None:
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     display.check_libraries()
     saved = [Path(source) for source in arguments.sources if source.endswith(".tokviz")]
-    sources = [source for source in arguments.sources if not source.endswith(".tokviz")]
+    lessons = [source for source in arguments.sources if is_lesson(Path(source))]
+    sources = [s for s in arguments.sources if not s.endswith(".tokviz") and s not in lessons]
+    if len(lessons) > 1:
+        raise TokvizError("The window plays one lesson at a time. Give one.")
+    lesson = read_lesson(Path(lessons[0])) if lessons else None
     if saved and (len(arguments.sources) > 1 or arguments.text is not None or arguments.file):
         raise TokvizError("A workspace brings its own text and tokenizers. Give it by itself.")
     work = None
@@ -81,11 +86,13 @@ def run(arguments: Namespace) -> None:
         window.workspace_files.show(work, arguments.view)
     if file:
         text_files.show_text(window, window.workspace, file)
+    if not arguments.screenshot:
+        resumes = not arguments.sources and text is None
+        window.remember_between_launches(resume=resumes, view=arguments.view)
+    if lesson:
+        window.lesson_player.play(lesson)
     if arguments.screenshot:
         picture = app.screenshot(window)
         write_output(arguments.screenshot, picture, PNG, overwrite=arguments.overwrite)
     else:
-        window.remember_between_launches(
-            resume=not arguments.sources and text is None, view=arguments.view
-        )
         app.run_as_program(window)

@@ -27,6 +27,7 @@ _PROMISES = {
     "a program or its settings": (".py", ".yaml", ".yml", ".toml"),
     "a compressed file": (".gz", ".zst", ".xz", ".bz2", ".zip", ".tar"),
     "a workspace": (".tokviz",),
+    "a lesson": (".lesson",),
 }
 PROMISED_BY = {suffix: noun for noun, suffixes in _PROMISES.items() for suffix in suffixes}
 

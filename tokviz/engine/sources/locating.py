@@ -64,13 +64,16 @@ def checksum(path: Path) -> str:
         return hashlib.sha256(file.read(_HASHED_BYTES)).hexdigest()
 
 
-def locate(source: Source | None, report: Report = silent, *, download: bool = True) -> Location:
+def locate(
+    source: Source | None, report: Report = silent, *, download: bool = True, by_name: bool = False
+) -> Location:
     """Finds the source's files, and downloads them if need be.
 
     A file or folder comes before a preset of the same name, and a preset before the Hub.
+    With `by_name`, the source is never taken for a file.
     """
     source = "starter" if source is None else source
-    if exists(source):
+    if not by_name and exists(source):
         path = Path(source).expanduser().absolute()
         return Location(path, str(path))
     is_name = isinstance(source, str) and not _is_meant_as_path(source)

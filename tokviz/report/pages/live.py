@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
+from tokviz.engine.files.output_files import write_output
+from tokviz.engine.files.output_kinds import PAGE
 from tokviz.engine.tokenizer.labels import Label, Phrase, labels_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.report.pages.rendering import render
@@ -50,6 +52,18 @@ def live_page(tokenizers: Sequence[Tokenizer], text: str, *, parses_specials: bo
     )
 
 
+def write_live_page(
+    path: Path,
+    tokenizers: Sequence[Tokenizer],
+    text: str,
+    parses_specials: bool = True,
+    *,
+    overwrite: bool,
+) -> None:
+    page = live_page(tokenizers, text, parses_specials=parses_specials)
+    write_output(path, page.encode(), PAGE, overwrite=overwrite)
+
+
 def render_live(template: str, tokenizers: Sequence[Tokenizer], **values: object) -> str:
     """Fills in a template whose panels use these tokenizers."""
     held = list(dict.fromkeys(tokenizers))
@@ -80,7 +94,7 @@ def _credit(tokenizer: Tokenizer) -> Phrase:
     else:
         origin = "was made with tokviz"
     edits = " It has been changed." if meta.edited else ""
-    phrase: Phrase = [f"This page holds the vocabulary of {meta.name}, which {origin}.{edits}"]
+    phrase: Phrase = [f"This page holds the vocabulary “{meta.name}”, which {origin}.{edits}"]
     if meta.guessed_split:
         phrase.append(f" Its split pattern, {meta.guessed_split}, is a guess.")
     if meta.unread:

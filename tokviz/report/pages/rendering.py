@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from tokviz.engine.common.resources import resource
 from tokviz.engine.common.wording import counted
-from tokviz.engine.tokenizer.labels import printable
+from tokviz.engine.tokenizer.labels import Label, printable
 from tokviz.report.style.colours import PALETTES, own_slot
 
 if TYPE_CHECKING:
@@ -72,6 +72,11 @@ def render(template: str, **values: object) -> str:
     script_hash = b64encode(sha256(script.encode()).digest()).decode()
     page = _environment().get_template(template)
     return page.render(values, script=script, script_hash=script_hash)
+
+
+def chip_html(label: Label) -> str:
+    """Returns a token as the templates draw it."""
+    return str(_environment().get_template("parts.html").module.chip(label))  # type: ignore[attr-defined]
 
 
 def framed(page: str) -> str:

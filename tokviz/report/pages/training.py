@@ -21,7 +21,7 @@ _MOST_GIVEN = 60  # probabilities; nobody works through more on paper
 
 def training_page(log: TrainingLog, *, name: str = "") -> str:
     """Returns the page's HTML, which ends in a box to try the result. `name` is the result's."""
-    frames, result = first_frames(log), log.tokenizer()
+    frames, result = _first_frames(log), log.tokenizer()
     result = result.named(name or result.meta.name)
     notes = []
     if len(frames) <= log.step_count:
@@ -47,7 +47,7 @@ def training_page(log: TrainingLog, *, name: str = "") -> str:
     )
 
 
-def first_frames(log: TrainingLog) -> list[Frame]:
+def _first_frames(log: TrainingLog) -> list[Frame]:
     """Returns as many frames as the page has room for."""
     frames, room = [], MOST_CHIPS
     for frame in frames_of(log):
@@ -72,24 +72,30 @@ def _exercise(log: TrainingLog, first: Frame) -> Exercise:
     lines = min(log.step_count, _MOST_BLANK_LINES)
     if isinstance(log, RoundLog):
         return _pruning_exercise(log, lines)
-    options, merges = log.options, counted(lines, "merge")
+    merges = counted(lines, "merge")
     if not log.is_small:
         return Exercise(f"These are only some of the corpus's words. Guess {merges}.", [], lines)
-    best = "occurs most often"
+    rule, given = merging_rule(log, first)
+    return Exercise(f"Write down the first {merges}. {rule}", given, lines)
+
+
+def merging_rule(log: TrainingLog, frame: Frame) -> tuple[str, list[tuple[Phrase, str]]]:
+    """Says how a run chooses each merge, and lists the ids if its ties go by those."""
+    options, best = log.options, "occurs most often"
     if options.score == "likelihood":
         best = "has the highest score: its count, over the product of its halves' counts"
     tie = "comes first in the corpus" if options.ties == "first" else "has the lowest ids"
     task = (
         f"Each word counts as often as its number says. Merge the pair of neighbours that {best}. "
-        f"Of equals, take the one that {tie}. Write down {merges} in this way."
+        f"Of equals, take the one that {tie}."
     )
     if options.max_token_length:
         unit = "byte" if options.starts_from_bytes else "character"
         task += f" No token may be longer than {counted(options.max_token_length, unit)}."
     if options.ties == "first":
-        return Exercise(task, [], lines)
+        return task, []
     task += " These are the ids, and each new token gets a higher one:"
-    return Exercise(task, [([label], str(label.id)) for label in first.alphabet], lines)
+    return task, [([label], str(label.id)) for label in (*frame.alphabet, *frame.learned)]
 
 
 def _pruning_exercise(log: RoundLog, lines: int) -> Exercise:

@@ -1,1 +1,1 @@
-"""The lessons, and what plays them."""
+"""What plays a lesson in the window, and makes lessons from what the window shows."""

@@ -1,16 +1,23 @@
 """Sets the real views up for a page, and puts the user's own work back afterwards."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import cast
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from tokviz.engine.sources import loading
-from tokviz.engine.tokenizer.tokenizer import EncodeOptions
-from tokviz.ui.lessons.page import Page, Source
-from tokviz.ui.lessons.scene import Scene
+from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.sources.locating import NotDownloaded
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.lessons.lesson import STARTER, Named, Page, Source, Training
+from tokviz.lessons.scenes import stops_of
+from tokviz.lessons.sources import BUILT_IN, Made, make_all
+from tokviz.lessons.values import Scene
+from tokviz.ui.jobs.jobs import Job
+from tokviz.ui.lessons.view_options import set_options, train_options
 from tokviz.ui.state.open_tokenizers import OpenTokenizer
-from tokviz.ui.state.workspace import PutAside, Workspace, unedited
+from tokviz.ui.state.workspace import Notice, PutAside, Workspace, unedited
 from tokviz.ui.views.compression.view import CompressionView
 from tokviz.ui.views.inspect.view import InspectView
 from tokviz.ui.views.merges.view import MergesView
@@ -18,10 +25,6 @@ from tokviz.ui.views.shared.view import View
 from tokviz.ui.views.train.view import TrainView
 from tokviz.ui.widgets.transport import Transport
 from tokviz.workspace.contents import SavedWorkspace
-from tokviz.workspace.options import CompressionOptions, TrainViewOptions
-
-# Relative to English, a vocabulary that is bad at every language would look the fairest.
-_CHARTS = CompressionOptions(relative_to="")
 
 
 class Stage(QObject):
@@ -29,15 +32,26 @@ class Stage(QObject):
     changed = Signal()  # something that a caption may speak of
 
     def __init__(
-        self, parent: QObject, workspace: Workspace, view_named: Callable[[str], View]
+        self,
+        parent: QObject,
+        workspace: Workspace,
+        view_named: Callable[[str], View],
+        given: dict[Source, Tokenizer] | None = None,
     ) -> None:
+        """With the lesson's tokenizers `given`, those that are open make way for them."""
         super().__init__(parent)
         self._workspace, self._view_named = workspace, view_named
         self._aside: PutAside | None = None
         self._page: Page | None = None
-        self._own: list[OpenTokenizer] = []  # opened for the lesson, and closed after it
+        self.problem = ""  # why the page cannot be shown
+        self._making = workspace.jobs.slot_for_short_jobs()
+        self._made: dict[Source, Tokenizer] = given or {}
+        self._opened: dict[Source, OpenTokenizer] = {}  # the tokenizers of the page
+        self._own = list(workspace.opened) if given else []  # are closed after the lesson
+        self.own_selection: int | None = None  # the token that the page selected
         self._watched: set[View] = set()
         self._train: TrainView | None = None
+        self._replayed: Source | None = None  # what Train shows
         self._trained: OpenTokenizer | None = None  # its latest result that has been seen
         for signal in (
             workspace.document_changed,
@@ -65,7 +79,7 @@ class Stage(QObject):
         self.toggled.emit()
         self._workspace.take_back(aside)
         self._close_own()
-        self._own = []
+        self._own, self._made = [], {}
 
     def _clear_slide(self) -> None:
         """Hides the panels that a presented page is not about, so that the rest is large.
@@ -76,16 +90,15 @@ class Stage(QObject):
         is_slide = bool(self._aside) and workspace.theme.presenting
         inspect = cast(InspectView, self._view_named("inspect"))
         inspect.details.setHidden(is_slide)
-        inspect.ids.setHidden(is_slide and page is not None and page.inspect.mode == "stages")
+        inspect.ids.setHidden(is_slide and page is not None and "stages" in page.show)
         for view in self._watched:
             if isinstance(view, MergesView):
                 view.picker.setHidden(is_slide and page is not None and page.text == workspace.text)
 
     def clear(self) -> None:
-        """Forgets the page, so that the next is set up afresh, whatever the user did to this
-        one.
-        """
-        self._page = None
+        """Forgets the page, so that the next is set up afresh, whatever the user did to it."""
+        self._page, self._opened = None, {}
+        self._making.forget()
         self._stop_training()
 
     def users_work(self) -> SavedWorkspace:
@@ -103,58 +116,74 @@ class Stage(QObject):
 
     def show(self, page: Page, *, at_end: bool) -> None:
         workspace, last, self._page = self._workspace, self._page, page
-        workspace.set_encode_options(EncodeOptions(specials=page.specials))
-        workspace.options.inspect.set(page.inspect)
-        workspace.options.merges.set(page.merges)
-        workspace.options.compression.set(_CHARTS)
-        if not last or page.text != last.text or not workspace.text:
+        self.problem = ""
+        self._making.forget()
+        set_options(workspace, page)
+        if not last or page.text != last.text or page.ask or not workspace.text:
             workspace.set_text(page.text)
-        if page.view == "compression":
-            self._starter()  # to measure against
-        is_new = not last or page.source != last.source
-        if is_new:
+        if page.ask or (self._train and self._train.is_training):
+            self._opened = {}  # an exercise is on the page's own tokenizer, with no picks
             self._stop_training()
         workspace.show_view(page.view)
         self._watch(self._view_named(page.view))
         self._clear_slide()
-        if is_new and isinstance(page.source, TrainViewOptions):
-            self._train_on(page.source, lambda: self._place(page, at_end=at_end))
-            return
-        if is_new:
-            self._use(page.source)
-        self._place(page, at_end=at_end)
+        self._get_ready(page, at_end=at_end)
 
-    def _place(self, page: Page, *, at_end: bool) -> None:
+    def _get_ready(self, page: Page, *, at_end: bool, allowed: str = "") -> None:
+        """Starts whatever the page still waits for, and is called again when that is done."""
         if page is not self._page:
             return
-        at = self._workspace.text.rfind(page.select) if page.select else -1
-        self._workspace.select_characters(max(at, 0), at + 1, self)
-        if transport := self._transport:
-            transport.go(transport.slider.maximum() if at_end else 0)
+        again, first = partial(self._get_ready, page, at_end=at_end), page.sources[0]
+        if page.view == "train" and isinstance(first, Training) and first != self._replayed:
+            self._train_on(first, again)
+        elif missing := [each for each in page.sources if not self._is_at_hand(each)]:
+            self._make(page, missing, again, allowed)
+        else:
+            if tuple(self._opened) != page.sources:
+                self._open(page.sources)
+            self.place(page, at_end=at_end)
         self.changed.emit()
+
+    def place(self, page: Page, *, at_end: bool) -> None:
+        """Selects the page's token, and goes to its first or its last step."""
+        workspace = self._workspace
+        if page.view == "compare" and len(handles := [e.handle for e in self._opened.values()]) > 1:
+            only_pair = len(handles) == 2
+            workspace.options.compare.change(
+                first=handles[0], second=handles[1], only_pair=only_pair
+            )
+        at = workspace.text.rfind(page.select) if page.select else -1
+        workspace.select_characters(max(at, 0), at + 1, self)
+        self.own_selection = next(iter(workspace.selection), None)
+        if transport := self._transport:
+            transport.go(stops_of(page, self.scene())[-1 if at_end else 0])
+
+    @property
+    def made(self) -> Made:
+        """The page's first tokenizer, once it is no longer busy."""
+        log = self._train.shown_log if self._train else None
+        return Made(next(iter(self._opened.values())).tokenizer, log)
 
     @property
     def is_busy(self) -> bool:
         """True while what the page is about is still being worked out."""
-        if self._train and self._train.is_training:
+        if self._making.busy or (self._train and self._train.is_training):
             return True
         is_measured = self._workspace.view == "compression"
         return is_measured and not self.scene().figures and self._workspace.jobs.busy
 
     def step(self, by: int) -> bool:
         """Takes a step within the page, and returns False if it has none left that way."""
-        assert self._page
-        if not (transport := self._transport):
+        page, view = self._page, self._view_named(self._workspace.view)
+        if not page or self.problem or not (transport := self._transport):
             return False
-        if not self._page.stops:
-            view = self._view_named(self._page.view)
-            return view.step(by) if isinstance(view, TrainView) else transport.step(by)
-        here, end = transport.position, transport.slider.maximum()
         ahead = [
-            stop for stop in (*self._page.stops, end) if stop <= end and (stop - here) * by > 0
+            stop for stop in stops_of(page, self.scene()) if (stop - transport.position) * by > 0
         ]
-        if ahead:
-            transport.go(min(ahead) if by > 0 else max(ahead))
+        if ahead and page.goes_on and isinstance(view, TrainView):
+            view.step(by)  # which may be from a question to its answer
+        elif ahead:
+            transport.go(ahead[0 if by > 0 else -1])
         return bool(ahead)
 
     @property
@@ -165,17 +194,21 @@ class Stage(QObject):
         return view.transport if isinstance(view, MergesView) else None
 
     def scene(self) -> Scene:
-        workspace, transport = self._workspace, self._transport
+        workspace, transport, page = self._workspace, self._transport, self._page
         view = self._view_named(workspace.view)
         studies = view.main.studies if isinstance(view, CompressionView) else []
+        first, current = next(iter(self._opened.values()), None), workspace.opened.current
+        is_own = page is not None and first is current and not current.can_undo
         return Scene(
             workspace.document,
-            workspace.selection,
+            next(iter(workspace.selection), None),
             transport.position if transport else 0,
+            view.walk if isinstance(view, MergesView) else None,
             view.shown_log if isinstance(view, TrainView) else None,
             view.frame if isinstance(view, TrainView) else None,
-            view.walk if isinstance(view, MergesView) else None,
             [each.figures for each in studies if not each.total.loss],
+            is_as_written=is_own and page is not None and page.text == workspace.text,
+            takes_picks=True,
         )
 
     def _watch(self, view: View) -> None:
@@ -192,39 +225,96 @@ class Stage(QObject):
 
     # The lesson's tokenizers
 
-    def _use(self, source: Source) -> None:
-        opened = self._workspace.opened
-        if callable(source):
-            self._close_own()  # first, so that the name is free
-            self._own.append(opened.add(source()))
-        else:
-            opened.use(self._starter())
-        self._close_own(keep=opened.current)
+    def source_of(self, entry: OpenTokenizer) -> Source | None:
+        """Says what the page calls an open tokenizer, unless the user has changed that."""
+        found = (source for source, each in self._opened.items() if each is entry)
+        return None if entry.can_undo else next(found, None)
 
-    def _starter(self) -> OpenTokenizer:
-        opened = self._workspace.opened
-        for entry in opened:
-            if entry.tokenizer.meta.source == "starter" and not entry.tokenizer.meta.edited:
+    def _users_own(self, source: Source) -> OpenTokenizer | None:
+        """Finds a tokenizer that is open already, so that the lesson opens no second copy."""
+        if not isinstance(source, Named) or (source.name in BUILT_IN and source != STARTER):
+            return None
+        for entry in self._workspace.opened:
+            meta = entry.tokenizer.meta
+            is_as_read = not (meta.edited or meta.pattern) and meta.loader == "file"
+            if is_as_read and meta.source == str(source.path or source.name):
                 return entry
-        current = opened.current
-        self._own.append(opened.add(loading.load(None)))
-        opened.use(current)
-        return self._own[-1]
+        return None
 
-    def _train_on(self, options: TrainViewOptions, then: Callable[[], None]) -> None:
-        def trained() -> None:
-            assert self._train
-            self._claim_result()
-            self._close_own(keep=self._train.result)
+    def _is_at_hand(self, source: Source) -> bool:
+        if source in self._made or self._users_own(source):
+            return True
+        if isinstance(source, Named) and source.name in BUILT_IN:
+            self._made[source] = BUILT_IN[source.name]()
+        return source in self._made
+
+    def _make(
+        self, page: Page, sources: list[Source], then: Callable[..., None], allowed: str
+    ) -> None:
+        """Opens or trains tokenizers in a worker. `allowed` is one that may be downloaded."""
+
+        def keep(made: dict[Source, Made]) -> None:
+            self._made |= {source: each.tokenizer for source, each in made.items()}
             then()
 
+        def fail(error: TokvizError) -> None:
+            self.problem = str(error)
+            if isinstance(error, NotDownloaded):
+                question = f"This lesson uses {error.args[0]}. Download it?"
+                action = ("Download", partial(then, allowed=error.args[0]))
+                self._workspace.notify(Notice(question, action=action))
+            self.changed.emit()
+
+        self.problem = ""
+        if allowed:
+            self._workspace.notify(None)
+        # A download may take long, and the short jobs' process is the one that follows typing.
+        jobs = self._workspace.jobs
+        self._making = jobs.slot_for_long_jobs() if allowed else jobs.slot_for_short_jobs()
+        self._making.run(Job(make_all, (page, sources, {allowed}), keep, fail))
+
+    def _open(self, sources: tuple[Source, ...]) -> None:
+        opened, kept = self._workspace.opened, dict[Source, OpenTokenizer]()
+        for source in sources:
+            entry = self._opened.get(source) or self._users_own(source)
+            if entry and entry in opened:
+                kept[source] = entry
+        self._close_own(*kept.values())  # first, so that the names are free
+        for source in sources:
+            if source not in kept:
+                kept[source] = opened.add(self._made[source])
+                self._own.append(kept[source])
+        self._opened = {source: kept[source] for source in sources}
+        opened.use(kept[sources[0]])
+        self._close_own(*kept.values())
+
+    def _train_on(self, source: Training, then: Callable[[], None]) -> None:
+        def trained() -> None:
+            assert self._train and self._train.result
+            result = self._train.result
+            self._claim_result()
+            self._replayed, self._made[source] = source, result.tokenizer
+            self._opened = {source: result}
+            self._workspace.opened.use(result)
+            self._close_own(result)
+            then()
+
+        def fail(error: TokvizError | None) -> None:
+            if error and self._page:
+                self.problem = str(self._page.mistake(str(error), "train"))
+
+        self._stop_training()
+        self._opened = {}
+        self._close_own()
         self._train = cast(TrainView, self._view_named("train"))
-        self._watch(self._train)
-        self._train.form.corpus.show_value(options.corpus)  # in place of any files
-        self._workspace.options.train.set(options)
-        self._train.train_for_lesson(trained)
+        self._train.form.corpus.show_value("own")  # in place of any files
+        options = self._workspace.options.train
+        options.set(replace(train_options(source), guessing=options.value.guessing))
+        self._train.run.ended.connect(fail, Qt.ConnectionType.SingleShotConnection)
+        self._train.train_for_lesson(source.options, source.name, trained)
 
     def _stop_training(self) -> None:
+        self._replayed = None
         if self._train:
             self._claim_result()
             self._train.abandon()
@@ -245,10 +335,10 @@ class Stage(QObject):
             if not train.form.corpus.paths and train.result not in self._own:
                 self._own.append(train.result)
 
-    def _close_own(self, keep: OpenTokenizer | None = None) -> None:
-        """Closes the lesson's tokenizers, but for `keep` and any that the user has edited."""
+    def _close_own(self, *kept: OpenTokenizer) -> None:
+        """Closes the lesson's tokenizers, but for these and any that the user has edited."""
         opened = self._workspace.opened
         for entry in list(self._own):
-            if entry is not keep and entry in opened and not entry.can_undo and len(opened) > 1:
+            if entry not in kept and entry in opened and not entry.can_undo and len(opened) > 1:
                 opened.close(entry)
         self._own = [entry for entry in self._own if entry in opened]

@@ -23,6 +23,7 @@ from tokviz.ui.window.banner import Banner
 from tokviz.ui.window.files.autosave import Autosave
 from tokviz.ui.window.files.file_jobs import FileJobs
 from tokviz.ui.window.files.file_routing import FileRouting
+from tokviz.ui.window.files.lesson_files import LessonFiles
 from tokviz.ui.window.files.tokenizer_opening import TokenizerOpening
 from tokviz.ui.window.files.tokenizer_saving import TokenizerSaving
 from tokviz.ui.window.files.workspace_files import WorkspaceFiles
@@ -66,12 +67,12 @@ class MainWindow(QMainWindow):
         self.welcome = Welcome(workspace, self.top_bar.pick, self.lesson_player)
         self.autosave = Autosave(workspace, self.file_jobs, self.lesson_player.users_work)
         self._routing = FileRouting(
-            self, workspace, self._stack, self.opening, self.workspace_files
+            self, workspace, self._stack, self.opening, self.workspace_files, self.lesson_player
         )
         self._saved_layout: SavedLayout | None = None
 
         self._place_parts()
-        bars = (self.menuBar(), self.top_bar, self.status)
+        bars = (self.menuBar(), self.top_bar)
         self.presenting = Presenting(self, workspace.theme, bars, self._step)
         self._add_menus()
         self._connect_parts()
@@ -87,8 +88,9 @@ class MainWindow(QMainWindow):
     def _place_parts(self) -> None:
         content = QWidget()
         parts = (self.top_bar, self.banner, self.welcome, self._stack, self.lesson_player)
-        layout = column(*parts, spacing=0)
-        layout.addWidget(PresentingFooter(self.workspace))
+        layout = self._parts = column(*parts, spacing=0)
+        self._footer = PresentingFooter(self.workspace)
+        layout.addWidget(self._footer)
         layout.setStretchFactor(self._stack, 1)
         content.setLayout(layout)
         self.focus_ring = FocusRing(content, self.workspace.theme)
@@ -102,13 +104,17 @@ class MainWindow(QMainWindow):
         menus.add_edit_menu(self, workspace)
         menus.add_tokens_menu(self, workspace, self.inspect)
         menus.add_view_menu(self, workspace, self.presenting)
-        menus.add_learn_menu(self, self.lesson_player)
+        menus.add_learn_menu(
+            self, self.lesson_player, LessonFiles(self, workspace, self.lesson_player)
+        )
         menus.add_help_menu(self, workspace)
 
     def _connect_parts(self) -> None:
         workspace = self.workspace
         self.top_bar.tabs.currentChanged.connect(lambda number: workspace.show_view(VIEWS[number]))
         self.lesson_player.toggled.connect(self._stack.swap_lesson_views)
+        for signal in (self.lesson_player.asking_changed, workspace.theme.changed):
+            signal.connect(self._hide_answers)
         workspace.diagnosis.examined.connect(self.top_bar.show_findings)
         self.opening.python_chosen.connect(self.status.check_again)
         workspace.view_changed.connect(self._follow_view)
@@ -137,6 +143,14 @@ class MainWindow(QMainWindow):
         self._stack.setCurrentWidget(self._stack.view_named(name))
         if not self.top_bar.tabs.hasFocus():
             self.views[name].setFocus()
+
+    def _hide_answers(self) -> None:
+        """Gives an open exercise the room of the views and of the counts, which would answer it."""
+        is_asking, is_presenting = self.lesson_player.is_asking, self.workspace.theme.presenting
+        self._stack.setHidden(is_asking)
+        self.status.setHidden(is_asking or is_presenting)
+        self._footer.subject.setHidden(is_asking)
+        self._parts.setStretchFactor(self.lesson_player, int(is_asking))
 
     def _step(self, by: int) -> None:
         if self.lesson_player.isVisible():

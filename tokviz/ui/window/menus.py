@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMainWindow, QMenu
 
-from tokviz.ui.lessons.course import LESSONS
+from tokviz.lessons.reading import bundled_lessons
 from tokviz.ui.lessons.player import LessonPlayer
 from tokviz.ui.state import settings
 from tokviz.ui.state.theme import SCHEMES
@@ -15,9 +15,11 @@ from tokviz.ui.views.inspect.tokens_card import MODES
 from tokviz.ui.views.inspect.view import InspectView
 from tokviz.ui.views.registry import VIEWS
 from tokviz.ui.views.shared import text_files
+from tokviz.ui.views.shared.web_page import save_page
 from tokviz.ui.widgets.controls import add_action
 from tokviz.ui.window.edit_menu import EditMenu
 from tokviz.ui.window.files.autosave import Autosave
+from tokviz.ui.window.files.lesson_files import LessonFiles
 from tokviz.ui.window.files.session_list import list_sessions
 from tokviz.ui.window.files.tokenizer_opening import TokenizerOpening
 from tokviz.ui.window.files.tokenizer_saving import TokenizerSaving
@@ -58,6 +60,12 @@ def add_file_menu(
     add_action(menu, "Save tokenizer…", lambda: saving.choose_save(workspace.tokenizer), "Ctrl+S")
     formats = menu.addMenu("Export tokenizer as")
     formats.aboutToShow.connect(partial(saving.list_exports, formats))
+
+    def save_all_as_page() -> None:
+        others = [each for each in workspace.tokenizers if each is not workspace.tokenizer]
+        save_page(window, workspace, [workspace.tokenizer, *others])
+
+    add_action(menu, "Save page…", save_all_as_page)
     add_action(menu, "Close tokenizer", top_bar.close_current, "Ctrl+W")
     menu.addSeparator()
     add_action(menu, "Open workspace…", workspace_files.choose_open)
@@ -124,13 +132,16 @@ def add_view_menu(window: QMainWindow, workspace: Workspace, presenting: Present
     )
 
 
-def add_learn_menu(window: QMainWindow, player: LessonPlayer) -> None:
+def add_learn_menu(window: QMainWindow, player: LessonPlayer, files: LessonFiles) -> None:
     menu = window.menuBar().addMenu("&Learn")
-    for number, title in enumerate(LESSONS, 1):
+    for number, title in enumerate(bundled_lessons(), 1):
         add_action(menu, f"{number}. {title}", partial(player.begin, title))
     menu.addSeparator()
-    end = add_action(menu, "End lesson", player.end)
-    menu.aboutToShow.connect(lambda: end.setEnabled(bool(player.title)))
+    add_action(menu, "Open lesson…", files.choose_open)
+    add_action(menu, "Add this view as a page", files.add_view)
+    save = add_action(menu, "Save lesson as a web page…", files.choose_save_page)
+    for action in (save, add_action(menu, "End lesson", player.end)):
+        menu.aboutToShow.connect(lambda each=action: each.setEnabled(bool(player.lesson)))
 
 
 def add_help_menu(window: QMainWindow, workspace: Workspace) -> None:

@@ -10,7 +10,6 @@ from tokviz.engine.explain.walkthrough.base import Frame
 from tokviz.engine.explain.walkthrough.bpe import judge_guess
 from tokviz.engine.explain.walkthrough.whole_text import TextWalkthrough
 from tokviz.engine.tokenizer.labels import Phrase
-from tokviz.report.pages.encoding import encoding_page
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import PieceCells
@@ -21,7 +20,7 @@ from tokviz.ui.views.merges.symbols import SymbolsView
 from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.text_box import TextBox
 from tokviz.ui.views.shared.view import View, WhenVisible, hide_while_presenting, link
-from tokviz.ui.widgets import saving
+from tokviz.ui.views.shared.web_page import save_page
 from tokviz.ui.widgets.controls import Segment, Segments, button, check_box
 from tokviz.ui.widgets.layout import Card, row, splitter
 from tokviz.ui.widgets.transport import Transport
@@ -31,7 +30,7 @@ _LONGEST_TEXT = 400  # characters; more symbols than that cannot be followed
 _LONGEST_PIECE = 600
 _PRESENTED_SIZES = (1200, 3600, 5200)  # in proportion: the pieces, the step, the picture
 _NOT_FROM_MODEL = "This token is not made by the model. Pick another piece."
-_PAGE_HINT = "One HTML file that steps through this text in any browser, and prints as a handout."
+_PAGE_HINT = "One HTML file with this tokenizer, which steps through any text in any browser."
 _ANYWAY_HINT = "This tokenizer finds some pieces whole, and skips their merges. The ids stay."
 _SCOPES: dict[Scope, Segment] = {
     "piece": Segment(
@@ -125,13 +124,7 @@ class MergesView(View):
             self.transport.setFocus()
 
     def _save_page(self) -> None:
-        workspace = self.workspace
-
-        def page(_kind: str) -> bytes:
-            options = workspace.encoder.options
-            return encoding_page(workspace.tokenizer, workspace.text, options).encode()
-
-        saving.save_as(self, workspace, "encoding", "html", page)
+        save_page(self, self.workspace, [self.workspace.tokenizer])
 
     @property
     def _whole_text(self) -> bool:

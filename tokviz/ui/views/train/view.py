@@ -180,9 +180,11 @@ class TrainView(View):
         if self.run.slot.busy:
             self.run.stop()
 
-    def train_for_lesson(self, then: Callable[[], None]) -> None:
+    def train_for_lesson(
+        self, options: TrainingOptions, name: str, then: Callable[[], None]
+    ) -> None:
         self._then = then
-        self.train()
+        self._begin([options], example=name)
 
     def abandon(self) -> None:
         """Cancels the run and clears the view, as at the end of a lesson."""

@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QWidget
 from tokviz.engine.audit.forms import holds_training_rows
 from tokviz.engine.corpus.preview import is_data
 from tokviz.engine.sources.loading import looks_like_text
+from tokviz.lessons.reading import is_lesson
+from tokviz.ui.lessons.player import LessonPlayer
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared import text_files
 from tokviz.ui.window.files.tokenizer_opening import TokenizerOpening
@@ -30,9 +32,11 @@ class FileRouting:
         stack: ViewStack,
         opening: TokenizerOpening,
         workspace_files: WorkspaceFiles,
+        player: LessonPlayer,
     ) -> None:
         self._window, self._workspace, self._stack = window, workspace, stack
         self._opening, self._workspace_files = opening, workspace_files
+        self._player = player
 
     def open(self, sources: Sequence[str | Path]) -> None:
         """Opens each source by its kind. Data files that come together are one corpus."""
@@ -40,6 +44,8 @@ class FileRouting:
         for source in sources:
             if (path := Path(source)).name.endswith(SUFFIX):
                 self._workspace_files.open(path)
+            elif is_lesson(path):
+                self._player.open(path)
             elif is_data(path) or (has_own_corpus and looks_like_text(path)):
                 data.append(path)
             elif looks_like_text(path):

@@ -19,7 +19,7 @@ from tokviz.engine.training.common.options import ReplayOptions, TrainingOptions
 from tokviz.engine.training.replay import frames_of
 from tokviz.engine.training.run import learn
 from tokviz.engine.training.textbooks import TEXTBOOKS
-from tokviz.ui.lessons.course import LESSONS
+from tokviz.lessons.reading import bundled_lessons
 
 PAGE = (REPOSITORY / "docs/teaching.md").read_text("utf-8")
 STARTER = REPOSITORY / "resources/starter/tokenizer.json"
@@ -188,7 +188,7 @@ def test_answer(working):
 
 
 def test_the_plan_and_the_examples_are_the_real_ones():
-    assert re.findall(r"\| \d+\. (.+?) \|", PAGE) == list(LESSONS)
+    assert re.findall(r"\| \d+\. (.+?) \|", PAGE) == list(bundled_lessons())
     assert all(f"| {book.title} |" in PAGE for book in TEXTBOOKS.values())
     for book in ((JURAFSKY, "_", 8), (SENNRICH, ["</w>"], 10), (COURSE, "", 3)):
         assert f"| {written(map(''.join, by_hand(*book)[0]))} |" in PAGE
