@@ -120,7 +120,8 @@ def test_an_added_training_keeps_its_rules(tmp_path, name):
 
 def test_a_tokenizer_from_elsewhere_is_copied_beside_the_lesson(tmp_path, made):
     tokenizer, path = loading.load(made / "wordpiece.json"), tmp_path / "new.lesson"
-    add_page(path, Page(text="thinks"), [tokenizer])
+    for text in ("thinks", "again"):
+        add_page(path, Page(text=text), [tokenizer])
     (copy,) = make_tokenizers(read_lesson(path), ()).values()
     assert copy.tokenizer.meta.path.parent == tmp_path
     assert copy.tokenizer.model.vocab.ids == tokenizer.model.vocab.ids

@@ -9,8 +9,9 @@ import yaml
 
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.inputs import unrecorded
-from tokviz.engine.files.output_files import write_output
+from tokviz.engine.files.output_files import holds, write_output
 from tokviz.engine.files.output_kinds import OutputKind
+from tokviz.engine.formats.write import tokenizer_json_writer
 from tokviz.engine.saving.saving import save_tokenizer
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.training.common.options import TrainingOptions
@@ -56,7 +57,9 @@ def add_page(path: Path, page: Page, tokenizers: list[Source | Tokenizer]) -> in
         text = opening + added.replace("\n", "\r\n" if "\r\n" in old else "\n")
         read_back = parse_lesson(text, path).pages[-1]
         if replace(read_back, caption=page.caption) != page:
-            raise TokvizError("A lesson cannot hold these options of training. Leave some out.")
+            raise TokvizError(
+                "One page cannot hold these trainings. Close a tokenizer, or use fewer options."
+            )
         write_output(path, text.encode(), _LESSON)
     return number
 
@@ -75,9 +78,12 @@ def _source_of(tokenizer: Tokenizer, folder: Path) -> Named:
             return Named(name, folder / name)
     stem = re.sub(r"[^\w-]+", "-", meta.name)
     names = (f"{stem}.json" if n == 1 else f"{stem}-{n}.json" for n in count(1))
-    name = next(name for name in names if name != "tokenizer.json" and not (folder / name).exists())
-    save_tokenizer(tokenizer, folder / name, "tokenizer.json")
-    return Named(name, folder / name)
+    content = tokenizer_json_writer.write(tokenizer)
+    paths = (folder / name for name in names if name != "tokenizer.json")
+    path = next(each for each in paths if not each.exists() or holds(each, content))
+    if not path.exists():
+        save_tokenizer(tokenizer, path, "tokenizer.json")
+    return Named(path.name, path)
 
 
 def _entries(page: Page) -> dict[str, object]:

@@ -116,7 +116,8 @@ def test_merges_offers_its_page_pictures_and_tables(app, tmp_path):
     merges = app.tab("merges")
     app.files_are(tmp_path / "page")
     app.click(merges.save_page)
-    assert f"Step 1 of {len(merges.walk)}" in (tmp_path / "page.html").read_text("utf-8")
+    app.settle()
+    assert "holds the vocabulary “starter”" in (tmp_path / "page.html").read_text("utf-8")
     names = {offer.name for offer in offers_on_screen(merges)}
     assert names == {"Pieces", "Symbols", "Merge tree", "Steps"}
 

@@ -15,7 +15,7 @@ from tokviz.lessons.scenes import stops_of
 from tokviz.lessons.sources import BUILT_IN, Made, make_all
 from tokviz.lessons.values import Scene
 from tokviz.ui.jobs.jobs import Job
-from tokviz.ui.lessons.view_options import set_options, train_options
+from tokviz.ui.lessons.view_options import set_options, train_options, training_on_show
 from tokviz.ui.state.open_tokenizers import OpenTokenizer
 from tokviz.ui.state.workspace import Notice, PutAside, Workspace, unedited
 from tokviz.ui.views.compression.view import CompressionView
@@ -226,9 +226,13 @@ class Stage(QObject):
     # The lesson's tokenizers
 
     def source_of(self, entry: OpenTokenizer) -> Source | None:
-        """Says what the page calls an open tokenizer, unless the user has changed that."""
-        found = (source for source, each in self._opened.items() if each is entry)
-        return None if entry.can_undo else next(found, None)
+        """Says how a lesson makes an open tokenizer, if the page or Train's replay knows that."""
+        found = [source for source, each in self._opened.items() if each is entry]
+        train = self._workspace.options.train.value
+        is_plain = train.replay.text and not (train.replay.picks or train.replay.held_out)
+        if is_plain and cast(TrainView, self._view_named("train")).result is entry:
+            found.append(training_on_show(train, entry.name))
+        return found[0] if found and not entry.can_undo else None
 
     def _users_own(self, source: Source) -> OpenTokenizer | None:
         """Finds a tokenizer that is open already, so that the lesson opens no second copy."""

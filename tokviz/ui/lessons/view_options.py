@@ -13,7 +13,6 @@ from tokviz.workspace.options import (
     CompressionOptions,
     InspectMode,
     InspectOptions,
-    KeptReplay,
     MergesOptions,
     SpecialsOptions,
     TrainViewOptions,
@@ -76,10 +75,11 @@ def page_on_show(workspace: Workspace, step: int) -> Page:
     )
 
 
-def training_on_show(replay: KeptReplay, name: str, *, underscore: bool) -> Training:
+def training_on_show(options: TrainViewOptions, name: str = Training.name) -> Training:
+    replay = options.replay
     if not replay.text or replay.picks or replay.held_out:
         raise TokvizError(
             "A lesson trains on a small corpus, with no picks and nothing held out. Train on one "
             "here, or write the page by hand."
         )
-    return Training(replay.text, replay.training, name, underscore)
+    return Training(replay.text, replay.training, name, options.underscore)

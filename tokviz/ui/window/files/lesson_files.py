@@ -62,9 +62,9 @@ class LessonFiles:
 
     def _tokenizers_on_show(self) -> list[Source | Tokenizer]:
         workspace, stage = self._workspace, self._player.stage
-        entries, train = [workspace.opened.current], workspace.options.train.value
+        entries = [workspace.opened.current]
         if workspace.view == "train":
-            return [training_on_show(train.replay, "trained", underscore=train.underscore)]
+            return [training_on_show(workspace.options.train.value)]
         if workspace.view in ("compare", "compression"):
             entries += [each for each in workspace.opened if each not in entries]
         return [stage.source_of(each) or each.tokenizer for each in entries]
