@@ -4,11 +4,15 @@ from functools import lru_cache
 
 from tokviz.engine.document.document import Document
 from tokviz.engine.explain.causes import Cause, Reason
+from tokviz.engine.explain.split_marks import split_marks
 from tokviz.engine.explain.walkthrough import walk_through
 from tokviz.engine.models.base import Token
+from tokviz.engine.patterns.alternatives import alternatives_of
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.pipeline.columns import ADDED, CONTINUES, INSERTED
+from tokviz.engine.pipeline.pieces import Pieces
 from tokviz.engine.pipeline.pre_tokenizers import MarkedWords
+from tokviz.engine.pipeline.steps import Stage
 from tokviz.engine.tokenizer.labels import Label, Phrase, labels_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
@@ -81,19 +85,40 @@ def _fallback_cause(tokenizer: Tokenizer, token_id: int) -> Cause | None:
 def _between_pieces(document: Document, index: int) -> Reason:
     tokenizer, position = document.tokenizer, document[index].start
     first = max(position - _CONTEXT, 0)
-    text, name = document.text[first : position + _CONTEXT], ""
+    text, name, detail = document.text[first : position + _CONTEXT], "", Phrase()
+    before = Pieces.of(text, track=True)
     for stage, pieces in tokenizer.stages(text, document.encoder.options.specials, locate=True):
-        if position - first in pieces.spans()[1:, 0]:
+        if position - first in (starts := pieces.spans()[1:, 0].tolist()):
             if isinstance(stage, MarkedWords):
                 words = "No token of this vocabulary runs on into the next word"
                 return Reason("no merge", [f"{words}, so no merge joins the two."])
             name = f" ({type(stage).__name__})"
+            if isinstance(stage, Stage):
+                detail = _alternative_words(stage, before, starts.index(position - first) + 1)
             break
-    sentence: Phrase = [f"The pre-tokenizer{name} cut here, and no token reaches across a cut."]
+        before = pieces
+    sentence: Phrase = [
+        f"The pre-tokenizer{name} cut here, and no token reaches across a cut.",
+        *detail,
+    ]
     joined = tokenizer.spell(document[index - 1].id) + tokenizer.spell(document[index].id)
     if (unused := tokenizer.model.vocab.ids.get(joined)) is not None:
         sentence += [" That keeps out ", labels_of(tokenizer)[unused], "."]
     return Reason("pre-tokenizer", sentence)
+
+
+def _alternative_words(stage: Stage, before: Pieces, piece: int) -> Phrase:
+    """Names the alternative of the stage's pattern that took this piece, or the one before it."""
+    if (marks := split_marks(stage, before)) is None:
+        return []
+    for subject, taken in (
+        ("this piece", marks.taken[piece]),
+        ("the piece before", marks.taken[piece - 1]),
+    ):
+        if taken is not None:
+            words = alternatives_of(marks.split.pattern)[taken].words
+            return [f" Alternative {taken + 1} of its pattern took {subject}: {words}."]
+    return []
 
 
 def _inside_piece(tokenizer: Tokenizer, piece: str, place: int) -> Reason:

@@ -1,7 +1,7 @@
 """Patterns that match as their own library would, under a time-out."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -72,6 +72,20 @@ class Pattern:
                     found.append((start, end))
                 at = end + (start == end)
             return found if text else []
+
+    def matching_at(self, text: str, positions: Iterable[int]) -> list[int]:
+        """Keeps the positions at which a match begins."""
+        compiled, text = self._prepared(text)
+        with self._time_limit(text) as timeout:
+            return [at for at in positions if compiled.match(text, at, timeout=timeout)]
+
+    def runs_within(self, text: str, seconds: float) -> bool:
+        compiled, text = self._prepared(text)
+        try:
+            compiled.findall(text, timeout=seconds)
+        except TimeoutError:
+            return False
+        return True
 
     def tiles(self, text: str) -> list[str] | None:
         """Gives the matches, if they cover the text.

@@ -5,7 +5,7 @@
 """
 
 import re
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tokviz.engine.common.errors import Damaged, Unsupported
 from tokviz.engine.patterns.classes import posix_class, property_class
@@ -30,6 +30,26 @@ def translate(source: str, syntax: Syntax, target: Target) -> str:
         return _Translator(source, syntax, target).whole()
     except RecursionError:
         raise Unsupported("a pattern nested this deeply") from None
+
+
+class Part(NamedTuple):
+    atom: str  # a character, a class or a group
+    repeat: str  # the quantifier after it, if any
+
+
+def parts_of(source: str, syntax: Syntax) -> list[list[Part]]:
+    """Cuts a valid pattern into its alternatives, and each of those into its parts."""
+    reader, alternatives = _Translator(source, syntax, "native"), [list[Part]()]
+    while reader.peek():
+        start = reader.at
+        if reader.skip("|"):
+            alternatives.append([])
+            continue
+        reader.atom(opening=start == 0)
+        end = reader.at
+        reader.quantified("")
+        alternatives[-1].append(Part(source[start:end], source[end : reader.at]))
+    return alternatives
 
 
 class _Translator:

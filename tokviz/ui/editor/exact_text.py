@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from math import ceil
 
 from PySide6.QtCore import QMimeData, Signal
-from PySide6.QtGui import QTextCharFormat, QTextCursor, QTextDocument, QTextFormat
+from PySide6.QtGui import QResizeEvent, QTextCharFormat, QTextCursor, QTextDocument, QTextFormat
 from PySide6.QtWidgets import QPlainTextEdit
 
 from tokviz.engine.common.unicode import replace_surrogates
@@ -17,6 +18,7 @@ _REAL, _PLACEHOLDERS = "\r\0\u2028\u2029\ufeff\ufffe\ufdd0\ufdd1", "␍␀⏎⁋
 _SHOW = str.maketrans(_REAL, _PLACEHOLDERS)
 _RESTORE = str.maketrans(_PLACEHOLDERS + "\u2029", _REAL + "\n")
 PLACEHOLDER_RUN = re.compile(f"([{_PLACEHOLDERS}]+)")
+_MOST_LINES = 3
 _LITERAL = QTextFormat.Property.UserProperty  # set on a placeholder that is itself in the text
 
 
@@ -86,3 +88,31 @@ class ExactField(QPlainTextEdit):
 
     def _restyle(self) -> None:
         self.setFont(self._theme.look.mono(13))
+
+
+class FittedField(ExactField):
+    """A field as high as its text, up to a few lines."""
+
+    def __init__(self, theme: Theme, name: str) -> None:
+        super().__init__(theme, name)
+        self.document().setDocumentMargin(1)  # or the next line would show in the margin
+        self.document().documentLayout().documentSizeChanged.connect(self._fit_lines)
+
+    def _fit_lines(self) -> None:
+        """Makes the box as high as its first lines, which a fallback font can make taller."""
+        heights: list[float] = []
+        block, layout = self.document().firstBlock(), self.document().documentLayout()
+        while block.isValid() and len(heights) < _MOST_LINES:
+            layout.blockBoundingRect(block)  # which lays it out
+            heights += [
+                block.layout().lineAt(n).height() for n in range(block.layout().lineCount())
+            ]
+            block = block.next()
+        height = max(sum(heights[:_MOST_LINES]), self.fontMetrics().lineSpacing())
+        margins = self.contentsMargins()
+        around = margins.top() + margins.bottom() + 2 * self.document().documentMargin()
+        self.setFixedHeight(ceil(height + around) + 1)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_lines()

@@ -105,11 +105,17 @@ class OpenTokenizers(QObject):
         return entry
 
     def edit(
-        self, changed: Tokenizer, step: str = "", of: Tokenizer | None = None
+        self,
+        changed: Tokenizer,
+        step: str = "",
+        of: Tokenizer | None = None,
+        *,
+        amends: bool = False,
     ) -> OpenTokenizer:
         """Adds to the history of the current one, or of the one that `changed` was made `of`.
 
         One that stands for a file stays as it is, and its first edit opens a copy beside it.
+        An edit that `amends` takes the place of the last one, if that was the same `step`.
         """
         entry = (self.holding(of) if of else None) or self.current
         before, name = entry.tokenizer, entry.name
@@ -117,6 +123,8 @@ class OpenTokenizers(QObject):
             start = before.with_metadata(name=changed.meta.name, edited=True)
             entry, ancestor = self._append(start, unsaved=False), self.ancestor_of(before)
             entry.ancestor, entry.origin, name = ancestor, before.meta.name, entry.name
+        elif amends and entry.can_undo and entry.steps.get(before) == step:
+            del entry.steps[entry.history.pop()]
         entry.history.append(changed.with_metadata(name=name, edited=True))
         entry.steps[entry.tokenizer] = step or next(iter(changes(before, changed)), "Edit")
         for each in entry.undone:

@@ -67,6 +67,8 @@ QPushButton:checked, QPushButton[role="primary"] {{
     background: {accent}; color: {on_accent}; border-color: {accent}; }}
 QPushButton:checked:focus, QPushButton[role="primary"]:focus {{ border-color: {text}; }}
 QPushButton:disabled {{ background: {paper}; color: {disabled}; border-color: {border}; }}
+QPushButton[role="stage"] {{ color: {text}; text-align: left; padding: 3px 9px; }}
+QPushButton[role="stage"]:checked {{ background: {tint}; color: {text}; }}
 QPushButton[role="picker"] {{ color: {text}; font-weight: 600; }}
 QPushButton[role="link"], QPushButton[role="quiet"] {{
     background: transparent; border-color: transparent; padding: 1px 2px; text-align: left; }}

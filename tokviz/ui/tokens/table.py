@@ -155,7 +155,8 @@ class Table(QTableView):
         widths |= {place: ceil(width * look.zoom) for place, width in self._widened.items()}
 
         def excess() -> int:
-            return sum(width or narrowest for width in widths.values()) - room
+            wanted = (width or self.columns[at].least * look.zoom for at, width in widths.items())
+            return round(sum(wanted)) - room
 
         for place, column in enumerate(self.columns):
             header.setSectionHidden(place, is_left_out := column.minor and excess() > 0)

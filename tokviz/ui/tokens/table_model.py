@@ -22,6 +22,7 @@ class Column:
     hint: str = ""
     swatch: Callable[[int], str] | None = None  # a colour to put before the value
     hollow: Callable[[int], bool] | None = None  # whether the swatch is only an outline
+    least: int = 80  # of a column that takes the room that is left, while others can give way
     minor: bool = False  # it is left out if the columns do not fit
 
 

@@ -92,6 +92,8 @@ class TokensCard(Card):
             text = (
                 f"selected: {counted(len(selection), 'token')}, {counted(end - start, 'character')}"
             )
+        if self.stages.isVisible():
+            text = self.stages.count_before_edit() or text
         self.note.setText(text)
 
     def save_view(self) -> None:

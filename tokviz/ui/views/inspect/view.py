@@ -16,9 +16,20 @@ class InspectView(View):
         super().__init__(workspace)
         self.text, self.tokens = TextCard(workspace), TokensCard(workspace)
         self.ids, self.details = IdsCard(workspace), Details(workspace)
-        shares: dict[QWidget, int] = {self.text: 29, self.tokens: 52, self.ids: 19}
+        shares: dict[QWidget, int] = {self.text: 24, self.tokens: 57, self.ids: 19}
         self.fill_with(splitter({splitter(shares): 71, self.details: 29}, across=True))
         self.focus_on(self.text.editor, while_presenting=self.tokens.pages)
+        self._shows_stages = False
+        workspace.options.inspect.changed.connect(self._follow_mode)
+
+    def _follow_mode(self) -> None:
+        """Gives the stages the room of the ids and of the selected token."""
+        if (
+            shows_stages := self.workspace.options.inspect.value.mode == "stages"
+        ) != self._shows_stages:
+            self._shows_stages = shows_stages
+            self.ids.setHidden(shows_stages)
+            self.details.setHidden(shows_stages)
 
     def step(self, by: int) -> bool:
         if self.tokens.stages.isVisible():

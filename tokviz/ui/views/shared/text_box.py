@@ -1,19 +1,17 @@
 """A small editor of the workspace's text, for views other than Inspect."""
 
-from math import ceil
 from os.path import commonprefix
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence
 
-from tokviz.ui.editor.exact_text import ExactField
+from tokviz.ui.editor.exact_text import FittedField
 from tokviz.ui.state.text_history import TextChange
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.view import WhenVisible, hide_while_presenting
 from tokviz.ui.widgets.utf16 import Utf16
 
 _LONGEST = 20_000  # characters; all of them are read back after each key
-_MOST_LINES = 3
 _TOO_LONG = "The text is too long for this box. Edit it in Inspect."
 
 
@@ -28,19 +26,17 @@ def _change_between(old: str, new: str, caret: int) -> TextChange:
     return TextChange(start, old[start:], new[start:])
 
 
-class TextBox(ExactField):
+class TextBox(FittedField):
     left = Signal()  # by Escape, so that the keys can step again
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace.theme, "Text")
         self._workspace = workspace
         self.setUndoRedoEnabled(False)  # the workspace has the history
-        self.document().setDocumentMargin(1)  # or the next line would show in the margin
         self.setAcceptDrops(False)  # the window opens a dropped file
         self.edited.connect(self._share_edit)
         selecting = workspace.jobs.later(0, self._select_at_caret)  # once the edit is shared
         self.cursorPositionChanged.connect(selecting.start)
-        self.document().documentLayout().documentSizeChanged.connect(self._fit_lines)
         workspace.text_edited.connect(self._move_caret)
         WhenVisible(self, self._follow_text, workspace.document_changed)
         hide_while_presenting(workspace.theme, self)
@@ -73,25 +69,6 @@ class TextBox(ExactField):
             cursor, end = self.textCursor(), change.start + len(change.inserted)
             cursor.setPosition(Utf16(self._workspace.text).units(end))
             self.setTextCursor(cursor)
-
-    def _fit_lines(self) -> None:
-        """Makes the box as high as its first lines, which a fallback font can make taller."""
-        heights: list[float] = []
-        block, layout = self.document().firstBlock(), self.document().documentLayout()
-        while block.isValid() and len(heights) < _MOST_LINES:
-            layout.blockBoundingRect(block)  # which lays it out
-            heights += [
-                block.layout().lineAt(n).height() for n in range(block.layout().lineCount())
-            ]
-            block = block.next()
-        height = max(sum(heights[:_MOST_LINES]), self.fontMetrics().lineSpacing())
-        margins = self.contentsMargins()
-        around = margins.top() + margins.bottom() + 2 * self.document().documentMargin()
-        self.setFixedHeight(ceil(height + around) + 1)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._fit_lines()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Undo):
