@@ -17,6 +17,10 @@ _PURPOSES = {
     "model": "Turns each piece into tokens of the vocabulary.",
     "post-processor": "Puts special tokens around the text.",
     "ByteLevel": "Writes each byte as one printable letter, such as Ġ for a space.",
+    "BertNormalizer": "Cleans the text, and may set Chinese characters apart or lower the case.",
+    "BertPreTokenizer": "Cuts at whitespace, which it drops, and around each punctuation mark.",
+    "WhitespaceSplit": "Cuts at whitespace, and drops it.",
+    "Precompiled": "Replaces characters by SentencePiece's own table, much as NFKC does.",
     "Metaspace": "Writes a mark in place of each space, and may cut before it.",
 }
 _MODEL_SETTINGS = (

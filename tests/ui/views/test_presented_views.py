@@ -36,10 +36,9 @@ def test_they_show_no_forms_and_a_clicker_steps_through_them(app, tmp_path):
     app.key(Key.Key_F8)
     app.settle()
     stages = app.inspect.tokens.stages
-    stages.setFixedHeight(80)
-    app.settle()
+    assert stages.chosen == 2
     app.key(Key.Key_PageDown)
-    assert stages.verticalScrollBar().value() > 0
+    assert stages.chosen == 3
 
     vocabulary = present("vocabulary")
     app.key(Key.Key_Space)

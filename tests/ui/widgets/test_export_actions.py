@@ -70,7 +70,7 @@ def test_save_view_saves_what_is_on_screen_and_moves_nothing(app, tmp_path):
     assert cells(saved("table.csv").read_text("utf-8"))[0][:3] == ["#", "Token", "Id"]
     assert saved("table.pdf").read_bytes().startswith(b"%PDF")
     app.key(Qt.Key.Key_F8)
-    assert "Pre-tokenizer" in words_in(saved("stages.svg"))
+    assert "Split pattern" in words_in(saved("stages.svg"))
 
     app.settle()
     assert app.notice.startswith("Saved a picture of “Stages”")

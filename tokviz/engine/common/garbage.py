@@ -5,6 +5,7 @@ import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import _lru_cache_wrapper
 
 
 @contextmanager
@@ -17,6 +18,16 @@ def collection_paused() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+def forget_recent_results() -> None:
+    """Empties tokviz's caches of recent results, whose keys would keep a closed tokenizer alive."""
+    modules = [module for name, module in list(sys.modules.items()) if name.startswith("tokviz.")]
+    for value in (value for module in modules for value in list(vars(module).values())):
+        if isinstance(value, _lru_cache_wrapper) and value.cache_info().maxsize:
+            value.cache_clear()
+    gc.collect()
+    return_free_memory()
 
 
 def return_free_memory() -> None:

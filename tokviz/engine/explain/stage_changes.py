@@ -53,7 +53,7 @@ def _changes(old: str, new: str) -> list[Change]:
     """Says for each character of `new` whether it is the same, changed or added."""
     at = new.rfind(old)
     if at < 0:
-        return ["changed"] * len(new)
+        return ["same" if new in old else "changed"] * len(new)
     return ["same" if at <= place < at + len(old) else "added" for place in range(len(new))]
 
 

@@ -49,6 +49,15 @@ def alternatives_at(pattern: Pattern, text: str, positions: Sequence[int]) -> di
     return taken
 
 
+def on_one_line(pattern: Pattern) -> Pattern:
+    """Writes the line ends and tabs that some files have in a pattern as escapes."""
+
+    def escaped(found: re.Match[str]) -> str:
+        return ascii(found[1])[1:-1] if found[1] else found[0]
+
+    return replace(pattern, source=re.sub(r"\\?([\r\n\t])|\\.", escaped, pattern.source))
+
+
 def check_typed(pattern: Pattern, text: str) -> None:
     """Refuses a pattern that is not valid, or that is slow on this text or on a long run.
 

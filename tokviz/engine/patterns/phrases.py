@@ -120,6 +120,8 @@ def _phrase(part: Part, syntax: Syntax) -> str:
             return f"{_CONDITIONS[head[0]]} {words}"
         if " or " in words or ", " in words:
             words = f"({words})"
+    elif re.fullmatch(r"\\[1-9]", atom):
+        words = f"what group {atom[1]} took"
     elif _literal(atom):
         words = f"“{_literal(atom)}”"
     else:

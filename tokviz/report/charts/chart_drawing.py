@@ -4,12 +4,11 @@ import io
 import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from math import ceil
 from typing import Any
 
 import numpy as np
-from matplotlib import font_manager, rc_context
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -28,6 +27,7 @@ from tokviz.report.charts.chart_layout import (
 from tokviz.report.charts.chart_request import ChartRequest, Picture
 from tokviz.report.charts.chart_series import draw_series
 from tokviz.report.charts.figure_options import DOTS_PER_INCH
+from tokviz.report.charts.fonts import families_for, family_with
 from tokviz.report.charts.plots import Series
 from tokviz.report.style.colours import PALETTES
 
@@ -35,17 +35,17 @@ _FALSE_WINS = {"Only by losing text": (140, 18), "Only by\nlosing text": (75, 32
 _ANNOTATED = (0, 3, 11, 39, 149)  # ranks whose token is named in the chart
 
 
-@cache
-def _has_glyph(char: str) -> bool:
-    return bool(
-        font_manager.get_font(font_manager.findfont("DejaVu Sans")).get_char_index(ord(char))
-    )
-
-
 def drawable(text: str, longest: int = 36) -> str:
-    """Shortens a text and escapes what matplotlib's font lacks, in place of empty boxes."""
-    shown = "".join(c if c.isprintable() and _has_glyph(c) else ascii(c)[1:-1] for c in text)
+    """Shortens a text, and escapes what no installed font has, in place of empty boxes."""
+    shown = "".join(c if c.isprintable() and family_with(c) else ascii(c)[1:-1] for c in text)
     return shown if len(shown) <= longest else f"{shown[: longest - 1]}…"
+
+
+def _all_words(request: ChartRequest) -> str:
+    plot, options = request.plot, request.options
+    names = [each.name + "".join(each.remarks[: _ANNOTATED[-1] + 1]) for each in plot.series]
+    labels = (options.title, options.x_label, options.y_label, plot.x_label, plot.y_label)
+    return "".join([*labels, *names, *plot.categories])
 
 
 def _wrapped(text: str, letters: int) -> str:
@@ -72,6 +72,7 @@ def figure_of(request: ChartRequest) -> Figure:
     )
     axes = figure.add_subplot(facecolor=palette.paper)
     text: dict[str, Any] = {"color": palette.text, "parse_math": False, "fontsize": 9}
+    text["fontfamily"] = families_for(_all_words(request))
     axes.tick_params(colors=palette.faint, labelcolor=palette.text, labelsize=9, which="both")
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color(palette.faint)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from math import ceil
 
-from PySide6.QtCore import QMimeData, Signal
+from PySide6.QtCore import QMimeData, Qt, Signal
 from PySide6.QtGui import QResizeEvent, QTextCharFormat, QTextCursor, QTextDocument, QTextFormat
 from PySide6.QtWidgets import QPlainTextEdit
 
@@ -95,6 +95,7 @@ class FittedField(ExactField):
 
     def __init__(self, theme: Theme, name: str) -> None:
         super().__init__(theme, name)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.document().setDocumentMargin(1)  # or the next line would show in the margin
         self.document().documentLayout().documentSizeChanged.connect(self._fit_lines)
 

@@ -6,7 +6,6 @@ import numpy as np
 from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
-    QGuiApplication,
     QKeyEvent,
     QKeySequence,
     QMouseEvent,
@@ -17,13 +16,13 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from tokviz.engine.common.arrays import code_points
 from tokviz.ui.editor.exact_text import PLACEHOLDER_RUN, insert_exact, read_exact
-from tokviz.ui.state.text_history import TextChange
+from tokviz.ui.state.text_history import TextChange, change_between
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.widgets.clipboard import mime_data, text_of
 from tokviz.ui.widgets.controls import add_action
 from tokviz.ui.widgets.utf16 import Utf16
 
-_LONGEST_EDITABLE_LINE = 20_000  # Qt lays out a whole line again for each key
+_LONGEST_LINE = 10_000  # Qt lays a whole line out again for each key, so a longer one is broken
 _SHOWN_LINE = 2000
 _LOADED_AT_ONCE = 10_000
 _SHOWN_AT_ONCE = 300_000  # a longer text is loaded in parts, between frames
@@ -31,7 +30,7 @@ _SHOWN_AT_ONCE = 300_000  # a longer text is loaded in parts, between frames
 
 def _breaks_for_long_lines(text: str) -> list[int]:
     edges = np.r_[-1, np.flatnonzero(code_points(text) == 10), len(text)]
-    long = np.flatnonzero(np.diff(edges) > _LONGEST_EDITABLE_LINE + 1).tolist()
+    long = np.flatnonzero(np.diff(edges) > _LONGEST_LINE + 1).tolist()
     return [at for n in long for at in range(edges[n] + _SHOWN_LINE, edges[n + 1] - 1, _SHOWN_LINE)]
 
 
@@ -48,7 +47,7 @@ class TextInput(QPlainTextEdit):
         self.setMouseTracking(True)
         self.setUndoRedoEnabled(False)  # the workspace has the history, which outlasts a reload
         self._workspace, self._quiet = workspace, False
-        self._units, self._breaks = Utf16(""), list[int]()
+        self._units, self._has_breaks = Utf16(""), False
         self._pending: Iterator[str] | None = None
         self._load_more = workspace.jobs.later(0, self._load_next)
         self.document().contentsChange.connect(self._apply_edit)
@@ -84,10 +83,14 @@ class TextInput(QPlainTextEdit):
             self.ensureCursorVisible()
 
     @property
-    def read_only_reason(self) -> str:
-        if self._breaks:
-            return "Read-only, as a line is too long to edit quickly. Paste to replace it, or undo."
-        return "Loading…" if self._pending else ""
+    def state(self) -> str:
+        if self._pending:
+            return "Loading…"
+        return (
+            "A long line is shown in parts. The text has no break there."
+            if self._has_breaks
+            else ""
+        )
 
     def caret_span(self) -> tuple[int, int]:
         cursor, position = self.textCursor(), self._units.position
@@ -130,19 +133,17 @@ class TextInput(QPlainTextEdit):
 
     def _load(self) -> None:
         text = self._workspace.text
-        was_editable = (
-            not self.read_only_reason and self.document().characterCount() < _SHOWN_AT_ONCE
-        )
-        self._breaks = _breaks_for_long_lines(text)
-        self._units, self._pending = Utf16(text, self._breaks), None
+        was_small = not self._pending and self.document().characterCount() < _SHOWN_AT_ONCE
+        breaks = _breaks_for_long_lines(text)
+        self._units, self._pending, self._has_breaks = Utf16(text, breaks), None, bool(breaks)
         self._load_more.stop()
-        if was_editable and len(text) < _SHOWN_AT_ONCE and not self._breaks:
+        if was_small and len(text) < _SHOWN_AT_ONCE and not breaks:
             everything = QTextCursor(self.document())
             everything.select(QTextCursor.SelectionType.Document)
             self._quietly(lambda: insert_exact(everything, text))
             self._show_state()
         else:
-            edges = [0, *(at + 1 for at in self._breaks), len(text)]
+            edges = [0, *(at + 1 for at in breaks), len(text)]
             shown = "\n".join(map(text.__getitem__, map(slice, edges, edges[1:])))
             steps = range(0, len(shown), _LOADED_AT_ONCE)
             self._pending = (shown[at : at + _LOADED_AT_ONCE] for at in steps)
@@ -151,13 +152,13 @@ class TextInput(QPlainTextEdit):
         self.reveal(0)
 
     def _show_change(self, change: TextChange) -> None:
-        if self.read_only_reason or len(change.inserted) > _LONGEST_EDITABLE_LINE:
+        if self._pending or len(change.inserted) > _LONGEST_LINE:
             self._load()
             return
         end = change.start + len(change.removed)
         cursor = self._cursor(change.start, end)
+        self._units.edit(cursor.selectionStart(), cursor.selectionEnd(), change.inserted)
         self._quietly(lambda: insert_exact(cursor, change.inserted))
-        self._units.edit(change.start, end, change.inserted)
         self.setTextCursor(cursor)
 
     def _load_next(self) -> None:
@@ -171,8 +172,9 @@ class TextInput(QPlainTextEdit):
         self._show_state()
 
     def _show_state(self) -> None:
-        if self.isReadOnly() != bool(self.read_only_reason):
-            self.setReadOnly(bool(self.read_only_reason))
+        if self.isReadOnly() != bool(self._pending):
+            self.setReadOnly(bool(self._pending))
+        self.viewport().setAcceptDrops(not self._has_breaks)  # a move is one edit across the breaks
         self.state_changed.emit()
 
     # From the widget to the workspace
@@ -187,11 +189,39 @@ class TextInput(QPlainTextEdit):
         text, total = self._workspace.text, self.document().characterCount() - 1
         last = min(first + added, total)
         old_last = last - total + self._units.units(len(text))
-        start, end = self._units.position(first), self._units.position(old_last)
         inserted = self._workspace.cleaned("".join(read_exact(self.document(), first, last)))
+        if self._has_breaks and "\n" in inserted:
+            first, old_last, inserted = self._narrowed(first, old_last, inserted)
+        start, end = self._units.position(first), self._units.position(old_last)
+        self._units.edit(first, old_last, inserted)
         if inserted != text[start:end]:
-            self._units.edit(start, end, inserted)
             self._workspace.edit_text(start, end, inserted)
+
+    def _narrowed(self, first: int, last: int, inserted: str) -> tuple[int, int, str]:
+        """Cuts an edit down to what changed, since Qt may report a break that it only passed."""
+        text, units = self._workspace.text, self._units
+        start, end = units.position(first), units.position(last)
+        breaks = units.breaks(text, first, last)
+        edges = [start, *breaks, end]
+        shown = "\n".join(map(text.__getitem__, map(slice, edges, edges[1:])))
+        change, within = change_between(shown, inserted, 0), Utf16(shown)
+        stop = change.start + len(change.removed)
+        return first + within.units(change.start), first + within.units(stop), change.inserted
+
+    def _pass_break(self, by: int) -> None:
+        """Moves the caret over a break beside it, so that the key deletes a character."""
+        cursor, position = self.textCursor(), self._units.position
+        beside = cursor.position() + by
+        is_inside = 0 <= beside < self.document().characterCount()
+        at_edge = cursor.atBlockEnd() if by > 0 else cursor.atBlockStart()
+        if (
+            is_inside
+            and at_edge
+            and not cursor.hasSelection()
+            and position(beside) == position(cursor.position())
+        ):
+            cursor.setPosition(beside)
+            self.setTextCursor(cursor)
 
     def _report_caret(self) -> None:
         if not self._quiet:
@@ -211,8 +241,6 @@ class TextInput(QPlainTextEdit):
             self.undo()
         elif event.matches(QKeySequence.StandardKey.Redo):
             self.redo()
-        elif self._breaks and event.matches(QKeySequence.StandardKey.Paste):
-            self._workspace.rewrite_text(text_of(QGuiApplication.clipboard().mimeData()))
         elif event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_Backtab):  # Tab itself types a tab
             QWidget.focusNextPrevChild(self, event.key() == Qt.Key.Key_Escape)
         elif self.isReadOnly():
@@ -223,6 +251,8 @@ class TextInput(QPlainTextEdit):
         elif PLACEHOLDER_RUN.search(event.text()):
             self.insertPlainText(event.text())
         else:
+            if event.key() in (Qt.Key.Key_Backspace, Qt.Key.Key_Delete):
+                self._pass_break(1 if event.key() == Qt.Key.Key_Delete else -1)
             super().keyPressEvent(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:

@@ -5,10 +5,11 @@ stays, for the short jobs that follow typing. The others end when there is no mo
 have a pool of their own, in which they wait for each other and for nothing else.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -38,6 +39,8 @@ class _Pool:
         self._waiting: list[Job] = []
         self._running: dict[WorkerProcess, Job] = {}
         self._idle: list[WorkerProcess] = []
+        self._retiring: set[WorkerProcess] = set()  # that end with the job that they are running
+        self.slots: WeakSet[JobSlot] = WeakSet()
         self.wanted: set[Job] = set()  # the jobs whose answers someone still waits for
 
     @property
@@ -70,7 +73,14 @@ class _Pool:
         for process in [*self._running, *self._idle]:
             self._end(process)
 
+    def retire_processes(self) -> None:
+        """Ends each process once it is idle, so that the next job gets a new one."""
+        self._retiring.update(self._running)
+        for process in list(self._idle):
+            self._end(process)
+
     def _end(self, process: WorkerProcess) -> None:
+        self._retiring.discard(process)
         self._running.pop(process, None)
         if process in self._idle:
             self._idle.remove(process)
@@ -92,7 +102,8 @@ class _Pool:
             if job and job in self.wanted and job.on_progress:
                 job.on_progress(answer)
             return
-        if isinstance(answer, Crash) or not (self.stays or self._waiting):
+        is_wanted = (self.stays or self._waiting) and process not in self._retiring
+        if isinstance(answer, Crash) or not is_wanted:
             self._end(process)
         else:
             del self._running[process]
@@ -114,6 +125,7 @@ class JobSlot:
     def __init__(self, pool: _Pool) -> None:
         self._pool = pool
         self._job: Job | None = None
+        pool.slots.add(self)
 
     @property
     def busy(self) -> bool:
@@ -134,6 +146,13 @@ class JobSlot:
         job, self._job = self._job, None
         if job:
             self._pool.drop(job, interrupt=not self._pool.stays)
+
+    def release(self, closed: Collection[object]) -> None:
+        """Forgets a finished job that was about one of these."""
+        given = self._job.arguments if self._job and not self.busy else ()
+        parts = [part for each in given for part in (each if isinstance(each, list) else [each])]
+        if any(part is each for part in parts for each in closed):
+            self._job = None
 
     def cancel(self) -> None:
         """Stops the job at once. It still counts as run, so it is not started again unasked."""
@@ -173,6 +192,13 @@ class Jobs(QObject):
         for pool in self._pools:
             for job in [each for each in pool.wanted if each.saves]:
                 pool.drop(job, interrupt=True)
+
+    def release(self, closed: Collection[object]) -> None:
+        """Lets go of closed tokenizers. Only a new worker is surely rid of them."""
+        for pool in self._pools:
+            for slot in list(pool.slots):
+                slot.release(closed)
+        self._short.retire_processes()
 
     def later(self, milliseconds: int, work: Callable[[], None]) -> QTimer:
         """Returns a timer to start when the work is due. Until it fires, the window is busy."""

@@ -89,8 +89,7 @@ class Stage(QObject):
         workspace, page = self._workspace, self._page
         is_slide = bool(self._aside) and workspace.theme.presenting
         inspect = cast(InspectView, self._view_named("inspect"))
-        inspect.details.setHidden(is_slide)
-        inspect.ids.setHidden(is_slide and page is not None and "stages" in page.show)
+        inspect.set_slide(is_slide)
         for view in self._watched:
             if isinstance(view, MergesView):
                 view.picker.setHidden(is_slide and page is not None and page.text == workspace.text)

@@ -1,6 +1,7 @@
 """Keeps the doctor's findings in step with the input, whichever view is showing."""
 
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
 
@@ -30,8 +31,8 @@ class LiveDiagnosis(QObject):
         self._live, self._options = live, options
         self.examination = Examination()
         self.tokenizer = live.draft.tokenizer  # the one that the examination is of
-        self._slow: dict[Tokenizer, list[Finding]] = {}
-        self._of_loaders: dict[Tokenizer, list[Finding]] = {}
+        self._slow: WeakKeyDictionary[Tokenizer, list[Finding]] = WeakKeyDictionary()
+        self._of_loaders: WeakKeyDictionary[Tokenizer, list[Finding]] = WeakKeyDictionary()
         self._slot, self._slow_slot = jobs.slot_for_short_jobs(), jobs.slot_for_long_jobs()
         soon = jobs.later(_AFTER_TYPING, self._examine)
         live.changed.connect(soon.start)
@@ -45,7 +46,7 @@ class LiveDiagnosis(QObject):
         return by_severity([*self.examination.findings, *later])
 
     def show_loader_findings(self, tokenizer: Tokenizer, findings: list[Finding]) -> None:
-        self._of_loaders = {tokenizer: findings}
+        self._of_loaders = WeakKeyDictionary({tokenizer: findings})
         self.examined.emit()
 
     @property
@@ -96,5 +97,5 @@ class LiveDiagnosis(QObject):
             self.examined.emit()
 
         if tokenizer not in self._slow:
-            self._slow = {tokenizer: []}
+            self._slow = WeakKeyDictionary({tokenizer: []})
             self._slow_slot.run(Job(slow_findings, (tokenizer,), keep, lambda _: None))

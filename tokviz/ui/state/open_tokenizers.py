@@ -66,6 +66,10 @@ class OpenTokenizers(QObject):
     def unsaved(self) -> list[OpenTokenizer]:
         return [each for each in self._all if each.unsaved]
 
+    @property
+    def versions(self) -> list[Tokenizer]:
+        return [version for each in self._all for version in each.history + each.undone]
+
     def find(self, handle: str) -> OpenTokenizer | None:
         return next((each for each in self._all if each.handle == handle), None)
 

@@ -1,6 +1,7 @@
 """Every change of the text, so that each can be undone, however it was made and however large."""
 
 from dataclasses import dataclass, replace
+from os.path import commonprefix
 
 from tokviz.workspace.contents import OpenedFile
 
@@ -33,6 +34,17 @@ class TextChange:
         backwards = key.start < self.start
         removed = key.removed + self.removed if backwards else self.removed + key.removed
         return TextChange(key.start, removed, "")
+
+
+def change_between(old: str, new: str, caret: int) -> TextChange:
+    """Finds the edit that turns `old` into `new`.
+
+    Where several are possible, as in a run of one letter, the change ends at the caret.
+    """
+    kept_end = len(commonprefix([old[::-1], new[caret:][::-1]]))  # noqa: RUF071 - not paths
+    old, new = old[: len(old) - kept_end], new[: len(new) - kept_end]
+    start = len(commonprefix([old, new]))  # noqa: RUF071 - not paths
+    return TextChange(start, old[start:], new[start:])
 
 
 class TextHistory:

@@ -8,6 +8,7 @@ from typing import Literal
 from PySide6.QtCore import QObject, Signal
 
 from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.garbage import forget_recent_results
 from tokviz.engine.common.unicode import replace_surrogates
 from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.document.document import Document
@@ -24,6 +25,9 @@ from tokviz.ui.state.theme import Theme
 from tokviz.workspace.contents import Choices, OpenedFile, SavedWorkspace
 from tokviz.workspace.file import SUFFIX
 from tokviz.workspace.sessions import is_sample
+
+_WORTH_FREEING = 10_000  # tokens
+_FREE_AFTER = 500  # milliseconds, by when the views have let go
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ def unedited(file: OpenedFile | None, text: str) -> OpenedFile | None:
 class Workspace(QObject):
     # Signal(str) would drop a leading U+FEFF, so all content goes as objects.
     tokenizers_changed = Signal()  # the list, the current one, or what is saved
+    tokenizer_released = Signal()  # a large one has gone, and whatever still shows it should let go
     text_replaced = Signal()
     text_edited = Signal(object)  # a TextChange that was undone or redone
     document_changed = Signal()
@@ -79,6 +84,8 @@ class Workspace(QObject):
         self.live = LiveDocument(self.jobs, Encoder(self.opened.current.tokenizer), text)
         self.live.changed.connect(self._follow_document)
         self.diagnosis = LiveDiagnosis(self.jobs, self.live, self.options.specials)
+        self._versions = self.opened.versions
+        self._free_soon = self.jobs.later(_FREE_AFTER, forget_recent_results)
         self.opened.changed.connect(self._follow_tokenizers)
 
     @property
@@ -110,6 +117,13 @@ class Workspace(QObject):
     def _follow_tokenizers(self) -> None:
         self._set_encoder(replace(self.encoder, tokenizer=self.opened.current.tokenizer))
         self.tokenizers_changed.emit()
+        before, self._versions = self._versions, self.opened.versions
+        models = [each.model for each in self._versions]
+        gone = [each for each in before if not any(each.model is model for model in models)]
+        if any(each.vocab_size > _WORTH_FREEING for each in gone):
+            self.jobs.release(gone)
+            self.tokenizer_released.emit()
+            self._free_soon.start()
 
     def show_view(self, name: str) -> None:
         self.view = name

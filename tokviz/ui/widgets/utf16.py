@@ -18,18 +18,33 @@ class Utf16:
 
     def __init__(self, text: str, breaks: Sequence[int] = ()) -> None:
         """`breaks` are characters after which Qt is shown one unit that is not in the text."""
-        self._extra = np.sort(np.append(_wide(text), np.array(breaks, np.int64)))
+        after = np.sort(np.append(_wide(text), np.array(breaks, np.int64)))
+        self._extra = after + np.arange(1, len(after) + 1)  # the units that start no character
         self._length = len(text)
 
     def units(self, position: int) -> int:
         position = min(position, self._length)
-        return position + int(self._extra.searchsorted(position))
+        characters_before = self._extra - np.arange(len(self._extra))
+        return position + int(characters_before.searchsorted(position, "right"))
 
     def position(self, units: int) -> int:
-        extra_units = self._extra + np.arange(1, len(self._extra) + 1)
-        return min(units - int(extra_units.searchsorted(units)), self._length)
+        return min(units - int(self._extra.searchsorted(units)), self._length)
 
-    def edit(self, start: int, end: int, inserted: str) -> None:
-        extra, growth = self._extra, len(inserted) - (end - start)
-        parts = (extra[extra < start], _wide(inserted) + start, extra[extra >= end] + growth)
-        self._extra, self._length = np.concatenate(parts), self._length + growth
+    def breaks(self, text: str, first: int, last: int) -> list[int]:
+        """Gives the position in the text of each break among these units."""
+        extra = self._extra[(first <= self._extra) & (self._extra < last)].tolist()
+        return [
+            at
+            for unit in extra
+            if not (at := self.position(unit))
+            or text[at - 1] <= "\uffff"
+            or self.position(unit - 1) == at
+        ]
+
+    def edit(self, first: int, last: int, inserted: str) -> None:
+        """Follows Qt, where the units from `first` to `last` were replaced. Breaks there go too."""
+        extra, new = self._extra, Utf16(inserted)
+        growth = new.units(len(inserted)) - (last - first)
+        self._length += len(inserted) - (self.position(last) - self.position(first))
+        parts = (extra[extra < first], new._extra + first, extra[extra >= last] + growth)
+        self._extra = np.concatenate(parts)

@@ -5,11 +5,12 @@ from PySide6.QtWidgets import QStackedWidget
 
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.registry import build_view
-from tokviz.ui.views.shared.view import View
+from tokviz.ui.views.shared.view import View, WhenVisible
 from tokviz.ui.views.train.view import TrainView
 
 # These hold more than their options do: a replay, a step, the files of a corpus.
 _OWN_IN_LESSONS = ("train", "merges", "compression")
+_SLOW_TO_REFRESH = {"train", "compression", "data"}  # they would read a corpus again
 
 
 class ViewStack(QStackedWidget):
@@ -20,6 +21,13 @@ class ViewStack(QStackedWidget):
         self._workspace = workspace
         self.views: dict[str, View] = {}
         self._others: dict[str, View] = {}
+        workspace.tokenizer_released.connect(self._catch_up)
+
+    def _catch_up(self) -> None:
+        """Brings hidden views up to date, so that they hold no closed tokenizer."""
+        for name in self.views.keys() - _SLOW_TO_REFRESH:
+            for each in self.views[name].findChildren(WhenVisible):
+                each.catch_up()
 
     def view_named(self, name: str) -> View:
         if name not in self.views:

@@ -228,7 +228,9 @@ def test_users_text_stays_text(app, made, tmp_path):
     assert app.window.top_bar.picker.text().startswith(literal("<s>a&b"))
     assert literal("a&b") == "a&&b"
     assert QTextDocumentFragment.fromHtml(tip("<s>")).toPlainText() == "<s>"
-    assert "<b>x" in app.inspect.tokens.stages.toPlainText()
+    assert "<b>x" in "".join(
+        str(c.label) for c in app.inspect.tokens.stages.pieces.cells.onwards(0)
+    )
 
 
 def test_paste_ids(app):
@@ -266,21 +268,6 @@ def test_long_text_shows_at_once_and_completes(app):
     app.settle()
     assert app.ids == fresh(text + "!")
     assert app.chips.area_of(len(app.ids) - 1)
-
-
-def test_very_long_line_is_read_only_and_says_so(app):
-    text = "some words 😎 " * 5000
-    app.editor.setPlainText(text)
-    app.settle()
-    app.type("x")
-    assert (app.workspace.text, "Read-only" in app.inspect.text.note.text()) == (text, True)
-    app.workspace.select(range(len(app.ids) - 2, len(app.ids) - 1))
-    app.settle()
-    assert app.editor.extraSelections()[0].cursor.selectedText() == "😎"
-    app.editor.setPlainText("short")
-    app.settle()
-    app.type("x")
-    assert app.workspace.text == "xshort"
 
 
 def test_text_without_seams_is_encoded_in_the_background(app):

@@ -110,6 +110,11 @@ class PairPanel(FoldingCard):
 
     def _refresh(self) -> None:
         if len(opened := self._workspace.opened) < 2:
+            self._overlap_slot.forget()
+            self._search_slot.forget()
+            self.tokenizers = ()
+            self._show_contrast(None)
+            self._show_search(None)
             return
         first, second = self.chosen
         for choice, entry in ((self.first, first), (self.second, second)):

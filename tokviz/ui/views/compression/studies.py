@@ -39,6 +39,7 @@ class LiveStudies(QObject):
         self._found: dict[Tokenizer, Study] = {}
         self._running: dict[JobSlot, list[Tokenizer]] = {}
         self._stopped: set[Tokenizer] = set()
+        workspace.tokenizer_released.connect(self._drop_closed)
 
     @property
     def hint(self) -> str:
@@ -77,9 +78,13 @@ class LiveStudies(QObject):
         slot.forget()
         return self._running.pop(slot)
 
-    def _update(self) -> None:
+    def _drop_closed(self) -> None:
         opened = self._workspace.tokenizers
         self._found = {each: self._found[each] for each in opened if each in self._found}
+
+    def _update(self) -> None:
+        opened = self._workspace.tokenizers
+        self._drop_closed()
         for slot, tokenizers in list(self._running.items()):
             if not any(each in opened for each in tokenizers):
                 self._end(slot)

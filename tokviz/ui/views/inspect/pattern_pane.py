@@ -11,7 +11,12 @@ from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.editing.splitting import with_stage_pattern
 from tokviz.engine.explain.stage_changes import StageChanges
 from tokviz.engine.patterns import splits
-from tokviz.engine.patterns.alternatives import Alternative, alternatives_of, check_typed
+from tokviz.engine.patterns.alternatives import (
+    Alternative,
+    alternatives_of,
+    check_typed,
+    on_one_line,
+)
 from tokviz.engine.patterns.pattern import Pattern
 from tokviz.engine.tokenizer.labels import printable
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
@@ -96,7 +101,8 @@ class PatternPane(QWidget):
         assert stage.marks
         split, self._stage = stage.marks.split, stage
         self.table.set_count(0)
-        self.pattern, self._alternatives = split.pattern, alternatives_of(split.pattern)
+        self.pattern = on_one_line(split.pattern)
+        self._alternatives = alternatives_of(self.pattern)
         self.table.set_count(len(self._alternatives))
         keeps_matches = split.keeps_matches and "Isolated"
         self.note.setText(_BEHAVIOURS[keeps_matches or split.behavior])
@@ -110,7 +116,7 @@ class PatternPane(QWidget):
         self._paint_field()
 
     def _show_problem(self, text: str) -> None:
-        self.problem.setText(text and f"{text} The last good pattern is still in use.")
+        self.problem.setText(text and f"{text} The last good one is in use.")
         self.problem.setVisible(bool(text))
         self.revert.setVisible(bool(text or before_pattern_edit(self._workspace)))
 

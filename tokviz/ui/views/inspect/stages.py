@@ -17,8 +17,9 @@ from tokviz.report.stage_facts import stage_facts
 from tokviz.ui.state.open_tokenizers import OpenTokenizer
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.canvas import Canvas
+from tokviz.ui.tokens.rows import ChipRows
 from tokviz.ui.views.inspect.pattern_pane import STEP, PatternPane, before_pattern_edit
-from tokviz.ui.views.inspect.stage_cells import StageCells, StageRows
+from tokviz.ui.views.inspect.stage_cells import StageCells
 from tokviz.ui.views.shared.forms import form
 from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.widgets.controls import MenuButton, button
@@ -30,7 +31,7 @@ from tokviz.ui.widgets.plain import ShortLabel, label
 from tokviz.workspace.options import OWN_PATTERN, has_a_books_rules, with_usual_choices
 
 _LONGEST = 600  # characters; more than that cannot be taken in once for every stage
-_TRIAL = "The model was trained with the old pattern, so this copy is for trying things out."
+_TRIAL = "The model has only learned the old pattern."
 
 
 def _title(stage: StageChanges) -> str:
@@ -147,9 +148,12 @@ class Stages(QWidget):
         self._left.setCurrentIndex(bool(stage.marks))
         cells = StageCells(stage, labels_of(tokenizer))
         self.pieces.set_selection(range(0), reveal=False)
-        self.pieces.show_cells(cells, StageRows)
+        self.pieces.show_cells(cells, partial(ChipRows, with_ids=bool(stage.ids)))
         self.heading.setText("Tokens" if stage.ids else "Pieces")
-        self.key.setText(cells.key or ("Each has its alternative's number." if stage.marks else ""))
+        self.key.setText(
+            cells.key
+            or ("The small number is the alternative that took it." if stage.marks else "")
+        )
         self._show_remark()
         self.train.setVisible(bool(stage.marks))
         self.compare.setVisible(bool(stage.marks and self._original()))
@@ -157,18 +161,16 @@ class Stages(QWidget):
 
     def _show_remark(self) -> None:
         (start, end), text = self._excerpt(), self._workspace.document.text
-        remarks = [_TRIAL] if before_pattern_edit(self._workspace) else []
-        if end - start < len(text):
-            remarks.append(f"Characters {start:,}–{end:,}, from the caret's line on.")
-        self.remark.setText(" ".join(remarks))
-        self.remark.setVisible(bool(remarks))
+        self.remark.setText(f"Characters {start:,}–{end:,}. Move the caret to see another part.")
+        self.remark.setVisible(end - start < len(text))
 
-    def count_before_edit(self) -> str:
-        """Words the text's count under the pattern before it was edited, if the text is short."""
+    def edit_note(self) -> str:
+        """Says that the pattern is not the model's own, with a short text's count before."""
         workspace, earlier = self._workspace, before_pattern_edit(self._workspace)
         if earlier is None or len(workspace.text) > _LONGEST or workspace.live.problem:
-            return ""
-        return f"{len(earlier.plain_ids(workspace.text, workspace.encoder.options)):,} before your edit"
+            return _TRIAL if earlier else ""
+        count = len(earlier.plain_ids(workspace.text, workspace.encoder.options))
+        return f"{count:,} before your edit. {_TRIAL}"
 
     def _original(self) -> OpenTokenizer | None:
         opened = self._workspace.opened

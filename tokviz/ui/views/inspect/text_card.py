@@ -51,7 +51,7 @@ class TextCard(Card):
 
     def _show_state(self) -> None:
         path = self._workspace.text_path
-        self.note.setText(self.editor.read_only_reason or (path.name if path else ""))
+        self.note.setText(self.editor.state or (path.name if path else ""))
         self.note.setToolTip(tip(self.note.text()))
 
     def _select_at_caret(self) -> None:

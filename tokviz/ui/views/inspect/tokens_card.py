@@ -52,7 +52,9 @@ class TokensCard(Card):
             button("Find", self.find_bar.begin, hint="By text or by id (Ctrl+F)"),
             button("Save view…", self.save_view, hint="To a file. Right-click to copy it."),
         )
-        footer = form(workspace.theme, row(self.switches, None, self.show_ids, *tools))
+        self._footer = QWidget()  # the stages need its room
+        self._footer.setLayout(row(self.switches, None, self.show_ids, *tools))
+        footer = form(workspace.theme, row(self._footer))
         body = (self.find_bar, self.problem, self.pages, footer)
         super().__init__("", *body, controls=[self.modes])
         self.title.setProperty("role", "count")
@@ -75,6 +77,7 @@ class TokensCard(Card):
         pages: dict[InspectMode, QWidget] = {"table": self.table, "stages": self.stages}
         self.pages.setCurrentWidget(pages.get(options.mode, self.canvas))
         self.title.setText(workspace.live.count_text)
+        self._footer.setHidden(options.mode == "stages")
         self.show_ids.setVisible(options.mode == "chips")
         self.problem.setText(workspace.live.problem or "")
         self.problem.setVisible(bool(workspace.live.problem))
@@ -93,7 +96,7 @@ class TokensCard(Card):
                 f"selected: {counted(len(selection), 'token')}, {counted(end - start, 'character')}"
             )
         if self.stages.isVisible():
-            text = self.stages.count_before_edit() or text
+            text = self.stages.edit_note() or text
         self.note.setText(text)
 
     def save_view(self) -> None:

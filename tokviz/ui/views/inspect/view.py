@@ -10,6 +10,8 @@ from tokviz.ui.views.inspect.tokens_card import TokensCard
 from tokviz.ui.views.shared.view import View
 from tokviz.ui.widgets.layout import splitter
 
+_USUAL_SIZES, _SIZES_WITH_STAGES = [2400, 5700, 1900], [2000, 8000, 1900]  # in proportion
+
 
 class InspectView(View):
     def __init__(self, workspace: Workspace) -> None:
@@ -17,19 +19,28 @@ class InspectView(View):
         self.text, self.tokens = TextCard(workspace), TokensCard(workspace)
         self.ids, self.details = IdsCard(workspace), Details(workspace)
         shares: dict[QWidget, int] = {self.text: 24, self.tokens: 57, self.ids: 19}
-        self.fill_with(splitter({splitter(shares): 71, self.details: 29}, across=True))
+        self._cards, self._usual_sizes = splitter(shares), list[int]()
+        self.fill_with(splitter({self._cards: 71, self.details: 29}, across=True))
         self.focus_on(self.text.editor, while_presenting=self.tokens.pages)
-        self._shows_stages = False
-        workspace.options.inspect.changed.connect(self._follow_mode)
+        self._is_slide = False
+        workspace.options.inspect.changed.connect(self._show_panes)
 
-    def _follow_mode(self) -> None:
+    def set_slide(self, is_slide: bool) -> None:
+        """Leaves out the selected token's details, for a presented lesson."""
+        self._is_slide = is_slide
+        self._show_panes()
+
+    def _show_panes(self) -> None:
         """Gives the stages the room of the ids and of the selected token."""
-        if (
-            shows_stages := self.workspace.options.inspect.value.mode == "stages"
-        ) != self._shows_stages:
-            self._shows_stages = shows_stages
-            self.ids.setHidden(shows_stages)
-            self.details.setHidden(shows_stages)
+        shows_stages = self.workspace.options.inspect.value.mode == "stages"
+        if shows_stages and not self._usual_sizes:
+            self._usual_sizes = self._cards.sizes() if self.isVisible() else _USUAL_SIZES
+            self._cards.setSizes(_SIZES_WITH_STAGES)
+        self.ids.setHidden(shows_stages)
+        if self._usual_sizes and not shows_stages:
+            self._cards.setSizes(self._usual_sizes)
+            self._usual_sizes = []
+        self.details.setHidden(shows_stages or self._is_slide)
 
     def step(self, by: int) -> bool:
         if self.tokens.stages.isVisible():

@@ -1,29 +1,17 @@
 """A small editor of the workspace's text, for views other than Inspect."""
 
-from os.path import commonprefix
-
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 
 from tokviz.ui.editor.exact_text import FittedField
-from tokviz.ui.state.text_history import TextChange
+from tokviz.ui.state.text_history import TextChange, change_between
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.view import WhenVisible, hide_while_presenting
+from tokviz.ui.widgets.clipboard import text_of
 from tokviz.ui.widgets.utf16 import Utf16
 
 _LONGEST = 20_000  # characters; all of them are read back after each key
-_TOO_LONG = "The text is too long for this box. Edit it in Inspect."
-
-
-def _change_between(old: str, new: str, caret: int) -> TextChange:
-    """Finds the edit that turns `old` into `new`.
-
-    Where several are possible, as in a run of one letter, the change ends at the caret.
-    """
-    kept_end = len(commonprefix([old[::-1], new[caret:][::-1]]))  # noqa: RUF071 - not paths
-    old, new = old[: len(old) - kept_end], new[: len(new) - kept_end]
-    start = len(commonprefix([old, new]))  # noqa: RUF071 - not paths
-    return TextChange(start, old[start:], new[start:])
+_TOO_LONG = "The text is too long for this box. Edit it in Inspect, or paste another here."
 
 
 class TextBox(FittedField):
@@ -51,7 +39,7 @@ class TextBox(FittedField):
         workspace, text = self._workspace, self.exact
         if self.isReadOnly() or text == workspace.text:
             return
-        change = _change_between(workspace.text, text, self._caret(text))
+        change = change_between(workspace.text, text, self._caret(text))
         workspace.edit_text(change.start, change.start + len(change.removed), change.inserted)
         workspace.text_edited.emit(change)  # for Inspect's editor
 
@@ -75,6 +63,8 @@ class TextBox(FittedField):
             self._workspace.undo()
         elif event.matches(QKeySequence.StandardKey.Redo):
             self._workspace.redo()
+        elif self.isReadOnly() and event.matches(QKeySequence.StandardKey.Paste):
+            self._workspace.set_text(text_of(QGuiApplication.clipboard().mimeData()))
         elif event.key() == Qt.Key.Key_Escape:
             self.left.emit()
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not self.isReadOnly():

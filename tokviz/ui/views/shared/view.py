@@ -19,6 +19,7 @@ class WhenVisible(QObject):
     ) -> None:
         super().__init__(widget)
         self._widget, self._refresh, self._stale = widget, refresh, True
+        self._has_shown = False
         widget.installEventFilter(self)
         for signal in signals:
             signal.connect(self.request)
@@ -28,7 +29,13 @@ class WhenVisible(QObject):
         if not self._stale:
             self._refresh()
 
+    def catch_up(self) -> None:
+        """Refreshes the widget now if that is due, even though it is hidden."""
+        if self._stale and self._has_shown:
+            self._refresh()
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        self._has_shown |= event.type() == QEvent.Type.Show
         if event.type() == QEvent.Type.Show and self._stale:
             self.request()
         return False
