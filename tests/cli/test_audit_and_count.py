@@ -74,6 +74,30 @@ def test_audit_has_the_ids_of_transformers_unless_the_file_is_asked_for(tokviz, 
     assert ["space-after-special" in each for each in outputs] == [False, True]
 
 
+def test_audit_as_trl_opens_with_what_it_assumed(tokviz, tmp_path):
+    path = write_lines(tmp_path / "set.jsonl", [{"text": "a b c", "id": n} for n in range(4)])
+    (config := tmp_path / "sft.yaml").write_text("lr_scheduler_type: cosine\npacking: true\n")
+    options = ("--trainer", "trl", "--config", config, "--set", "max_length=10")
+    status, out, _ = tokviz("audit", "starter", path, *options)
+    opening = " ".join(out.split("\n\n")[0].split())
+    assert all(
+        each in opening for each in ("starter", "trl 1.20.0", "every token", "10", "appends")
+    )
+    assert all(
+        each in out for each in ("the column `id`", "2 rows, with 20%", "3 exact duplicates")
+    )
+    result = json.loads(tokviz("audit", "starter", path, *options, "--json")[1])
+    assert (status, result["assumed"], result["packed_rows"]) == (0, opening, 2)
+
+
+def test_a_warning_about_the_model_keeps_every_sound_row(tokviz, real, tmp_path):
+    path, kept = write_lines(tmp_path / "set.jsonl", clean_rows(5)), tmp_path / "kept.jsonl"
+    options = ("--loader", "file", "--fail-on", "warning", "--keep", kept)
+    status, out, _ = tokviz("audit", real / "hf/phi-3-mini", path, *options)
+    assert (status, kept.read_bytes()) == (1, path.read_bytes())
+    assert out.index("No findings in the rows.") < out.index("[space-after-special]")
+
+
 def test_audit_with_chosen_columns(tokviz, tmp_path):
     (path := tmp_path / "set.csv").write_text("q,a\nOne and one?, Two.\nTwo and two?, Four.\n")
     assert tokviz("audit", "starter", path)[0] == 1
@@ -91,6 +115,12 @@ def test_audit_with_chosen_columns(tokviz, tmp_path):
         ("--keep out --html out", "Give each its own name"),
         ("--max-length 0", "1 or more"),
         ("--column text", "PART=NAME"),
+        ("--set packing=true", "Add --trainer trl"),
+        ("--trainer trl --train-on assistant", "assistant_only_loss"),
+        ("--trainer trl --set packng=true", "closest is packing"),
+        ("--trainer trl --set packing=2", "true or false"),
+        ("--trainer trl --config missing.yaml", "missing.yaml"),
+        ("--dtype uint16", ".bin shards"),
     ],
 )
 def test_audit_refuses_before_it_writes(tokviz, tmp_path, monkeypatch, options, words):

@@ -45,6 +45,7 @@ def test_every_key_keeps_its_name(tmp_path):
     write_workspace(SavedWorkspace(Choices(), []), tmp_path / "new.tokviz")
     written = json.loads((tmp_path / "new.tokviz").read_bytes())
     added_since = {
+        "/options/data/by_transformers",
         "/options/train/base_split",
         "/options/train/sharing",
         "/options/train/training/lossless",

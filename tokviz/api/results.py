@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from tokviz.engine.audit.sequences import TrainedTokens
 from tokviz.engine.common.arrays import IntArray
 from tokviz.engine.common.inputs import recording_inputs
 from tokviz.engine.encoding.many_texts import Ids
@@ -19,6 +20,7 @@ from tokviz.engine.tokenizer import tokenizer as engine
 from tokviz.report.pages.encoding import encoding_page
 from tokviz.report.pages.rendering import framed
 from tokviz.report.pages.token_html import html_fragment
+from tokviz.report.pages.trained_html import batch_picture, notebook_picture
 from tokviz.report.style.colours import PALETTES
 
 _NOTEBOOK_TOKENS = 5000
@@ -126,7 +128,8 @@ class ChatEncoding:
     ('<|im_start|>user\nHi<|im_end|>\n', {-100})
     """
 
-    def __init__(self, model_input: ModelInput) -> None:
+    def __init__(self, tokenizer: engine.Tokenizer, model_input: ModelInput) -> None:
+        self._tokenizer = tokenizer
         self.text, self.ids = model_input.text, model_input.ids
         self.offsets, self.labels = model_input.offsets, model_input.labels
 
@@ -135,6 +138,10 @@ class ChatEncoding:
 
     def __repr__(self) -> str:
         return f"<ChatEncoding of {len(self):,} tokens, {(self.labels >= 0).sum():,} trained>"
+
+    def _repr_html_(self) -> str:
+        """Notebooks show this."""
+        return notebook_picture(self._tokenizer, {"Chat": TrainedTokens(self.ids, self.labels, {})})
 
 
 class Batch:
@@ -154,14 +161,18 @@ class Batch:
     [[1, 1, 0], [1, 1, 1]]
     """
 
-    def __init__(self, arrays: BatchArrays, inputs: frozenset[Path] = frozenset()) -> None:
-        self._arrays, self._inputs = arrays, inputs
+    def __init__(self, tokenizer: engine.Tokenizer, arrays: BatchArrays) -> None:
+        self._tokenizer, self._arrays = tokenizer, arrays
         self.input_ids, self.token_type_ids = arrays.input_ids, arrays.token_type_ids
         self.attention_mask, self.keep_mask = arrays.attention_mask, arrays.keep_mask
         self.lengths, self.sources, self.cut = arrays.lengths, arrays.sources, arrays.cut
 
     def __repr__(self) -> str:
         return "<Batch of {:,} rows of {:,} tokens>".format(*self.input_ids.shape)
+
+    def _repr_html_(self) -> str:
+        """Notebooks show this."""
+        return batch_picture(self._tokenizer, self.input_ids, self.labels())
 
     def labels(self, mask_by: MaskBy = "position") -> IntArray:
         """Returns the ids with -100 for padding, for a batch of targets.
@@ -200,7 +211,7 @@ class Batch:
         """
         target = Path(path)
         content = file_content(self._arrays.named() | more, target.suffix[1:].lower())
-        with recording_inputs(self._inputs):
+        with recording_inputs(self._tokenizer.meta.inputs):
             write_output(target, content, BATCH, overwrite=overwrite)
 
 

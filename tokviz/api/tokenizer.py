@@ -21,6 +21,7 @@ from tokviz.engine.editing.truncation import Truncation
 from tokviz.engine.encoding.many_texts import encode_ids, encode_located
 from tokviz.engine.explain import streaming
 from tokviz.engine.model_input.batch import (
+    IGNORED,
     BatchOptions,
     Padding,
     TruncationStrategy,
@@ -165,12 +166,13 @@ class Tokenizer:
     def decode(self, ids: Iterable[SupportsIndex], skip_special_tokens: bool = False) -> str:
         """Returns the text of `ids`, without the special tokens if `skip_special_tokens` is set.
 
-        Half a character becomes U+FFFD; `decode_bytes` keeps it.
+        Half a character becomes U+FFFD; `decode_bytes` keeps it. The -100 of labels is left out.
 
         >>> tokviz.load().decode([462, 6153, 8188], skip_special_tokens=True)
         'the cat'
         """
-        return self._inner.decode(whole_numbers(ids), skip_special_tokens=skip_special_tokens)
+        real = [each for each in whole_numbers(ids) if each != IGNORED]
+        return self._inner.decode(real, skip_special_tokens=skip_special_tokens)
 
     def decode_bytes(self, ids: Iterable[SupportsIndex]) -> bytes:
         r"""Returns the text of `ids` as bytes, in which half a character stays as it is.
@@ -380,7 +382,8 @@ class Tokenizer:
         'Hello<|im_end|>'
         """
         return ChatEncoding(
-            chat_input(self._inner, messages, add_generation_prompt, train_on, specials, variables)
+            self._inner,
+            chat_input(self._inner, messages, add_generation_prompt, train_on, specials, variables),
         )
 
     def batch(
@@ -437,7 +440,7 @@ class Tokenizer:
             self._inner, first, second, options, EncodeOptions(add_special_tokens, specials)
         )
         warn(length_notes(self._inner, arrays))
-        return Batch(arrays, self._inner.meta.inputs)
+        return Batch(self._inner, arrays)
 
     def save(
         self,

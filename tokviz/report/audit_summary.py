@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tokviz.engine.audit.assumptions import assumed
 from tokviz.engine.audit.conversion import HOW_CONVERTED
 from tokviz.engine.audit.lengths import RowLengths
+from tokviz.engine.audit.run import Audit
 from tokviz.engine.audit.totals import AuditTotals
 from tokviz.engine.audit.verdict import SetFinding, Verdict, share
 from tokviz.engine.common.arrays import IntArray
@@ -17,7 +19,8 @@ from tokviz.engine.common.wording import counted, first_few
 from tokviz.engine.corpus.corpus import Corpus
 from tokviz.engine.tokenizer.labels import printable
 
-_MOST_BARS = 64
+ABOUT_THE_MODEL = "About the model's files, and no fault of a row"
+_MOST_BARS, _MOST_UNREAD = 64, 30
 _CODE = re.compile("`` (.+?) ``|`([^`]+)`")
 
 
@@ -29,7 +32,7 @@ def name_of(corpus: Corpus) -> str:
 def _rows_by_form(totals: AuditTotals) -> Counter[str]:
     counts = Counter[str]()
     for form, count in totals.forms.items():
-        counts[form.name] += count
+        counts[form.reading.form] += count
     return counts
 
 
@@ -47,20 +50,64 @@ def size(verdict: Verdict) -> str:
 
 
 def trained(verdict: Verdict) -> str:
-    kept, whole = verdict.cut.total_trained, verdict.lengths.trainable
+    kept, whole = verdict.cut.total_trained, verdict.cut.total_trained + verdict.cut.total_lost
     return f"{kept:,} of {whole:,} left to train on" if kept < whole else f"{kept:,} trained on"
 
 
-def conversions(totals: AuditTotals) -> list[str]:
-    """Says for each form which columns were read, and what was made of them."""
+def assumptions(verdict: Verdict) -> str:
+    return assumed(verdict.audit, verdict.max_length)
+
+
+def no_findings(verdict: Verdict) -> str:
+    """Says that no row has a finding, if that is so."""
+    if verdict.of_rows:
+        return ""
+    if not verdict.audit.is_whole:
+        return "None so far."
+    return "No findings in the rows." if verdict.findings else "No findings."
+
+
+def remarks(verdict: Verdict) -> list[str]:
+    """Counts packed rows, padding and duplicates, where there are any."""
+    sentences = []
+    padding = f"{share(verdict.padding_share)} padding"
+    if verdict.packs and verdict.are_all_packed:
+        sentences.append(f"They pack into {counted(len(verdict.packs), 'row')}, with {padding}.")
+    elif verdict.packs:
+        sentences.append(f"Packed, the first rows have {padding}.")
+    elif verdict.padding_share:
+        sentences.append(f"The ids are {padding}.")
+    if len(rows := verdict.duplicates):
+        names = (
+            verdict.row_name(int(row)) for row in (rows[0], verdict.lengths.originals[rows[0]])
+        )
+        example = "row {} repeats row {}".format(*names)
+        sentences.append(f"The set has {counted(len(rows), 'exact duplicate')}: {example}.")
+    return sentences
+
+
+def unread(totals: AuditTotals) -> list[str]:
+    names = first_few(list(totals.unread), _MOST_UNREAD)
+    return [f"Not read: {names}."] if names else []
+
+
+def conversions(audit: Audit) -> list[str]:
+    """Says for each form which columns were read and what was made of them, and what was not."""
+    totals, by_trainer = audit.totals, audit.setup.settings.trl or audit.setup.settings.prepared
     sentences = []
     for name, _ in _rows_by_form(totals).most_common():
-        used = (column for form in totals.forms if form.name == name for _, column in form.columns)
+        used = (
+            column
+            for form in totals.forms
+            if form.reading.form == name
+            for _, column in form.columns
+        )
         columns = [f"`{column}`" for column in dict.fromkeys(used)]
         noun = "columns" if len(columns) > 1 else "column"
         source = f"the {noun} {', '.join(columns)}"
-        sentences.append(f"Read as {name}, from {source}. {HOW_CONVERTED[name]}")
-    return sentences
+        how = "" if by_trainer else f" {HOW_CONVERTED[name]}"
+        sentences.append(f"Read as {name}, from {source}.{how}")
+    return sentences + unread(totals)
 
 
 def spread(lengths: RowLengths) -> str:
@@ -76,11 +123,15 @@ def headline(verdict: Verdict) -> str:
     cut, empty = int(verdict.cut.is_cut.sum()), verdict.nothing_to_learn
     verb = "has" if empty == 1 else "have"
     advice = f"{lengths.percentile(99):,} would keep 99% of the rows whole."
+    if not cut and verdict.trl and verdict.trl.chops:
+        return f"No token is cut off, as a long row goes on in another. A length of {advice}"
     if not cut:
         start = f"At {counted(limit, 'token')}" if limit else "With no maximum length"
         rest = f", but {empty:,} {verb} nothing to learn" if empty else ""
         return f"{start}, no row is cut{rest}. A length of {advice}"
     rows = f"{counted(cut, 'row')} ({share(cut / len(lengths.ascending))})"
+    if not lengths.trainable:
+        return f"At {counted(limit or 0, 'token')}, {rows} would be cut. {advice}"
     effects = [
         f"At {counted(limit or 0, 'token')}, {rows} {'is' if cut == 1 else 'are'} cut",
         *([f"{empty:,} {verb} nothing left to learn"] if empty else []),
@@ -91,7 +142,7 @@ def headline(verdict: Verdict) -> str:
 
 def heading(finding: SetFinding) -> str:
     found, grave = finding.found, len(finding.gravest_rows)
-    place = counted(grave, "row") if grave else "the tokenizer"
+    place = counted(grave, "row") if grave else found.where
     milder = f", milder in {more:,}" if (more := len(finding.rows) - grave) else ""
     return f"{found.severity.capitalize()}: {found.title} · {place}{milder}"
 

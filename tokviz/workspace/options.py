@@ -190,6 +190,7 @@ class DataOptions:
 
     max_length: int | None = None
     train_on: TrainOn = "assistant"
+    by_transformers: bool = True  # whether a model's folder is audited as trainers load it
 
 
 # All views

@@ -133,23 +133,27 @@ def test_each_row_has_the_findings_of_diagnose(real, name, monkeypatch):
         return {"messages": [{"role": r, "content": text()} for r in roles[chance.randrange(4) :]]}
 
     of_files = {each.rule for each in tokviz.diagnose(tok)}
+    of_files |= {"split-character", "space-after-special", "whitespace-swallowed"}
     for limit in (None, 2, 4, 12, 45):
         rows = [row() for _ in range(25)]
         found = rows_by_rule(tokviz.audit(tok, rows, limit))
         for number, each in enumerate(rows):
             given = (each.get("prompt"), each.get("messages"), each.get("completion"), limit)
             variables = {"add_generation_prompt": False}
-            expected = {one.rule for one in tokviz.diagnose(tok, *given, variables=variables)}
+            diagnosed = tokviz.diagnose(tok, *given, variables=variables)
+            expected = {one.rule for one in diagnosed if "have it once" not in one.message}
             ours = {rule for rule in found if number in found[rule]} - {"row-truncated"}
             assert ours - of_files == expected - of_files, (each, limit)
 
 
-def test_a_rule_is_given_once_with_its_gravest_severity(real):
-    rows = [{"messages": chat("Hi", "Hello")}, {"prompt": "<|begin_of_text|>Hi", "completion": "!"}]
-    report = tokviz.audit(data.load("hf/llama3"), rows)
-    (found,) = [each for each in report.findings if each.rule == "double-bos"]
+def test_a_rule_is_given_once_with_its_gravest_severity(qwen):
+    unplaced = {"messages": chat("Hi", "Hello"), "images": ["a.png"]}
+    rows = [unplaced, {"messages": chat("<image>Hi", "Hello"), "images": ["a.png", "b.png"]}]
+    report = tokviz.audit(qwen, rows)
+    (found,) = [each for each in report.findings if each.rule == "media-mismatch"]
     assert (found.severity, found.rows, report.passing()) == ("error", [0, 1], [0])
-    assert found.message.startswith("Row 2:")
+    assert found.message.startswith("Row 2: It has 2 images, and 1 placeholder")
+    assert "lengths leave out" in next(f.message for f in report.findings if f.rule == "not-read")
 
 
 def test_two_kinds_of_one_rule_are_both_described(qwen):
@@ -166,6 +170,13 @@ def test_untrained_tokens_are_found_in_their_rows(made, tmp_path):
 
 
 QUESTION, ANSWER = chat("Add 1 and 2.", "It is 3.")
+SHORT = {"role": "assistant", "content": "3"}
+NESTED = {
+    "input": {"messages": [QUESTION]},
+    "preferred_output": [ANSWER],
+    "non_preferred_output": [SHORT],
+}
+GEMINI = [("user", QUESTION), ("model", ANSWER)]
 TURNS = [{"from": "human", "value": "Add 1 and 2."}, {"from": "gpt", "value": "It is 3."}]
 
 
@@ -180,7 +191,15 @@ TURNS = [{"from": "human", "value": "Add 1 and 2."}, {"from": "gpt", "value": "I
         ({"messages": repr([QUESTION, ANSWER])}, None),
         ({"input": "Add 1 and 2.", "output": "It is 3."}, None),
         ({"prompt": [QUESTION], "completion": [ANSWER]}, None),
-        ({"prompt": "Add 1 and 2.", "chosen": [QUESTION, ANSWER], "rejected": TURNS}, None),
+        ({"prompt": "Add 1 and 2.", "chosen": TURNS, "rejected": [QUESTION, SHORT]}, None),
+        ({"messages": json.dumps(json.dumps([QUESTION, ANSWER]))}, None),
+        ({"messages": [QUESTION, SHORT], "rejected_response": "It is 3."}, None),
+        ({"messages": [QUESTION, ANSWER], "rejected_response": None}, None),
+        ({"chosen_messages": [QUESTION, ANSWER], "rejected_messages": [QUESTION, SHORT]}, None),
+        (NESTED, None),
+        ({"x": NESTED["input"], "a": [ANSWER]}, {"prompt": "x.messages", "completion": "a"}),
+        ({"contents": [{"role": r, "parts": [{"text": m["content"]}]} for r, m in GEMINI]}, None),
+        ({"prompt": [QUESTION], "response": "It is 3."}, None),
         ({"question": "Add 1 and 2.", "chosen": "3", "rejected": "It is 3."}, None),
         ({"talk": TURNS, "messages": []}, {"messages": "talk"}),
         ({"q": "Add 1 and 2.", "a": "It is 3."}, {"instruction": "q", "output": "a"}),

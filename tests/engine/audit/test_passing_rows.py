@@ -10,7 +10,7 @@ import tokviz
 from tests.support.containers import WRITERS
 from tokviz.cli import main
 from tokviz.engine.audit.passing_rows import save_rows
-from tokviz.engine.audit.rows import RowSettings
+from tokviz.engine.audit.row_settings import RowSettings
 from tokviz.engine.audit.run import AuditInput, audit_files
 from tokviz.engine.audit.verdict import Verdict
 from tokviz.engine.corpus.corpus import Corpus

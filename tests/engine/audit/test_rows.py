@@ -4,7 +4,8 @@ import pytest
 
 import tokviz
 from tests.support import compare
-from tokviz.engine.audit.rows import RowSettings, check_rows
+from tokviz.engine.audit.row_settings import RowSettings
+from tokviz.engine.audit.rows import check_rows
 from tokviz.engine.corpus.records import Record
 
 

@@ -14,7 +14,7 @@ import tokviz
 from tests.support.containers import PACKERS, WRITERS, json_lines
 from tokviz.engine.corpus import data_files
 from tokviz.engine.corpus.corpus import Corpus, CorpusReader
-from tokviz.engine.corpus.records import RecordReader, read_record
+from tokviz.engine.corpus.records import RecordReader, records_from
 from tokviz.engine.corpus.tables import base
 from tokviz.engine.corpus.tables.cells import from_cell
 from tokviz.engine.files.decoding import decode_text
@@ -239,7 +239,7 @@ def test_an_open_quote_costs_its_row(later, saved):
     records = list(reader.records())
     assert len(records) == 54
     assert [each.place for each in records if each.problem] == ["a.csv line 3"]
-    assert read_record(corpus, reader.files, 53) == records[53]
+    assert next(records_from(corpus, reader.files, 53)) == records[53]
 
 
 @pytest.mark.parametrize("before", [1, 150])

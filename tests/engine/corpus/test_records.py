@@ -13,7 +13,7 @@ from tests.support.containers import NESTING, WRITERS
 from tokviz.engine.corpus import record_copies
 from tokviz.engine.corpus.corpus import Corpus
 from tokviz.engine.corpus.record_copies import copy_records
-from tokviz.engine.corpus.records import RecordReader, read_record
+from tokviz.engine.corpus.records import RecordReader, records_from
 
 RECORDS = [{"id": f"r{n}", "text": f'Слово "{n}",\nи ещё'} for n in range(40)]
 
@@ -31,9 +31,9 @@ def test_each_record_can_be_read_again(form, tmp_path):
     write = WRITERS[form]
     records, corpus, files = opened(tmp_path, write(RECORDS[:25]), b"", write(RECORDS[25:]))
     assert [(each.number, each.fields) for each in records] == list(enumerate(RECORDS))
-    assert [read_record(corpus, files, n) for n in range(40)] == records
+    assert [next(records_from(corpus, files, n)) for n in range(40)] == records
     with pytest.raises(tokviz.TokvizError, match="has changed"):
-        read_record(corpus, files, 40)
+        next(records_from(corpus, files, 40))
 
 
 def test_unreadable_records_keep_their_numbers(tmp_path):
@@ -42,7 +42,7 @@ def test_unreadable_records_keep_their_numbers(tmp_path):
     assert [each.fields for each in records] == [{"a": 1}, None, {"a": 2.5}, {"a": 2.5}, None, None]
     assert (records[1].place, records[1].problem) == ("part0 line 3", "is not JSON")
     assert "cut off" in records[5].problem
-    assert [read_record(corpus, files, n) for n in range(6)] == records
+    assert [next(records_from(corpus, files, n)) for n in range(6)] == records
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from select import select
+from typing import TYPE_CHECKING, cast
 
 from tokviz.cli import output_arguments, source_arguments, text_arguments
 from tokviz.engine.common.errors import TokvizError
@@ -17,6 +18,9 @@ from tokviz.lessons.reading import is_lesson, read_lesson
 from tokviz.ui import display
 from tokviz.ui.views.registry import VIEWS
 from tokviz.workspace.file import read_workspace
+
+if TYPE_CHECKING:
+    from tokviz.ui.views.data.view import DataView
 
 _PIPE_SECONDS = 2
 
@@ -50,6 +54,13 @@ def _piped_text(encoding: str | None) -> str | None:
     return text_arguments.file_text("-", encoding) or None
 
 
+def _is_data(path: Path) -> bool:
+    from tokviz.engine.audit.forms import holds_training_rows
+    from tokviz.engine.corpus.preview import is_data
+
+    return is_data(path) or holds_training_rows(path)
+
+
 def run(arguments: Namespace) -> None:
     if arguments.screenshot:
         check_output(arguments.screenshot, PNG, overwrite=arguments.overwrite)
@@ -63,6 +74,8 @@ def run(arguments: Namespace) -> None:
     lesson = read_lesson(Path(lessons[0])) if lessons else None
     if saved and (len(arguments.sources) > 1 or arguments.text is not None or arguments.file):
         raise TokvizError("A workspace brings its own text and tokenizers. Give it by itself.")
+    data = [Path(each) for each in sources if arguments.view == "data" and _is_data(Path(each))]
+    sources = [each for each in sources if Path(each) not in data]
     work = None
     if saved:
         work = read_workspace(saved[0])
@@ -91,6 +104,10 @@ def run(arguments: Namespace) -> None:
         window.remember_between_launches(resume=resumes, view=arguments.view)
     if lesson:
         window.lesson_player.play(lesson)
+    if "file" in (arguments.loader or ()):
+        window.workspace.options.data.change(by_transformers=False)
+    if data:
+        cast("DataView", window.views["data"]).open(data)
     if arguments.screenshot:
         picture = app.screenshot(window)
         write_output(arguments.screenshot, picture, PNG, overwrite=arguments.overwrite)

@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from os.path import commonprefix
+from typing import Any, Literal, NamedTuple
 
 from tokviz.engine.audit.forms import ChosenColumns, RowForm, form_of
-from tokviz.engine.audit.given_ids import GivenIds
+from tokviz.engine.audit.ids.given import GivenIds
 from tokviz.engine.chat.chat import Chat, Message
 from tokviz.engine.common.errors import Damaged
 from tokviz.engine.common.unicode import replace_surrogates
 from tokviz.engine.common.wording import first_few, quoted
 from tokviz.engine.corpus.tables.cells import from_cell, from_json
+from tokviz.engine.doctor.findings import Finding, finding
 from tokviz.engine.model_input.prompt import Prompt, TrainOn
 from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED
 
-_SHAREGPT_ROLES = {
+SHAREGPT_ROLES = {
     "human": "user", "gpt": "assistant", "chatgpt": "assistant", "model": "assistant",
     "observation": "tool", "function_response": "tool",
 }  # fmt: skip
@@ -35,19 +37,38 @@ HOW_CONVERTED = {
     "plain text": "Each text gets the tokenizer's special tokens, and all of it is trained on.",
     "ids": "The ids and labels are taken as they are. With no labels, all ids are trained on "
     "that no mask leaves out.",
+    "ids of a pair": "Each answer follows the prompt's ids, and the longer is measured.",
+    "messages and a rejected answer": "The rejected answer takes the place of the last one. Both "
+    "chats are checked, and the longer is measured.",
+    "prompts": "These have no answers, so they are only measured. A chat ends with the "
+    "generation prompt.",
 }
+_LEARNED = {"assistant": "every answer", "last": "the last answer", "all": "every token"}
+
+
+class Reading(NamedTuple):
+    """How a row was understood."""
+
+    form: str
+    kind: Literal["chat", "text", "ids"]
+    learned: str  # what is trained on, in words; empty for a prompt with no answer
 
 
 class Converted(NamedTuple):
-    form: str
+    reading: Reading
     columns: dict[str, str]
-    inputs: list[Prompt] | GivenIds  # two prompts for chosen and rejected
+    inputs: list[Prompt] | list[GivenIds]  # two for a pair, the chosen one first
+    findings: list[Finding]
+    request: Prompt | None = None  # if given, all after its ids is trained on
 
 
-def convert(fields: Mapping[str, Any], chosen: ChosenColumns, train_on: TrainOn) -> Converted:
+def convert(
+    fields: Mapping[str, Any], chosen: ChosenColumns, train_on: TrainOn, are_prompts: bool
+) -> Converted:
     """Turns a row into prompts or ids, by its form.
 
-    `Damaged` says what is wrong, in words that follow the row's place.
+    With `are_prompts`, messages that have no answer are a prompt. `Damaged` says what is wrong, in
+    words that follow the row's place.
     """
     if not (form := form_of(fields, chosen)):
         names = first_few([quoted(name, 30) for name in fields if fields[name] is not None], 8)
@@ -55,40 +76,139 @@ def convert(fields: Mapping[str, Any], chosen: ChosenColumns, train_on: TrainOn)
         raise Damaged(f"{lack}: " + (f"its columns are {names}" if names else "it is empty"))
     if null := [column for column in form.columns.values() if fields[column] is None]:
         raise Damaged(f"has null in {quoted(null[0])}")
-    row = _Row(fields, form, train_on)
+    row = _Row(fields, form, train_on, are_prompts)
     inputs = _CONVERSIONS[form.name](row)
-    name = "ShareGPT" if form.name == "messages" and row.is_sharegpt else form.name
-    return Converted(name, form.columns, inputs)
+    return Converted(row.reading(inputs), row.columns, inputs, row.findings, row.request)
+
+
+def unwrapped(fields: dict[str, Any]) -> dict[str, Any] | None:
+    """Returns the row that a text spells as JSON, if that is all it holds and has a known form."""
+    text = fields.get("text")
+    if len(fields) == 1 and isinstance(text, str) and text.startswith(('{"', '[{"')):
+        value = from_json(text)
+        if isinstance(value, list) and all(isinstance(m, dict) and "role" in m for m in value):
+            return {"messages": value}
+        if isinstance(value, dict) and form_of(value, {}):
+            return value
+    return None
 
 
 class _Row:
-    def __init__(self, fields: Mapping[str, Any], form: RowForm, train_on: TrainOn) -> None:
-        self._columns, self._train_on = form.columns, train_on
+    def __init__(
+        self, fields: Mapping[str, Any], form: RowForm, train_on: TrainOn, are_prompts: bool
+    ) -> None:
+        self._form, self._train_on, self._are_prompts = form.name, train_on, are_prompts
         self._parts = {part: fields[column] for part, column in form.columns.items()}
-        self.is_sharegpt = False
+        self._is_sharegpt = False
+        self.columns = form.columns  # those that were read
+        self.findings: list[Finding] = []
+        self.request: Prompt | None = None
+
+    def reading(self, inputs: list[Prompt] | list[GivenIds]) -> Reading:
+        first, form = inputs[0], self._form
+        if isinstance(first, GivenIds):
+            return Reading(form, "ids", "what the labels and masks mark")
+        if form == "prompts":
+            learned = ""
+        elif self.request:
+            learned = "all after the prompt"
+        elif first.train_on != "all" and (len(inputs) > 1 or form == "prompt and completion"):
+            learned = "both answers of a pair" if len(inputs) > 1 else "the completion"
+        else:
+            learned = _LEARNED[first.train_on]
+        name = "ShareGPT" if form == "messages" and self._is_sharegpt else form
+        return Reading(name, "chat" if first.chat else "text", learned)
 
     # The forms
 
     def as_messages(self) -> list[Prompt]:
-        return [self._chat(self._messages("messages"), self._train_on)]
+        messages = self._messages("messages")
+        if self._are_prompts and self._train_on != "all" and _is_unanswered(messages):
+            return self._asking(messages)
+        return [self._chat(messages, self._train_on)]
 
     def as_alpaca(self) -> list[Prompt]:
+        if self._holds_messages("instruction"):
+            request = self._messages("instruction")
+            if self.columns["output"].lower() == "answer":  # which a reward is computed from
+                self._leave_unread("output")
+                return self._asking(request)
+            self._leave_unread("input", "history")
+        else:
+            request = [*self._history(), self._instruction()]
         answer = {"role": "assistant", "content": self._text("output")}
-        return [self._chat([*self._history(), self._instruction(), answer], self._train_on)]
+        return [self._chat([*request, answer], self._train_on)]
 
     def as_completion(self) -> list[Prompt]:
         return [self._answered("completion")]
 
     def as_pair(self) -> list[Prompt]:
-        return [self._answered("chosen"), self._answered("rejected")]
+        pair = [self._answered("chosen"), self._answered("rejected")]
+        chosen, rejected = pair
+        if chosen.chat and rejected.chat:
+            self._compare_chats(chosen.chat, rejected.chat)
+        elif not (chosen.chat or rejected.chat or "prompt" in self._parts):
+            shared = commonprefix([chosen.text, rejected.text])  # noqa: RUF071 - not paths
+            if not shared.strip():
+                self._prompts_differ("The two texts share no beginning, and there is no prompt.")
+            if self._train_on != "all":
+                self.request = Prompt(shared.removesuffix(" "))
+        return pair
+
+    def as_rejected_answer(self) -> list[Prompt]:
+        messages = self._messages("messages")
+        if messages[-1]["role"] != "assistant":
+            raise Damaged("has a rejected answer, and no last answer that it could replace")
+        self._parts |= {"prompt": messages[:-1], "chosen": messages[-1:]}
+        self.columns = {**self.columns, "prompt": self.columns["messages"]}
+        return self.as_pair()
 
     def as_text(self) -> list[Prompt]:
         return [Prompt(self._text("text"), train_on="all")]
 
-    def as_ids(self) -> GivenIds:
-        return GivenIds.of({part: self._parsed(part, list) for part in self._parts})
+    def as_prompt(self) -> list[Prompt]:
+        if self._holds_messages("prompt"):
+            return self._asking(self._messages("prompt"))
+        return [Prompt(self._text("prompt"))]
+
+    def as_ids(self) -> list[GivenIds]:
+        return [GivenIds.of({part: self._parsed(part, list) for part in self._parts})]
+
+    def as_pair_of_ids(self) -> list[GivenIds]:
+        prompt = self._parsed("prompt_ids", list)
+        sides = [self._parsed(f"{name}_ids", list) for name in ("chosen", "rejected")]
+        size = len(prompt) or len(commonprefix(sides))  # noqa: RUF071 - not paths
+        if any(side[: len(prompt)] != prompt for side in sides):  # or else they hold it already
+            sides = [prompt + side for side in sides]
+        pair = []
+        for name, ids in zip(("chosen", "rejected"), sides, strict=True):
+            parts = {"input_ids": ids, "loss_mask": [at >= size for at in range(len(ids))]}
+            if labels := self._parsed(f"{name}_labels", list):
+                parts = {"input_ids": ids, "labels": labels}
+            pair.append(GivenIds.of(parts))
+        return pair
 
     # Their parts
+
+    def _leave_unread(self, *parts: str) -> None:
+        self.columns = {part: name for part, name in self.columns.items() if part not in parts}
+
+    def _asking(self, messages: list[Message]) -> list[Prompt]:
+        self._form = "prompts"
+        return [self._chat(messages, "last", prompted=True)]
+
+    def _compare_chats(self, chosen: Chat, rejected: Chat) -> None:
+        for number, (one, other) in enumerate(zip(chosen.messages, rejected.messages), 1):  # noqa: B905
+            if any(one.get(key) != other.get(key) for key in ("role", "content", "tool_calls")):
+                if not one["role"] == other["role"] == "assistant":
+                    self._prompts_differ(
+                        f"The chats differ in message {number}, which is no answer."
+                    )
+                return
+
+    def _prompts_differ(self, message: str) -> None:
+        fix = "Give both answers the same prompt, or the model learns to prefer a question."
+        self.findings.append(finding("pair-prompts-differ", message, fix, "the pair"))
 
     def _answered(self, part: str) -> Prompt:
         if self._holds_messages(part):
@@ -130,19 +250,28 @@ class _Row:
         turns = (turn for pair in pairs for turn in zip(("user", "assistant"), pair, strict=True))
         return [{"role": role, "content": text} for role, text in turns]
 
-    def _chat(self, messages: list[Message], train_on: TrainOn) -> Prompt:
+    def _chat(self, messages: list[Message], train_on: TrainOn, prompted: bool = False) -> Prompt:
+        if isinstance(given := self._parts.get("system"), dict) and "parts" in given:
+            self._parts["system"] = _of_parts(given)["content"]
+        if self._parts.get("system") and messages[0]["role"] == "system":
+            self._leave_unread("system")
         if (system := self._text("system")) and messages[0]["role"] != "system":
             messages = [{"role": "system", "content": system}, *messages]
         variables = dict(self._parsed("chat_template_kwargs", dict))
         if tools := self._parsed("tools", list):
-            variables["tools"] = list(map(_as_function, tools)) if self.is_sharegpt else tools
-        chat = Chat(tuple(messages), variables=variables)
+            variables["tools"] = list(map(_as_function, tools)) if self._is_sharegpt else tools
+        documents = self._parts.get("documents")
+        if isinstance(documents, list) and all(isinstance(each, dict) for each in documents):
+            variables |= {"documents": documents} if documents else {}
+        elif documents is not None:
+            self._leave_unread("documents")
+        chat = Chat(tuple(messages), prompted, variables=variables)
         return Prompt(chat=chat, options=NOTHING_ADDED, train_on=train_on)
 
     def _holds_messages(self, part: str) -> bool:
         value = self._parts.get(part)
-        if isinstance(value, str) and value.startswith(("[{", "['{")):
-            listed = from_cell(value)
+        if isinstance(value, str) and value.startswith(("[{", "['{", '"[{')):
+            listed = _from_cell(value)
             first = listed[0] if isinstance(listed, list) else None
             return isinstance(first, dict) and ("role" in first or "from" in first)
         return isinstance(value, list | dict)
@@ -151,15 +280,17 @@ class _Row:
         value = self._parts[part]
         listed = [value] if isinstance(value, dict) else self._parsed(part, list)
         if not listed:
-            raise Damaged(f"has no messages in {quoted(self._columns[part])}")
+            raise Damaged(f"has no messages in {quoted(self.columns[part])}")
         return [self._message(each, number) for number, each in enumerate(listed, 1)]
 
     def _message(self, message: object, number: int) -> Message:
         if isinstance(message, dict) and isinstance(message.get("role"), str):
-            return message
+            return (
+                _of_parts(message) if "parts" in message and "content" not in message else message
+            )
         if not (isinstance(message, dict) and isinstance(role := message.get("from"), str)):
             raise Damaged(f"has no role in message {number}")
-        self.is_sharegpt = True
+        self._is_sharegpt = True
         more = {k: v for k, v in message.items() if k not in ("from", "value") and v is not None}
         if (value := message.get("value")) is None and more.get("tool_calls"):
             value = ""
@@ -167,7 +298,7 @@ class _Row:
             raise Damaged(f"has no text under 'value' in message {number}")
         if role == "function_call":
             return {**more, **_calling(value, number)}
-        return {**more, "role": _SHAREGPT_ROLES.get(role, role), "content": value}
+        return {**more, "role": SHAREGPT_ROLES.get(role, role), "content": value}
 
     def _text(self, part: str) -> str:
         if not isinstance(text := self._parts.get(part, ""), str):
@@ -179,27 +310,54 @@ class _Row:
         if (value := self._parts.get(part, "")) == "":
             return kind()
         if isinstance(value, str):
-            value = from_cell(value)
+            value = _from_cell(value)
         if not isinstance(value, kind):
             if _SHORTENED.search(str(self._parts[part])):
-                column = quoted(self._columns[part])
+                column = quoted(self.columns[part])
                 raise Damaged(f"has a list in {column} that numpy shortened with “...” on saving")
             raise self._wrong(part, "a list" if kind is list else "an object")
         return value
 
     def _wrong(self, part: str, wanted: str) -> Damaged:
         found = quoted(self._parts[part], 40)
-        return Damaged(f"has {found} in {quoted(self._columns[part])}, which is not {wanted}")
+        return Damaged(f"has {found} in {quoted(self.columns[part])}, which is not {wanted}")
 
 
-_CONVERSIONS: dict[str, Callable[[_Row], list[Prompt] | GivenIds]] = {
+_CONVERSIONS: dict[str, Callable[[_Row], list[Prompt] | list[GivenIds]]] = {
     "ids": _Row.as_ids,
     "chosen and rejected": _Row.as_pair,
     "messages": _Row.as_messages,
     "prompt and completion": _Row.as_completion,
     "Alpaca": _Row.as_alpaca,
     "plain text": _Row.as_text,
+    "prompts": _Row.as_prompt,
+    "ids of a pair": _Row.as_pair_of_ids,
+    "messages and a rejected answer": _Row.as_rejected_answer,
 }
+
+
+def _from_cell(text: str) -> Any:
+    """Parses a cell, and again if it was made JSON twice."""
+    value = from_cell(text)
+    return from_cell(value) if isinstance(value, str) else value
+
+
+def _is_unanswered(messages: list[Message]) -> bool:
+    return messages[-1]["role"] == "user" and all(m["role"] in ("system", "user") for m in messages)
+
+
+def _of_parts(message: dict[str, Any]) -> Message:
+    """Turns a message of Gemini's into a usual one. Parts that are not text stay parts."""
+    given = message["parts"] if isinstance(message["parts"], list) else [message["parts"]]
+    parts = [each if isinstance(each, dict) else {"text": each} for each in given]
+    content: object
+    if all(isinstance(each.get("text"), str) for each in parts):
+        content = "".join(each["text"] for each in parts)
+    else:
+        content = [{"type": next(iter(each), ""), **each} for each in parts]
+    role = message.get("role", "system")
+    others = {key: value for key, value in message.items() if key != "parts"}
+    return {**others, "role": SHAREGPT_ROLES.get(role, role), "content": content}
 
 
 def _as_function(tool: object) -> object:

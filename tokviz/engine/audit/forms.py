@@ -2,7 +2,7 @@
 one.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,16 +15,34 @@ from tokviz.engine.common.wording import quoted
 from tokviz.engine.corpus.corpus import Corpus
 from tokviz.engine.corpus.preview import is_data
 from tokviz.engine.corpus.records import RecordReader
+from tokviz.engine.corpus.tables.base import Fields
+from tokviz.engine.corpus.token_shards import is_shard
 
 _ROWS_SAMPLED = 10
 ChosenColumns = Mapping[str, str]  # for a part, its column, or "" to leave the part out
 
-MASKS = ("attention_mask", "assistant_masks", "completion_mask")
-_CHATS = ("messages", "conversations", "conversation")
+MASKS = {
+    "attention_mask": ("attention_mask",),
+    "assistant_masks": ("assistant_masks", "assistant_mask", "assistant_tokens_mask"),
+    "completion_mask": ("completion_mask", "completion_masks"),
+    "loss_mask": (
+        *("loss_mask", "loss_masks", "loss_weight", "loss_weights", "label_mask", "labels_mask"),
+        *("response_mask", "action_mask", "target_mask", "train_mask"),
+    ),
+}
+PACKING = {
+    "position_ids": ("position_ids",),
+    "seq_lengths": ("seq_lengths", "seq_lens", "doc_lens", "document_lengths"),
+    "cu_seqlens": ("cu_seqlens", "cu_seq_lens", "cu_seq_lens_q"),
+    "document_ids": ("document_ids", "doc_ids", "segment_ids", "seq_idx"),
+}
+_CHATS = ("messages", "conversations", "conversation", "contents", "input.messages")
 _INSTRUCTIONS = ("instruction", "question", "query")
+_REJECTED = ("rejected_response", "rejected_messages")
 _AROUND_A_CHAT = {
-    "system": ("system", "system_prompt"),
-    "tools": ("tools",),
+    "system": ("system", "system_prompt", "system_instruction", "systeminstruction"),
+    "tools": ("tools", "input.tools"),
+    "documents": ("documents",),
     "chat_template_kwargs": ("chat_template_kwargs",),
 }
 
@@ -36,6 +54,7 @@ class Form:
     name: str
     required: Mapping[str, tuple[str, ...]]
     optional: Mapping[str, tuple[str, ...]]
+    is_variant: bool = False  # of a later form, which a row has if one of these parts is null
 
     @property
     def parts(self) -> dict[str, tuple[str, ...]]:
@@ -47,17 +66,38 @@ FORMS = (
     Form(
         "ids",
         {"input_ids": ("input_ids",)},
-        {part: (part,) for part in ("labels", *MASKS)},
+        {"labels": ("labels",), **MASKS, **PACKING},
+    ),
+    Form(
+        "ids of a pair",
+        {
+            "chosen_ids": ("chosen_input_ids", "chosen_ids"),
+            "rejected_ids": ("rejected_input_ids", "rejected_ids"),
+        },
+        {
+            "prompt_ids": ("prompt_input_ids", "prompt_ids"),
+            "chosen_labels": ("chosen_labels",),
+            "rejected_labels": ("rejected_labels",),
+        },
     ),
     Form(
         "chosen and rejected",
-        {"chosen": ("chosen",), "rejected": ("rejected",)},
+        {
+            "chosen": ("chosen", "chosen_messages", "chosen_response", "preferred_output"),
+            "rejected": ("rejected", *_REJECTED, "non_preferred_output"),
+        },
         {
             "prompt": ("prompt", *_CHATS),
             "instruction": _INSTRUCTIONS,
             "input": ("input",),
             **_AROUND_A_CHAT,
         },
+    ),
+    Form(
+        "messages and a rejected answer",
+        {"messages": _CHATS, "rejected": _REJECTED},
+        _AROUND_A_CHAT,
+        is_variant=True,
     ),
     Form("messages", {"messages": _CHATS}, _AROUND_A_CHAT),
     Form(
@@ -74,6 +114,7 @@ FORMS = (
         {"input": ("input", "context"), "history": ("history",), **_AROUND_A_CHAT},
     ),
     Form("plain text", {"text": ("text",)}, {}),
+    Form("prompts", {"prompt": ("prompt",)}, _AROUND_A_CHAT),
 )
 PARTS = tuple(dict.fromkeys(part for form in FORMS for part in form.parts))
 
@@ -104,6 +145,19 @@ def _candidates(chosen: ChosenColumns) -> list[Form]:
     return [form for form in FORMS if named <= form.parts.keys()]
 
 
+def flattened(fields: Fields, chosen: Collection[str]) -> Fields:
+    """Makes columns such as `input.messages` of an object that holds messages or chosen ones."""
+    outer = {name.partition(".")[0] for name in chosen if "." in name and name not in fields}
+    flat: Fields = {}
+    for name, value in fields.items():
+        if isinstance(value, dict) and (name in outer or (name == "input" and "messages" in value)):
+            inner = [each.removeprefix(f"{name}.") for each in chosen]
+            flat |= {f"{name}.{key}": each for key, each in flattened(value, inner).items()}
+        else:
+            flat[name] = value
+    return flat
+
+
 def form_of(fields: Mapping[str, object], chosen: ChosenColumns) -> RowForm | None:
     """Finds the first form that the row fits, or None.
 
@@ -122,7 +176,7 @@ def _form_of(
     for form in _candidates(chosen):
         if columns := _columns(form, present, chosen):
             return RowForm(form.name, columns)
-        if columns := _columns(form, names, chosen):
+        if not form.is_variant and (columns := _columns(form, names, chosen)):
             required = {part: columns[part] for part in form.required}
             if any(name in present for name in required.values()):
                 return RowForm(form.name, required)
@@ -150,8 +204,10 @@ def holds_training_rows(path: Path) -> bool:
     Plain text does not count, as it may as well be meant for another view.
     """
     with suppress(TokvizError, OSError):
+        if is_shard(path):
+            return True
         if is_data(path):
             records = islice(RecordReader(Corpus([path])).records(), _ROWS_SAMPLED)
-            forms = (form_of(each.fields, {}) for each in records if each.fields)
+            forms = (form_of(flattened(each.fields, ()), {}) for each in records if each.fields)
             return any(form and form.name != "plain text" for form in forms)
     return False

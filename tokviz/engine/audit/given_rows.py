@@ -1,11 +1,39 @@
 """Rows that a program gives, as the records that a file would hold."""
 
 import json
+import pickle
+import weakref
+from array import array
 from collections.abc import Iterable, Iterator, Mapping
+from tempfile import SpooledTemporaryFile
 
 from tokviz.engine.corpus.records import Record
 from tokviz.engine.corpus.tables.base import TOO_DEEP
 from tokviz.engine.corpus.tables.json_stream import checked
+
+_IN_MEMORY = 2**25  # bytes
+
+
+class KeptRows:
+    """Keeps the records of rows that are in no file, so that each can be looked at later.
+
+    The rows themselves may come from a generator, or be changed by then.
+    """
+
+    def __init__(self) -> None:
+        self._file = SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115 - closed with this object
+        self._starts = array("q")
+        weakref.finalize(self, self._file.close)
+
+    def keeping(self, records: Iterable[Record]) -> Iterator[Record]:
+        for record in records:
+            self._starts.append(self._file.tell())
+            pickle.dump(tuple(record), self._file)
+            yield record
+
+    def __getitem__(self, number: int) -> Record:
+        self._file.seek(self._starts[number])
+        return Record(*pickle.load(self._file))
 
 
 def records_of(rows: Iterable[object]) -> Iterator[Record]:
@@ -22,7 +50,9 @@ def records_of(rows: Iterable[object]) -> Iterator[Record]:
         if isinstance(value, str):
             value = {"text": value}
         elif isinstance(value, list):
-            value = {"input_ids" if value and isinstance(value[0], int) else "messages": value}
+            value = {
+                "input_ids" if value and isinstance(value[0], int | float) else "messages": value
+            }
         if isinstance(value, dict):
             yield Record(number, value, None, place)
         else:

@@ -12,6 +12,7 @@ from tokviz.engine.common.wording import first_few
 from tokviz.engine.corpus.corpus import Corpus
 from tokviz.engine.corpus.record_copies import copy_records, form_of_copy, names_a_file, own_suffix
 from tokviz.engine.corpus.records import FileRecords, RecordReader, record_files, require_same_files
+from tokviz.engine.corpus.token_shards import shards_in
 from tokviz.engine.files.output_files import check_output, write_outputs
 from tokviz.engine.files.output_kinds import ROWS
 
@@ -46,6 +47,7 @@ def save_rows(
     For data with splits, `target` is a folder.
     """
     require_same_files(corpus, files)
+    _require_records(corpus)
     if not passing.any():
         raise TokvizError(f"No row passes, so nothing was written to {target}. Mend the rows.")
     outputs = {}
@@ -74,6 +76,11 @@ def planned_copies(
     return plan
 
 
+def _require_records(corpus: Corpus) -> None:
+    if shards_in(corpus):
+        raise TokvizError("Token shards are not copied. Mend the texts, and encode them again.")
+
+
 def _require_folder(target: Path, splits: Collection[str]) -> None:
     if splits and not target.is_dir() and (target.exists() or names_a_file(target)):
         raise TokvizError(
@@ -87,6 +94,7 @@ def require_copyable(corpus: Corpus, target: Path, columns: Collection[str]) -> 
     for path in corpus.sources:
         if isinstance(path, Path) and path.exists() and not (path.is_file() or path.is_dir()):
             raise TokvizError(f"Cannot copy rows of {path}: a pipe can be read only once.")
+    _require_records(corpus)
     splits = splits_among(each.split for each in record_files(corpus))
     _require_folder(target, splits)
     if not splits:

@@ -1,81 +1,45 @@
 """Checks rows with the doctor's rules for inputs. Nothing here depends on a maximum length."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from hashlib import blake2b
+from itertools import pairwise, starmap
 from operator import attrgetter
 
 import numpy as np
 
-from tokviz.engine.audit import given_ids
-from tokviz.engine.audit.conversion import Converted, convert
-from tokviz.engine.audit.forms import ChosenColumns, require_known_parts
-from tokviz.engine.audit.given_ids import GivenIds
-from tokviz.engine.audit.untrained_ids import untrained_in
+from tokviz.engine.audit.conversion import Converted, convert, unwrapped
+from tokviz.engine.audit.forms import flattened
+from tokviz.engine.audit.ids import labels, origin, turns
+from tokviz.engine.audit.ids.documents import documents_of
+from tokviz.engine.audit.ids.given import GivenIds, end_ids, require_known_ids
+from tokviz.engine.audit.ids.untrained import untrained_in
+from tokviz.engine.audit.row_settings import RowSettings
+from tokviz.engine.audit.sequences import CheckedSequence
+from tokviz.engine.audit.trl.rows import TrlFails, TrlRow, renamed
+from tokviz.engine.audit.unread import unread_in
 from tokviz.engine.chat.chat import Chat
-from tokviz.engine.common.arrays import BoolArray, IntArray
+from tokviz.engine.common.arrays import BoolArray, IntArray, shared_length
 from tokviz.engine.common.errors import Damaged
 from tokviz.engine.common.unicode import replace_surrogates
 from tokviz.engine.corpus.records import Record
 from tokviz.engine.doctor.diagnosis import CheckedInput, check_inputs
 from tokviz.engine.doctor.findings import Finding, finding
 from tokviz.engine.doctor.rules import text_rules
-from tokviz.engine.model_input.prompt import Prompt, TrainOn
+from tokviz.engine.model_input.batch import IGNORED
+from tokviz.engine.model_input.model_input import ModelInput, overlapping
+from tokviz.engine.model_input.prompt import Prompt, encode_prompts
+from tokviz.engine.tokenizer.settings import Side
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 LONGEST_AUDITED = 4_000_000  # characters in the columns of one row that become tokens
 _BEGINNING = 60  # characters
 _as_json = json.JSONEncoder(ensure_ascii=False, default=repr).encode
-
-
-@dataclass(frozen=True)
-class RowSettings:
-    train_on: TrainOn = "assistant"
-    columns: ChosenColumns = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        Prompt(train_on=self.train_on)  # which refuses a wrong one
-        require_known_parts(self.columns)
-
-    @property
-    def named_columns(self) -> list[str]:
-        return [name for name in self.columns.values() if name]
-
-
-@dataclass(frozen=True, eq=False)
-class CheckedSequence:
-    """One run of tokens that the model is trained on. A row has one, or two if it is a pair."""
-
-    findings: list[Finding]
-    prompt: Prompt | None = None  # None for given ids
-    ids: IntArray | None = None  # None if it cannot be encoded
-    trained: BoolArray = field(default_factory=lambda: np.zeros(0, bool))
-    # The post-processor's tokens at the start and at the end, which truncation leaves in place.
-    opening: int = 0
-    closing: int = 0
-    learns_from: int = 0  # the least maximum length that leaves something to learn
-    ends_within: int = 0  # the least that keeps every end token
-
-    @property
-    def length(self) -> int:
-        return -1 if self.ids is None else len(self.ids)
-
-    def flagged(self, rule: str | None) -> list[int]:
-        """Returns the positions that this rule's findings point to."""
-        return [at for each in self.findings if each.rule == rule for at in each.tokens]
-
-    def focus(self, rule: str | None, max_length: int | None) -> int:
-        """Returns the position to show first: that of the rule's finding, or else of the cut."""
-        if any(each.rule == rule for each in self.findings):
-            return min(self.flagged(rule), default=0)
-        return cut.start if (cut := self.cut_at(max_length)) else 0
-
-    def cut_at(self, max_length: int | None) -> range:
-        """Returns the positions that truncation removes."""
-        stop = max(self.length - self.closing, 0)
-        if max_length is None or self.length <= max_length:
-            return range(stop, stop)
-        return range(max(max_length - self.closing, self.opening), stop)
+_FIXES_FOR_TRL = {
+    "double-bos": "Take it out of the text, since trl has the tokenizer add it.",
+    "double-eos": "End the text with the token itself, or trl appends another.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +48,21 @@ class CheckedRow:
     converted: Converted | None
     sequences: list[CheckedSequence]
     has_surrogates: bool = False
+    digest: int = 0  # of the columns that were read
+    unread: Sequence[str] = ()
+    findings: list[Finding] = field(default_factory=list)  # those that are of no one sequence
+
+    @property
+    def all_findings(self) -> list[Finding]:
+        return [*self.findings, *(each for one in self.sequences for each in one.findings)]
+
+    @property
+    def differs_from(self) -> int:
+        """The least maximum length at which the sides of a pair differ, and 0 if there is none."""
+        sides = [s.in_order_of_keeping(s.ids) for s in self.sequences if s.ids is not None]
+        if len(sides) < 2 or np.array_equal(sides[0], sides[1]):
+            return 0
+        return shared_length(*sides) + 1
 
     @property
     def measured(self) -> CheckedSequence:
@@ -111,7 +90,7 @@ class CheckedRow:
         elif ids is not None:
             text = tokenizer.decode(ids[:_BEGINNING].tolist())
         else:
-            text = f"({self.record.problem})"
+            text = f"({self.record.problem})" if self.record.problem else self.excerpt(_BEGINNING)
         return " ".join(text[: 2 * _BEGINNING].split())[:_BEGINNING]
 
 
@@ -141,82 +120,230 @@ def _check_together(
     tokenizer: Tokenizer, records: Sequence[Record], settings: RowSettings
 ) -> list[CheckedRow]:
     rows = [_converted(tokenizer, record, settings) for record in records]
-    inputs = [row.converted.inputs if row.converted else [] for row in rows]
-    prompts = [prompt for each in inputs if isinstance(each, list) for prompt in each]
+    converted = [row.converted for row in rows if row.converted]
+    prompts = [each for row in converted for each in row.inputs if isinstance(each, Prompt)]
     checked = iter(check_inputs(tokenizer, prompts))
-    for row, each in zip(rows, inputs, strict=True):
-        if isinstance(each, GivenIds):
-            row.sequences.append(_of_ids(tokenizer, each))
-        else:
-            row.sequences.extend(_of_prompt(tokenizer, prompt, next(checked)) for prompt in each)
+    requests = iter(encode_prompts(tokenizer, [row.request for row in converted if row.request]))
+    checker = _Checker(tokenizer, settings, settings.side(tokenizer))
+    for row in rows:
+        if not row.converted:
+            continue
+        inputs = row.converted.inputs
+        encoded = [(each, next(checked)) for each in inputs if isinstance(each, Prompt)]
+        request = next(requests) if row.converted.request else None
+        if isinstance(request, Exception):
+            problem = finding(
+                "template-error", f"By itself, the prompt fails: {request}", "", "the row"
+            )
+            row.sequences.append(CheckedSequence([problem], row.converted.request))
+            continue
+        start = (
+            _start_of_answers(request, [each for _, each in encoded])
+            if request is not None
+            else None
+        )
+        row.sequences.extend(checker.of_ids(each) for each in inputs if isinstance(each, GivenIds))
+        row.sequences.extend(checker.of_prompt(row.converted, *each, start) for each in encoded)
         for sequence in row.sequences:
             sequence.findings.extend(untrained_in(tokenizer, sequence.ids))
+        if len(inputs) > 1 and row.measured.ids is not None and not row.differs_from:
+            message = "The chosen and the rejected answer have the same ids, so nothing is learned."
+            row.findings.append(finding("pair-same", message, "Leave the row out.", "the pair"))
     return rows
+
+
+def _start_of_answers(request: ModelInput, wholes: list[CheckedInput]) -> int:
+    """Counts the ids that the prompt by itself shares with the start of each whole input."""
+    encoded = [each.model_input for each in wholes if each.model_input is not None]
+    return min((shared_length(request.ids, each.ids) for each in encoded), default=0)
 
 
 def _converted(tokenizer: Tokenizer, record: Record, settings: RowSettings) -> CheckedRow:
     if record.fields is None:
         return _bad_row(record, record.problem or "")
+    inner = unwrapped(record.fields)
     try:
-        converted = convert(record.fields, settings.columns, settings.train_on)
-        used = _as_json([record.fields[name] for name in converted.columns.values()])
+        if settings.trl and not settings.has_prompts_for_trl:
+            fields = dict(renamed(record.fields, settings.columns))
+            converted = TrlRow(tokenizer, settings.trl, settings.first, fields).converted()
+        else:
+            fields = flattened(inner or record.fields, settings.named_columns)
+            converted = convert(fields, settings.columns, settings.train_on, settings.are_prompts)
+        used = _as_json([fields.get(name) for name in converted.columns.values()])
         if len(used) > LONGEST_AUDITED:
             problem = f"is over the audit's limit of {LONGEST_AUDITED:,} characters"
             return _bad_row(record, problem, "Split the row, or leave it out.")
-        if isinstance(converted.inputs, GivenIds):
-            given_ids.require_known_ids(tokenizer, converted.inputs)
+        for each in converted.inputs:
+            if isinstance(each, GivenIds):
+                require_known_ids(tokenizer, each)
+    except TrlFails as error:
+        cause, fix = error.args
+        return _failing(record, finding("trainer-fails", cause, fix, "the row"))
     except Damaged as error:
         return _bad_row(record, str(error), "Mend the row, leave it out, or choose the columns.")
-    return CheckedRow(record, converted, [], bool(replace_surrogates(used)[1]))
+    names, of_unread = unread_in(tokenizer, fields, converted, used, bool(settings.trl))
+    declined = [part for part, name in settings.columns.items() if not name]
+    findings = [*converted.findings, *(f for f in of_unread if f.where not in declined)]
+    if inner:
+        findings.append(_encoded_twice(settings))
+    used, surrogates = replace_surrogates(used)
+    digest = int.from_bytes(blake2b(used.encode(), digest_size=7).digest())
+    return CheckedRow(record, converted, [], bool(surrogates), digest, names, findings)
+
+
+def _encoded_twice(settings: RowSettings) -> Finding:
+    return finding(
+        "content-garbled",
+        "It is a string that spells a row as JSON. A trainer takes that as plain text, or fails.",
+        "Call `json.dumps` only once for each row.",
+        "the row",
+        severity="error" if settings.trl else "warning",
+        title="a row is encoded twice",
+    )
+
+
+def _failing(record: Record, found: Finding) -> CheckedRow:
+    return CheckedRow(record, None, [CheckedSequence([found])])
 
 
 def _bad_row(
     record: Record, problem: str, fix: str = "Mend the row, or leave it out."
 ) -> CheckedRow:
     found = finding("bad-row", f"{record.place} {problem.rstrip('.')}.", fix, record.place)
-    return CheckedRow(record._replace(problem=problem), None, [CheckedSequence([found])])
+    return _failing(record._replace(problem=problem), found)
 
 
-def _of_ids(tokenizer: Tokenizer, given: GivenIds) -> CheckedSequence:
-    trained = given.trained
-    ends = np.flatnonzero(trained & np.isin(given.ids, given_ids.end_ids(tokenizer)))
-    return CheckedSequence(
-        given_ids.findings_of(tokenizer, given),
-        ids=given.ids,
-        trained=trained,
-        learns_from=int(trained.argmax()) + 1 if trained.any() else 0,
-        ends_within=int(ends[-1]) + 1 if len(ends) else 0,
-    )
+@dataclass(frozen=True)
+class _Checker:
+    tokenizer: Tokenizer
+    settings: RowSettings
+    side: Side
+
+    def _first_learned(self, trained: BoolArray, body: IntArray) -> int | None:
+        """Finds the trained token that a cut spares the longest."""
+        learned = body[trained[body]]
+        return int(learned[-1 if self.side == "left" else 0]) if len(learned) else None
+
+    def of_ids(self, given: GivenIds) -> CheckedSequence:
+        tokenizer, ids, trained = self.tokenizer, given.ids, given.trained
+        body = given.unpadded(tokenizer)
+        answers = {body: turns.answers_in(tokenizer, given, body)}  # for each document
+        starts, findings = documents_of(tokenizer, given, bool(answers[body]))
+        if starts and not findings:
+            documents = starmap(range, pairwise([body.start, *starts, body.stop]))
+            answers = {each: turns.answers_in(tokenizer, given, each) for each in documents}
+        findings += labels.double_bos(tokenizer, given)
+        if wrong := next(labels.wrong_labels(tokenizer, given), None):
+            findings.append(wrong)
+        else:
+            findings += self._of_sound_labels(given, answers)
+        given_labels = np.full(len(ids), IGNORED)
+        given_labels[: len(given.labels)] = given.labels[: len(ids)]
+        ends = np.flatnonzero(trained & np.isin(ids, end_ids(tokenizer)))
+        return CheckedSequence(
+            findings,
+            ids=ids,
+            trained=trained,
+            side=self.side,
+            first_learned=self._first_learned(trained, np.arange(len(ids))),
+            last_end=int(ends[-1]) if len(ends) else None,
+            given_labels=given_labels,
+            padding=len(ids) - len(body),
+            starts=tuple(starts),
+        )
+
+    def _of_sound_labels(
+        self, given: GivenIds, answers: dict[range, list[turns.Answer]]
+    ) -> Iterator[Finding]:
+        """Yields what is wrong with labels that are each their own id, and are on no padding."""
+        tokenizer, prepared, trained = self.tokenizer, self.settings.prepared, given.trained
+        for body, own in answers.items():
+            yield from turns.labels_off_the_turns(tokenizer, given, body, own)
+        if prepared and prepared.is_chopped:  # so a row may begin and end anywhere
+            return
+        if not trained.any():
+            message = f"No label is other than {IGNORED}, so the row teaches the model nothing."
+            fix = "Check how the labels are made, or leave the row out."
+            yield finding("nothing-trained", message, fix, "the labels")
+        fix = "Append the end token only where the template has not written it."
+        yield from labels.double_eos(tokenizer, given.ids, trained, fix)
+        for own in answers.values():
+            yield from turns.unended_answer(given, own)
+        if not prepared:
+            yield from origin.without_markers(tokenizer, given)
+        is_full = prepared and prepared.cut_at == len(given.ids)
+        is_ended = np.isin(given.ids[-2:], end_ids(tokenizer)).any()
+        if is_full and not is_ended and not any(answers.values()):
+            message = f"It fills the trainer's {len(given.ids):,} tokens, and has no end token."
+            fix = "Raise `max_length`, or split the row."
+            yield finding("truncation-drops-eos", message, fix, "max_length")
+
+    def of_prompt(
+        self, row: Converted, prompt: Prompt, checked: CheckedInput, start: int | None
+    ) -> CheckedSequence:
+        """With a `start`, nothing before that position is trained on."""
+        model_input, findings, problem = checked
+        if model_input is None:
+            rule = "template-error" if prompt.chat else "bad-row"
+            return CheckedSequence(findings or [finding(rule, str(problem), "", "the row")], prompt)
+        ids, body, trained = model_input.ids, model_input.body, model_input.trained
+        by_trl = bool(self.settings.trl and row.reading.learned)
+        for_training = text_rules.is_for_training(prompt, model_input)
+        if not row.reading.learned:
+            trained = np.zeros_like(trained)
+        elif by_trl or start is not None:
+            trained, for_training = _trained_from(start or 0, prompt, model_input), True
+            findings = [each for each in findings if each.rule != "nothing-trained"]
+        if by_trl:
+            findings = self._for_trl(findings, prompt, model_input, trained)
+            body = np.arange(len(ids))  # it slices the ids, whatever they are
+        if not len(body) or (for_training and not trained.any()):
+            findings = _with_nothing_trained(findings)
+        if not (len(body) and trained.any()):  # whatever else the cut does is no news
+            return CheckedSequence(findings, prompt, ids, trained, self.side)
+        ends = [each.position for each in text_rules.end_markers(self.tokenizer, model_input)]
+        return CheckedSequence(
+            findings,
+            prompt,
+            ids,
+            trained,
+            self.side,
+            opening=int(body[0]),
+            closing=len(ids) - 1 - int(body[-1]),
+            first_learned=self._first_learned(trained, body) if for_training else None,
+            last_end=max((at for at in ends if trained[at] or not by_trl), default=None),
+        )
+
+    def _for_trl(
+        self, findings: list[Finding], prompt: Prompt, model_input: ModelInput, trained: BoolArray
+    ) -> list[Finding]:
+        own = [replace(each, fix=_FIXES_FOR_TRL.get(each.rule, each.fix)) for each in findings]
+        if not prompt.chat:
+            fix = _FIXES_FOR_TRL["double-eos"]
+            return [*own, *labels.double_eos(self.tokenizer, model_input.ids, trained, fix)]
+        if all(each["role"] in ("system", "user") for each in prompt.chat.messages):
+            if prompt.train_on == "all":
+                message = "The chat has no answer, so the model learns only to write questions."
+                own.append(finding("nothing-trained", message, "Leave the row out.", "the chat"))
+            else:
+                message = "With `assistant_only_loss`, every row needs an answer."
+                own.append(finding("trainer-fails", message, "Leave the row out.", "the chat"))
+        return own
 
 
-def _of_prompt(tokenizer: Tokenizer, prompt: Prompt, checked: CheckedInput) -> CheckedSequence:
-    model_input, findings, problem = checked
-    if model_input is None:
-        rule = "template-error" if prompt.chat else "bad-row"
-        return CheckedSequence(findings or [finding(rule, str(problem), "", "the row")], prompt)
-    body, trained, size = model_input.body, model_input.trained, len(model_input)
-    if not len(body):
-        return CheckedSequence(_with_empty_text(findings), prompt, model_input.ids, trained, size)
-    opening, closing = int(body[0]), size - 1 - int(body[-1])
-    first = int(trained.argmax())
-    for_training = text_rules.is_for_training(prompt, model_input)
-    learns = for_training and trained[first] and first >= opening
-    never_learns = for_training and not trained[first]  # whatever else the cut does is no news
-    ends = [] if never_learns else text_rules.end_markers(tokenizer, model_input)
-    return CheckedSequence(
-        findings,
-        prompt,
-        model_input.ids,
-        trained,
-        opening,
-        closing,
-        min(first + 1 + closing, size) if learns else 0,
-        ends[-1].position + 1 + closing if ends else 0,
-    )
+def _trained_from(start: int, prompt: Prompt, model_input: ModelInput) -> BoolArray:
+    """Marks all from `start` on, or of a chat's answers that, whatever weights they have."""
+    trained = np.arange(len(model_input)) >= start
+    if prompt.train_on == "assistant" and (rendered := model_input.rendered):
+        spans = rendered.generated
+        if spans is None:
+            spans = [(turn.start, turn.end) for turn in rendered.turns]
+        trained &= overlapping(model_input.offsets, spans)
+    return trained
 
 
-def _with_empty_text(findings: list[Finding]) -> list[Finding]:
+def _with_nothing_trained(findings: list[Finding]) -> list[Finding]:
     if any(each.rule == "nothing-trained" for each in findings):
         return findings
-    message = "The text has no tokens, so it teaches the model nothing."
+    message = "It has no token to train on, so it teaches the model nothing."
     return [*findings, finding("nothing-trained", message, "Leave the row out.", "the text")]

@@ -5,11 +5,17 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 
-from tokviz.engine.audit.rows import CheckedRow, RowSettings, check_rows
+from tokviz.engine.audit.forms import flattened
+from tokviz.engine.audit.given_rows import KeptRows
+from tokviz.engine.audit.ids.given import document_ends
+from tokviz.engine.audit.model_findings import findings_of_model
+from tokviz.engine.audit.row_settings import FIRST_ROWS, RowSettings
+from tokviz.engine.audit.rows import check_rows
 from tokviz.engine.audit.split_rows import rows_by_split
 from tokviz.engine.audit.totals import AuditTotals
+from tokviz.engine.audit.trl.rows import has_own_mask
 from tokviz.engine.common.arrays import IntArray
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.garbage import collection_paused
@@ -17,12 +23,12 @@ from tokviz.engine.common.parallel import map_in_processes
 from tokviz.engine.common.progress import Progress, Report, silent
 from tokviz.engine.common.wording import counted, first_few, quoted
 from tokviz.engine.corpus.corpus import Corpus
-from tokviz.engine.corpus.records import FileRecords, Record, RecordReader, read_record
-from tokviz.engine.doctor.diagnosis import quick_findings
+from tokviz.engine.corpus.records import FileRecords, Record, RecordReader
+from tokviz.engine.corpus.token_shards import ShardReader, shards_in
 from tokviz.engine.doctor.findings import Finding
-from tokviz.engine.doctor.rules.weight_rules import untrained_tokens
+from tokviz.engine.editing.edits import spelling_of
 from tokviz.engine.encoding import tiers
-from tokviz.engine.tokenizer.settings import model_max_length
+from tokviz.engine.tokenizer.settings import Side, model_max_length
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 RecordBatch = list[bytes]  # records, pickled one by one so that their size is known
@@ -40,6 +46,34 @@ class AuditInput:
     tokenizer: Tokenizer
     corpus: Corpus
     settings: RowSettings
+    kept: KeptRows | None = None  # for rows that are in no file
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What the rows were checked with."""
+
+    settings: RowSettings = field(default_factory=RowSettings)  # as settled by the first rows
+    tokenizer: str = ""  # its name, and what built it
+    side: Side = "right"
+    model_max_length: int | None = None
+    end_token: str = ""
+    appends_end: bool = False  # whether the tokenizer itself does, to a text
+    has_own_mask: bool = False  # whether the template marks what is trained on
+
+    @staticmethod
+    def of(tokenizer: Tokenizer, settings: RowSettings) -> "Setup":
+        meta, end = tokenizer.meta, tokenizer.meta.roles.get("eos")
+        maker = meta.built_by or ("from its files" if meta.path and not meta.edited else "")
+        return Setup(
+            settings,
+            f"{meta.name} ({maker})" if maker not in meta.name else meta.name,
+            settings.side(tokenizer),
+            model_max_length(tokenizer),
+            spelling_of(tokenizer, end.id) if end else "",
+            bool((tokenizer.surroundings() or ([], []))[1]),
+            has_own_mask(tokenizer),
+        )
 
 
 @dataclass
@@ -50,7 +84,8 @@ class Audit:
     of_tokenizer: list[Finding] = field(default_factory=list)  # its files and its template
     files: list[FileRecords] = field(default_factory=list)
     reading_notes: list[str] = field(default_factory=list)
-    model_max_length: int | None = None
+    setup: Setup = field(default_factory=Setup)
+    is_whole: bool = False
 
     @property
     def notes(self) -> list[str]:
@@ -68,7 +103,7 @@ class Audit:
     def add(self, later: "Audit") -> None:
         self.totals.add(later.totals)
         self.of_tokenizer += later.of_tokenizer
-        self.model_max_length = later.model_max_length
+        self.setup, self.is_whole = later.setup, later.is_whole
         self.files, self.reading_notes = later.files, later.reading_notes
 
 
@@ -79,17 +114,32 @@ class Growth(Progress):
     audit: Audit = field(default_factory=Audit)
 
 
-def audit_records(tokenizer: Tokenizer, records: Iterable[Record], settings: RowSettings) -> Audit:
-    audit = Audit()
-    for totals in _totals_by_batch(tokenizer, records, settings):
+def audit_records(given: AuditInput, records: Iterable[Record]) -> Audit:
+    """Audits rows that are in no file, and has `given` keep them."""
+    assert given.kept
+    setup, records = _settled(given, given.kept.keeping(records))
+    audit = Audit(of_tokenizer=findings_of_model(given.tokenizer), setup=setup, is_whole=True)
+    for totals in _totals_by_batch(given.tokenizer, records, setup.settings):
         audit.totals.add(totals)
     if not audit.totals.count:
         raise TokvizError("There are no rows to check. Give at least one.")
-    audit.of_tokenizer, audit.model_max_length = (
-        _of_tokenizer(tokenizer),
-        model_max_length(tokenizer),
-    )
     return audit
+
+
+def _settled(given: AuditInput, records: Iterator[Record]) -> tuple[Setup, Iterator[Record]]:
+    """Looks at the first records for what they decide, and gives all of them back."""
+    first = list(islice(records, FIRST_ROWS))
+    settings = given.settings.settled_by([each.fields for each in first if each.fields])
+    return Setup.of(given.tokenizer, settings), chain(first, records)
+
+
+def reader_of(given: AuditInput, report: Report = silent) -> RecordReader | ShardReader:
+    settings = given.settings
+    if shards := shards_in(given.corpus):
+        return ShardReader(shards, settings.id_type, document_ends(given.tokenizer), report)
+    if settings.id_type:
+        raise TokvizError("A type of ids is for .bin shards, and these are none. Leave it out.")
+    return RecordReader(given.corpus, report, settings.named_columns)
 
 
 def audit_files(given: AuditInput, report: Report = silent) -> Audit:
@@ -113,33 +163,24 @@ def audit_in_parts(given: AuditInput, report: Report) -> Audit:
         read = progress
 
     def announce(progress: Progress) -> None:
-        nothing_new = Audit(AuditTotals(), [], list(reader.files), reader.notes)
+        nothing_new = Audit(AuditTotals(), [], list(reader.files), reader.notes, setup)
         report(Growth(progress.label, read.done, read.total, nothing_new))
 
-    reader = RecordReader(given.corpus, note_reading, given.settings.named_columns)
+    reader = reader_of(given, note_reading)
+    setup, records = _settled(given, reader.records())
     unreported, count, due = AuditTotals(), 0, 0.0
-    for totals in _totals_by_batch(given.tokenizer, reader.records(), given.settings, announce):
+    for totals in _totals_by_batch(given.tokenizer, records, setup.settings, announce):
         unreported.add(totals)
         count += totals.count
         if time.monotonic() >= due:
-            part = Audit(unreported, [], list(reader.files), reader.notes)
+            part = Audit(unreported, [], list(reader.files), reader.notes, setup)
             report(Growth(f"{counted(count, 'row')} checked", read.done, read.total, part))
             unreported, due = AuditTotals(), time.monotonic() + _BETWEEN_REPORTS
     if not count:
         names = ", ".join(map(str, given.corpus.sources))
         raise TokvizError(" ".join([f"There are no rows in {names}. Choose data.", *reader.notes]))
-    of_tokenizer, limit = _of_tokenizer(given.tokenizer), model_max_length(given.tokenizer)
-    return Audit(unreported, of_tokenizer, reader.files, reader.notes, limit)
-
-
-def _of_tokenizer(tokenizer: Tokenizer) -> list[Finding]:
-    return quick_findings(tokenizer, []) + untrained_tokens(tokenizer)
-
-
-def row_again(given: AuditInput, files: list[FileRecords], number: int) -> CheckedRow:
-    """Reads and checks one row again, since an audit keeps no row's tokens."""
-    record = read_record(given.corpus, files, number)
-    return check_rows(given.tokenizer, [record], given.settings)[0]
+    of_model = findings_of_model(given.tokenizer)
+    return Audit(unreported, of_model, reader.files, reader.notes, setup, is_whole=True)
 
 
 def _batches(records: Iterable[Record]) -> Iterator[RecordBatch]:
@@ -162,7 +203,7 @@ def _totals_by_batch(
 
     def noting_columns() -> Iterator[Record]:
         for record in records:
-            for name in (record.fields or ()) if unseen else ():
+            for name in flattened(record.fields, list(unseen)) if unseen and record.fields else ():
                 unseen.pop(name, None)
                 if len(others) <= _COLUMNS_NAMED:
                     others[quoted(name, 30)] = None

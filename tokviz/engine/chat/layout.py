@@ -6,7 +6,7 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from tokviz.engine.chat.chat import CONTINUE, Chat, template_of
-from tokviz.engine.chat.message_fields import Part
+from tokviz.engine.chat.message_fields import Part, is_media
 from tokviz.engine.chat.skeleton import Skeleton, skeletons
 from tokviz.engine.chat.turns import (
     WHOLE_HISTORY,
@@ -90,16 +90,11 @@ def _parting(
     return None
 
 
-def _is_media(entry: object) -> bool:
-    kind = entry.get("type") if isinstance(entry, dict) else None
-    return isinstance(kind, str) and any(word in kind for word in ("image", "audio", "video"))
-
-
 def _unused_media(tokenizer: Tokenizer, chat: Chat, whole: Skeleton) -> list[int]:
     without = {}
     for number, message in enumerate(chat.messages):
-        if isinstance(content := message.get("content"), list) and any(map(_is_media, content)):
-            bare = {**message, "content": [each for each in content if not _is_media(each)]}
+        if isinstance(content := message.get("content"), list) and any(map(is_media, content)):
+            bare = {**message, "content": [each for each in content if not is_media(each)]}
             rest = chat.messages[number + 1 :]
             without[number] = chat.up_to(number, bare, *rest, prompted=chat.add_generation_prompt)
     found = skeletons(tokenizer, list(without.values()))

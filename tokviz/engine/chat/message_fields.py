@@ -22,6 +22,7 @@ _RARER_KEYS: dict[str, PartKind] = {
     "tool_plan": "reasoning",
     "tool_responses": "result",
 }
+_TEXT_KEYS = ("text", "value", "content")  # of a part of a message
 _REASONING_ENDS = r"</(?:\w+:)?think>|\[/THINK\]|<channel\|>"
 REASONING_TAG = re.compile(rf"(<(?:\w+:)?think>|\[THINK\]|<\|channel>|{_REASONING_ENDS})")
 _REASONING_END = re.compile(_REASONING_ENDS)
@@ -55,6 +56,11 @@ class MessageField(NamedTuple):
     text: str
     before: str = ""  # the whitespace around it
     after: str = ""
+
+
+def is_media(entry: object) -> bool:
+    kind = entry.get("type") if isinstance(entry, Mapping) else None
+    return isinstance(kind, str) and any(word in kind for word in ("image", "audio", "video"))
 
 
 @dataclass
@@ -133,12 +139,16 @@ class Placeholders:
             return self._values(entry, part)
         if entry["type"] in ("thinking", "reasoning"):
             return self._record(entry, part._replace(kind="reasoning"), ("text", *REASONING_KEYS))
-        return {
-            key: self._content(value, part, answer)
-            if key == "text"
-            else self._record(value, part._replace(kind="metadata"), ())
-            for key, value in entry.items()
-        }
+        has_text = not entry.keys().isdisjoint(_TEXT_KEYS)
+        changed: dict[str, object] = {}
+        for key, value in entry.items():
+            if key == "text" or (key in _TEXT_KEYS and not is_media(entry)):
+                changed[key] = self._content(value, part, answer)
+            elif has_text or is_media(entry) or str(key).endswith(("type", "id")):
+                changed[key] = self._record(value, part._replace(kind="metadata"), ())
+            else:  # such as a call, which is all in keys of its own
+                changed[key] = self._values(value, part)
+        return changed
 
     def _answer(self, text: str, part: Part) -> str:
         """Replaces the fields of an answer.

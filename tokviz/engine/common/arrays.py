@@ -38,6 +38,13 @@ def runs(starts: IntArray, sizes: IntArray) -> IntArray:
     return np.repeat(starts - starts_of(sizes), sizes) + np.arange(sizes.sum())
 
 
+def shared_length(first: NDArray[Any], second: NDArray[Any]) -> int:
+    """Counts the values that two arrays share at their start."""
+    size = min(len(first), len(second))
+    differing = np.flatnonzero(first[:size] != second[:size])
+    return int(differing[0]) if len(differing) else size
+
+
 def distinct(texts: Sequence[AnyStr]) -> tuple[list[AnyStr], IntArray]:
     """Returns each text once, and for every original its place in that list."""
     places = {text: place for place, text in enumerate(dict.fromkeys(texts))}

@@ -12,7 +12,8 @@ _CHAT_FIELDS = ("messages", "conversations", "conversation")
 USUAL_FIELDS = ("text", "content", "body", *_CHAT_FIELDS)
 RECORD_FIELDS = (
     *USUAL_FIELDS, "instruction", "output", "prompt", "completion", "question", "answer",
-    "response", "chosen", "rejected", "input_ids",
+    "response", "chosen", "rejected", "input_ids", "preferred_output", "chosen_messages",
+    "chosen_input_ids", "contents",
 )  # fmt: skip
 _MESSAGE_KEYS = ("content", "value", "text")  # OpenAI's, ShareGPT's, and a part of a content
 _DEEPEST = 4

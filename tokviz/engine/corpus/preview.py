@@ -13,7 +13,7 @@ from tokviz.engine.corpus.folders import files_in, holds_records
 from tokviz.engine.corpus.tables.base import sound_rows
 
 _FILES_SAMPLED = 8
-_DATA_SUFFIXES = {".jsonl", ".ndjson", ".parquet", ".arrow", ".gz", ".zst", ".xz", ".bz2"}
+_DATA_SUFFIXES = {".jsonl", ".ndjson", ".parquet", ".arrow", ".gz", ".zst", ".xz", ".bz2", ".npy"}
 _OF_A_MODEL = re.compile(
     r"(tokenizer|vocab|merges|tekken|encoder|config)[^.]*\.(json|txt|bpe)$"
     r"|\.(model|tiktoken|gguf|safetensors)$|^(tokenizer|snapshots)$"

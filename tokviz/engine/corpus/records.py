@@ -145,15 +145,18 @@ class RecordReader:
             self._walk.notes.add_decoding(file.decoder, source.name)
 
 
-def read_record(corpus: Corpus, files: list[FileRecords], number: int) -> Record:
-    """Reads one record again. `files` are those of the `RecordReader` that numbered it."""
+def records_from(corpus: Corpus, files: list[FileRecords], number: int) -> Iterator[Record]:
+    """Reads a record again, and those after it in its file.
+
+    `files` are those of the `RecordReader` that numbered it.
+    """
     holder = [each for each in files if each.first <= number][-1]
     require_unchanged(holder)
     with holder.open(corpus) as file:
         table = table_of(file)
-        for row in sound_rows(table, number - holder.first):
-            return _record(number, row, holder.source, table)
-    raise _out_of_date(holder.source.path, "has changed")
+        for later, row in enumerate(sound_rows(table, number - holder.first), number):
+            yield _record(later, row, holder.source, table)
+    raise _out_of_date(holder.source.path, "has changed")  # as more was asked for than it holds
 
 
 def require_unchanged(file: FileRecords) -> None:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from tokviz.engine.chat.chat import Chat
+from tokviz.engine.chat.chat import Chat, Message
 from tokviz.engine.chat.provenance import Rendered, locate_chats, special_spellings
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.wording import quoted
@@ -19,6 +19,11 @@ from tokviz.engine.tokenizer.tokenizer import DEFAULT_OPTIONS, EncodeOptions, To
 
 TrainOn = Literal["assistant", "last", "all"]
 PLACEHOLDER = "{text}"
+# The keys by which trainers leave a message out of the loss, each with the value that does so.
+TURN_FLAGS = {
+    **dict.fromkeys(("weight", "loss", "loss_mask", "loss_weight", "train", "training"), 0),
+    "masked": 1,
+}
 
 
 @dataclass(frozen=True)
@@ -69,11 +74,16 @@ def _chosen_spans(prompt: Prompt, rendered: Rendered) -> list[Span]:
     return last if generated is None else [span for span in generated if span[1] > last[0][0]]
 
 
+def is_masked(message: Message) -> bool:
+    """Tells whether the message is marked as not to be learned, as by `"weight": 0`."""
+    return any(message[key] == TURN_FLAGS[key] for key in message if key in TURN_FLAGS)
+
+
 def _trained_spans(prompt: Prompt, rendered: Rendered) -> list[Span]:
-    """Returns the spans that `train_on` chooses, but for the answers that have a weight of 0."""
+    """Returns the spans that `train_on` chooses, but for the answers that are masked."""
     assert prompt.chat
     spans = _chosen_spans(prompt, rendered)
-    unwanted = {n for n, each in enumerate(prompt.chat.messages) if each.get("weight") == 0}
+    unwanted = {n for n, each in enumerate(prompt.chat.messages) if is_masked(each)}
     if not unwanted:
         return spans
     turns = [turn for turn in rendered.turns if turn.message in unwanted]

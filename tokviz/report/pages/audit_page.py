@@ -6,57 +6,46 @@ from contextlib import suppress
 from html import escape
 from pathlib import Path
 
-from tokviz.engine.audit.rows import CheckedSequence
-from tokviz.engine.audit.run import AuditInput, row_again
+from tokviz.engine.audit.sequences import CheckedSequence
+from tokviz.engine.audit.trained_rows import AuditedRows
 from tokviz.engine.audit.verdict import SetFinding, Verdict, share
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.files.output_files import write_output
 from tokviz.engine.files.output_kinds import JSON_REPORT, PAGE, PAGE_MARK, OutputKind
-from tokviz.engine.tokenizer.labels import labels_of, printable
+from tokviz.engine.tokenizer.labels import printable
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.report import audit_summary as summary
 from tokviz.report.audit_summary import as_html
-from tokviz.report.style.colours import PALETTES, colour_slots
+from tokviz.report.pages.trained_html import token_strip
 
 _LISTED_ROWS, _NUMBERED_ROWS, _EXAMPLE_TOKENS = 50, 5000, 160
 _WIDTH, _HEIGHT, _LEFT = 900, 170, 50  # of the bars' area
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
-_STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #1c2230; background: #f2f4f8;
-  max-width: 980px; margin: 24px auto; padding: 0 16px; overflow-wrap: anywhere }
+_BODY = "body { background: #f2f4f8; max-width: 980px; margin: 24px auto; padding: 0 16px }"
+# All is nested in one class, so that it changes nothing else in a notebook.
+_STYLE = """.tokviz-audit {
+font: 15px/1.5 system-ui, sans-serif; color: #1c2230; background: #f2f4f8; padding: 4px 12px;
+overflow-wrap: anywhere;
 section { background: #fff; border: 1px solid #d9dee8; border-radius: 8px; padding: 4px 20px 12px;
   margin: 12px 0 }
 section.error { border-left: 5px solid #c5362f } section.warning { border-left: 5px solid #e69f00 }
 h1 { font-size: 22px; margin-bottom: 0 } h2 { font-size: 18px } h3 { font-size: 16px }
-.lead { font-size: 17px } .muted, th, summary { color: #5b6577 } summary { cursor: pointer }
-code { background: #edf0f6; padding: 0 3px; border-radius: 3px; unicode-bidi: isolate }
-table { border-collapse: collapse; margin: 8px 0 } th { font-weight: normal }
+p { margin: 10px 0 } .lead { font-size: 17px } .muted, th, summary { color: #5b6577 }
+summary { cursor: pointer }
+code { background: #edf0f6; color: inherit; padding: 0 3px; border-radius: 3px;
+  unicode-bidi: isolate }
+table { border-collapse: collapse; margin: 8px 0; color: inherit } th { font-weight: normal }
+table tbody tr { background: none !important }
 td, th { padding: 2px 18px 2px 0; text-align: right; white-space: nowrap }
 .rows td:last-child, .rows th:last-child { text-align: left; white-space: normal }
-svg { width: 100%; font-size: 12px; fill: #5b6577 }
-.tokens { font-family: monospace; margin: 8px 0 }
-.tokens span { display: inline-block; unicode-bidi: isolate; padding: 0 3px; margin: 2px 1px;
-  border-radius: 3px; background: #edf0f6; color: #5b6577 }
-.tokens .trained { color: #1c2230; border-bottom: 3px solid #17753a }
-.tokens .special { background: #293145; color: #fff; border-radius: 1em; padding: 0 8px }
-.tokens .flagged { outline: 2px dashed #c5362f }
-.cut { border-top: 2px dashed #c5362f; color: #c5362f; text-align: right; margin-top: 6px }
-"""
+svg { width: 100%; max-width: 950px; font-size: 12px; fill: #5b6577 }
+}"""
 
 
-def save_report(
-    path: Path,
-    tokenizer: Tokenizer,
-    verdict: Verdict,
-    given: AuditInput | None,
-    overwrite: bool = False,
-) -> None:
+def save_report(path: Path, rows: AuditedRows, verdict: Verdict, overwrite: bool = False) -> None:
     """Writes the page, or JSON if the name ends in .json."""
     kind = report_kind(path)
-    if kind is PAGE:
-        content = audit_page(tokenizer, verdict, given)
-    else:
-        content = json.dumps(verdict.as_json()) + "\n"
+    content = audit_page(rows, verdict) if kind is PAGE else json.dumps(verdict.as_json()) + "\n"
     write_output(path, content.encode(), kind, overwrite=overwrite)
 
 
@@ -64,32 +53,54 @@ def report_kind(path: Path) -> OutputKind:
     return JSON_REPORT if path.suffix.lower() == ".json" else PAGE
 
 
-def audit_page(tokenizer: Tokenizer, verdict: Verdict, given: AuditInput | None) -> str:
-    """Returns the page's HTML.
-
-    With the files that were `given`, each finding shows the tokens of its first row.
-    """
-    name = summary.name_of(given.corpus) if given else "Rows"
-    title = _text(f"{name} with {tokenizer.meta.name}")
-    findings = [_finding(tokenizer, verdict, each, given) for each in verdict.findings]
-    remarks = [*summary.conversions(verdict.audit.totals), *verdict.audit.notes]
+def audit_page(rows: AuditedRows, verdict: Verdict) -> str:
     parts = [
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">',
         PAGE_MARK,
         '<meta name="viewport" content="width=device-width">',
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
-        f"<title>{title}</title><style>{_STYLE}</style></head><body><h1>{title}</h1>",
-        f'<p class="muted">{_text(summary.size(verdict))} · {summary.trained(verdict)}</p>',
-        f'<section><p class="lead">{_text(summary.headline(verdict))}</p>',
-        _lengths(verdict) if len(verdict.lengths.ascending) else "",
-        "</section><h2>Findings</h2>",
-        *(findings or ["<section><p>No findings.</p></section>"]),
-        "<h2>How the rows were read</h2><section>",
-        *(f"<p>{as_html(each)}</p>" for each in remarks),
-        "<p>Rows are numbered from 1, over the files of each split in their order.</p>",
-        "</section></body></html>\n",
+        f"<title>{_title(rows)}</title><style>{_BODY}</style></head><body>",
+        audit_fragment(rows, verdict),
+        "</body></html>\n",
     ]
     return "\n".join(parts)
+
+
+def audit_fragment(rows: AuditedRows, verdict: Verdict) -> str:
+    """Returns the report's HTML, in which each finding shows the tokens of its first row."""
+    findings = [_finding(rows, verdict, each) for each in verdict.of_rows]
+    reading = [*summary.conversions(verdict.audit), *verdict.audit.notes]
+    lead = " ".join([summary.headline(verdict), *summary.remarks(verdict)])
+    parts = [
+        # The second class keeps a notebook from taking dollar signs for mathematics.
+        f'<style>{_STYLE}</style><div class="tokviz-audit tex2jax_ignore mathjax_ignore">',
+        f"<h1>{_title(rows)}</h1><p>{as_html(summary.assumptions(verdict))}</p>",
+        f'<p class="muted">{_text(summary.size(verdict))} · {summary.trained(verdict)}</p>',
+        f'<section><p class="lead">{_text(lead)}</p>',
+        _lengths(verdict) if len(verdict.lengths.ascending) else "",
+        "</section><h2>Findings</h2>",
+        *(findings or [f"<section><p>{summary.no_findings(verdict)}</p></section>"]),
+        _of_model(verdict.of_model) if verdict.of_model else "",
+        "<h2>How the rows were read</h2><section>",
+        *(f"<p>{as_html(each)}</p>" for each in reading),
+        "<p>Rows are numbered from 1, over the files of each split in their order.</p>",
+        "</section></div>",
+    ]
+    return "\n".join(parts)
+
+
+def _title(rows: AuditedRows) -> str:
+    name = summary.name_of(rows.given.corpus) or "Rows"
+    return _text(f"{name} with {rows.given.tokenizer.meta.name}")
+
+
+def _of_model(findings: list[SetFinding]) -> str:
+    entries = (
+        f"<details><summary>{as_html(summary.heading(each))} <code>{each.found.rule}</code>"
+        f"</summary><p>{as_html(each.found.message)}<br>{as_html(each.found.fix)}</p></details>"
+        for each in findings
+    )
+    return f"<section><h3>{summary.ABOUT_THE_MODEL}</h3>{''.join(entries)}</section>"
 
 
 def _text(text: str) -> str:
@@ -114,11 +125,12 @@ def _lengths(verdict: Verdict) -> str:
 
     titles = ("Maximum length", "Rows cut", "Nothing to learn", "Tokens trained on", "Lost")
     spread = f'<p class="muted">Tokens in a row: {summary.spread(lengths)}</p>'
-    return _chart(verdict) + spread + _table(titles, map(effect, limits))
+    loses_tokens = not (verdict.trl and verdict.trl.chops)
+    return _chart(verdict) + spread + (_table(titles, map(effect, limits)) if loses_tokens else "")
 
 
 def _chart(verdict: Verdict) -> str:
-    bars, limit = summary.histogram(verdict.lengths, verdict.max_length), verdict.max_length
+    bars, limit = summary.histogram(verdict.lengths, verdict.cut.cuts_at), verdict.max_length
     pitch, scale, base = _WIDTH / len(bars.rows), _HEIGHT / max(bars.rows), _HEIGHT + 24
 
     def x(tokens: int) -> float:
@@ -145,25 +157,20 @@ def _chart(verdict: Verdict) -> str:
     return f'<svg viewBox="{box}" role="img" aria-label="Rows by length">{"".join(shapes)}</svg>'
 
 
-def _finding(
-    tokenizer: Tokenizer, verdict: Verdict, finding: SetFinding, given: AuditInput | None
-) -> str:
+def _finding(audited: AuditedRows, verdict: Verdict, finding: SetFinding) -> str:
     found, rows = finding.found, summary.gravest_first(finding)[:_NUMBERED_ROWS].tolist()
     parts = [
-        f'<section class="{found.severity}"><h3>{_text(summary.heading(finding))} '
+        f'<section class="{found.severity}"><h3>{as_html(summary.heading(finding))} '
         f'<code class="muted">{found.rule}</code></h3>',
         f"<p>{as_html(found.message)}<br>{as_html(found.fix)}</p>",
-        _listing(verdict, rows, len(finding.rows))
-        if rows
-        else f'<p class="muted">Where: {_text(found.where)}</p>',
+        _listing(verdict, rows, len(finding.rows)),
     ]
     with suppress(TokvizError):  # a pipe cannot be read again, and the page does without
-        if rows and given:
-            sequence = row_again(given, verdict.audit.files, rows[0]).showing(found.rule)
-            if tokens := _tokens(tokenizer, sequence, found.rule, verdict.max_length):
-                title = f"Row {_text(verdict.row_name(rows[0]))}, with trained tokens underlined"
-                opened = " open" if found.severity == "error" else ""
-                parts.append(f"<details{opened}><summary>{title}</summary>{tokens}</details>")
+        sequence = audited.checked(rows[:1])[rows[0]].showing(found.rule)
+        if tokens := _tokens(audited.given.tokenizer, sequence, found.rule, verdict.cut.cuts_at):
+            title = f"Row {_text(verdict.row_name(rows[0]))}, with trained tokens underlined"
+            opened = " open" if found.severity == "error" else ""
+            parts.append(f"<details{opened}><summary>{title}</summary>{tokens}</details>")
     return "".join([*parts, "</section>"])
 
 
@@ -185,21 +192,7 @@ def _tokens(tokenizer: Tokenizer, sequence: CheckedSequence, rule: str, limit: i
     """Returns the tokens around what the finding is about, as HTML."""
     if sequence.ids is None or not sequence.length:
         return ""
-    labels, slots = labels_of(tokenizer), colour_slots(sequence.ids).tolist()
-    cut, flagged = sequence.cut_at(limit), set(sequence.flagged(rule))
     start = max(sequence.focus(rule, limit) - _EXAMPLE_TOKENS // 2, 0)
-    shown, chips = range(sequence.length)[start : start + _EXAMPLE_TOKENS], []
-    for at in shown:
-        label, trained = labels[int(sequence.ids[at])], bool(sequence.trained[at])
-        kinds = {"trained": trained, "special": label.kind == "special", "flagged": at in flagged}
-        classes = " ".join(kind for kind, holds in kinds.items() if holds)
-        fill = PALETTES[False, False].fills[slots[at]]
-        style = f' style="background:{fill}"' if trained and not kinds["special"] else ""
-        chips += [f'<div class="cut">cut at {limit:,}</div>'] if cut and at == cut.start else []
-        chips += [f'<span class="{classes}"{style} title="{label.id}">{_text(str(label))}</span>']
-        if label.ends_line:
-            chips.append("<br>")
-    before = "…" if start else ""
-    after = "…" if shown.stop < sequence.length else ""
-    inside = "".join([before, *chips, after])
-    return f'<div class="tokens" dir="ltr">{inside}</div>'
+    shown, flagged = range(sequence.length)[start : start + _EXAMPLE_TOKENS], sequence.flagged(rule)
+    lines = sequence.lines(limit)
+    return token_strip(tokenizer, sequence.ids, sequence.trained, shown, lines, set(flagged))

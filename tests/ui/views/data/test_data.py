@@ -7,6 +7,7 @@ from tests.support.chat_rows import MARKUP, clean_rows, planted, write_lines
 from tests.support.driver import LEFT
 from tokviz.engine.audit.forms import holds_training_rows
 from tokviz.ui.views.data.columns_dialog import ColumnsDialog
+from tokviz.ui.views.data.trainer_dialog import TrainerDialog
 
 
 def opened(app, path):
@@ -46,7 +47,10 @@ def test_from_a_file_to_a_row_in_specials_and_to_saved_files(app, real, tmp_path
     table = view.rows.table
     app.click(table.viewport(), table.visualRect(table.model().index(3, 0)).center())
     app.settle()
-    assert (view.row.title.text(), view.row.canvas.cells.line) == ("Row 106", 512)
+    assert (view.row.title.text(), view.row.canvas.cells.captions) == (
+        "Row 106",
+        {512: "cut at 512"},
+    )
     assert view.row.canvas.area_of(512)
     empty = set(view.rows.rows.tolist())
 
@@ -132,3 +136,54 @@ def test_results_grow_and_can_be_cancelled(app, tmp_path):
 def test_which_dropped_files_are_fine_tuning_sets(tmp_path, content, expected):
     (path := tmp_path / "file.json").write_text(content)
     assert holds_training_rows(path) == expected
+
+
+def test_trl_is_chosen_by_hand_or_from_its_file_and_a_packed_row_shows_its_documents(app, tmp_path):
+    texts = ["a b c d e f g", "a b c", "a b"]  # with the end token 8, 4 and 3 tokens
+    view = opened(app, write_lines(tmp_path / "set.jsonl", [{"text": each} for each in texts]))
+    assert "no end token is added" in view.lengths.assumed.text()
+    (config := tmp_path / "sft.yaml").write_text("learning_rate: 1e-5\nmax_length: 10\n")
+    app.click(view.lengths.trainer)
+    dialog = view.lengths.findChild(TrainerDialog)
+    assert not dialog.choices["packing"].isEnabled()
+    app.files_are(config)
+    app.click(dialog.read_file)
+    app.choose(dialog.choices["packing"], "true")
+    app.click(dialog.apply)
+    app.settle()
+    assert "trl appends" in view.lengths.assumed.text()
+    assert "They pack into 2 rows, with 25% padding." in view.lengths.headline.text()
+    assert (view.lengths.max_length.value(), view.lengths.train_on.isVisible()) == (10, False)
+    table = view.rows.table
+    app.click(table.viewport(), table.visualRect(table.model().index(1, 0)).center())
+    app.settle()
+    assert view.row.beside.canvas.cells.captions == {0: "row 2", 5: "row 3"}
+    view.lengths.max_length.setValue(15)
+    app.settle()
+    assert list(view.row.beside.canvas.cells.captions.values()) == ["row 1", "row 2", "row 3"]
+
+
+def test_both_sides_of_a_pair_show_and_a_row_is_named_by_its_split(app, tmp_path):
+    pair = {"prompt": "a", "chosen": " b c", "rejected": " d"}
+    for name in ("test", "train"):
+        write_lines(tmp_path / f"{name}.jsonl", [pair])
+    view = app.tab("data")
+    view.open([tmp_path])
+    app.settle()
+    captions = [each.caption.text() for each in (view.row.pane, view.row.beside)]
+    assert captions == ["Chosen: 3 tokens", "Rejected: 2 tokens"]
+    assert (view.row.title.text(), view.row.beside.isVisible()) == ("Row 1 of test", True)
+
+
+def test_a_models_folder_is_audited_as_transformers_builds_it(app, real, tmp_path):
+    app.drop(real / "hf/phi-3-mini")
+    view = opened(app, write_lines(tmp_path / "set.jsonl", clean_rows(1)))
+    assert "(transformers 5" in view.lengths.assumed.text()
+    assert "space" not in view.findings.list.toPlainText().replace("whitespace", "")
+    app.click(view.lengths.trainer)
+    dialog = view.lengths.findChild(TrainerDialog)
+    app.choose(dialog.loader, "as its files say")
+    app.click(dialog.apply)
+    app.settle()
+    assert "(from its files)" in view.lengths.assumed.text()
+    assert "a space appears" in view.findings.list.toPlainText()

@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
+from typing import Any
 
-from tokviz.engine.chat.chat import CONTINUE, REASONING_KEYS, Chat, Message
+from tokviz.engine.chat.chat import CONTINUE, REASONING_KEYS, Chat, Message, template_of
 from tokviz.engine.chat.message_fields import Part
 from tokviz.engine.chat.provenance import Placed
 from tokviz.engine.chat.skeleton import without_placeholders
@@ -18,7 +19,8 @@ from tokviz.engine.model_input.prompt import Prompt, unplaced_answers
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _MOST_REPORTED = 20
-_PRINTED_PART = re.compile(r"""'text': ['"](?:\s|\\[nt]|<think>)*\Z""")
+_PRINTED_PART = re.compile(r"""'\w+': \[?['"](?:\s|\\[nt]|<think>)*\Z""")
+_KNOWN_ROLES = ("system", "developer", "user", "assistant", "tool", "ipython", "function")
 _USUAL_ROLES = {"human": "user", "gpt": "assistant", "model": "assistant", "developer": "system"}
 
 
@@ -146,6 +148,42 @@ def content_garbled(tokenizer: Tokenizer, chat: Chat, model_input: ModelInput) -
         )
 
 
+def _function_in(entry: object) -> Mapping[str, Any]:
+    function = entry.get("function", entry) if isinstance(entry, Mapping) else None
+    return function if isinstance(function, Mapping) else {}
+
+
+def _properties(tool: object) -> Mapping[str, Any]:
+    parameters = _function_in(tool).get("parameters")
+    properties = parameters.get("properties") if isinstance(parameters, Mapping) else None
+    return properties if isinstance(properties, Mapping) else {}
+
+
+def null_arguments(tokenizer: Tokenizer, chat: Chat, model_input: ModelInput) -> Iterator[Finding]:
+    """Reports the nulls that a table fills in, as it gives every row the keys of all rows."""
+    tools = chat.variables.get("tools")
+    schemas = [_properties(each) for each in tools] if isinstance(tools, list | tuple) else []
+    null = [name for each in schemas for name, schema in each.items() if schema is None]
+    for message in chat.messages:
+        for call in calls if isinstance(calls := message.get("tool_calls"), list) else ():
+            if isinstance(arguments := _function_in(call).get("arguments"), Mapping):
+                unset = (name for name, value in arguments.items() if value is None)
+                null += (name for name in unset if not any(name in each for each in schemas))
+    for name in null:
+        if written := re.search(rf"{re.escape(name)}\W{{1,4}}(null|None)", model_input.text):
+            yield finding(
+                "content-garbled",
+                f"The model learns {code(written[0])}, though no tool has such a parameter. "
+                "Parquet and Arrow give every row the keys of all rows.",
+                "Store tools and arguments as JSON, or take the nulls out before rendering.",
+                "the tools",
+                model_input.covering(*written.span()),
+                severity="error" if schemas else "warning",
+                title="a call has the arguments of other rows",
+            )
+            return
+
+
 def origin_unknown(tokenizer: Tokenizer, chat: Chat, model_input: ModelInput) -> Iterator[Finding]:
     rendered = model_input.rendered
     assert rendered
@@ -185,6 +223,15 @@ def turn_order(tokenizer: Tokenizer, chat: Chat, model_input: ModelInput) -> Ite
             f"message {empty[0] + 1}",
             title="an answer is empty",
         )
+    if empty := [n for n, m in enumerate(finished) if m["role"] == "user" and _is_empty(m)]:
+        yield finding(
+            "turn-order",
+            f"Message {empty[0] + 1} is the user's and is empty, so its answer comes from "
+            f"nowhere.{and_more(len(empty))}",
+            "Fill it in, or take it out with its answer.",
+            f"message {empty[0] + 1}",
+            title="a question is empty",
+        )
     pairs = enumerate(pairwise(chat.messages), 1)
     if repeats := [n for n, (one, other) in pairs if one["role"] == other["role"] == "user"]:
         yield finding(
@@ -195,6 +242,27 @@ def turn_order(tokenizer: Tokenizer, chat: Chat, model_input: ModelInput) -> Ite
             f"message {repeats[0] + 1}",
             title="the user speaks twice in a row",
         )
+
+
+def unusual_roles(tokenizer: Tokenizer, chat: Chat, model_input: ModelInput) -> Iterator[Finding]:
+    """Reports a role that the template writes without knowing it. If it drops it, that is told."""
+    assert model_input.rendered
+    for number, message in enumerate(chat.messages):
+        if (role := str(message["role"])) in _KNOWN_ROLES:
+            continue
+        is_named = re.search(rf"""['"]{re.escape(role)}['"]""", template_of(tokenizer, chat))
+        is_dropped = any(part.message == number for part in model_input.rendered.dropped_parts)
+        if not is_dropped and (role in _USUAL_ROLES or not is_named):
+            usual = f"`{_USUAL_ROLES[role]}`" if role in _USUAL_ROLES else "a usual one"
+            yield finding(
+                "turn-order",
+                f"Message {number + 1} has the role {code(role)}, which is no usual one. Only the "
+                "turns of `assistant` count as answers.",
+                f"Change the role to {usual}.",
+                f"message {number + 1}",
+                title="a role is unknown",
+            )
+            return
 
 
 def history_rewritten(
@@ -261,8 +329,10 @@ def beyond_the_sample(
 _OF_A_CHAT = (
     content_dropped,
     content_garbled,
+    null_arguments,
     origin_unknown,
     turn_order,
+    unusual_roles,
     history_rewritten,
     answer_merges,
     beyond_the_sample,

@@ -1,7 +1,7 @@
 """Each rule that found something, once. Choosing one lists its rows."""
 
+from collections.abc import Iterator
 from functools import partial
-from html import escape
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QTextBrowser
 
 from tokviz.engine.audit.passing_rows import name_for_copy, save_rows
 from tokviz.engine.audit.split_rows import splits_among
-from tokviz.engine.audit.verdict import SetFinding
+from tokviz.engine.audit.verdict import SetFinding, Verdict
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.wording import first_few
 from tokviz.engine.doctor.rule_table import Severity
@@ -42,15 +42,27 @@ class FindingList(QTextBrowser):
         self._rules: list[str] = []
         self._rule: str | None = None
 
-    def show_findings(self, found: list[SetFinding], rule: str | None, look: Look) -> None:
-        self._rules, self._rule = [each.found.rule for each in found], rule
+    def show_findings(self, verdict: Verdict, rule: str | None, look: Look) -> None:
+        of_rows, of_model = verdict.of_rows, verdict.of_model
+        self._rules, self._rule = [each.found.rule for each in (*of_rows, *of_model)], rule
         place = self.verticalScrollBar().value()
         code = f"font-family:'{look.mono().families()[0]}';background:{look.names['neutral']}"
         self.setFont(look.prose())
         self.document().setDefaultStyleSheet(f"code {{ {code} }}")
-        in_full = self._rules if len(found) <= _MOST_IN_FULL else [rule or self._rules[0]]
-        entries = (_entry(f, f.found.rule == rule, f.found.rule in in_full, look) for f in found)
-        self.setHtml("".join(entries))
+        in_full = {rule or (of_rows and of_rows[0].found.rule) or ""}
+        if len(of_rows) <= _MOST_IN_FULL:
+            in_full |= {each.found.rule for each in of_rows}
+
+        def entries(findings: list[SetFinding]) -> Iterator[str]:
+            return (
+                _entry(f, f.found.rule == rule, f.found.rule in in_full, look) for f in findings
+            )
+
+        muted = f'<p style="color:{look.names["muted"]}">{{}}</p>'
+        parts = [*entries(of_rows)] or [muted.format(summary.no_findings(verdict))]
+        if of_model:
+            parts += [muted.format(f"{summary.ABOUT_THE_MODEL}:"), *entries(of_model)]
+        self.setHtml("".join(parts))
         self.verticalScrollBar().setValue(place)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -67,9 +79,9 @@ class FindingList(QTextBrowser):
         if event.key() not in _STEPS:
             super().keyPressEvent(event)
             return
-        choices = [None, *self._rules]
+        choices = [None, *dict.fromkeys(self._rules)]
         place = choices.index(self._rule if self._rule in choices else None) + _STEPS[event.key()]
-        rule = choices[min(max(place, 0), len(self._rules))]
+        rule = choices[min(max(place, 0), len(choices) - 1)]
         self.chosen.emit(rule)
         self.scrollToAnchor(rule or "")
 
@@ -78,7 +90,7 @@ def _entry(finding: SetFinding, is_chosen: bool, in_full: bool, look: Look) -> s
     found, names = finding.found, look.names
     rule = f'<span style="color:{names["muted"]}">{found.rule}</span>'
     lines = [
-        f'<a name="{found.rule}"></a><b>{escape(summary.heading(finding))}</b>',
+        f'<a name="{found.rule}"></a><b>{summary.as_html(summary.heading(finding))}</b>',
         summary.as_html(found.message),
         f"{summary.as_html(found.fix)} <nobr>{rule}</nobr>",
     ][: None if in_full else 1]
@@ -110,8 +122,7 @@ class FindingsCard(Card):
 
     def show_findings(self, rule: str | None) -> None:
         live, findings = self._live, self._live.verdict.findings
-        self.list.show_findings(findings, rule, self._workspace.theme.look)
-        self.list.setPlaceholderText("No findings." if live.is_whole else "None so far.")
+        self.list.show_findings(live.verdict, rule, self._workspace.theme.look)
         hint = "click it again for all rows" if rule else "click one to see its rows"
         self.note.setText(hint if findings else "")
         self.keep.setEnabled(live.is_whole)

@@ -1,5 +1,6 @@
 """The data set as a whole: what it is, its lengths, and what the maximum length does to it."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
+from tokviz.engine.audit.row_settings import RowSettings
 from tokviz.engine.audit.verdict import Verdict
 from tokviz.engine.model_input.prompt import TrainOn
 from tokviz.report import audit_summary as summary
@@ -16,6 +18,7 @@ from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.data.columns_dialog import ColumnsDialog
 from tokviz.ui.views.data.length_chart import LengthChart
 from tokviz.ui.views.data.live_audit import LiveAudit
+from tokviz.ui.views.data.trainer_dialog import TrainerDialog
 from tokviz.ui.views.shared.binding import ZERO_IS_NONE, bind
 from tokviz.ui.views.shared.forms import form
 from tokviz.ui.widgets.controls import Choice, MenuButton, button, number_field
@@ -37,12 +40,14 @@ class LengthsCard(Card):
     def __init__(self, workspace: Workspace, live: LiveAudit) -> None:
         self._workspace, self._live = workspace, live
         self.headline = label(role="lead", wraps=True)
+        self.assumed = label(role="muted", wraps=True)
         self.figures, self.reading = ShortLabel(), ShortLabel()
         self.trained = label(role="strong")
         self.chart = LengthChart(workspace.theme)
         self.max_length = number_field("Maximum length", 0, 10**8, empty="none")
         self.train_on = Choice("Train on: ", _TRAIN_ON)
         self.columns = button("Columns…", self._choose_columns, hint="How the rows are read.")
+        self.trainer = button("Trainer…", self._choose_trainer, hint="trl, and its settings.")
         self.save = button("Save report…", self._save, hint="As an HTML page, or as JSON.")
         sources = {
             "Files…": lambda: self.files_wanted.emit(),
@@ -50,17 +55,18 @@ class LengthsCard(Card):
             "Read again": live.reopen,
         }
         self.opener = MenuButton("Open", sources, hint="Open another data set, or drop one here.")
-        choices = row(label("Max length", "muted"), self.max_length, self.train_on)
-        limit = row(self.figures, form(workspace.theme, choices))
-        limit.setStretchFactor(self.figures, 1)
-        footer = row(self.trained, self.reading, spacing=12)
-        footer.setStretchFactor(self.reading, 1)
-        body = (self.headline, self.chart, limit, footer, live.progress)
+        choices = row(label("Max length", "muted"), self.max_length, self.train_on, self.trainer)
+        limit = row(form(workspace.theme, choices), self.reading, spacing=12)
+        limit.setStretchFactor(self.reading, 1)
+        footer = row(self.trained, self.figures, spacing=12)
+        footer.setStretchFactor(self.figures, 1)
+        body = (self.assumed, self.headline, self.chart, footer, limit, live.progress)
         controls = form(workspace.theme, row(self.opener, self.columns, self.save))
         super().__init__("", *body, controls=[controls])
         self.body.setStretchFactor(self.chart, 1)
         self.body.setSpacing(5)
-        self.headline.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        for each in (self.assumed, self.headline):
+            each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         options = workspace.options.data
         bind(options, "max_length", self.max_length, ZERO_IS_NONE)
         bind(options, "train_on", self.train_on)
@@ -77,16 +83,19 @@ class LengthsCard(Card):
         self.title.setText(name if len(name) <= 36 else f"{name[:20]}…{name[-15:]}")
         self.title.setToolTip(tip("\n".join(map(str, live.input.corpus.sources))))
         self.headline.setText(self._sentence())
+        assumed = summary.assumptions(verdict).replace("`", "") if live.audit.totals.count else ""
+        self.assumed.setText(assumed)
+        self.train_on.setVisible(not live.trl)
         self._claim_height()
         restyle(self.headline, "tone", "caution" if live.problem else "")
-        bars = summary.histogram(lengths, verdict.max_length) if measured else None
+        bars = summary.histogram(lengths, verdict.cut.cuts_at) if measured else None
         self.chart.show_bars(bars, verdict.max_length)
         self.save.setEnabled(live.is_whole)
         texts = {
             self.note: summary.size(verdict),
             self.trained: summary.trained(verdict),
             self.figures: summary.spread(lengths) if measured else "",
-            self.reading: " ".join(summary.conversions(live.audit.totals)).replace("`", ""),
+            self.reading: " ".join(reversed(summary.conversions(live.audit))).replace("`", ""),
         }
         for each, text in texts.items():
             each.setText(text if live.audit.totals.count else "")
@@ -97,31 +106,44 @@ class LengthsCard(Card):
 
     def _claim_height(self) -> None:
         """Keeps room for the whole sentence, as splitters ignore height-for-width."""
-        headline = self.headline
-        headline.setMinimumHeight(0)  # a label's height for a width is never below this
-        headline.setMinimumHeight(max(headline.heightForWidth(headline.width()), 0))
+        for each in (self.assumed, self.headline):
+            each.setMinimumHeight(0)  # a label's height for a width is never below this
+            each.setMinimumHeight(max(each.heightForWidth(each.width()), 0))
 
     def _sentence(self) -> str:
         live = self._live
         if not live.audit.totals.count:
             return live.problem or "Checking the first rows…"
         state = live.problem or ("" if live.is_whole else "So far:")
-        return f"{state} {summary.headline(live.verdict)}".strip()
+        return " ".join(
+            [state, summary.headline(live.verdict), *summary.remarks(live.verdict)]
+        ).strip()
 
     def _choose_columns(self) -> None:
         live = self._live
         assert live.input
-        dialog = ColumnsDialog(self, live.input, live.audit.totals)
-        dialog.accepted.connect(lambda: live.open(dialog.corpus, dialog.columns))
+        dialog = ColumnsDialog(self, live.input, live.audit)
+
+        def apply() -> None:
+            reading = RowSettings(columns=dialog.columns, id_type=dialog.id_type.value)
+            live.open(dialog.corpus, reading)
+
+        dialog.accepted.connect(apply)
+        dialog.open()
+
+    def _choose_trainer(self) -> None:
+        live = self._live
+        trl = live.trl and replace(live.trl, max_length=live.verdict.max_length)
+        dialog = TrainerDialog(self, trl, live.by_transformers)
+        dialog.accepted.connect(lambda: live.choose_trainer(dialog.trl, dialog.loader.value))
         dialog.open()
 
     def _save(self) -> None:
         live = self._live
-        given, audit, limit = live.input, live.audit, live.verdict.max_length
-        assert given
-        name = f"{Path(summary.name_of(given.corpus)).stem}-audit.html"
+        rows, verdict = live.rows, Verdict(live.audit, live.verdict.max_length)
+        name = f"{Path(summary.name_of(rows.given.corpus)).stem}-audit.html"
         if target := choose_target(self, name, "html json"):
             path = target[0]
-            write = partial(save_report, path, given.tokenizer, Verdict(audit, limit), given)
+            write = partial(save_report, path, rows, verdict)
             output = Output(path, write, partial(check_for_own_kind, path, report_kind(path)))
             Save(self._workspace, output).start()

@@ -64,12 +64,10 @@ class RowsCard(Card):
         self._finding, bar = finding, self.table.verticalScrollBar()
         rows = gravest_first(finding) if finding else np.arange(self._live.audit.totals.count)
         self.rows, place = self._sorted(rows), bar.value()
-        about = f"where {finding.found.title}" if finding else "in all"
+        about = f"where {finding.found.title.replace('`', '')}" if finding else "in all"
         self.note.setText(f"{len(rows):,} {about}")
         self.table.hint = f"This is about the tokenizer: {finding.found.where}." if finding else ""
         self.table.set_count(len(rows))
-        if len(self._live.verdict.splits) > 1:  # the row's name then holds its split's
-            self.table.setColumnWidth(_ROW, max(self.table.columnWidth(_ROW), 150))
         chosen = [] if afresh else np.flatnonzero(self.rows == self.row).tolist()
         at = chosen[0] if chosen else 0
         self.table.select_rows(range(at, min(at + 1, len(rows))))

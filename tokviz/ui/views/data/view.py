@@ -5,6 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QStackedWidget
 
+from tokviz.engine.audit.row_settings import RowSettings
 from tokviz.engine.corpus.corpus import Corpus
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.data.findings_card import FindingsCard
@@ -23,7 +24,7 @@ _INVITATION = (
 )
 _FORMS = (
     "Messages, ShareGPT, Alpaca, prompt and completion, chosen and rejected, plain text, or ids "
-    "with labels, in JSON, JSON Lines, CSV, Parquet or Arrow, compressed or not."
+    "with labels, in JSON, JSON Lines, CSV, Parquet or Arrow, compressed or not; or token shards."
 )
 
 
@@ -65,7 +66,7 @@ class DataView(View):
         self.rule = None
         self._pages.setCurrentIndex(1)
         self.setFocusProxy(self.findings.list)
-        self.live.open(Corpus(paths), {})
+        self.live.open(Corpus(paths), RowSettings())
         self.workspace.notify(None)
         self.workspace.show_view("data")
 
@@ -86,7 +87,8 @@ class DataView(View):
 
         A rule stays chosen while a drag takes its finding away, which may come back.
         """
-        findings = self.live.verdict.findings
+        verdict = self.live.verdict
+        findings = [*verdict.of_rows, *verdict.of_model]
         finding = next((each for each in findings if each.found.rule == self.rule), None)
         self.findings.show_findings(self.rule if finding else None)
         self.rows.show_rows(finding, afresh=afresh)

@@ -1,78 +1,14 @@
-"""Rows that are already ids with labels, and the rules for them."""
+"""The rules for the labels and the special tokens of given ids."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
-from tokviz.engine.audit.forms import MASKS
-from tokviz.engine.chat.stops import stop_ids
+from tokviz.engine.audit.ids.given import GivenIds, end_ids, visible_before
 from tokviz.engine.common.arrays import BoolArray, IntArray
-from tokviz.engine.common.errors import Damaged
 from tokviz.engine.doctor.findings import Finding, and_more, finding, named
 from tokviz.engine.model_input.batch import IGNORED
-from tokviz.engine.tokenizer.labels import labels_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
-
-_LOOKED_BACK = 3  # tokens; templates may write a line feed after the end of a turn
-
-
-@dataclass(frozen=True, eq=False)
-class GivenIds:
-    ids: IntArray
-    labels: IntArray  # perhaps of another length
-    attended: BoolArray
-    is_labelled: bool  # or else the labels follow from the masks
-
-    @staticmethod
-    def of(parts: Mapping[str, list[Any]]) -> "GivenIds":
-        arrays = {part: _numbers(part, values) for part, values in parts.items()}
-        ids = arrays["input_ids"]
-        masks = {part: arrays.get(part, np.ones_like(ids)) != 0 for part in MASKS}
-        for part, mask in masks.items():
-            if len(mask) != len(ids):
-                raise Damaged(f"has {len(ids):,} ids, and {len(mask):,} values in its {part}")
-        unmasked = np.where(np.all(list(masks.values()), axis=0), ids, IGNORED)
-        labels = arrays.get("labels", unmasked)
-        return GivenIds(ids, labels, masks["attention_mask"], "labels" in arrays)
-
-    @property
-    def trained(self) -> BoolArray:
-        trained = np.zeros(len(self.ids), bool)
-        trained[: len(self.labels)] = self.labels[: len(self.ids)] != IGNORED
-        return trained
-
-
-def _numbers(part: str, values: list[Any]) -> IntArray:
-    try:
-        if set(map(type, values)) <= ({int, bool} if part in MASKS else {int}):
-            return np.array(values, np.int64)
-    except OverflowError:
-        pass
-    raise Damaged(f"has {part} that are not one list of whole numbers")
-
-
-@lru_cache(maxsize=8)
-def end_ids(tokenizer: Tokenizer) -> list[int]:
-    roles = tokenizer.meta.roles
-    return [*stop_ids(tokenizer), *([roles["eos"].id] if "eos" in roles else [])]
-
-
-def require_known_ids(tokenizer: Tokenizer, given: GivenIds) -> None:
-    if unknown := [i for i in np.unique(given.ids).tolist() if not tokenizer.has_id(i)]:
-        raise Damaged(f"has the id {unknown[0]}, which is no token of {tokenizer.meta.name}")
-
-
-def findings_of(tokenizer: Tokenizer, given: GivenIds) -> list[Finding]:
-    wrong = next(_wrong_labels(tokenizer, given), None)
-    found = [*([wrong] if wrong else []), *_double_bos(tokenizer, given)]
-    if not given.trained.any():
-        message = f"No label is other than {IGNORED}, so the row teaches the model nothing."
-        fix = "Check how the labels are made, or leave the row out."
-        found.append(finding("nothing-trained", message, fix, "the labels"))
-    return found
 
 
 def _labels_wrong(message: str, fix: str, positions: IntArray) -> Finding:
@@ -80,7 +16,7 @@ def _labels_wrong(message: str, fix: str, positions: IntArray) -> Finding:
     return finding("labels-wrong", message, fix, where, tuple(positions.tolist()))
 
 
-def _wrong_labels(tokenizer: Tokenizer, given: GivenIds) -> Iterator[Finding]:
+def wrong_labels(tokenizer: Tokenizer, given: GivenIds) -> Iterator[Finding]:
     """Yields the faults of the labels. Each test assumes that those before it found nothing."""
     ids, labels, trained = given.ids, given.labels, given.trained
     if len(labels) != len(ids):
@@ -148,19 +84,31 @@ def _masked_ends(tokenizer: Tokenizer, given: GivenIds) -> IntArray:
 
     One that follows a trained end token is padding.
     """
-    ids, trained, labels = given.ids, given.trained, labels_of(tokenizer)
+    ids, trained = given.ids, given.trained
     is_end = np.isin(ids, end_ids(tokenizer))
-
-    def follows_an_end(position: int) -> bool:
-        before = range(position - 1, -1, -1)[:_LOOKED_BACK]
-        visible = (at for at in before if labels[int(ids[at])].data.strip())
-        return bool(is_end[next(visible, position - 1)])
-
     after_trained = np.flatnonzero(trained[:-1] & (is_end & ~trained & given.attended)[1:]) + 1
-    return np.array([at for at in after_trained.tolist() if not follows_an_end(at)], np.int64)
+    masked = (at for at in after_trained.tolist() if not is_end[visible_before(tokenizer, ids, at)])
+    return np.fromiter(masked, np.int64)
 
 
-def _double_bos(tokenizer: Tokenizer, given: GivenIds) -> Iterator[Finding]:
+def double_eos(
+    tokenizer: Tokenizer, ids: IntArray, trained: BoolArray, fix: str
+) -> Iterator[Finding]:
+    """Reports a trained end token that follows the same one. A longer run is padding."""
+    bos = tokenizer.meta.roles.get("bos")
+    ends = np.flatnonzero(trained & np.isin(ids, end_ids(tokenizer))).tolist()
+    pairs = [(visible_before(tokenizer, ids, at), at) for at in ends[1:]]
+    repeats = {at: before for before, at in pairs if ids[before] == ids[at] and trained[before]}
+    for at, before in repeats.items():
+        opens_the_next = bos and bos.id == ids[at] and at < len(ids) - 1
+        if not (opens_the_next or before in repeats or at + 1 in repeats):
+            token = named(tokenizer, int(ids[at]))
+            message = f"{token} comes twice in a row. The model was not trained on two."
+            yield finding("double-eos", message, fix, f"position {at:,}", (before, at))
+            return
+
+
+def double_bos(tokenizer: Tokenizer, given: GivenIds) -> Iterator[Finding]:
     roles = {name: role.id for name, role in tokenizer.meta.roles.items()}
     first = np.flatnonzero(given.attended)[:2]
     bos = roles.get("bos")
