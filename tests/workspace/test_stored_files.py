@@ -46,6 +46,8 @@ def test_every_key_keeps_its_name(tmp_path):
     written = json.loads((tmp_path / "new.tokviz").read_bytes())
     added_since = {
         "/options/data/by_transformers",
+        "/options/specials/body",
+        "/options/specials/second_body",
         "/options/train/base_split",
         "/options/train/sharing",
         "/options/train/training/lossless",

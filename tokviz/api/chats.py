@@ -6,11 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from tokviz.engine.chat.chat import SANITIZE, Chat
+from tokviz.engine.chat.sandbox import as_json
 from tokviz.engine.common.errors import TokvizError, TokvizWarning
 from tokviz.engine.common.wording import quoted
 from tokviz.engine.model_input.model_input import ModelInput
 from tokviz.engine.model_input.prompt import Prompt, TrainOn, encode_prompt, unplaced_answers
 from tokviz.engine.pipeline.added_tokens import Specials
+from tokviz.engine.serving.bodies import Document, read_body
 from tokviz.engine.tokenizer.tokenizer import EncodeOptions, Tokenizer
 
 
@@ -76,3 +78,9 @@ def chat_input(
             stacklevel=3,
         )
     return model_input
+
+
+def request_of(body: Mapping[str, Any] | str) -> Document:
+    """Reads a request from a mapping or from its JSON, as a server would get it."""
+    text = body if isinstance(body, str) else as_json(body)
+    return read_body(text, "the request").document

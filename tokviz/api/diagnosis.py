@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from tokviz.api.arguments import checked
-from tokviz.api.chats import chat_of
+from tokviz.api.chats import chat_of, request_of
 from tokviz.api.loading import inner_or_live
 from tokviz.api.results import Finding
 from tokviz.api.tokenizer import Tokenizer, base_of
+from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.doctor import diagnosis, fixes
 from tokviz.engine.model_input.prompt import prompt_of
+from tokviz.engine.serving.served import diagnose_request
 
 
 def diagnose(
@@ -23,6 +25,8 @@ def diagnose(
     variables: Mapping[str, Any] | None = None,
     add_special_tokens: bool | None = None,
     weights: str | os.PathLike[str] | None = None,
+    *,
+    request: Mapping[str, Any] | str | None = None,
 ) -> list[Finding]:
     """Returns a list of `Finding`s, errors first: the mistakes in a tokenizer and in any input.
 
@@ -37,6 +41,8 @@ def diagnose(
             text, and not to a chat.
         weights: A safetensors file or a folder of them, in which to look for untrained tokens. By
             default, any that lie beside the tokenizer.
+        request: A request to vLLM or Ollama, to check with its settings, in place of any other
+            input.
 
     >>> [each.rule for each in tokviz.diagnose(tokviz.load(), "The answer is ")]
     ['trailing-space']
@@ -44,9 +50,13 @@ def diagnose(
     text, completion = (None if each is None else checked(each) for each in (text, completion))
     chat = None if messages is None else chat_of(messages, variables)
     prompt = prompt_of(text, chat, completion, max_length, add_special_tokens)
-    found = diagnosis.diagnose(
-        inner_or_live(tok), prompt, None if weights is None else Path(weights)
-    )
+    inner, folder = inner_or_live(tok), None if weights is None else Path(weights)
+    if request is None:
+        found = diagnosis.diagnose(inner, prompt, folder)
+    elif prompt or (variables, max_length, add_special_tokens) != (None, None, None):
+        raise TokvizError("A request holds its own input and settings. Give nothing beside it.")
+    else:
+        found = diagnose_request(inner, request_of(request), folder)
     return [Finding(**each.as_json()) for each in found]
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, SupportsIndex
 
 from tokviz.api.arguments import Texts, checked, corpus_of, several, warn, whole_numbers
-from tokviz.api.chats import chat_input, chat_of
+from tokviz.api.chats import chat_input, chat_of, request_of
 from tokviz.api.results import Batch, ChatEncoding, Encoding, Explanation
 from tokviz.engine.chat.chat import render_chat
 from tokviz.engine.common.errors import TokvizError
@@ -31,6 +31,7 @@ from tokviz.engine.model_input.batch import (
 from tokviz.engine.model_input.prompt import TrainOn
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.saving.saving import save_tokenizer
+from tokviz.engine.serving.served import encode_request
 from tokviz.engine.tokenizer import tokenizer as engine
 from tokviz.engine.tokenizer.metadata import ROLES
 from tokviz.engine.tokenizer.settings import Side
@@ -385,6 +386,18 @@ class Tokenizer:
             self._inner,
             chat_input(self._inner, messages, add_generation_prompt, train_on, specials, variables),
         )
+
+    def encode_request(self, body: Mapping[str, Any] | str) -> ChatEncoding:
+        r"""Returns a `ChatEncoding` of the prompt that a server makes of a request.
+
+        Args:
+            body: A chat or completion request for vLLM or Ollama, as a dict or as JSON.
+
+        >>> body = {"model": "m", "messages": [{"role": "user", "content": "Hi"}], "top_p": 0.9}
+        >>> tokviz.load().encode_request(body).text
+        '<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n'
+        """
+        return ChatEncoding(encode_request(self._inner, request_of(body)))
 
     def batch(
         self,

@@ -1,11 +1,16 @@
-"""The arguments that say which findings fail a run."""
+"""The arguments that say which findings fail a run, and the printing of findings."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Protocol, TypeVar, get_args
 
+from tokviz.cli import terminal
 from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.doctor.rule_table import Severity, require_rule
+from tokviz.engine.tokenizer.labels import printable
+
+_STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold"}
 
 
 class Graded(Protocol):
@@ -51,3 +56,17 @@ def exit_status(findings: Iterable[Graded], arguments: Namespace) -> int:
     severities = get_args(Severity)
     failing = severities[: severities.index(arguments.fail_on) + 1]
     return int(any(each.severity in failing for each in kept(findings, arguments)))
+
+
+def show(findings: list[Finding], fixable: Container[str] = (), none: str = "No findings.") -> None:
+    """Prints the findings, or else `none`."""
+    console = terminal.console()
+    for each in findings:
+        console.print(f"{each.severity}: {each.title} [{each.rule}]", style=_STYLES[each.severity])
+        lines = [each.message, f"Where: {each.where}", each.fix and f"Fix: {each.fix}"]
+        if each.rule in fixable:
+            lines.append(f"To apply it to a copy: --fix {each.rule} -o FOLDER")
+        for line in filter(None, lines):
+            console.print(" ", printable(line))
+    if none and not findings:
+        console.print(none)

@@ -13,7 +13,7 @@ from tokviz.engine.chat.message_fields import Part
 from tokviz.engine.common.arrays import IntArray
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.wording import counted
-from tokviz.engine.doctor.diagnosis import check_inputs, quick_findings
+from tokviz.engine.doctor.diagnosis import by_severity, check_inputs, quick_findings
 from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.doctor.fixes import offered
 from tokviz.engine.doctor.rules.text_rules import first_cut
@@ -24,6 +24,9 @@ from tokviz.engine.model_input.model_input import ModelInput
 from tokviz.engine.model_input.prompt import Prompt, encode_apart, encode_prompt
 from tokviz.engine.model_input.typed_batch import TypedBatch
 from tokviz.engine.pipeline.added_tokens import Specials
+from tokviz.engine.serving.bodies import read_body
+from tokviz.engine.serving.responses import Answer
+from tokviz.engine.serving.served import Served, compare, serve, serve_prompt
 from tokviz.engine.sources.cross_check import ReferenceResult, against_transformers
 from tokviz.engine.tokenizer.labels import Label, labels_of
 from tokviz.engine.tokenizer.tokenizer import (
@@ -51,6 +54,11 @@ class Examination:
     problem: TokvizError | None = None
     cut: int | None = None  # the position of the first token that truncation removes
     dropped_parts: Container[Part] = ()
+    # For pasted JSON:
+    sentence: str = ""  # what it was read as, or why two inputs part
+    answer: Answer | None = None
+    is_served: bool = False  # so that what bears only on training is left out
+    is_compared: bool = False  # `cut` is then where the two part
 
 
 def examine(
@@ -77,6 +85,52 @@ def examine(
     findings = quick_findings(tokenizer, of_input, given.chat)
     result.findings = offered(tokenizer, None if rows else given, findings)
     return result
+
+
+def size_of(model_input: ModelInput) -> str:
+    """Words the input's size, as in "36 tokens, of which 9 are trained on"."""
+    total, trained = counted(len(model_input), "token"), int(model_input.trained.sum())
+    if not model_input.has_mask:
+        return total
+    share = {0: "none is", 1: "1 is"}.get(trained, f"{trained:,} are")
+    return f"{total}, of which {share} trained on"
+
+
+def examine_bodies(tokenizer: Tokenizer, first: str | Prompt, second: str) -> Examination:
+    """Examines pasted JSON, or a typed chat, and where it parts from any `second`."""
+    result = Examination(is_served=True)
+    try:
+        if isinstance(first, Prompt):
+            inputs = [serve_prompt(tokenizer, first)]
+        else:
+            inputs = [serve(tokenizer, read_body(first, "this"), "this")]
+        if second:
+            inputs.append(serve(tokenizer, read_body(second, "the second"), "the second"))
+            result.cut, result.sentence = compare(tokenizer, *inputs)
+        else:
+            result.sentence, result.answer = inputs[0].rules, inputs[0].answer
+    except TokvizError as error:
+        result.problem = error
+        return result
+    for title, each in zip(("First", "Second") if second else ("",), inputs, strict=True):
+        if each.model_input is not None and not result.answer:
+            result.strips[title] = each.model_input
+    result.is_served = not any(each.is_for_training for each in inputs)
+    result.is_compared, result.findings = bool(second), _findings_of_both(tokenizer, inputs)
+    return result
+
+
+def _findings_of_both(tokenizer: Tokenizer, inputs: list[Served]) -> list[Finding]:
+    """Lists each finding once. Only a fix of the model's files can be tried."""
+    known = {each.message for each in inputs[0].findings}
+    of_second = [
+        replace(each, where=f"the second: {each.where}", tokens=(), remedy=None)
+        for served in inputs[1:]
+        for each in served.findings
+        if each.message not in known
+    ]
+    of_first = [replace(each, remedy=None) if each.tokens else each for each in inputs[0].findings]
+    return by_severity([*offered(tokenizer, None, of_first), *of_second])
 
 
 def _examine_prompt(tokenizer: Tokenizer, prompt: Prompt, result: Examination) -> list[Finding]:

@@ -163,11 +163,19 @@ class SpecialsOptions:
     all_policies: bool = False
     train_on: TrainOn = "assistant"
     add_special_tokens_to_chat: bool = False  # `apply_chat_template` adds none
+    body: str = ""  # the JSON of a request or response, which takes the place of `chat`
+    second_body: str = ""  # to compare with
+
+    @property
+    def has_bodies(self) -> bool:
+        """Tells whether pasted JSON is on show."""
+        return self.kind == "chat" and bool(self.body or self.second_body)
 
     @property
     def typed(self) -> str:
         """The texts that a row from Data would replace, as one string to compare."""
-        return repr((self.chat, self.pair, self.prompt_template, self.completion))
+        bodies = (self.body, self.second_body)
+        return repr((self.chat, self.pair, self.prompt_template, self.completion, *bodies))
 
 
 # Vocabulary

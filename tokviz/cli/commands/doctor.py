@@ -10,20 +10,18 @@ from tokviz.cli import (
     terminal,
     text_arguments,
 )
-from tokviz.engine.chat.chat import Chat
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.doctor import fixes
 from tokviz.engine.doctor.diagnosis import diagnose
 from tokviz.engine.doctor.file_changes import FileChanges, file_changes
-from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.formats.write import exporting
 from tokviz.engine.model_input.prompt import Prompt, prompt_of
 from tokviz.engine.saving.saving import save_tokenizer
+from tokviz.engine.serving.bodies import Body, read_body
+from tokviz.engine.serving.served import diagnose_request, prompt_of_row
 from tokviz.engine.sources.transformers_check import is_from_model_folder
 from tokviz.engine.tokenizer.labels import printable
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
-
-_STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -33,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--messages",
         metavar="F.json",
-        help="a chat: a list of messages, or an object with them and variables such as tools",
+        help="a list of messages, an object with them and variables such as tools, or a request",
     )
     parser.add_argument("--completion", metavar="TEXT", help="what follows the prompt")
     parser.add_argument("--max-length", type=int, metavar="N")
@@ -63,11 +61,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     output_arguments.add_overwrite(parser)
 
 
-def _prompt(arguments: Namespace) -> Prompt | None:
-    name = arguments.messages
-    chat = (
-        Chat.from_json(text_arguments.file_text(name, arguments.encoding), name) if name else None
-    )
+def _prompt(arguments: Namespace, body: Body | None) -> Prompt | None:
+    if body and body.kind != "row":
+        given = (arguments.text, arguments.completion, arguments.max_length)
+        if body.kind == "response" or any(
+            e is not None for e in (*given, arguments.add_special_tokens)
+        ):
+            raise TokvizError(
+                f"{arguments.messages} is a {body.kind}, which holds its own input and settings. "
+                "Give it alone to `tokviz chat`."
+            )
+        return None
+    chat = prompt_of_row(body.document, arguments.messages).chat if body else None
     text, completion = (
         None if each is None else text_arguments.typed(each)
         for each in (arguments.text, arguments.completion)
@@ -104,26 +109,19 @@ def _fix(
     return fixed, changes
 
 
-def _print(findings: list[Finding], fixable: set[str], none: str) -> None:
-    console = terminal.console()
-    for each in findings:
-        console.print(f"{each.severity}: {each.title} [{each.rule}]", style=_STYLES[each.severity])
-        lines = [each.message, f"Where: {each.where}", each.fix and f"Fix: {each.fix}"]
-        if each.rule in fixable:
-            lines.append(f"To apply it to a copy: --fix {each.rule} -o FOLDER")
-        for line in filter(None, lines):
-            console.print(" ", printable(line))
-    if not findings:
-        console.print(none)
-
-
 def run(arguments: Namespace) -> int:
     if arguments.output and not arguments.fix:
         raise TokvizError("-o names the folder for a fixed copy. Say what to fix, with --fix RULE.")
-    tokenizer, prompt, changes = source_arguments.tokenizer(arguments), _prompt(arguments), None
+    name, tokenizer = arguments.messages, source_arguments.tokenizer(arguments)
+    body = read_body(text_arguments.file_text(name, arguments.encoding), name) if name else None
+    prompt, changes = _prompt(arguments, body), None
     if arguments.fix:
         tokenizer, changes = _fix(tokenizer, prompt, arguments)
-    findings = finding_arguments.kept(diagnose(tokenizer, prompt, arguments.weights), arguments)
+    if body and body.kind == "request":
+        found = diagnose_request(tokenizer, body.document, arguments.weights, name)
+    else:
+        found = diagnose(tokenizer, prompt, arguments.weights)
+    findings = finding_arguments.kept(found, arguments)
     if arguments.json:
         fix = {"diff": changes.diff, "copy_back": changes.to_copy} if changes else {}
         terminal.write_json({"findings": [finding.as_json() for finding in findings], **fix})
@@ -131,5 +129,7 @@ def run(arguments: Namespace) -> int:
         terminal.write(printable(changes.diff) + "\n" if changes else "")
         of_files = fixes.offered(tokenizer, None, [each for each in findings if not each.tokens])
         fixable = {each.rule for each in of_files if each.remedy}
-        _print(findings, fixable, "The copy has no findings." if changes else "No findings.")
+        finding_arguments.show(
+            findings, fixable, "The copy has no findings." if changes else "No findings."
+        )
     return finding_arguments.exit_status(findings, arguments)

@@ -59,17 +59,6 @@ class Chat:
             raise TokvizError("Give chat_template as a template's name or its source.")
         return Chat(tuple(listed), prompted, template, others)
 
-    @staticmethod
-    def from_json(text: str, name: str) -> "Chat":
-        """Reads a list of messages, or an object with `messages` and variables such as `tools`."""
-        try:
-            document = json.loads(text)
-            if isinstance(document, dict):
-                return Chat.of(document.pop("messages", None), document)
-            return Chat.of(document)
-        except (ValueError, RecursionError, TokvizError) as error:
-            raise TokvizError(f"Cannot read {name} as a chat: {str(error).rstrip('.')}.") from None
-
     @property
     def awaits_answer(self) -> bool:
         return self.add_generation_prompt or bool(self.variables.get(CONTINUE))

@@ -90,10 +90,17 @@ def diagnose(
     if checked.problem and not checked.findings:
         raise checked.problem
     found = quick_findings(tokenizer, checked.findings, prompt.chat if prompt else None)
-    ids = [] if checked.model_input is None else checked.model_input.ids.tolist()
+    found = with_loader_and_weights(tokenizer, found, checked.model_input, weights)
+    return by_severity(found + slow_findings(tokenizer))
+
+
+def with_loader_and_weights(
+    tokenizer: Tokenizer, found: list[Finding], model_input: ModelInput | None, weights: Path | None
+) -> list[Finding]:
+    """Adds the findings that need transformers or the model's weights."""
+    ids = [] if model_input is None else model_input.ids.tolist()
     if weights:  # they overrule what the tokenizer's own folder says
         found = [each for each in found if each.rule != "id-beyond-embeddings"]
         found += folder_rules.id_beyond_embeddings(tokenizer, weights)
-    found += loader_rules.loaders_disagree(tokenizer)
-    found += weight_rules.untrained_tokens(tokenizer, weights, ids)
-    return by_severity(found + slow_findings(tokenizer))
+    of_weights = weight_rules.untrained_tokens(tokenizer, weights, ids)
+    return by_severity([*found, *loader_rules.loaders_disagree(tokenizer), *of_weights])

@@ -55,6 +55,7 @@ class ModelInput:
     own_spans: list[OwnSpan] = field(default_factory=list)  # in the text's order
     join: int | None = None  # where the completion starts
     rendered: Rendered | None = None  # for a chat
+    is_served: bool = False  # and so has no labels to show
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -62,6 +63,11 @@ class ModelInput:
     @property
     def labels(self) -> IntArray:
         return np.where(self.trained, self.ids, IGNORED)
+
+    @property
+    def has_mask(self) -> bool:
+        """Tells whether it matters which tokens are trained on."""
+        return not self.is_served and (self.rendered is not None or bool(self.trained.any()))
 
     @cached_property
     def markers(self) -> list[Marker]:

@@ -1,5 +1,6 @@
 """An input, and its way to the tokens that a model gets."""
 
+from codecs import getincrementaldecoder
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, get_args
@@ -8,13 +9,15 @@ import numpy as np
 
 from tokviz.engine.chat.chat import Chat, Message
 from tokviz.engine.chat.provenance import Rendered, locate_chats, special_spellings
+from tokviz.engine.common.arrays import edges_of, lengths
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.wording import quoted
 from tokviz.engine.encoding.many_texts import encode_many
 from tokviz.engine.model_input.model_input import ModelInput, OwnSpan, overlapping
 from tokviz.engine.model_input.sanitizing import encode_sanitized, is_sanitized
 from tokviz.engine.patterns.pattern import Span
-from tokviz.engine.pipeline.columns import INSERTED, Columns
+from tokviz.engine.pipeline.columns import ADDED, INSERTED, Columns
+from tokviz.engine.tokenizer.labels import labels_of
 from tokviz.engine.tokenizer.tokenizer import DEFAULT_OPTIONS, EncodeOptions, Tokenizer
 
 TrainOn = Literal["assistant", "last", "all"]
@@ -222,6 +225,21 @@ def encode_apart(tokenizer: Tokenizer, prompt: Prompt) -> ModelInput:
         np.concatenate([first.trained, rest.trained]),
         [*first.own_spans, OwnSpan("the completion", shift, shift + len(rest.text))],
     )
+
+
+def input_of_ids(tokenizer: Tokenizer, ids: Sequence[int]) -> ModelInput:
+    """Makes an input of given ids, whose text is that of their tokens."""
+    if unknown := [each for each in ids if not tokenizer.has_id(each)]:
+        raise TokvizError(
+            f"The id {unknown[0]} is no token of {tokenizer.meta.name}. Open the tokenizer that "
+            "made these ids."
+        )
+    decoder = getincrementaldecoder("utf-8")("replace")
+    texts = [decoder.decode(labels_of(tokenizer).data_of(each)) for each in ids]
+    edges, array = edges_of(lengths(texts)), np.array(ids, np.int64)
+    kinds = np.where(np.isin(array, list(tokenizer.added_by_id)), ADDED, 0)
+    untrained = np.zeros(len(ids), bool)
+    return ModelInput("".join(texts), array, np.c_[edges[:-1], edges[1:]], kinds, untrained)
 
 
 def unplaced_answers(chat: Chat, rendered: Rendered) -> list[int]:

@@ -6,7 +6,7 @@ from math import ceil
 
 from PySide6.QtCore import QMimeData, Qt, Signal
 from PySide6.QtGui import QResizeEvent, QTextCharFormat, QTextCursor, QTextDocument, QTextFormat
-from PySide6.QtWidgets import QPlainTextEdit
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from tokviz.engine.common.unicode import replace_surrogates
 from tokviz.ui.state.theme import Theme
@@ -48,6 +48,15 @@ def read_exact(document: QTextDocument, first: int, last: int) -> Iterator[str]:
     yield shown[done:].translate(_RESTORE)
 
 
+def offer_paste(widget: QWidget | None, text: str) -> bool:
+    """Offers a pasted text to a widget and those around it, if one has a method `take_paste`."""
+    while widget and not widget.isWindow():
+        if take := getattr(widget, "take_paste", None):
+            return bool(take(text))
+        widget = widget.parentWidget()
+    return False
+
+
 class ExactField(QPlainTextEdit):
     """A small editor for other texts, which keeps their characters as exactly."""
 
@@ -79,7 +88,8 @@ class ExactField(QPlainTextEdit):
             self.blockSignals(False)
 
     def insertFromMimeData(self, source: QMimeData) -> None:
-        insert_exact(self.textCursor(), text_of(source))
+        if not offer_paste(self, text := text_of(source)):
+            insert_exact(self.textCursor(), text)
 
     def createMimeDataFromSelection(self) -> QMimeData:
         cursor = self.textCursor()

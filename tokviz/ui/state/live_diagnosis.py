@@ -9,8 +9,10 @@ from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.doctor.diagnosis import by_severity, slow_findings
 from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.model_input.prompt import Prompt
+from tokviz.engine.serving.served import prompt_in, that_bear_on_serving
+from tokviz.engine.sources.transformers_check import trainers_rebuild
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
-from tokviz.report.examination import Examination, examine
+from tokviz.report.examination import Examination, examine, examine_bodies
 from tokviz.ui.jobs.jobs import Job, Jobs
 from tokviz.ui.state.live_document import LiveDocument
 from tokviz.ui.state.live_options import LiveOptions
@@ -33,6 +35,7 @@ class LiveDiagnosis(QObject):
         self.tokenizer = live.draft.tokenizer  # the one that the examination is of
         self._slow: WeakKeyDictionary[Tokenizer, list[Finding]] = WeakKeyDictionary()
         self._of_loaders: WeakKeyDictionary[Tokenizer, list[Finding]] = WeakKeyDictionary()
+        self._built: WeakKeyDictionary[Tokenizer, Tokenizer] = WeakKeyDictionary()
         self._slot, self._slow_slot = jobs.slot_for_short_jobs(), jobs.slot_for_long_jobs()
         soon = jobs.later(_AFTER_TYPING, self._examine)
         live.changed.connect(soon.start)
@@ -43,10 +46,19 @@ class LiveDiagnosis(QObject):
     @property
     def findings(self) -> list[Finding]:
         later = (*self._of_loaders.get(self.tokenizer, []), *self._slow.get(self.tokenizer, []))
+        later = tuple(that_bear_on_serving(later)) if self.examination.is_served else later
         return by_severity([*self.examination.findings, *later])
 
-    def show_loader_findings(self, tokenizer: Tokenizer, findings: list[Finding]) -> None:
+    def show_loader_findings(
+        self, tokenizer: Tokenizer, findings: list[Finding], built: Tokenizer | None
+    ) -> None:
+        """Takes what transformers builds of this tokenizer, which is what a server would use."""
         self._of_loaders = WeakKeyDictionary({tokenizer: findings})
+        self._built.clear()
+        if built and trainers_rebuild(tokenizer):
+            self._built[tokenizer] = built
+        if self._options.value.has_bodies:
+            self._examine()
         self.examined.emit()
 
     @property
@@ -63,6 +75,8 @@ class LiveDiagnosis(QObject):
         prompt = Prompt(max_length=chosen.max_length, options=document.encoder.options)
         if chosen.kind == "batch":
             return prompt
+        if chosen.kind == "chat" and chosen.body:
+            return prompt_in(document.tokenizer, chosen.body)
         if chosen.kind == "chat":
             options = replace(prompt.options, add_special_tokens=chosen.add_special_tokens_to_chat)
             return replace(prompt, chat=chosen.chat, options=options, train_on=chosen.train_on)
@@ -84,6 +98,15 @@ class LiveDiagnosis(QObject):
         def fail(error: TokvizError) -> None:
             show(Examination(problem=error))
 
+        if chosen.has_bodies:
+            bodies = (
+                self._built.get(tokenizer, tokenizer),
+                chosen.body or self.prompt(),
+                chosen.second_body,
+            )
+            if not self._slot.has_run(examine_bodies, bodies):
+                self._slot.run(Job(examine_bodies, bodies, show, fail))
+            return
         arguments = (tokenizer, self.prompt(), batch, chosen.all_policies)
         if not self._slot.has_run(examine, arguments):
             self._slot.run(Job(examine, arguments, show, fail))

@@ -64,7 +64,9 @@ class TransformersAnswers(QObject):
 
     def _share_findings(self) -> None:
         if answer := self.current:
-            self._workspace.diagnosis.show_loader_findings(self._question[0], answer.findings)
+            self._workspace.diagnosis.show_loader_findings(
+                self._question[0], answer.findings, answer.built
+            )
 
     def _follow_tokenizers(self) -> None:
         still_open = self._workspace.tokenizers

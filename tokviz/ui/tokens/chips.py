@@ -17,8 +17,14 @@ NEUTRAL = -1  # the colour slot of things that are not tokens
 # "inserted" is by the post-processor, and "typed" is a special token in the user's own text.
 Mark = Literal["", "wrong", "inserted", "typed", "padding"]
 _PILLS = ("special", "added")
+_SHADES, _OPACITY_A_SHADE = 10, 15  # of 255
 _CACHE_SIZE = 8000
 _RIGHT_TO_LEFT_MARK = "\u200f"
+
+
+def shade(strength: float) -> int:
+    """Gives the colour slot for a strength from 0 to 1. They lie below `NEUTRAL`."""
+    return NEUTRAL - round(strength * _SHADES)
 
 
 class Chips:
@@ -84,6 +90,8 @@ class Chips:
             self.paint(painter, x, y, label, slot, mark, mirrored)
 
     def fill(self, slot: int) -> QColor:
+        if slot < NEUTRAL:
+            return self.look.colour("caution", _OPACITY_A_SHADE * (NEUTRAL - slot))
         return (
             self.look.colour("neutral")
             if slot == NEUTRAL

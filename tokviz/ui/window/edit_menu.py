@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from tokviz.report.table_formats import TABLE_FORMATS
+from tokviz.ui.editor.exact_text import offer_paste
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.table import Table
@@ -123,6 +124,8 @@ class EditMenu(QMenu):
     def _paste_text(self) -> None:
         if editor := self._editor:
             editor.paste()
+        else:
+            offer_paste(self._target, clipboard.text_of(QGuiApplication.clipboard().mimeData()))
 
     def _select_all(self) -> None:
         if isinstance(target := self._target, _Selectable):
@@ -132,7 +135,8 @@ class EditMenu(QMenu):
         selected, editable = _has_selection(self._target), self._editor is not None
         self._cut.setEnabled(selected and editable)
         self._copy.setEnabled(selected)
-        self._paste.setEnabled(editable and bool(QGuiApplication.clipboard().text()))
+        takes_paste = editable or self._workspace.view == "specials"
+        self._paste.setEnabled(takes_paste and bool(QGuiApplication.clipboard().text()))
         self._all.setEnabled(isinstance(self._target, _Selectable))
 
     def _enable_all(self) -> None:

@@ -13,10 +13,12 @@ import pytest
 
 import tokviz
 from tests.support import compare, data, gguf, pipelines, servers, small
-from tokviz.engine.chat.chat import Chat
+from tests.support.request_cases import CASES
 from tokviz.engine.corpus.corpus import Corpus, CorpusReader
 from tokviz.engine.corpus.id_lists import parse_ids
 from tokviz.engine.patterns.pattern import Pattern
+from tokviz.engine.serving.bodies import read_body
+from tokviz.engine.serving.served import serve
 from tokviz.engine.sources import presets
 from tokviz.workspace.file import read_workspace
 
@@ -193,6 +195,7 @@ def test_workspaces_corpora_chats_ids_and_patterns(tmp_path):
     def as_text(read):
         return lambda content: read(content.decode(errors="replace"))
 
+    served = as_text(lambda text: serve(tokviz.load()._inner, read_body(text, ""), ""))
     saved = json.loads((data.REPOSITORY / "tests/saved/version-1.tokviz").read_bytes())
     saved["tokenizers"] = saved["tokenizers"][1:]
     for content, read in [
@@ -200,7 +203,15 @@ def test_workspaces_corpora_chats_ids_and_patterns(tmp_path):
         (b'{"text": "a", "b": [1]}', from_file(corpus, "a.jsonl")),
         (
             b'{"messages": [{"role": "user", "content": "a"}], "tools": []}',
-            as_text(lambda t: Chat.from_json(t, "")),
+            served,
+        ),
+        (json.dumps(CASES["call"] | {"stop": ["a"], "max_tokens": 3}).encode(), served),
+        (b'{"model": "m", "messages": [{"role": "user"}], "options": {"num_ctx": 9}}', served),
+        (
+            b'{"choices": [{"token_ids": [5], "logprobs": {"content": [{"token": "a", '
+            b'"logprob": -1, '
+            b'"bytes": [97]}]}, "finish_reason": "stop"}], "prompt_token_ids": [6]}',
+            served,
         ),
         (b"input_ids: tensor([[1, -100]], device='cuda:0')", as_text(parse_ids)),
         (

@@ -30,14 +30,14 @@ from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED, Tokenizer
 _FOLDED_AWAY = regex.compile(r"[\s_▁\p{Cf}\p{Default_Ignorable_Code_Point}]")
 _ROLE_MARKER = r"<[|｜][^\s<>|｜]{1,48}[|｜]>|\[/?INST\]"
 # Models use these. `[TODO]` and `<your_name>` have the same shapes, and are ordinary text.
-_KNOWN_MARKER = re.compile(
+KNOWN_MARKER = re.compile(
     _ROLE_MARKER
     + r"|\[/?(?:TOOL_[A-Z]+|AVAILABLE_TOOLS|SYSTEM_PROMPT|THINK|CLS|SEP|MASK|PAD|UNK)\]"
     r"|</?(?:s|think|tool_call|tool_response|(?:start|end)_of_[a-z]+|extra_id_\d+)>"
     r"|<(?:bos|eos|pad|unk|mask)>|<</?SYS>>|\[unused\d+\]"
 )
 _MARKER_SHAPE = re.compile(
-    _KNOWN_MARKER.pattern + r"|\[/?[A-Z][A-Z_]{2,24}\]|</?[a-z]+(?:_[a-z0-9]+)+>"
+    KNOWN_MARKER.pattern + r"|\[/?[A-Z][A-Z_]{2,24}\]|</?[a-z]+(?:_[a-z0-9]+)+>"
 )
 _BRACKETS = "<＜﹤[［﹇"  # all that fold to < or [
 _MOST_REPORTED = 5
@@ -158,7 +158,7 @@ def _marker_split(
     tokenizer: Tokenizer, model_input: ModelInput, match: re.Match[str]
 ) -> Finding | None:
     listed = tokenizer.token_to_id(match[0]) is not None
-    meant = listed or _KNOWN_MARKER.fullmatch(match[0]) or not model_input.owner(match.span())
+    meant = listed or KNOWN_MARKER.fullmatch(match[0]) or not model_input.owner(match.span())
     if model_input.rendered and not listed and REASONING_TAG.fullmatch(match[0]):
         return None  # many models are taught to write these as ordinary text
     if not meant or any(match[0] in source for source in tokenizer.meta.chat_templates.values()):

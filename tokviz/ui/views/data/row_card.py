@@ -174,7 +174,7 @@ class RowCard(Card):
         chosen = replace(options.value, max_length=self._limit, train_on=prompt.train_on)
         if prompt.chat:
             chosen = replace(
-                chosen, kind="chat", chat=prompt.chat, add_special_tokens_to_chat=False
+                chosen, kind="chat", chat=prompt.chat, body="", add_special_tokens_to_chat=False
             )
         else:
             chosen = replace(chosen, kind="text", pair="", prompt_template="")

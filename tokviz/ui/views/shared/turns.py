@@ -10,27 +10,33 @@ from PySide6.QtWidgets import QWidget
 from tokviz.engine.common.wording import counted
 from tokviz.engine.model_input.model_input import InputToken, ModelInput
 from tokviz.engine.model_input.sections import Section, sections_of
+from tokviz.engine.serving.responses import Answer
 from tokviz.engine.tokenizer.labels import labels_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.report.examination import size_of
 from tokviz.ui.state.theme import Look, Theme
 from tokviz.ui.tokens.canvas import Canvas
 from tokviz.ui.tokens.cells import Cell, ListedCells
-from tokviz.ui.tokens.chips import Mark
+from tokviz.ui.tokens.chips import Mark, shade
 from tokviz.ui.tokens.rows import MARGIN, ChipRows, Row
 from tokviz.ui.widgets.layout import column
 from tokviz.ui.widgets.plain import ShortLabel
 
+UNLIKELY = 0.1  # a probability
 _GUTTER = 84  # pixels, for the turns' headings
 
 
 class InputCells(ListedCells):
     """The cells of what a model receives. `cut` is the number of tokens that truncation keeps."""
 
-    def __init__(self, tokenizer: Tokenizer, model_input: ModelInput, cut: int | None) -> None:
+    def __init__(
+        self, tokenizer: Tokenizer, model_input: ModelInput, cut: int | None, word: str = "cut at"
+    ) -> None:
         labels = labels_of(tokenizer)
         super().__init__([labels[token_id] for token_id in model_input.ids.tolist()])
-        self._model_input, self._masked = model_input, _has_mask(model_input)
+        self._model_input, self._masked = model_input, model_input.has_mask
         self.sections = {each.tokens.start: each for each in sections_of(model_input)}
+        self.cut_caption = f"{word} {cut or 0:,}"
         self.cut = cut if cut is not None and cut < self.count else None
 
     def _mark(self, token: InputToken, cell: Cell) -> Mark:
@@ -62,12 +68,32 @@ class InputCells(ListedCells):
         return cells
 
 
+class AnswerCells(ListedCells):
+    """The tokens of a response, each shaded by its probability."""
+
+    def __init__(self, answer: Answer) -> None:
+        super().__init__([each.label for each in answer.tokens])
+        self._tokens = answer.tokens
+
+    def make(self, start: int, stop: int) -> list[Cell]:
+        cells = []
+        for cell in super().make(start, stop):
+            _, token_id, chance = self._tokens[cell.start]
+            remark = "no token of this tokenizer" if token_id is None else f"id {token_id}"
+            if chance is None:
+                cells.append(cell._replace(remark=remark))
+            else:
+                shaded = cell._replace(slot=shade(1 - chance), underlined=chance < UNLIKELY)
+                cells.append(shaded._replace(remark=f"{remark}, probability {chance:.1%}"))
+        return cells
+
+
 class TurnRows(ChipRows):
     def __init__(self, cells: InputCells, look: Look, width: int, *, with_ids: bool) -> None:
         has_headings = cells.sections or cells.cut is not None
         self._gutter = min(round(_GUTTER * look.zoom), width // 3) if has_headings else 0
         super().__init__(cells, look, width - self._gutter, with_ids=with_ids)
-        self._sections, self._cut = cells.sections, cells.cut
+        self._sections, self._cut, self._cut_caption = cells.sections, cells.cut, cells.cut_caption
         self.height += 3 * bool(has_headings)
 
     def lay_out(self, start: int) -> Row:
@@ -77,9 +103,7 @@ class TurnRows(ChipRows):
     def paint(self, painter: QPainter, row: Row, y: int) -> None:
         super().paint(painter, row, y)
         if row.start == self._cut:
-            self._paint_heading(
-                painter, row, y, f"cut at {row.start:,}", "error", Qt.PenStyle.DashLine
-            )
+            self._paint_heading(painter, row, y, self._cut_caption, "error", Qt.PenStyle.DashLine)
         elif section := self._sections.get(row.start):
             number = "" if section.message is None else f"{section.message + 1} "
             line = Qt.PenStyle.SolidLine if row.start else Qt.PenStyle.NoPen
@@ -102,25 +126,12 @@ class TurnRows(ChipRows):
         painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, short)
 
 
-def _has_mask(model_input: ModelInput) -> bool:
-    return model_input.rendered is not None or bool(model_input.trained.any())
-
-
-def counts(model_input: ModelInput) -> str:
-    """Words the input's size, as in "36 tokens, of which 9 are trained on"."""
-    total, trained = counted(len(model_input), "token"), int(model_input.trained.sum())
-    if not _has_mask(model_input):
-        return total
-    share = {0: "none is", 1: "1 is"}.get(trained, f"{trained:,} are")
-    return f"{total}, of which {share} trained on"
-
-
 def legend(*inputs: ModelInput) -> str:
     tokens = [token for each in inputs for token in each.tokens]
     origins = {token.origin for token in tokens if token.added or token.span == (0, 0)}
     keys = {
         "Underlined: trained on.": any(token.trained for token in tokens),
-        "Grey: not trained on.": any(_has_mask(each) and not each.trained.all() for each in inputs),
+        "Grey: not trained on.": any(each.has_mask and not each.trained.all() for each in inputs),
         "Dashed: from the post-processor.": "post-processor" in origins,
         "Solid: the template's special tokens.": "template" in origins,
         "Amber: a special token in your text.": "text" in origins,
@@ -139,12 +150,29 @@ class TurnsView(QWidget):
         self.setLayout(column(self.title, self.canvas, spacing=2))
 
     def show_input(
-        self, tokenizer: Tokenizer, model_input: ModelInput, cut: int | None = None, title: str = ""
+        self,
+        tokenizer: Tokenizer,
+        model_input: ModelInput,
+        cut: int | None = None,
+        title: str = "",
+        word: str = "cut at",
     ) -> None:
-        cells = InputCells(tokenizer, model_input, cut)
+        """Shows the tokens, with a line before the `cut` that is headed by `word` and its place."""
+        cells = InputCells(tokenizer, model_input, cut, word)
         self.sections = list(cells.sections.values())
-        self._reset(title and f"{title} · {counts(model_input)}", "No tokens.")
+        self._reset(title and f"{title} · {size_of(model_input)}", "No tokens.")
         self.canvas.show_cells(cells, self._rows)
+
+    def show_answer(self, answer: Answer) -> None:
+        self.sections = []
+        self._reset(counted(len(answer.tokens), "token"), "")
+        has_ids = all(each.id is not None for each in answer.tokens)
+        self.canvas.show_cells(AnswerCells(answer), partial(ChipRows, with_ids=has_ids))
+
+    def scroll_to_cut(self, cut: int) -> None:
+        """Puts the row before the cut at the top, so that two inputs that part there line up."""
+        last = self.canvas.cells.count - 1
+        self.scroll_to(max(last, 0), max(min(cut - 1, last), 0))
 
     def show_hint(self, hint: str, title: str = "") -> None:
         """Shows why there are no tokens, in their place."""

@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QWidget
 from tokviz.engine.chat.chat import Chat, template_of
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.editing.edits import with_chat_template
+from tokviz.engine.serving.bodies import read_body
+from tokviz.engine.serving.served import prompt_of_row
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.view import WhenVisible
@@ -29,6 +31,7 @@ _SETTINGS = Field(
 
 class ChatEditor(QWidget):
     entered = Signal(int)  # the number of the message that is being edited
+    comparing_wanted = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -44,6 +47,7 @@ class ChatEditor(QWidget):
             "Offer a tool": self._add_tool,
             "Set a variable, such as enable_thinking": self._add_variable,
             "Edit everything as JSON…": self._edit_json,
+            "Compare with a request": self.comparing_wanted.emit,
         }
         self.more = MenuButton("More", entries, hint="Tools, variables, and the chat as JSON")
         self.prompt = check_box(
@@ -133,7 +137,15 @@ class ChatEditor(QWidget):
 
     def _edit_json(self) -> None:
         def apply(text: str) -> None:
-            chat = Chat.from_json(text, "this")
+            body = read_body(text, "this")
+            if body.kind != "row":
+                self._workspace.options.specials.change(body=text)
+                return
+            chat = prompt_of_row(body.document, "this").chat
+            assert chat
+            self._workspace.options.specials.change(body="")
+            if chat.messages[-1]["role"] != self._chat.messages[-1]["role"]:
+                self._change(add_generation_prompt=chat.add_generation_prompt)
             self._change(messages=chat.messages, variables=chat.variables)
             if chat.template:
                 self._change(template=chat.template)

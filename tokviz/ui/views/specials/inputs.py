@@ -10,6 +10,7 @@ from tokviz.ui.views.shared.binding import ZERO_IS_NONE, bind
 from tokviz.ui.views.shared.switches import EncodingSwitches
 from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.views.specials.batch_form import BatchForm
+from tokviz.ui.views.specials.bodies import BodyEditors
 from tokviz.ui.views.specials.chat_editor import ChatEditor
 from tokviz.ui.views.specials.message_rows import GrowingField
 from tokviz.ui.widgets.controls import Segment, Segments, check_box, number_field
@@ -19,7 +20,7 @@ from tokviz.workspace.options import InputKind
 
 _KINDS: dict[InputKind, Segment] = {
     "text": Segment("Text", "One text, or a pair"),
-    "chat": Segment("Chat", "Messages, put through the chat template"),
+    "chat": Segment("Chat", "Messages, or a request or response that you paste"),
     "completion": Segment(
         "Prompt + completion", "The two encoded apart and together, with the loss mask"
     ),
@@ -38,6 +39,8 @@ class InputCard(Card):
             theme, "Prompt template", f"A prompt template, such as query: {PLACEHOLDER}"
         )
         self.chat, self.batch = ChatEditor(workspace), BatchForm(workspace)
+        self.bodies = BodyEditors(workspace, self.chat)
+        self.chat.comparing_wanted.connect(self.bodies.toggle_comparing)
         self.max_length = number_field("Maximum length", 0, 10**7, empty="none")
         self._limit, texts, self._pages = QWidget(), QWidget(), QStackedWidget()
         self._limit.setToolTip(
@@ -45,7 +48,7 @@ class InputCard(Card):
         )
         self._limit.setLayout(row(label("Max length", "muted"), self.max_length))
         texts.setLayout(column(row(self.text, self.pair, self.completion), self.template))
-        for page in (texts, self.chat, self.batch):
+        for page in (texts, self.bodies, self.batch):
             self._pages.addWidget(page)
         self.switches = EncodingSwitches(workspace)
         self.add_to_chat = check_box(
@@ -78,6 +81,8 @@ class InputCard(Card):
         self.text.show_text(text[:MOST_EXAMINED])
         self.pair.setVisible(inputs.kind == "text")
         self.completion.setVisible(inputs.kind == "completion")
-        self.add_to_chat.setVisible(inputs.kind == "chat")
+        has_body = inputs.kind == "chat" and bool(inputs.body)  # which has its own settings
+        self.add_to_chat.setVisible(inputs.kind == "chat" and not has_body)
+        self.switches.setVisible(not has_body)
         self.switches.add_special.setVisible(inputs.kind != "chat")
-        self._limit.setVisible(inputs.kind != "batch")
+        self._limit.setVisible(inputs.kind != "batch" and not inputs.has_bodies)

@@ -2,18 +2,19 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QBoxLayout, QStackedWidget, QWidget
 
 from tokviz.engine.model_input.batch import IGNORED, file_content
 from tokviz.engine.model_input.model_input import ModelInput
 from tokviz.engine.model_input.prompt import TrainOn
 from tokviz.engine.tokenizer.labels import Label, Phrase, labels_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.report.examination import Examination, size_of
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.tokens.table import Column, Table
 from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.forms import form
-from tokviz.ui.views.shared.turns import TurnsView, counts, legend
+from tokviz.ui.views.shared.turns import UNLIKELY, TurnsView, legend
 from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.views.specials.stale import show_stale
 from tokviz.ui.widgets import clipboard, saving
@@ -36,7 +37,8 @@ class OutputCard(Card):
         self.strips = [TurnsView(theme) for _ in range(3)]
         self.grid = Table(theme, "Batch", [], "Each row of the batch appears here.")
         self._pages, side_by_side = QStackedWidget(), QWidget()
-        side_by_side.setLayout(row(*self.strips))
+        self._strip_layout = row(*self.strips)
+        side_by_side.setLayout(self._strip_layout)
         self._pages.addWidget(side_by_side)
         self._pages.addWidget(self.grid)
         self.footer = label(wraps=True)
@@ -97,18 +99,21 @@ class OutputCard(Card):
         canvas.set_selection(range(first, stop), reveal=True)
 
     def _refresh(self) -> None:
-        found, kind = self._diagnosis.examination, self._workspace.options.specials.value.kind
+        found, chosen = self._diagnosis.examination, self._workspace.options.specials.value
+        kind = chosen.kind
         self._pages.setCurrentIndex(kind == "batch")
-        self.policies.setVisible(kind != "batch")
-        self.train_on.setVisible(kind == "chat")
+        self.policies.setVisible(kind != "batch" and not chosen.has_bodies)
+        self.train_on.setVisible(kind == "chat" and not chosen.body)
         self.copy.setVisible(self._input is not None)
         for control in (self.array, self.export):
             control.setVisible(found.batch is not None)
         self._show_strips()
         inputs = [each for each in found.strips.values() if isinstance(each, ModelInput)]
-        self.note.setText(counts(inputs[0]) if len(found.strips) == 1 else "")
-        self.footer.setText(str(found.problem or legend(*inputs)))
-        restyle(self.footer, "tone", "error" if found.problem else "muted")
+        self.note.setText(size_of(inputs[0]) if len(found.strips) == 1 else "")
+        self.footer.setText(str(found.problem or _sentence(found) or legend(*inputs)))
+        restyle(
+            self.footer, "tone", "error" if found.problem else "" if found.sentence else "muted"
+        )
         self._show_grid()
         self._keep_in_view()
         show_stale(self._pages, stale=bool(self._diagnosis.pending))
@@ -119,19 +124,31 @@ class OutputCard(Card):
         for number, strip in enumerate(self.strips):
             strip.setVisible(number < max(len(found.strips), 1))
             strip.canvas.fills_slide = len(found.strips) == 1  # or their sizes would differ
-        if not found.strips:
+        directions = QBoxLayout.Direction
+        self._strip_layout.setDirection(
+            directions.TopToBottom if found.is_compared else directions.LeftToRight
+        )
+        if found.answer:
+            self.strips[0].show_answer(found.answer)
+        elif not found.strips:
             self.strips[0].show_hint("No tokens.")
         for strip, (title, shown) in zip(self.strips, found.strips.items(), strict=False):
             if isinstance(shown, str):
                 strip.show_hint(shown, title)
+            elif found.is_compared:
+                strip.show_input(tokenizer, shown, found.cut, title, "parts at")
             else:
                 cut = found.cut if strip is self.strips[0] else None
                 strip.show_input(tokenizer, shown, cut, title)
 
     def _keep_in_view(self) -> None:
         """Scrolls to the message that is being edited, or at first what is trained on."""
-        model_input = self._input
-        if model_input is None or model_input.rendered is None:
+        model_input, found = self._input, self._diagnosis.examination
+        if found.is_compared:
+            self._strip_layout.activate()  # or the two would be laid out at different widths
+            for strip in self.strips[:2]:
+                strip.scroll_to_cut(found.cut or 0)
+        elif model_input is None or model_input.rendered is None:
             self._scrolled_for = None
         elif self._message is not None:
             self.strips[0].select_message(self._message)
@@ -188,3 +205,11 @@ class OutputCard(Card):
     def _export(self) -> None:
         grids = self._diagnosis.examination.grids
         saving.save_as(self, self._workspace, "batch", "json npz", partial(file_content, grids))
+
+
+def _sentence(found: Examination) -> str:
+    """Says what pasted JSON was read as, with a key to a response's colours."""
+    tokens = found.answer.tokens if found.answer else []
+    is_shaded = any(each.probability is not None for each in tokens)
+    key = f" Darker is less probable, and underlined is below {UNLIKELY:.0%}." if is_shaded else ""
+    return found.sentence + key

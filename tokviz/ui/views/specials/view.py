@@ -3,6 +3,7 @@
 from tokviz.engine.doctor.findings import Finding
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.views.shared.view import View, WhenVisible, hide_while_presenting
+from tokviz.ui.views.specials.bodies import take_bodies
 from tokviz.ui.views.specials.findings import FindingsCard
 from tokviz.ui.views.specials.fix_dialog import FixDialog
 from tokviz.ui.views.specials.inputs import InputCard
@@ -26,6 +27,10 @@ class SpecialsView(View):
         self.findings.tried.connect(lambda finding: FixDialog(self, workspace, finding).open())
         WhenVisible(self, workspace.diagnosis.run_slow_rules, workspace.diagnosis.examined)
         WhenVisible(self, self._place_findings, workspace.diagnosis.examined, self.theme.changed)
+
+    def take_paste(self, *texts: str) -> bool:
+        """Takes a request, a response or a chat, wherever in the view it is pasted."""
+        return take_bodies(self.workspace, *texts)
 
     def step(self, by: int) -> bool:
         return self.output.step(by)
