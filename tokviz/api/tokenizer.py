@@ -397,7 +397,7 @@ class Tokenizer:
         >>> tokviz.load().encode_request(body).text
         '<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n'
         """
-        return ChatEncoding(encode_request(self._inner, request_of(body)))
+        return ChatEncoding(self._inner, encode_request(self._inner, request_of(body)))
 
     def batch(
         self,

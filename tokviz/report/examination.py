@@ -58,7 +58,7 @@ class Examination:
     sentence: str = ""  # what it was read as, or why two inputs part
     answer: Answer | None = None
     is_served: bool = False  # so that what bears only on training is left out
-    is_compared: bool = False  # `cut` is then where the two part
+    shared: int | None = None  # the leading ids that two inputs have in common
 
 
 def examine(
@@ -106,7 +106,7 @@ def examine_bodies(tokenizer: Tokenizer, first: str | Prompt, second: str) -> Ex
             inputs = [serve(tokenizer, read_body(first, "this"), "this")]
         if second:
             inputs.append(serve(tokenizer, read_body(second, "the second"), "the second"))
-            result.cut, result.sentence = compare(tokenizer, *inputs)
+            result.shared, result.sentence = compare(tokenizer, *inputs)
         else:
             result.sentence, result.answer = inputs[0].rules, inputs[0].answer
     except TokvizError as error:
@@ -116,7 +116,7 @@ def examine_bodies(tokenizer: Tokenizer, first: str | Prompt, second: str) -> Ex
         if each.model_input is not None and not result.answer:
             result.strips[title] = each.model_input
     result.is_served = not any(each.is_for_training for each in inputs)
-    result.is_compared, result.findings = bool(second), _findings_of_both(tokenizer, inputs)
+    result.findings = _findings_of_both(tokenizer, inputs)
     return result
 
 
@@ -130,7 +130,10 @@ def _findings_of_both(tokenizer: Tokenizer, inputs: list[Served]) -> list[Findin
         if each.message not in known
     ]
     of_first = [replace(each, remedy=None) if each.tokens else each for each in inputs[0].findings]
-    return by_severity([*offered(tokenizer, None, of_first), *of_second])
+    of_first = offered(tokenizer, None, of_first)
+    if len(inputs) > 1:  # only the tokens around the parting are on show
+        of_first = [replace(each, tokens=()) for each in of_first]
+    return by_severity([*of_first, *of_second])
 
 
 def _examine_prompt(tokenizer: Tokenizer, prompt: Prompt, result: Examination) -> list[Finding]:

@@ -120,3 +120,8 @@ def test_why_a_response_ended(choice, ending, tmp_path):
 def test_another_models_response_is_told(choice, tmp_path):
     findings = chat(tmp_path, "starter", {"choices": [choice]})["findings"]
     assert [each["rule"] for each in findings] == ["foreign-ids"]
+
+
+def test_a_training_row_of_any_form_is_compared_with_a_request(tmp_path):
+    row = {"instruction": "Hi", "output": "Hello"}
+    assert chat(tmp_path, "starter", row, request())["shared"] == len(TOK.encode_request(request()))

@@ -18,7 +18,7 @@ from tokviz.engine.formats.write import exporting
 from tokviz.engine.model_input.prompt import Prompt, prompt_of
 from tokviz.engine.saving.saving import save_tokenizer
 from tokviz.engine.serving.bodies import Body, read_body
-from tokviz.engine.serving.served import diagnose_request, prompt_of_row
+from tokviz.engine.serving.served import chat_in, diagnose_request
 from tokviz.engine.sources.transformers_check import is_from_model_folder
 from tokviz.engine.tokenizer.labels import printable
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
@@ -72,7 +72,7 @@ def _prompt(arguments: Namespace, body: Body | None) -> Prompt | None:
                 "Give it alone to `tokviz chat`."
             )
         return None
-    chat = prompt_of_row(body.document, arguments.messages).chat if body else None
+    chat = chat_in(body, arguments.messages) if body else None
     text, completion = (
         None if each is None else text_arguments.typed(each)
         for each in (arguments.text, arguments.completion)

@@ -78,8 +78,9 @@ def pasted_body(text: str) -> Body | None:
     """Gives the body if the text is surely one: a request, a response or some messages."""
     with suppress(TokvizError):
         body = read_body(text, "") if text.lstrip().startswith(("{", "[", "data:")) else None
-        messages = body.document.get("messages") if body else None
-        is_chat = isinstance(messages, list) and any("role" in str(each) for each in messages[:1])
+        turns = body and (body.document.get("messages") or body.document.get("conversations"))
+        first = turns[0] if isinstance(turns, list) else None
+        is_chat = isinstance(first, dict) and ("role" in first or "from" in first)
         if body and (body.kind != "row" or is_chat):
             return body
     return None

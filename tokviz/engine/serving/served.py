@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tokviz.engine.audit.conversion import convert
 from tokviz.engine.chat.chat import Chat
 from tokviz.engine.common.errors import Damaged, TokvizError
 from tokviz.engine.doctor.diagnosis import (
@@ -18,20 +19,20 @@ from tokviz.engine.doctor.diagnosis import (
 from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.formats.schema.json_nodes import JsonNode
 from tokviz.engine.model_input.model_input import ModelInput
-from tokviz.engine.model_input.prompt import Prompt, encode_prompt, input_of_ids, prompt_of
+from tokviz.engine.model_input.prompt import Prompt, encode_prompt, input_of_ids
 from tokviz.engine.serving import ollama, request_rules, vllm
 from tokviz.engine.serving.bodies import Body, Document, read_body
 from tokviz.engine.serving.parting import Parting, Side, parting_of
 from tokviz.engine.serving.requests import Request
 from tokviz.engine.serving.responses import Answer, read_answer
-from tokviz.engine.tokenizer.tokenizer import DEFAULT_OPTIONS, Tokenizer
+from tokviz.engine.tokenizer.tokenizer import DEFAULT_OPTIONS, NOTHING_ADDED, Tokenizer
 
 _BESIDE_SERVING = (
     *("no-pad", "pad-is-eos", "eos-not-appended", "stop-not-trained", "prompt-not-prefix"),
     *("nothing-trained", "boundary-merge", "origin-unknown", "turn-order", "unreachable-tokens"),
     *("baked-in-length", "split-character", "cleanup-damages-text"),
 )
-_ROW_RULES = "Read as a chat, and not as a request, since it names no model."
+_ROW_RULES = "Read as a training row, and not as a request, since it names no model."
 _SECOND_START_FIXES = {
     "vLLM": 'Send `"add_special_tokens": false`, or a prompt without the start token.',
     "Ollama": "Send the prompt without the start token.",
@@ -127,13 +128,34 @@ def diagnose_request(
 
 
 def prompt_of_row(row: Document, name: str) -> Prompt:
-    variables = {key: value for key, value in row.items() if key != "messages"}
+    """Reads messages with their template's variables, or else any row as an audit does.
+
+    Of a pair, it takes the chosen side.
+    """
+    messages = row.get("messages")
+    if isinstance(messages, list) and any(isinstance(m, dict) and "role" in m for m in messages):
+        try:
+            chat = Chat.of(
+                messages, {key: value for key, value in row.items() if key != "messages"}
+            )
+        except TokvizError as error:
+            raise TokvizError(f"Cannot read {name} as a chat: {error}") from None
+        return Prompt(chat=chat, options=NOTHING_ADDED)
     try:
-        prompt = prompt_of(None, Chat.of(row.get("messages"), variables), None, None)
-    except TokvizError as error:
-        raise TokvizError(f"Cannot read {name} as a chat: {error}") from None
-    assert prompt
-    return prompt
+        first = convert(row, {}, "assistant", are_prompts=False).inputs[0]
+    except Damaged as error:
+        raise TokvizError(
+            f"Cannot read {name}: it is no request, and as a row it {error}."
+        ) from None
+    if not isinstance(first, Prompt):
+        raise TokvizError(f"Cannot read {name}: it is a row of ids. Audit it, or decode them.")
+    return first
+
+
+def chat_in(body: Body, name: str) -> Chat:
+    if chat := prompt_of_row(body.document, name).chat:
+        return chat
+    raise TokvizError(f'{name} holds no chat. Give a list of {{"role": …, "content": …}}.')
 
 
 def prompt_in(tokenizer: Tokenizer, text: str) -> Prompt:

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QStatusBar, QWidget
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.wording import counted
 from tokviz.engine.document import losses
+from tokviz.engine.model_input.prompt import Prompt
 from tokviz.engine.sources.cross_check import ReferenceResult, cross_check
 from tokviz.engine.sources.transformers_check import is_from_model_folder
 from tokviz.engine.tokenizer.labels import Phrase, label_of_text
@@ -116,8 +117,12 @@ class StatusBar(QStatusBar):
             self._show_verdict(ReferenceResult("asking transformers…", None, _ASKING))
         elif answer.built is None:
             fail(answer.problem)
+        elif (
+            prompt := workspace.diagnosis.prompt()
+        ) == Prompt() and workspace.options.specials.value.has_bodies:
+            fail("This JSON holds no text for it to encode.")
         else:
-            arguments = (workspace.document.tokenizer, answer.built, workspace.diagnosis.prompt())
+            arguments = (workspace.document.tokenizer, answer.built, prompt)
             self._slot.run(Job(compare_with_transformers, arguments, self._show_verdict, fail))
 
     def _check_text(self, two_loaders: bool) -> None:

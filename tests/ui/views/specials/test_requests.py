@@ -58,10 +58,13 @@ def test_each_dropped_pair(app, tmp_path):
         app.drop(*paths)
         output = app.window.views["specials"].output
         upper, lower, _ = output.strips
-        assert (ids_in(upper), ids_in(lower)) == (expected["ids"], expected["second"]["ids"])
+        start = max(expected["shared"] - 4, 0)
+        for strip, ids in ((upper, expected["ids"]), (lower, expected["second"]["ids"])):
+            assert ids_in(strip) == ids[start:]
+            marked = [start + c.start for c in strip.canvas.cells.onwards(0) if c.mark == "wrong"]
+            assert marked == [expected["shared"]][: len(ids) - expected["shared"]]
         assert (upper.x(), upper.width()) == (lower.x(), lower.width())
         assert upper.y() < lower.y()
-        assert app.workspace.diagnosis.examination.cut == expected["shared"]
         assert output.footer.text() == expected["cause"]
 
 

@@ -11,7 +11,7 @@ from tokviz.engine.common.wording import counted
 from tokviz.engine.model_input.model_input import InputToken, ModelInput
 from tokviz.engine.model_input.sections import Section, sections_of
 from tokviz.engine.serving.responses import Answer
-from tokviz.engine.tokenizer.labels import labels_of
+from tokviz.engine.tokenizer.labels import Label, labels_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.report.examination import size_of
 from tokviz.ui.state.theme import Look, Theme
@@ -23,20 +23,18 @@ from tokviz.ui.widgets.layout import column
 from tokviz.ui.widgets.plain import ShortLabel
 
 UNLIKELY = 0.1  # a probability
+_SHARED_SHOWN = 4  # tokens
 _GUTTER = 84  # pixels, for the turns' headings
 
 
 class InputCells(ListedCells):
     """The cells of what a model receives. `cut` is the number of tokens that truncation keeps."""
 
-    def __init__(
-        self, tokenizer: Tokenizer, model_input: ModelInput, cut: int | None, word: str = "cut at"
-    ) -> None:
+    def __init__(self, tokenizer: Tokenizer, model_input: ModelInput, cut: int | None) -> None:
         labels = labels_of(tokenizer)
         super().__init__([labels[token_id] for token_id in model_input.ids.tolist()])
         self._model_input, self._masked = model_input, model_input.has_mask
         self.sections = {each.tokens.start: each for each in sections_of(model_input)}
-        self.cut_caption = f"{word} {cut or 0:,}"
         self.cut = cut if cut is not None and cut < self.count else None
 
     def _mark(self, token: InputToken, cell: Cell) -> Mark:
@@ -68,6 +66,20 @@ class InputCells(ListedCells):
         return cells
 
 
+class PartedCells(ListedCells):
+    """One of two inputs: grey while they are the same, and with a mark where they part."""
+
+    def __init__(self, labels: list[Label], shared: int) -> None:
+        super().__init__(labels, flagged=(shared,), breaks_lines=False)
+        self._shared = shared
+
+    def make(self, start: int, stop: int) -> list[Cell]:
+        return [
+            cell._replace(mark="padding", remark="shared") if cell.start < self._shared else cell
+            for cell in super().make(start, stop)
+        ]
+
+
 class AnswerCells(ListedCells):
     """The tokens of a response, each shaded by its probability."""
 
@@ -93,7 +105,7 @@ class TurnRows(ChipRows):
         has_headings = cells.sections or cells.cut is not None
         self._gutter = min(round(_GUTTER * look.zoom), width // 3) if has_headings else 0
         super().__init__(cells, look, width - self._gutter, with_ids=with_ids)
-        self._sections, self._cut, self._cut_caption = cells.sections, cells.cut, cells.cut_caption
+        self._sections, self._cut = cells.sections, cells.cut
         self.height += 3 * bool(has_headings)
 
     def lay_out(self, start: int) -> Row:
@@ -103,7 +115,9 @@ class TurnRows(ChipRows):
     def paint(self, painter: QPainter, row: Row, y: int) -> None:
         super().paint(painter, row, y)
         if row.start == self._cut:
-            self._paint_heading(painter, row, y, self._cut_caption, "error", Qt.PenStyle.DashLine)
+            self._paint_heading(
+                painter, row, y, f"cut at {row.start:,}", "error", Qt.PenStyle.DashLine
+            )
         elif section := self._sections.get(row.start):
             number = "" if section.message is None else f"{section.message + 1} "
             line = Qt.PenStyle.SolidLine if row.start else Qt.PenStyle.NoPen
@@ -150,15 +164,9 @@ class TurnsView(QWidget):
         self.setLayout(column(self.title, self.canvas, spacing=2))
 
     def show_input(
-        self,
-        tokenizer: Tokenizer,
-        model_input: ModelInput,
-        cut: int | None = None,
-        title: str = "",
-        word: str = "cut at",
+        self, tokenizer: Tokenizer, model_input: ModelInput, cut: int | None = None, title: str = ""
     ) -> None:
-        """Shows the tokens, with a line before the `cut` that is headed by `word` and its place."""
-        cells = InputCells(tokenizer, model_input, cut, word)
+        cells = InputCells(tokenizer, model_input, cut)
         self.sections = list(cells.sections.values())
         self._reset(title and f"{title} · {size_of(model_input)}", "No tokens.")
         self.canvas.show_cells(cells, self._rows)
@@ -169,10 +177,18 @@ class TurnsView(QWidget):
         has_ids = all(each.id is not None for each in answer.tokens)
         self.canvas.show_cells(AnswerCells(answer), partial(ChipRows, with_ids=has_ids))
 
-    def scroll_to_cut(self, cut: int) -> None:
-        """Puts the row before the cut at the top, so that two inputs that part there line up."""
-        last = self.canvas.cells.count - 1
-        self.scroll_to(max(last, 0), max(min(cut - 1, last), 0))
+    def show_parted(
+        self, tokenizer: Tokenizer, model_input: ModelInput, shared: int, title: str
+    ) -> None:
+        """Shows an input from a little before it parts from another, so that the two line up."""
+        start, labels = max(shared - _SHARED_SHOWN, 0), labels_of(tokenizer)
+        self.sections = []
+        self._reset(
+            f"{title} · {size_of(model_input)} · shown from token {start + 1:,}", "No tokens."
+        )
+        own = [labels[token_id] for token_id in model_input.ids[start:].tolist()]
+        self.canvas.show_cells(PartedCells(own, shared - start), partial(ChipRows, with_ids=False))
+        self.canvas.rewind()
 
     def show_hint(self, hint: str, title: str = "") -> None:
         """Shows why there are no tokens, in their place."""

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.serving.bodies import pasted_body
-from tokviz.engine.serving.served import prompt_of_row
+from tokviz.engine.serving.served import chat_in
 from tokviz.ui.editor.exact_text import ExactField
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.binding import bind
@@ -26,7 +26,7 @@ def take_bodies(workspace: Workspace, *texts: str) -> bool:
     new = replace(old, kind="chat", body=texts[0], second_body=second or old.second_body)
     if body.kind == "row":  # its messages can be edited in the form
         with suppress(TokvizError):
-            new = replace(new, body="", chat=prompt_of_row(body.document, "").chat or old.chat)
+            new = replace(new, body="", chat=chat_in(body, ""))
     workspace.before_replacing(old.typed, new.typed)
     workspace.options.specials.set(new)
     return True

@@ -11,7 +11,7 @@ from tokviz.engine.chat.chat import Chat, template_of
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.editing.edits import with_chat_template
 from tokviz.engine.serving.bodies import read_body
-from tokviz.engine.serving.served import prompt_of_row
+from tokviz.engine.serving.served import chat_in
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.views.shared.binding import bind
 from tokviz.ui.views.shared.view import WhenVisible
@@ -141,8 +141,7 @@ class ChatEditor(QWidget):
             if body.kind != "row":
                 self._workspace.options.specials.change(body=text)
                 return
-            chat = prompt_of_row(body.document, "this").chat
-            assert chat
+            chat = chat_in(body, "this")
             self._workspace.options.specials.change(body="")
             if chat.messages[-1]["role"] != self._chat.messages[-1]["role"]:
                 self._change(add_generation_prompt=chat.add_generation_prompt)

@@ -102,6 +102,7 @@ class OutputCard(Card):
         found, chosen = self._diagnosis.examination, self._workspace.options.specials.value
         kind = chosen.kind
         self._pages.setCurrentIndex(kind == "batch")
+        self.title.setText("What the model wrote" if found.answer else "What the model receives")
         self.policies.setVisible(kind != "batch" and not chosen.has_bodies)
         self.train_on.setVisible(kind == "chat" and not chosen.body)
         self.copy.setVisible(self._input is not None)
@@ -126,7 +127,7 @@ class OutputCard(Card):
             strip.canvas.fills_slide = len(found.strips) == 1  # or their sizes would differ
         directions = QBoxLayout.Direction
         self._strip_layout.setDirection(
-            directions.TopToBottom if found.is_compared else directions.LeftToRight
+            directions.TopToBottom if found.shared is not None else directions.LeftToRight
         )
         if found.answer:
             self.strips[0].show_answer(found.answer)
@@ -135,20 +136,16 @@ class OutputCard(Card):
         for strip, (title, shown) in zip(self.strips, found.strips.items(), strict=False):
             if isinstance(shown, str):
                 strip.show_hint(shown, title)
-            elif found.is_compared:
-                strip.show_input(tokenizer, shown, found.cut, title, "parts at")
+            elif found.shared is not None:
+                strip.show_parted(tokenizer, shown, found.shared, title)
             else:
                 cut = found.cut if strip is self.strips[0] else None
                 strip.show_input(tokenizer, shown, cut, title)
 
     def _keep_in_view(self) -> None:
         """Scrolls to the message that is being edited, or at first what is trained on."""
-        model_input, found = self._input, self._diagnosis.examination
-        if found.is_compared:
-            self._strip_layout.activate()  # or the two would be laid out at different widths
-            for strip in self.strips[:2]:
-                strip.scroll_to_cut(found.cut or 0)
-        elif model_input is None or model_input.rendered is None:
+        model_input = self._input
+        if model_input is None or not self.strips[0].sections:
             self._scrolled_for = None
         elif self._message is not None:
             self.strips[0].select_message(self._message)
