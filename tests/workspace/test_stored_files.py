@@ -45,6 +45,8 @@ def test_every_key_keeps_its_name(tmp_path):
     write_workspace(SavedWorkspace(Choices(), []), tmp_path / "new.tokviz")
     written = json.loads((tmp_path / "new.tokviz").read_bytes())
     added_since = {
+        "/options/compare/mode",
+        "/options/compare/unticked",
         "/options/data/by_transformers",
         "/options/specials/body",
         "/options/specials/second_body",
