@@ -41,6 +41,7 @@ class _Chapter:
     exercise: Exercise | None = None
     question_caption: str = ""
     note: str = ""
+    answers: bool = False  # its view answers an exercise, and so stays off the worksheet
 
 
 def make_tokenizers(lesson: Lesson, allowed: Container[str]) -> dict[Source, Made]:
@@ -53,6 +54,12 @@ def make_tokenizers(lesson: Lesson, allowed: Container[str]) -> dict[Source, Mad
 def lesson_page(lesson: Lesson, made: Mapping[Source, Made], picture_of: PictureOf) -> str:
     """Returns the HTML. `picture_of` is asked only for the views that a browser cannot run."""
     chapters = [_chapter(page, made, picture_of) for page in lesson.pages]
+    asked = set()
+    for chapter in chapters:
+        subject = (chapter.page.text, chapter.page.sources[0], chapter.page.view == "train")
+        if chapter.exercise:
+            asked.add(subject)
+        chapter.answers = subject in asked
     return render_live(
         "lesson.html",
         [each for chapter in chapters if chapter.panel for each in chapter.panel.tokenizers],

@@ -13,7 +13,7 @@ export function element(tag, classes, ...children) {
 }
 
 /** @type {(id: number) => number} As in report/style/colours.py. */
-const ownSlot = (id) => Number(((BigInt(id) * 2654435761n) >> 12n) % BigInt(COLOURS));
+const ownSlot = (id) => Math.floor((id * 2654435761) / 2 ** 12) % COLOURS;
 
 /** @type {(ids: number[]) => number[]} Every second token in a run of one colour gets another. */
 export function colourSlots(ids) {

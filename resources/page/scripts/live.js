@@ -77,6 +77,7 @@ class Lane {
     for (let at = same; at < looks.length - sameAtEnd; at++) {
       this.row.insertBefore(drawToken(labels[at], slots[at], above[at]), following);
     }
+    this.row.classList.toggle("has-rtl", this.row.querySelector(".rtl") !== null);
     this.looks = looks;
   }
 

@@ -128,6 +128,12 @@ function stripped(text, left, right) {
   return text.slice(start, end);
 }
 
+/** @type {(text: string) => string} A lone space comes so often that it skips the encoder. */
+function spelledAsBytes(text) {
+  if (text === " ") return BYTE_ALPHABET[0x20];
+  return Array.from(UTF8.encode(text), (byte) => BYTE_ALPHABET[byte]).join("");
+}
+
 /** @type {(step: Exclude<StepData, {kind: "added" | "split"}>) => (piece: Piece) => string} */
 function rewriting(step) {
   switch (step.kind) {
@@ -153,7 +159,8 @@ function rewriting(step) {
     case "strip":
       return ({ text }) => stripped(text, step.left, step.right);
     case "bytes":
-      return ({ text }) => Array.from(UTF8.encode(text), (byte) => BYTE_ALPHABET[byte]).join("");
+      // Visible ASCII stands for itself.
+      return ({ text }) => text.replace(/[^!-~]+/g, spelledAsBytes);
   }
 }
 

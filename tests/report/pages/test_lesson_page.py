@@ -89,6 +89,7 @@ def test_the_manual_s_lesson(reader, tmp_path):
     key = reader.printed()
     for answer in ("13 times", "It takes 6 tokens", "It takes 5 tokens"):
         assert (answer in worksheet, answer in key) == (False, True)
+    assert "This one takes" not in worksheet  # the last page begins with the text that is counted
     assert "Which pair merges next?" in worksheet and "most frequent" not in key
 
 
