@@ -1,7 +1,22 @@
 """Reads a saved page in a real browser."""
 
+import os
+import shutil
+
+from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
+
+
+def open_chromium():
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    flags = ["--headless=new", "--disable-background-networking", "--disable-component-update"]
+    for flag in flags + ["--no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(flag)
+    # Given the driver's path, selenium downloads nothing.
+    return webdriver.Chrome(options, Service(shutil.which("chromedriver")))
 
 
 class Reader:

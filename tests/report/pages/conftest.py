@@ -1,12 +1,9 @@
-import os
 import shutil
 
 import pytest
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
 
 from tests.support import data
-from tests.support.browser import Reader
+from tests.support.browser import Reader, open_chromium
 
 
 @pytest.fixture(scope="package")
@@ -14,13 +11,7 @@ def chromium():
     browser, driver = shutil.which("chromium"), shutil.which("chromedriver")
     data.need(browser, "chromium")
     data.need(driver, "chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = browser
-    flags = ["--headless=new", "--disable-background-networking", "--disable-component-update"]
-    for flag in flags + ["--no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(flag)
-    # Given the driver's path, selenium downloads nothing.
-    with webdriver.Chrome(options, Service(driver)) as session:
+    with open_chromium() as session:
         yield session
 
 
