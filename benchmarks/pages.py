@@ -24,6 +24,7 @@ def live_page():
             return next(each["value"] for each in metrics if each["name"] == "TaskDuration")
 
         reader = Reader(browser, Path(folder))
+        reader.open("<p>So that starting the browser does not count.")
         reader.open(page)
         ready = reader.run("return performance.getEntriesByType('navigation')[0].loadEventEnd")
         reader.run("text.focus(); text.setSelectionRange(1000, 1000)")

@@ -28,6 +28,6 @@ jobs:
       - run: python -m pip install --editable ".[dev]"
       - run: python -m pip install --no-deps --target "$TOKVIZ_TOKENIZERS_1" tokenizers==1.0.0
       - if: runner.os == 'Linux'
-        run: ruff check . && ruff format --check . && mypy && lint-imports
+        run: ruff check . && ruff format --check . && mypy && lint-imports && scripts/check-page-scripts
       # The published vocabularies are not in the repository, so their tests are skipped here.
       - run: python -m pytest --numprocesses auto -m "not sweep"

@@ -16,7 +16,7 @@ LAST = -1  # in place of the number of a step: the result
 SHOWS = {
     "inspect": ("ids", "stages", "table", "flowing"),
     "merges": ("guess", "whole text"),
-    "train": ("guess",),
+    "train": ("guess", "curve"),
     "compare": (),
     "compression": (),
     "vocabulary": (),

@@ -170,6 +170,24 @@ def test_a_presented_page_has_only_its_own_panels_and_the_last_one_stays(app):
     player.begin("Why split first", at_end=True)
     assert not app.inspect.ids.isVisible()
 
+    player.begin("Vocabulary size against compression")
+    app.settle()
+    replay = app.window.views["train"].replay
+    assert [each.isVisible() for each in (replay.curves, replay.bars, replay.table)] == [1, 0, 0]
+
     player.begin(last, at_end=True)
     player.step(1)
-    assert (place(app), app.inspect.ids.isVisible()) == ((last, len(LESSONS[last]) - 1), True)
+    assert (place(app), app.inspect.ids.isVisible()) == ((last, len(LESSONS[last]) - 1), False)
+
+
+def test_a_caption_fits_at_any_zoom(app):
+    player, theme = app.window.lesson_player, app.workspace.theme
+    app.window.presenting.toggle()
+    for _ in range(6):
+        theme.step_zoom(1)
+        player.begin("Encoding with learned merges")
+        app.settle()
+        app.qtbot.waitUntil(lambda: player.caption.verticalScrollBar().maximum() == 0)
+        assert app.window.rect().contains(
+            player.caption.mapTo(app.window, player.caption.rect().bottomLeft())
+        )

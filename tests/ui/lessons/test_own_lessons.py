@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import QPoint, Qt
 
+from tests.support.commands import run
 from tests.support.lessons import FRUIT, written
 from tokviz.engine.sources import hub
 from tokviz.lessons.reading import read_lesson
@@ -142,3 +143,8 @@ def test_lessons_and_tokenizers_are_saved_as_pages(app, tmp_path):
         app.menu(action)
         app.qtbot.waitUntil(target.exists, timeout=60_000)
         assert words in target.read_text("utf-8")
+
+
+def test_the_command_line_names_a_mistake_before_any_window_opens(tmp_path):
+    status, _, message = run(written(tmp_path, "text: a\nview: nowhere"))
+    assert (status, "fruit.lesson, line 2" in message) == (2, True)

@@ -14,7 +14,7 @@ def test_they_show_no_forms_and_a_clicker_steps_through_them(app, tmp_path):
     def present(name):
         workspace.show_view(name)
         app.settle()
-        kinds = (QAbstractButton, QComboBox, QLineEdit)
+        kinds = (QAbstractButton, QComboBox, *[QLineEdit] * (name != "vocabulary"))  # its search
         assert not [w for kind in kinds for w in views[name].findChildren(kind) if w.isVisible()]
         return views[name]
 

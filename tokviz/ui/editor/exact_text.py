@@ -98,6 +98,7 @@ class ExactField(QPlainTextEdit):
 
     def _restyle(self) -> None:
         self.setFont(self._theme.look.mono(13))
+        self.viewport().setFont(self.font())  # the placeholder's, which does not always follow
 
 
 class FittedField(ExactField):

@@ -92,7 +92,10 @@ class Stage(QObject):
         inspect.set_slide(is_slide)
         for view in self._watched:
             if isinstance(view, MergesView):
-                view.picker.setHidden(is_slide and page is not None and page.text == workspace.text)
+                is_as_set = page is not None and page.text == workspace.text
+                view.picker.setHidden(is_slide and is_as_set and not view.text.hasFocus())
+            elif isinstance(view, TrainView):
+                view.replay.show_only_curve(is_slide and page is not None and "curve" in page.show)
 
     def clear(self) -> None:
         """Forgets the page, so that the next is set up afresh, whatever the user did to it."""

@@ -73,7 +73,14 @@ class MainWindow(QMainWindow):
 
         self._place_parts()
         bars = (self.menuBar(), self.top_bar)
-        self.presenting = Presenting(self, workspace.theme, bars, self._step)
+        self.presenting = Presenting(
+            self,
+            workspace.theme,
+            bars,
+            self._step,
+            self._footer,
+            lambda: self._stack.view_named(workspace.view),
+        )
         self._add_menus()
         self._connect_parts()
         for entry in list(workspace.opened)[::-1]:

@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.wording import counted
@@ -82,6 +83,9 @@ class CompareView(View):
             workspace.options.compare.changed,
         )
         workspace.selection_changed.connect(self._follow_selection)
+
+    def typing_field(self) -> QWidget:
+        return self.text
 
     def step(self, by: int) -> bool:
         """Steps from one difference to the next, without going round."""

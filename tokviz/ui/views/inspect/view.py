@@ -7,10 +7,12 @@ from tokviz.ui.views.inspect.details import Details
 from tokviz.ui.views.inspect.ids_card import IdsCard
 from tokviz.ui.views.inspect.text_card import TextCard
 from tokviz.ui.views.inspect.tokens_card import TokensCard
-from tokviz.ui.views.shared.view import View
+from tokviz.ui.views.shared.view import View, WhenVisible
 from tokviz.ui.widgets.layout import splitter
 
 _USUAL_SIZES, _SIZES_WITH_STAGES = [2400, 5700, 1900], [2000, 8000, 1900]  # in proportion
+_MOST_PRESENTED_LINES = 4
+_ANY_HEIGHT = 2**24 - 1  # Qt's own limit
 
 
 class InspectView(View):
@@ -24,9 +26,14 @@ class InspectView(View):
         self.focus_on(self.text.editor, while_presenting=self.tokens.pages)
         self._is_slide = False
         workspace.options.inspect.changed.connect(self._show_panes)
+        self._sizes_before_presenting: list[int] = []
+        fit_soon = workspace.jobs.later(0, self._fit_text)  # once the editor has been laid out
+        lines_changed = self.text.editor.document().documentLayout().documentSizeChanged
+        fitting = WhenVisible(self, fit_soon.start, self.theme.changed)
+        lines_changed.connect(lambda: fitting.request() if self.theme.presenting else None)
 
     def set_slide(self, is_slide: bool) -> None:
-        """Leaves out the selected token's details, for a presented lesson."""
+        """Leaves out the ids and the selected token's details, for a presented lesson."""
         self._is_slide = is_slide
         self._show_panes()
 
@@ -36,11 +43,28 @@ class InspectView(View):
         if shows_stages and not self._usual_sizes:
             self._usual_sizes = self._cards.sizes() if self.isVisible() else _USUAL_SIZES
             self._cards.setSizes(_SIZES_WITH_STAGES)
-        self.ids.setHidden(shows_stages)
+        self.ids.setHidden(shows_stages or self._is_slide)
         if self._usual_sizes and not shows_stages:
             self._cards.setSizes(self._usual_sizes)
             self._usual_sizes = []
         self.details.setHidden(shows_stages or self._is_slide)
+
+    def _fit_text(self) -> None:
+        """Gives a presented text only the height of its lines, and the tokens the rest."""
+        card, editor = self.text, self.text.editor
+        if self.theme.presenting:
+            self._sizes_before_presenting = self._sizes_before_presenting or self._cards.sizes()
+            lines = min(editor.document().size().height(), _MOST_PRESENTED_LINES) + 0.8
+            around = max(card.height() - editor.viewport().height(), 0)
+            card.setFixedHeight(round(around + lines * editor.fontMetrics().lineSpacing()))
+        elif self._sizes_before_presenting:
+            card.setMinimumHeight(0)
+            card.setMaximumHeight(_ANY_HEIGHT)
+            self._cards.setSizes(self._sizes_before_presenting)
+            self._sizes_before_presenting = []
+
+    def typing_field(self) -> QWidget:
+        return self.text.editor
 
     def step(self, by: int) -> bool:
         if self.tokens.stages.isVisible():

@@ -3,7 +3,15 @@
 from dataclasses import dataclass, field
 
 from PySide6.QtCore import QEasingCurve, QPointF, QRectF, Qt, QVariantAnimation, Signal
-from PySide6.QtGui import QFontMetricsF, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import (
+    QFont,
+    QFontMetricsF,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.explain.walkthrough.base import Frame
@@ -124,9 +132,14 @@ class SymbolsView(QWidget):
             layout.gaps.append(QRectF(x if mirrored else x + width, y, space, height))
             layout.mirrored.append(mirrored)
 
+    def _rank_font(self, chips: Chips) -> QFont:
+        """Returns the ranks' font, which on a slide grows with the symbols."""
+        look = self._theme.look
+        return look.prose(max(11, 8 * chips.unit / look.zoom) if look.presenting else 11)
+
     def _flow(self, frame: Frame, chips: Chips, shows_ranks: bool) -> list[dict[int, int]]:
         """Breaks the symbols into rows, each of which maps its symbols to the room after them."""
-        metrics, rows, x = QFontMetricsF(self._theme.look.prose(11)), [dict[int, int]()], 0.0
+        metrics, rows, x = QFontMetricsF(self._rank_font(chips)), [dict[int, int]()], 0.0
         for at, symbol in enumerate(frame.symbols):
             gap, width = frame.gaps[at] if at < len(frame.gaps) else None, chips.width(symbol)
             if gap is None:
@@ -171,7 +184,7 @@ class SymbolsView(QWidget):
             if at in (pointed if self.guessing else frame.active):
                 layout.chips.outline(painter, box)
             if layout.shows_ranks and at < len(frame.gaps) and (gap := frame.gaps[at]):
-                wins, font = at in frame.joins and not self.guessing, look.prose(11)
+                wins, font = at in frame.joins and not self.guessing, self._rank_font(layout.chips)
                 font.setBold(wins)
                 painter.setFont(font)
                 painter.setPen(look.colour("accent" if wins else "muted"))

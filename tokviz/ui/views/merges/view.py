@@ -28,7 +28,7 @@ from tokviz.workspace.options import Scope
 
 _LONGEST_TEXT = 400  # characters; more symbols than that cannot be followed
 _LONGEST_PIECE = 600
-_PRESENTED_SIZES = (1200, 3600, 5200)  # in proportion: the pieces, the step, the picture
+_PRESENTED_SIZES = (1200, 4400, 4400)  # in proportion: the pieces, the step, the picture
 _NOT_FROM_MODEL = "This token is not made by the model. Pick another piece."
 _PAGE_HINT = "One HTML file with this tokenizer, which steps through any text in any browser."
 _ANYWAY_HINT = "This tokenizer finds some pieces whole, and skips their merges. The ids stay."
@@ -102,6 +102,10 @@ class MergesView(View):
         WhenVisible(self, self._refresh, workspace.document_changed, options.changed)
         WhenVisible(self, self._choose_subject, workspace.selection_changed)
         WhenVisible(self, self._follow_theme, self.theme.changed)
+
+    def typing_field(self) -> QWidget:
+        self.picker.show()
+        return self.text
 
     def step(self, by: int) -> bool:
         """Takes a step within the piece, and after its result goes on to the next piece."""

@@ -6,7 +6,7 @@ from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from tokviz.ui.editor.exact_text import FittedField
 from tokviz.ui.state.text_history import TextChange, change_between
 from tokviz.ui.state.workspace import Workspace
-from tokviz.ui.views.shared.view import WhenVisible, hide_while_presenting
+from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.widgets.clipboard import text_of
 from tokviz.ui.widgets.utf16 import Utf16
 
@@ -27,7 +27,6 @@ class TextBox(FittedField):
         self.cursorPositionChanged.connect(selecting.start)
         workspace.text_edited.connect(self._move_caret)
         WhenVisible(self, self._follow_text, workspace.document_changed)
-        hide_while_presenting(workspace.theme, self)
 
     def _follow_text(self) -> None:
         text = self._workspace.text

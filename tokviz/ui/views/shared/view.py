@@ -65,6 +65,10 @@ class View(QWidget):
         self.theme.changed.connect(follow)
         follow()
 
+    def typing_field(self) -> QWidget | None:
+        """Returns the field that takes what is typed while presenting, if the view has one."""
+        return None
+
     def step(self, by: int) -> bool:
         """Goes a step on or back, as a clicker asks. False if there is none that way."""
         return False

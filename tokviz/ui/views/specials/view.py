@@ -36,8 +36,9 @@ class SpecialsView(View):
         return self.output.step(by)
 
     def _place_findings(self) -> None:
-        """Hides an empty list of findings while presenting, which gives the tokens its room."""
-        self.findings.setHidden(self.theme.presenting and not self.workspace.diagnosis.findings)
+        """Gives the tokens the room of the findings while presenting, unless one is an error."""
+        has_errors = self.workspace.diagnosis.count("error") > 0
+        self.findings.setHidden(self.theme.presenting and not has_errors)
 
     def _show(self, finding: Finding) -> None:
         if finding.tokens:

@@ -52,6 +52,11 @@ class ReplayPanel(StepPanel):
         self.bars.clicked.connect(self._pick)
         self.pick.entries.aboutToShow.connect(self._list_picks)
 
+    def show_only_curve(self, wanted: bool) -> None:
+        """Leaves out the pairs and the merges, for a slide about the vocabulary's size."""
+        self._pairs_card.setHidden(wanted)
+        self._merges_card.setHidden(wanted)
+
     @property
     def _log(self) -> MergeLog:
         assert isinstance(self.log, MergeLog)

@@ -68,9 +68,9 @@ class EntriesCard(Card):
             self.partial, self.unreachable, self.used, self.undertrained, None, spacing=14
         )
         searching = row(self.search, self.mode)
-        choices = form(workspace.theme, column(searching, filters, switches, spacing=8))
-        super().__init__("Entries", choices, self.table, controls=controls)
-        hide_while_presenting(workspace.theme, *controls)
+        choices = form(workspace.theme, column(filters, switches, spacing=8))
+        super().__init__("Entries", searching, choices, self.table, controls=controls)
+        hide_while_presenting(workspace.theme, self.mode, *controls)
         self._workspace, self._tokenizer = workspace, workspace.tokenizer
         self._index: VocabularyIndex | None = None
         self._lineage: Lineage | None = None

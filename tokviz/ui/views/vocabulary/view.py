@@ -2,6 +2,8 @@
 
 from weakref import WeakKeyDictionary
 
+from PySide6.QtWidgets import QWidget
+
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.engine.vocabulary.lineage import Lineage, trace_lineage
 from tokviz.engine.vocabulary.search import VocabularyIndex, index_vocabulary
@@ -9,7 +11,7 @@ from tokviz.report.overview import overview
 from tokviz.ui.jobs.jobs import Job
 from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.shared.prune_dialog import PruneDialog
-from tokviz.ui.views.shared.view import View, WhenVisible
+from tokviz.ui.views.shared.view import View, WhenVisible, hide_while_presenting
 from tokviz.ui.views.vocabulary.entries import EntriesCard
 from tokviz.ui.views.vocabulary.entry import EntryCard
 from tokviz.ui.views.vocabulary.scores import ScoresCard
@@ -27,6 +29,7 @@ class VocabularyView(View):
         overall = Card("Tokenizer", self.summary, None)
         side = scrolling(self.scores, self.entry, self.entry.tree, overall)
         self.fill_with(splitter({self.entries: 68, side: 32}, across=True))
+        hide_while_presenting(self.theme, overall)
         self.focus_on(self.entries.search, while_presenting=self.entries.table)
         self._indexes: WeakKeyDictionary[Tokenizer, VocabularyIndex] = WeakKeyDictionary()
         self._lineages: WeakKeyDictionary[Tokenizer, Lineage] = WeakKeyDictionary()
@@ -40,6 +43,9 @@ class VocabularyView(View):
         WhenVisible(
             self, self._follow_selection, workspace.selection_changed, workspace.tokenizers_changed
         )
+
+    def typing_field(self) -> QWidget:
+        return self.entries.search
 
     def step(self, by: int) -> bool:
         return self.entries.table.step(by)
