@@ -93,7 +93,7 @@ def test_a_clicker_goes_through_every_piece_and_back(app):
     app.editor.setPlainText("the thin<|endoftext|> tin")
     merges = app.tab("merges")
     app.window.presenting.toggle()
-    assert forms_on_screen(merges) == []
+    assert forms_on_screen(merges) == [merges.text]
     shown, results = [], []
     while (place := (merges.walk.piece, merges.transport.position)) not in shown:
         shown.append(place)
@@ -137,7 +137,7 @@ def test_compare_follows_typing_is_presented_and_is_copied(app, tmp_path):
         *("ab,ab,a b,yes", "c,c,c,", "ab,ab,a b,yes"),
     ]
     app.window.presenting.toggle()
-    assert forms_on_screen(view) == []
+    assert forms_on_screen(view) == [view.text]
     visited = []
     for key in (Key.Key_PageUp, Key.Key_PageUp, Key.Key_PageUp, Key.Key_Space, Key.Key_Space):
         app.key(key)
