@@ -39,10 +39,10 @@ def learn(
         splitter = pipeline.with_special_tokens(options.special_tokens)
         return count_words(corpus, splitter, options, held_out, report)
 
-    with collection_paused():
-        splitter = untrained(options)
-        with recording_inputs(splitter.meta.inputs) as inputs:
-            counted = count(splitter)
+    splitter = untrained(options)
+    with recording_inputs(splitter.meta.inputs) as inputs:
+        counted = count(splitter)
+    with collection_paused():  # only now, as the collector frees the files that have been read
         start = untrained(options, counted.training.pieces).with_metadata(inputs=frozenset(inputs))
         if options.base:
             counted.notes.extend(resplit_notes(start, options.base))
