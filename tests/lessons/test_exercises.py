@@ -50,6 +50,13 @@ def test_the_next_merge_in_a_piece():
     assert "no merge for [c] + [a]" in plain(marks["[c] + [a]"][1])
 
 
+def test_the_rule_names_a_look_up_that_the_merges_would_miss():
+    document = compare.bpe(["a", "b", "c", "bc", "ab", "abc"], ["b c", "a b", "ab c"])
+    document["model"]["ignore_merges"] = True
+    exercise = exercise_on(compare.both(document)[0]._inner, text="abc", ask="cuts")
+    assert (exercise.mark(set())[0], "finds “abc”" in exercise.rule) == (True, True)
+
+
 def test_an_open_exercise_s_caption_keeps_the_answer_back(tmp_path):
     source = "text: ab\nask: count\ncaption:\n- Of {characters} letters.\n- It was {count}."
     (page,) = lesson_of(tmp_path, source).pages

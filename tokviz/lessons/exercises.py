@@ -12,7 +12,7 @@ from tokviz.engine.document.document import Document
 from tokviz.engine.explain.boundaries import reason_before
 from tokviz.engine.explain.walkthrough import walk_through
 from tokviz.engine.explain.walkthrough.base import Walkthrough
-from tokviz.engine.explain.walkthrough.bpe import judge_guess
+from tokviz.engine.explain.walkthrough.bpe import BPEWalkthrough, judge_guess
 from tokviz.engine.pipeline.columns import CONTINUES
 from tokviz.engine.tokenizer.labels import Label, Phrase, label_of_bytes, labels_of
 from tokviz.engine.training.common.frames import Word
@@ -126,10 +126,14 @@ def _with_givens(exercise: Exercise, document: Document) -> Exercise:
     pieces = dict.fromkeys(filter(None, map(document.piece_text, range(len(document)))))
     if len(pieces) > _MOST_EXPLAINED or sum(map(len, pieces)) > _MOST_SYMBOLS:
         return exercise
-    walks = (walk_through(document.tokenizer, piece, merges_anyway=True) for piece in pieces)
+    walks = [walk_through(document.tokenizer, piece, merges_anyway=True) for piece in pieces]
     tasks = list(filter(None, (walk.exercise() for walk in walks)))
-    given = [task.given for task in tasks]
-    return replace(exercise, rule=tasks[0].task if tasks else "", given=given)
+    rule = tasks[0].task if tasks else ""
+    for walk in walks:
+        if isinstance(walk, BPEWalkthrough) and walk.skips_merges and not walk.merges_agree:
+            whole = walk.labels.of_spelling(walk.piece)
+            rule += f" But this tokenizer looks each piece up first, and finds “{whole}”."
+    return replace(exercise, rule=rule, given=[task.given for task in tasks])
 
 
 def _result(document: Document) -> Phrase:

@@ -43,15 +43,14 @@ class ExerciseCard(Card):
         self.count.clear()
         self.count.setVisible(exercise.count is not None)
         self.check.setVisible(not exercise.choices)
-        self.note.setText("Click the gaps where a token ends." if exercise.symbols else "")
         self.question.show_html(self._html)
         self._say([])
         if exercise.count is not None:
             self.count.setFocus()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.question.most_height = self.height() * 65 // 100
-        self.verdict.most_height = self.height() * 2 // 10
+        self.question.most_height = self.height() * 70 // 100
+        self.verdict.most_height = self.height() * 18 // 100
         self.question.show_html(self._html)
 
     def _follow_click(self, link: QUrl) -> None:
@@ -98,20 +97,27 @@ class ExerciseCard(Card):
             return phrase_html(phrase, self.question.token)
 
         words = [f"{word.times or ''} {written([*word.tokens])}" for word in exercise.rows]
-        lines = [f"<p><b>{written(exercise.question)}</b></p>", _table(map(_cell, words), 3)]
+        lines = [
+            f"<p><b>{written(exercise.question)}</b></p>",
+            _table(map(_cell, words), 3 if len(words) <= 6 else 5),
+        ]
         lines.append(f'<p><small class="muted">{escape(exercise.rule)}</small></p>')
         for given in exercise.given:
             entries = (
                 f"{written(entry)} <small>{escape(figure)}</small>" for entry, figure in given
             )
-            lines.append(_table(map(_cell, entries), 5))
+            lines.append(_table(map(_cell, entries), 6))
         choices = (self._button(name, written(pair)) for name, pair in exercise.choices.items())
         cells = []
         for gap, symbol in enumerate(exercise.symbols, -1):
             if gap >= 0:
                 cells.append(self._button(str(gap), "|" if str(gap) in self._marked else "┊"))
             cells.append(f"<td>{self.question.token(symbol, is_plain=True)}</td>")
-        return "".join([*lines, _table(choices, 5), _table(cells, 24)])
+        hint = "Click a pair:" if exercise.choices else "Click each gap where a token ends:"
+        if exercise.count is None:
+            lines.append(f"<p><small><b>{hint}</b></small></p>")
+        columns = 5 if len(exercise.choices) <= 10 else 7
+        return "".join([*lines, _table(choices, columns), _table(cells, 32)])
 
     def _button(self, name: str, content: str) -> str:
         """Returns a cell that can be clicked, and shows whether it has been."""
@@ -123,7 +129,7 @@ class ExerciseCard(Card):
 
 
 def _cell(content: str) -> str:
-    return f'<td style="padding-right: 24px">{content}</td>'
+    return f'<td style="padding-right: 24px; white-space: pre">{content}</td>'
 
 
 def _table(cells: Iterable[str], columns: int) -> str:

@@ -86,7 +86,8 @@ class RichText(QTextBrowser):
         for share in (1, 0.85, 0.7, 0.6, 0.5):
             document = self._typeset(self._usual_pixels * share)
             self._height = ceil(document.size().height()) + 2
-            if self._height <= self.most_height or self._pixels * self._theme.look.zoom < _SMALL:
+            fits = self._height <= self.most_height and document.size().width() <= self.width()
+            if fits or self._pixels * self._theme.look.zoom < _SMALL:
                 break
         scrolled = self.verticalScrollBar().value()
         self.setDocument(document)

@@ -25,6 +25,7 @@ from tokviz.ui.views.shared.view import View
 from tokviz.ui.views.train.view import TrainView
 from tokviz.ui.widgets.transport import Transport
 from tokviz.workspace.contents import SavedWorkspace
+from tokviz.workspace.options import CompareOptions
 
 
 class Stage(QObject):
@@ -149,10 +150,10 @@ class Stage(QObject):
     def place(self, page: Page, *, at_end: bool) -> None:
         """Selects the page's token, and goes to its first or its last step."""
         workspace = self._workspace
-        if page.view == "compare" and len(handles := [e.handle for e in self._opened.values()]) > 1:
-            only_pair = len(handles) == 2
-            workspace.options.compare.change(
-                first=handles[0], second=handles[1], only_pair=only_pair
+        if page.view == "compare" and len(own := list(self._opened.values())) > 1:
+            others = tuple(each.handle for each in workspace.opened if each not in own)
+            workspace.options.compare.set(
+                CompareOptions(own[0].handle, own[1].handle, unticked=others)
             )
         at = workspace.text.rfind(page.select) if page.select else -1
         workspace.select_characters(max(at, 0), at + 1, self)
