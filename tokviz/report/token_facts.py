@@ -2,6 +2,7 @@
 
 import unicodedata
 
+from tokviz.engine.common.wording import first_few
 from tokviz.engine.document.document import Document
 from tokviz.engine.document.losses import collides
 from tokviz.engine.pipeline.columns import INSERTED
@@ -30,8 +31,10 @@ def merges_remark(tokenizer: Tokenizer) -> str:
 
 
 def _rank(tokenizer: Tokenizer, token_id: int) -> str:
-    ranks = tokenizer.bpe.ranking.ranks_making(token_id) if tokenizer.bpe else []
-    shown = tokenizer.model.rank_or_score(token_id)
+    if not tokenizer.bpe:
+        return tokenizer.model.rank_or_score(token_id)
+    ranks = tokenizer.bpe.ranking.ranks_of(token_id)
+    shown = first_few(list(map(tokenizer.bpe.ranking.label, ranks)), 3)
     if len(ranks) > 1:
         is_run = ranks[-1] - ranks[0] == len(ranks) - 1
         shown = f"#{ranks[0]} to #{ranks[-1]}" if is_run else shown

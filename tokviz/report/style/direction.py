@@ -21,7 +21,7 @@ def _data(label: Label) -> bytes:
 
 
 def text_of(labels: Sequence[Label]) -> str:
-    return b"".join(map(_data, labels)).decode(errors="ignore")
+    return b"".join([each.data for each in labels if each.kind == "normal"]).decode(errors="ignore")
 
 
 def has_right_to_left(labels: Sequence[Label]) -> bool:

@@ -50,6 +50,7 @@ class Rows(ABC):
         self.cells, self.look, self.width = cells, look, max(width - 2 * MARGIN, 40)
         self.chips = chips_for(look)
         self._rows: dict[int, Row] = {}
+        self._directions: dict[int, bool] = {}  # of the line that goes on at each row's stop
 
     @abstractmethod
     def lay_out(self, start: int) -> Row: ...
@@ -72,13 +73,20 @@ class Rows(ABC):
         """
         if not self.cells.is_running_text:
             return [Spot(x, False) for x in accumulate(widths[:-1], initial=left)], False
-        opening = islice(self.cells.onwards(self.cells.line_start(cells[0].start)), _OPENING_CELLS)
-        line = takewhile(lambda cell: cell.start < cells[-1].stop, opening)
-        right_to_left = starts_right_to_left(text_of([cell.label for cell in line]))
+        right_to_left = None if cells[0].starts_line else self._directions.get(cells[0].start)
+        if right_to_left is None:
+            right_to_left = self._line_direction(cells[0].start)
+        self._directions[cells[-1].stop] = right_to_left
         if right_to_left:
             left += max(room - sum(widths), 0)
         spots = spots_of([cell.label for cell in cells], widths, right_to_left)
         return [Spot(left + x, mirrored) for x, mirrored in spots], right_to_left
+
+    def _line_direction(self, index: int) -> bool:
+        start = self.cells.line_start(index)
+        opening = islice(self.cells.onwards(start), _OPENING_CELLS)
+        line = takewhile(lambda cell: cell.start == start or not cell.starts_line, opening)
+        return starts_right_to_left(text_of([cell.label for cell in line]))
 
     def at(self, start: int) -> Row:
         if start not in self._rows:

@@ -27,7 +27,7 @@ from tokviz.ui.window.files.lesson_files import LessonFiles
 from tokviz.ui.window.files.tokenizer_opening import TokenizerOpening
 from tokviz.ui.window.files.tokenizer_saving import TokenizerSaving
 from tokviz.ui.window.files.workspace_files import WorkspaceFiles
-from tokviz.ui.window.focus_ring import FocusRing
+from tokviz.ui.window.focus import FocusRing, move_focus
 from tokviz.ui.window.help import about
 from tokviz.ui.window.presenting import Presenting, PresentingFooter
 from tokviz.ui.window.status_bar import StatusBar
@@ -170,6 +170,9 @@ class MainWindow(QMainWindow):
         if (style_sheet := look.style_sheet(self.size())) != self.styleSheet():
             self.setPalette(look.qt_palette())
             self.setStyleSheet(style_sheet)
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        return move_focus(self, forwards=forwards)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._restyle()

@@ -46,6 +46,7 @@ class CompareView(View):
         self.alignment: Alignment | None = None
         self.text = TextBox(workspace)
         self.lanes = Canvas(self.theme, "The text under each tokenizer")
+        self.lanes.setMinimumHeight(100)
         self.ticks, self.modes = Ticks(workspace), Segments(_MODES)
         self.counts = label(wraps=True)  # in place of the ticks, while presenting
         self.cause = label(wraps=True)

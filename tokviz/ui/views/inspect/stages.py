@@ -31,6 +31,7 @@ from tokviz.ui.widgets.plain import ShortLabel, label
 from tokviz.workspace.options import OWN_PATTERN, has_a_books_rules, with_usual_choices
 
 _LONGEST = 600  # characters; more than that cannot be taken in once for every stage
+_AFTER_TYPING = 30  # milliseconds, so that the key is painted first
 _TRIAL = "The model has only learned the old pattern."
 
 
@@ -67,8 +68,9 @@ class Stages(QWidget):
         self._lay_out()
         self.setFocusProxy(self.pieces)
         self._group.idToggled.connect(lambda number, on: self.choose(number) if on else None)
-        signals = (workspace.document_changed, workspace.selection_changed, theme.changed)
-        WhenVisible(self, self._refresh, *signals)
+        soon = workspace.jobs.later(_AFTER_TYPING, self._refresh)
+        WhenVisible(self, soon.start, workspace.document_changed, workspace.selection_changed)
+        WhenVisible(self, self._refresh, workspace.tokenizers_changed, theme.changed)
         offer_picture(self)
 
     def _lay_out(self) -> None:

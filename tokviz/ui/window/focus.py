@@ -1,5 +1,7 @@
-"""A ring around the pane that has the focus, since Qt draws one only for its own controls."""
+"""Where Tab goes, and a ring around the pane that has the focus."""
 
+from collections.abc import Iterator
+from functools import cmp_to_key
 from typing import cast
 
 from PySide6.QtCore import QEvent, QObject, QRect, QRectF, Qt
@@ -12,6 +14,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QLineEdit,
     QPlainTextEdit,
+    QScrollArea,
     QTabBar,
     QWidget,
 )
@@ -26,8 +29,44 @@ _SHOW_THEIR_OWN = (
 _OUTSIDE, _THICKNESS = 3, 4  # pixels; the latter takes in the rounded corners
 
 
+def _reading_order(one: QWidget, other: QWidget) -> int:
+    first, second = one.geometry(), other.geometry()
+    are_side_by_side = first.top() <= second.bottom() and second.top() <= first.bottom()
+    return first.left() - second.left() if are_side_by_side else first.top() - second.top()
+
+
+def _tab_stops(widget: QWidget) -> Iterator[QWidget]:
+    is_idle_area = isinstance(widget, QScrollArea) and not widget.verticalScrollBar().maximum()
+    takes_tab = widget.focusPolicy().value & Qt.FocusPolicy.TabFocus.value
+    if takes_tab and not (widget.focusProxy() or is_idle_area):
+        yield widget
+    children = [each for each in widget.children() if isinstance(each, QWidget)]
+    usable = [
+        each for each in children if each.isVisible() and each.isEnabled() and not each.isWindow()
+    ]
+    for child in sorted(usable, key=cmp_to_key(_reading_order)):
+        yield from _tab_stops(child)
+
+
+def move_focus(window: QWidget, *, forwards: bool) -> bool:
+    """Gives the focus to the next control as they are read, or to the one before.
+
+    Qt's own order is that of their making, and it skips all before a view's focus proxy.
+    """
+    stops, current = list(_tab_stops(window)), window.focusWidget()
+    if not forwards:
+        stops.reverse()
+    if stops:
+        place = stops.index(current) + 1 if current in stops else 0
+        reasons = Qt.FocusReason
+        stops[place % len(stops)].setFocus(
+            reasons.TabFocusReason if forwards else reasons.BacktabFocusReason
+        )
+    return bool(stops)
+
+
 class FocusRing(QWidget):
-    """Lies over the window's content, with a hole where the pane shows through."""
+    """Marks a focused pane, as Qt marks only its own controls. It has a hole for the pane."""
 
     def __init__(self, content: QWidget, theme: Theme) -> None:
         super().__init__(content)
