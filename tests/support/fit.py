@@ -53,7 +53,7 @@ def _cut_numbers(table):
         is_beyond = table.columnViewportPosition(at) + width > room.width()
         # Further columns can be scrolled to, and show no part of a number meanwhile.
         if width + 4 < natural_width(replace(column, title=""), rows, table.look) or (
-            is_beyond and at == numeric[0]
+            is_beyond and at in numeric[:3]
         ):
             yield column.title
     if rows and table.rowHeight(top) > room.height() + 3:

@@ -27,7 +27,7 @@ def merges_remark(tokenizer: Tokenizer) -> str:
     merges, size = tokenizer.model.merge_count or 0, tokenizer.vocab_size
     if merges <= size:
         return ""
-    return f"The file has {merges:,} merges for {size:,} tokens: one for each pair that spells one."
+    return f"{merges:,} merges for {size:,} tokens: each pair that spells one has its own."
 
 
 def _rank(tokenizer: Tokenizer, token_id: int) -> str:
@@ -35,11 +35,11 @@ def _rank(tokenizer: Tokenizer, token_id: int) -> str:
         return tokenizer.model.rank_or_score(token_id)
     ranks = tokenizer.bpe.ranking.ranks_of(token_id)
     shown = first_few(list(map(tokenizer.bpe.ranking.label, ranks)), 3)
-    if len(ranks) > 1:
-        is_run = ranks[-1] - ranks[0] == len(ranks) - 1
-        shown = f"#{ranks[0]} to #{ranks[-1]}" if is_run else shown
-        shown += f", as {len(ranks)} pairs spell it"
-    return f"{shown}. {remark}" if shown and (remark := merges_remark(tokenizer)) else shown
+    if len(ranks) > 1 and ranks[-1] - ranks[0] == len(ranks) - 1:
+        shown = f"#{ranks[0]} to #{ranks[-1]}"
+    if shown and merges_remark(tokenizer):
+        return f"{shown} of {tokenizer.model.merge_count:,}: each pair that spells a token has one"
+    return f"{shown}: {len(ranks)} pairs spell it" if len(ranks) > 1 else shown
 
 
 def token_facts(tokenizer: Tokenizer, token_id: int) -> Facts:

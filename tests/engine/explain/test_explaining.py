@@ -1,5 +1,6 @@
 """Steps, boundaries and stages say what really happened."""
 
+import json
 from itertools import pairwise
 
 import pytest
@@ -172,3 +173,13 @@ def test_guesses_are_judged():
     verdicts = [judge_guess(ours.model, frame, gap) for gap in range(4)]
     assert [right for right, _ in verdicts] == [False, True, False, False]
     assert [plain(why).split()[0] for _, why in verdicts] == ["Not", "Right.", "No:", "Nearly:"]
+
+
+@pytest.mark.usefixtures("real")
+def test_llama_3s_first_word_and_its_merge_numbers_are_explained():
+    tok = data.load("hf/llama3")
+    assert tok.explain("We paid").boundaries[1].sentence.startswith("The text begins here.")
+    merges = json.loads(data.read("hf/llama3/tokenizer.json"))["model"]["merges"]
+    ranks = [n for n, pair in enumerate(merges) if "".join(pair).replace(" ", "") == "Ġpaid"]
+    fact = occurrence_facts(whole_document(Encoder(tok._inner), "We paid"), 2)["Merge"]
+    assert fact.startswith(f"#{ranks[0]} to #{ranks[-1]} of {len(merges):,}: each pair")

@@ -145,3 +145,26 @@ def test_compare_follows_typing_is_presented_and_is_copied(app, tmp_path):
     assert visited[-3:] == [0, 2, 2]
     app.key(Key.Key_Escape)
     assert view.pair.isVisible()
+
+
+def test_compare_shows_a_pasted_text_from_its_start_as_chips_and_flowing(app, made):
+    app.drop(made / "bytes.json")
+    view = app.tab("compare")
+    view.text.setFocus()
+    view.text.selectAll()
+    view.text.insertPlainText("مرحبا بالعالم 人人 and more\n" * 60)
+    for mode in ("chips", "flowing"):
+        app.click(view.modes.buttons[mode])
+        app.settle()
+        rows = [row for row, _ in view.lanes.visible_rows()]
+        assert (rows[0].start, rows[0].right_to_left) == (0, True)
+        first, second = (view.lanes.area_of(segment) for segment in (0, 1))
+        assert first.left() > second.left()
+
+
+def test_loose_bytes_in_merges_stand_under_their_character(app):
+    app.editor.setPlainText("😎")
+    symbols = app.tab("merges").symbols
+    assert [
+        each.character for band in symbols._layout(symbols.frame).bands.values() for each in band
+    ] == ["😎"]

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from tests.support import data
 from tests.support.chat_rows import write_lines
 from tests.support.fit import cut_off
+from tokviz.engine.common.progress import Progress
 from tokviz.ui.tokens.surface import Surface
 from tokviz.ui.views.registry import VIEWS
 from tokviz.ui.widgets.folding import FoldingCard
@@ -59,6 +60,16 @@ def test_nothing_is_cut_with_llama_3(app, tmp_path):
                 assert app.window.size().toTuple() == size
                 faults += [f"{name} {state} at {size}: {each}" for each in cut_off(app.window)]
     assert not faults, "\n".join(faults)
+
+
+def test_the_bars_have_room_for_a_long_name_and_a_download(app):
+    app.workspace.opened.add(app.workspace.tokenizer.named("Llama-4-Scout-17B-16E-Instruct-edited"))
+    app.type("<|endoftext|>")
+    app.window.resize(*SIZES[0])
+    app.settle()
+    app.window.file_jobs.progress.show_progress(Progress("Downloading tokenizer.json", 1, 2))
+    app.settle()
+    assert not cut_off(app.window)
 
 
 def test_the_check_sees_a_cut(app):

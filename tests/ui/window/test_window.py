@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import signal
+import weakref
 from pathlib import Path
 
 import pytest
@@ -211,3 +212,19 @@ def test_closing_asks_about_unsaved_vocabularies(app, tmp_path):
     app.settle()
     assert compare.theirs_from(tmp_path / "mine.json").encode(app.workspace.text).ids == app.ids
     assert app.window.close()
+
+
+def test_a_closed_tokenizer_is_freed_by_every_view_and_the_worker(app, real):
+    app.workspace.opened.add(
+        tokviz.load(real / "hf/bert-base-cased")._inner.with_metadata(path=None)
+    )
+    model = weakref.ref(app.workspace.tokenizer.model)
+    for name in ("merges", "compare", "specials", "vocabulary", "inspect"):
+        app.tab(name)
+        app.workspace.select(range(3, 4))
+        app.settle()
+    (worker,) = app.processes()
+    app.menu("Close tokenizer")
+    app.settle()
+    assert model() is None
+    assert worker not in app.processes()

@@ -98,7 +98,7 @@ QCheckBox::indicator:hover {{ border-color: {accent}; }}
 QCheckBox::indicator:checked {{ background: {accent}; border-color: {accent};
     image: url("{icons}/check-{scheme}.svg"); }}
 QTabBar {{ outline: none; }}
-QTabBar::tab {{ color: {muted}; padding: 5px 10px; border: 1px solid transparent;
+QTabBar::tab {{ color: {muted}; padding: 5px 7px; border: 1px solid transparent;
     border-radius: 6px; }}
 QTabBar::tab:selected {{ color: {accent}; background: {tint}; }}
 QTabBar::tab:selected:focus {{ border-color: {accent}; }}

@@ -58,7 +58,10 @@ class _Delegate(QStyledItemDelegate):
             painter.fillRect(area, look.colour("neutral"))
         painter.setOpacity(table.opacity_of(row))
         # A cell at the edge is shortened or left out, since half a number reads as another.
-        if visible.height() >= area.height() - 3 * look.zoom or visible.top() == 0:
+        if (
+            visible.height() >= area.height() - 3 * look.zoom
+            or table.viewport().height() < area.height()
+        ):
             shown = QRect(visible.left(), area.top(), visible.width(), area.height())
             if not paint_cell(painter, shown, column, row, look) and column.numeric:
                 table.widen(index.column(), natural_width(column, [row], look))
@@ -183,6 +186,10 @@ class Table(QTableView):
             viewport = self.viewport()
             with QPainter(viewport) as painter:
                 paint_hint(painter, viewport.rect(), self.hint, self.theme.look.colour("muted"))
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        super().scrollContentsBy(dx, dy)
+        self.viewport().update()  # the cells that were at the edge are whole now
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._measure()

@@ -58,7 +58,7 @@ class MainWindow(QMainWindow):
         self.opening = TokenizerOpening(self, workspace, self.file_jobs)
         self.saving = TokenizerSaving(self, workspace)
         self.workspace_files = WorkspaceFiles(self, workspace, self.file_jobs)
-        self.top_bar = TopBar(workspace, self.opening, self.file_jobs.progress)
+        self.top_bar = TopBar(workspace, self.opening)
         self.banner, self.status = Banner(), StatusBar(workspace)
         self._stack = ViewStack(workspace)
         self.views = self._stack.views
@@ -103,6 +103,7 @@ class MainWindow(QMainWindow):
         self.focus_ring = FocusRing(content, self.workspace.theme)
         self.setCentralWidget(content)
         self.setStatusBar(self.status)
+        self.status.add_progress(self.file_jobs.progress, self.top_bar.saves)
 
     def _add_menus(self) -> None:
         workspace = self.workspace

@@ -61,6 +61,11 @@ class StatusBar(QStatusBar):
         self._follow_subject()
         self._refresh()
 
+    def add_progress(self, *lines: QWidget) -> None:
+        holder = QWidget()
+        holder.setLayout(row(*lines))
+        self.addPermanentWidget(holder)
+
     def _follow_subject(self) -> None:
         """Hides the text's figures beside a chat or a data set, as they would pass for theirs."""
         before, self._subject = self._subject, _subject_of(self._workspace)

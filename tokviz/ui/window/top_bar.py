@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QFrame, QMenu, QTabBar, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QTabBar
 
 from tokviz.engine.common.progress import Progress
 from tokviz.engine.common.wording import counted, first_few
@@ -21,7 +21,7 @@ from tokviz.ui.window.files.tokenizer_opening import TokenizerOpening
 
 
 class TopBar(QFrame):
-    def __init__(self, workspace: Workspace, opening: TokenizerOpening, progress: QWidget) -> None:
+    def __init__(self, workspace: Workspace, opening: TokenizerOpening) -> None:
         super().__init__()
         self.setObjectName("top-bar")
         self._workspace, self._opening = workspace, opening
@@ -32,9 +32,9 @@ class TopBar(QFrame):
         self.tabs.setAccessibleName("Views")
         for name in VIEWS:
             self.tabs.addTab(name.capitalize())
-        self.saves = ProgressLine(self._cancel_saves)
+        self.saves = ProgressLine(self._cancel_saves)  # for the status bar, which has room
         self.saves.bar.setFixedWidth(110)
-        parts = (self.picker, self.opener, self.summary, progress, self.saves, self.tabs)
+        parts = (self.picker, self.opener, self.summary, self.tabs)
         layout = row(*parts, spacing=10)
         layout.setStretchFactor(self.summary, 1)
         layout.setContentsMargins(14, 8, 10, 8)

@@ -25,6 +25,7 @@ from tokviz.ui.widgets.layout import scrolling, splitter
 
 _SAMPLES = "bundled samples"
 _CARD_WIDTH, _CARD_HEIGHT = 420, 350  # the least that a chart reads well in, at the normal zoom
+_ROOM_FOR_FIGURES = 180  # with two rows, which a low window takes from the charts
 _ROOM_FOR_CHARTS = 440  # with their controls, which the table leaves them
 
 
@@ -114,7 +115,9 @@ class CompressionView(View):
         self._charts.setOrientation(
             Qt.Orientation.Horizontal if across else Qt.Orientation.Vertical
         )
-        height = 0 if presenting else min(round(_CARD_HEIGHT * zoom), self.height() - 20)
+        height = (
+            0 if presenting else min(round(_CARD_HEIGHT * zoom), self.height() - _ROOM_FOR_FIGURES)
+        )
         for card in (self.by_size, self.side):
             card.setMinimumHeight(max(height, 0))
         self.figures.grow_within(

@@ -59,9 +59,9 @@ class MergesView(View):
         self.anyway = check_box("Show the merges anyway", _ANYWAY_HINT)
         self.picture = PictureCard(workspace)
         columns = [
-            Column("#", lambda at: str(at + 1), 38, numeric=True),
+            Column("#", lambda at: str(at + 1), 30, numeric=True),
             Column("Step", lambda at: self._summary(at)[0], 0),
-            Column("Rank or outcome", lambda at: self._summary(at)[1], 84, numeric=True),
+            Column("Outcome", lambda at: self._summary(at)[1], 72, numeric=True),
         ]
         self.steps = Table(self.theme, "Steps", columns, "Each step is listed here.")
         self.steps.horizontalHeader().hide()
@@ -78,6 +78,7 @@ class MergesView(View):
         self.step_card = Card("", *body, controls=[self.anyway, self.guess])
         self.step_card.body.setStretchFactor(self.symbols, 1)
         steps_card = Card("Steps", self.steps)
+        steps_card.setMinimumWidth(240)
         shares: dict[QWidget, int] = {self.picker: 25, self.step_card: 37, self.picture: 38}
         self._cards = splitter(shares)
         self._sizes_before_presenting: list[int] = []
