@@ -75,7 +75,7 @@ def cut_off(window):
             faults += [f"{name}: {what}" for what in _cut_numbers(widget)]
         elif isinstance(widget, Surface) and widget.cells.count:
             rows = widget.rows
-            needed = rows.height if rows.has_numbers else rows.box_height
+            needed = rows.height if rows.has_numbers else rows.chips.height
             if _is_clipped(widget) or widget.viewport().height() < needed:
                 faults.append(name)
     return faults

@@ -21,10 +21,13 @@ import tokviz
 from tests.support import compare
 from tokviz.ui.views.registry import VIEWS
 
+COMPARED = "Tokenizers disagree about 1234567 strawberries.\nمرحبا بالعالم\n你好，世界"
+SPLIT = "We've paid 1234567 for it, haven't we?\n\ndef area(r):\n    return 3.14 * r ** 2"
+
 
 @contextmanager
 def x_server():
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp"]
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1296x848x24", "-nolisten", "tcp"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
             os.environ.update(DISPLAY=f":{int(server.stdout.readline())}", QT_QPA_PLATFORM="xcb")
@@ -38,8 +41,12 @@ class Person:
         self.window, self.folder = window, folder
         self.frames = []  # for the animation: each picture, and its milliseconds
 
+    def grab(self):
+        """The window as the screen has it, with any dialog over it."""
+        return self.window.screen().grabWindow(0, *self.window.geometry().getRect())
+
     def film(self, milliseconds):
-        picture = self.window.grab().toImage().convertToFormat(QImage.Format.Format_RGBX8888)
+        picture = self.grab().toImage().convertToFormat(QImage.Format.Format_RGBX8888)
         frame = Image.frombytes("RGBX", picture.size().toTuple(), bytes(picture.constBits()))
         self.frames.append((frame.convert("RGB").resize((960, 600), Image.LANCZOS), milliseconds))
 
@@ -97,6 +104,11 @@ class Person:
         self.xdotool("key", "ctrl+a")
         self.xdotool("type", "--delay", 60 if text.isascii() else 300, text)
 
+    def paste(self, widget, text):
+        QApplication.clipboard().setText(text)
+        self.click(widget)
+        self.xdotool("key", "ctrl+a", "ctrl+v")
+
     def answer_file_dialog(self, opener, path):
         """The dialog blocks this script, so the typing is left to a timer."""
         answered = []
@@ -123,11 +135,7 @@ class Person:
         self.settle()
         QTest.qWait(400)
         self.film(1800)
-        assert (
-            self.window.screen()
-            .grabWindow(self.window.winId())
-            .save(str(self.folder / f"{name}.png"))
-        )
+        assert self.grab().save(str(self.folder / f"{name}.png"))
 
 
 def journey(data, folder, saved):
@@ -137,6 +145,15 @@ def journey(data, folder, saved):
     me, workspace, inspect = Person(window, folder), window.workspace, window.inspect
     editor, chips = inspect.text.editor, inspect.tokens.canvas
     me.settle()
+    me.focus(window)
+
+    me.xdotool("key", "ctrl+l")
+    me.until(QApplication.activeModalWidget)
+    me.focus(picker := QApplication.activeModalWidget())
+    me.xdotool("type", "llama 3")
+    me.until(lambda: picker.lines[picker.list.currentRow()].title == "Llama 3")
+    me.screenshot("picker")
+    me.xdotool("key", "Escape")
     me.focus(window)
 
     me.answer_file_dialog(lambda: me.xdotool("key", "ctrl+o"), data / "hf/gpt2/tokenizer.json")
@@ -186,9 +203,7 @@ def journey(data, folder, saved):
     me.screenshot("compression")
 
     me.tab("inspect")
-    me.retype(
-        editor.viewport(), "Tokenizers disagree about 1234567 strawberries, and unbelievably often."
-    )
+    me.paste(editor.viewport(), COMPARED)
     me.tab("compare")
     me.screenshot("compare")
     trained_ids = workspace.document.ids.tolist()
@@ -200,6 +215,12 @@ def journey(data, folder, saved):
     assert (workspace.tokenizer.meta.path, workspace.document.ids.tolist()) == (saved, trained_ids)
 
     me.answer_file_dialog(lambda: me.xdotool("key", "ctrl+o"), data / "hf/llama3/tokenizer.json")
+    me.tab("inspect")
+    me.paste(editor.viewport(), SPLIT)
+    me.xdotool("key", "F8")
+    me.screenshot("stages")
+    assert inspect.tokens.stages.pattern.table.count == 7
+    me.xdotool("key", "F5")
     inputs = me.tab("specials").input
     me.click(inputs.kinds.buttons["chat"])
     me.click(inputs.add_to_chat)

@@ -1,5 +1,7 @@
 """No view cuts a number or a control on a laptop, with a vocabulary whose numbers are long."""
 
+import json
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
@@ -34,6 +36,11 @@ def states_of(app, name, tmp_path):
         for kind in ("chat", "completion", "batch", "text"):
             options.specials.change(kind=kind)
             yield kind
+        body = json.dumps({"model": "llama", "messages": CHAT})
+        for bodies in ((body, ""), (body, body), ("", body)):
+            options.specials.change(kind="chat", body=bodies[0], second_body=bodies[1])
+            yield f"with the requests {list(map(bool, bodies))}"
+        options.specials.change(kind="text", body="", second_body="")
     elif name == "train":
         app.click(view.start)
         yield "trained"
@@ -73,6 +80,7 @@ def test_the_bars_have_room_for_a_long_name_and_a_download(app):
 
 
 def test_the_check_sees_a_cut(app):
+    app.settle()
     assert not cut_off(app.window)
     app.inspect.tokens.setFixedWidth(200)
     app.settle()

@@ -12,6 +12,11 @@ from PySide6.QtWidgets import QAbstractButton
 import tokviz
 from tests.support import compare, servers, small
 from tests.support.driver import CTRL
+from tests.support.fit import cut_off
+from tokviz.engine.models.base import Vocabulary
+from tokviz.engine.models.wordpiece import WordPiece
+from tokviz.engine.pipeline.pre_tokenizers import Whitespace
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.ui.views.registry import VIEWS
 
 
@@ -105,16 +110,14 @@ def test_theme_zoom_and_palette_are_remembered(app):
 
 @pytest.mark.parametrize("view", VIEWS)
 def test_each_view_fits_a_small_screen_and_can_be_reached_by_keyboard(app, view):
-    app.window.resize(1024, 700)
+    app.window.resize(900, 560)
     app.key(Qt.Key.Key_1 + VIEWS.index(view), CTRL)
     app.settle()
     shown = app.window.views[view]
     assert shown.isVisible()
-    assert app.window.minimumSizeHint().boundedTo(app.window.size()) == app.window.minimumSizeHint()
-    assert (app.window.width(), app.window.height()) == (1024, 700)
+    assert not cut_off(app.window)
     for button in (each for each in shown.findChildren(QAbstractButton) if each.isVisible()):
         assert button.focusPolicy() & Qt.TabFocus or button.group() or not button.text()
-        assert button.width() >= button.minimumSizeHint().width(), button.text()
 
 
 def start_long_training(app):
@@ -214,10 +217,9 @@ def test_closing_asks_about_unsaved_vocabularies(app, tmp_path):
     assert app.window.close()
 
 
-def test_a_closed_tokenizer_is_freed_by_every_view_and_the_worker(app, real):
-    app.workspace.opened.add(
-        tokviz.load(real / "hf/bert-base-cased")._inner.with_metadata(path=None)
-    )
+def test_a_closed_tokenizer_is_freed_by_every_view_and_the_worker(app):
+    vocabulary = Vocabulary.numbered(["?", *"abcdefghijklmnopqrstuvwxyz", *map(str, range(10_000))])
+    app.workspace.opened.add(Tokenizer(WordPiece(vocabulary, "?"), pre_tokenizers=(Whitespace(),)))
     model = weakref.ref(app.workspace.tokenizer.model)
     for name in ("merges", "compare", "specials", "vocabulary", "inspect"):
         app.tab(name)

@@ -42,6 +42,7 @@ QMainWindow, QDialog {{ background: {window}; }}
 QMenuBar, QStatusBar, #top-bar {{ background: {paper}; }}
 #top-bar {{ border-bottom: 1px solid {border}; }}
 QStatusBar {{ border-top: 1px solid {border}; }}
+QStatusBar QPushButton {{ padding: 1px 9px; }}
 QStatusBar::item {{ border: none; }}
 QMenu, QToolTip {{ background: {paper}; color: {text}; border: 1px solid {border}; padding: 4px; }}
 QMenu::item {{ padding: 4px 24px 4px 10px; }}

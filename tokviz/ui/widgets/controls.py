@@ -24,7 +24,7 @@ from tokviz.ui.widgets.layout import row
 from tokviz.ui.widgets.plain import literal, tip
 
 T = TypeVar("T")
-_WIDEST_CAPTION = 200  # pixels
+_WIDEST_CAPTION, _WIDEST_TITLE = 200, 160  # pixels
 
 
 def button(text: str, action: Callable[[], object], role: str = "", hint: str = "") -> QPushButton:
@@ -73,7 +73,7 @@ class MenuButton(QPushButton):
             add_action(self.entries, name, action)
 
     def set_title(self, text: str) -> None:
-        short = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, _WIDEST_CAPTION)
+        short = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, _WIDEST_TITLE)
         self.setText(f"{literal(short)} ▾")
 
 

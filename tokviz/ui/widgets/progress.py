@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
 from tokviz.engine.common.progress import Progress
 from tokviz.ui.widgets.controls import button
@@ -17,6 +17,7 @@ class ProgressLine(QWidget):
         super().__init__()
         self.label, self.bar = ShortLabel(), QProgressBar(textVisible=False)
         self.cancel = button(word, cancel)
+        self.cancel.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.setLayout(row(self.label, self.bar, self.cancel, spacing=10))
         self.hide()
 

@@ -1,6 +1,6 @@
 """The counts, the round trip, and the check against the reference libraries."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QStatusBar, QWidget
 
 from tokviz.engine.common.errors import TokvizError
@@ -58,18 +58,32 @@ class StatusBar(QStatusBar):
         workspace.view_changed.connect(self._follow_subject)
         workspace.options.specials.changed.connect(self._follow_subject)
         self._subject = "text"
+        self._progress: tuple[QWidget, ...] = ()
         self._follow_subject()
         self._refresh()
 
     def add_progress(self, *lines: QWidget) -> None:
-        holder = QWidget()
-        holder.setLayout(row(*lines))
-        self.addPermanentWidget(holder)
+        """Shows these in place of the figures, whenever one of them is not hidden."""
+        self._progress = lines
+        for line in lines:
+            self.insertPermanentWidget(0, line, 1)
+            line.setContentsMargins(12, 0, 10, 0)
+            line.hide()
+            line.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.ShowToParent, QEvent.Type.HideToParent):
+            self._show_content()
+        return False
+
+    def _show_content(self) -> None:
+        is_idle = all(line.isHidden() for line in self._progress)
+        self._content.setVisible(is_idle and self._subject != "rows")
 
     def _follow_subject(self) -> None:
         """Hides the text's figures beside a chat or a data set, as they would pass for theirs."""
         before, self._subject = self._subject, _subject_of(self._workspace)
-        self._content.setVisible(self._subject != "rows")
+        self._show_content()
         if "input" in (before, self._subject):
             self._refresh()
 

@@ -49,11 +49,12 @@ class PairPanel(FoldingCard):
         columns = [
             Column("Token", self._token, 0),
             *(
-                Column(t, partial(self._id, n), 84, True)
+                Column(t, partial(self._id, n), 64, True)
                 for n, t in enumerate(("First id", "Second id"))
             ),
         ]
         self.table = Table(theme, "Tokens of the two", columns)
+        self.table.setMinimumWidth(250)
         self.corpus = CorpusChoice(
             "Also try: ",
             {

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from tokviz.engine.common.wording import counted
 from tokviz.report.pages.token_html import html_page
@@ -77,6 +77,11 @@ class TokensCard(Card):
         pages: dict[InspectMode, QWidget] = {"table": self.table, "stages": self.stages}
         self.pages.setCurrentWidget(pages.get(options.mode, self.canvas))
         self.title.setText(workspace.live.count_text)
+        # The stages ask for their room only while they show.
+        policy = (
+            QSizePolicy.Policy.Preferred if options.mode == "stages" else QSizePolicy.Policy.Ignored
+        )
+        self.stages.setSizePolicy(policy, policy)
         self._footer.setHidden(options.mode == "stages")
         self.show_ids.setVisible(options.mode == "chips")
         self.problem.setText(workspace.live.problem or "")

@@ -159,6 +159,7 @@ class TurnsView(QWidget):
         super().__init__()
         self.title = ShortLabel()
         self.canvas = Canvas(theme, "Tokens received")
+        self.canvas.setMinimumHeight(50)  # a row with its ids
         self.sections: list[Section] = []
         self._rows = partial(TurnRows, with_ids=with_ids)
         self.setLayout(column(self.title, self.canvas, spacing=2))

@@ -58,6 +58,8 @@ class BodyEditors(QWidget):
         for widget, share in ((chat_form, 2), (self.first, 1), (self.second, 1)):
             inputs.setStretchFactor(widget, share)
         self.setLayout(column(inputs, self._links, spacing=2))
+        self.first.hide()  # or the card would keep room for all three until Chat is first shown
+        self.second.hide()
         bind(self._options, "body", self.first)
         bind(self._options, "second_body", self.second)
         self.second.edited.connect(self._keep_second_open)
