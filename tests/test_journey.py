@@ -23,4 +23,4 @@ def test_journey(real, tmp_path):
     )
     assert done.returncode == 0, done.stderr
     shots = {path.stem for path in tmp_path.glob("*.png")}
-    assert shots == {"example", "presenting", *VIEWS}
+    assert shots == {"example", "picker", "stages", "presenting", *VIEWS}
