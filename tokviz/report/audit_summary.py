@@ -68,22 +68,26 @@ def no_findings(verdict: Verdict) -> str:
 
 
 def remarks(verdict: Verdict) -> list[str]:
-    """Counts packed rows, padding and duplicates, where there are any."""
-    sentences = []
-    padding = f"{share(verdict.padding_share)} padding"
+    return padding(verdict) + duplicates(verdict)
+
+
+def padding(verdict: Verdict) -> list[str]:
+    """Counts the packed rows and the padding, if there is any."""
+    part = f"{share(verdict.padding_share)} padding"
     if verdict.packs and verdict.are_all_packed:
-        sentences.append(f"They pack into {counted(len(verdict.packs), 'row')}, with {padding}.")
-    elif verdict.packs:
-        sentences.append(f"Packed, the first rows have {padding}.")
-    elif verdict.padding_share:
-        sentences.append(f"The ids are {padding}.")
-    if len(rows := verdict.duplicates):
-        names = (
-            verdict.row_name(int(row)) for row in (rows[0], verdict.lengths.originals[rows[0]])
-        )
-        example = "row {} repeats row {}".format(*names)
-        sentences.append(f"The set has {counted(len(rows), 'exact duplicate')}: {example}.")
-    return sentences
+        return [f"They pack into {counted(len(verdict.packs), 'row')}, with {part}."]
+    if verdict.packs:
+        return [f"Packed, the first rows have {part}."]
+    return [f"The ids are {part}."] if verdict.padding_share else []
+
+
+def duplicates(verdict: Verdict) -> list[str]:
+    if not len(rows := verdict.duplicates):
+        return []
+    copy = verdict.row_name(int(rows[0]))
+    original = verdict.row_name(int(verdict.lengths.originals[rows[0]]))
+    count = counted(len(rows), "exact duplicate")
+    return [f"The set has {count}. Row {copy}, for one, repeats row {original}."]
 
 
 def unread(totals: AuditTotals) -> list[str]:

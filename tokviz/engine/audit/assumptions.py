@@ -48,4 +48,4 @@ def _end(setup: Setup, kinds: set[str]) -> str:
         return f"trl appends {code(setup.end_token)} before any cut"
     if "text" in kinds and setup.appends_end:
         return "the tokenizer adds its end token to each text"
-    return "no end token is added" + (" but the template's" if "chat" in kinds else "")
+    return "only the template adds end tokens" if "chat" in kinds else "no end token is added"

@@ -187,3 +187,17 @@ def test_a_models_folder_is_audited_as_transformers_builds_it(app, real, tmp_pat
     app.settle()
     assert "(from its files)" in view.lengths.assumed.text()
     assert "a space appears" in view.findings.list.toPlainText()
+
+
+def test_a_low_window_has_room_for_the_chart_and_keeps_the_first_sentence(app, tmp_path):
+    view = opened(app, write_lines(tmp_path / "set.jsonl", planted()[0]))
+    view.lengths.max_length.setValue(200)
+    app.window.resize(900, 560)
+    app.settle()
+    card = view.lengths
+    tops_and_bottoms = [
+        (w.y(), w.geometry().bottom()) for w in (card.headline, card.chart, card.trained)
+    ]
+    edges = [edge for each in tops_and_bottoms for edge in each]
+    assert (edges, app.window.height()) == (sorted(edges), 560)
+    assert "the loss is on every answer" in view.findings.list.toPlainText()

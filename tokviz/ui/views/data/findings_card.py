@@ -42,7 +42,9 @@ class FindingList(QTextBrowser):
         self._rules: list[str] = []
         self._rule: str | None = None
 
-    def show_findings(self, verdict: Verdict, rule: str | None, look: Look) -> None:
+    def show_findings(
+        self, verdict: Verdict, rule: str | None, foot: list[str], look: Look
+    ) -> None:
         of_rows, of_model = verdict.of_rows, verdict.of_model
         self._rules, self._rule = [each.found.rule for each in (*of_rows, *of_model)], rule
         place = self.verticalScrollBar().value()
@@ -62,6 +64,7 @@ class FindingList(QTextBrowser):
         parts = [*entries(of_rows)] or [muted.format(summary.no_findings(verdict))]
         if of_model:
             parts += [muted.format(f"{summary.ABOUT_THE_MODEL}:"), *entries(of_model)]
+        parts += (muted.format(summary.as_html(each)) for each in foot)
         self.setHtml("".join(parts))
         self.verticalScrollBar().setValue(place)
 
@@ -120,9 +123,12 @@ class FindingsCard(Card):
         rows = [[f.severity, f.rule, str(count), f.message, f.fix] for f, count in counts]
         return TextTable(["Severity", "Rule", "Rows", "Finding", "Fix"], rows, numeric=[2])
 
-    def show_findings(self, rule: str | None) -> None:
+    def show_findings(self, rule: str | None, *, with_assumptions: bool) -> None:
         live, findings = self._live, self._live.verdict.findings
-        self.list.show_findings(live.verdict, rule, self._workspace.theme.look)
+        foot = [*summary.unread(live.audit.totals), *summary.duplicates(live.verdict)]
+        if with_assumptions and live.audit.totals.count:
+            foot.insert(0, summary.assumptions(live.verdict))
+        self.list.show_findings(live.verdict, rule, foot, self._workspace.theme.look)
         hint = "click it again for all rows" if rule else "click one to see its rows"
         self.note.setText(hint if findings else "")
         self.keep.setEnabled(live.is_whole)

@@ -95,11 +95,16 @@ class LengthsCard(Card):
             self.note: summary.size(verdict),
             self.trained: summary.trained(verdict),
             self.figures: summary.spread(lengths) if measured else "",
-            self.reading: " ".join(reversed(summary.conversions(live.audit))).replace("`", ""),
+            self.reading: " ".join(summary.conversions(live.audit)).replace("`", ""),
         }
         for each, text in texts.items():
             each.setText(text if live.audit.totals.count else "")
             each.setToolTip(tip(each.text()))
+
+    def set_compact(self, is_compact: bool) -> None:
+        self.assumed.setVisible(not is_compact)
+        restyle(self.headline, "role", "" if is_compact else "lead")
+        self._claim_height()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._claim_height()
@@ -116,7 +121,7 @@ class LengthsCard(Card):
             return live.problem or "Checking the first rows…"
         state = live.problem or ("" if live.is_whole else "So far:")
         return " ".join(
-            [state, summary.headline(live.verdict), *summary.remarks(live.verdict)]
+            [state, summary.headline(live.verdict), *summary.padding(live.verdict)]
         ).strip()
 
     def _choose_columns(self) -> None:

@@ -21,7 +21,7 @@ _CHOICES: dict[str, dict[str, object]] = {
     "truncation_mode": {name: name for name in ("keep_start", "keep_end")},
 }
 _TEXTS = ("dataset_text_field", "eos_token", "chat_template_path")
-_LOADERS = {"as transformers builds it, like any trainer": True, "as its files say": False}
+_LOADERS = {"as transformers builds it": True, "as its files say": False}
 
 
 class TrainerDialog(QDialog):

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFileDialog, QStackedWidget
 
 from tokviz.engine.audit.row_settings import RowSettings
@@ -18,6 +19,7 @@ from tokviz.ui.widgets.controls import button
 from tokviz.ui.widgets.layout import Card, row, splitter
 from tokviz.ui.widgets.plain import label
 
+_LEAST_ROOMY = 640  # pixels of height
 _INVITATION = (
     "Drop a fine-tuning set here, to see how long its rows are, what a maximum length cuts off, "
     "and which rows have mistakes."
@@ -35,6 +37,7 @@ class DataView(View):
         self.lengths, self.findings = LengthsCard(workspace, live), FindingsCard(workspace, live)
         self.rows, self.row = RowsCard(self.theme, live), RowCard(workspace, live)
         self.rule: str | None = None  # whose rows are listed
+        self._is_compact = False
         self.open_files = button("Open files…", self._choose_files)
         self.open_folder = button("Open a folder…", self._choose_folder)
         top = splitter({self.lengths: 66, self.findings: 34}, across=True)
@@ -55,6 +58,16 @@ class DataView(View):
 
     def step(self, by: int) -> bool:
         return self.rows.table.step(by)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a low window, moves the first sentence below the findings, and drops the legend."""
+        super().resizeEvent(event)
+        is_compact = self.height() < _LEAST_ROOMY * self.theme.look.zoom
+        if is_compact != self._is_compact:
+            self._is_compact = is_compact
+            self.lengths.set_compact(is_compact)
+            self.row.legend.setVisible(not is_compact)
+            self._refresh()
 
     def _invitation(self) -> Card:
         lines = [label(_INVITATION, "strong", wraps=True), label(_FORMS, "muted", wraps=True)]
@@ -90,5 +103,7 @@ class DataView(View):
         verdict = self.live.verdict
         findings = [*verdict.of_rows, *verdict.of_model]
         finding = next((each for each in findings if each.found.rule == self.rule), None)
-        self.findings.show_findings(self.rule if finding else None)
+        self.findings.show_findings(
+            self.rule if finding else None, with_assumptions=self._is_compact
+        )
         self.rows.show_rows(finding, afresh=afresh)
