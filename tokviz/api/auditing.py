@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from numbers import Integral
 from pathlib import Path
+from threading import Thread
 from typing import Any, Literal, SupportsIndex, get_args
 
 import numpy as np
@@ -25,6 +26,7 @@ from tokviz.engine.audit.verdict import Verdict
 from tokviz.engine.common.arrays import IntArray
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.inputs import recording_inputs
+from tokviz.engine.common.progress import Progress
 from tokviz.engine.common.wording import quoted
 from tokviz.engine.corpus.corpus import Corpus
 from tokviz.engine.doctor.rule_table import Severity
@@ -32,6 +34,7 @@ from tokviz.engine.doctor.rules.loader_rules import loaders_disagree
 from tokviz.engine.model_input.prompt import TrainOn
 from tokviz.engine.sources.transformers_check import trainers_rebuild
 from tokviz.engine.tokenizer.labels import printable
+from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.report import audit_summary
 from tokviz.report.pages.audit_page import audit_fragment, save_report
 
@@ -209,14 +212,33 @@ def audit(
         # The report may be used after the working directory has changed.
         corpus = Corpus([path.absolute() for path in paths])
         given = run.AuditInput(tokenizer, corpus, reading, None if paths else KeptRows())
-        found = run.audit_files(given) if paths else run.audit_records(given, records_of(rows))
+        found = _audit_files(given, own) if paths else run.audit_records(given, records_of(rows))
     inputs |= {each.source.path for each in found.files}
-    if trainers_rebuild(own) and found.totals.kinds - {"ids"}:
+    if _depends_on_loader(own, found):
         found.of_tokenizer += (each for each in loaders_disagree(own) if each.severity != "note")
     warn(found.notes)
     if prepared and found.totals.count == prepared.most_rows:
         warn([f"The trainer's rows are a stream, so only {prepared.most_rows:,} were read."])
     return AuditReport(given, Verdict(found, trl.max_length if trl else limit), inputs)
+
+
+def _depends_on_loader(tokenizer: Tokenizer, found: run.Audit) -> bool:
+    return trainers_rebuild(tokenizer) and bool(found.totals.kinds - {"ids"})
+
+
+def _audit_files(given: run.AuditInput, own: Tokenizer) -> run.Audit:
+    """Audits the files, and meanwhile asks transformers, which takes seconds to start."""
+    asking = Thread(target=loaders_disagree, args=(own,), daemon=True)  # which keeps its answer
+
+    def ask_once(growth: Progress) -> None:
+        assert isinstance(growth, run.Growth)
+        if asking.ident is None and _depends_on_loader(own, growth.audit):
+            asking.start()
+
+    found = run.audit_files(given, ask_once)
+    if asking.ident is not None:
+        asking.join()
+    return found
 
 
 def _trl_settings(trainer: object, settings: object, max_length: int | None) -> TrlSettings | None:

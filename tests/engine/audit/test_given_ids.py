@@ -55,6 +55,15 @@ def test_labels_are_checked_against_the_turns(model):
     assert (rules(cut), cut.passing()) == (["stop-not-trained"], [])
 
 
+def test_a_chat_that_is_trained_whole_and_cut_in_the_users_turn():
+    tok = tokviz.load()
+    ids, labels, places = labelled(tok, *TURNS)
+    stops = [places[0][-1], places[2][-1]]
+    assert tokviz.audit(tok, [ids[:stop] for stop in stops]).passing() == []
+    answers_only = {"input_ids": ids[: stops[1]], "labels": labels[: stops[1]]}
+    assert tokviz.audit(tok, [answers_only, ids]).findings == []
+
+
 def test_an_end_token_twice():
     tok = tokviz.load()
     ids, labels, _ = labelled(tok, "Hi", "Hello")

@@ -1,6 +1,7 @@
 """`trainer="trl"`, against what its real trainers gave scripts/record_trl.py."""
 
 import json
+import random
 from functools import cache
 
 import pytest
@@ -106,3 +107,22 @@ def test_the_training_template_comes_from_an_installed_trl(tmp_path, monkeypatch
 def test_refusals(options, words):
     with pytest.raises(tokviz.TokvizError, match=words):
         tokviz.audit(tokviz.load(), ["a"], **{"trainer": "trl", **options})
+
+
+@pytest.mark.parametrize("settings", [None, {}, {"packing": True, "max_length": 9}])
+def test_no_value_ends_the_run_or_goes_unexplained(settings):
+    values = [None, 7, 1.5, "", "a b", "[{", [], {}, [None], [[]], [{}], [70, 71], [0, 1]]
+    values += [chat("A"), chat("A", "B"), [{"from": "gpt"}], [{"role": "user", "parts": [7]}]]
+    keys = ["messages", "conversations", "prompt", "completion", "chosen", "rejected", "text"]
+    keys += ["input_ids", "labels", "position_ids", "seq_lengths", "cu_seqlens", "attention_mask"]
+    keys += ["chosen_ids", "rejected_ids", "rejected_response", "tools", "system", "images"]
+    chance, tok = random.Random(0), tokviz.load()
+    for _ in range(60):
+        names = chance.sample(keys, 5)
+        rows = [{name: chance.choice(values) for name in names} for _ in range(12)]
+        if settings and {"chosen", "rejected"} <= set(names):
+            continue
+        trainer = None if settings is None else "trl"
+        report = tokviz.audit(tok, rows, 9, trainer=trainer, settings=settings)
+        assert "cannot be checked" not in report._repr_html_(), rows
+        assert all(len(row) <= 9 for row in report.packed or ())

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, cast
 from tokviz.cli import output_arguments, source_arguments, text_arguments
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.garbage import collection_paused
+from tokviz.engine.corpus.preview import is_data
 from tokviz.engine.files.decoding import WINDOW_BYTES, read_text
 from tokviz.engine.files.output_files import check_output, write_output
 from tokviz.engine.files.output_kinds import PNG
@@ -54,13 +55,6 @@ def _piped_text(encoding: str | None) -> str | None:
     return text_arguments.file_text("-", encoding) or None
 
 
-def _is_data(path: Path) -> bool:
-    from tokviz.engine.audit.forms import holds_training_rows
-    from tokviz.engine.corpus.preview import is_data
-
-    return is_data(path) or holds_training_rows(path)
-
-
 def run(arguments: Namespace) -> None:
     if arguments.screenshot:
         check_output(arguments.screenshot, PNG, overwrite=arguments.overwrite)
@@ -74,7 +68,7 @@ def run(arguments: Namespace) -> None:
     lesson = read_lesson(Path(lessons[0])) if lessons else None
     if saved and (len(arguments.sources) > 1 or arguments.text is not None or arguments.file):
         raise TokvizError("A workspace brings its own text and tokenizers. Give it by itself.")
-    data = [Path(each) for each in sources if arguments.view == "data" and _is_data(Path(each))]
+    data = [Path(each) for each in sources if arguments.view == "data" and is_data(Path(each))]
     sources = [each for each in sources if Path(each) not in data]
     work = None
     if saved:

@@ -6,8 +6,9 @@ from os.path import commonprefix
 from typing import Any, Literal, NamedTuple
 
 from tokviz.engine.audit.forms import ChosenColumns, RowForm, form_of
-from tokviz.engine.audit.ids.given import GivenIds
+from tokviz.engine.audit.ids.given import GivenIds, whole_numbers
 from tokviz.engine.chat.chat import Chat, Message
+from tokviz.engine.common.arrays import shared_length
 from tokviz.engine.common.errors import Damaged
 from tokviz.engine.common.unicode import replace_surrogates
 from tokviz.engine.common.wording import first_few, quoted
@@ -177,7 +178,7 @@ class _Row:
     def as_pair_of_ids(self) -> list[GivenIds]:
         prompt = self._parsed("prompt_ids", list)
         sides = [self._parsed(f"{name}_ids", list) for name in ("chosen", "rejected")]
-        size = len(prompt) or len(commonprefix(sides))  # noqa: RUF071 - not paths
+        size = len(prompt) or shared_length(*(whole_numbers("ids", side) for side in sides))
         if any(side[: len(prompt)] != prompt for side in sides):  # or else they hold it already
             sides = [prompt + side for side in sides]
         pair = []

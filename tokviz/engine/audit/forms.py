@@ -16,7 +16,7 @@ from tokviz.engine.corpus.corpus import Corpus
 from tokviz.engine.corpus.preview import is_data
 from tokviz.engine.corpus.records import RecordReader
 from tokviz.engine.corpus.tables.base import Fields
-from tokviz.engine.corpus.token_shards import is_shard
+from tokviz.engine.corpus.token_shards import shards_in
 
 _ROWS_SAMPLED = 10
 ChosenColumns = Mapping[str, str]  # for a part, its column, or "" to leave the part out
@@ -204,9 +204,9 @@ def holds_training_rows(path: Path) -> bool:
     Plain text does not count, as it may as well be meant for another view.
     """
     with suppress(TokvizError, OSError):
-        if is_shard(path):
-            return True
         if is_data(path):
+            if shards_in(Corpus([path])):
+                return True
             records = islice(RecordReader(Corpus([path])).records(), _ROWS_SAMPLED)
             forms = (form_of(flattened(each.fields, ()), {}) for each in records if each.fields)
             return any(form and form.name != "plain text" for form in forms)

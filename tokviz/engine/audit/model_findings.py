@@ -10,7 +10,7 @@ from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _PLACES = ("the template", "the chat template", "the normalizer")
 _OF_THE_PIPELINE = ("space-after-special", "whitespace-swallowed")
-_OF_DECODING = ("cleanup-damages-text", "tag-hidden-on-decode", "split-character")
+_OF_DECODING = ("cleanup-damages-text", "tag-hidden-on-decode")
 _OF_PADDING = ("no-pad", "pad-is-eos")
 _OF_THE_TEMPLATE = (
     *("turn-end-not-stop", "no-stop-token", "stop-not-trained", "template-omits-bos"),

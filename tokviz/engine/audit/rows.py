@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from hashlib import blake2b
+from hashlib import sha256
 from itertools import pairwise, starmap
 from operator import attrgetter
 
@@ -24,7 +24,7 @@ from tokviz.engine.common.arrays import BoolArray, IntArray, shared_length
 from tokviz.engine.common.errors import Damaged
 from tokviz.engine.common.unicode import replace_surrogates
 from tokviz.engine.corpus.records import Record
-from tokviz.engine.doctor.diagnosis import CheckedInput, check_inputs
+from tokviz.engine.doctor.diagnosis import TRAINING_CHECKS, CheckedInput, check_inputs
 from tokviz.engine.doctor.findings import Finding, finding
 from tokviz.engine.doctor.rules import text_rules
 from tokviz.engine.model_input.batch import IGNORED
@@ -122,7 +122,7 @@ def _check_together(
     rows = [_converted(tokenizer, record, settings) for record in records]
     converted = [row.converted for row in rows if row.converted]
     prompts = [each for row in converted for each in row.inputs if isinstance(each, Prompt)]
-    checked = iter(check_inputs(tokenizer, prompts))
+    checked = iter(check_inputs(tokenizer, prompts, TRAINING_CHECKS))
     requests = iter(encode_prompts(tokenizer, [row.request for row in converted if row.request]))
     checker = _Checker(tokenizer, settings, settings.side(tokenizer))
     for row in rows:
@@ -187,7 +187,7 @@ def _converted(tokenizer: Tokenizer, record: Record, settings: RowSettings) -> C
     if inner:
         findings.append(_encoded_twice(settings))
     used, surrogates = replace_surrogates(used)
-    digest = int.from_bytes(blake2b(used.encode(), digest_size=7).digest())
+    digest = int.from_bytes(sha256(used.encode()).digest()[:7])
     return CheckedRow(record, converted, [], bool(surrogates), digest, names, findings)
 
 
@@ -267,16 +267,17 @@ class _Checker:
             yield finding("nothing-trained", message, fix, "the labels")
         fix = "Append the end token only where the template has not written it."
         yield from labels.double_eos(tokenizer, given.ids, trained, fix)
-        for own in answers.values():
-            yield from turns.unended_answer(given, own)
+        for body, own in answers.items():
+            yield from turns.unended_turn(tokenizer, given, body, own)
         if not prepared:
             yield from origin.without_markers(tokenizer, given)
         is_full = prepared and prepared.cut_at == len(given.ids)
         is_ended = np.isin(given.ids[-2:], end_ids(tokenizer)).any()
-        if is_full and not is_ended and not any(answers.values()):
+        if is_full and not is_ended:
             message = f"It fills the trainer's {len(given.ids):,} tokens, and has no end token."
             fix = "Raise `max_length`, or split the row."
-            yield finding("truncation-drops-eos", message, fix, "max_length")
+            rule = "row-truncated" if any(answers.values()) else "truncation-drops-eos"
+            yield finding(rule, message, fix, "max_length")
 
     def of_prompt(
         self, row: Converted, prompt: Prompt, checked: CheckedInput, start: int | None
@@ -297,9 +298,10 @@ class _Checker:
         if by_trl:
             findings = self._for_trl(findings, prompt, model_input, trained)
             body = np.arange(len(ids))  # it slices the ids, whatever they are
-        if not len(body) or (for_training and not trained.any()):
+        learns = bool(len(body) and np.count_nonzero(trained))
+        if not len(body) or (for_training and not learns):
             findings = _with_nothing_trained(findings)
-        if not (len(body) and trained.any()):  # whatever else the cut does is no news
+        if not learns:  # whatever else the cut does is no news
             return CheckedSequence(findings, prompt, ids, trained, self.side)
         ends = [each.position for each in text_rules.end_markers(self.tokenizer, model_input)]
         return CheckedSequence(

@@ -12,6 +12,8 @@ from tokviz.engine.model_input.batch import IGNORED
 from tokviz.engine.model_input.prompt import Prompt
 from tokviz.engine.tokenizer.settings import Side
 
+CUT_AT = "cut at"  # begins the caption of that line, which is drawn in red
+
 
 class TrainedTokens(NamedTuple):
     """The ids and labels that reach the model."""
@@ -100,7 +102,7 @@ class CheckedSequence:
         if (at := self.cut_line(max_length)) is None:
             return self.documents
         above = ", and all above is lost" if self.side == "left" else ""
-        return {**self.documents, at: f"cut at {max_length:,}{above}"}
+        return {**self.documents, at: f"{CUT_AT} {max_length:,}{above}"}
 
     def kept(self, max_length: int | None) -> TrainedTokens:
         assert self.ids is not None

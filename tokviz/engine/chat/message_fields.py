@@ -155,7 +155,8 @@ class Placeholders:
 
         Whatever comes before the last closing tag is reasoning, as templates take it.
         """
-        pieces = REASONING_TAG.split(text)
+        if len(pieces := REASONING_TAG.split(text)) == 1:
+            return self._text(text, part)
         ends = [at for at in range(1, len(pieces), 2) if _REASONING_END.fullmatch(pieces[at])]
         for at in range(0, len(pieces), 2):
             reasons = ends and at < ends[-1]

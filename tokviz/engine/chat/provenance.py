@@ -9,7 +9,7 @@ import json
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property, lru_cache
 from itertools import accumulate
@@ -108,9 +108,9 @@ def locate_chats(tokenizer: Tokenizer, chats: Sequence[Chat]) -> list[Rendered |
         if isinstance(text, TokvizError):
             results.append(text)
             continue
-        roles = [str(message["role"]) for message in chat.messages]
         try:
-            results.append(replace(_locate(tokenizer, chat, text), roles=roles))
+            results.append(found := _locate(tokenizer, chat, text))
+            found.roles.extend(str(message["role"]) for message in chat.messages)
         except RecursionError:
             results.append(TokvizError("The chat is nested too deeply. Flatten its values."))
     return results

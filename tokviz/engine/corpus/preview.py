@@ -46,7 +46,8 @@ def is_data(path: Path) -> bool:
             return False
     except OSError:
         return False
-    if _DATA_SUFFIXES & {each.lower() for each in path.suffixes}:
+    is_shard = path.suffix.lower() == ".bin" and "model" not in path.name
+    if is_shard or _DATA_SUFFIXES & {each.lower() for each in path.suffixes}:
         return True
     with suppress(TokvizError), open_data(path) as file:
         if file.compression:

@@ -85,7 +85,10 @@ class ShardReader:
                     has_header = np.isin(np.fromfile(path, "<i4", 1), _HEADER_MARKS).any()
                     ids = np.memmap(path, self._id_type, "r", _HEADER_BYTES if has_header else 0)
             except ValueError as error:
-                raise Damaged(f"it is no array of ids ({error})") from None
+                raise TokvizError(
+                    f"Cannot read {path}: it is no array of ids ({str(error).rstrip('.')}). Check "
+                    "the type of its ids, or write it again."
+                ) from None
             if ids.dtype.kind not in "iu" or ids.ndim not in (1, 2):
                 raise Damaged(f"it holds {ids.dtype} in {ids.ndim} dimensions, and no ids")
         return np.asarray(ids)

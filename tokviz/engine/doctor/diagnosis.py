@@ -1,6 +1,6 @@
 """Runs the rules, and tries their fixes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, get_args
@@ -27,7 +27,14 @@ from tokviz.engine.model_input.model_input import ModelInput
 from tokviz.engine.model_input.prompt import Prompt, encode_prompts
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
-_INPUT_CHECKS = (*chat_rules.CHECKS, *marker_rules.CHECKS, *look_alikes.CHECKS, *text_rules.CHECKS)
+Check = Callable[[Tokenizer, Prompt, ModelInput], Iterable[Finding]]
+TRAINING_CHECKS: tuple[Check, ...] = (
+    *chat_rules.CHECKS,
+    *marker_rules.CHECKS,
+    *look_alikes.CHECKS,
+    *text_rules.CHECKS,
+)
+_INPUT_CHECKS = (*TRAINING_CHECKS, *text_rules.DECODING_CHECKS)
 
 
 class CheckedInput(NamedTuple):
@@ -52,17 +59,24 @@ def by_severity(findings: list[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: get_args(Severity).index(finding.severity))
 
 
-def from_input(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> list[Finding]:
+def from_input(
+    tokenizer: Tokenizer,
+    prompt: Prompt,
+    model_input: ModelInput,
+    checks: Sequence[Check] = _INPUT_CHECKS,
+) -> list[Finding]:
     """Runs the rules for inputs on one prompt that is encoded already."""
-    return [each for check in _INPUT_CHECKS for each in check(tokenizer, prompt, model_input)]
+    return [each for check in checks for each in check(tokenizer, prompt, model_input)]
 
 
-def check_inputs(tokenizer: Tokenizer, prompts: Sequence[Prompt]) -> list[CheckedInput]:
+def check_inputs(
+    tokenizer: Tokenizer, prompts: Sequence[Prompt], checks: Sequence[Check] = _INPUT_CHECKS
+) -> list[CheckedInput]:
     """Encodes each prompt and runs the rules for inputs. Batches of a few hundred are quickest."""
     results = []
     for prompt, encoded in zip(prompts, encode_prompts(tokenizer, prompts), strict=True):
         if isinstance(encoded, ModelInput):
-            results.append(CheckedInput(encoded, from_input(tokenizer, prompt, encoded)))
+            results.append(CheckedInput(encoded, from_input(tokenizer, prompt, encoded, checks)))
         elif isinstance(encoded, TemplateFailure) and prompt.chat:
             refusal = template_error(tokenizer, prompt.chat, encoded)
             results.append(CheckedInput(None, [refusal], encoded))

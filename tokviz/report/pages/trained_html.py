@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable, Mapping
 from html import escape
 
-from tokviz.engine.audit.sequences import TrainedTokens
+from tokviz.engine.audit.sequences import CUT_AT, TrainedTokens
 from tokviz.engine.common.arrays import BoolArray, IntArray
 from tokviz.engine.common.wording import counted
 from tokviz.engine.model_input.batch import IGNORED
@@ -17,7 +17,7 @@ _PALETTE = PALETTES[False, False]
 _MUTED = "color:#5b6577"
 _CHIP = "display:inline-block;unicode-bidi:isolate;padding:0 3px;margin:2px 1px;border-radius:3px"
 _SPECIAL = f"background:{_PALETTE.special};color:{_PALETTE.on_special}"
-_LINE = f"border-top:2px dashed;color:{_PALETTE.error};text-align:right;margin-top:6px"
+_LINE = "border-top:2px dashed;text-align:right;margin-top:6px"
 
 
 def token_strip(
@@ -43,7 +43,8 @@ def token_strip(
         if at in flagged:
             look += f";outline:2px dashed {_PALETTE.error}"
         if at in lines:
-            parts.append(f'<div style="{_LINE}">{_text(lines[at])}</div>')
+            colour = f"color:{_PALETTE.error}" if lines[at].startswith(CUT_AT) else _MUTED
+            parts.append(f'<div style="{_LINE};{colour}">{_text(lines[at])}</div>')
         state = "trained on" if trained[at] else "not trained on"
         chip = f'<span title="id {label.id}, {state}" style="{_CHIP};{look}">'
         parts.append(f"{chip}{_text(str(label))}</span>{'<br>' * label.ends_line}")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokviz.engine.audit.ids.given import GivenIds, end_ids
+from tokviz.engine.audit.ids.given import GivenIds, document_ends, end_ids, visible_before
 from tokviz.engine.chat.turns import TurnMarkers, settings_of, turn_markers
 from tokviz.engine.common.arrays import edges_of, lengths
 from tokviz.engine.common.errors import TokvizError
@@ -176,16 +176,29 @@ def _on_other_turns(
     )
 
 
-def unended_answer(given: GivenIds, answers: list[Answer]) -> Iterator[Finding]:
-    for last in answers[-1:]:
-        if not last.is_ended and given.trained[last.start : last.stop].any():
-            yield finding(
-                "stop-not-trained",
-                "The last answer is trained on and has no end token, so the row teaches the model "
-                "not to stop.",
-                "If the row was cut, raise the maximum length or leave it out. Otherwise, add the "
-                "end of the turn.",
-                f"position {last.stop - 1:,}",
-                (last.stop - 1,),
-                title="an answer has no end token",
-            )
+def unended_turn(
+    tokenizer: Tokenizer, given: GivenIds, body: range, answers: list[Answer]
+) -> Iterator[Finding]:
+    """Reports a chat that is trained on up to a place where no turn ends."""
+    if not ((marks := chat_marks(tokenizer)) and body):
+        return
+    if answers and not answers[-1].is_ended:
+        start, whose = answers[-1].start, "answer"
+    elif marks.opener in given.ids[answers[-1].stop if answers else body.start : body.stop]:
+        start, whose = body.stop - 1, "turn"
+        last = int(given.ids[visible_before(tokenizer, given.ids, body.stop)])
+        if last in document_ends(tokenizer) or marks.end.search(_bytes_by_id(tokenizer)(last)):
+            return
+    else:
+        return
+    if given.trained[start : body.stop].any():
+        yield finding(
+            "stop-not-trained",
+            f"The last {whose} is trained on and has no end token, so the row teaches the model "
+            "not to stop.",
+            "If the row was cut, raise the maximum length or leave it out. Otherwise, add the "
+            "end of the turn.",
+            f"position {body.stop - 1:,}",
+            (body.stop - 1,),
+            title="a turn has no end token",
+        )

@@ -267,7 +267,7 @@ class TrlRow:
         if not self._are_chats:
             return replace_surrogates(self._value(column, str, "a text"))[0]
         messages = self._value(column, list, "a list of messages")
-        if self._is_sharegpt:
+        if self._is_sharegpt and all(isinstance(each, dict) for each in messages):
             keys = {"from": "role", "value": "content"}
             messages = [{keys.get(k, k): v for k, v in each.items()} for each in messages]
         if not messages or not all(_is_chat([each]) for each in messages):

@@ -16,6 +16,7 @@ from tokviz.engine.doctor.rule_table import Severity
 from tokviz.engine.doctor.rules import template_rules
 from tokviz.engine.model_input.model_input import ModelInput
 from tokviz.engine.model_input.prompt import Prompt, unplaced_answers
+from tokviz.engine.pipeline.columns import ADDED
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _MOST_REPORTED = 20
@@ -289,14 +290,13 @@ def answer_merges(tokenizer: Tokenizer, chat: Chat, model_input: ModelInput) -> 
     rendered = model_input.rendered
     assert rendered
     starts = {each.start for each in rendered.placed if each.start < each.end}
-    markers = {each.position for each in model_input.markers}
-    body_ends = model_input.offsets[model_input.body, 1]
+    body_ends = model_input.offsets[:, 1].take(model_input.body)
     for message, start, _ in rendered.turns:
         place = body_ends.searchsorted(start, "right")
         if start not in starts or place == len(body_ends):
             continue
         at = int(model_input.body[place])
-        if model_input.offsets[at, 0] < start and at not in markers:
+        if model_input.offsets[at, 0] < start and model_input.kinds[at] != ADDED:
             yield finding(
                 "boundary-merge",
                 f"{named(tokenizer, int(model_input.ids[at]))} holds both the end of the "

@@ -145,8 +145,11 @@ def look_alike(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) ->
 
 def _split_markers(tokenizer: Tokenizer, model_input: ModelInput) -> Iterator[re.Match[str]]:
     """Yields whatever is shaped like a marker, and is no added token."""
-    starts = {each.start for each in model_input.markers}
-    for match in _MARKER_SHAPE.finditer(model_input.text):
+    text, starts = model_input.text, {each.start for each in model_input.markers}
+    bracketed = sum(text.startswith(("<", "["), start) for start in starts)
+    if text.count("<") + text.count("[") == bracketed:  # as in most texts
+        return
+    for match in _MARKER_SHAPE.finditer(text):
         if (
             match.start() not in starts
             and tokenizer.token_to_id(match[0]) not in tokenizer.added_by_id

@@ -241,4 +241,5 @@ def split_character(
         )
 
 
-CHECKS = (truncation, at_the_join, text_lost, split_character)
+CHECKS = (truncation, at_the_join, text_lost)
+DECODING_CHECKS = (split_character,)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
+from tokviz.engine.audit.sequences import CUT_AT
 from tokviz.engine.common.arrays import BoolArray, IntArray
 from tokviz.engine.tokenizer.labels import Labels, label_of_text
 from tokviz.report.style.colours import colour_slots
@@ -88,7 +89,7 @@ class _RowsWithCut(ChipRows):
         painter.setFont(self.look.prose(12))
         painter.setPen(
             QPen(
-                self.look.colour("error" if caption.startswith("cut") else "muted"),
+                self.look.colour("error" if caption.startswith(CUT_AT) else "muted"),
                 1.5,
                 Qt.PenStyle.DashLine,
             )
