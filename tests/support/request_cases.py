@@ -87,7 +87,7 @@ CHECKED = {
     "a stripped stop": ("qwen2.5", request(stop=["<|im_start|>"]), ["stop-stripped"]),
     "a kept stop": ("qwen2.5", request(stop=["<|im_start|>"], skip_special_tokens=False), []),
     "a stop by id": ("qwen2.5", request(stop=["<|im_start|>"], stop_token_ids=[151644]), []),
-    "a long answer": ("qwen2.5", request(max_tokens=10**6), ["context-exceeded"]),
+    "a long answer": ("qwen2.5", request(max_tokens=1e6), ["context-exceeded"]),
     "extra_body": ("qwen2.5", request(extra_body={"top_k": 2}), ["setting-ignored"]),
     "a misplaced variable": (
         "qwen2.5",

@@ -112,7 +112,7 @@ def test_count_takes_only_a_lone_object_with_a_model_for_a_request(tmp_path):
         ("3", "neither an object nor a list"),
         ("[" * 200 + "]" * 200, "nested beyond the limit"),
         (request(stop=[3]), r"stop[0] should be"),
-        (request(max_tokens="8"), "max_tokens should be"),
+        (request(max_tokens="many"), "max_tokens should be"),
         (request([user([{"type": "table"}])]), "messages[0].content[0].type should be"),
         (request(continue_final_message=True), '"add_generation_prompt": false'),
         ({"model": "m", "prompt": ["a", "b"]}, "holds 2 prompts"),

@@ -1,5 +1,6 @@
 """A request as its server has read it: what is rendered, and the settings that bear on tokens."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -33,8 +34,10 @@ def stop_strings(node: JsonNode) -> tuple[str, ...]:
 
 
 def positive(node: JsonNode) -> int | None:
-    """Reads a limit. Servers take one below 1 for none."""
-    return node.value if node.of(int, 0) > 0 else None
+    """Reads a limit. Servers take one below 1 for none, and vLLM takes 8.0 or "8" for 8."""
+    whole = re.fullmatch(r"(-?\d{1,18})(\.0)?", str(node.value))
+    number = int(whole[1]) if whole else node.of(int, 0)
+    return number if number > 0 else None
 
 
 def media_not_counted(number: int) -> Finding:
