@@ -224,13 +224,17 @@ def journey(data, folder, saved):
     inputs = me.tab("specials").input
     me.click(inputs.kinds.buttons["chat"])
     me.click(inputs.add_to_chat)
+    me.click(window.views["specials"].tokens.toggle)
     me.screenshot("specials")
     assert workspace.diagnosis.findings[0].rule == "double-bos"
 
     me.answer_file_dialog(lambda: me.xdotool("key", "ctrl+o"), data / "hf/qwen2.5/tokenizer.json")
     audit, chats = me.tab("data"), data / "datasets/kto_en_demo.json"
     me.answer_file_dialog(lambda: me.click(audit.open_files), chats)
+    me.until(audit.lengths.note.text)
+    me.settle()  # the controls move as the first results come
     me.retype(audit.lengths.max_length, "512\n")
+    assert workspace.options.data.value.max_length == 512
     me.screenshot("data")
     assert audit.lengths.note.text() == "300 rows of messages · 193,871 tokens"
 

@@ -131,7 +131,7 @@ def test_chart_takes_any_name(app):
     chart = compression.by_size.chart
     assert chart.picture
     (legend,) = figure_of(ChartRequest(chart.plot)).legends
-    assert [text.get_text() for text in legend.get_texts()] == ["starter", "_$$\\u8a9e"]
+    assert [text.get_text() for text in legend.get_texts()] == ["starter", "_$$語"]
     assert chart.plot.series[0].y[-1] == len(app.workspace.text.encode()) / len(app.ids)
 
 

@@ -61,6 +61,7 @@ def scrolling(*cards: QWidget) -> QScrollArea:
     area.setWidget(content)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setMinimumWidth(250)
+    area.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # or a click on a button in it would focus it
     return area
 
 

@@ -74,9 +74,9 @@ class PatternPane(QWidget):
         columns = [
             Column("#", lambda at: str(at + 1), 50, True, swatch=self._colour),
             Column(
-                "Alternative", lambda at: printable(self._alternatives[at].source), 190, minor=True
+                "Alternative", lambda at: printable(self._alternatives[at].source), 180, minor=True
             ),
-            Column("Takes", lambda at: printable(self._alternatives[at].words), 0, least=400),
+            Column("Takes", lambda at: printable(self._alternatives[at].words), 0, least=370),
             Column("Times", self._count, 54, True, "In this text."),
         ]
         self.table = Table(theme, "Alternatives", columns)
