@@ -19,7 +19,7 @@ from tokviz.ui.views.shared.view import WhenVisible
 from tokviz.ui.widgets.controls import MenuButton, add_action, button
 from tokviz.ui.widgets.folding import FoldingCard
 
-_OPENS_FROM = 760  # pixels of the window's height
+_OPENS_FROM = 790  # pixels of the window's height
 
 
 class TokenList(FoldingCard):

@@ -9,7 +9,9 @@ from tokviz.ui.views.specials.fix_dialog import FixDialog
 from tokviz.ui.views.specials.inputs import InputCard
 from tokviz.ui.views.specials.output import OutputCard
 from tokviz.ui.views.specials.token_list import TokenList
-from tokviz.ui.widgets.layout import splitter
+from tokviz.ui.widgets.layout import scrolling, splitter
+
+_NARROWEST_INPUTS, _ROOM_FOR_TWO = 590, 290  # pixels; the latter for the tokens of two inputs
 
 
 class SpecialsView(View):
@@ -17,9 +19,11 @@ class SpecialsView(View):
         super().__init__(workspace)
         self.input, self.output = InputCard(workspace), OutputCard(workspace)
         self.tokens, self.findings = TokenList(workspace), FindingsCard(workspace)
-        inputs = splitter({self.input: 42, self.output: 58})
+        inputs = scrolling(splitter({self.input: 42, self.output: 58}))
+        inputs.setMinimumWidth(_NARROWEST_INPUTS)
         upper = splitter({inputs: 63, self.findings: 37}, across=True)
         self.fill_with(splitter({upper: 70, self.tokens: 30}))
+        WhenVisible(self, self._make_room, workspace.options.specials.changed)
         self.setFocusProxy(self.findings.page)
         hide_while_presenting(self.theme, self.input, self.tokens)
         self.input.chat.entered.connect(self.output.select_message)
@@ -34,6 +38,12 @@ class SpecialsView(View):
 
     def step(self, by: int) -> bool:
         return self.output.step(by)
+
+    def _make_room(self) -> None:
+        chosen = self.workspace.options.specials.value
+        self.output.setMinimumHeight(
+            _ROOM_FOR_TWO if chosen.has_bodies and chosen.second_body else 0
+        )
 
     def _place_findings(self) -> None:
         """Gives the tokens the room of the findings while presenting, unless one is an error."""
