@@ -73,12 +73,14 @@ class Cells(ABC):
 
 
 class ListedCells(Cells):
+    is_running_text = True
+
     def __init__(
         self, labels: Sequence[Label], flagged: Collection[int] = (), *, breaks_lines: bool = True
     ) -> None:
         super().__init__(len(labels))
         self._breaks = [False, *(breaks_lines and label.ends_line for label in labels)]
-        self._labels, self._flagged, self.is_running_text = labels, flagged, breaks_lines
+        self._labels, self._flagged = labels, flagged
         self._slots = colour_slots(np.array([label.id for label in labels], np.int64)).tolist()
 
     def make(self, start: int, stop: int) -> list[Cell]:

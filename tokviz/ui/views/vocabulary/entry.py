@@ -90,7 +90,9 @@ class EntryCard(Card):
             self._titles[name].setVisible(name in related)
             canvas.setVisible(bool(ids))
             canvas.set_selection(range(0), reveal=False)
-            canvas.show_cells(ListedCells([labels[i] for i in ids], breaks_lines=False))
+            cells = ListedCells([labels[i] for i in ids], breaks_lines=False)
+            cells.is_running_text = False
+            canvas.show_cells(cells)
             canvas.rewind()
         self._fit_relatives()
 
