@@ -5,12 +5,13 @@ import json
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QSplitter, QWidget
 
 from tests.support import data
 from tests.support.chat_rows import write_lines
 from tests.support.fit import cut_off
 from tokviz.engine.common.progress import Progress
+from tokviz.ui.state import settings
 from tokviz.ui.tokens.surface import Surface
 from tokviz.ui.views.registry import VIEWS
 from tokviz.ui.widgets.folding import FoldingCard
@@ -118,3 +119,10 @@ def test_tab_reaches_every_pane_of_tokens_and_a_ring_shows_it(app, name):
             assert ring.isVisible()
             assert ring.geometry().contains(pane.mapTo(ring.parent(), pane.rect().center()))
     assert reached == set(filter(QWidget.isVisible, view.findChildren(Surface)))
+
+
+def test_a_layout_stored_for_other_panes_turns_none(app, tmp_path, monkeypatch):
+    monkeypatch.setattr("tokviz.workspace.sessions.user_state_path", lambda _: tmp_path)
+    settings.store().setValue("layout/specials-0", QSplitter(Qt.Orientation.Horizontal).saveState())
+    app.window.remember_between_launches(resume=False)
+    assert app.tab("specials").findChild(QSplitter).orientation() == Qt.Orientation.Vertical

@@ -241,7 +241,10 @@ class SavedLayout:
     def _restore_view(self, view: str) -> None:
         for key, splitter in self._splitters(view).items():
             if isinstance(state := settings.store().value(key), QByteArray):
+                usual, orientation = splitter.saveState(), splitter.orientation()
                 splitter.restoreState(state)
+                if splitter.orientation() != orientation:  # it was stored for another arrangement
+                    splitter.restoreState(usual)
 
 
 def _may_close(
