@@ -88,6 +88,9 @@ CHECKED = {
     "a kept stop": ("qwen2.5", request(stop=["<|im_start|>"], skip_special_tokens=False), []),
     "a stop by id": ("qwen2.5", request(stop=["<|im_start|>"], stop_token_ids=[151644]), []),
     "a long answer": ("qwen2.5", request(max_tokens=1e6), ["context-exceeded"]),
+    "a system beside the messages": ("qwen2.5", request(system="Be brief."), ["setting-ignored"]),
+    "num_ctx beside the options": ("qwen2.5", request(think=True, num_ctx=9), ["setting-ignored"]),
+    "generate": ("qwen2.5", {"model": "m", "system": "Be brief.", "prompt": "Hi"}, []),
     "extra_body": ("qwen2.5", request(extra_body={"top_k": 2}), ["setting-ignored"]),
     "a misplaced variable": (
         "qwen2.5",
@@ -131,6 +134,9 @@ PAIRS = {
         request([*ONE, assistant("Uno."), user("Two?")]),
         "History was rewritten, in message 2",
     ),
+    "trimmed": ("qwen3.jinja", request(TWO), request(TWO[2:]), "has dropped old turns"),
+    "salt": ("qwen3.jinja", request(cache_salt="a"), request(), "`cache_salt` differs"),
+    "another model": ("qwen3.jinja", request(), request(model="lora"), "can reuse none"),
     "tools": (
         "qwen3.jinja",
         request(tools=[WEATHER, CLOCK]),

@@ -73,7 +73,8 @@ def train(
         vocab_size: The size of the whole vocabulary. Give either this or `add`.
         split: A name such as "marks", "gpt4" or "o200k", a regular expression or None. Left out, it
             is the usual one for the model.
-        base: A tokenizer to continue from, whose pipeline and ids are kept.
+        base: A tokenizer to continue from, whose pipeline and ids are kept. For another split,
+            give `base.with_split(…)`.
         special_tokens: The spellings of special tokens to add.
         alphabet: "bytes" or "characters". Only BPE can start from bytes, and does by default.
         normalize: Any of "nfc", "nfkc", "lowercase" and "collapse-spaces".
@@ -105,8 +106,8 @@ def train(
     >>> tokviz.train(["aaaa"], 258).encode("aaaaaa").tokens
     ['aaaa', 'aa']
     """
-    # `base` follows `split`, so a call by position has to spell the default out.
-    is_default_split = split is _DEFAULT_SPLIT or (base is not None and split in ("marks", "gpt4"))
+    # `base` follows `split`, so a call by position has to put something there.
+    is_default_split = split is _DEFAULT_SPLIT or (base is not None and split == "gpt4")
     if base is not None and not is_default_split:
         raise TokvizError(
             f"A base keeps its split. For another, give base.with_split({quoted(split)})."

@@ -188,3 +188,15 @@ def test_the_doctor_goes_by_the_real_table(made, work):
     tok = tokviz.load("base")
     rules = [{each.rule for each in tokviz.diagnose(tok, weights=w)} for w in (None, "long")]
     assert ["id-beyond-embeddings" in each for each in rules] == [True, False]
+
+
+def test_a_rename_is_followed_past_a_step_with_weights_of_its_own(made, work):
+    old = make_model(made, Path("base"))
+    tokviz.load("base").renamed({"<|endoftext|>": "<|de|>"}).save("step", weights="base")
+    tokviz.load("step").with_special_tokens(["<z>"]).save("new", weights="base")
+    assert tensors_in("new")[TABLES[0]][:900].tobytes() == old[TABLES[0]].tobytes()
+
+
+def test_a_rename_that_would_break_the_template_is_refused():
+    with pytest.raises(tokviz.TokvizError, match="the chat template spells it"):
+        tokviz.load().renamed({"<|im_end|>": "<it's>"})

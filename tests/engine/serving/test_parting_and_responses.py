@@ -125,3 +125,16 @@ def test_another_models_response_is_told(choice, tmp_path):
 def test_a_training_row_of_any_form_is_compared_with_a_request(tmp_path):
     row = {"instruction": "Hi", "output": "Hello"}
     assert chat(tmp_path, "starter", row, request())["shared"] == len(TOK.encode_request(request()))
+
+
+@pytest.mark.parametrize("parts", [["", " 😊"], ["\ufffd", "\ufffd"]])
+def test_the_parts_of_a_character_get_no_id_and_no_alarm(parts, tmp_path):
+    content = [scored(text, -1) for text in ("the", *parts)]
+    result = chat(tmp_path, "starter", {"choices": [{"logprobs": {"content": content}}]})
+    assert (result["ids"], result["findings"]) == ([*HELLO, None, None], [])
+
+
+def test_another_image_is_a_cache_miss(tmp_path):
+    images = ({"type": "image_url", "image_url": {"url": name}} for name in "ab")
+    bodies = (request([user([image, {"type": "text", "text": "Hi"}])]) for image in images)
+    assert "the media of message 1 differ" in chat(tmp_path, "starter", *bodies)["cause"]

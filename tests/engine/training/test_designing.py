@@ -72,7 +72,7 @@ def test_the_split_of_a_rank_file_is_guessed(options, tmp_path):
 def test_a_base_is_extended_under_a_new_split(tmp_path):
     base = tokviz.train([small.CORPUS], 500, split="gpt4")
     base.save(tmp_path / "base.json")
-    with pytest.warns(tokviz.TokvizWarning, match="The new split alone changes the ids of"):
+    with pytest.warns(tokviz.TokvizWarning, match="The new split alone changes the ids in [1-9]"):
         tok = tokviz.train([HINDI], base=base.with_split("gpt2"), add=5)
     lines = ["the (the", "12345", "the the"]
     changed = sum(tok.encode(line).ids.tolist() != base.encode(line).ids.tolist() for line in lines)
@@ -89,13 +89,28 @@ def test_a_base_is_extended_under_a_new_split(tmp_path):
 # Weights
 
 
-@pytest.mark.parametrize("model", ["bpe", "wordpiece", "unigram"])
+@pytest.mark.parametrize("model", ["bpe", "wordpiece"])
 @pytest.mark.parametrize(("mix", "times"), [({"hi": 8}, (1, 1, 8)), ({"en": 0.5}, (1, 2, 2))])
 def test_a_weight_is_the_text_so_many_times(model, mix, times):
     repeated = [text for text, n in zip(SOURCES.values(), times, strict=True) for _ in range(n)]
     weighted = tokviz.train(SOURCES, add=60, mix=mix, model=model)
     assert tokens(weighted) == tokens(tokviz.train(repeated, add=60, model=model))
     assert tokens(weighted) != tokens(tokviz.train(SOURCES, add=60, model=model))
+
+
+def test_a_weight_helps_its_source_under_unigram(real):
+    novels = {"en": "en-moby-dick.txt", "ru": "ru-anna-karenina.txt"}
+    texts = {name: (real / "text" / file).read_text("utf-8") for name, file in novels.items()}
+    sources = {name: text[20_000:60_000] for name, text in texts.items()}
+
+    def english_tokens(**mix):
+        tok = tokviz.train(sources, 1500, model="unigram", mix=mix)
+        return tok.count(texts["en"][60_000:80_000])
+
+    pooled = english_tokens()
+    assert english_tokens(en=2, ru=2) == pooled
+    assert english_tokens(ru=0.99) == pytest.approx(pooled, rel=0.01)
+    assert english_tokens(en=4) < 0.98 * pooled
 
 
 @pytest.mark.parametrize(

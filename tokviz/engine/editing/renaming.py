@@ -54,9 +54,16 @@ def _id_to_rename(tokenizer: Tokenizer, old: str, names: Mapping[str, str]) -> i
         problem = "the model looks it up by that spelling. Add a token instead"
     elif not _is_marker(tokenizer, token_id, old):
         problem = "ordinary text is made of it. Rename a special or reserved token, or add one"
+    elif re.search(r"""['"\\\r]|\{[{%#]""", new) and _is_in_a_template(tokenizer, old):
+        problem = f"the chat template spells it, and Jinja would misread {quoted(new)} there"
+        problem += ". Choose a spelling with no quote or backslash"
     else:
         return token_id
     raise TokvizError(f"Cannot rename {quoted(old)}: {problem}.")
+
+
+def _is_in_a_template(tokenizer: Tokenizer, spelling: str) -> bool:
+    return any(spelling in source for source in tokenizer.meta.chat_templates.values())
 
 
 def _is_marker(tokenizer: Tokenizer, token_id: int, spelling: str) -> bool:

@@ -50,7 +50,7 @@ class Ancestry:
 
 def ancestry_of(tokenizer: Tokenizer, base: Tokenizer, owner: Tokenizer | None = None) -> Ancestry:
     """Traces a tokenizer that was made from `base`. `owner` is that of weights that were given."""
-    earlier = _recorded(base) or Ancestry(base.meta.name, base.meta.sha256)
+    earlier = _recorded(base, owner) or Ancestry(base.meta.name, base.meta.sha256)
     edits = [] if tokenizer is base else changes(base, tokenizer)
     renamed = earlier.renamed | {
         new: earlier.renamed.get(old, old) for new, old in tokenizer.meta.renamed.items()
@@ -77,14 +77,20 @@ def _map_unless_same(tokenizer: Tokenizer, base: Tokenizer) -> IdMap | None:
     return None if id_map == own_ids else id_map
 
 
-def _recorded(base: Tokenizer) -> Ancestry | None:
-    """Reads what an earlier save left beside the base, unless the base has weights itself."""
+def _recorded(base: Tokenizer, owner: Tokenizer | None) -> Ancestry | None:
+    """Reads what an earlier save left beside the base.
+
+    A base with weights of its own ends the chain, unless those of its own base were given.
+    """
     path, folder = base.meta.path, folder_of(base)
-    if path is None or (folder and model_files.weight_files(folder)):
+    document = model_files.json_object(folder / MANIFEST) if folder else {}
+    earlier = document.get("base")
+    is_owners = owner and isinstance(earlier, dict) and earlier.get("sha256") == owner.meta.sha256
+    if path is None or (folder and model_files.weight_files(folder) and not is_owners):
         return None
     maps = [path.with_suffix(f".{ID_MAP_FILE}"), *([folder / ID_MAP_FILE] if folder else [])]
     map_path = next(filter(Path.is_file, maps), None)
-    manifest = JsonNode(model_files.json_object(folder / MANIFEST) if folder else {})
+    manifest = JsonNode(document)
     if not (map_path or manifest["base"]):
         return None
     with reading(path.with_name(MANIFEST), "Remove it, or save that folder again."):

@@ -192,8 +192,12 @@ def _with_class_settings(tokenizer: Tokenizer, built: Tokenizer) -> Tokenizer:
 def _notes_for_llama_cpp(tokenizer: Tokenizer, base: Tokenizer) -> Iterator[str]:
     """Warns that the converter knows a byte-level vocabulary by the ids of a sample text."""
     is_changed = tokenizer.model is not base.model or tokenizer.wrap([-1]) != base.wrap([-1])
-    if tokenizer.bpe and tokenizer.is_byte_level and is_changed and base.meta.path:
+    is_resplit = tokenizer.pre_tokenizers != base.pre_tokenizers
+    if tokenizer.bpe and tokenizer.is_byte_level and (is_changed or is_resplit) and base.meta.path:
         name = gguf_splits.name_of(tokenizer)
+        if is_resplit and not name:
+            yield "llama.cpp has no pre-tokenizer with this split. For it, choose gpt4 or qwen35."
+            return
         answer = f'"{name}"' if name else "the name that it gives for the base model"
         yield (
             "llama.cpp's convert_hf_to_gguf.py knows a byte-level vocabulary by a checksum of its "

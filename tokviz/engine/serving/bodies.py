@@ -69,6 +69,8 @@ def _body_of(document: object) -> Body:
         raise Damaged("it is neither an object nor a list")
     if _is_response(document):
         return Body("response", document, (document,))
+    if "error" in document and document.keys() <= {"error", "type", "object"}:
+        raise Damaged("it is a server's error, which holds no tokens")
     has_input = "messages" in document or "prompt" in document
     is_request = has_input and any(key in document for key in ("model", *_SETTINGS))
     return Body("request" if is_request else "row", document)
@@ -77,7 +79,11 @@ def _body_of(document: object) -> Body:
 def pasted_body(text: str) -> Body | None:
     """Gives the body if the text is surely one: a request, a response or some messages."""
     with suppress(TokvizError):
-        body = read_body(text, "") if text.lstrip().startswith(("{", "[", "data:")) else None
+        body = (
+            read_body(text, "")
+            if text.lstrip().startswith(("{", "[", "data:", "event:", ":"))
+            else None
+        )
         turns = body and (body.document.get("messages") or body.document.get("conversations"))
         first = turns[0] if isinstance(turns, list) else None
         is_chat = isinstance(first, dict) and ("role" in first or "from" in first)
@@ -91,7 +97,7 @@ def small_text(path: Path, encoding: str | None = None, most_bytes: int = LONGES
     with suppress(OSError, TokvizError):
         if path.is_file() and path.stat().st_size <= most_bytes:
             with path.open("rb") as file:
-                may_be_json = b"{" in file.read(64)
+                may_be_json = b"{" in file.read(256)
             return read_text(path, encoding).text if may_be_json else ""
     return ""
 

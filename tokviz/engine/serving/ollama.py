@@ -33,6 +33,7 @@ def read(body: JsonNode) -> Request:
         if body[key].value:
             raise Damaged(f"it has {key}, which only Ollama's own Go templates can render")
     options, given = body["options"], list(body["messages"] if "messages" in body.value else [body])
+    read_keys = ("messages", "tools", "think") if "messages" in body.value else ("system", "think")
     if body["raw"].of(bool, False):
         prompt, rules = Prompt(body["prompt"].of(str)), "Read as a raw request to Ollama."
     else:
@@ -44,7 +45,9 @@ def read(body: JsonNode) -> Request:
         stop=stop_strings(options["stop"]),
         max_tokens=positive(options["num_predict"]),
         context=positive(options["num_ctx"]),
-        unread={k: v for k, v in body.value.items() if k not in ("messages", "tools", "think")},
+        unread={key: value for key, value in body.value.items() if key not in read_keys},
+        cache_keys={"model": body["model"].value, "num_ctx": options["num_ctx"].value},
+        media=tuple(each["images"].of(list, []) for each in given),
         findings=tuple(
             media_not_counted(n) for n, each in enumerate(given) if each["images"].value
         ),

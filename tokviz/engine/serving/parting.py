@@ -13,6 +13,7 @@ from tokviz.engine.common.wording import counted
 from tokviz.engine.doctor.findings import code, named
 from tokviz.engine.model_input.model_input import ModelInput
 from tokviz.engine.pipeline.columns import INSERTED
+from tokviz.engine.serving.requests import Request
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _DATE_OR_TIME = re.compile(
@@ -26,6 +27,7 @@ _MOST_TRIED = 3  # messages that differ
 class Side(NamedTuple):
     model_input: ModelInput
     chat: Chat | None  # as the template got it
+    request: Request | None
 
 
 class Parting(NamedTuple):
@@ -36,6 +38,8 @@ class Parting(NamedTuple):
 def parting_of(tokenizer: Tokenizer, first: Side, second: Side) -> Parting:
     one, other = first.model_input, second.model_input
     shared = _shared(one.ids.tolist(), other.ids.tolist())
+    if obstacle := _beside_the_tokens(first.request, second.request):
+        return Parting(shared, f"They share {counted(shared, 'token')}, but {obstacle}.")
     if shared == len(one) == len(other):
         sentence = f"The two are the same, so a cache can reuse all {counted(shared, 'token')}."
     elif shared in (len(one), len(other)):
@@ -50,6 +54,19 @@ def parting_of(tokenizer: Tokenizer, first: Side, second: Side) -> Parting:
             f"cache can reuse no more. {_cause(tokenizer, first, second, shared)}"
         )
     return Parting(shared, sentence + _todays_date(tokenizer, first, shared))
+
+
+def _beside_the_tokens(first: Request | None, second: Request | None) -> str:
+    """Names what keeps a cache from serving even the tokens that two requests share."""
+    if not (first and second) or first.server != second.server:
+        return ""
+    for key, value in first.cache_keys.items():
+        if value != second.cache_keys[key]:
+            return f"{code(key)} differs, so a cache can reuse none"
+    for number, (own, others) in enumerate(zip(first.media, second.media, strict=False), 1):
+        if own != others:
+            return f"the media of message {number} differ, and a cache can reuse nothing after them"
+    return ""
 
 
 def _shared(first: Sequence[object], second: Sequence[object]) -> int:
@@ -126,7 +143,9 @@ def _differences(first: Chat, second: Chat, *, is_date: bool) -> Iterator[tuple[
         message, other = first.messages[number], second.messages[number]
         messages = (*second.messages[:number], message, *second.messages[number + 1 :])
         reason = f"Message {number + 1} differs"
-        if is_date:
+        if other in first.messages[number + 1 :]:
+            reason = f"The second has dropped old turns, from message {number + 1} on"
+        elif is_date:
             reason = f"Message {number + 1} holds a date or time"
         elif message["role"] == other["role"] == "assistant":
             reason = f"History was rewritten, in message {number + 1}"

@@ -15,16 +15,24 @@ from tokviz.engine.serving.requests import Request
 from tokviz.engine.tokenizer.settings import model_max_length
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
-# Keys that the server reads, or that are words of many a template's own text.
-_NO_VARIABLES = {
-    "model",
-    "user",
-    "stop",
-    "n",
-    "format",
-    "options",
-    "tool_choice",
-    "response_format",
+_TESTED_VARIABLE = re.compile(r"(?<![.\w])(\w+)(?: is (?:not )?(?:un)?defined| ?\| ?default\b)")
+_READ_BY_SERVERS = {"model", "user", "stop", "n", "format", "tool_choice", "response_format"}
+_FOR_A_VARIABLE = {
+    "vLLM": "Put it inside `chat_template_kwargs`.",
+    "Ollama": "Ollama passes on only `think`.",
+}
+_OF_OTHER_INTERFACES = {
+    "extra_body": "That is an argument of OpenAI's client. Put its keys beside `model`.",
+    "functions": "Give them as `tools`.",
+    "system": "Give it as a first message, with the role `system`.",
+}
+_MISPLACED = {
+    "vLLM": _OF_OTHER_INTERFACES
+    | {"num_ctx": "That is Ollama's. vLLM's context is set when it is started."},
+    "Ollama": _OF_OTHER_INTERFACES
+    | dict.fromkeys(("num_ctx", "num_predict", "stop"), "Put it inside `options`.")
+    | {"max_tokens": "Give it as `num_predict`, inside `options`."}
+    | {"chat_template_kwargs": _FOR_A_VARIABLE["Ollama"]},
 }
 
 
@@ -83,25 +91,20 @@ def _ignored_end(tokenizer: Tokenizer, request: Request, whole: ModelInput) -> I
 
 
 def _ignored_keys(tokenizer: Tokenizer, request: Request, whole: ModelInput) -> Iterator[Finding]:
-    """Reports a key that is meant for the template, and stands where the server passes over it."""
-    if not request.prompt.chat:
+    """Reports a key that would bear on the tokens, and stands where it has no effect."""
+    if not (chat := request.prompt.chat):
         return
-    statements = re.findall(r"\{[%{].*?[%}]\}", template_of(tokenizer, request.prompt.chat), re.S)
-    without_strings = re.sub(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""", "", "\n".join(statements))
-    tested = set(re.findall(r"(?<![.\w])(\w+) is (?:not )?(?:un)?defined", without_strings))
+    template, server = template_of(tokenizer, chat), request.server
+    tested = set(_TESTED_VARIABLE.findall(template)) - _READ_BY_SERVERS
+    fixes = dict.fromkeys(tested, _FOR_A_VARIABLE[server]) | _MISPLACED[server]
     for key in request.unread:
-        is_wrapping = key == "extra_body" or (key, request.server) == (
-            "chat_template_kwargs",
-            "Ollama",
-        )
-        if is_wrapping or key in tested - _NO_VARIABLES:
-            fix = "Put it inside `chat_template_kwargs`."
-            if key == "extra_body":
-                fix = "That is an argument of OpenAI's client. Put its keys beside `model`."
-            elif request.server == "Ollama":
-                fix = "Ollama passes on only `think`."
-            message = f"{request.server} passes over {code(key)}, so it has no effect."
-            yield finding("setting-ignored", message, fix, key)
+        if key in fixes and request.unread[key] is not None:
+            message = f"{server} passes over {code(key)} there, so it has no effect."
+            yield finding("setting-ignored", message, fixes[key], key)
+    for key in request.variables:
+        if not re.search(rf"(?<![\w.'\"]){re.escape(key)}\b", template):
+            message = f"This model's template never reads the variable {code(key)}."
+            yield finding("setting-ignored", message, "", key, severity="note")
 
 
 def context_of(tokenizer: Tokenizer) -> int | None:

@@ -26,6 +26,10 @@ class Request:
     context: int | None = None  # if the request sets it
     kept: slice = field(default_factory=lambda: slice(None))  # of the prompt's tokens
     unread: Mapping[str, object] = field(default_factory=dict)  # keys that no template gets
+    variables: tuple[str, ...] = ()  # the names of those that it sets for the template
+    # What a cache goes by beside the tokens: settings by name, and each message's media.
+    cache_keys: Mapping[str, object] = field(default_factory=dict)
+    media: tuple[object, ...] = ()
     findings: tuple[Finding, ...] = ()  # on what the server changes in silence
 
 

@@ -17,6 +17,7 @@ from tokviz.engine.tokenizer.labels import Label, label_of_bytes, labels_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 _WRITTEN_AS_ID = re.compile(r"token_id:(\d{1,10})")  # with vLLM's return_tokens_as_token_ids
+_REPLACEMENT = "\ufffd".encode()
 _OTHER_ENDINGS = {
     "length": "It was cut off by max_tokens or the context, before the model had finished.",
     "tool_calls": "It ended with a call of a tool.",
@@ -28,8 +29,9 @@ _OTHER_ENDINGS = {
 
 class AnswerToken(NamedTuple):
     label: Label
-    id: int | None  # None if the tokenizer has no token with these bytes
+    id: int | None  # None if its bytes are not known, or the tokenizer has no token with them
     probability: float | None
+    is_garbled: bool = False  # by the server, as it is part of a character
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def read_answer(tokenizer: Tokenizer, chunks: Sequence[JsonNode]) -> Answer:
             'it has only text. Ask the server for "logprobs": true, or vLLM for '
             '"return_token_ids": true'
         )
-    tokens = scored
+    tokens = _without_parts_of_characters(scored)
     if ids:
         chances = [each.probability for each in scored] if len(scored) == len(ids) else []
         labels = (labels_of(tokenizer)[token_id] for token_id in ids)
@@ -103,15 +105,29 @@ def _scored_tokens(tokenizer: Tokenizer, logprobs: JsonNode) -> Iterator[AnswerT
         yield AnswerToken(label, token_id, chance)
 
 
+def _without_parts_of_characters(tokens: list[AnswerToken]) -> list[AnswerToken]:
+    """Takes the id off each token that the server did not write as it is.
+
+    For the parts of a character, a server writes U+FFFD, or nothing and at last the whole of it.
+    """
+    marked, follows_empty = [], False
+    for each in tokens:
+        data = each.label.data
+        if not data or _REPLACEMENT in data or (follows_empty and not data.isascii()):
+            marked.append(AnswerToken(label_of_bytes(data), None, each.probability, True))
+        else:
+            marked.append(each)
+        follows_empty = not data
+    return marked
+
+
 def _foreign_tokens(
     tokenizer: Tokenizer, tokens: list[AnswerToken], text: str, said: str
 ) -> Iterator[Finding]:
-    # A server writes part of a character as U+FFFD or as nothing, which is no token of any model.
     unknown = [
         each
         for each in tokens
-        if each.label.kind == "invalid"
-        or (each.id is None and each.label.data.strip("\ufffd".encode()))
+        if each.label.kind == "invalid" or (each.id is None and not each.is_garbled)
     ]
     visible = b"".join(e.label.data for e in tokens if e.label.kind != "special").decode(
         errors="ignore"

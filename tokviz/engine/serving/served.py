@@ -47,6 +47,7 @@ class Served:
     findings: list[Finding]
     is_for_training: bool = False
     answer: Answer | None = None
+    request: Request | None = None
 
 
 @contextmanager
@@ -185,7 +186,7 @@ def _serve_request(tokenizer: Tokenizer, request: Request) -> Served:
     if whole is None:
         return Served(request.rules, prompt, None, findings)
     findings = by_severity([*request_rules.findings_of(tokenizer, request, whole), *findings])
-    return Served(request.rules, prompt, _as_received(whole, request), findings)
+    return Served(request.rules, prompt, _as_received(whole, request), findings, request=request)
 
 
 def _for_request(found: Finding, request: Request) -> Finding:
@@ -216,5 +217,7 @@ def compare(tokenizer: Tokenizer, first: Served, second: Served) -> Parting:
             if each.answer:
                 cause = 'it lacks the ids of its prompt, which vLLM sends for "return_token_ids"'
             raise TokvizError(f"The {place} input cannot be compared, as {cause}.")
-        sides.append(Side(each.model_input, each.prompt.chat if each.prompt else None))
+        sides.append(
+            Side(each.model_input, each.prompt.chat if each.prompt else None, each.request)
+        )
     return parting_of(tokenizer, *sides)

@@ -48,12 +48,20 @@ def read(tokenizer: Tokenizer, body: JsonNode) -> Request:
         body["skip_special_tokens"].of(bool, True),
         max_tokens or (None if is_chat else _COMPLETION_TOKENS),
         unread={key: value for key, value in body.value.items() if key not in _OF_THE_TEMPLATE},
+        variables=tuple(body["chat_template_kwargs"].of(dict, {})),
+        cache_keys={key: body[key].value for key in ("model", "cache_salt")},
+        media=tuple(map(_media_of, body["messages"])),
         findings=tuple(findings),
     )
     if limit := positive(body["truncate_prompt_tokens"]):
         cuts_the_end = body["truncation_side"].value == "right"
         return replace(request, kept=slice(limit) if cuts_the_end else slice(-limit, None))
     return request
+
+
+def _media_of(message: JsonNode) -> list[object]:
+    parts = message["content"] if isinstance(message["content"].value, list) else ()
+    return [each.value for each in parts if _part(each)["type"] != "text"]
 
 
 def _text_or_ids(prompt: JsonNode) -> tuple[str, list[int] | None]:

@@ -18,7 +18,6 @@ from tokviz.engine.editing.id_map import ids_in
 from tokviz.engine.encoding import tiers
 from tokviz.engine.encoding.many_texts import encode_many
 from tokviz.engine.encoding.segments import segments_of
-from tokviz.engine.equivalence.pair import TokenizerPair
 from tokviz.engine.tokenizer.labels import labels_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
@@ -187,10 +186,12 @@ def resplit_notes(tokenizer: Tokenizer, base: Tokenizer) -> list[str]:
     """Says how much old text gets other ids, if the tokenizer is the base under a new split."""
     if not _is_resplit(tokenizer, base):
         return []
-    lines = [line for text in examples().values() for line in text.splitlines() if line.strip()]
-    changed = sum(TokenizerPair(tokenizer, base).which_differ(lines))
+    tally = _Tally(tokenizer, base, {})
+    for text in examples().values():
+        tally.add("", text)
+    changed = min(len(tally.changed_lines), tally.lines)
     return [
-        f"The new split alone changes the ids of {changed:,} of the {len(lines):,} lines of the "
+        f"The new split alone changes the ids in {changed:,} of the {tally.lines:,} lines of the "
         "bundled samples. Measure text of your own as the other corpus."
     ]
 

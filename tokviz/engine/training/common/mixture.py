@@ -18,10 +18,10 @@ _FURTHEST_SPACE = 100
 def whole_weights(names: Collection[str], mix: Mapping[str, float]) -> dict[str, int]:
     """Gives whole numbers in the ratio of the weights, so that counts stay exact.
 
-    With a weight of 0.5, that source counts once and the others twice.
+    With a weight of 0.5, that source counts once and the others twice. Equal weights are all 1.
     """
     hundredths = {name: round(100 * mix.get(name, 1)) for name in names}
-    unit = gcd(100, *hundredths.values())
+    unit = gcd(*hundredths.values())
     return {name: weight // unit for name, weight in hundredths.items()}
 
 

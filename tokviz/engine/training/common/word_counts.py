@@ -38,6 +38,7 @@ BySource = dict[str, PieceCounts]
 @dataclass(frozen=True)
 class CountedCorpus:
     training: PieceCounts  # all the sources, each as often as it weighs
+    unweighted: PieceCounts
     sources: BySource  # for equal cost, each by itself; otherwise `training` alone
     held_out: BySource
     parallel: BySource
@@ -96,6 +97,7 @@ def count_words(
         parallel = counter.count_parallel(options.parallel, sources)
     return CountedCorpus(
         training,
+        pooled(sources, {}) if options.mix else training,
         sources if parallel else {POOLED: training},
         {name: counts for name, counts in counter.held_out.items() if counts.bytes},
         parallel,

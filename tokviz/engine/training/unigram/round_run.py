@@ -49,13 +49,21 @@ def learn_in_rounds(
     if by_counts:
         seeds = _all_seeds(words, options)
     else:
-        seeds = _seeds(words, characters, options, max(_SEEDS_A_TOKEN * wanted, _FEWEST_SEEDS))
+        # A weight must not make a substring that occurs once look repeated.
+        plain = (
+            _runs(corpus.unweighted.pieces, one_script=as_sentencepiece) if options.mix else words
+        )
+        most = max(_SEEDS_A_TOKEN * wanted, _FEWEST_SEEDS)
+        seeds = _seeds(words, plain, characters, options, most)
     report(Progress("Estimating probabilities"))
     if by_counts:
         trainer: UnigramTrainer = CountingTrainer(words, seeds)
     else:
         is_large = tiers.kernel_pays(_WORK_A_CHARACTER * sum(map(len, words)), report)
-        trainer = UnigramTrainer(words, seeds, CompiledLattice if is_large else Lattice)
+        mean_weight = corpus.training.bytes / corpus.unweighted.bytes
+        trainer = UnigramTrainer(
+            words, seeds, CompiledLattice if is_large else Lattice, mean_weight
+        )
     tokens, size = list(seeds), len(characters) + wanted
     first = _finish_round(trainer, tokens, corpus, options, NOTHING_DROPPED)
     held_out = {
@@ -97,13 +105,18 @@ def _runs(words: Mapping[str, int], *, one_script: bool) -> dict[str, int]:
 
 
 def _seeds(
-    words: Mapping[str, int], characters: list[str], options: TrainingOptions, most: int
+    words: Mapping[str, int],
+    unweighted: Mapping[str, int],
+    characters: list[str],
+    options: TrainingOptions,
+    most: int,
 ) -> dict[str, int]:
     """Gives the characters, and the repeated substrings that cover most text, with their counts."""
     longest = options.max_token_length or LONGEST_TOKEN
-    counts = common_substrings(words, max(options.min_count, 2), longest)
+    repeated = common_substrings(unweighted, max(options.min_count, 2), longest)
+    counts = repeated if unweighted is words else common_substrings(words, 2, longest)
     taken = {"<unk>", *characters, *options.special_tokens}
-    longer = [text for text in counts if text not in taken]
+    longer = [text for text in repeated if text not in taken]
     longer.sort(key=lambda text: -counts[text] * len(text))
     return {text: counts.get(text, 1) for text in [*characters, *longer[:most]]}
 

@@ -48,8 +48,13 @@ class UnigramTrainer:
         words: Mapping[str, int],
         seeds: Mapping[str, int],
         lattice: type[Lattice | CompiledLattice] = Lattice,
+        mean_weight: float = 1,
     ) -> None:
-        """Starts from the `seeds`, which are tokens with counts and include every character."""
+        """Starts from the `seeds`, which are tokens with counts and include every character.
+
+        `mean_weight` is what one occurrence adds to the words' counts, if sources have weights.
+        """
+        self._mean_weight = mean_weight
         self._seeds = list(seeds)
         self._lattice = lattice(words, self._seeds)
         self.kept = np.arange(len(seeds))  # the places among the seeds of the tokens that are left
@@ -62,7 +67,7 @@ class UnigramTrainer:
 
     def estimate(self) -> None:
         for _ in range(_ESTIMATES_A_ROUND):
-            counts = self._lattice.expected_uses(self.scores)
+            counts = self._lattice.expected_uses(self.scores) / self._mean_weight
             self.scores = log_shares(np.maximum(counts - _DISCOUNT, _LEAST_COUNT))
 
     def costs(self, uses: FloatArray) -> FloatArray:

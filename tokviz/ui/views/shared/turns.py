@@ -90,8 +90,8 @@ class AnswerCells(ListedCells):
     def make(self, start: int, stop: int) -> list[Cell]:
         cells = []
         for cell in super().make(start, stop):
-            _, token_id, chance = self._tokens[cell.start]
-            remark = "no token of this tokenizer" if token_id is None else f"id {token_id}"
+            _, token_id, chance, _ = self._tokens[cell.start]
+            remark = "its id is not known" if token_id is None else f"id {token_id}"
             if chance is None:
                 cells.append(cell._replace(remark=remark))
             else:
