@@ -61,6 +61,8 @@ def test_each_example_is_one_click_and_comes_out_as_printed(app):
         *("0.071429", "0.007710", "0.006168", "0.001451", "0.001701")
     ]
     opened = app.workspace.opened
+    assert [each.name for each in opened] == ["starter"]
+    app.click(train.use)
     assert ([each.name for each in opened], opened.unsaved) == (["starter", "course-unigram"], [])
     assert app.workspace.text == text
 
@@ -148,6 +150,7 @@ def test_an_example_goes_home_as_a_page_a_picture_and_a_workspace(app, tmp_path)
     offer_of(train.pages.board.board).save()
     assert "Step 1 of 8: merge #0" in (tmp_path / "step.svg").read_text("utf-8")
 
+    app.click(train.use)
     app.workspace.set_text("lower")
     write_workspace(app.workspace.as_saved(), tmp_path / "lecture.tokviz")
     example(app, "WordPiece")
@@ -158,6 +161,7 @@ def test_an_example_goes_home_as_a_page_a_picture_and_a_workspace(app, tmp_path)
 
 def test_an_example_has_one_end_mark_in_every_view(app):
     train = example(app, "BPE: Jurafsky")
+    app.click(train.use)
     app.workspace.set_text("lower")
     for is_ticked, shown in ((True, "er_"), (False, "er</w>"), (True, "er_")):
         train.pages.board.underscore.setChecked(is_ticked)
@@ -220,3 +224,17 @@ def test_a_books_rules_come_off_in_one_click_for_another_corpus(app):
     app.click(train.form.usual)
     options = train.form.training_options()
     assert (options.alphabet, options.add, train.form.usual.isVisible()) == ("bytes", None, False)
+
+
+def test_the_class_can_guess_by_keyboard(app):
+    panel = example(app, "BPE: Jurafsky").pages.board
+    app.click(panel.guessing)
+    panel.guessing.setFocus()
+    for _ in range(10):
+        if not panel.board.hasFocus():
+            app.key(Qt.Key.Key_Backtab)
+    for _ in range(20):
+        if panel.answer.isEnabled():
+            app.key(Qt.Key.Key_Return)
+            app.key(Qt.Key.Key_Right)
+    assert (panel.board.hasFocus(), panel.answer.isEnabled()) == (True, False)

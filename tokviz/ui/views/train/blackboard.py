@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QSizeF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from tokviz.engine.tokenizer.labels import Label, plain
@@ -24,6 +24,12 @@ from tokviz.ui.widgets.transport import Transport
 _NARROWEST = 1080  # a slide's width, in its own lengths
 _LARGEST_IN_A_WINDOW = 0.8  # times the zoom
 _SHRINKING, _SMALLEST = 0.96, 0.1
+_ARROWS: dict[int, int] = {
+    Qt.Key.Key_Left: -1,
+    Qt.Key.Key_Up: -1,
+    Qt.Key.Key_Right: 1,
+    Qt.Key.Key_Down: 1,
+}
 _GUESS_HINT = "Hide each step's answer until it is clicked, or shown."
 
 
@@ -37,7 +43,9 @@ class Board(QWidget):
         self.setAccessibleName("Worked example")
         self.setMinimumSize(320, 200)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._theme = theme
+        self._pointed = 0  # the target that Enter chooses
         self.frame: Frame | None = None
         self._frames: Sequence[Frame] = ()
         self._fit: tuple[float, Room] | None = None
@@ -98,6 +106,22 @@ class Board(QWidget):
         if event.button() == Qt.MouseButton.LeftButton and (target := self._target_of(event)):
             self.clicked.emit(target)
 
+    @property
+    def _choices(self) -> list[Target]:
+        """Each pair or token once, as its bar if it has one."""
+        targets = self.slide.targets if self.frame else []
+        return list({each.tokens: each for each in targets}.values())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        choices = self._choices
+        if choices and event.key() in _ARROWS:
+            self._pointed = (self._pointed + _ARROWS[event.key()]) % len(choices)
+            self.update()
+        elif choices and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.clicked.emit(choices[self._pointed % len(choices)])
+        else:
+            event.ignore()
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._forget_fit()
 
@@ -111,6 +135,10 @@ class Board(QWidget):
             painter.drawRoundedRect(self.rect().toRectF().adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
             painter.scale(self.scale, self.scale)
             self.slide.paint(painter)
+            if self.hasFocus() and (choices := self._choices):
+                painter.setPen(QPen(self._theme.look.colour("text"), 2, Qt.PenStyle.DashLine))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawRoundedRect(choices[self._pointed % len(choices)].area, 6, 6)
 
 
 class BoardPanel(QWidget):

@@ -54,12 +54,14 @@ class TrainView(View):
         self._all_three = self._counts_as_text = False
         self._example = ""  # the name of the one that is being trained
         self._opened_example: OpenTokenizer | None = None
+        self._offers_example = False
         entries = {book.title: partial(self.show_example, name) for name, book in TEXTBOOKS.items()}
         self.examples = MenuButton("Examples", entries, hint=_EXAMPLES_HINT)
         self.examples.entries.addSeparator()
         add_action(self.examples.entries, "Back to the usual options", self.form.take_usual_choices)
         self.start = button("Train", self.train, "primary")
         self.start_all = button("Train all three", self.train_all, hint=_ALL_THREE_HINT)
+        self.use = button("Use it", self._use_example, hint="Open this example as a tokenizer.")
         self.save = button("Save…", self._save_result)
         self.progress, self.outcome = ProgressLine(self._stop, "Stop"), label(wraps=True)
         self.preview = SplitPreview(workspace, self.form)
@@ -87,7 +89,9 @@ class TrainView(View):
         form_card = Card("Vocabulary", self.form, controls=[self.examples])
         choices = scrolling(form_card, Card("Text, split this way", self.preview))
         left = QWidget()  # the buttons stay in sight, however long the form is
-        left.setLayout(column(choices, self.outcome, row(self.start, self.start_all, self.save)))
+        left.setLayout(
+            column(choices, self.outcome, row(self.start, self.start_all, self.use, self.save))
+        )
         left.setMinimumWidth(300)
         self.fill_with(splitter({left: 26, right: 74}, across=True))
         hide_while_presenting(self.theme, left)
@@ -133,7 +137,7 @@ class TrainView(View):
 
     def _forget_result(self) -> None:
         self.replay.earlier = self.result = self._picked = None
-        self._counts_as_text = False
+        self._counts_as_text = self._offers_example = False
         self._say("")
         self._show_buttons()
 
@@ -210,7 +214,14 @@ class TrainView(View):
         assert self.result
         self.workspace.save_wanted.emit(self.result.tokenizer)
 
+    def _use_example(self) -> None:
+        assert self.shown_log
+        self.result = self.workspace.opened.add(self.shown_log.tokenizer().named(self._example))
+        self._offers_example = False
+        self._show_buttons()
+
     def _show_buttons(self) -> None:
+        self.use.setVisible(self._offers_example and not self.is_training)
         self.save.setVisible(self.result in list(self.workspace.opened))
         self.start_all.setVisible(self.form.training_options().base is None)
 
@@ -253,7 +264,11 @@ class TrainView(View):
         if log is not self.run.log:  # another run has begun, or its lesson has ended
             return
         self._opening, base = None, self.run.base_of(log)
-        if self._example and self._branched_at is None:
+        is_example = bool(self._example) and self._branched_at is None
+        self._offers_example = is_example and not self._then  # a lesson needs its result open
+        if self._offers_example:  # a toy would make nonsense of the user's text in every view
+            self.result = self._picked = None
+        elif is_example:
             # It can be had again at any time, and replaces the last one unless that was edited.
             last = self._opened_example
             spare = last if last and not (last.can_undo or last.tokenizer.meta.path) else None
@@ -266,7 +281,9 @@ class TrainView(View):
             self.result = self._picked = opened.add(
                 varied, instead_of=self._picked, unsaved=True, base=base
             )
-        summary = f"Learned {log.outcome}, and opened the result as “{self.result.name}”."
+        summary = f"Learned {log.outcome}."
+        if self.result:
+            summary = f"Learned {log.outcome}, and opened the result as “{self.result.name}”."
         # First, as a small window shows only the first lines.
         warnings = [_COUNTS_AS_TEXT] if self._counts_as_text else []
         is_good = not (warnings or log.notes or failed)
