@@ -47,6 +47,9 @@ def private_home(tmp_path_factory):
             patch.setenv(name, str(home / name))
         patch.delenv("HF_HUB_CACHE", raising=False)
         patch.setenv("HF_HUB_OFFLINE", "1")
+        # The library has read those already, when the tests were collected.
+        patch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(home / "HF_HOME" / "hub"))
+        patch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
         yield
 
 

@@ -22,6 +22,7 @@ from tokviz.engine.training.textbooks import TEXTBOOKS
 from tokviz.lessons.reading import bundled_lessons
 
 PAGE = (REPOSITORY / "docs/teaching.md").read_text("utf-8")
+EXAMPLES = (REPOSITORY / "docs/training.md").read_text("utf-8")
 STARTER = REPOSITORY / "resources/starter/tokenizer.json"
 REFERENCE = tokenizers.Tokenizer.from_file(str(STARTER))
 JURAFSKY = {"low": 5, "lowest": 2, "newer": 6, "wider": 3, "new": 2}
@@ -160,7 +161,7 @@ def unigram_loss():
     best = max(map(chance, cuts("pug", tokens)))
     tied = [written(cut) for cut in cuts("pug", tokens) if chance(cut) == best]
     added = f"{loss(set(tokens) - {'hug'}) - loss(tokens):.1f}"
-    assert f"A loss of {loss(tokens):.1f} " in PAGE
+    assert f"The loss starts at {loss(tokens):.1f}," in EXAMPLES
     assert f"[hug] adds {added}" in plain(next(frames_of(run_of("course-unigram"))).sentence)
     return " and ".join(tied), f"= {float(best):.6f}", f"adds {added}"
 
@@ -189,6 +190,6 @@ def test_answer(working):
 
 def test_the_plan_and_the_examples_are_the_real_ones():
     assert re.findall(r"\| \d+\. (.+?) \|", PAGE) == list(bundled_lessons())
-    assert all(f"| {book.title} |" in PAGE for book in TEXTBOOKS.values())
+    assert all(f"| {book.title} |" in EXAMPLES for book in TEXTBOOKS.values())
     for book in ((JURAFSKY, "_", 8), (SENNRICH, ["</w>"], 10), (COURSE, "", 3)):
-        assert f"| {written(map(''.join, by_hand(*book)[0]))} |" in PAGE
+        assert f"| {written(map(''.join, by_hand(*book)[0]))} |" in EXAMPLES

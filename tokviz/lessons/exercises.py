@@ -152,8 +152,12 @@ def _count(document: Document) -> Exercise:
     )
     if sum(opens) == 1 and not cut:
         why = " The vocabulary has a token for all of it."
+    question = f"How many tokens does “{document.text}” take with “{document.tokenizer.meta.name}”?"
+    if document.tokenizer.bpe and document.tokenizer.bpe.separate_suffix:
+        mark = labels_of(document.tokenizer).end_mark
+        question += f" Spaces are dropped, and each word ends in {mark}, a symbol of its own."
     exercise = Exercise(
-        [f"How many tokens does “{document.text}” take with “{document.tokenizer.meta.name}”?"],
+        [question],
         _result(document),
         {"high": [f"No: it takes fewer.{why}"], "low": [f"No: it takes more.{why}"]},
         count=len(document),

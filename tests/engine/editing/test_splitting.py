@@ -50,5 +50,5 @@ def test_the_edit_is_named_and_a_bad_pattern_refused():
     tok = tokviz.load()
     assert SINGLE_DIGITS in changes(tok._inner, tok.with_split(SINGLE_DIGITS)._inner)[0]
     for bad in ("gpt9", "(a"):
-        with pytest.raises(tokviz.TokvizError, match="choose one of gpt2"):
+        with pytest.raises(tokviz.TokvizError, match="choose one of marks, gpt2"):
             tok.with_split(bad)

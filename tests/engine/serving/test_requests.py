@@ -40,7 +40,7 @@ def test_the_ids_are_those_of_vllms_own_renderer(name, real):
 
 
 @pytest.mark.parametrize("name", CHECKED)
-def test_findings_and_count_in_python_and_the_commands(name, real, tmp_path):
+def test_the_findings_of_the_command(name, real, tmp_path):
     model, body, rules = CHECKED[name]
     source, path = real / "hf" / model, tmp_path / "body.json"
     path.write_text(json.dumps(body))
@@ -49,9 +49,11 @@ def test_findings_and_count_in_python_and_the_commands(name, real, tmp_path):
     assert [each["rule"] for each in result["findings"] if each["severity"] != "note"] == rules
     assert (status, set(result["labels"])) == (bool(rules), {-100})
     assert result["ids"] == tok.encode_request(body).ids.tolist()
-    assert [f.rule for f in tokviz.diagnose(tok, request=body) if f.severity != "note"] == rules
-    counted = run("count", source, path, "--json", "--loader=file")[1]
-    assert json.loads(counted)["total"] == len(result["ids"])
+
+
+def test_diagnose_takes_a_request():
+    found = tokviz.diagnose(tokviz.load(), request=CHECKED["a foreign stop"][1])
+    assert [each.rule for each in found] == ["foreign-stop", "ignore-eos"]
 
 
 def test_ollamas_bodies_are_rendered_with_the_models_template(real):

@@ -148,3 +148,10 @@ def test_lessons_and_tokenizers_are_saved_as_pages(app, tmp_path):
 def test_the_command_line_names_a_mistake_before_any_window_opens(tmp_path):
     status, _, message = run(written(tmp_path, "text: a\nview: nowhere"))
     assert (status, "fruit.lesson, line 2" in message) == (2, True)
+
+
+def test_a_lesson_opens_from_the_dialog_for_tokenizers(app, tmp_path):
+    app.files_are(written(tmp_path, "text: a\ncaption: Mine"))
+    app.window.opening.choose_file()
+    app.settle()
+    assert caption(app) == "Mine"

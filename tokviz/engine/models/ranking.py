@@ -106,7 +106,8 @@ class MergeList(Ranking):
 
     def ranks_making(self, token: int) -> list[int]:
         rows = self.merges[self.merges[:, 2] == token].tolist()
-        return sorted({self._joins_after(left)[right][0] for left, right, _ in rows})
+        joins = (self.join(left, right) for left, right, _ in rows)
+        return sorted({join[0] for join in joins if join})
 
     def extended(self, vocab: Vocabulary, merges: IntArray) -> Ranking:
         return MergeList(np.concatenate([self.merges, merges]))

@@ -99,7 +99,7 @@ def test_vocab_and_merges(tmp_path):
 
 def test_minbpe_and_pairs(tmp_path):
     tokviz.train(["aaabdaaabac"], 260, special_tokens=["<e>"]).save(tmp_path / "m", "minbpe")
-    lines = ["minbpe v1", splits.GPT4, "1", "<e> 259", "97 97", "97 98", "256 257", ""]
+    lines = ["minbpe v1", splits.MARKS, "1", "<e> 259", "97 97", "97 98", "256 257", ""]
     assert (tmp_path / "m").read_text().split("\n") == lines
     tokviz.train(["aaabdaaabac"], 258, None).save(tmp_path / "p", "pairs")
     assert json.loads((tmp_path / "p").read_text()) == {"256": [97, 97], "257": [97, 98]}

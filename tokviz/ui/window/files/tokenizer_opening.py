@@ -12,10 +12,12 @@ from tokviz.engine.patterns import splits
 from tokviz.engine.sources import catalogue, hub, interpreters, loading
 from tokviz.engine.tokenizer.metadata import Loader, Metadata
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
+from tokviz.lessons.reading import is_lesson
 from tokviz.ui.state import settings
 from tokviz.ui.state.open_tokenizers import OpenTokenizer, OpenTokenizers
 from tokviz.ui.state.workspace import Notice, Workspace
 from tokviz.ui.window.files.file_jobs import FileJobs
+from tokviz.workspace.file import SUFFIX
 
 _FILTERS = "Tokenizers (*.json *.model *.tiktoken *.gguf *.txt *.bpe);;All files (*)"
 
@@ -38,7 +40,10 @@ class TokenizerOpening(QObject):
 
     def choose_file(self) -> None:
         for path in QFileDialog.getOpenFileNames(self._parent, "Open a tokenizer", "", _FILTERS)[0]:
-            self.open(Path(path))
+            if is_lesson(Path(path)) or path.endswith(SUFFIX):
+                self._workspace.open_wanted.emit(path)
+            else:
+                self.open(Path(path))
 
     def choose_folder(self) -> None:
         if path := QFileDialog.getExistingDirectory(self._parent, "Open a model's folder"):
