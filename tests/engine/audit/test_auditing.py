@@ -384,7 +384,7 @@ def test_labelled_padding_is_found_with_no_attention_mask():
         {"input_ids": [end, 70, end], "labels": [end, 70, end]},
         {"input_ids": [70, end, end, end]},
     ]
-    assert rows_by_rule(tokviz.audit(tok, rows)) == {"labels-wrong": [0, 1]}
+    assert rows_by_rule(tokviz.audit(tok, rows)) == {"labels-wrong": [0, 1, 4]}
 
 
 def test_a_completion_of_several_answers_leaves_the_prompts_answers_untrained():

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from itertools import permutations
 from types import SimpleNamespace
 
 import numpy as np
@@ -175,3 +176,63 @@ def test_a_collator_that_joins_its_rows_is_asked_for_each():
     assert [report.row(n).labels.tolist() for n in (0, 1)] == [[X, 71, 72], [X, 74]]
     joined = tokviz.audit(tokviz.load(), collate(rows))
     assert (joined.findings, "document 2" in joined.row(0)._repr_html_()) == ([], True)
+
+
+@pytest.mark.parametrize("trainer", [None, "trl"])
+def test_padding_is_trained_on_without_labels_too(model, trainer):
+    ids = labelled(model, *TURNS)[0].tolist()
+    roles = model._inner.meta.roles
+    fillers = [role.id for name, role in roles.items() if name in ("pad", "eos")]
+    for filler in (*fillers, 0):
+        for row in (ids + [filler] * 50, [filler] * 50 + ids):
+            report = tokviz.audit(model, [{"input_ids": row}], trainer=trainer)
+            assert report.passing() == []
+            assert "padding" in report.findings[0].message
+    assert rules(tokviz.audit(model, [{"input_ids": ids}], trainer=trainer)) == []
+
+
+def test_an_attention_mask_may_hide_only_padding(model):
+    ids, labels, _ = labelled(model, *TURNS)
+    row = {"input_ids": ids, "labels": labels, "attention_mask": labels != X}
+    found = tokviz.audit(model, [row]).findings[0]
+    assert (found.severity, "attention_mask is 0" in found.message) == ("error", True)
+    for filler in (0, 500):
+        row = {"input_ids": [filler] * 3 + [*ids], "labels": [X] * 3 + [*labels]}
+        row["attention_mask"] = [0] * 3 + [1] * len(ids)
+        assert rules(tokviz.audit(model, [row])) == []
+
+
+def test_an_inverted_mask_is_called_so(model):
+    ids, labels, _ = labelled(model, *TURNS)
+    report = tokviz.audit(model, [{"input_ids": ids, "labels": np.where(labels == X, ids, X)}])
+    assert "No answer has labels" in report.findings[0].message
+
+
+def test_faults_of_a_whole_shard(real, tmp_path):
+    gpt2, path = data.load("hf/gpt2"), tmp_path / "a.bin"
+    text = gpt2.encode(" ".join(TURNS)).ids.tolist()
+    sound = [*text, 50256] * 3
+
+    def audited(ids, written="uint16", stated="uint16", tok=gpt2):
+        np.array(ids, written).tofile(path)
+        return tokviz.audit(tok, path, dtype=stated)
+
+    for written, stated in permutations(("uint16", "uint32", "int64"), 2):
+        assert rules(audited(sound, written, written)) == []
+        with pytest.raises(tokviz.TokvizError, match=f"--dtype {written}"):
+            audited(sound, written, stated)
+    with pytest.raises(tokviz.TokvizError, match="wrapped round"):
+        audited(sound, tok=data.load("hf/qwen2.5"))
+    assert rules(audited([*sound, 7_000_000], "uint32", "uint32")) == ["bad-row"]
+    assert rules(audited([50256, *text, 50256] * 3)) == []
+    unended = audited(text)
+    assert (rules(unended), unended.lengths.tolist()) == (["stop-not-trained"], [len(text)])
+    for filler in (0, 50256):
+        for rest in ([], sound):
+            assert rules(audited([*sound, *text, *[filler] * 800, *rest])) == ["labels-wrong"]
+
+
+def test_a_null_answer_that_renders_as_an_empty_one(real):
+    rows = [[*chat("Hi"), {"role": "assistant", "content": each}] for each in ("", None)]
+    report = tokviz.audit(data.load("hf/llama3"), rows)
+    assert (report.trained.tolist(), rules(report)) == ([1, 1], ["turn-order"])

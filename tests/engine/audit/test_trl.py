@@ -35,7 +35,7 @@ def test_ids_and_labels_are_those_of_the_real_trainer(report_of, name):
     assert trl_cases.audited(report) == RECORD[name]
     if RECORD[name] != "error" and not name.startswith("pairs"):
         rows = report.packed or list(map(report.row, range(len(report.lengths))))
-        assert report.trained.sum() == sum((row.labels != -100).sum() for row in rows)
+        assert report.trained.sum() == sum((row.labels[1:] != -100).sum() for row in rows)
 
 
 @pytest.mark.parametrize(
@@ -126,3 +126,19 @@ def test_no_value_ends_the_run_or_goes_unexplained(settings):
         report = tokviz.audit(tok, rows, 9, trainer=trainer, settings=settings)
         assert "cannot be checked" not in report._repr_html_(), rows
         assert all(len(row) <= 9 for row in report.packed or ())
+
+
+@pytest.mark.parametrize("blank", ["", " \n"])
+@pytest.mark.parametrize("column", ["completion", "chosen", "rejected"])
+def test_an_empty_answer_in_a_text(column, blank):
+    sound = {"completion": " b"} if column == "completion" else {"chosen": " b", "rejected": " c"}
+    rows = [{"prompt": "Q: a", **sound}, {"prompt": "Q: a", **sound, column: blank}]
+    (found,) = tokviz.audit(tokviz.load(), rows, trainer="trl").findings
+    assert (found.severity, found.rows, "empty answer" in found.message) == ("warning", [1], True)
+
+
+def test_no_first_token_of_a_wrapped_row_counts_as_trained():
+    rows = [{"prompt": "a " * (n % 5) + "b", "completion": " c" * (n % 7 + 1)} for n in range(1100)]
+    settings = {"packing": True, "packing_strategy": "wrapped", "shuffle_dataset": True}
+    report = tokviz.audit(tokviz.load(), rows, 11, trainer="trl", settings=settings)
+    assert report.trained.sum() == sum((row.labels[1:] != -100).sum() for row in report.packed)

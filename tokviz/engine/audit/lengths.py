@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tokviz.engine.audit.rows import CheckedRow
 from tokviz.engine.audit.trl.settings import TrlSettings
 from tokviz.engine.common.arrays import BoolArray, IntArray, lengths, starts_of
+from tokviz.engine.tokenizer.settings import Side
 
 PERCENTILES = (50, 90, 95, 99, 100)
 _MOST = 2**31 - 1
@@ -89,6 +90,9 @@ class Cut:
     lengths: RowLengths
     max_length: int | None
     trl: TrlSettings | None = None
+    side: Side = "right"
+    # If the trainer is known, the tokens before each row in what is chopped into its inputs.
+    offsets: IntArray | None = None
 
     @property
     def cuts_at(self) -> int | None:
@@ -123,16 +127,17 @@ class Cut:
 
     @cached_property
     def _kept_of_runs(self) -> _Column:
-        """The trained tokens of each run, less any that begin a document and are masked for it."""
+        """The trained tokens of each run, less any that begin an input, which nothing predicts."""
         each, kept = self.lengths, self._within_limit
-        if not (self.trl and self.trl.masks_first_label):
+        if self.offsets is None:
             return kept
         starts, stops = each.run_starts, each.run_starts + kept
-        if self.trl.side == "left":
+        if self.side == "left":
             firsts = stops == np.minimum(each.tokens[each.run_rows], self._limit)
         else:
             step = min(self.max_length or _MOST, _MOST)
-            firsts = (stops - 1) // step - (starts - 1) // step
+            before = self.offsets[each.run_rows] - 1
+            firsts = (before + stops) // step - (before + starts) // step
         return np.where(kept > 0, kept - firsts, 0)
 
     @cached_property

@@ -17,7 +17,7 @@ from tokviz.engine.audit.ids.given import GivenIds, end_ids, require_known_ids
 from tokviz.engine.audit.ids.untrained import untrained_in
 from tokviz.engine.audit.row_settings import RowSettings
 from tokviz.engine.audit.sequences import CheckedSequence
-from tokviz.engine.audit.trl.rows import TrlFails, TrlRow, renamed
+from tokviz.engine.audit.trl.rows import Fields, TrlFails, TrlRow, renamed
 from tokviz.engine.audit.unread import unread_in
 from tokviz.engine.chat.chat import Chat
 from tokviz.engine.common.arrays import BoolArray, IntArray, shared_length
@@ -25,7 +25,7 @@ from tokviz.engine.common.errors import Damaged
 from tokviz.engine.common.unicode import replace_surrogates
 from tokviz.engine.corpus.records import Record
 from tokviz.engine.doctor.diagnosis import TRAINING_CHECKS, CheckedInput, check_inputs
-from tokviz.engine.doctor.findings import Finding, finding
+from tokviz.engine.doctor.findings import Finding, code, finding
 from tokviz.engine.doctor.rules import text_rules
 from tokviz.engine.model_input.batch import IGNORED
 from tokviz.engine.model_input.model_input import ModelInput, overlapping
@@ -122,7 +122,8 @@ def _check_together(
     rows = [_converted(tokenizer, record, settings) for record in records]
     converted = [row.converted for row in rows if row.converted]
     prompts = [each for row in converted for each in row.inputs if isinstance(each, Prompt)]
-    checked = iter(check_inputs(tokenizer, prompts, TRAINING_CHECKS))
+    as_given = zip(prompts, check_inputs(tokenizer, prompts, TRAINING_CHECKS), strict=True)
+    checked = (_with_null_answers(tokenizer, *each) for each in as_given)
     requests = iter(encode_prompts(tokenizer, [row.request for row in converted if row.request]))
     checker = _Checker(tokenizer, settings, settings.side(tokenizer))
     for row in rows:
@@ -146,10 +147,33 @@ def _check_together(
         row.sequences.extend(checker.of_prompt(row.converted, *each, start) for each in encoded)
         for sequence in row.sequences:
             sequence.findings.extend(untrained_in(tokenizer, sequence.ids))
+        if any(each.rule == "nothing-trained" for each in row.all_findings):
+            # Then an empty answer does not even teach the model to say nothing.
+            row.findings[:] = [each for each in row.findings if each.rule != "turn-order"]
         if len(inputs) > 1 and row.measured.ids is not None and not row.differs_from:
             message = "The chosen and the rejected answer have the same ids, so nothing is learned."
             row.findings.append(finding("pair-same", message, "Leave the row out.", "the pair"))
     return rows
+
+
+def _with_null_answers(tokenizer: Tokenizer, prompt: Prompt, checked: CheckedInput) -> CheckedInput:
+    """Takes an answer with no content as "" if both render alike, as only "" can be located."""
+    chat, given = prompt.chat, checked.model_input
+    if not (chat and given is not None and given.rendered):
+        return checked
+    located = {turn.message for turn in given.rendered.turns}
+    messages = tuple(
+        {**m, "content": ""}
+        if m["role"] == "assistant" and n not in located and not m.get("content")
+        else m
+        for n, m in enumerate(chat.messages)
+    )
+    if messages == chat.messages:
+        return checked
+    emptied = replace(prompt, chat=replace(chat, messages=messages))
+    (other,) = check_inputs(tokenizer, [emptied], TRAINING_CHECKS)
+    is_alike = other.model_input is not None and other.model_input.text == given.text
+    return other if is_alike else checked
 
 
 def _start_of_answers(request: ModelInput, wholes: list[CheckedInput]) -> int:
@@ -184,11 +208,40 @@ def _converted(tokenizer: Tokenizer, record: Record, settings: RowSettings) -> C
     names, of_unread = unread_in(tokenizer, fields, converted, used, bool(settings.trl))
     declined = [part for part, name in settings.columns.items() if not name]
     findings = [*converted.findings, *(f for f in of_unread if f.where not in declined)]
+    findings += _empty_answers(fields, converted)
+    if record.problem:  # of a shard that can be read all the same
+        fix = "Append the end token to each document, or audit with the tokenizer that made it."
+        title = "a shard has no end token"
+        findings.append(
+            finding(
+                "stop-not-trained",
+                record.problem,
+                fix,
+                record.place,
+                severity="warning",
+                title=title,
+            )
+        )
     if inner:
         findings.append(_encoded_twice(settings))
     used, surrogates = replace_surrogates(used)
     digest = int.from_bytes(sha256(used.encode()).digest()[:7])
     return CheckedRow(record, converted, [], bool(surrogates), digest, names, findings)
+
+
+def _empty_answers(fields: Fields, row: Converted) -> Iterator[Finding]:
+    """Reports answers that are blank texts. The doctor's rule does so for messages."""
+    for part in ("completion", "chosen", "rejected") if row.reading.kind == "text" else ():
+        text = fields[row.columns[part]] if part in row.columns else None
+        if isinstance(text, str) and not text.strip():
+            effect = (
+                "so any answer wins"
+                if part == "rejected"
+                else "which teaches the model to say nothing"
+            )
+            message = f"{code(row.columns[part])} is an empty answer, {effect}."
+            fix = "Fill it in, or leave the row out."
+            yield finding("turn-order", message, fix, "the row", title="an answer is empty")
 
 
 def _encoded_twice(settings: RowSettings) -> Finding:
@@ -233,7 +286,9 @@ class _Checker:
             documents = starmap(range, pairwise([body.start, *starts, body.stop]))
             answers = {each: turns.answers_in(tokenizer, given, each) for each in documents}
         findings += labels.double_bos(tokenizer, given)
-        if wrong := next(labels.wrong_labels(tokenizer, given), None):
+        # trl makes a mask of its own.
+        hidden = None if self.settings.trl else labels.hidden_text(tokenizer, given)
+        if wrong := hidden or next(labels.wrong_labels(tokenizer, given), None):
             findings.append(wrong)
         else:
             findings += self._of_sound_labels(given, answers)

@@ -136,7 +136,8 @@ def _settled(given: AuditInput, records: Iterator[Record]) -> tuple[Setup, Itera
 def reader_of(given: AuditInput, report: Report = silent) -> RecordReader | ShardReader:
     settings = given.settings
     if shards := shards_in(given.corpus):
-        return ShardReader(shards, settings.id_type, document_ends(given.tokenizer), report)
+        ends, highest = document_ends(given.tokenizer), given.tokenizer.highest_id
+        return ShardReader(shards, settings.id_type, ends, highest, report)
     if settings.id_type:
         raise TokvizError("A type of ids is for .bin shards, and these are none. Leave it out.")
     return RecordReader(given.corpus, report, settings.named_columns)

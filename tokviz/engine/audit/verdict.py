@@ -15,7 +15,7 @@ from tokviz.engine.audit.lengths import PERCENTILES, Cut
 from tokviz.engine.audit.model_findings import as_it_matters
 from tokviz.engine.audit.run import Audit
 from tokviz.engine.audit.split_rows import numbered_within
-from tokviz.engine.audit.trl.packing import Pack, packs_of
+from tokviz.engine.audit.trl.packing import Pack, packs_of, wrapped_offsets
 from tokviz.engine.common.arrays import BoolArray, IntArray
 from tokviz.engine.common.wording import counted
 from tokviz.engine.doctor.findings import Finding, finding
@@ -69,7 +69,17 @@ class Verdict:
     ) -> None:
         self.audit, self.max_length, self._ignore = audit, max_length, ignore
         self.lengths, self.trl = audit.totals.lengths, audit.setup.settings.trl
-        self.cut, self._most_packed = Cut(self.lengths, max_length, self.trl), most_packed
+        self._most_packed = most_packed
+        self.cut = Cut(self.lengths, max_length, self.trl, audit.setup.side, self._offsets())
+
+    def _offsets(self) -> IntArray | None:
+        if not (self.trl or self.audit.setup.settings.prepared):
+            return None
+        offsets = np.zeros(len(self.lengths.tokens), np.int64)
+        if self.trl and self.trl.packs_by == "wrapped":
+            for rows in self.packed_splits():
+                offsets[rows] = wrapped_offsets(self.lengths.tokens, rows, self.trl)
+        return offsets
 
     def packed_splits(self) -> list[IntArray]:
         """Returns the rows of each split that trl packs, which it does split by split."""

@@ -1,14 +1,18 @@
 """The rules for the labels and the special tokens of given ids."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from tokviz.engine.audit.ids.given import GivenIds, end_ids, visible_before
+from tokviz.engine.audit.ids.given import GivenIds, document_ends, end_ids, visible_before
 from tokviz.engine.common.arrays import BoolArray, IntArray
-from tokviz.engine.doctor.findings import Finding, and_more, finding, named
+from tokviz.engine.doctor.findings import Finding, and_more, code, finding, named
 from tokviz.engine.model_input.batch import IGNORED
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
+
+_LEAST_FILLED = 16  # equal ids in a row, which no text gives
+_QUOTED = 12  # tokens
 
 
 def _labels_wrong(message: str, fix: str, positions: IntArray) -> Finding:
@@ -35,29 +39,49 @@ def wrong_labels(tokenizer: Tokenizer, given: GivenIds) -> Iterator[Finding]:
             masked,
         )
     if len(padding := np.flatnonzero(trained & _padding(tokenizer, given))):
+        cause = "Padding has labels" if given.is_labelled else "No mask leaves out the padding"
+        token = named(tokenizer, int(ids[padding[0]]))
         yield _labels_wrong(
-            "Padding has labels, so the model is trained to write it.",
-            f"Set the labels to {IGNORED} at the padding, where attention_mask should be 0.",
+            f"{cause}, so the model is trained to write {token}.",
+            f"Take the padding out, or give it the label {IGNORED} and the attention_mask 0."
+            if ids[padding].any()
+            else f"Cut an unfilled array to its real length, or give padding the label {IGNORED}.",
             padding,
         )
 
 
 def _padding(tokenizer: Tokenizer, given: GivenIds) -> BoolArray:
-    """Marks the padding.
-
-    Where no mask tells, it is a run of pad tokens at either end. One alone may end a text.
-    """
-    pad = tokenizer.meta.roles.get("pad")
-    if not (pad and given.is_labelled and given.attended.all()):
-        return ~given.attended
-    is_pad = given.ids == pad.id
-    leading = np.logical_and.accumulate(is_pad)
-    trailing = np.logical_and.accumulate(is_pad[::-1])[::-1]
-    # The first of the trailing run may be the row's own end token.
-    padding: BoolArray = np.zeros_like(is_pad)
-    padding[1:] = trailing[:-1]
-    padding[:-1] |= leading[1:]
+    """Marks the padding: what the mask says, and runs of the pad token, an end token or 0."""
+    ids, padding, pad = given.ids, ~given.attended, tokenizer.meta.roles.get("pad")
+    # The shortest run that counts at an end of the row. Two end tokens are `double-eos`.
+    least = {0: _LEAST_FILLED} | dict.fromkeys(document_ends(tokenizer), 3)
+    if pad:
+        least[pad.id] = 2
+    repeats = np.concatenate([[False], ids[1:] == ids[:-1], [False]])
+    for first, last in np.flatnonzero(np.diff(repeats)).reshape(-1, 2).tolist():
+        if (token := int(ids[first])) not in least:
+            continue
+        is_at_an_end = first == 0 or last == len(ids) - 1
+        if last - first + 1 >= (least[token] if is_at_an_end else _LEAST_FILLED):
+            # The one beside the text may be its own start or end token.
+            padding[slice(first + 1, last + 1) if first else slice(last)] = True
     return padding
+
+
+def hidden_text(tokenizer: Tokenizer, given: GivenIds) -> Finding | None:
+    """Reports an attention mask that is 0 on text. Any one id may serve as padding."""
+    hidden = np.flatnonzero(~given.attended)
+    words = set(given.ids[hidden].tolist()) - {0}
+    if sum(each not in tokenizer.added_by_id for each in words) < 2:
+        return None
+    hidden = hidden[np.isin(given.ids[hidden], list(words - {*document_ends(tokenizer)}))]
+    text = code(tokenizer.decode(given.ids[hidden[:_QUOTED]].tolist()))
+    found = _labels_wrong(
+        f"attention_mask is 0 on {text}, which is no padding, so the model never sees it.",
+        f"Set it to 0 only on padding. To leave text out of the loss, use the label {IGNORED}.",
+        hidden,
+    )
+    return replace(found, title="the attention mask hides text")
 
 
 def _differing(tokenizer: Tokenizer, given: GivenIds, differing: IntArray) -> Finding:

@@ -23,7 +23,7 @@ _LEAST_CHANGED, _LEAST_SHARE = 3, 0.02
 
 def tokens_changed(tokenizer: Tokenizer, ids: IntArray) -> tuple[int, int]:
     """Encodes some of the row's text again, and returns how many of how many tokens changed."""
-    unusual = {*tokenizer.added_by_id, tokenizer.model.unk_id}
+    unusual = {*tokenizer.added_by_id, tokenizer.model.unk_id, 0}  # 0 fills arrays
     groups = groupby(ids[:_LOOKED_AT].tolist(), unusual.__contains__)
     run = max((list(each) for is_unusual, each in groups if not is_unusual), key=len, default=[])
     run = run[:_MOST_TRIED]

@@ -116,6 +116,13 @@ def _known_from(tokenizer: Tokenizer, given: GivenIds, start: int, first: Answer
     )
 
 
+def _has_labels(tokenizer: Tokenizer, given: GivenIds, answer: Answer) -> bool:
+    """Leaves white space aside, as the line feed that closes a header counts to the answer."""
+    span = slice(answer.start, answer.stop)
+    labelled = given.ids[span][given.trained[span]].tolist()
+    return any(data.strip() for data in map(_bytes_by_id(tokenizer), labelled))
+
+
 def labels_off_the_turns(
     tokenizer: Tokenizer, given: GivenIds, body: range, answers: list[Answer]
 ) -> Iterator[Finding]:
@@ -130,7 +137,19 @@ def labels_off_the_turns(
         is_other[answer.header : answer.stop] = False
     learned = _words(tokenizer, given, np.flatnonzero(is_other & trained).tolist())
     unlearned = np.flatnonzero(is_other & ~trained).tolist() if learned else []
-    skips_answers = any(not trained[a.start : a.stop].any() for a in answers if a.is_ended)
+    has_labels = [_has_labels(tokenizer, given, each) for each in answers]
+    if learned and not any(has_labels) and any(each.is_ended for each in answers):
+        yield finding(
+            "labels-wrong",
+            f"No answer has labels, but {_quote(tokenizer, given, learned)} has, so the model "
+            "learns the prompt instead.",
+            "Turn the mask round: put labels on the answers, and -100 on the rest.",
+            f"position {learned[0]:,}",
+            tuple(learned),
+            title="the labels are not on the answers",
+        )
+        return
+    skips_answers = any(a.is_ended and not has for a, has in zip(answers, has_labels, strict=True))
     if learned and (skips_answers or _words(tokenizer, given, unlearned)):
         yield from _on_other_turns(tokenizer, given, body.stop, answers, learned)
     for answer in answers:
@@ -143,7 +162,7 @@ def labels_off_the_turns(
         if skipped and not _OF_REASONING.search(masked_text):
             yield finding(
                 "labels-wrong",
-                f"An answer is trained on, but for {_quote(tokenizer, given, skipped)}.",
+                f"{_quote(tokenizer, given, skipped)} is part of an answer, and has no labels.",
                 "Find each answer in the ids of the whole chat, and not by the prompt's length.",
                 f"position {skipped[0]:,}",
                 tuple(skipped),

@@ -55,6 +55,16 @@ def packs_of(
     return [packs[at] for at in _order(len(packs), settings).tolist()]
 
 
+def wrapped_offsets(lengths: Integers, rows: IntArray, settings: TrlSettings) -> IntArray:
+    """Returns for each of the `rows` of one split how many tokens `wrapped` joins before it."""
+    order = _order(len(rows), settings)
+    sizes = np.maximum(lengths[rows[order]], 0).astype(np.int64)
+    before = sizes.cumsum() - sizes
+    offsets: IntArray = np.empty_like(before)
+    offsets[order] = before - before[np.arange(len(rows)) // _ROWS_AT_ONCE * _ROWS_AT_ONCE]
+    return offsets
+
+
 def _order(count: int, settings: TrlSettings) -> IntArray:
     """Returns the order in which `Dataset.shuffle` leaves the rows, if trl calls it."""
     if settings.shuffle_dataset:
