@@ -75,6 +75,12 @@ def test_what_cannot_be_traced_is_said_and_not_guessed():
         learned([user(f"a{END}")], chat_template=acts, specials="plain")
 
 
+@pytest.mark.parametrize("content", ["", None])
+def test_an_answer_with_no_text_still_teaches_its_end(content):
+    template = chatml("{{ m.content or '' }}")
+    assert learned([user(), answer(content)], chat_template=template) == END
+
+
 def test_a_long_chat_with_calls():
     call = answer("", tool_calls=[{"function": {"name": "f"}}])
     messages = [*PLAIN * 30, user(), *[call, {"role": "tool", "content": "7"}] * 30]

@@ -122,8 +122,7 @@ def _check_together(
     rows = [_converted(tokenizer, record, settings) for record in records]
     converted = [row.converted for row in rows if row.converted]
     prompts = [each for row in converted for each in row.inputs if isinstance(each, Prompt)]
-    as_given = zip(prompts, check_inputs(tokenizer, prompts, TRAINING_CHECKS), strict=True)
-    checked = (_with_null_answers(tokenizer, *each) for each in as_given)
+    checked = iter(check_inputs(tokenizer, prompts, TRAINING_CHECKS))
     requests = iter(encode_prompts(tokenizer, [row.request for row in converted if row.request]))
     checker = _Checker(tokenizer, settings, settings.side(tokenizer))
     for row in rows:
@@ -154,26 +153,6 @@ def _check_together(
             message = "The chosen and the rejected answer have the same ids, so nothing is learned."
             row.findings.append(finding("pair-same", message, "Leave the row out.", "the pair"))
     return rows
-
-
-def _with_null_answers(tokenizer: Tokenizer, prompt: Prompt, checked: CheckedInput) -> CheckedInput:
-    """Takes an answer with no content as "" if both render alike, as only "" can be located."""
-    chat, given = prompt.chat, checked.model_input
-    if not (chat and given is not None and given.rendered):
-        return checked
-    located = {turn.message for turn in given.rendered.turns}
-    messages = tuple(
-        {**m, "content": ""}
-        if m["role"] == "assistant" and n not in located and not m.get("content")
-        else m
-        for n, m in enumerate(chat.messages)
-    )
-    if messages == chat.messages:
-        return checked
-    emptied = replace(prompt, chat=replace(chat, messages=messages))
-    (other,) = check_inputs(tokenizer, [emptied], TRAINING_CHECKS)
-    is_alike = other.model_input is not None and other.model_input.text == given.text
-    return other if is_alike else checked
 
 
 def _start_of_answers(request: ModelInput, wholes: list[CheckedInput]) -> int:

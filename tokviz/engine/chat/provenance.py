@@ -120,18 +120,18 @@ def _locate(tokenizer: Tokenizer, chat: Chat, text: str) -> Rendered:
     placeholders = Placeholders(special_spellings(tokenizer))
     layout = _layout(tokenizer, chat, placeholders)
     if layout and (found := _filled(layout, placeholders.fields, text, {})):
-        return _with_emptied_turns(tokenizer, chat, found) if found.dropped else found
+        return _with_emptied_turns(tokenizer, chat, found)
     return _locate_one_by_one(tokenizer, chat, text, placeholders.fields)
 
 
 def _with_emptied_turns(tokenizer: Tokenizer, chat: Chat, found: Rendered) -> Rendered:
-    """Locates the chat again, with a placeholder in each message that lost all its fields.
+    """Locates the chat again, with a placeholder in each message that has no field in the text.
 
-    A template that drops a call may still write its turn, which has then no field in it.
+    A template may still write the turn of a null answer, or of a call that it drops.
     """
-    lost = {each.part.message for each in found.dropped if each.text}
-    lost -= {each.message_field.part.message for each in found.placed}
-    emptied = {n for n in lost if n is not None and not chat.messages[n].get("content")}
+    emptied = {n for n, message in enumerate(chat.messages) if not message.get("content")}
+    if emptied:
+        emptied -= {each.message_field.part.message for each in found.placed}
     if not emptied:
         return found
     placeholders = Placeholders(special_spellings(tokenizer), anchored=emptied)
