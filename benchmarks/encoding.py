@@ -94,7 +94,8 @@ def _open_theirs():
 def _save():
     import tokviz
 
-    tokenizer = tokviz.load(_path("llama3").parent)
+    # With no edit, saving only copies the files.
+    tokenizer = tokviz.load(_path("llama3").parent).with_special_tokens(["<|tool|>"])
     with tempfile.TemporaryDirectory() as folder:
         return seconds(lambda: tokenizer.save(folder, format="folder"))
 
@@ -141,7 +142,9 @@ def other_ids():
 def open_and_save():
     ours, theirs, save, diff = best_in_turns([_open_ours], [_open_theirs], [_save], [_diff])
     yield Row("Open Llama 3 and encode a line", ours, "tokenizers", theirs, 1.1)
-    yield Row("Save it as a checked folder", save, "tokenizers opening it", theirs, 6)
+    yield Row(
+        "Save it with a new token, as a checked folder", save, "tokenizers opening it", theirs, 6
+    )
     yield Row("`diff` it with its rank file", diff, "tokenizers opening it", theirs, 6)
 
 

@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager, suppress
 from functools import cache
-from threading import Semaphore, Thread
+from queue import SimpleQueue
+from threading import Thread, current_thread
 from typing import Any, TypeVar
 
 from tokviz.engine.common.errors import TokvizError
@@ -19,6 +20,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_CORES = 8  # each holds a batch, and in a process a tokenizer too
+_POOL_THREAD = "tokviz pool"
 
 _work: Callable[[Any], Any]  # of a process in the pool
 
@@ -32,38 +34,52 @@ def core_count() -> int:
 
 
 class _DaemonThreads(Executor):
-    """Unlike those of `ThreadPoolExecutor`, these threads are not waited for after Ctrl+C."""
+    """Unlike those of `ThreadPoolExecutor`, these threads are not waited for after Ctrl+C.
+
+    They are few and last, since the allocator keeps some freed memory for each thread.
+    """
 
     def __init__(self, count: int) -> None:
-        self._turns, self._is_wanted = Semaphore(count), True
+        self._count, self._is_wanted = count, True
+        self._calls = SimpleQueue[Callable[[], None] | None]()
+        for _ in range(count):
+            Thread(target=self._serve, name=_POOL_THREAD, daemon=True).start()
+
+    def _serve(self) -> None:
+        while (call := self._calls.get()) and self._is_wanted:
+            call()
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         self._is_wanted = False
+        for _ in range(self._count):
+            self._calls.put(None)
 
     def submit(self, work: Callable[..., Result], /, *given: Any, **named: Any) -> Future[Result]:
         future: Future[Result] = Future()
 
-        def run() -> None:
-            with self._turns:
-                try:
-                    if self._is_wanted:
-                        future.set_result(work(*given, **named))
-                except BaseException as error:
-                    future.set_exception(error)
+        def call() -> None:
+            try:
+                future.set_result(work(*given, **named))
+            except BaseException as error:
+                future.set_exception(error)
 
-        Thread(target=run, daemon=True).start()
+        self._calls.put(call)
         return future
 
 
 def run_interruptibly(work: Callable[[], Result]) -> Result:
     """Waits here while a thread does the work, since compiled code does not notice Ctrl+C."""
-    return _DaemonThreads(1).submit(work).result()
+    with _DaemonThreads(1) as pool:
+        return pool.submit(work).result()
 
 
 def map_in_threads(
     work: Callable[[Item], Result], items: Iterable[Item], *, at_once: bool = True
 ) -> Iterator[Result]:
     """Gives the results in order. Without `at_once`, the items take turns."""
+    if current_thread().name == _POOL_THREAD:  # the other cores are at work already
+        yield from map(work, items)
+        return
     with _DaemonThreads(core_count() if at_once else 1) as pool:
         yield from _in_order(pool, work, items)
 

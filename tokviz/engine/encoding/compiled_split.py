@@ -1,7 +1,7 @@
 """A batch of segments as numbers of distinct pieces, whose tokens are worked out only once.
 
 Python runs a pipeline's earlier steps, and the kernel its last cuts and its model. Where those
-earlier steps are slow, `words.py` first finds the distinct words, so that only those go through.
+earlier steps are slow, `word_table.py` first finds the distinct words, and only those go through.
 """
 
 from collections.abc import Sequence

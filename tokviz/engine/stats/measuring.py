@@ -8,6 +8,7 @@ import numpy as np
 
 from tokviz.engine.common.arrays import IntArray
 from tokviz.engine.common.errors import TokvizError
+from tokviz.engine.common.garbage import return_free_memory
 from tokviz.engine.common.progress import Progress, Report, silent
 from tokviz.engine.corpus.corpus import Corpus
 from tokviz.engine.encoding.corpus_scan import CorpusScan, scan_corpus
@@ -60,6 +61,7 @@ def measurements(
     for _ in run:
         if time.monotonic() >= due and not run.is_done:
             yield _measure(tokenizer, sizes, run, whole=False)
+            return_free_memory()  # the files' small tallies lie scattered among freed batches
             due = time.monotonic() + _BETWEEN_MEASURES
     result = _measure(tokenizer, sizes, run, whole=True)
     if not result.total.bytes:
