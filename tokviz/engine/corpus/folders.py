@@ -14,6 +14,7 @@ from tokviz.engine.common.inputs import is_earlier_output
 from tokviz.engine.corpus.data_files import open_data
 from tokviz.engine.corpus.fields import has_usual_text
 from tokviz.engine.corpus.tables.base import sound_rows
+from tokviz.engine.files.output_kinds import COMPRESSED_SUFFIXES
 
 _Rules = list[tuple[Path, GitIgnoreSpec]]  # each .gitignore with its folder, the outermost first
 
@@ -24,7 +25,7 @@ _DESCRIPTIONS = {
 _FILES_JUDGED = 8
 _ROW_SUFFIXES = {
     ".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".arrow", ".txt",
-    ".gz", ".zst", ".xz", ".bz2",
+    *COMPRESSED_SUFFIXES,
 }  # fmt: skip
 
 

@@ -11,9 +11,10 @@ from tokviz.engine.corpus.corpus import ROWS_SAMPLED, Corpus
 from tokviz.engine.corpus.data_files import open_data
 from tokviz.engine.corpus.folders import files_in, holds_records
 from tokviz.engine.corpus.tables.base import sound_rows
+from tokviz.engine.files.output_kinds import COMPRESSED_SUFFIXES
 
 _FILES_SAMPLED = 8
-_DATA_SUFFIXES = {".jsonl", ".ndjson", ".parquet", ".arrow", ".gz", ".zst", ".xz", ".bz2", ".npy"}
+_DATA_SUFFIXES = {".jsonl", ".ndjson", ".parquet", ".arrow", *COMPRESSED_SUFFIXES, ".npy"}
 _OF_A_MODEL = re.compile(
     r"(tokenizer|vocab|merges|tekken|encoder|config)[^.]*\.(json|txt|bpe)$"
     r"|\.(model|tiktoken|gguf|safetensors)$|^(tokenizer|snapshots)$"

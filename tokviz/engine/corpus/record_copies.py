@@ -13,6 +13,7 @@ from tokviz.engine.corpus.sources import Corpus
 from tokviz.engine.corpus.tables.arrow_tables import ArrowTable
 from tokviz.engine.corpus.tables.base import RecordTable, Row, sound_rows
 from tokviz.engine.corpus.tables.json_tables import ARRAY, KEYED, LINES, OBJECTS
+from tokviz.engine.files.output_kinds import COMPRESSED_SUFFIXES
 
 _SUFFIXES = {
     LINES: ".jsonl", KEYED: ".json", ARRAY: ".json", "CSV": ".csv", "TSV": ".tsv",
@@ -21,7 +22,7 @@ _SUFFIXES = {
 _FORM_BY_SUFFIX = {suffix: form for form, suffix in _SUFFIXES.items()} | {".ndjson": LINES}
 _JSON_FORMS = (LINES, ARRAY, KEYED, OBJECTS)
 _STRING_OR_BREAK = re.compile(r"""("(?:[^"\\]|\\.)*+")|[\r\n]\s*""")
-_PACKED_SUFFIXES = (".gz", ".zst", ".xz", ".bz2", ".zip")
+_PACKED_SUFFIXES = (*COMPRESSED_SUFFIXES, ".zip")
 _GROUP_BYTES = 2**25  # of a Parquet file's row groups
 
 _Tables = Iterator[tuple[int, RecordTable]]  # each with the number of its first record

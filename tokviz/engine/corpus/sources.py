@@ -14,6 +14,7 @@ from tokviz.engine.corpus.folders import Listing
 from tokviz.engine.corpus.reading_notes import ReadingNotes
 from tokviz.engine.corpus.tables.splits import split_of
 from tokviz.engine.files.decoding import NotText, known_encoding
+from tokviz.engine.files.output_kinds import COMPRESSED_SUFFIXES
 
 
 class NamedText(NamedTuple):
@@ -27,7 +28,6 @@ class NamedSource(NamedTuple):
 
 
 CorpusSource = str | NamedText | Path | NamedSource  # a `str` is a text itself
-_COMPRESSED = (".gz", ".zst", ".xz", ".bz2")
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class SourceWalk:
             return found.name
         path = self.source_path(found)
         if path == found.path:
-            path = path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
+            path = path.with_suffix("") if path.suffix.lower() in COMPRESSED_SUFFIXES else path
             return found.source_name or path.stem
         return found.source_name or Path(os.path.abspath(path)).name  # noqa: PTH100 - for ".."
 

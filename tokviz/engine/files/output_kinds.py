@@ -9,6 +9,7 @@ from pathlib import Path
 PAGE_MARK = '<meta name="generator" content="tokviz">'  # in the head of each page
 
 _DATA = (".jsonl", ".ndjson", ".csv", ".tsv", ".parquet", ".arrow")
+COMPRESSED_SUFFIXES = (".gz", ".zst", ".xz", ".bz2")  # which tokviz can unpack
 _PROMISES = {
     "JSON": (".json",),
     "rows of data": _DATA,
@@ -25,7 +26,7 @@ _PROMISES = {
     "another kind of picture": (".jpg", ".jpeg", ".gif", ".webp", ".tif", ".tiff", ".bmp"),
     "a document": (".md", ".tex", ".docx", ".xlsx", ".ipynb"),
     "a program or its settings": (".py", ".yaml", ".yml", ".toml"),
-    "a compressed file": (".gz", ".zst", ".xz", ".bz2", ".zip", ".tar"),
+    "a compressed file": (*COMPRESSED_SUFFIXES, ".zip", ".tar"),
     "a workspace": (".tokviz",),
     "a lesson": (".lesson",),
 }
