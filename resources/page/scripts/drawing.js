@@ -61,6 +61,8 @@ export const phrase = (parts) =>
 /** @type {(frame: Frame) => HTMLElement[]} Draws a step's symbols, and the words under them. */
 export function drawFrame({ symbols, sentence, active = [], gaps = [], joins, rivals = [] }) {
   const row = element("div", symbols.length > 16 ? "symbols many" : "symbols");
+  const text = new TextDecoder().decode(Uint8Array.from(symbols.flatMap(({ data }) => [...data])));
+  if (RIGHT_TO_LEFT.test(text.match(/\p{L}/u)?.[0] ?? "")) row.dir = "rtl";
   symbols.forEach((symbol, at) => {
     row.append(element("span", active.includes(at) ? "active" : "", chip(symbol)));
     if (at < gaps.length) row.append(element("small", at === joins ? "wins" : "", gaps[at]));

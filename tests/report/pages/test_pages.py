@@ -116,6 +116,23 @@ def test_a_lone_mark_is_never_set_among_latin_words(reader):
     assert ("It ties with" in words, "◌" in words) == (True, False)
 
 
+@pytest.mark.parametrize(("word", "from_the_right"), [("سلم", True), ("low", False)])
+def test_a_word_s_symbols_run_as_it_is_read(reader, word, from_the_right):
+    log = learn(Corpus([word]), TrainingOptions(None, add=1), ReplayOptions())
+    lefts = """return [...document.querySelector(arguments[0]).querySelectorAll('.chip')]
+        .map((chip) => chip.getBoundingClientRect().left)"""
+    for page, row in (
+        (training_page(log), ".round .corpus .row"),
+        (encoding_page(log.tokenizer(), word), ".step .symbols"),
+        (live_page([log.tokenizer()], word), ".symbols"),
+    ):
+        reader.open(page)
+        reader.run("document.documentElement.classList.remove('playing')")  # shows every step
+        places = reader.run(lefts, row)
+        assert len(set(places)) == len(word.encode())
+        assert places == sorted(places, reverse=from_the_right)
+
+
 def test_markup_in_tokens_and_names_stays_text(reader):
     text = " ".join(MARKUP)
     options = TrainingOptions(None, add=60, alphabet="characters", split="none", end_of_word=None)

@@ -72,7 +72,7 @@ class CharacterBand:
                 picture = self._picture(character, width, ends, ratio)
                 painter.drawPixmap(x - self._overhang, top, picture)
             else:
-                self._draw(painter, QRectF(x, top, width, self.height), character, ends)
+                self.draw(painter, QRectF(x, top, width, self.height), character, ends)
 
     def _make_picture(
         self, character: str, width: int, ends: tuple[bool, bool], ratio: float
@@ -81,12 +81,13 @@ class CharacterBand:
         picture.setDevicePixelRatio(ratio)
         picture.fill(Qt.GlobalColor.transparent)
         with QPainter(picture) as painter:
-            self._draw(painter, QRectF(self._overhang, 0, width, self.height), character, ends)
+            self.draw(painter, QRectF(self._overhang, 0, width, self.height), character, ends)
         return picture
 
-    def _draw(
+    def draw(
         self, painter: QPainter, area: QRectF, character: str, ends: tuple[bool, bool]
     ) -> None:
+        """Draws one character and its bracket with no cached picture, so at any scale."""
         look, (text, style) = self._look, label_of_text(character).parts[0]
         line, foot = area.bottom() - round(3 * look.zoom) - 0.5, area.bottom() - 1
         left, right = area.left() + 0.5, area.right() - 0.5

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from PySide6.QtCore import QPoint, Qt
 
@@ -238,3 +239,14 @@ def test_the_class_can_guess_by_keyboard(app):
             app.key(Qt.Key.Key_Return)
             app.key(Qt.Key.Key_Right)
     assert (panel.board.hasFocus(), panel.answer.isEnabled()) == (True, False)
+
+
+def test_an_arabic_word_runs_from_the_right_and_a_click_finds_its_pair(app):
+    app.editor.setPlainText("سلم")
+    train = app.tab("train")
+    app.click(train.start)
+    app.settle()
+    halves = [each for each in train.pages.board.board.slide.targets if not each.is_bar]
+    halves.sort(key=lambda each: -each.area.center().x())
+    pairs = dict.fromkeys(b"".join(token.data for token in each.tokens) for each in halves)
+    assert list(pairs) == list(map(bytes, pairwise("سلم".encode())))

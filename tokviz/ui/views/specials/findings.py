@@ -52,7 +52,7 @@ class FindingsCard(Card):
         refused = any(each.rule == "template-error" for each in self.listed)
         if self._diagnosis.examination.problem and not refused:
             entries = f"<p>The input gives no tokens, so only the files were examined.</p>{entries}"
-        self.page.setHtml(entries or "No findings for this tokenizer and this input.")
+        self.page.setHtml(entries or "No findings for this input.")
         self.page.verticalScrollBar().setValue(place)
 
     def _entry(self, number: int, finding: Finding) -> str:

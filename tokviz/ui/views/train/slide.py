@@ -13,6 +13,7 @@ from tokviz.engine.tokenizer.labels import Label, plain
 from tokviz.engine.training.common.frames import NOT_YET_KNOWN, Candidate, Frame, Word
 from tokviz.report.style.colours import colour_slots
 from tokviz.ui.state.theme import Look
+from tokviz.ui.tokens.character_band import needs_band
 from tokviz.ui.tokens.chips import NEUTRAL, chips_for
 from tokviz.ui.tokens.phrase import place_phrase
 from tokviz.ui.views.train.slide_shapes import GAP, Shapes
@@ -35,6 +36,7 @@ class Room(NamedTuple):
     vocabulary: float = 0
     sentence: float = 0
     word_widths: tuple[float, ...] = ()
+    has_band: bool = False  # above each row of words, for the characters that are split
 
     @property
     def height(self) -> float:
@@ -54,12 +56,15 @@ def room_for(frames: Sequence[Frame], look: Look, size: QSizeF) -> Room:
         max(frames, key=lambda frame: len(plain(frame.sentence))),
         max(frames, key=lambda frame: sum(len(word.tokens) for word in frame.words)),
     )
-    needed = [Slide(frame, look, size, Room(word_widths=widths)).needs for frame in largest]
+    has_band = any(needs_band(word.tokens) for frame in largest for word in frame.words)
+    least = Room(word_widths=widths, has_band=has_band)
+    needed = [Slide(frame, look, size, least).needs for frame in largest]
     return Room(
         max(each.words for each in needed),
         max(each.vocabulary for each in needed),
         max(each.sentence for each in needed),
         widths,
+        has_band,
     )
 
 
@@ -77,6 +82,7 @@ class Slide:
         self._width = size.width() - 2 * _MARGIN
         self.paint = self._draw.paint
         self.targets: list[Target] = []
+        self._band = self._draw.band.height if least.has_band else 0
         self._is_list = len(frame.words) <= _MOST_IN_A_LIST
         self._words_width = self._width * (_LIST_SHARE if self._is_list else _RUN_ON_SHARE)
         self._draw.text(frame.title, _MARGIN, _TOP / 2 + 4, 32, bold=True)
@@ -102,8 +108,8 @@ class Slide:
             width = min(max(widths) if self._is_list else own_width, room - count - note)
             if x and (self._is_list or x + count + width + note > room):
                 x, y = 0, bottom
-            start = QPointF(_MARGIN + x + count, y)
-            boxes = self._draw.flow(word.tokens, _WORD_PIXELS, start, width, _PITCH)
+            start = QPointF(_MARGIN + x + count, y + self._band)
+            boxes = self._draw.flow(word.tokens, _WORD_PIXELS, start, width, _PITCH + self._band)
             self._place_word(word, boxes, start.x() + width + GAP)
             x += count + width + note + _AFTER_WORD
             bottom = max(bottom, boxes[-1].top() + pitch)
@@ -115,13 +121,15 @@ class Slide:
         self._draw.text(count, count_left, middle, 30, "muted")
         self._draw.text(word.note, note_left, middle, 20, "muted")
         slots = colour_slots(np.array([token.id for token in word.tokens])).tolist()
-        for token, box, slot in zip(word.tokens, boxes, slots, strict=True):
-            self._draw.chip(token, box, _WORD_PIXELS, slot)
+        mirrored = self._draw.order_as_read(word.tokens, boxes, _WORD_PIXELS)
+        for token, box, slot, mirror in zip(word.tokens, boxes, slots, mirrored, strict=True):
+            self._draw.chip(token, box, _WORD_PIXELS, slot, mirror)
         for place, box in enumerate(boxes):  # each half of a chip stands for the pair on that side
             left, right = (box.adjusted(-GAP / 2, 0, GAP / 2, 0) for _ in range(2))
             left.setRight(box.center().x())
             right.setLeft(box.center().x())
-            for half, start in ((left, max(place - 1, 0)), (right, min(place, len(boxes) - 2))):
+            early, late = (right, left) if mirrored[place] else (left, right)
+            for half, start in ((early, max(place - 1, 0)), (late, min(place, len(boxes) - 2))):
                 pair = word.tokens[max(start, 0) : start + 2]
                 self.targets.append(
                     Target(half, pair if self._frame.new else (word.tokens[place],))

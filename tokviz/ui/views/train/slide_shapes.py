@@ -3,21 +3,27 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPen
 
 from tokviz.engine.tokenizer.labels import Label
+from tokviz.report.style.direction import starts_right_to_left, text_of
 from tokviz.ui.state.theme import Look
+from tokviz.ui.tokens.character_band import band_for, brackets_over
 from tokviz.ui.tokens.chips import chips_for
 from tokviz.ui.tokens.phrase import Placed, paint_phrase
+from tokviz.ui.tokens.reading_order import Spot, spots_of
 
 GAP = 8  # between chips
+_BAND_ZOOM = 1.7
 
 
 class Shapes:
     def __init__(self, look: Look) -> None:
         self.look = replace(look, zoom=1.0)
+        self.band = band_for(replace(look, zoom=_BAND_ZOOM))
         self._shapes: list[Callable[[QPainter], object]] = []
 
     def paint(self, painter: QPainter) -> None:
@@ -39,6 +45,28 @@ class Shapes:
             x += chips.width(token) + GAP
         return boxes
 
+    def order_as_read(self, word: Sequence[Label], boxes: list[QRectF], pixels: int) -> list[bool]:
+        """Moves each row's boxes into reading order, and puts split characters over their bytes.
+
+        Tells for each box whether it is mirrored.
+        """
+        chips, right_to_left = chips_for(self.look, pixels), starts_right_to_left(text_of(word))
+        mirrored = list[bool]()
+        for top, in_row in groupby(boxes, QRectF.top):
+            row, first = list(in_row), len(mirrored)
+            widths, left = [box.width() + GAP for box in row], row[0].left()
+            spots = spots_of(word[first : first + len(row)], widths, right_to_left)
+            spots = [Spot(left + each.left, each.mirrored) for each in spots]
+            for box, spot in zip(row, spots, strict=True):
+                box.moveLeft(spot.left)
+                mirrored.append(spot.mirrored)
+            for character, x, width, ends in brackets_over(chips, word, spots, first):
+                area = QRectF(x, top - self.band.height - GAP / 2, width, self.band.height)
+                self._shapes.append(
+                    partial(self.band.draw, area=area, character=character, ends=ends)
+                )
+        return mirrored
+
     def row_width(self, tokens: Sequence[Label], pixels: int) -> float:
         return sum(chips_for(self.look, pixels).width(token) + GAP for token in tokens)
 
@@ -58,9 +86,18 @@ class Shapes:
 
         self._shapes.append(paint_shape)
 
-    def chip(self, token: Label, box: QRectF, pixels: int, slot: int | None = None) -> None:
-        chips = chips_for(self.look, pixels)
-        self._shapes.append(lambda painter: chips.paint(painter, box.x(), box.y(), token, slot))
+    def chip(
+        self,
+        token: Label,
+        box: QRectF,
+        pixels: int,
+        slot: int | None = None,
+        mirrored: bool | None = None,
+    ) -> None:
+        paint = chips_for(self.look, pixels).paint
+        self._shapes.append(
+            partial(paint, x=box.x(), y=box.y(), label=token, slot=slot, mirrored=mirrored)
+        )
 
     def box(
         self, area: QRectF, colour: str, radius: float = 4, *, alpha: int = 255, filled: bool = True
