@@ -10,7 +10,7 @@ from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.doctor.rule_table import Severity, require_rule
 from tokviz.engine.tokenizer.labels import printable
 
-_STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold"}
+STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold"}
 
 
 class Graded(Protocol):
@@ -62,7 +62,7 @@ def show(findings: list[Finding], fixable: Container[str] = (), none: str = "No 
     """Prints the findings, or else `none`."""
     console = terminal.console()
     for each in findings:
-        console.print(f"{each.severity}: {each.title} [{each.rule}]", style=_STYLES[each.severity])
+        console.print(f"{each.severity}: {each.title} [{each.rule}]", style=STYLES[each.severity])
         lines = [each.message, f"Where: {each.where}", each.fix and f"Fix: {each.fix}"]
         if each.rule in fixable:
             lines.append(f"To apply it to a copy: --fix {each.rule} -o FOLDER")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -107,12 +108,12 @@ class Scorecard:
     def _is_parallel(self) -> bool:
         return self.scores[0].is_parallel
 
-    @property
+    @cached_property
     def sources(self) -> dict[str, str]:
         """Gives each source's name as it is shown, such as "English" for "en"."""
         return language_names(self.scores[0].study.files)
 
-    @property
+    @cached_property
     def base(self) -> str:
         """The chosen source if there is one of that name, or else English, or else the first."""
         english = (source for source, name in self.sources.items() if name == "English")

@@ -30,7 +30,6 @@ from tokviz.engine.tokenizer.labels import printable
 from tokviz.report import audit_summary as summary
 from tokviz.report.pages.audit_page import audit_page
 
-_STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold"}
 _LISTED_ROWS = 12
 
 
@@ -166,7 +165,7 @@ def _print(verdict: Verdict) -> None:
         found, first = each.found, summary.gravest_first(each)[: _LISTED_ROWS + 1].tolist()
         rows = first_few([verdict.row_name(row) for row in first], _LISTED_ROWS)
         heading = printable(f"\n{summary.heading(each)} [{found.rule}]")
-        console.print(heading, style=_STYLES[found.severity])
+        console.print(heading, style=finding_arguments.STYLES[found.severity])
         for line in filter(
             None, (found.message, f"Rows: {rows}", found.fix and f"Fix: {found.fix}")
         ):

@@ -1,6 +1,5 @@
 """Checks rows with the doctor's rules for inputs. Nothing here depends on a maximum length."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
@@ -18,7 +17,7 @@ from tokviz.engine.audit.ids.untrained import untrained_in
 from tokviz.engine.audit.row_settings import RowSettings
 from tokviz.engine.audit.sequences import CheckedSequence
 from tokviz.engine.audit.trl.rows import Fields, TrlFails, TrlRow, renamed
-from tokviz.engine.audit.unread import unread_in
+from tokviz.engine.audit.unread import as_json, unread_in
 from tokviz.engine.chat.chat import Chat
 from tokviz.engine.common.arrays import BoolArray, IntArray, shared_length
 from tokviz.engine.common.errors import Damaged
@@ -35,7 +34,6 @@ from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 LONGEST_AUDITED = 4_000_000  # characters in the columns of one row that become tokens
 _BEGINNING = 60  # characters
-_as_json = json.JSONEncoder(ensure_ascii=False, default=repr).encode
 _FIXES_FOR_TRL = {
     "double-bos": "Take it out of the text, since trl has the tokenizer add it.",
     "double-eos": "End the text with the token itself, or trl appends another.",
@@ -78,7 +76,7 @@ class CheckedRow:
 
     def excerpt(self, length: int) -> str:
         """Returns the start of the row's JSON."""
-        text = "" if self.record.fields is None else _as_json(self.record.fields)
+        text = "" if self.record.fields is None else as_json(self.record.fields)
         start = replace_surrogates(text[:length])[0]
         return f"{start}…" if len(text) > length else start
 
@@ -172,7 +170,7 @@ def _converted(tokenizer: Tokenizer, record: Record, settings: RowSettings) -> C
         else:
             fields = flattened(inner or record.fields, settings.named_columns)
             converted = convert(fields, settings.columns, settings.train_on, settings.are_prompts)
-        used = _as_json([fields.get(name) for name in converted.columns.values()])
+        used = as_json([fields.get(name) for name in converted.columns.values()])
         if len(used) > LONGEST_AUDITED:
             problem = f"is over the audit's limit of {LONGEST_AUDITED:,} characters"
             return _bad_row(record, problem, "Split the row, or leave it out.")

@@ -29,7 +29,7 @@ _OF_THE_LOSS = re.compile(
 _MEDIA = {"image": "images", "video": "videos", "audio": "audios"}
 # The doctor follows these into the template's text, and reports any that is lost.
 _TRACED_KEYS = {"role", "content", "tool_calls", "function_call", *REASONING_KEYS}
-_as_json = json.JSONEncoder(ensure_ascii=False, default=repr).encode
+as_json = json.JSONEncoder(ensure_ascii=False, default=repr).encode
 
 
 class Unread(NamedTuple):
@@ -74,7 +74,7 @@ def _matters(name: str, value: object, read: str, are_ids: bool) -> bool:
     holds_messages = isinstance(first, dict) and ("role" in first or "from" in first)
     if not (holds_messages or _OF_THE_TEXT.fullmatch(name.lower())):
         return False
-    return _as_json(value.strip() if isinstance(value, str) else value)[1:-1] not in read
+    return as_json(value.strip() if isinstance(value, str) else value)[1:-1] not in read
 
 
 def _of_column(name: str, by_trl: bool) -> Finding:

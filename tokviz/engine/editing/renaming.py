@@ -12,7 +12,7 @@ from tokviz.engine.editing.repairs import RESERVED
 from tokviz.engine.files.model_files import MODEL_CONFIGS
 from tokviz.engine.models.base import Vocabulary
 from tokviz.engine.pipeline import post_processors as post
-from tokviz.engine.pipeline.added_tokens import AddedToken
+from tokviz.engine.pipeline.added_tokens import AddedToken, longest_first
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 
@@ -86,7 +86,7 @@ def _processor(processor: post.PostProcessor, names: Mapping[str, str]) -> post.
 
 def _with_mentions_renamed(tokenizer: Tokenizer, names: Mapping[str, str]) -> Tokenizer:
     meta = tokenizer.meta
-    spelling = re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True))))
+    spelling = longest_first(names)
     templates = {
         name: spelling.sub(lambda found: names[found[0]], source)
         for name, source in meta.chat_templates.items()

@@ -75,5 +75,4 @@ def _space_first(scheme: pre.PrependScheme) -> Stage:
 def _drops_spaces(tokenizer: Tokenizer) -> bool:
     if any(isinstance(stage, pre.JoinWords) for stage in tokenizer.pre_tokenizers):
         return True
-    cuts = [step for step in tokenizer.steps if isinstance(step, Cut)]
-    return any(" " not in "".join(cut.apply("a b")) for cut in cuts)
+    return any(" " not in "".join(cut.apply("a b")) for cut in tokenizer.cuts)

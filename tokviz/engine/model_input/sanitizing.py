@@ -12,6 +12,7 @@ from itertools import pairwise
 
 from tokviz.engine.chat.chat import SANITIZE, Chat, template_of
 from tokviz.engine.patterns.pattern import Span
+from tokviz.engine.pipeline.added_tokens import longest_first
 from tokviz.engine.pipeline.columns import Columns
 from tokviz.engine.tokenizer.settings import config_of
 from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED, Tokenizer
@@ -57,8 +58,7 @@ def _control_tokens(tokenizer: Tokenizer, template: str) -> re.Pattern[str]:
         for token in tokenizer.added_tokens
         if token.special or (token.content in named and not token.content.isspace())
     ]
-    longest_first = sorted(spellings, key=len, reverse=True)
-    return re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
+    return longest_first(spellings)
 
 
 @lru_cache(maxsize=8)

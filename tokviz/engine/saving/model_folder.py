@@ -21,7 +21,6 @@ from tokviz.engine.formats.read.configs import Configs
 from tokviz.engine.formats.write import folder_writer, tokenizer_json_writer
 from tokviz.engine.formats.write.exporting import Export
 from tokviz.engine.formats.write.folder_configs import GENERIC_CLASS, own_class
-from tokviz.engine.pipeline.steps import Cut
 from tokviz.engine.saving import side_files
 from tokviz.engine.sources import locating, transformers_loader
 from tokviz.engine.tokenizer.metadata import GUESS, Role
@@ -72,7 +71,7 @@ class ModelFolder:
     def _settle_class(self, tokenizer: Tokenizer, others: dict[str, bytes]) -> Tokenizer:
         """Switches to the generic class, unless the model's own gives the same ids."""
         built, flaw = _try_in_transformers(tokenizer, self.files)
-        if built and not flaw and _cuts(built) != _cuts(tokenizer):  # probes cannot clear that
+        if built and not flaw and built.cuts != tokenizer.cuts:  # probes cannot clear that
             flaw = "would split text in another way"
         if not flaw:
             return tokenizer
@@ -152,10 +151,6 @@ def _try_in_transformers(
         except TokvizError:
             return None, "could not be loaded with these files"
     return built, _departure(tokenizer, built)
-
-
-def _cuts(tokenizer: Tokenizer) -> list[Cut]:
-    return [step for step in tokenizer.steps if isinstance(step, Cut)]
 
 
 def _departure(tokenizer: Tokenizer, built: Tokenizer) -> str | None:

@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 from operator import eq
 from typing import NamedTuple
 
 from tokviz.engine.chat.chat import CONTINUE, Chat, render_chats, template_of
+from tokviz.engine.common.arrays import shared_length
 from tokviz.engine.common.wording import counted
 from tokviz.engine.doctor.findings import code, named
 from tokviz.engine.model_input.model_input import ModelInput
@@ -37,7 +38,7 @@ class Parting(NamedTuple):
 
 def parting_of(tokenizer: Tokenizer, first: Side, second: Side) -> Parting:
     one, other = first.model_input, second.model_input
-    shared = _shared(one.ids.tolist(), other.ids.tolist())
+    shared = shared_length(one.ids, other.ids)
     if obstacle := _beside_the_tokens(first.request, second.request):
         return Parting(shared, f"They share {counted(shared, 'token')}, but {obstacle}.")
     if shared == len(one) == len(other):
@@ -69,8 +70,8 @@ def _beside_the_tokens(first: Request | None, second: Request | None) -> str:
     return ""
 
 
-def _shared(first: Sequence[object], second: Sequence[object]) -> int:
-    """Counts the leading items that the two have in common."""
+def _shared(first: str, second: str) -> int:
+    """Counts the leading characters that the two have in common."""
     return sum(takewhile(bool, map(eq, first, second)))
 
 

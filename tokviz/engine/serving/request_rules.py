@@ -1,7 +1,7 @@
 """Rules about a request's settings. Those of sampling have no bearing on tokens, and get none."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from tokviz.engine.chat.chat import template_of
 from tokviz.engine.chat.provenance import special_spellings
@@ -10,6 +10,7 @@ from tokviz.engine.common.wording import counted
 from tokviz.engine.doctor.findings import Finding, code, finding, named
 from tokviz.engine.doctor.rules.look_alikes import KNOWN_MARKER
 from tokviz.engine.files.model_files import MODEL_CONFIG
+from tokviz.engine.formats.write.folder_configs import text_config
 from tokviz.engine.model_input.model_input import ModelInput
 from tokviz.engine.serving.requests import Request
 from tokviz.engine.tokenizer.settings import model_max_length
@@ -109,8 +110,7 @@ def _ignored_keys(tokenizer: Tokenizer, request: Request, whole: ModelInput) -> 
 
 def context_of(tokenizer: Tokenizer) -> int | None:
     """Gives the most tokens that the model's configs allow. Scaled positions may reach further."""
-    config = tokenizer.meta.configs.get(MODEL_CONFIG, {})
-    config = config["text_config"] if isinstance(config.get("text_config"), Mapping) else config
+    config = text_config(dict(tokenizer.meta.configs.get(MODEL_CONFIG, {})))
     positions = config.get("max_position_embeddings", config.get("n_positions"))
     if not isinstance(positions, int):
         return model_max_length(tokenizer)

@@ -139,6 +139,10 @@ class Tokenizer:
     def steps(self) -> list[Step]:
         return [step for stage in self.normalizers + self.pre_tokenizers for step in stage.steps]
 
+    @property
+    def cuts(self) -> list[Cut]:
+        return [step for step in self.steps if isinstance(step, Cut)]
+
     @cached_property
     def is_byte_level(self) -> bool:
         return any(isinstance(step, normalizing.ByteLevel) for step in self.steps)
@@ -267,7 +271,7 @@ class Tokenizer:
             *([late] if late.by_spelling else []),
             *self.pre_tokenizers,
         ]
-        if not any(isinstance(step, Cut) for step in self.steps) and self.model.word_mark:
+        if not self.cuts and self.model.word_mark:
             stages.append(MarkedWords.before(self.model.word_mark))
         return stages
 

@@ -17,7 +17,7 @@ from tokviz.engine.common.resources import resource
 from tokviz.engine.common.wording import counted
 from tokviz.engine.tokenizer.labels import Label, printable
 from tokviz.report.style.colours import PALETTES, own_slot
-from tokviz.report.style.direction import starts_right_to_left, text_of
+from tokviz.report.style.direction import runs_right_to_left
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -45,7 +45,7 @@ def _environment() -> "Environment":
     environment.filters.update(
         printable=printable, counted=counted, own_slot=own_slot, as_json=_as_json
     )
-    environment.tests.update(right_to_left=lambda labels: starts_right_to_left(text_of(labels)))
+    environment.tests.update(right_to_left=runs_right_to_left)
     environment.globals.update(
         style=(folder / "page.css").read_text("utf-8"),
         held_data=[],

@@ -51,7 +51,7 @@ def _line(labels: list[Label], chips: list[str]) -> str:
     if not direction.has_right_to_left(labels):
         return f"<div>{''.join(chips)}</div>"
     marks = [_DIRECTION_MARKS.get(bidirectional(each), "") for each in direction.stand_ins(labels)]
-    way = "rtl" if direction.starts_right_to_left(direction.text_of(labels)) else "ltr"
+    way = "rtl" if direction.runs_right_to_left(labels) else "ltr"
     marked = (f"{mark}{chip}{mark}" for mark, chip in zip(marks, chips, strict=True))
     return f'<div dir="{way}">{"".join(marked)}</div>'
 

@@ -35,6 +35,10 @@ def starts_right_to_left(text: str) -> bool:
     return bool(first and RIGHT_TO_LEFT.match(first[0]))
 
 
+def runs_right_to_left(labels: Sequence[Label]) -> bool:
+    return starts_right_to_left(text_of(labels))
+
+
 def stand_ins(labels: Sequence[Label]) -> str:
     """Gives one character for each token, which a text layout would place as it places the token.
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPaintEngine, QPainter, QPen, Q
 
 from tokviz.engine.tokenizer.labels import Label
 from tokviz.report.style.colours import own_slot
-from tokviz.report.style.direction import starts_right_to_left, text_of
+from tokviz.report.style.direction import runs_right_to_left
 from tokviz.ui.state.theme import Look
 
 NEUTRAL = -1  # the colour slot of things that are not tokens
@@ -110,7 +110,7 @@ class Chips:
     ) -> QRectF:
         """Paints a chip, which starts at its right end if it is `mirrored` or its script is."""
         if mirrored is None:
-            mirrored = starts_right_to_left(text_of([label]))
+            mirrored = runs_right_to_left([label])
         look, box = self.look, QRectF(x, y, self.width(label), self.height)
         fill, ink = self.fill(own_slot(label.id) if slot is None else slot), look.colour("text")
         edge, radius = QPen(Qt.PenStyle.NoPen), 3.5 * self.unit**0.5

@@ -25,7 +25,7 @@ def spots_of(
     """
     if right_to_left or direction.has_right_to_left(labels):
         if right_to_left is None:
-            right_to_left = direction.starts_right_to_left(direction.text_of(labels))
+            right_to_left = direction.runs_right_to_left(labels)
         order = _from_the_left(direction.stand_ins(labels), right_to_left)
     else:
         order = [(index, False) for index in range(len(labels))]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter, QPolygonF
 
-from tokviz.report.style.direction import starts_right_to_left, text_of
+from tokviz.report.style.direction import runs_right_to_left
 from tokviz.report.style.split_characters import (
     MOST_NEIGHBOURS,
     continues_character,
@@ -86,7 +86,7 @@ class Rows(ABC):
         start = self.cells.line_start(index)
         opening = islice(self.cells.onwards(start), _OPENING_CELLS)
         line = takewhile(lambda cell: cell.start == start or not cell.starts_line, opening)
-        return starts_right_to_left(text_of([cell.label for cell in line]))
+        return runs_right_to_left([cell.label for cell in line])
 
     def at(self, start: int) -> Row:
         if start not in self._rows:
@@ -185,11 +185,7 @@ class ChipRows(Rows):
     def paint(self, painter: QPainter, row: Row, y: int) -> None:
         is_text = self.cells.is_running_text
         for cell, x, width in row.boxes:
-            mirrored = (
-                cell.start in row.mirrored
-                if is_text
-                else starts_right_to_left(text_of([cell.label]))
-            )
+            mirrored = cell.start in row.mirrored if is_text else runs_right_to_left([cell.label])
             self.chips.stamp(painter, x, y, cell.label, cell.slot, cell.mark, mirrored)
             if cell.underlined:
                 unit = self.chips.unit

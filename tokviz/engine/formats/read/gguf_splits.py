@@ -119,8 +119,7 @@ APPROXIMATED = frozenset(
 
 def name_of(tokenizer: Tokenizer) -> str | None:
     """Gives a name under which llama.cpp splits and merges as this byte-level tokenizer does."""
-    cuts = [step for step in tokenizer.steps if isinstance(step, Cut)]
-    sources = tuple(map(_source, cuts))
+    sources = tuple(map(_source, tokenizer.cuts))
     looks_up = bool(tokenizer.bpe and tokenizer.bpe.ignore_merges)
     for name, patterns in PATTERNS.items():
         if patterns == sources and (name in LOOKS_UP_WHOLE_PIECES) == looks_up:

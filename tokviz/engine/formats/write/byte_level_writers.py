@@ -12,7 +12,6 @@ from tokviz.engine.models.bpe import BPE
 from tokviz.engine.patterns.pattern import Pattern
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.pipeline.pre_tokenizers import Split
-from tokviz.engine.pipeline.steps import Cut
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 
@@ -25,7 +24,7 @@ def _bpe(tokenizer: Tokenizer) -> BPE:
 
 def split_pattern(tokenizer: Tokenizer) -> Pattern | None:
     """Returns the pattern that cuts the text, for formats that have room for one at most."""
-    cuts = [step for step in tokenizer.steps if isinstance(step, Cut)]
+    cuts = tokenizer.cuts
     if len(cuts) > 1 or (cuts and not isinstance(cuts[0], Split)):
         raise Unsupported("splitting that takes more than one pattern")
     return cuts[0].pattern if cuts and isinstance(cuts[0], Split) else None

@@ -22,7 +22,6 @@ from tokviz.engine.patterns import splits
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.pipeline.character_map import SentencePieceNormalizer
 from tokviz.engine.pipeline.pre_tokenizers import bytes_split_by
-from tokviz.engine.pipeline.steps import Cut
 from tokviz.engine.tokenizer.tokenizer import EncodeOptions, Tokenizer
 
 _WHOLE_PIPELINE = ("folder", "tokenizer.json")
@@ -207,7 +206,7 @@ def may_change_ids(tokenizer: Tokenizer, format_name: str) -> bool:
     """Tells whether the format loses a stage. Only reading it back shows what that does."""
     if format_name in _WHOLE_PIPELINE:
         return False
-    cuts = [step for step in tokenizer.steps if isinstance(step, Cut)]
+    cuts = tokenizer.cuts
     patterns = [getattr(getattr(step, "pattern", None), "source", None) for step in cuts]
     rewrites = len(tokenizer.steps) - len(cuts) > 1  # besides spelling bytes as characters
     return rewrites or patterns != _PATTERN_WHEN_READ.get(format_name, patterns)

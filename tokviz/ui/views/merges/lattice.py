@@ -6,7 +6,7 @@ from PySide6.QtGui import QPainter, QPen
 from tokviz.engine.explain.walkthrough.base import Candidate
 from tokviz.engine.tokenizer.labels import Label
 from tokviz.report.pages.bars import Bar, lattice_bars
-from tokviz.report.style.direction import starts_right_to_left, text_of
+from tokviz.report.style.direction import runs_right_to_left
 from tokviz.ui.state.theme import Look
 from tokviz.ui.tokens.chips import NEUTRAL, chips_for
 
@@ -16,7 +16,7 @@ class Lattice:
         self._characters, self._look, self._chips = characters, look, chips_for(look)
         self._column = max([round(62 * look.zoom), *map(self._chips.width, characters)])
         self._height = round(22 * look.zoom)
-        self._mirrored = starts_right_to_left(text_of(characters))
+        self._mirrored = runs_right_to_left(characters)
         self._bars = lattice_bars(spans)
         rows = 1 + max((bar.row for bar in self._bars), default=0)
         self.size = QSizeF(self._column * len(characters), rows * (self._height + 4))

@@ -15,7 +15,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from tokviz.engine.explain.walkthrough.base import Frame
-from tokviz.report.style.direction import starts_right_to_left, text_of
+from tokviz.report.style.direction import runs_right_to_left
 from tokviz.report.style.split_characters import MOST_NEIGHBOURS
 from tokviz.ui.state.theme import Theme
 from tokviz.ui.tokens.character_band import Bracket, band_for, brackets_over, needs_band
@@ -106,7 +106,7 @@ class SymbolsView(QWidget):
         active = min(frame.active, default=0)
         above = next((n for n, row in enumerate(rows) if active in row), 0) * pitch
         top = spare // 2 + 3 if spare >= 0 else 3 - min(above, -spare)
-        layout, right_to_left = _Layout(chips, shows_ranks), starts_right_to_left(text_of(symbols))
+        layout, right_to_left = _Layout(chips, shows_ranks), runs_right_to_left(symbols)
         for row in filter(None, rows):
             self._place_row(layout, frame, row, top + band, right_to_left)
             first = min(row)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPen
 
 from tokviz.engine.tokenizer.labels import Label
-from tokviz.report.style.direction import starts_right_to_left, text_of
+from tokviz.report.style.direction import runs_right_to_left
 from tokviz.ui.state.theme import Look
 from tokviz.ui.tokens.character_band import band_for, brackets_over
 from tokviz.ui.tokens.chips import chips_for
@@ -50,7 +50,7 @@ class Shapes:
 
         Tells for each box whether it is mirrored.
         """
-        chips, right_to_left = chips_for(self.look, pixels), starts_right_to_left(text_of(word))
+        chips, right_to_left = chips_for(self.look, pixels), runs_right_to_left(word)
         mirrored = list[bool]()
         for top, in_row in groupby(boxes, QRectF.top):
             row, first = list(in_row), len(mirrored)
