@@ -88,6 +88,16 @@ def test_the_check_sees_a_cut(app):
     assert any("Stages" in each for each in cut_off(app.window))
 
 
+def test_a_long_selected_token_is_drawn_whole(app):
+    app.type("<|endoftext|>")
+    app.workspace.select(range(1))
+    chip = app.inspect.details.chip
+    chip.setFixedWidth(150)
+    app.settle()
+    ((_, area),) = chip._placed(chip.width())
+    assert area.right() <= chip.width() + 1
+
+
 def test_a_label_never_ends_inside_a_number(qapp):
     text, metrics = "id 3139, of 128,256 tokens", QFontMetrics(qapp.font())
     shown = {shortened(text, metrics, width) for width in range(20, 300)}

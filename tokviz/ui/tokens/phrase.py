@@ -16,6 +16,7 @@ from tokviz.ui.widgets.controls import add_action
 from tokviz.ui.widgets.export_actions import offer_actions, workspace_of
 
 Placed = tuple[str | Label, QRectF]
+_USUAL_PIXELS = 13
 
 
 def place_phrase(phrase: Phrase, look: Look, width: float, pixels: float = 14) -> list[Placed]:
@@ -55,7 +56,9 @@ def paint_phrase(painter: QPainter, placed: list[Placed], look: Look, pixels: fl
 
 
 class PhraseView(QWidget):
-    def __init__(self, theme: Theme, pixels: float = 13, *, centred: bool = False) -> None:
+    def __init__(
+        self, theme: Theme, pixels: float = _USUAL_PIXELS, *, centred: bool = False
+    ) -> None:
         super().__init__()
         self._theme, self._pixels, self._centred = theme, pixels, centred
         self.phrase: Phrase = []
@@ -87,8 +90,17 @@ class PhraseView(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._claim_height()
 
+    def _pixels_for(self, width: int) -> float:
+        """Shrinks large type until every chip fits, since a chip cannot wrap."""
+        tokens, pixels = [each for each in self.phrase if isinstance(each, Label)], self._pixels
+        while pixels > _USUAL_PIXELS:
+            if all(chips_for(self._theme.look, pixels).width(each) < width for each in tokens):
+                break
+            pixels -= 2
+        return pixels
+
     def _placed(self, width: int) -> list[Placed]:
-        placed = place_phrase(self.phrase, self._theme.look, width - 4, self._pixels)
+        placed = place_phrase(self.phrase, self._theme.look, width - 4, self._pixels_for(width))
         if self._centred:
             ends = {area.top(): area.right() for _, area in placed}
             return [(w, area.translated((width - ends[area.top()]) / 2, 0)) for w, area in placed]
@@ -102,4 +114,5 @@ class PhraseView(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            paint_phrase(painter, self._placed(self.width()), self._theme.look, self._pixels)
+            width = self.width()
+            paint_phrase(painter, self._placed(width), self._theme.look, self._pixels_for(width))
