@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 
+import jinja2
 import pytest
 
 import tokviz
@@ -115,3 +116,20 @@ def test_a_pause_does_not_count_against_a_template(monkeypatch):
 def test_a_template_name_that_does_not_exist():
     with pytest.raises(tokviz.TokvizError, match="no chat template called chatml"):
         tokviz.load().render_chat([USER], chat_template="chatml")
+
+
+def test_only_the_chat_that_kills_the_process_fails(monkeypatch):
+    monkeypatch.setattr(sandbox, "SECONDS", 0.2)
+    template = "{% for a in range(n) %}{% for b in range(n) %}{% endfor %}{% endfor %}{{ n }}"
+    first, stopped, last = sandbox.render_all(template, [{"n": 1}, {"n": 99_999}, {"n": 2}])
+    assert (first, type(stopped), last) == ("1", sandbox.TemplateStopped, "2")
+
+
+def test_a_key_does_not_hide_a_method_of_the_same_name():
+    variables = {"given": {"items": "key", "role": "user", "update": "key"}}
+    template = "{{ given.items() | length }} {{ given.role }} {{ given.none }}."
+    assert sandbox.render_all(template, [variables]) == [
+        jinja2.Template(template).render(variables)
+    ]
+    (refused,) = sandbox.render_all("{{ given.update({}) }}", [variables])
+    assert "unsafe" in str(refused)

@@ -97,15 +97,16 @@ def render_all(
     `marks` go around what lies inside `{% generation %}`.
     """
     results: list[str | TemplateFailure] = []
+    request: dict[str, object] = {"template": template, "marks": marks, "seconds": SECONDS}
+    # Answers come in bulk, which is quicker, until the process dies and may have lost some.
+    one_by_one = len(each) == 1
     while rest := each[len(results) :]:
-        request = {"template": template, "each": rest, "marks": marks, "seconds": SECONDS}
+        request |= {"each": rest, "flush": one_by_one}
         lines = _exchange(as_json(request).encode() + b"\n", len(rest))
-        for answer in map(json.loads, lines):
-            failed = "error" in answer
-            results.append(
-                TemplateFailure(answer["error"], answer["line"]) if failed else answer["text"]
-            )
-        if len(lines) < len(rest):
+        for answer in json.loads(b"[" + b",".join(lines) + b"]"):
+            results.append(answer if isinstance(answer, str) else TemplateFailure(*answer))
+        if len(lines) < len(rest) and one_by_one:
             cause = f"it was stopped at the limit of {SECONDS:g} seconds or 1 GB"
             results.append(TemplateStopped(cause, None))
+        one_by_one = True
     return results

@@ -23,7 +23,9 @@ import jinja2
 from jinja2 import ext, nodes, parser, sandbox
 
 _MEMORY_BYTES = 2**30
+_PIPE_BYTES = 2**16
 _MOST_CHARACTERS = 50_000_000
+_OF_A_DICT = frozenset(dir(dict))
 
 
 class Generation(ext.Extension):
@@ -39,6 +41,14 @@ class Generation(ext.Extension):
 
     def _marked(self, caller: Callable[[], str]) -> str:
         return caller().join(self.marks)
+
+
+class _Environment(sandbox.ImmutableSandboxedEnvironment):
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """Gives `message.role` at once. Jinja would first fail to find an attribute, slowly."""
+        if type(obj) is dict and attribute in obj and attribute not in _OF_A_DICT:
+            return obj[attribute]
+        return super().getattr(obj, attribute)
 
 
 def _refuse(message: object) -> NoReturn:
@@ -60,30 +70,33 @@ def _to_json(
 
 @lru_cache(maxsize=8)
 def _compiled(source: str) -> jinja2.Template:
-    environment = sandbox.ImmutableSandboxedEnvironment(
+    environment = _Environment(
         trim_blocks=True, lstrip_blocks=True, extensions=[Generation, ext.loopcontrols]
     )
     environment.filters["tojson"] = _to_json
     environment.globals["raise_exception"] = _refuse
     environment.globals["strftime_now"] = lambda layout: datetime.now().strftime(layout)
-    return environment.from_string(source)
+    template = environment.from_string(source)
+    template.globals = dict(template.globals)  # each rendering copies them, and a ChainMap slowly
+    return template
 
 
-def _answer(source: str, variables: dict[str, Any]) -> dict[str, object]:
+def _answer(source: str, variables: dict[str, Any]) -> str | tuple[str | None, int | None]:
+    """Gives the text, or else the cause of the failure and its line."""
     try:
         parts, size = [], 0
         for part in _compiled(source).generate(variables):
             parts.append(part)
             if (size := size + len(part)) > _MOST_CHARACTERS:
                 _refuse(f"it writes more than {_MOST_CHARACTERS:,} characters")
-        return {"text": "".join(parts)}
+        return "".join(parts)
     except jinja2.TemplateSyntaxError as error:
-        return {"error": error.message, "line": error.lineno}
+        return error.message, error.lineno
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == "<template>"]
         cause = "it needs too much memory" if isinstance(error, MemoryError) else str(error)
-        return {"error": cause[:500], "line": lines[-1] if lines else None}
+        return cause[:500], lines[-1] if lines else None
 
 
 def _limit_time(seconds: float) -> None:
@@ -109,7 +122,7 @@ def serve() -> None:
         with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_AS, (_MEMORY_BYTES, _MEMORY_BYTES))
     # With PYTHONUNBUFFERED, a pause in the middle of a long answer would lose the rest of it.
-    output = os.fdopen(sys.stdout.fileno(), "w", closefd=False)
+    output = os.fdopen(sys.stdout.fileno(), "w", _PIPE_BYTES, closefd=False)
     for line in sys.stdin:
         request = json.loads(line)
         Generation.marks, armed = request["marks"], -math.inf
@@ -119,7 +132,8 @@ def serve() -> None:
                 _limit_time(request["seconds"])
                 armed = time.monotonic()
             answer = json.dumps(_answer(request["template"], variables))
-            print(answer, file=output, flush=True)
+            print(answer, file=output, flush=request["flush"])
+        output.flush()
         _limit_time(0)
 
 
