@@ -32,11 +32,9 @@ from tokviz.engine.tokenizer.settings import Side, model_max_length
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 RecordBatch = list[bytes]  # records, pickled one by one so that their size is known
-_FIRST_BATCH, _LARGEST_BATCH = (
-    2**15,
-    2**19,
-)  # bytes; a process needs some 150 times its batch in memory
-_ALONE = 2**21  # bytes
+_FIRST_BATCH = 2**15  # bytes
+_LARGEST_BATCH = 2**19  # a process needs some 150 times its batch in memory
+_ALONE = 2**21  # bytes that one process checks in the time that it takes to start others
 _COLUMNS_NAMED = 12
 _BETWEEN_REPORTS = 0.3  # seconds
 
@@ -170,7 +168,7 @@ def audit_in_parts(given: AuditInput, report: Report) -> Audit:
     reader = reader_of(given, note_reading)
     setup, records = _settled(given, reader.records())
     unreported, count, due = AuditTotals(), 0, 0.0
-    for totals in _totals_by_batch(given.tokenizer, records, setup.settings, announce):
+    for totals in _totals_by_batch(given.tokenizer, records, setup.settings, read.total, announce):
         unreported.add(totals)
         count += totals.count
         if time.monotonic() >= due:
@@ -197,9 +195,16 @@ def _batches(records: Iterable[Record]) -> Iterator[RecordBatch]:
 
 
 def _totals_by_batch(
-    tokenizer: Tokenizer, records: Iterable[Record], settings: RowSettings, report: Report = silent
+    tokenizer: Tokenizer,
+    records: Iterable[Record],
+    settings: RowSettings,
+    size: int = 0,
+    report: Report = silent,
 ) -> Iterator[AuditTotals]:
-    """Checks the records in batches. A named column that none of them has is an error."""
+    """Checks the records in batches. A named column that none of them has is an error.
+
+    `size` is that of their files in bytes, if it is known.
+    """
     unseen, others = dict.fromkeys(settings.named_columns), dict[str, None]()
 
     def noting_columns() -> Iterator[Record]:
@@ -210,7 +215,7 @@ def _totals_by_batch(
                     others[quoted(name, 30)] = None
             yield record
 
-    yield from _checked(tokenizer, _batches(noting_columns()), settings, report)
+    yield from _checked(tokenizer, _batches(noting_columns()), settings, size, report)
     if unseen and others:
         raise TokvizError(
             f"No row has the column {' or '.join(map(quoted, unseen))}. "
@@ -219,12 +224,16 @@ def _totals_by_batch(
 
 
 def _checked(
-    tokenizer: Tokenizer, batches: Iterator[RecordBatch], settings: RowSettings, report: Report
+    tokenizer: Tokenizer,
+    batches: Iterator[RecordBatch],
+    settings: RowSettings,
+    size: int,
+    report: Report,
 ) -> Iterator[AuditTotals]:
-    """Checks the first batches in this process, as starting others takes two seconds."""
+    """Checks batches in this process, at least one, until the data proves worth starting others."""
     prepare, done = partial(_checker, tokenizer, settings), 0
     for batch in batches:
-        if done >= _ALONE:
+        if done and max(done, size) >= _ALONE:
             tiers.compile_for_workers(report)
             yield from map_in_processes(prepare, chain([batch], batches))
         else:

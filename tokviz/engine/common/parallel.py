@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 _MOST_CORES = 8  # each holds a batch, and in a process a tokenizer too
 _POOL_THREAD = "tokviz pool"
 
-_work: Callable[[Any], Any]  # of a process in the pool
+_work: Callable[[Any], Any] | None = None  # of a process in the pool
 
 
 @cache
@@ -77,7 +77,7 @@ def map_in_threads(
     work: Callable[[Item], Result], items: Iterable[Item], *, at_once: bool = True
 ) -> Iterator[Result]:
     """Gives the results in order. Without `at_once`, the items take turns."""
-    if current_thread().name == _POOL_THREAD:  # the other cores are at work already
+    if _work or current_thread().name == _POOL_THREAD:  # the other cores are at work already
         yield from map(work, items)
         return
     with _DaemonThreads(core_count() if at_once else 1) as pool:
@@ -151,4 +151,5 @@ def _start(pickled_prepare: bytes, lifeline: Any) -> None:
 
 
 def _run(item: Any) -> Any:
+    assert _work
     return _work(item)
