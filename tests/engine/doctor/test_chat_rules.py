@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import tokviz
 from tests.support import data
 from tokviz.engine.chat.chat import Chat
-from tokviz.engine.doctor.diagnosis import check_inputs, from_input
+from tokviz.engine.doctor.diagnosis import INPUT_CHECKS, check_inputs
 from tokviz.engine.model_input.prompt import Prompt, encode_prompt
 from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED
 
@@ -241,9 +241,8 @@ def test_many_at_once_equal_one_at_a_time(made, chats, kind):
         alone = encode_prompt(tokenizer, prompt)
         assert together.tokens == alone.tokens
         assert not alone.rendered.unplaced
-        assert [f.as_json() for f in findings] == [
-            f.as_json() for f in from_input(tokenizer, prompt, alone)
-        ]
+        expected = (f for check in INPUT_CHECKS for f in check(tokenizer, prompt, alone))
+        assert [f.as_json() for f in findings] == [f.as_json() for f in expected]
 
 
 @pytest.mark.usefixtures("real")

@@ -155,8 +155,9 @@ class Placeholders:
 
         Whatever comes before the last closing tag is reasoning, as templates take it.
         """
-        if len(pieces := REASONING_TAG.split(text)) == 1:
+        if "<" not in text and "[" not in text:  # far quicker than a search for the tags
             return self._text(text, part)
+        pieces = REASONING_TAG.split(text)
         ends = [at for at in range(1, len(pieces), 2) if _REASONING_END.fullmatch(pieces[at])]
         for at in range(0, len(pieces), 2):
             reasons = ends and at < ends[-1]

@@ -7,10 +7,10 @@ the skeleton believed. Most chats of a data set share a few skeletons, so each i
 
 import json
 import re
+import time
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
 from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -86,14 +86,14 @@ def special_spellings(tokenizer: Tokenizer) -> re.Pattern[str]:
 
 
 @lru_cache(maxsize=4)
-def _layouts(tokenizer: Tokenizer) -> dict[str, Layout | None]:
+def _layouts(tokenizer: Tokenizer) -> dict[tuple[object, ...], Layout | None]:
     return {}
 
 
 def _layout(tokenizer: Tokenizer, chat: Chat, placeholders: Placeholders) -> Layout | None:
     known, shape = _layouts(tokenizer), placeholders.chat(chat)
-    key = sandbox.as_json([shape.messages, shape.add_generation_prompt, shape.variables])
-    key += f"{date.today()} {shape.template}"  # some templates write the date
+    written = sandbox.as_json([shape.messages, shape.add_generation_prompt, shape.variables])
+    key = written, shape.template, time.localtime().tm_yday  # some templates write the date
     if key not in known:
         if len(known) >= _MOST_LAYOUTS:
             known.clear()
@@ -103,25 +103,32 @@ def _layout(tokenizer: Tokenizer, chat: Chat, placeholders: Placeholders) -> Lay
 
 def locate_chats(tokenizer: Tokenizer, chats: Sequence[Chat]) -> list[Rendered | TokvizError]:
     """Renders each chat and finds its fields in the text, or gives the error for that chat."""
-    results: list[Rendered | TokvizError] = []
-    for chat, text in zip(chats, render_chats(tokenizer, chats), strict=True):
-        if isinstance(text, TokvizError):
-            results.append(text)
-            continue
-        try:
-            results.append(found := _locate(tokenizer, chat, text))
-            found.roles.extend(str(message["role"]) for message in chat.messages)
-        except RecursionError:
-            results.append(TokvizError("The chat is nested too deeply. Flatten its values."))
-    return results
+    texts = render_chats(tokenizer, chats)
+    rendered = [at for at, text in enumerate(texts) if isinstance(text, str)]
+    try:
+        placeholders = {at: Placeholders(special_spellings(tokenizer)) for at in rendered}
+        layouts = {at: _layout(tokenizer, chats[at], placeholders[at]) for at in rendered}
+        return [
+            _locate(tokenizer, chat, text, layouts[at], placeholders[at].fields)
+            if isinstance(text, str)
+            else text
+            for at, (chat, text) in enumerate(zip(chats, texts, strict=True))
+        ]
+    except RecursionError:
+        if len(chats) == 1:
+            return [TokvizError("The chat is nested too deeply. Flatten its values.")]
+        return [locate_chats(tokenizer, [chat])[0] for chat in chats]
 
 
-def _locate(tokenizer: Tokenizer, chat: Chat, text: str) -> Rendered:
-    placeholders = Placeholders(special_spellings(tokenizer))
-    layout = _layout(tokenizer, chat, placeholders)
-    if layout and (found := _filled(layout, placeholders.fields, text, {})):
-        return _with_emptied_turns(tokenizer, chat, found)
-    return _locate_one_by_one(tokenizer, chat, text, placeholders.fields)
+def _locate(
+    tokenizer: Tokenizer, chat: Chat, text: str, layout: Layout | None, fields: list[MessageField]
+) -> Rendered:
+    if layout and (filled := _filled(layout, fields, text, {})):
+        found = _with_emptied_turns(tokenizer, chat, filled)
+    else:
+        found = _locate_one_by_one(tokenizer, chat, text, fields)
+    found.roles.extend(str(message["role"]) for message in chat.messages)
+    return found
 
 
 def _with_emptied_turns(tokenizer: Tokenizer, chat: Chat, found: Rendered) -> Rendered:
@@ -160,7 +167,8 @@ def _filled(
     gaps, numbers = layout.skeleton.gaps, layout.skeleton.numbers
     if not text.startswith(gaps[0]):
         return None
-    at, placed, sizes = len(gaps[0]), list[Placed](), []
+    placed: list[Placed] = []
+    at, sizes = len(gaps[0]), []
     for number, before, after in zip(numbers, gaps, gaps[1:], strict=False):
         message_field, written = fields[number], known.get(number)
         for form in _forms(message_field.text) if written is None else [written]:

@@ -72,7 +72,8 @@ class DataFile:
 
     @property
     def bytes_read(self) -> int:
-        return self._file.tell() if self._file.seekable() else self._bytes_given
+        is_plain = self.is_text and not self.compression  # which spares a system call for each row
+        return self._bytes_given if is_plain or not self._file.seekable() else self._file.tell()
 
     @property
     def suffix(self) -> str:

@@ -34,7 +34,7 @@ TRAINING_CHECKS: tuple[Check, ...] = (
     *look_alikes.CHECKS,
     *text_rules.CHECKS,
 )
-_INPUT_CHECKS = (*TRAINING_CHECKS, *text_rules.DECODING_CHECKS)
+INPUT_CHECKS = (*TRAINING_CHECKS, *text_rules.DECODING_CHECKS)
 
 
 class CheckedInput(NamedTuple):
@@ -59,29 +59,23 @@ def by_severity(findings: list[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: get_args(Severity).index(finding.severity))
 
 
-def from_input(
-    tokenizer: Tokenizer,
-    prompt: Prompt,
-    model_input: ModelInput,
-    checks: Sequence[Check] = _INPUT_CHECKS,
-) -> list[Finding]:
-    """Runs the rules for inputs on one prompt that is encoded already."""
-    return [each for check in checks for each in check(tokenizer, prompt, model_input)]
-
-
 def check_inputs(
-    tokenizer: Tokenizer, prompts: Sequence[Prompt], checks: Sequence[Check] = _INPUT_CHECKS
+    tokenizer: Tokenizer, prompts: Sequence[Prompt], checks: Sequence[Check] = INPUT_CHECKS
 ) -> list[CheckedInput]:
     """Encodes each prompt and runs the rules for inputs. Batches of a few hundred are quickest."""
     results = []
     for prompt, encoded in zip(prompts, encode_prompts(tokenizer, prompts), strict=True):
         if isinstance(encoded, ModelInput):
-            results.append(CheckedInput(encoded, from_input(tokenizer, prompt, encoded, checks)))
+            results.append(CheckedInput(encoded, []))
         elif isinstance(encoded, TemplateFailure) and prompt.chat:
             refusal = template_error(tokenizer, prompt.chat, encoded)
             results.append(CheckedInput(None, [refusal], encoded))
         else:
             results.append(CheckedInput(None, [], encoded))
+    for check in checks:  # one rule on all inputs stays in the processor's cache
+        for prompt, (model_input, findings, _) in zip(prompts, results, strict=True):
+            if model_input is not None:
+                findings += check(tokenizer, prompt, model_input)
     return results
 
 

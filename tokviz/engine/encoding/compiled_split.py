@@ -6,6 +6,7 @@ earlier steps are slow, `word_table.py` first finds the distinct words, and only
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -93,7 +94,8 @@ class CompiledSplit:
                 surfaces |= self._unknown_texts(
                     np.flatnonzero((ids == known.model.unk_id) & (opens != ADDED)), firsts
                 )
-        offsets[added] = np.reshape([each.span for each in found], (-1, 2))
+        spans = np.fromiter(chain.from_iterable(each.span for each in found), np.int64)
+        offsets[added] = spans.reshape(-1, 2)
         return Columns(
             ids.astype(np.int64), np.zeros(len(ids), np.int64), offsets, opens, [], surfaces
         ), edges

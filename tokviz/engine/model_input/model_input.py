@@ -72,12 +72,13 @@ class ModelInput:
     @cached_property
     def markers(self) -> list[Marker]:
         at = (self.kinds == ADDED).nonzero()[0]
-        return list(map(Marker, at.tolist(), self.ids[at].tolist(), *self.offsets[at].T.tolist()))
+        starts, ends = self.offsets.take(at, axis=0).T.tolist()
+        return list(map(Marker, at.tolist(), self.ids[at].tolist(), starts, ends))
 
     @cached_property
     def body(self) -> IntArray:
         """The positions of all tokens but the post-processor's."""
-        return np.flatnonzero(self.kinds != INSERTED)
+        return np.not_equal(self.kinds, INSERTED).nonzero()[0]
 
     @cached_property
     def tokens(self) -> list[InputToken]:
@@ -106,6 +107,11 @@ class ModelInput:
     def covering(self, start: int, end: int) -> tuple[int, ...]:
         """Returns the positions of the tokens that share a character with this span."""
         return tuple(overlapping(self.offsets, [(start, end)]).nonzero()[0].tolist())
+
+    def crossing(self, place: int) -> int | None:
+        """Returns the position of the token that has text on both sides of this place, if any."""
+        at = int((self.offsets[:, 1] > place).argmax()) if len(self) else None
+        return at if at is not None and self.span(at)[0] < place < self.span(at)[1] else None
 
     def owner(self, span: Span) -> str:
         """Says whose text the span is, such as "message 2", or "" for the template's."""

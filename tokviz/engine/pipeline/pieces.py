@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +12,7 @@ from tokviz.engine.pipeline.added_tokens import AddedToken, AddedTokenMatcher, S
 from tokviz.engine.pipeline.steps import NOWHERE, Stage, Step
 
 
-@dataclass(frozen=True)
-class FoundToken:
+class FoundToken(NamedTuple):
     """An added token in the text."""
 
     token: AddedToken

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from tokviz.engine.common.errors import Damaged, TokvizError, Unsupported
+from tokviz.engine.common.garbage import collection_paused
 from tokviz.engine.common.wording import quoted
 from tokviz.engine.equivalence.probes import AWKWARD
 from tokviz.engine.files.model_files import MODEL_CONFIGS, TOKENIZER_CONFIG
@@ -29,8 +30,9 @@ _SUPERSEDED_KEYS = (
 def from_pipeline(pipeline: str, library: str) -> Tokenizer:
     """Reads `to_str()` of tokenizers. The object is loaded already, so its added ids are final."""
     try:
-        root = JsonNode.parse(pipeline)
-        tokenizer = tokenizer_json.read(root)
+        with collection_paused():
+            root = JsonNode.parse(pipeline)
+            tokenizer = tokenizer_json.read(root)
     except (Damaged, Unsupported) as error:
         raise TokvizError(
             f"Cannot read back what {library} built: {error}. Try the model's files, or a newer "

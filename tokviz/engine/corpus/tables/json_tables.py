@@ -30,6 +30,7 @@ _WRAPPING_KEYS = ("data", "rows", "records", "examples", "instances")
 _FIRST_KEY = re.compile(r'[\[\s]*\{\s*"([^"\\]*)"')
 _STRING = r'"(?:[^"\\\n]|\\.){0,200}"'
 _MOST_KEYS = 50
+_DECODER = json.JSONDecoder(strict=False)
 
 
 class JsonLines(RecordTable):
@@ -53,7 +54,7 @@ def parsed_line(line: str | None) -> Parsed:
         return Parsed(None, TOO_MANY, line)
     text = line.removeprefix("\ufeff")  # files that were joined keep their byte-order marks
     try:
-        return checked(json.loads(text, strict=False), line)
+        return checked(_DECODER.decode(text), line)
     except RecursionError:
         return Parsed(None, TOO_DEEP, line)
     except ValueError as error:

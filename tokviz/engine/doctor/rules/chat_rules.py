@@ -290,13 +290,9 @@ def answer_merges(tokenizer: Tokenizer, chat: Chat, model_input: ModelInput) -> 
     rendered = model_input.rendered
     assert rendered
     starts = {each.start for each in rendered.placed if each.start < each.end}
-    body_ends = model_input.offsets[:, 1].take(model_input.body)
     for message, start, _ in rendered.turns:
-        place = body_ends.searchsorted(start, "right")
-        if start not in starts or place == len(body_ends):
-            continue
-        at = int(model_input.body[place])
-        if model_input.offsets[at, 0] < start and model_input.kinds[at] != ADDED:
+        at = model_input.crossing(start) if start in starts else None
+        if at is not None and model_input.kinds[at] != ADDED:
             yield finding(
                 "boundary-merge",
                 f"{named(tokenizer, int(model_input.ids[at]))} holds both the end of the "

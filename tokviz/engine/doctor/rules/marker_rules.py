@@ -26,10 +26,10 @@ ANSWER_TAG = re.compile(r"think|thought|reasoning|tool.?call", re.IGNORECASE)
 
 def _doubles(tokenizer: Tokenizer, model_input: ModelInput) -> dict[str, tuple[int, int]]:
     """Finds a token that both the post-processor and the text supply, at the start or the end."""
-    ids, body, labels = model_input.ids, model_input.body, labels_of(tokenizer)
-    found = {}
+    ids, body = model_input.ids, model_input.body
     if len(body) == len(ids) or not len(body):
         return {}
+    labels, found = labels_of(tokenizer), {}
     for rule, inward, added in (
         ("double-bos", body, range(body[0])),
         ("double-eos", body[::-1], range(body[-1] + 1, len(ids))),

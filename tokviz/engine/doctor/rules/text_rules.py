@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
+import numpy as np
+
 from tokviz.engine.common import unicode
 from tokviz.engine.common.wording import first_few
 from tokviz.engine.doctor.findings import (
@@ -49,7 +51,7 @@ def is_for_training(prompt: Prompt, model_input: ModelInput) -> bool:
 def truncation(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> Iterator[Finding]:
     """Reports an input that trains nothing, or whose end token `max_length` cuts off."""
     cut, trained = first_cut(prompt, model_input), model_input.trained
-    if is_for_training(prompt, model_input) and not trained[:cut].any():
+    if is_for_training(prompt, model_input) and not np.count_nonzero(trained[:cut]):
         yield _nothing_trained(prompt, model_input)
     elif cut < len(model_input):
         yield from _truncation_drops_eos(tokenizer, prompt, model_input, cut)
