@@ -35,6 +35,7 @@ Result = TypeVar("Result")
 
 # Work is measured in characters of English, of which the plain loop does two million a second.
 LARGE_JOB = 1_500_000  # takes as long as loading the kernel does
+_TABLES_SHARE = 0.1  # of that, for making a tokenizer's tables once the kernel is loaded
 WORK_A_NEW_CHARACTER = 4  # in pieces that do not repeat, where the plain loop's cache is no help
 _WORTH_A_CALL = 5_000  # once the kernel is ready for the tokenizer
 _WORK_A_FURTHER_BYTE = 6  # other scripts have longer pieces, which repeat less
@@ -158,7 +159,10 @@ _compiled: WeakKeyDictionary[Tokenizer, Splitter] = WeakKeyDictionary()
 
 def expect_work(tokenizer: Tokenizer, work: int, report: Report = silent) -> None:
     """Says how large a job of many small calls is. If it is large, they then use the kernel."""
-    if tokenizer not in _compiled and kernel_pays(work, report) and has_narrow_ids(tokenizer):
+    if tokenizer in _compiled:
+        return
+    pays = work >= _TABLES_SHARE * LARGE_JOB if compiling.is_loaded() else kernel_pays(work, report)
+    if pays and has_narrow_ids(tokenizer):
         _compiled[tokenizer] = _CompiledSplitter(tokenizer)
 
 
