@@ -4,6 +4,7 @@ import json
 import random
 from collections import Counter
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -16,10 +17,11 @@ from tests.support.kernel import every_job_large
 from tests.support.pipelines import draw_both, flag, one
 from tests.support.texts import AWKWARD, any_text
 from tokviz.engine.common.errors import TokvizError
-from tokviz.engine.encoding import many_texts, tiers
+from tokviz.engine.encoding import many_texts, tiers, word_table
 from tokviz.engine.encoding.compiled_models import tables_of
 from tokviz.engine.encoding.many_texts import encode_ids, encode_located, encode_many, encode_pieces
 from tokviz.engine.encoding.piece_counts import count_pieces
+from tokviz.engine.encoding.safe_cuts import safe_cuts_of
 from tokviz.engine.encoding.segments import segments_of
 from tokviz.engine.pipeline.columns import ADDED, CONTINUES
 from tokviz.engine.tokenizer.tokenizer import DEFAULT_OPTIONS, EncodeOptions
@@ -42,9 +44,12 @@ QUICK = (
 
 
 @pytest.fixture(autouse=True)
-def always_compiled(monkeypatch):
-    monkeypatch.setattr(many_texts, "_BATCH_LENGTH", 100)
-    with every_job_large():
+def always_compiled():
+    with (
+        patch.object(many_texts, "_BATCH_LENGTH", 100),
+        patch.object(word_table, "_MET_BEFORE_DECIDED", 1),
+        every_job_large(),
+    ):
         yield
 
 
@@ -83,11 +88,11 @@ def test_random_pipelines(kind, made, draws):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_small_jobs_and_large_ones_agree(name, made, monkeypatch):
+def test_small_jobs_and_large_ones_agree(name, made):
     tokenizer = compare.load_quietly(made / name)._inner
     texts = [small.CORPUS[:3000], "", *AWKWARD, "".join(WORDS)]
     for least_work in (10**9, 0):
-        monkeypatch.setattr(tiers, "LARGE_JOB", least_work)
+        tiers.LARGE_JOB = least_work  # which `always_compiled` puts back
         assert tiers.splitter_for(tokenizer, 1).is_compiled == (not least_work)
         check(tokenizer, texts[0], " x".join(texts[1:]))
         check_counts(tokenizer, texts)
@@ -174,3 +179,11 @@ def test_a_thread_forgets_its_pieces_when_they_take_too_much_memory(made, monkey
     tokenizer = tokviz.load(made / "wordpiece.json")._inner
     check(tokenizer, small.CORPUS[:4000])
     assert all(each.pieces.table.byte_count <= 300 for each in tiers._compiled[tokenizer]._idle)
+
+
+def test_cuts_are_worked_out_only_for_characters_that_recur(made):
+    tokenizer = tokviz.load(made / "wordpiece.json")._inner
+    rare = [chr(code) for code in range(0x4E00, 0x5E00)]
+    with patch.object(word_table, "_MET_BEFORE_DECIDED", 8):
+        check(tokenizer, "".join(f"{char}, мир. " for char in rare))
+    assert safe_cuts_of(tokenizer).holds.cache_info().currsize < len(rare)

@@ -21,6 +21,8 @@ from tokviz.engine.kernel.strings import CODE_POINTS
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
+_MET_BEFORE_DECIDED = 8  # times. Deciding on a character costs far more than a longer word does
+
 
 class WordCuts:
     """The safe cuts at which any word may follow any other: all left and right sides suit."""
@@ -38,7 +40,7 @@ class WordCuts:
         self.made_up_word = "".join([*rights[:1], "qzxqj", self.left_context])
         self._rights = rights
         self._begins_word = np.isin(np.arange(256), list(map(ord, rights)))
-        self._kinds = np.full(CODE_POINTS, splitting.UNDECIDED, np.uint8)
+        self._kinds = np.full(CODE_POINTS, splitting.ASKED - _MET_BEFORE_DECIDED, np.uint8)
         self._kinds[:128] = splitting.WITHIN_WORD
         self._kinds[list(map(ord, lefts))] = splitting.ENDS_WORD
 
@@ -46,16 +48,14 @@ class WordCuts:
         """Gives the words, and where among them each span's own begin and the last one's end."""
         starts, ends = np.empty((2, len(text)), np.int64)
         edges = np.empty(len(spans.starts) + 1, np.int64)
-        while True:
-            count = splitting.cut_words(
-                self._kinds, self._begins_word, text, spans, Spans(starts, ends), edges
-            )
-            asked = np.flatnonzero(self._kinds == splitting.ASKED).tolist()
-            if not asked:
-                return Spans(starts[:count], ends[:count]), edges
+        arrays = self._kinds, self._begins_word, text, spans, Spans(starts, ends), edges
+        count = splitting.cut_words(*arrays)
+        if asked := np.flatnonzero(self._kinds == splitting.ASKED).tolist():
             for code in asked:
                 ends_word = all(self._holds(chr(code), mark) for mark in self._rights)
                 self._kinds[code] = splitting.ENDS_WORD if ends_word else splitting.WITHIN_WORD
+            count = splitting.cut_words(*arrays)
+        return Spans(starts[:count], ends[:count]), edges
 
 
 class KnownWords:

@@ -25,7 +25,7 @@ TOO_SLOW = -1
 _STEPS_A_BYTE, _SPARE_STEPS = 32, 10_000
 
 # What a character is to `cut_words`.
-UNDECIDED, ASKED, ENDS_WORD, WITHIN_WORD = range(4)
+ASKED, ENDS_WORD, WITHIN_WORD = range(253, 256)  # and any lower kind is undecided
 
 
 class Dfa(NamedTuple):
@@ -108,7 +108,7 @@ def cut_words(
 ) -> int:
     """Cuts wherever a byte that begins a word follows a character that ends one, as `split` does.
 
-    A character whose kind would matter, and is UNDECIDED, is marked as ASKED for the caller.
+    Each time that an undecided kind would matter it is counted up, until it is ASKED of the caller.
     """
     count = 0
     for span in range(len(spans.starts)):
@@ -119,8 +119,8 @@ def cut_words(
             code, at = character_at(text, at)
             is_cut = at == stop
             if not is_cut and begins_word[text[at]]:
-                if kinds[code] == UNDECIDED:
-                    kinds[code] = ASKED
+                if kinds[code] < ASKED:
+                    kinds[code] += 1
                 is_cut = kinds[code] == ENDS_WORD
             if is_cut:
                 out.starts[count], out.ends[count] = start, at
