@@ -5,7 +5,7 @@ as a look-up of the whole piece can hide that the merges go another way inside a
 """
 
 from collections.abc import Iterator
-from itertools import compress, pairwise
+from itertools import pairwise
 from random import Random
 
 import numpy as np
@@ -30,7 +30,7 @@ def first_differing_entries(pair: TokenizerPair) -> str | None:
         group = texts[start : start + _AT_ONCE]
         if not _agree_in_bulk(pair, between.join(group)):
             for tried in (group, list(map(between.join, pairwise(group)))):
-                if found := next(compress(tried, pair.which_differ(tried)), None):
+                if found := pair.first_of_many(tried):
                     return found
     return None
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress
 
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.wording import quoted
@@ -62,6 +63,10 @@ class TokenizerPair:
 
     def first_difference(self, texts: Iterable[str]) -> str | None:
         return next(filter(self.differ, texts), None)
+
+    def first_of_many(self, texts: Sequence[str]) -> str | None:
+        """Does what `first_difference` does, quicker for many texts that mostly agree."""
+        return next(compress(texts, self.which_differ(texts)), None)
 
     def trim(self, text: str) -> str:
         """Cuts from the two ends alone, so that what is left can be found in the text."""

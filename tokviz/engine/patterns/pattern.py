@@ -96,7 +96,8 @@ class Pattern:
         if compiled.groups:
             return None
         with self._time_limit(text) as timeout:
-            found = compiled.findall(shown, timeout=timeout)
+            # By default `regex` frees the GIL for each match, which takes a fifth of the time.
+            found = compiled.findall(shown, concurrent=False, timeout=timeout)
         if not all(found) or sum(map(len, found)) != len(text):
             return None
         if shown is not text:

@@ -157,7 +157,7 @@ def _departure(tokenizer: Tokenizer, built: Tokenizer) -> str | None:
     if built.highest_id != tokenizer.highest_id:
         return f"would make {built.highest_id + 1:,} ids of its {tokenizer.highest_id + 1:,}"
     pair = TokenizerPair(tokenizer, built, DEFAULT_OPTIONS)
-    text = pair.first_difference([*probes.ordinary(), *probes.rare(tokenizer)])
+    text = pair.first_of_many([*probes.ordinary(), *probes.rare(tokenizer)])
     if text is not None:
         return f"would give other ids ({pair.describe(pair.shrink(text))})"
     if built.meta.unread:

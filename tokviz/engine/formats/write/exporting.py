@@ -110,8 +110,8 @@ class Export:
             copy = _read_back(self.files, tokenizer, self._format_name)
         specials: Specials = "parse" if target.holds_added_tokens else "plain"
         pair = TokenizerPair(tokenizer, copy, EncodeOptions(target.holds_pipeline, specials))
-        everyday = pair.first_difference(probes.ordinary())
-        text = everyday or pair.first_difference(probes.rare(tokenizer))
+        everyday = pair.first_of_many(probes.ordinary())
+        text = everyday or pair.first_of_many(probes.rare(tokenizer))
         if text is None and not (target.holds_pipeline and _entries_tell_nothing(tokenizer, copy)):
             text = first_differing_entries(pair)
         if text is None:
