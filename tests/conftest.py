@@ -5,6 +5,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support import data, sharing, small
+from tokviz.engine.kernel import cache as kernel_cache
+from tokviz.engine.kernel import compiling
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 os.environ["TOKENIZERS_PARALLELISM"] = "false"
@@ -29,7 +31,7 @@ settings.load_profile("seeded")
 def pytest_collection_finish():
     """Scanning the libraries and the large vocabularies for garbage takes a fifth of the time."""
     gc.freeze()
-    gc.set_threshold(50_000)
+    gc.set_threshold(1_000_000)
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -55,6 +57,8 @@ def private_home(tmp_path_factory):
 
 @pytest.fixture(autouse=True, scope="session")
 def shared_work():
+    if kernel_cache.is_sound():  # so that the first tests to gain by it need not come last
+        compiling.load()
     with pytest.MonkeyPatch.context() as patch:
         sharing.share_between_tests(patch)
         yield

@@ -1,7 +1,7 @@
 """The optional folder of published vocabularies. docs/development.md lists what it holds."""
 
 import os
-from functools import lru_cache
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -47,7 +47,7 @@ def need(path, what):
         give_up(f"{what} is missing ({path})")
 
 
-@lru_cache(maxsize=4)
+@cache
 def load(name):
     return tokviz.load(ROOT / name)
 

@@ -1,6 +1,8 @@
 """Uses the window with keys and mouse."""
 
-from PySide6.QtCore import QEvent, QMimeData, QPointF, QProcess, Qt, QTimer, QUrl
+import time
+
+from PySide6.QtCore import QEvent, QEventLoop, QMimeData, QPointF, QProcess, Qt, QTimer, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -27,12 +29,23 @@ def discard_unsaved(window):
         window.workspace.opened.mark_saved(entry.tokenizer)
 
 
+def wait_until(condition):
+    """Runs the event loop, and looks every millisecond, where `qtbot.waitUntil` takes ten."""
+    deadline, loop = time.monotonic() + 120, QEventLoop()
+    timer = QTimer(interval=1)
+    timer.timeout.connect(loop.quit)
+    timer.start()
+    while not condition():
+        assert time.monotonic() < deadline
+        loop.exec()
+
+
 class Driver:
     def __init__(self, qtbot, monkeypatch):
         self.qtbot, self.monkeypatch = qtbot, monkeypatch
         self.window = tokviz.show(block=False)
         self.window.activateWindow()
-        qtbot.waitUntil(self.window.isActiveWindow)
+        wait_until(self.window.isActiveWindow)
         self.workspace, self.inspect = self.window.workspace, self.window.inspect
         self.editor = self.window.findChild(QPlainTextEdit, "text-input")
         self.chips = self.inspect.tokens.canvas
@@ -50,7 +63,7 @@ class Driver:
         return real + [each for each in self.window.findChildren(LocalWorker) if each.is_running]
 
     def settle(self):
-        self.qtbot.waitUntil(lambda: not self.workspace.jobs.busy, timeout=120_000)
+        wait_until(lambda: not self.workspace.jobs.busy)
         QApplication.processEvents()
 
     @property

@@ -1,4 +1,4 @@
-"""Sends small jobs to the kernel, which would leave them to the plain loop."""
+"""Chooses between the kernel and the plain loop, whatever a job's size and the tests before it."""
 
 from contextlib import contextmanager
 from unittest.mock import patch
@@ -9,4 +9,10 @@ from tokviz.engine.encoding import tiers
 @contextmanager
 def every_job_large():
     with patch.object(tiers, "LARGE_JOB", 0), patch.object(tiers, "_compiled", {}):
+        yield
+
+
+@contextmanager
+def every_job_small():
+    with patch.object(tiers, "LARGE_JOB", 10**12), patch.object(tiers, "_compiled", {}):
         yield

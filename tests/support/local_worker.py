@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, QThread, QTimer
 
 from tokviz.ui.jobs import messages, worker
 
-_model_of = lru_cache(maxsize=4)(pickle.loads)
+_model_of = lru_cache(maxsize=16)(pickle.loads)
 
 
 class LocalWorker(QObject):

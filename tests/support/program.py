@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from select import select
 
-from tests.support.data import REPOSITORY
+from tests.support import warm_start
 
 
 class Program:
@@ -21,10 +21,10 @@ class Program:
         environment = os.environ | {"XDG_STATE_HOME": str(home), "XDG_CONFIG_HOME": str(home)}
         self._sessions = Path(home, "tokviz", "sessions")
         self.process = subprocess.Popen(
-            [sys.executable, "-m", __name__, *map(str, words)],
+            warm_start.command([sys.executable, "-m", __name__, *map(str, words)]),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            cwd=REPOSITORY,
+            cwd=Path(__file__).parents[2],
             env=environment,
             text=True,
         )
@@ -118,7 +118,7 @@ def serve():
             asked.append(name)
 
     def run(window):
-        polling = QTimer(interval=30)
+        polling = QTimer(interval=5)
         polling.timeout.connect(lambda: poll(window))
         polling.start()
         wait_until_closed(window)

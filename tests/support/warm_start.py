@@ -1,7 +1,8 @@
 """Starts a process of tokviz by forking a server that has done the imports already.
 
 The imports take most of a short command's time. The fork is still a process of its own, with the
-caller's streams, folder and environment. A test of signals or of imports must start Python itself.
+caller's streams, folder and environment. It is passed SIGTERM and SIGKILL. A test of other signals
+or of imports must start Python itself.
 """
 
 import atexit
@@ -24,12 +25,17 @@ from threading import Lock, Thread
 
 # What the caller starts. It hands its streams to the server, and ends as the fork does.
 _CLIENT = """
-import json, os, socket, sys
+import json, os, signal, socket, sys
 server = socket.socket(socket.AF_UNIX)
+signal.signal(signal.SIGTERM, lambda number, _: server.send(bytes([number])))
 server.connect(sys.argv[1])
 socket.send_fds(server, [b"."], [0, 1, 2])
 server.sendall(json.dumps([sys.argv[2:], os.getcwd(), dict(os.environ)]).encode() + b"\\n")
-os._exit(server.recv(1)[0])
+status = int(server.recv(8))
+if status < 0:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    os.kill(os.getpid(), -status)
+os._exit(status)
 """
 _starting = Lock()
 
@@ -40,6 +46,22 @@ def command(python_command):
         return python_command
     with _starting:
         return _through(_server_address(), python_command[1:])
+
+
+def start_workers_warm(patch):
+    """Has the window in this process fork its workers from the server."""
+    from tokviz.ui.jobs.worker_process import WorkerProcess
+
+    if sys.platform == "linux":
+        patch.setattr(WorkerProcess, "start", _warm(WorkerProcess.start, _server_address()))
+
+
+def _warm(start, address):
+    def start_warm(process, _python, arguments):
+        python, *words = _through(address, [each for each in arguments if each != "-P"])
+        start(process, python, words)
+
+    return start_warm
 
 
 def _through(address, arguments):
@@ -65,19 +87,19 @@ def _server_address():
 
 
 def _import_tokviz(address):
+    from tokviz.engine.kernel import cache as kernel_cache
+    from tokviz.engine.kernel import compiling
     from tokviz.ui.jobs.worker_process import WorkerProcess
 
-    for package in map(import_module, ("tokviz.cli", "tokviz.report", "tokviz.ui.views")):
+    for package in map(
+        import_module, ("tokviz.api", "tokviz.cli", "tokviz.report", "tokviz.ui.views")
+    ):
         for module in walk_packages(package.__path__, f"{package.__name__}."):
             import_module(module.name)
     import_module("tokviz.ui.app")
-    start = WorkerProcess.start
-
-    def start_warm(process, _python, arguments):
-        python, *words = _through(address, [each for each in arguments if each != "-P"])
-        start(process, python, words)
-
-    WorkerProcess.start = start_warm
+    if kernel_cache.is_sound():
+        compiling.load()
+    WorkerProcess.start = _warm(WorkerProcess.start, address)
     gc.freeze()
 
 
@@ -95,16 +117,17 @@ def _serve(address):
 
 
 def _watch(client, child):
-    """Tells the client how the child ends, and ends the child if the client is killed."""
+    """Tells the client how the child ends, and passes it the client's signals."""
 
-    def end_with_client():
-        client.recv(1)
+    def pass_signals():
         with suppress(ProcessLookupError):
+            while number := client.recv(1):
+                os.kill(child, number[0])
             os.kill(child, signal.SIGKILL)
 
-    Thread(target=end_with_client, daemon=True).start()
+    Thread(target=pass_signals, daemon=True).start()
     try:
-        client.sendall(bytes([os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) % 256]))
+        client.sendall(b"%d" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
     finally:
         os._exit(0)
 

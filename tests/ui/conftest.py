@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtCore import QSettings
 
+from tests.support import warm_start
 from tests.support.driver import Driver
 from tests.support.local_worker import LocalWorker
 from tokviz.ui.jobs import jobs
@@ -10,7 +11,9 @@ from tokviz.ui.state import settings
 @pytest.fixture(autouse=True)
 def local_workers(request, monkeypatch):
     """Runs jobs in this process, and shortens the pauses before them, unless marked `workers`."""
-    if request.node.get_closest_marker("workers"):
+    if marker := request.node.get_closest_marker("workers"):
+        if not marker.kwargs.get("cold"):
+            warm_start.start_workers_warm(monkeypatch)
         return
     later = jobs.Jobs.later
     monkeypatch.setattr(jobs, "WorkerProcess", LocalWorker)

@@ -140,7 +140,7 @@ def test_stopping_keeps_the_merges_so_far(app):
     assert 257 < app.workspace.tokenizer.vocab_size == 257 + len(train.run.log.merges) < 200_000
 
 
-@pytest.mark.workers
+@pytest.mark.workers(cold=True)
 def test_the_window_outlives_its_child_process(app):
     train = start_long_training(app)
     for process in app.processes():
@@ -150,7 +150,7 @@ def test_the_window_outlives_its_child_process(app):
     assert train.start.isEnabled()
 
 
-@pytest.mark.workers
+@pytest.mark.workers(cold=True)
 def test_closing_during_a_job_leaves_no_process(app):
     start_long_training(app)
     app.answer("Cancel")

@@ -1,0 +1,10 @@
+import pytest
+
+from tests.support.kernel import every_job_small
+
+
+@pytest.fixture(autouse=True)
+def plain_loop():
+    """The references are held against the plain loop, and elsewhere that against the kernel."""
+    with every_job_small():
+        yield
