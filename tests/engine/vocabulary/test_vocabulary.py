@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 import tokviz
@@ -88,3 +90,17 @@ def test_review_of_ids(tokenizer):
 def test_copied_tokens_stay_text():
     assert listed(["=1+1", 'a,"b'], "token", "CSV") == 'token\r\n\'=1+1\r\n"a,""b"\r\n'
     assert listed(["é'"], "token", "Python list") == '["é\'"]'
+
+
+@pytest.mark.parametrize("name", ["bytes.json", "suffix.json", "llama.model", "small.tiktoken"])
+@pytest.mark.parametrize("looks_up", [False, True])
+def test_leaving_the_merges_out_finds_the_same_unreachable_tokens(name, looks_up, made):
+    tokenizer = compare.load_quietly(made / name)._inner
+    some = {i: i for i in tokenizer.model.vocab.spellings if i < 400 or i % 7}
+    model = replace(tokenizer.bpe.with_only(some), ignore_merges=looks_up)
+    whole, quick = (
+        trace_lineage(replace(tokenizer, model=model), find_merges=each) for each in (True, False)
+    )
+    assert len(whole.unmerged) > 0
+    for kind in ("unreachable", "broken_up", "unmerged"):
+        assert getattr(quick, kind).tolist() == getattr(whole, kind).tolist()

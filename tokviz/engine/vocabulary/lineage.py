@@ -1,6 +1,6 @@
 """How a vocabulary's tokens are built from each other, and which can never come out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,19 +33,24 @@ class Lineage:
         return found
 
 
-def trace_lineage(tokenizer: Tokenizer, report: Report = silent) -> Lineage:
+def trace_lineage(
+    tokenizer: Tokenizer, report: Report = silent, *, find_merges: bool = True
+) -> Lineage:
     """Finds each token's last merge, and the tokens that never come out.
 
-    A token is unreachable if encoding its own text again does not produce it.
+    A token is unreachable if encoding its own text again does not produce it. Without
+    `find_merges` only such tokens are traced, which takes a third of the time.
     """
     model, spellings = tokenizer.model, tokenizer.model.vocab.spellings
     merges: list[tuple[int, int, int]] = []
     unreachable, broken_up, unmerged = [], [], []
-    doubtful = _not_given_again(tokenizer)
+    given_again, doubtful = _encoded_again(tokenizer)
     for done, (token_id, spelling) in enumerate(spellings.items()):
         if done % 5000 == 0:
             report(Progress("Tracing the vocabulary", done, len(spellings)))
         if token_id in tokenizer.added_by_id or token_id == model.unk_id:
+            continue
+        if token_id in given_again and not find_merges:
             continue
         byte = byte_level.fallback_byte(spelling) if model.byte_fallback else None
         if not spelling:
@@ -75,16 +80,22 @@ def trace_lineage(tokenizer: Tokenizer, report: Report = silent) -> Lineage:
     )
 
 
-def _not_given_again(tokenizer: Tokenizer) -> set[int]:
-    """Encodes the text of each token of whole characters, and gives those that do not recur."""
+def _encoded_again(tokenizer: Tokenizer) -> tuple[set[int], set[int]]:
+    """Encodes the text of each token of whole characters, with no look-up of whole pieces.
+
+    Gives the tokens that recur, and those that do not.
+    """
     labels, spellings = labels_of(tokenizer), tokenizer.model.vocab.spellings
     data = {i: labels.data_of(i) for i, spelling in spellings.items() if spelling[:3] != "<0x"}
     texts = {i: each.decode() for i, each in data.items() if not is_partial(each)}
+    if tokenizer.bpe and tokenizer.bpe.ignore_merges:
+        tokenizer = replace(tokenizer, model=replace(tokenizer.bpe, ignore_merges=False))
     try:
         results = encode_many(tokenizer, list(texts.values()), "plain")
     except TokvizError:  # some text needs an unknown token that is missing
-        return set(texts)
-    return {i for i, ids in zip(texts, results, strict=True) if i not in ids.tolist()}
+        return set(), set(texts)
+    recurring = {i for i, ids in zip(texts, results, strict=True) if i in ids.tolist()}
+    return recurring, texts.keys() - recurring
 
 
 def _reaches_the_model_whole(tokenizer: Tokenizer, token_id: int) -> bool:

@@ -230,7 +230,7 @@ def unreachable_tokens(tokenizer: Tokenizer) -> Iterator[Finding]:
     """Reports tokens that their own text does not give. A large vocabulary takes seconds."""
     if not tokenizer.bpe:
         return
-    lineage = trace_lineage(tokenizer)
+    lineage = trace_lineage(tokenizer, find_merges=False)
     unmerged, unreachable = set(lineage.unmerged.tolist()), set(lineage.unreachable.tolist())
     groups = {
         "no merges lead there, so it is never produced": sorted(unmerged & unreachable),
