@@ -68,7 +68,7 @@ def _to_json(
     )
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _compiled(source: str) -> jinja2.Template:
     environment = _Environment(
         trim_blocks=True, lstrip_blocks=True, extensions=[Generation, ext.loopcontrols]

@@ -18,7 +18,8 @@ def lengths(items: Collection[Sized]) -> IntArray:
 
 def starts_of(sizes: IntArray) -> IntArray:
     """Returns where each item begins when they are laid end to end: [2, 3, 1] gives [0, 2, 5]."""
-    return np.cumsum(sizes) - sizes
+    ends: IntArray = sizes.cumsum()  # np.cumsum takes twice as long on a few items
+    return ends - sizes
 
 
 def edges_of(sizes: IntArray) -> IntArray:
@@ -32,10 +33,9 @@ def count_within(marks: BoolArray, edges: IntArray) -> IntArray:
 
 
 def runs(starts: IntArray, sizes: IntArray) -> IntArray:
-    """Returns several ranges as one array: starts [10, 0] and sizes [2, 3] give [10, 11, 0, 1,
-    2].
-    """
-    return np.repeat(starts - starts_of(sizes), sizes) + np.arange(sizes.sum())
+    """Returns ranges as one array: starts [7, 0] and sizes [2, 3] give [7, 8, 0, 1, 2]."""
+    shifts: IntArray = (starts - starts_of(sizes)).repeat(sizes)
+    return shifts + np.arange(len(shifts))
 
 
 def shared_length(first: NDArray[Any], second: NDArray[Any]) -> int:

@@ -82,4 +82,4 @@ def _starts_line(text: str, offsets: IntArray) -> BoolArray:
     starts, ends = offsets.T
     first = visible[visible.searchsorted(starts)]
     lines = np.flatnonzero(codes == 10).searchsorted(np.where(first < ends, first, starts))
-    return np.array(np.diff(lines, prepend=0), bool)
+    return np.array(lines != np.append(0, lines[:-1]), bool)

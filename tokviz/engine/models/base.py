@@ -24,6 +24,9 @@ class Token(NamedTuple):
     end: int
 
 
+Symbol = tuple[int, int, int]  # the same before any merge, as a plain tuple is far quicker to make
+
+
 class PieceTokens(NamedTuple):
     """The tokens of several pieces, one after another. Spans count within each piece."""
 

@@ -8,7 +8,7 @@ from typing import Self
 
 from tokviz.engine.common.arrays import IntArray
 from tokviz.engine.common.wording import first_few
-from tokviz.engine.models.base import Derivation, Model, Token, Vocabulary
+from tokviz.engine.models.base import Derivation, Model, Symbol, Token, Vocabulary
 from tokviz.engine.models.merge_loop import MergeStep, merge
 from tokviz.engine.models.ranking import Join, Ranking
 from tokviz.engine.models.trace import Fallback, LookUp, Merge, Trace
@@ -37,12 +37,12 @@ class BPE(Model):
             return [Token(whole, 0, len(piece))]
         return self.run(self.symbols(piece, trace), trace)
 
-    def run(self, symbols: list[Token], trace: Trace | None = None) -> list[Token]:
+    def run(self, symbols: list[Symbol], trace: Trace | None = None) -> list[Token]:
         if trace is None:
             return merge(symbols, self.join)
         steps: list[MergeStep] = []
         tokens = merge(symbols, self.join, steps)
-        trace.symbols = [symbol.id for symbol in symbols]
+        trace.symbols = [symbol for symbol, _, _ in symbols]
         filled_slots, spell = list(range(len(symbols))), self.vocab.spelling
         for step in steps:  # a trace counts places in the row as it shrinks, and not slots
             right_position = bisect_left(filled_slots, step.right_slot)
@@ -51,26 +51,28 @@ class BPE(Model):
             trace.steps.append(Merge(right_position - 1, left, right, step.rank, step.joined))
         return tokens
 
-    def symbols(self, piece: str, trace: Trace | None = None) -> list[Token]:
+    def symbols(self, piece: str, trace: Trace | None = None) -> list[Symbol]:
         """Makes one symbol for each character. A separate suffix shares the place of the last."""
         alphabet = self.alphabet or self.vocab.ids
         spellings = self.symbol_spellings(piece)
         try:
-            symbols = [Token(alphabet[text], at, at + 1) for at, text in enumerate(spellings)]
+            symbols = [(alphabet[text], at, at + 1) for at, text in enumerate(spellings)]
         except KeyError:
             symbols = self._symbols_with_unknowns(piece, spellings, trace)
         if self.separate_suffix and self.end_of_word_suffix in alphabet:
-            symbols.append(Token(alphabet[self.end_of_word_suffix], len(piece) - 1, len(piece)))
+            symbols.append((alphabet[self.end_of_word_suffix], len(piece) - 1, len(piece)))
         return symbols
 
     def symbol_spellings(self, piece: str) -> list[str]:
         """Spells each character with the marks of its place in the word."""
-        spellings = [piece[0], *(self.continuing_subword_prefix + char for char in piece[1:])]
+        spellings = list(piece)
+        if prefix := self.continuing_subword_prefix:
+            spellings[1:] = [prefix + char for char in piece[1:]]
         if not self.separate_suffix:
             spellings[-1] += self.end_of_word_suffix
         return spellings
 
-    def symbols_of_token(self, spelling: str) -> list[Token]:
+    def symbols_of_token(self, spelling: str) -> list[Symbol]:
         """Gives a token's symbols, for the place in a word that its marks imply."""
         prefix, suffix = self.continuing_subword_prefix, self.end_of_word_suffix
         core = spelling.removeprefix(prefix).removesuffix(suffix)
@@ -83,7 +85,7 @@ class BPE(Model):
             texts[0] = texts[0] if spelling.startswith(prefix) else core[0]
             texts[-1] += suffix if spelling.endswith(suffix) else ""
         ids = self.vocab.ids
-        return [Token(ids[text], at, at + 1) for at, text in enumerate(texts) if text in ids]
+        return [(ids[text], at, at + 1) for at, text in enumerate(texts) if text in ids]
 
     @property
     def join(self) -> Join:
@@ -169,7 +171,7 @@ class BPE(Model):
 
     def _symbols_with_unknowns(
         self, piece: str, spellings: list[str], trace: Trace | None
-    ) -> list[Token]:
+    ) -> list[Symbol]:
         """Follows tokenizers, where an unknown token waits for the next known character."""
         sized: list[tuple[int, int]] = []  # each id, and how many bytes it covers
         waiting: list[tuple[int, int]] = []
@@ -192,9 +194,9 @@ class BPE(Model):
                 trace.steps.append(Fallback(char, tuple(ids or ())))
         # A dropped character takes up no bytes here, so later offsets slip as they do there.
         owners = [at for at, char in enumerate(piece) for _ in char.encode()]
-        tokens, done = [], 0
+        symbols, done = [], 0
         for symbol, size in sized + waiting:
             first, last = (owners[min(at, len(owners) - 1)] for at in (done, done + size - 1))
-            tokens.append(Token(symbol, first, last + 1))
+            symbols.append((symbol, first, last + 1))
             done += size
-        return tokens
+        return symbols

@@ -19,7 +19,7 @@ from collections.abc import Sequence
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-from tokviz.engine.models.base import Token
+from tokviz.engine.models.base import Symbol, Token
 from tokviz.engine.models.ranking import Join
 
 
@@ -32,14 +32,14 @@ class MergeStep(NamedTuple):
 
 
 def merge(
-    symbols: Sequence[Token], join: Join, steps: list[MergeStep] | None = None
+    symbols: Sequence[Symbol], join: Join, steps: list[MergeStep] | None = None
 ) -> list[Token]:
     """Merges the symbols into tokens, and appends each merge to `steps`.
 
     `join(left, right)` gives a pair's rank and the id that it makes, or None.
     """
     size = len(symbols)
-    ids: list[int | None] = [symbol.id for symbol in symbols]  # None in an emptied slot
+    ids: list[int | None] = [symbol for symbol, _, _ in symbols]  # None in an emptied slot
     before, after = list(range(-1, size)), list(range(1, size + 1))
     # Sorted by rank and then by slot, so of equally ranked pairs the leftmost joins first.
     candidates: list[tuple[int, int, int, int, int]] = []
@@ -70,6 +70,6 @@ def merge(
     tokens = []
     for slot, token_id in enumerate(ids):
         if token_id is not None:
-            first, last = symbols[slot], symbols[after[slot] - 1]
-            tokens.append(Token(token_id, first.start, last.end))
+            (_, start, _), (_, _, end) = symbols[slot], symbols[after[slot] - 1]
+            tokens.append(Token(token_id, start, end))
     return tokens

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-from tokviz.engine.models.base import Derivation, Model, Token
+from tokviz.engine.models.base import Derivation, Model, Symbol, Token
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.merge_loop import merge
 from tokviz.engine.models.ranking import Join
@@ -50,13 +50,13 @@ class SentencePieceBPE(BPE):
     def _frozen(self) -> frozenset[int]:
         return frozenset(self.vocab.ids[text] for text in self.user_defined)
 
-    def symbols(self, piece: str, trace: Trace | None = None) -> list[Token]:
+    def symbols(self, piece: str, trace: Trace | None = None) -> list[Symbol]:
         symbols = []
         for match in self._symbol.finditer(piece):
             symbol = self.vocab.ids.get(match[0])
             if symbol is None or symbol in self.reserved:
                 symbol = ~ord(match[0])
-            symbols.append(Token(symbol, *match.span()))
+            symbols.append((symbol, *match.span()))
         return symbols
 
     @property

@@ -143,7 +143,7 @@ class BPEWalkthrough(Walkthrough):
         left, right = self.tokens[place - 1 : place + 1]
         symbols, loss = list(self.trace.symbols), Phrase()
         # The place in the row of the first symbol after the boundary.
-        after = sum(symbol.start < right.start for symbol in self.model.symbols(self.piece))
+        after = sum(start < right.start for _, start, _ in self.model.symbols(self.piece))
 
         def ranked_pair(at: int, rank: int) -> Phrase:
             first, second = map(self.labels.of_symbol, symbols[at : at + 2])
