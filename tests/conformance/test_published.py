@@ -13,6 +13,7 @@ from tiktoken_ext import openai_public
 import tokviz
 from tests.support import compare, data
 from tests.support.compare import assert_same, ids
+from tests.support.kernel import every_job_large
 from tests.support.texts import AWKWARD, any_text, from_vocabulary
 
 pytestmark = pytest.mark.usefixtures("real")
@@ -41,8 +42,9 @@ def test_version_2(name, real):
     ours = data.load(f"hf-v2/{name}.json")
     texts = [*AWKWARD, *data.udhr(), *compare.samples(any_text | from_vocabulary(ours), 200)]
     expected = compare.ids_by_tokenizers_1(real / "hf-v2" / f"{name}.json", texts)
-    for text, their_ids in zip(texts, expected, strict=True):
-        assert ours.encode(text).ids.tolist() == their_ids, repr(text[:200])
+    with every_job_large():  # the plain loop is checked above, on the same models
+        for text, their_ids in zip(texts, expected, strict=True):
+            assert ours.encode(text).ids.tolist() == their_ids, repr(text[:200])
 
 
 def _ranks(path):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import warnings
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -110,3 +111,11 @@ def samples(strategy, count):
     found = []
     settings(max_examples=count)(given(strategy)(lambda example: found.append(example)))()
     return found
+
+
+@lru_cache(maxsize=3)
+def auto_tokenizer(name="qwen2.5"):
+    """A published model as transformers loads it. Tests share it, and must not change it."""
+    from transformers import AutoTokenizer
+
+    return AutoTokenizer.from_pretrained(data.ROOT / "hf" / name)

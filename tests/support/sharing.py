@@ -53,10 +53,10 @@ def _share_lineages(patch):
     trace_lineage, lineages = vocabulary_rules.trace_lineage, {}
     checksum = lru_cache(maxsize=8)(lambda model: sha256(pickle.dumps(model)).digest())
 
-    def trace_once(tokenizer):
+    def trace_once(tokenizer, **options):
         key = checksum(tokenizer.model), tokenizer.added_tokens, repr(tokenizer.steps)
         if key not in lineages:
-            lineages[key] = trace_lineage(tokenizer)
+            lineages[key] = trace_lineage(tokenizer, **options)
         return lineages[key]
 
     patch.setattr(vocabulary_rules, "trace_lineage", trace_once)

@@ -147,6 +147,24 @@ def _run_for(client):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
+    try:
+        _run_as_python(arguments)
+    except SystemExit as leaving:
+        _exit_quickly(leaving.code)
+    _exit_quickly(0)
+
+
+def _exit_quickly(status):
+    """Leaves as Python does, but does not free the objects, which copies each inherited page."""
+    if not isinstance(status, int | None):
+        sys.exit(status)
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status or 0)
+
+
+def _run_as_python(arguments):
     if arguments[0] == "-m":
         sys.argv = arguments[1:]
         runpy.run_module(arguments[1], run_name="__main__", alter_sys=True)

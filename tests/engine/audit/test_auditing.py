@@ -4,7 +4,6 @@ import json
 import random
 import subprocess
 import sys
-from functools import lru_cache
 
 import numpy as np
 import pyarrow
@@ -14,6 +13,7 @@ from pyarrow import parquet
 import tokviz
 from tests.support import data, weights
 from tests.support.chat_rows import FAULTS, chat, clean_rows, planted, write_lines
+from tests.support.compare import auto_tokenizer
 from tokviz.engine.audit import run
 from tokviz.engine.common import parallel
 from tokviz.engine.doctor import diagnosis
@@ -25,15 +25,8 @@ def qwen(real):
     return data.load("hf/qwen2.5")
 
 
-@lru_cache
-def reference(name="qwen2.5"):
-    from transformers import AutoTokenizer
-
-    return AutoTokenizer.from_pretrained(data.ROOT / "hf" / name)
-
-
 def ids_of(messages, **options):
-    return reference().apply_chat_template(messages, return_dict=False, **options)
+    return auto_tokenizer().apply_chat_template(messages, return_dict=False, **options)
 
 
 def rows_by_rule(report):
@@ -82,7 +75,7 @@ def test_the_cut_of_a_published_set(qwen):
     assert (len(report.lengths), report.lengths.sum()) == (300, 193_871)
     assert (len(found["row-truncated"]), len(found["nothing-trained"])) == (144, 16)
     assert np.flatnonzero(report.trained == 0).tolist() == found["nothing-trained"]
-    header, end = reference().encode("<|im_start|>assistant\n"), reference().eos_token_id
+    header, end = auto_tokenizer().encode("<|im_start|>assistant\n"), auto_tokenizer().eos_token_id
     for row, trained in zip(rows[:60], report.trained, strict=False):
         ids, inside, count = ids_of(row["messages"])[:512], False, 0
         for at, token in enumerate(ids):
@@ -208,7 +201,7 @@ TURNS = [{"from": "human", "value": "Add 1 and 2."}, {"from": "gpt", "value": "I
 def test_forms_of_one_chat(qwen, row, columns):
     report = tokviz.audit(qwen, [row], columns=columns)
     assert report.lengths.tolist() == [len(ids_of([QUESTION, ANSWER]))]
-    assert report.trained.tolist() == [len(reference().encode("It is 3.<|im_end|>"))]
+    assert report.trained.tolist() == [len(auto_tokenizer().encode("It is 3.<|im_end|>"))]
     assert rows_by_rule(report) == {}
 
 
@@ -226,7 +219,7 @@ def test_rows_that_lack_a_part(qwen, row, words):
 
 
 def test_what_is_trained_on(qwen):
-    twice, each = [QUESTION, ANSWER] * 2, len(reference().encode("It is 3.<|im_end|>"))
+    twice, each = [QUESTION, ANSWER] * 2, len(auto_tokenizer().encode("It is 3.<|im_end|>"))
     rows = [twice, {"prompt": twice[:3], "chosen": ANSWER, "rejected": ANSWER}]
     for train_on, expected in {"assistant": [2 * each, each], "last": [each, each]}.items():
         assert tokviz.audit(qwen, rows, train_on=train_on).trained.tolist() == expected

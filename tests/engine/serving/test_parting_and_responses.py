@@ -5,10 +5,10 @@ import math
 from os.path import commonprefix
 
 import pytest
-from transformers import AutoTokenizer
 
 import tokviz
 from tests.support.commands import run
+from tests.support.compare import auto_tokenizer
 from tests.support.request_cases import PAIRS, assistant, request, user, with_template
 
 TOK = tokviz.load()
@@ -29,7 +29,7 @@ def chat(tmp_path, source, *bodies):
 @pytest.mark.parametrize("name", PAIRS)
 def test_the_shared_length_and_its_cause(name, real, tmp_path):
     template, first, second, cause = PAIRS[name]
-    theirs = AutoTokenizer.from_pretrained(real / "hf/qwen2.5")
+    theirs = auto_tokenizer()
     source = with_template(TOK, template)._inner.meta.chat_templates["default"]
 
     def their_ids(body):

@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 
 import pytest
-from transformers import AutoTokenizer
 
 import tokviz
 from tests.support import data
 from tests.support.commands import run
+from tests.support.compare import auto_tokenizer
 from tests.support.request_cases import (
     CASES,
     CHECKED,
@@ -58,7 +58,7 @@ def test_diagnose_takes_a_request():
 
 def test_ollamas_bodies_are_rendered_with_the_models_template(real):
     tok = with_template(tokviz.load(real / "hf/qwen2.5"), "qwen3.jinja")
-    theirs = AutoTokenizer.from_pretrained(real / "hf/qwen2.5")
+    theirs = auto_tokenizer()
     theirs.chat_template = tok._inner.meta.chat_templates["default"]
     call = {"function": {"name": "weather", "arguments": {"city": "Paris"}}}
     called = [user("Hi"), assistant("", tool_calls=[call]), {"role": "tool", "content": "18"}]
