@@ -34,6 +34,11 @@ def pytest_collection_finish():
     gc.set_threshold(1_000_000)
 
 
+def pytest_sessionfinish():
+    """pytest and Python would each scan all that the tests have shared, for seconds."""
+    gc.freeze()
+
+
 @pytest.fixture(autouse=True, scope="session")
 def private_home(tmp_path_factory):
     """No test may touch the user's caches or settings, or the network."""

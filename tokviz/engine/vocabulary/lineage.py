@@ -7,6 +7,7 @@ import numpy as np
 from tokviz.engine.common.arrays import IntArray
 from tokviz.engine.common.errors import TokvizError
 from tokviz.engine.common.progress import Progress, Report, silent
+from tokviz.engine.encoding import tiers
 from tokviz.engine.encoding.many_texts import encode_many
 from tokviz.engine.pipeline import byte_level
 from tokviz.engine.tokenizer.labels import is_partial, labels_of
@@ -39,7 +40,7 @@ def trace_lineage(
     """Finds each token's last merge, and the tokens that never come out.
 
     A token is unreachable if encoding its own text again does not produce it. Without
-    `find_merges` only such tokens are traced, which takes a third of the time.
+    `find_merges` only such tokens are traced, which is far quicker.
     """
     model, spellings = tokenizer.model, tokenizer.model.vocab.spellings
     merges: list[tuple[int, int, int]] = []
@@ -90,6 +91,7 @@ def _encoded_again(tokenizer: Tokenizer) -> tuple[set[int], set[int]]:
     texts = {i: each.decode() for i, each in data.items() if not is_partial(each)}
     if tokenizer.bpe and tokenizer.bpe.ignore_merges:
         tokenizer = replace(tokenizer, model=replace(tokenizer.bpe, ignore_merges=False))
+    tiers.expect_work(tokenizer, tiers.WORK_A_NEW_CHARACTER * sum(map(len, texts.values())))
     try:
         results = encode_many(tokenizer, list(texts.values()), "plain")
     except TokvizError:  # some text needs an unknown token that is missing
