@@ -12,6 +12,8 @@ from tests.support.pipelines import draw_both, flag, one
 from tests.support.texts import AWKWARD, any_text
 from tokviz.engine.patterns import splits
 
+text_or_none, policy = st.none() | any_text, one("parse", "plain")
+
 
 def _reference_runs(theirs, *arguments, **options):
     try:
@@ -30,8 +32,8 @@ def test_random_pipelines(kind, made, draws):
     draw = draws.draw
     ours, theirs = draw_both(draw, made, kind)
     for _ in range(4):
-        text, pair, add = draw(any_text), draw(st.none() | any_text), draw(flag)
-        specials = draw(one("parse", "plain"))
+        text, pair, add = draw(any_text), draw(text_or_none), draw(flag)
+        specials = draw(policy)
         theirs.encode_special_tokens = specials == "plain"
         if _reference_runs(theirs, text, pair, add_special_tokens=add):
             assert_same(ours, theirs, text, pair, add, specials)

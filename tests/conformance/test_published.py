@@ -13,7 +13,7 @@ from tiktoken_ext import openai_public
 import tokviz
 from tests.support import compare, data
 from tests.support.compare import assert_same, ids
-from tests.support.kernel import every_job_large
+from tests.support.kernel import with_kernel
 from tests.support.texts import AWKWARD, any_text, from_vocabulary
 
 pytestmark = pytest.mark.usefixtures("real")
@@ -40,11 +40,11 @@ def test_tokenizer_json(name, real, tmp_path):
 @pytest.mark.parametrize("name", data.HF_V2)
 def test_version_2(name, real):
     ours = data.load(f"hf-v2/{name}.json")
+    with_kernel(ours._inner)  # the plain loop is checked above, on the same models
     texts = [*AWKWARD, *data.udhr(), *compare.samples(any_text | from_vocabulary(ours), 200)]
     expected = compare.ids_by_tokenizers_1(real / "hf-v2" / f"{name}.json", texts)
-    with every_job_large():  # the plain loop is checked above, on the same models
-        for text, their_ids in zip(texts, expected, strict=True):
-            assert ours.encode(text).ids.tolist() == their_ids, repr(text[:200])
+    for text, their_ids in zip(texts, expected, strict=True):
+        assert ours.encode(text).ids.tolist() == their_ids, repr(text[:200])
 
 
 def _ranks(path):

@@ -113,7 +113,7 @@ def samples(strategy, count):
     return found
 
 
-@lru_cache(maxsize=3)
+@lru_cache(maxsize=2)
 def auto_tokenizer(name="qwen2.5"):
     """A published model as transformers loads it. Tests share it, and must not change it."""
     from transformers import AutoTokenizer

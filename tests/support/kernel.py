@@ -16,3 +16,8 @@ def every_job_large():
 def every_job_small():
     with patch.object(tiers, "LARGE_JOB", 10**12), patch.object(tiers, "_compiled", {}):
         yield
+
+
+def with_kernel(tokenizer):
+    """Has this tokenizer's texts go to the kernel, but for the very short ones."""
+    tiers.expect_work(tokenizer, tiers.LARGE_JOB)

@@ -9,6 +9,7 @@ from unittest import mock
 from PySide6.QtCore import QObject, QThread, QTimer
 
 from tokviz.ui.jobs import messages, worker
+from tokviz.ui.jobs.jobs import Jobs
 
 _model_of = lru_cache(maxsize=16)(pickle.loads)
 
@@ -69,3 +70,9 @@ class LocalWorker(QObject):
 
 def _without_header(parts):
     return b"".join(parts[1:])
+
+
+def shorten_pauses(set_attribute):
+    """The window waits for typing to pause before it works, which a test need not."""
+    later = Jobs.later
+    set_attribute(Jobs, "later", lambda self, pause, work: later(self, pause // 20, work))

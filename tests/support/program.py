@@ -96,8 +96,13 @@ class Hands:
 def serve():
     from PySide6.QtCore import QTimer
 
+    from tests.support.local_worker import shorten_pauses
     from tokviz import cli
     from tokviz.ui import app
+    from tokviz.ui.window.files import autosave
+
+    shorten_pauses(setattr)
+    autosave._KEEP_EVERY = 200
 
     calls = os.fdopen(os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # or the command would take them for its text

@@ -96,7 +96,8 @@ def _import_tokviz(address):
     ):
         for module in walk_packages(package.__path__, f"{package.__name__}."):
             import_module(module.name)
-    import_module("tokviz.ui.app")
+    for name in ("tokviz.ui.app", "tokenizers", "ml_dtypes"):
+        import_module(name)
     if kernel_cache.is_sound():
         compiling.load()
     WorkerProcess.start = _warm(WorkerProcess.start, address)

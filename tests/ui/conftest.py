@@ -3,23 +3,19 @@ from PySide6.QtCore import QSettings
 
 from tests.support import warm_start
 from tests.support.driver import Driver
-from tests.support.local_worker import LocalWorker
+from tests.support.local_worker import LocalWorker, shorten_pauses
 from tokviz.ui.jobs import jobs
 from tokviz.ui.state import settings
 
 
 @pytest.fixture(autouse=True)
 def local_workers(request, monkeypatch):
-    """Runs jobs in this process, and shortens the pauses before them, unless marked `workers`."""
-    if marker := request.node.get_closest_marker("workers"):
-        if not marker.kwargs.get("cold"):
-            warm_start.start_workers_warm(monkeypatch)
-        return
-    later = jobs.Jobs.later
-    monkeypatch.setattr(jobs, "WorkerProcess", LocalWorker)
-    monkeypatch.setattr(
-        jobs.Jobs, "later", lambda self, pause, work: later(self, pause // 20, work)
-    )
+    """Runs jobs in this process, unless the test is marked `workers`."""
+    shorten_pauses(monkeypatch.setattr)
+    if not (marker := request.node.get_closest_marker("workers")):
+        monkeypatch.setattr(jobs, "WorkerProcess", LocalWorker)
+    elif not marker.kwargs.get("cold"):
+        warm_start.start_workers_warm(monkeypatch)
 
 
 @pytest.fixture

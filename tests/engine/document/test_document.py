@@ -16,6 +16,8 @@ from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED, EncodeOptions
 
 wordy = st.lists(any_text | one("the text", " a b", "x, y", "e\n", "1 2", "好，"), max_size=6)
 wordy = wordy.map("".join)
+# Made once, since Hypothesis checks a new strategy for longer than it draws.
+inserted, removed = one("", " ", "s", "'", "\u0301") | wordy, one(0, 0, 1, 2, 30)
 
 
 def assert_fresh(document, *, offsets=True):
@@ -44,8 +46,8 @@ def edit_at_random(tokenizer, draw, **checks):
         exact = assert_fresh(document, **checks)
         assert not checks.get("offsets", True) or losses.decodes_exactly(document) == exact
         start = draw(st.integers(0, len(document.text)))
-        end = min(start + draw(one(0, 0, 1, 2, 30)), len(document.text))
-        document = document.edited(start, end, draw(one("", " ", "s", "'", "\u0301") | wordy))
+        end = min(start + draw(removed), len(document.text))
+        document = document.edited(start, end, draw(inserted))
 
 
 @pytest.mark.parametrize("kind", small.KINDS)

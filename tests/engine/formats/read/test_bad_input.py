@@ -195,7 +195,8 @@ def test_workspaces_corpora_chats_ids_and_patterns(tmp_path):
     def as_text(read):
         return lambda content: read(content.decode(errors="replace"))
 
-    served = as_text(lambda text: serve(tokviz.load()._inner, read_body(text, ""), ""))
+    starter = tokviz.load()._inner
+    served = as_text(lambda text: serve(starter, read_body(text, ""), ""))
     saved = json.loads((data.REPOSITORY / "tests/saved/version-1.tokviz").read_bytes())
     saved["tokenizers"] = saved["tokenizers"][1:]
     for content, read in [
