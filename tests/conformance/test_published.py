@@ -19,14 +19,24 @@ from tests.support.texts import AWKWARD, any_text, from_vocabulary
 pytestmark = pytest.mark.usefixtures("real")
 
 
-def check_everywhere(tokenizer, check):
-    for text in [*AWKWARD, *data.udhr()]:
-        check(text)
-    given(st.one_of(any_text, from_vocabulary(tokenizer)))(lambda text: check(text))()
+@pytest.fixture(params=["kernel", pytest.param("plain loop", marks=pytest.mark.slow)])
+def check_everywhere(request):
+    """Short texts go through the plain loop, and the 33 translations through either."""
+
+    def run(tokenizer, check):
+        for text in AWKWARD:
+            check(text)
+        given(st.one_of(any_text, from_vocabulary(tokenizer)))(lambda text: check(text))()
+        if request.param == "kernel":
+            with_kernel(tokenizer._inner)
+        for text in data.udhr():
+            check(text)
+
+    return run
 
 
 @pytest.mark.parametrize("name", data.HF)
-def test_tokenizer_json(name, real, tmp_path):
+def test_tokenizer_json(name, real, tmp_path, check_everywhere):
     path = tmp_path / "alone.json"  # without the configs, which tokenizers does not read
     path.write_bytes((real / "hf" / name / "tokenizer.json").read_bytes())
     ours, theirs = tokviz.load(path), compare.theirs_from(path)
@@ -52,21 +62,21 @@ def _ranks(path):
     return {base64.b64decode(token): int(rank) for token, rank in rows}
 
 
-def _check_against_tiktoken(ours, theirs):
+def _against_tiktoken(ours, theirs):
     def check(text):
         expected = theirs.encode_ordinary(text)
         assert ids(ours, text) == expected, repr(text[:200])
         assert ours.decode_bytes(expected) == theirs.decode_bytes(expected)
 
-    check_everywhere(ours, check)
+    return check
 
 
 @pytest.mark.parametrize("name", ["r50k_base", "p50k_base", "cl100k_base", "o200k_base"])
-def test_openai_rank_files(name, real, monkeypatch):
+def test_openai_rank_files(name, real, monkeypatch, check_everywhere):
     path = real / "tiktoken" / data.RANK_FILES[name]
     monkeypatch.setattr(openai_public, "load_tiktoken_bpe", lambda *_, **__: _ranks(path))
     theirs, ours = tiktoken.Encoding(**getattr(openai_public, name)()), tokviz.load(path)
-    _check_against_tiktoken(ours, theirs)
+    check_everywhere(ours, _against_tiktoken(ours, theirs))
     text = "a <|endoftext|> b<|fim_prefix|><|endofprompt|>  " + " x ".join(
         theirs.special_tokens_set
     )
@@ -74,7 +84,7 @@ def test_openai_rank_files(name, real, monkeypatch):
 
 
 @pytest.mark.parametrize(("name", "twin"), [("llama3", "llama3"), ("qwen", "qwen2.5")])
-def test_makers_rank_files(name, twin, real):
+def test_makers_rank_files(name, twin, real, check_everywhere):
     path = real / "tiktoken" / data.RANK_FILES[name]
     document = json.loads(data.read(f"hf/{twin}/tokenizer.json"))
     pattern = document["pre_tokenizer"]["pretokenizers"][0]["pattern"]["Regex"]
@@ -82,12 +92,12 @@ def test_makers_rank_files(name, twin, real):
     theirs = tiktoken.Encoding(
         name, pat_str=pattern, mergeable_ranks=_ranks(path), special_tokens={}
     )
-    _check_against_tiktoken(ours, theirs)
+    check_everywhere(ours, _against_tiktoken(ours, theirs))
     for token in document["added_tokens"][:3]:
         assert ids(ours, token["content"], "parse") == [token["id"]]
 
 
-def test_tekken():
+def test_tekken(check_everywhere):
     document = json.loads(data.read("tekken/tekken.json"))
     config = document["config"]
     offset = config["default_num_special_tokens"]
@@ -98,11 +108,11 @@ def test_tekken():
     )
     ours = data.load("tekken/tekken.json")
     assert ours.vocab_size == config["default_vocab_size"]
-    _check_against_tiktoken(ours, theirs)
+    check_everywhere(ours, _against_tiktoken(ours, theirs))
 
 
 @pytest.mark.parametrize("name", data.SENTENCEPIECE)
-def test_sentencepiece(name, real):
+def test_sentencepiece(name, real, check_everywhere):
     path = real / "sentencepiece" / f"{name}.model"
     ours, theirs = tokviz.load(path), sentencepiece.SentencePieceProcessor(str(path))
     assert ours.vocab_size == theirs.vocab_size()
