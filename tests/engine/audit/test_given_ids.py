@@ -162,6 +162,9 @@ def test_a_collators_batch_and_a_trainer_with_that_collator(real):
     assert [of_trainer.row(n).ids.tolist() for n in (0, 1)] == [r["input_ids"] for r in rows]
     assert "25% padding" in repr(of_batch)
     assert "torch" not in sys.modules
+    trainer.eval_dataset = rows
+    assert "eval_dataset" not in repr(of_trainer)
+    assert "Not read: the trainer's `eval_dataset`" in repr(tokviz.audit(trainer))
     trainer.data_collator = json.dumps
     with pytest.raises(tokviz.TokvizError, match="fails on rows 1 to 2"):
         tokviz.audit(trainer)
