@@ -16,7 +16,7 @@ from tokviz.engine.common.wording import counted
 from tokviz.engine.doctor.diagnosis import by_severity, check_inputs, quick_findings
 from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.doctor.fixes import offered
-from tokviz.engine.doctor.rules.text_rules import first_cut
+from tokviz.engine.doctor.rules.text_rules import cut_off
 from tokviz.engine.doctor.rules.weight_rules import untrained_tokens
 from tokviz.engine.editing.chat_setup import Setup, with_setup
 from tokviz.engine.model_input.batch import BatchArrays, make_batch
@@ -52,7 +52,7 @@ class Examination:
     batch: BatchArrays | None = None
     grids: dict[str, IntArray] = field(default_factory=dict)
     problem: TokvizError | None = None
-    cut: int | None = None  # the position of the first token that truncation removes
+    cut: range = range(0)  # the positions that truncation removes
     dropped_parts: Container[Part] = ()
     # For pasted JSON:
     sentence: str = ""  # what it was read as, or why two inputs part
@@ -140,7 +140,7 @@ def _examine_prompt(tokenizer: Tokenizer, prompt: Prompt, result: Examination) -
     ((model_input, findings, result.problem),) = check_inputs(tokenizer, [prompt])
     if model_input is None:
         return findings
-    result.strips, result.cut = {"": model_input}, first_cut(prompt, model_input)
+    result.strips, result.cut = {"": model_input}, cut_off(tokenizer, prompt, model_input)
     if model_input.rendered:
         result.dropped_parts = set(model_input.rendered.dropped_parts)
     if prompt.completion is not None:

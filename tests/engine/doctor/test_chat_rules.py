@@ -10,6 +10,7 @@ import tokviz
 from tests.support import data
 from tokviz.engine.chat.chat import Chat
 from tokviz.engine.doctor.diagnosis import INPUT_CHECKS, check_inputs
+from tokviz.engine.doctor.rules.text_rules import cut_off
 from tokviz.engine.model_input.prompt import Prompt, encode_prompt
 from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED
 
@@ -293,3 +294,23 @@ def test_an_answer_with_no_weight_is_not_trained_on(template):
     assert "No" not in trained
     assert trained.endswith("Yes<|im_end|>")
     assert found(template, messages).keys() == found(template).keys()
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_the_cut_is_on_the_side_that_transformers_takes(side, tmp_path):
+    from transformers import AutoTokenizer
+
+    tokviz.load().save(folder := tmp_path / "model", "folder")
+    config = json.loads((folder / "tokenizer_config.json").read_bytes())
+    (folder / "tokenizer_config.json").write_text(json.dumps(config | {"truncation_side": side}))
+    ours, theirs = tokviz.load(folder)._inner, AutoTokenizer.from_pretrained(folder)
+    chat = [{"role": "user", "content": "one two three"}, {"role": "assistant", "content": "a b"}]
+    size = len(theirs.apply_chat_template(chat, return_dict=False)) - 3
+    prompt = Prompt(chat=Chat.of(chat), options=NOTHING_ADDED, max_length=size)
+    ((model_input, findings, _),) = check_inputs(ours, [prompt])
+    cut = cut_off(ours, prompt, model_input)
+    kept = [each for at, each in enumerate(model_input.ids.tolist()) if at not in cut]
+    assert kept == theirs.apply_chat_template(
+        chat, return_dict=False, truncation=True, max_length=size
+    )
+    assert [each.rule for each in findings] == ["truncation-drops-eos"] * (side == "right")

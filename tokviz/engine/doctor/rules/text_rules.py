@@ -24,18 +24,20 @@ from tokviz.engine.document.document import whole_document
 from tokviz.engine.model_input.model_input import Marker, ModelInput
 from tokviz.engine.model_input.prompt import Prompt, encode_prompt, unplaced_answers
 from tokviz.engine.tokenizer.labels import is_partial, labels_of
+from tokviz.engine.tokenizer.settings import truncation_side
 from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED, Tokenizer
 
 
-def first_cut(prompt: Prompt, model_input: ModelInput) -> int:
-    """Returns the position of the first token that truncation removes.
+def cut_off(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> range:
+    """Returns the positions that truncation removes, on the tokenizer's own side.
 
-    The post-processor's all stay.
+    The post-processor's tokens all stay.
     """
-    body = model_input.body
-    if prompt.max_length is None or len(model_input) <= prompt.max_length or not len(body):
-        return len(model_input)
-    return int(body[max(prompt.max_length - (len(model_input) - len(body)), 0)])
+    if prompt.max_length is None or len(model_input) <= prompt.max_length:
+        return range(0)
+    body, excess = model_input.body, len(model_input) - prompt.max_length
+    lost = body[:excess] if truncation_side(tokenizer) == "left" else body[-excess:]
+    return range(lost[0], lost[-1] + 1) if len(lost) else range(0)
 
 
 def is_for_training(prompt: Prompt, model_input: ModelInput) -> bool:
@@ -50,10 +52,13 @@ def is_for_training(prompt: Prompt, model_input: ModelInput) -> bool:
 
 def truncation(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> Iterator[Finding]:
     """Reports an input that trains nothing, or whose end token `max_length` cuts off."""
-    cut, trained = first_cut(prompt, model_input), model_input.trained
-    if is_for_training(prompt, model_input) and not np.count_nonzero(trained[:cut]):
+    cut, trained = cut_off(tokenizer, prompt, model_input), model_input.trained
+    if cut:  # an end token that the post-processor adds is nothing to learn by itself
+        is_left = truncation_side(tokenizer) == "left"
+        trained = trained[cut.stop :] if is_left else trained[: cut.start]
+    if is_for_training(prompt, model_input) and not np.count_nonzero(trained):
         yield _nothing_trained(prompt, model_input)
-    elif cut < len(model_input):
+    elif cut:
         yield from _truncation_drops_eos(tokenizer, prompt, model_input, cut)
 
 
@@ -88,10 +93,11 @@ def end_markers(tokenizer: Tokenizer, model_input: ModelInput) -> list[Marker]:
 
 
 def _truncation_drops_eos(
-    tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput, cut: int
+    tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput, cut: range
 ) -> Iterator[Finding]:
-    lost = [marker for marker in end_markers(tokenizer, model_input) if marker.position >= cut]
-    if lost:
+    ends = end_markers(tokenizer, model_input)
+    if ends and ends[-1].position in cut:  # on the left, earlier ones go with their turns
+        lost = [marker for marker in ends if marker.position in cut]
         positions = tuple(marker.position for marker in lost)
         yield finding(
             "truncation-drops-eos",

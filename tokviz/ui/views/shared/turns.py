@@ -12,6 +12,7 @@ from tokviz.engine.model_input.model_input import InputToken, ModelInput
 from tokviz.engine.model_input.sections import Section, sections_of
 from tokviz.engine.serving.responses import Answer
 from tokviz.engine.tokenizer.labels import Label, labels_of
+from tokviz.engine.tokenizer.settings import truncation_side
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.report.examination import size_of
 from tokviz.ui.state.theme import Look, Theme
@@ -28,14 +29,16 @@ _GUTTER = 84  # pixels, for the turns' headings
 
 
 class InputCells(ListedCells):
-    """The cells of what a model receives. `cut` is the number of tokens that truncation keeps."""
+    """The cells of what a model receives. `cut` has those that truncation removes."""
 
-    def __init__(self, tokenizer: Tokenizer, model_input: ModelInput, cut: int | None) -> None:
+    def __init__(self, tokenizer: Tokenizer, model_input: ModelInput, cut: range) -> None:
         labels = labels_of(tokenizer)
         super().__init__([labels[token_id] for token_id in model_input.ids.tolist()])
         self._model_input, self._masked = model_input, model_input.has_mask
         self.sections = {each.tokens.start: each for each in sections_of(model_input)}
-        self.cut = cut if cut is not None and cut < self.count else None
+        is_left = truncation_side(tokenizer) == "left"
+        self.cut = (cut.stop if is_left else cut.start) if cut else None
+        self.cut_heading = "cut above" if is_left else f"cut at {cut.start:,}"
 
     def _mark(self, token: InputToken, cell: Cell) -> Mark:
         if token.crosses:
@@ -105,7 +108,7 @@ class TurnRows(ChipRows):
         has_headings = cells.sections or cells.cut is not None
         self._gutter = min(round(_GUTTER * look.zoom), width // 3) if has_headings else 0
         super().__init__(cells, look, width - self._gutter, with_ids=with_ids)
-        self._sections, self._cut = cells.sections, cells.cut
+        self._sections, self._cut, self._cut_heading = cells.sections, cells.cut, cells.cut_heading
         self.height += 3 * bool(has_headings)
 
     def lay_out(self, start: int) -> Row:
@@ -115,9 +118,7 @@ class TurnRows(ChipRows):
     def paint(self, painter: QPainter, row: Row, y: int) -> None:
         super().paint(painter, row, y)
         if row.start == self._cut:
-            self._paint_heading(
-                painter, row, y, f"cut at {row.start:,}", "error", Qt.PenStyle.DashLine
-            )
+            self._paint_heading(painter, row, y, self._cut_heading, "error", Qt.PenStyle.DashLine)
         elif section := self._sections.get(row.start):
             number = "" if section.message is None else f"{section.message + 1} "
             line = Qt.PenStyle.SolidLine if row.start else Qt.PenStyle.NoPen
@@ -165,7 +166,7 @@ class TurnsView(QWidget):
         self.setLayout(column(self.title, self.canvas, spacing=2))
 
     def show_input(
-        self, tokenizer: Tokenizer, model_input: ModelInput, cut: int | None = None, title: str = ""
+        self, tokenizer: Tokenizer, model_input: ModelInput, cut: range = range(0), title: str = ""
     ) -> None:
         cells = InputCells(tokenizer, model_input, cut)
         self.sections = list(cells.sections.values())

@@ -139,7 +139,7 @@ class OutputCard(Card):
             elif found.shared is not None:
                 strip.show_parted(tokenizer, shown, found.shared, title)
             else:
-                cut = found.cut if strip is self.strips[0] else None
+                cut = found.cut if strip is self.strips[0] else range(0)
                 strip.show_input(tokenizer, shown, cut, title)
 
     def _keep_in_view(self) -> None:
