@@ -7,12 +7,14 @@ import pytest
 from pyarrow import ipc
 
 import tokviz
+from tests.support.chat_rows import chat
 from tests.support.containers import WRITERS
 from tokviz.cli import main
 from tokviz.engine.audit.passing_rows import save_rows
 from tokviz.engine.audit.row_settings import RowSettings
 from tokviz.engine.audit.run import AuditInput, audit_files
 from tokviz.engine.audit.verdict import Verdict
+from tokviz.engine.chat import sandbox
 from tokviz.engine.corpus.corpus import Corpus
 
 GOOD, BAD = b'{"text": "a b"}\n', b'{"text": "a b" \n'
@@ -196,3 +198,22 @@ def test_a_row_over_the_limit_is_a_bad_row():
     )
     assert report.passing() == [0, 2]
     assert "limit of 4,000,000 characters" in report.findings[0].message
+
+
+@pytest.mark.parametrize("trainer", [None, "trl"])
+@pytest.mark.parametrize(
+    ("fault", "failing"),
+    [
+        ("{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}", [1]),
+        ("{{ raise_exception('No') }}", [1]),
+        ("{% else %}{{ 1 / 0 }}", [0, 1, 2]),
+    ],
+)
+def test_a_row_that_the_template_fails_on_does_not_pass(fault, failing, trainer, monkeypatch):
+    monkeypatch.setattr(sandbox, "SECONDS", 0.2)
+    template = "{% for m in messages %}{% if m.content == 'odd' %}FAULT{% endif %}{{ m.content }}"
+    tokenizer = tokviz.load().with_chat_template(template.replace("FAULT", fault) + "{% endfor %}")
+    rows = [{"messages": chat(question, "Yes.")} for question in ("a", "odd", "b")]
+    report = tokviz.audit(tokenizer, rows, trainer=trainer)
+    assert failing in [each.rows for each in report.findings if each.rule == "template-error"]
+    assert set(report.passing()).isdisjoint(failing)

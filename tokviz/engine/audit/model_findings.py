@@ -25,6 +25,8 @@ def findings_of_model(tokenizer: Tokenizer) -> list[Finding]:
 
 def is_about_the_model(found: Finding) -> bool:
     """Tells whether a finding in a row is the fault of the template or the pipeline."""
+    if found.rule == "template-error":  # whoever is to blame, the row has no tokens
+        return False
     return found.rule in _OF_THE_PIPELINE or found.where.startswith(_PLACES)
 
 
