@@ -57,12 +57,12 @@ def truncation(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) ->
         is_left = truncation_side(tokenizer) == "left"
         trained = trained[cut.stop :] if is_left else trained[: cut.start]
     if is_for_training(prompt, model_input) and not np.count_nonzero(trained):
-        yield _nothing_trained(prompt, model_input)
+        yield _nothing_trained(tokenizer, prompt, model_input)
     elif cut:
         yield from _truncation_drops_eos(tokenizer, prompt, model_input, cut)
 
 
-def _nothing_trained(prompt: Prompt, model_input: ModelInput) -> Finding:
+def _nothing_trained(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> Finding:
     lost = tuple(model_input.trained.nonzero()[0].tolist())
     if not lost:
         message = "No token of this input is trained on, so it teaches the model nothing."
@@ -70,9 +70,12 @@ def _nothing_trained(prompt: Prompt, model_input: ModelInput) -> Finding:
         if not prompt.chat:
             return finding("nothing-trained", message, "Give it a completion.", "the completion")
         return finding("nothing-trained", message, fix, "the chat")
+    nearest = f"first trained token is number {lost[0] + 1:,}"
+    if truncation_side(tokenizer) == "left":
+        nearest = f"last trained token is number {len(model_input) - lost[-1]:,} from the end"
     return finding(
         "nothing-trained",
-        f"The first trained token is number {lost[0] + 1:,}. At a max_length of "
+        f"The {nearest}. At a max_length of "
         f"{prompt.max_length:,} none is left, so the row teaches the model nothing.",
         "Raise max_length, or drop the row.",
         place_of(model_input, lost),
