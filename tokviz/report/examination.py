@@ -22,6 +22,7 @@ from tokviz.engine.editing.chat_setup import Setup, with_setup
 from tokviz.engine.model_input.batch import BatchArrays, make_batch
 from tokviz.engine.model_input.model_input import ModelInput
 from tokviz.engine.model_input.prompt import Prompt, encode_apart, encode_prompt
+from tokviz.engine.model_input.truncation import NO_TRUNCATION, Truncation
 from tokviz.engine.model_input.typed_batch import TypedBatch
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.serving.bodies import read_body
@@ -52,7 +53,7 @@ class Examination:
     batch: BatchArrays | None = None
     grids: dict[str, IntArray] = field(default_factory=dict)
     problem: TokvizError | None = None
-    cut: range = range(0)  # the positions that truncation removes
+    cut: Truncation = NO_TRUNCATION  # of the first strip
     dropped_parts: Container[Part] = ()
     # For pasted JSON:
     sentence: str = ""  # what it was read as, or why two inputs part
@@ -87,13 +88,15 @@ def examine(
     return result
 
 
-def size_of(model_input: ModelInput) -> str:
-    """Words the input's size, as in "36 tokens, of which 9 are trained on"."""
-    total, trained = counted(len(model_input), "token"), int(model_input.trained.sum())
-    if not model_input.has_mask:
-        return total
-    share = {0: "none is", 1: "1 is"}.get(trained, f"{trained:,} are")
-    return f"{total}, of which {share} trained on"
+def size_of(model_input: ModelInput, cut: Truncation = NO_TRUNCATION) -> str:
+    """Words the input's size, as in "36 tokens, of which 9 are trained on · 4 cut from the end"."""
+    size, trained = counted(len(model_input), "token"), int(model_input.trained.sum())
+    if model_input.has_mask:
+        share = {0: "none is", 1: "1 is"}.get(trained, f"{trained:,} are")
+        size += f", of which {share} trained on"
+    if cut.lost:
+        size += f" · {len(cut.lost):,} cut from the {'start' if cut.side == 'left' else 'end'}"
+    return size
 
 
 def examine_bodies(tokenizer: Tokenizer, first: str | Prompt, second: str) -> Examination:

@@ -14,7 +14,7 @@ def test_the_cut_spares_the_closing_tokens_as_tokenizers_does(made, max_length):
     path, text = made / "wordpiece.json", "a b c d e f g h"
     record = Record(0, {"text": text}, None, "row 0")
     (row,) = check_rows(tokviz.load(path)._inner, [record], RowSettings())
-    cut = row.measured.cut_at(max_length)
+    cut = row.measured.cut_at(max_length).lost
     kept = [token for at, token in enumerate(row.measured.ids.tolist()) if at not in cut]
     theirs = compare.theirs_from(path)
     theirs.enable_truncation(max_length)

@@ -308,7 +308,7 @@ def test_the_cut_is_on_the_side_that_transformers_takes(side, tmp_path):
     size = len(theirs.apply_chat_template(chat, return_dict=False)) - 3
     prompt = Prompt(chat=Chat.of(chat), options=NOTHING_ADDED, max_length=size)
     ((model_input, findings, _),) = check_inputs(ours, [prompt])
-    cut = cut_off(ours, prompt, model_input)
+    cut = cut_off(ours, prompt, model_input).lost
     kept = [each for at, each in enumerate(model_input.ids.tolist()) if at not in cut]
     assert kept == theirs.apply_chat_template(
         chat, return_dict=False, truncation=True, max_length=size

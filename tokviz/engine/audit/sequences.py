@@ -10,6 +10,7 @@ from tokviz.engine.common.arrays import BoolArray, IntArray
 from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.model_input.batch import IGNORED
 from tokviz.engine.model_input.prompt import Prompt
+from tokviz.engine.model_input.truncation import Truncation, truncate
 from tokviz.engine.tokenizer.settings import Side
 
 CUT_AT = "cut at"  # begins the caption of that line, which is drawn in red
@@ -80,33 +81,22 @@ class CheckedSequence:
         """Returns the position to show first: that of the rule's finding, or else of the cut."""
         if any(each.rule == rule for each in self.findings):
             return min(self.flagged(rule), default=0)
-        return self.cut_line(max_length) or 0
+        return self.cut_at(max_length).edge or 0
 
-    def cut_at(self, max_length: int | None) -> range:
-        """Returns the positions that truncation removes."""
-        stop = max(self.length - self.closing, 0)
-        if max_length is None or self.length <= max_length:
-            return range(stop, stop)
-        if self.side == "left":
-            return range(self.opening, min(self.opening + self.length - max_length, stop))
-        return range(max(max_length - self.closing, self.opening), stop)
-
-    def cut_line(self, max_length: int | None) -> int | None:
-        """Returns the position at which what is kept meets what is cut off, if anything is."""
-        if not (cut := self.cut_at(max_length)):
-            return None
-        return cut.stop if self.side == "left" else cut.start
+    def cut_at(self, max_length: int | None) -> Truncation:
+        body = range(self.opening, self.length - self.closing)
+        return truncate(self.length, body, max_length, self.side)
 
     def lines(self, max_length: int | None) -> dict[int, str]:
         """Returns a caption for each position that a picture of the tokens has a line before."""
-        if (at := self.cut_line(max_length)) is None:
+        if (at := self.cut_at(max_length).edge) is None:
             return self.documents
         above = ", and all above is lost" if self.side == "left" else ""
         return {**self.documents, at: f"{CUT_AT} {max_length:,}{above}"}
 
     def kept(self, max_length: int | None) -> TrainedTokens:
         assert self.ids is not None
-        cut = self.cut_at(max_length)
+        cut = self.cut_at(max_length).lost
         ids, labels = (np.delete(a, slice(cut.start, cut.stop)) for a in (self.ids, self.labels))
         starts = {at: name for at, name in self.documents.items() if at not in cut}
         moved = {at - len(cut) * (at >= cut.stop): name for at, name in starts.items()}

@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 from PySide6.QtCore import QUrl
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QScrollArea
 
 import tokviz
 from tokviz.ui.views.registry import VIEWS
@@ -160,3 +160,19 @@ def test_adding_a_token_and_changing_its_flags(app):
     app.settle()
     assert ids(view.output.strips[0]) == [97, 8192]
     assert [each.meta.name for each in app.workspace.tokenizers] == ["starter", "starter-edited"]
+
+
+@pytest.mark.parametrize(("side", "end"), [("left", "start"), ("right", "end")])
+def test_the_cut_is_counted_and_drawn_on_the_tokenizers_side(app, side, end, tmp_path):
+    tokviz.load().save(folder := tmp_path / "model", "folder")
+    config = json.loads((folder / "tokenizer_config.json").read_bytes())
+    (folder / "tokenizer_config.json").write_text(json.dumps(config | {"truncation_side": side}))
+    view = specials(app, "chat", folder)
+    strip = view.output.strips[0]
+    assert "cut" not in view.output.note.text()
+    assert not view.input.chat.findChild(QScrollArea).verticalScrollBar().maximum()
+    limit = len(ids(strip)) - 3
+    view.input.max_length.setValue(limit)
+    app.settle()
+    assert view.output.note.text().endswith(f"3 cut from the {end}")
+    assert strip.canvas.cells.cut == {"left": 3, "right": limit}[side]

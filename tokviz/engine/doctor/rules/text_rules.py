@@ -23,21 +23,18 @@ from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.document.document import whole_document
 from tokviz.engine.model_input.model_input import Marker, ModelInput
 from tokviz.engine.model_input.prompt import Prompt, encode_prompt, unplaced_answers
+from tokviz.engine.model_input.truncation import NO_TRUNCATION, Truncation, truncate
 from tokviz.engine.tokenizer.labels import is_partial, labels_of
 from tokviz.engine.tokenizer.settings import truncation_side
 from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED, Tokenizer
 
 
-def cut_off(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> range:
-    """Returns the positions that truncation removes, on the tokenizer's own side.
-
-    The post-processor's tokens all stay.
-    """
-    if prompt.max_length is None or len(model_input) <= prompt.max_length:
-        return range(0)
-    body, excess = model_input.body, len(model_input) - prompt.max_length
-    lost = body[:excess] if truncation_side(tokenizer) == "left" else body[-excess:]
-    return range(lost[0], lost[-1] + 1) if len(lost) else range(0)
+def cut_off(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> Truncation:
+    """Cuts the input on the tokenizer's own side. The post-processor's tokens all stay."""
+    if prompt.max_length is None:
+        return NO_TRUNCATION
+    side = truncation_side(tokenizer)
+    return truncate(len(model_input), model_input.body, prompt.max_length, side)
 
 
 def is_for_training(prompt: Prompt, model_input: ModelInput) -> bool:
@@ -53,16 +50,15 @@ def is_for_training(prompt: Prompt, model_input: ModelInput) -> bool:
 def truncation(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> Iterator[Finding]:
     """Reports an input that trains nothing, or whose end token `max_length` cuts off."""
     cut, trained = cut_off(tokenizer, prompt, model_input), model_input.trained
-    if cut:  # an end token that the post-processor adds is nothing to learn by itself
-        is_left = truncation_side(tokenizer) == "left"
-        trained = trained[cut.stop :] if is_left else trained[: cut.start]
+    if cut.lost:  # an end token that the post-processor adds is nothing to learn by itself
+        trained = trained[cut.edge :] if cut.side == "left" else trained[: cut.edge]
     if is_for_training(prompt, model_input) and not np.count_nonzero(trained):
-        yield _nothing_trained(tokenizer, prompt, model_input)
-    elif cut:
-        yield from _truncation_drops_eos(tokenizer, prompt, model_input, cut)
+        yield _nothing_trained(prompt, model_input, cut)
+    elif cut.lost:
+        yield from _truncation_drops_eos(tokenizer, prompt, model_input, cut.lost)
 
 
-def _nothing_trained(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> Finding:
+def _nothing_trained(prompt: Prompt, model_input: ModelInput, cut: Truncation) -> Finding:
     lost = tuple(model_input.trained.nonzero()[0].tolist())
     if not lost:
         message = "No token of this input is trained on, so it teaches the model nothing."
@@ -71,7 +67,7 @@ def _nothing_trained(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInp
             return finding("nothing-trained", message, "Give it a completion.", "the completion")
         return finding("nothing-trained", message, fix, "the chat")
     nearest = f"first trained token is number {lost[0] + 1:,}"
-    if truncation_side(tokenizer) == "left":
+    if cut.side == "left":
         nearest = f"last trained token is number {len(model_input) - lost[-1]:,} from the end"
     return finding(
         "nothing-trained",

@@ -144,7 +144,7 @@ class RowCard(Card):
             pane.show_hint(printable(self.row.excerpt(600)), name)
             return
         rule, limit, caption = self._rule, self._limit, counted(sequence.length, "token")
-        lines, cut = sequence.lines(limit), sequence.cut_at(limit)
+        lines, cut = sequence.lines(limit), sequence.cut_at(limit).lost
         shown = ShownTokens(sequence.ids, sequence.trained, lines, cut, set(sequence.flagged(rule)))
         focus = sequence.focus(rule, limit) or usual
         pane.show_tokens(name and f"{name}: {caption}", self._labels, shown, focus)

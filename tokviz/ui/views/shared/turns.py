@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QWidget
 from tokviz.engine.common.wording import counted
 from tokviz.engine.model_input.model_input import InputToken, ModelInput
 from tokviz.engine.model_input.sections import Section, sections_of
+from tokviz.engine.model_input.truncation import NO_TRUNCATION, Truncation
 from tokviz.engine.serving.responses import Answer
 from tokviz.engine.tokenizer.labels import Label, labels_of
-from tokviz.engine.tokenizer.settings import truncation_side
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.report.examination import size_of
 from tokviz.ui.state.theme import Look, Theme
@@ -29,16 +29,15 @@ _GUTTER = 84  # pixels, for the turns' headings
 
 
 class InputCells(ListedCells):
-    """The cells of what a model receives. `cut` has those that truncation removes."""
+    """The cells of what a model receives."""
 
-    def __init__(self, tokenizer: Tokenizer, model_input: ModelInput, cut: range) -> None:
+    def __init__(self, tokenizer: Tokenizer, model_input: ModelInput, cut: Truncation) -> None:
         labels = labels_of(tokenizer)
         super().__init__([labels[token_id] for token_id in model_input.ids.tolist()])
         self._model_input, self._masked = model_input, model_input.has_mask
         self.sections = {each.tokens.start: each for each in sections_of(model_input)}
-        is_left = truncation_side(tokenizer) == "left"
-        self.cut = (cut.stop if is_left else cut.start) if cut else None
-        self.cut_heading = "cut above" if is_left else f"cut at {cut.start:,}"
+        self.cut = cut.edge
+        self.cut_heading = "cut above" if cut.side == "left" else f"cut at {cut.max_length or 0:,}"
 
     def _mark(self, token: InputToken, cell: Cell) -> Mark:
         if token.crosses:
@@ -166,11 +165,15 @@ class TurnsView(QWidget):
         self.setLayout(column(self.title, self.canvas, spacing=2))
 
     def show_input(
-        self, tokenizer: Tokenizer, model_input: ModelInput, cut: range = range(0), title: str = ""
+        self,
+        tokenizer: Tokenizer,
+        model_input: ModelInput,
+        cut: Truncation = NO_TRUNCATION,
+        title: str = "",
     ) -> None:
         cells = InputCells(tokenizer, model_input, cut)
         self.sections = list(cells.sections.values())
-        self._reset(title and f"{title} · {size_of(model_input)}", "No tokens.")
+        self._reset(title and f"{title} · {size_of(model_input, cut)}", "No tokens.")
         self.canvas.show_cells(cells, self._rows)
 
     def show_answer(self, answer: Answer) -> None:

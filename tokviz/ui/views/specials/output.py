@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QBoxLayout, QStackedWidget, QWidget
 from tokviz.engine.model_input.batch import IGNORED, file_content
 from tokviz.engine.model_input.model_input import ModelInput
 from tokviz.engine.model_input.prompt import TrainOn
+from tokviz.engine.model_input.truncation import NO_TRUNCATION
 from tokviz.engine.tokenizer.labels import Label, Phrase, labels_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.report.examination import Examination, size_of
@@ -110,7 +111,7 @@ class OutputCard(Card):
             control.setVisible(found.batch is not None)
         self._show_strips()
         inputs = [each for each in found.strips.values() if isinstance(each, ModelInput)]
-        self.note.setText(size_of(inputs[0]) if len(found.strips) == 1 else "")
+        self.note.setText(size_of(inputs[0], found.cut) if len(found.strips) == 1 else "")
         self.footer.setText(str(found.problem or _sentence(found) or legend(*inputs)))
         restyle(
             self.footer, "tone", "error" if found.problem else "" if found.sentence else "muted"
@@ -139,7 +140,7 @@ class OutputCard(Card):
             elif found.shared is not None:
                 strip.show_parted(tokenizer, shown, found.shared, title)
             else:
-                cut = found.cut if strip is self.strips[0] else range(0)
+                cut = found.cut if strip is self.strips[0] else NO_TRUNCATION
                 strip.show_input(tokenizer, shown, cut, title)
 
     def _keep_in_view(self) -> None:

@@ -19,7 +19,7 @@ class SpecialsView(View):
         super().__init__(workspace)
         self.input, self.output = InputCard(workspace), OutputCard(workspace)
         self.tokens, self.findings = TokenList(workspace), FindingsCard(workspace)
-        inputs = scrolling(splitter({self.input: 42, self.output: 58}))
+        inputs = scrolling(splitter({self.input: 44, self.output: 56}))
         inputs.setMinimumWidth(_NARROWEST_INPUTS)
         upper = splitter({inputs: 63, self.findings: 37}, across=True)
         self.fill_with(splitter({upper: 70, self.tokens: 30}))
