@@ -216,8 +216,8 @@ def audit(
     inputs |= {each.source.path for each in found.files}
     if _depends_on_loader(own, found):
         found.of_tokenizer += (each for each in loaders_disagree(own) if each.severity != "note")
-    if getattr(source, "eval_dataset", None) is not None:
-        found.totals.unread["the trainer's `eval_dataset`"] = None
+    if prepared:
+        found.totals.unread |= dict.fromkeys(prepared.unread)
     warn(found.notes)
     if prepared and found.totals.count == prepared.most_rows:
         warn([f"The trainer's rows are a stream, so only {prepared.most_rows:,} were read."])

@@ -24,6 +24,7 @@ class Prepared(NamedTuple):
     cut_at: int | None
     is_chopped: bool  # whether a document may go on in another row
     most_rows: int | None  # that are read
+    unread: tuple[str, ...]  # its other sets
 
 
 def is_trainer(given: object) -> bool:
@@ -48,7 +49,10 @@ def prepared_by(trainer: Any) -> Prepared:
     strategy = getattr(settings, "packing", False) and getattr(settings, "packing_strategy", "")
     cut_at = None if strategy else getattr(settings, "max_length", None)
     most_rows = None if hasattr(trainer.train_dataset, "__len__") else _MOST_STREAMED
-    return Prepared(type(trainer).__name__, cut_at, strategy in ("wrapped", "bfd_split"), most_rows)
+    has_eval_set = getattr(trainer, "eval_dataset", None) is not None
+    unread = ("the trainer's `eval_dataset`",) if has_eval_set else ()
+    is_chopped = strategy in ("wrapped", "bfd_split")
+    return Prepared(type(trainer).__name__, cut_at, is_chopped, most_rows, unread)
 
 
 def rows_of_trainer(trainer: Any) -> Iterator[Row]:
