@@ -237,3 +237,10 @@ def test_toktkn_collision(tmp_path):
     (tmp_path / "t.json").write_text(json.dumps(document))
     with pytest.warns(tokviz.TokvizWarning, match="collide"):
         assert ids(tokviz.load(tmp_path / "t.json"), "abé") == [169, 0xC3, 0xA9]
+
+
+def test_a_second_byte_decoder_passes_half_a_character_on(bytes_document):
+    twice = {"type": "Sequence", "decoders": [bytes_document["decoder"]] * 2}
+    ours, theirs = both(bytes_document | {"decoder": twice})
+    half = [theirs.token_to_id("è")]  # GPT-2's letter for the byte E8
+    assert (ours.decode(half), ours.decode_bytes(half)) == (theirs.decode(half), b"\xe8")

@@ -13,7 +13,7 @@ def _alphabet() -> str:
 
 ALPHABET = _alphabet()
 _LETTERS = frozenset(ALPHABET)
-_TO_LATIN1 = {ord(letter): byte for byte, letter in enumerate(ALPHABET)}
+_BYTE_OF = {ord(letter): byte for byte, letter in enumerate(ALPHABET)}
 _FALLBACK = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 
 
@@ -27,7 +27,10 @@ def is_spelling(token: str) -> bool:
 
 def unspell(token: str) -> bytes:
     """Gives a token's bytes. One with a character outside the alphabet is its own UTF-8."""
-    return token.translate(_TO_LATIN1).encode("latin-1") if is_spelling(token) else token.encode()
+    try:
+        return codecs.charmap_encode(token, "strict", _BYTE_OF)[0]
+    except UnicodeEncodeError:
+        return token.encode(errors="surrogateescape")  # as a decoder before this one may leave
 
 
 def fallback_byte(token: str) -> int | None:
