@@ -27,6 +27,7 @@ class FactList(QWidget):
 
     def show_facts(self, facts: Facts) -> None:
         self.facts, entries = facts, list(facts.items())
+        self._grid.setEnabled(False)  # or each label that appears would lay out the whole view
         while len(self._rows) < len(facts):
             pair = (label(role="muted"), label(wraps=True))
             for place, widget in enumerate(pair):
@@ -40,3 +41,4 @@ class FactList(QWidget):
                 # A path has no spaces, and would be cut off without other places to break.
                 widget.setText(text.replace("/", "/\u200b") if texts[0] == "Source" else text)
                 widget.setVisible(number < len(entries))
+        self._grid.setEnabled(True)

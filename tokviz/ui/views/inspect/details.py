@@ -51,8 +51,6 @@ class Details(QWidget):
         self._token_card.title.setText(
             "First selected token" if len(selection) > 1 else "Selected token"
         )
-        for widget in self._only_with_token:
-            widget.setVisible(bool(selection))
         if selection:
             index, tokenizer = selection[0], document.tokenizer
             token_id = document[index].id
@@ -63,3 +61,5 @@ class Details(QWidget):
             self.why.show_phrase(reason_before(document, index).sentence)
             self.step_link.setVisible(document.piece_text(index) is not None)
         self.tree.show_token(document.tokenizer, document[selection[0]].id if selection else None)
+        for widget in self._only_with_token:
+            widget.setVisible(bool(selection))

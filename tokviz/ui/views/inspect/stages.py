@@ -1,7 +1,7 @@
 """The pipeline: a row of stages, with the chosen one's settings and its effect on the text."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from weakref import ref
 
 from PySide6.QtCore import QSignalBlocker
@@ -56,7 +56,7 @@ class Stages(QWidget):
         self.buttons: list[QPushButton] = []  # any beyond the stages are hidden
         self._shown: object = None
         self._group, self._row = QButtonGroup(self), Wrapping(stretches=True)
-        self.pattern, self.facts = PatternPane(workspace), FactList("The stage's settings")
+        self.facts = FactList("The stage's settings")
         self.pieces = Canvas(theme, "The text after the stage")
         self.pieces.hint = "What the stage makes of the text appears here."
         self.heading, self.key = label(role="title"), ShortLabel()
@@ -78,7 +78,6 @@ class Stages(QWidget):
         settings.setLayout(column(label("Settings", "title"), self.facts, None))
         self._left = QStackedWidget()
         self._left.addWidget(scrolling(settings))
-        self._left.addWidget(self.pattern)
         head = row(self.heading, self.key)
         head.setStretchFactor(self.key, 1)
         actions = form(theme, row(self.train, self.compare, self.add_split, None))
@@ -88,6 +87,13 @@ class Stages(QWidget):
         )
         layout.setStretchFactor(halves, 1)
         self.setLayout(layout)
+
+    @cached_property
+    def pattern(self) -> PatternPane:
+        """Built when the stages first show, so that the window opens sooner."""
+        pane = PatternPane(self._workspace)
+        self._left.addWidget(pane)
+        return pane
 
     def step(self, by: int) -> bool:
         """Goes to the next stage, or the one before. False if there is none."""

@@ -1,7 +1,7 @@
 """The tokens, in four ways, with the switches that bear on them."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
@@ -39,8 +39,8 @@ MODES: dict[InspectMode, Segment] = {
 class TokensCard(Card):
     def __init__(self, workspace: Workspace) -> None:
         self.canvas, self.pages = Canvas(workspace.theme, "Tokens"), QStackedWidget()
-        self.table, self.stages = TokenTable(workspace), Stages(workspace)
-        for page in (self.canvas, self.table, self.stages):
+        self.stages = Stages(workspace)
+        for page in (self.canvas, self.stages):
             self.pages.addWidget(page)
         self.find_bar = FindBar(workspace)
         self.modes = Segments(MODES)
@@ -72,10 +72,19 @@ class TokensCard(Card):
             self, self._refresh, workspace.document_changed, workspace.options.inspect.changed
         )
 
+    @cached_property
+    def table(self) -> TokenTable:
+        """Built when it is first wanted, so that the window opens sooner."""
+        table = TokenTable(self._workspace)
+        self.pages.addWidget(table)
+        return table
+
     def _refresh(self) -> None:
         workspace, options = self._workspace, self._workspace.options.inspect.value
-        pages: dict[InspectMode, QWidget] = {"table": self.table, "stages": self.stages}
-        self.pages.setCurrentWidget(pages.get(options.mode, self.canvas))
+        if options.mode == "table":
+            self.pages.setCurrentWidget(self.table)
+        else:
+            self.pages.setCurrentWidget(self.stages if options.mode == "stages" else self.canvas)
         self.title.setText(workspace.live.count_text)
         # The stages ask for their room only while they show.
         policy = (
