@@ -53,4 +53,4 @@ else:
         raise AttributeError(f"module 'tokviz' has no attribute {name!r}")
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *__all__})
+        return sorted({*__all__, *(name for name in globals() if name.startswith("__"))})
