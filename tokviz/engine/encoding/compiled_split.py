@@ -6,7 +6,6 @@ earlier steps are slow, `word_table.py` first finds the distinct words, and only
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from tokviz.engine.kernel.splitting import Spans
 from tokviz.engine.kernel.strings import Strings
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.pipeline.columns import ADDED, CONTINUES, OPENS, Columns
-from tokviz.engine.pipeline.pieces import Pieces
+from tokviz.engine.pipeline.pieces import Pieces, spans_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 
 
@@ -94,8 +93,7 @@ class CompiledSplit:
                 surfaces |= self._unknown_texts(
                     np.flatnonzero((ids == known.model.unk_id) & (opens != ADDED)), firsts
                 )
-        spans = np.fromiter(chain.from_iterable(each.span for each in found), np.int64)
-        offsets[added] = spans.reshape(-1, 2)
+        offsets[added] = spans_of(found)
         return Columns(
             ids.astype(np.int64), np.zeros(len(ids), np.int64), offsets, opens, [], surfaces
         ), edges

@@ -166,6 +166,11 @@ def expect_work(tokenizer: Tokenizer, work: int, report: Report = silent) -> Non
         _compiled[tokenizer] = _CompiledSplitter(tokenizer)
 
 
+def expect_new_texts(tokenizer: Tokenizer, texts: Iterable[str]) -> None:
+    """Does what `expect_work` does, for texts whose pieces seldom repeat."""
+    expect_work(tokenizer, WORK_A_NEW_CHARACTER * sum(map(len, texts)))
+
+
 def splitter_for(tokenizer: Tokenizer, work: int, report: Report = silent) -> Splitter:
     """Gives the quickest splitter for so much work."""
     expect_work(tokenizer, work, report)

@@ -36,9 +36,8 @@ class TokenizerPair:
 
     def expect(self, texts: Sequence[str]) -> None:
         """Readies the kernel if it pays for these texts, whose pieces seldom repeat."""
-        work = tiers.WORK_A_NEW_CHARACTER * sum(map(len, texts))
         for each in (self.first, self.second):
-            tiers.expect_work(each, work)
+            tiers.expect_new_texts(each, texts)
 
     def which_differ(self, texts: Sequence[str]) -> list[bool]:
         """Does what `differ` does, for many texts at once."""

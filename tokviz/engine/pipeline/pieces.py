@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,11 @@ class FoundToken(NamedTuple):
     token: AddedToken
     text: str
     span: tuple[int, int]
+
+
+def spans_of(found: Iterable[FoundToken]) -> IntArray:
+    """Gives the spans as an array with a row for each."""
+    return np.fromiter(chain.from_iterable(each.span for each in found), np.int64).reshape(-1, 2)
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,7 @@ class Pieces:
         spans = np.zeros((len(sizes), 2), np.int64)
         spans[plain, 0] = self.origins[starts[plain], 0]
         spans[plain, 1] = self.origins[(starts + sizes - 1)[plain], 1]
-        spans[~plain] = np.reshape([found.span for found in self.found], (-1, 2))
+        spans[~plain] = spans_of(self.found)
         return spans
 
     def through(self, stages: Iterable[Stage]) -> "Pieces":

@@ -20,7 +20,7 @@ from tokviz.engine.pipeline import normalizers as normalizing
 from tokviz.engine.pipeline.added_tokens import AddedToken, AddedTokenMatcher, Specials
 from tokviz.engine.pipeline.columns import ADDED, CONTINUES, Columns
 from tokviz.engine.pipeline.decoders import Decoder
-from tokviz.engine.pipeline.pieces import Pieces
+from tokviz.engine.pipeline.pieces import Pieces, spans_of
 from tokviz.engine.pipeline.post_processors import PostProcessor, ProcessingOptions
 from tokviz.engine.pipeline.pre_tokenizers import MarkedWords
 from tokviz.engine.pipeline.steps import Cut, Stage, Step
@@ -289,11 +289,11 @@ class Tokenizer:
         offsets = np.zeros((len(ids), 2), np.int64)
         surfaces = {}
         if pieces.origins is not None:
-            base = np.repeat(starts_of(lengths(texts)[which]), counts)
+            base = starts_of(lengths(texts)[which]).repeat(counts)
             starts, ends, plain = base + starts[rows], base + ends[rows], opens != ADDED
             offsets[plain, 0] = pieces.origins[starts[plain], 0]
             offsets[plain, 1] = pieces.origins[ends[plain] - 1, 1]
-            offsets[added] = np.reshape([found.span for found in pieces.found], (-1, 2))
+            offsets[added] = spans_of(pieces.found)
             surfaces = dict(zip(added.tolist(), (f.text for f in pieces.found), strict=True))
             if self.model.unknowns_keep_their_text:
                 whole = "".join(pieces.texts)

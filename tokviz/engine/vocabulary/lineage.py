@@ -91,7 +91,7 @@ def _encoded_again(tokenizer: Tokenizer) -> tuple[set[int], set[int]]:
     texts = {i: each.decode() for i, each in data.items() if not is_partial(each)}
     if tokenizer.bpe and tokenizer.bpe.ignore_merges:
         tokenizer = replace(tokenizer, model=replace(tokenizer.bpe, ignore_merges=False))
-    tiers.expect_work(tokenizer, tiers.WORK_A_NEW_CHARACTER * sum(map(len, texts.values())))
+    tiers.expect_new_texts(tokenizer, texts.values())
     try:
         results = encode_many(tokenizer, list(texts.values()), "plain")
     except TokvizError:  # some text needs an unknown token that is missing

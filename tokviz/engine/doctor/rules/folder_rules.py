@@ -196,7 +196,7 @@ def _vocabularies_disagree(tokenizer: Tokenizer, other: Tokenizer) -> Iterator[F
     pair = TokenizerPair(tokenizer, other, EncodeOptions(False, "plain"))
     names = f"{file_of(tokenizer)} and {file_of(other)}"
     everyday = probes.ordinary()
-    if (text := pair.first_difference([*everyday, *probes.rare(tokenizer, 300)])) is None:
+    if (text := pair.first_of_many([*everyday, *probes.rare(tokenizer, 300)])) is None:
         return
     offsets = set()
     for mine, theirs in map(pair.ids, filter(str.isascii, everyday)):
