@@ -3,6 +3,7 @@ import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from tests.support import data, sharing, small
 from tokviz.engine.kernel import cache as kernel_cache
@@ -26,6 +27,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+if "TOKVIZ_EXAMPLES" not in os.environ:
+    # Hypothesis also draws the constants of whichever modules the earlier tests have imported.
+    providers.is_local_module_file = lambda _path: False
 
 
 def pytest_collection_finish():
@@ -61,7 +65,7 @@ def private_home(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True, scope="session")
-def shared_work():
+def shared_work(private_home):
     if kernel_cache.is_sound():  # so that the first tests to gain by it need not come last
         compiling.load()
     with pytest.MonkeyPatch.context() as patch:

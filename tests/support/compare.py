@@ -83,7 +83,7 @@ def with_tokenizers_1(code, payload):
     script = (
         "import json, sys, tokenizers\n"
         "assert tokenizers.__version__ == '1.0.0'\n"
-        f"given = json.load(sys.stdin)\n{code}\njson.dump(result, sys.stdout)"
+        f"given = json.load(sys.stdin)\n{code}\nprint(json.dumps(result))"
     )
     done = subprocess.run(
         [sys.executable, "-c", script],

@@ -1,18 +1,26 @@
 """Keeps what many tests would each work out again. Tokenizers never change, so they can share."""
 
+import marshal
+import os
 import pickle
+from dataclasses import replace
 from functools import cache, lru_cache
 from hashlib import sha256
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from tests.support import data
 from tokviz.engine.common.inputs import note_input, recording_inputs
 from tokviz.engine.common.resources import resource
 from tokviz.engine.doctor.rules import vocabulary_rules
+from tokviz.engine.equivalence import pair
+from tokviz.engine.formats.read import tokenizer_json
 from tokviz.engine.sources import interpreters, locating
 from tokviz.engine.sources.cross_check import Reference
 
 _UNCHANGING = (resource("starter"), data.ROOT)
+_MOST_MODELS = 48
+_first_read = WeakKeyDictionary()  # for a model, the equal one that was read first
 
 
 def _is_unchanging(path):
@@ -21,11 +29,13 @@ def _is_unchanging(path):
 
 def share_between_tests(patch):
     _share_loaded_models(patch)
+    _share_model_sections(patch)
+    _share_probe_ids(patch)
     _share_lineages(patch)
     _share_references(patch)
     _share_descriptions(patch)
+    _share_transformers_process(patch)
     _share_charts(patch)
-    patch.setattr(interpreters, "_IDLE_SECONDS", 3600.0)  # it takes seconds to start again
 
 
 def _share_loaded_models(patch):
@@ -46,6 +56,39 @@ def _share_loaded_models(patch):
         return tokenizer
 
     patch.setattr(locating, "_open_path", open_shared)
+
+
+def _share_model_sections(patch):
+    """Copies, saves and random pipelines repeat the `model` of a tokenizer.json.
+
+    Each reading still gets an object of its own, since tokviz tells edits apart by identity.
+    """
+    read_model, recent = tokenizer_json._read_model, {}
+
+    def read_once(node):
+        key = sha256(marshal.dumps(node.value, 2)).digest()  # later versions also note identity
+        first = recent[key] = recent.pop(key) if key in recent else read_model(node)
+        if len(recent) > _MOST_MODELS:
+            del recent[next(iter(recent))]
+        model = replace(first)
+        vars(model)["_cache"], _first_read[model] = first._cache, first
+        return model
+
+    patch.setattr(tokenizer_json, "_read_model", read_once)
+
+
+def _share_probe_ids(patch):
+    """Each save and each comparison tries its two tokenizers on much the same texts."""
+    encode_many, known = pair.encode_many, WeakKeyDictionary()
+
+    def encode_once(tokenizer, texts, specials):
+        results = known.setdefault(_first_read.get(tokenizer.model, tokenizer.model), {})
+        stages = tokenizer.added_tokens, repr(tokenizer.steps), tokenizer.meta.split_special_tokens
+        if (key := (stages, specials, tuple(texts))) not in results:
+            results[key] = encode_many(tokenizer, texts, specials)
+        return results[key]
+
+    patch.setattr(pair, "encode_many", encode_once)
 
 
 def _share_lineages(patch):
@@ -91,6 +134,24 @@ def _share_descriptions(patch):
         return answers[request["name"]]
 
     patch.setattr(interpreters, "ask", ask_once)
+
+
+def _share_transformers_process(patch):
+    """Keeps the usual process while a test asks for another, as it takes seconds to start."""
+    child_for, usual = interpreters._child_for, interpreters._environment(None, offline=True)
+    children, kept = interpreters._children, {}
+
+    def child_for_keeping(python, offline):
+        pid, environment = os.getpid(), interpreters._environment(python, offline)
+        if pid in children and interpreters._suits(children[pid], None, usual):
+            kept[pid] = children.pop(pid)
+        if pid in kept and interpreters._suits(kept[pid], python, environment):
+            interpreters.end_child()
+            children[pid] = kept.pop(pid)
+        return child_for(python, offline)
+
+    patch.setattr(interpreters, "_child_for", child_for_keeping)
+    patch.setattr(interpreters, "_IDLE_SECONDS", 3600.0)
 
 
 def _share_charts(patch):

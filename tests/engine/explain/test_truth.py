@@ -3,10 +3,12 @@
 import base64
 import random
 import re
+from dataclasses import replace
 from itertools import accumulate, pairwise, product
 
 import pytest
 
+import tokviz
 from tests.support import compare
 from tests.support.compare import added, both, bpe
 from tokviz.engine.explain.walkthrough import walk_through
@@ -63,11 +65,10 @@ def by_joined_rank(chance, folder):
 def by_score(chance, _folder):
     tokens, merges = random_merges(chance)
     scores = {token: -float(chance.randint(1, 6)) for token in tokens}  # with ties
-    tokenizer = both(bpe(tokens, map(list, merges)))[0]
-    model = tokenizer._inner.model
-    vars(model)["ranking"] = Scores(model.vocab, dict(enumerate(scores.values())))
+    listed = both(bpe(tokens, map(list, merges)))[0]._inner
+    ranking = Scores(listed.model.vocab, dict(enumerate(scores.values())))
     return (
-        tokenizer,
+        tokviz.Tokenizer(replace(listed, model=replace(listed.model, ranking=ranking))),
         lambda pair: -scores["".join(pair)] if "".join(pair) in scores else None,
         lambda rank: f"{-rank:g}",
     )
