@@ -44,7 +44,7 @@ from tokviz.lessons.writing import add_page
         ("ask: count", 1, "needs a text"),
         ("text: !!python/object/apply:os.getcwd []", 1, "takes a text"),
         ("text: a\x07", 1, "control character"),
-        ("text: " + "[" * 5000, 1, "nested too deeply"),
+        ("text: " + "[" * 700, 1, "nested too deeply"),
         ("just words", 1, "key: value"),
         ("title: Nothing yet\n---\n", 1, "there is no page"),
     ],

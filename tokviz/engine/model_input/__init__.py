@@ -1,1 +1,1 @@
-"""What a model receives for a prompt or a chat: ids with their labels, and padded batches."""
+"""What a model receives for a prompt or a chat: ids and labels, truncation, and padded batches."""
