@@ -99,7 +99,8 @@ def test_every_frame_is_what_a_naive_trainer_sees(counts, rule):
     assert spelled(last.learned) == [new for _, _, new in steps]
     for frame, (rows, scores, _) in zip(frames, steps, strict=True):
         assert [spelled(word.tokens) for word in frame.words] == rows
-        assert {tuple(spelled(c.tokens)): Fraction(c.score) for c in frame.candidates} == scores
+        shown = {tuple(spelled(c.tokens)): c.score.replace(",", "") for c in frame.candidates}
+        assert {pair: Fraction(score) for pair, score in shown.items()} == scores
 
 
 @pytest.mark.parametrize("split", ["gpt2", "gpt4", None])
