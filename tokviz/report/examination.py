@@ -8,6 +8,8 @@ from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from typing import get_args
 
+import numpy as np
+
 from tokviz.engine.chat.chat import Chat, render_chat
 from tokviz.engine.chat.message_fields import Part
 from tokviz.engine.common.arrays import IntArray
@@ -53,10 +55,10 @@ class Examination:
     batch: BatchArrays | None = None
     grids: dict[str, IntArray] = field(default_factory=dict)
     problem: TokvizError | None = None
-    cut: Truncation = NO_TRUNCATION  # of the first strip
+    cuts: dict[str, Truncation] = field(default_factory=dict)  # by the strips' titles
     dropped_parts: Container[Part] = ()
+    sentence: str = ""  # how a pair is cut, what pasted JSON was read as, or why two inputs part
     # For pasted JSON:
-    sentence: str = ""  # what it was read as, or why two inputs part
     answer: Answer | None = None
     is_served: bool = False  # so that what bears only on training is left out
     shared: int | None = None  # the leading ids that two inputs have in common
@@ -80,6 +82,7 @@ def examine(
     if all_policies and not rows:
         policies = dict.fromkeys((given.options.specials, *get_args(Specials)))
         result.strips = {f"Specials: {each}": _under(tokenizer, given, each) for each in policies}
+    _place_cuts(tokenizer, given, result)
     shown = next(iter(result.strips.values()), None)
     ids = shown.ids.tolist() if isinstance(shown, ModelInput) else []
     of_input = [*of_input, *untrained_tokens(tokenizer, None, ids)]
@@ -88,15 +91,27 @@ def examine(
     return result
 
 
+def _place_cuts(tokenizer: Tokenizer, prompt: Prompt, result: Examination) -> None:
+    inputs = {title: each for title, each in result.strips.items() if isinstance(each, ModelInput)}
+    cuts = {title: cut_off(tokenizer, prompt, each) for title, each in inputs.items()}
+    if prompt.pair is None:
+        result.cuts = cuts
+    elif any(each.lost for each in cuts.values()):  # no one line would show what is lost
+        result.sentence = "This pair is too long, and its longer text is cut first. See Batch."
+
+
 def size_of(model_input: ModelInput, cut: Truncation = NO_TRUNCATION) -> str:
-    """Words the input's size, as in "36 tokens, of which 9 are trained on · 4 cut from the end"."""
-    size, trained = counted(len(model_input), "token"), int(model_input.trained.sum())
-    if model_input.has_mask:
-        share = {0: "none is", 1: "1 is"}.get(trained, f"{trained:,} are")
-        size += f", of which {share} trained on"
+    """Words the input's size, as in "36 tokens, of which 9 are trained on"."""
+    total = counted(len(model_input), "token")
+    trained = int(np.delete(model_input.trained, cut.lost).sum())
     if cut.lost:
-        size += f" · {len(cut.lost):,} cut from the {'start' if cut.side == 'left' else 'end'}"
-    return size
+        total += f", {'first' if cut.side == 'left' else 'last'} {len(cut.lost):,} cut"
+    if not model_input.has_mask:
+        return total
+    if cut.lost:
+        return f"{total}, {trained:,} left to train on"
+    share = {0: "none is", 1: "1 is"}.get(trained, f"{trained:,} are")
+    return f"{total}, of which {share} trained on"
 
 
 def examine_bodies(tokenizer: Tokenizer, first: str | Prompt, second: str) -> Examination:
@@ -143,7 +158,7 @@ def _examine_prompt(tokenizer: Tokenizer, prompt: Prompt, result: Examination) -
     ((model_input, findings, result.problem),) = check_inputs(tokenizer, [prompt])
     if model_input is None:
         return findings
-    result.strips, result.cut = {"": model_input}, cut_off(tokenizer, prompt, model_input)
+    result.strips = {"": model_input}
     if model_input.rendered:
         result.dropped_parts = set(model_input.rendered.dropped_parts)
     if prompt.completion is not None:

@@ -162,7 +162,7 @@ def test_adding_a_token_and_changing_its_flags(app):
     assert [each.meta.name for each in app.workspace.tokenizers] == ["starter", "starter-edited"]
 
 
-@pytest.mark.parametrize(("side", "end"), [("left", "start"), ("right", "end")])
+@pytest.mark.parametrize(("side", "end"), [("left", "first"), ("right", "last")])
 def test_the_cut_is_counted_and_drawn_on_the_tokenizers_side(app, side, end, tmp_path):
     tokviz.load().save(folder := tmp_path / "model", "folder")
     config = json.loads((folder / "tokenizer_config.json").read_bytes())
@@ -171,8 +171,23 @@ def test_the_cut_is_counted_and_drawn_on_the_tokenizers_side(app, side, end, tmp
     strip = view.output.strips[0]
     assert "cut" not in view.output.note.text()
     assert not view.input.chat.findChild(QScrollArea).verticalScrollBar().maximum()
-    limit = len(ids(strip)) - 3
+    limit, underlined = len(ids(strip)) - 3, [cell.underlined for cell in cells(strip)]
+    trained = sum(underlined[3:] if side == "left" else underlined[:-3])
     view.input.max_length.setValue(limit)
     app.settle()
-    assert view.output.note.text().endswith(f"3 cut from the {end}")
+    assert view.output.note.text().endswith(f"{end} 3 cut, {trained} left to train on")
     assert strip.canvas.cells.cut == {"left": 3, "right": limit}[side]
+
+
+def test_both_ways_of_encoding_a_completion_are_cut_and_a_pair_gets_no_line(app):
+    view = specials(app, "completion")
+    view.input.max_length.setValue(5)
+    app.settle()
+    for strip in view.output.strips[:2]:
+        assert f"last {len(ids(strip)) - 5} cut, 0 left to train on" in strip.title.text()
+        assert strip.canvas.cells.cut == 5
+    app.click(view.input.kinds.buttons["text"])
+    app.retype("short", view.input.pair)
+    app.settle()
+    assert view.output.strips[0].canvas.cells.cut is None
+    assert "longer text is cut first" in view.output.footer.text()

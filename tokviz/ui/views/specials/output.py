@@ -38,7 +38,7 @@ class OutputCard(Card):
         self.strips = [TurnsView(theme) for _ in range(3)]
         self.grid = Table(theme, "Batch", [], "Each row of the batch appears here.")
         self._pages, side_by_side = QStackedWidget(), QWidget()
-        self._strip_layout = row(*self.strips)
+        self._strip_layout = row(*self.strips, spacing=12)
         side_by_side.setLayout(self._strip_layout)
         self._pages.addWidget(side_by_side)
         self._pages.addWidget(self.grid)
@@ -111,7 +111,8 @@ class OutputCard(Card):
             control.setVisible(found.batch is not None)
         self._show_strips()
         inputs = [each for each in found.strips.values() if isinstance(each, ModelInput)]
-        self.note.setText(size_of(inputs[0], found.cut) if len(found.strips) == 1 else "")
+        cut = found.cuts.get("", NO_TRUNCATION)
+        self.note.setText(size_of(inputs[0], cut) if len(found.strips) == 1 else "")
         self.footer.setText(str(found.problem or _sentence(found) or legend(*inputs)))
         restyle(
             self.footer, "tone", "error" if found.problem else "" if found.sentence else "muted"
@@ -140,8 +141,7 @@ class OutputCard(Card):
             elif found.shared is not None:
                 strip.show_parted(tokenizer, shown, found.shared, title)
             else:
-                cut = found.cut if strip is self.strips[0] else NO_TRUNCATION
-                strip.show_input(tokenizer, shown, cut, title)
+                strip.show_input(tokenizer, shown, found.cuts.get(title, NO_TRUNCATION), title)
 
     def _keep_in_view(self) -> None:
         """Scrolls to the message that is being edited, or at first what is trained on."""
@@ -206,7 +206,7 @@ class OutputCard(Card):
 
 
 def _sentence(found: Examination) -> str:
-    """Says what pasted JSON was read as, with a key to a response's colours."""
+    """Gives the examination's sentence, with a key to a response's colours."""
     tokens = found.answer.tokens if found.answer else []
     is_shaded = any(each.probability is not None for each in tokens)
     key = f" Darker is less probable, and underlined is below {UNLIKELY:.0%}." if is_shaded else ""
