@@ -12,17 +12,12 @@ def _alphabet() -> str:
 
 
 ALPHABET = _alphabet()
-_LETTERS = frozenset(ALPHABET)
 _BYTE_OF = {ord(letter): byte for byte, letter in enumerate(ALPHABET)}
 _FALLBACK = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 
 
 def spell(data: bytes) -> str:
     return codecs.charmap_decode(data, "strict", ALPHABET)[0]
-
-
-def is_spelling(token: str) -> bool:
-    return _LETTERS.issuperset(token)
 
 
 def unspell(token: str) -> bytes:
