@@ -24,7 +24,7 @@ from tokviz.engine.editing.chat_setup import Setup, with_setup
 from tokviz.engine.model_input.batch import BatchArrays, make_batch
 from tokviz.engine.model_input.model_input import ModelInput
 from tokviz.engine.model_input.prompt import Prompt, encode_apart, encode_prompt
-from tokviz.engine.model_input.truncation import NO_TRUNCATION, Truncation
+from tokviz.engine.model_input.truncation import NO_CUT, InputCut
 from tokviz.engine.model_input.typed_batch import TypedBatch
 from tokviz.engine.pipeline.added_tokens import Specials
 from tokviz.engine.serving.bodies import read_body
@@ -55,7 +55,7 @@ class Examination:
     batch: BatchArrays | None = None
     grids: dict[str, IntArray] = field(default_factory=dict)
     problem: TokvizError | None = None
-    cuts: dict[str, Truncation] = field(default_factory=dict)  # by the strips' titles
+    cuts: dict[str, InputCut] = field(default_factory=dict)  # by the strips' titles
     dropped_parts: Container[Part] = ()
     sentence: str = ""  # how a pair is cut, what pasted JSON was read as, or why two inputs part
     # For pasted JSON:
@@ -100,7 +100,7 @@ def _place_cuts(tokenizer: Tokenizer, prompt: Prompt, result: Examination) -> No
         result.sentence = "This pair is too long, and its longer text is cut first. See Batch."
 
 
-def size_of(model_input: ModelInput, cut: Truncation = NO_TRUNCATION) -> str:
+def size_of(model_input: ModelInput, cut: InputCut = NO_CUT) -> str:
     """Words the input's size, as in "36 tokens, of which 9 are trained on"."""
     total = counted(len(model_input), "token")
     trained = int(np.delete(model_input.trained, cut.lost).sum())

@@ -10,7 +10,7 @@ from tokviz.engine.common.arrays import BoolArray, IntArray
 from tokviz.engine.doctor.findings import Finding
 from tokviz.engine.model_input.batch import IGNORED
 from tokviz.engine.model_input.prompt import Prompt
-from tokviz.engine.model_input.truncation import Truncation, truncate
+from tokviz.engine.model_input.truncation import InputCut, truncate
 from tokviz.engine.tokenizer.settings import Side
 
 CUT_AT = "cut at"  # begins the caption of that line, which is drawn in red
@@ -83,7 +83,7 @@ class CheckedSequence:
             return min(self.flagged(rule), default=0)
         return self.cut_at(max_length).edge or 0
 
-    def cut_at(self, max_length: int | None) -> Truncation:
+    def cut_at(self, max_length: int | None) -> InputCut:
         body = range(self.opening, self.length - self.closing)
         return truncate(self.length, body, max_length, self.side)
 

@@ -6,10 +6,10 @@ from tokviz.engine.common.arrays import IntArray
 from tokviz.engine.tokenizer.settings import Side
 
 
-class Truncation(NamedTuple):
+class InputCut(NamedTuple):
     lost: range = range(0)  # the positions that are removed
     side: Side = "right"
-    max_length: int | None = None
+    max_length: int = 0
 
     @property
     def edge(self) -> int | None:
@@ -19,13 +19,13 @@ class Truncation(NamedTuple):
         return self.lost.stop if self.side == "left" else self.lost.start
 
 
-NO_TRUNCATION = Truncation()
+NO_CUT = InputCut()
 
 
-def truncate(length: int, body: range | IntArray, max_length: int | None, side: Side) -> Truncation:
+def truncate(length: int, body: range | IntArray, max_length: int | None, side: Side) -> InputCut:
     """Cuts an input of this length at one end of its `body`, the positions that may be removed."""
     if max_length is None or length <= max_length or not len(body):
-        return NO_TRUNCATION
+        return NO_CUT
     excess = length - max_length
     lost = body[:excess] if side == "left" else body[-excess:]
-    return Truncation(range(lost[0], lost[-1] + 1), side, max_length)
+    return InputCut(range(lost[0], lost[-1] + 1), side, max_length)

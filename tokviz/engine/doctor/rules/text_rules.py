@@ -23,16 +23,16 @@ from tokviz.engine.document.blocks import Encoder
 from tokviz.engine.document.document import whole_document
 from tokviz.engine.model_input.model_input import Marker, ModelInput
 from tokviz.engine.model_input.prompt import Prompt, encode_prompt, unplaced_answers
-from tokviz.engine.model_input.truncation import NO_TRUNCATION, Truncation, truncate
+from tokviz.engine.model_input.truncation import NO_CUT, InputCut, truncate
 from tokviz.engine.tokenizer.labels import is_partial, labels_of
 from tokviz.engine.tokenizer.settings import truncation_side
 from tokviz.engine.tokenizer.tokenizer import NOTHING_ADDED, Tokenizer
 
 
-def cut_off(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> Truncation:
+def cut_off(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) -> InputCut:
     """Cuts the input on the tokenizer's own side. The post-processor's tokens all stay."""
-    if prompt.max_length is None:
-        return NO_TRUNCATION
+    if prompt.max_length is None:  # as for each row of an audit, which is spared the rest
+        return NO_CUT
     side = truncation_side(tokenizer)
     return truncate(len(model_input), model_input.body, prompt.max_length, side)
 
@@ -58,7 +58,7 @@ def truncation(tokenizer: Tokenizer, prompt: Prompt, model_input: ModelInput) ->
         yield from _truncation_drops_eos(tokenizer, prompt, model_input, cut.lost)
 
 
-def _nothing_trained(prompt: Prompt, model_input: ModelInput, cut: Truncation) -> Finding:
+def _nothing_trained(prompt: Prompt, model_input: ModelInput, cut: InputCut) -> Finding:
     lost = tuple(model_input.trained.nonzero()[0].tolist())
     if not lost:
         message = "No token of this input is trained on, so it teaches the model nothing."

@@ -61,5 +61,5 @@ class Details(QWidget):
             self.why.show_phrase(reason_before(document, index).sentence)
             self.step_link.setVisible(document.piece_text(index) is not None)
         self.tree.show_token(document.tokenizer, document[selection[0]].id if selection else None)
-        for widget in self._only_with_token:
+        for widget in self._only_with_token:  # last, as hidden ones are quicker to fill
             widget.setVisible(bool(selection))

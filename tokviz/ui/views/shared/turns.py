@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from tokviz.engine.common.wording import counted
 from tokviz.engine.model_input.model_input import InputToken, ModelInput
 from tokviz.engine.model_input.sections import Section, sections_of
-from tokviz.engine.model_input.truncation import NO_TRUNCATION, Truncation
+from tokviz.engine.model_input.truncation import NO_CUT, InputCut
 from tokviz.engine.serving.responses import Answer
 from tokviz.engine.tokenizer.labels import Label, labels_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
@@ -31,13 +31,13 @@ _GUTTER = 84  # pixels, for the turns' headings
 class InputCells(ListedCells):
     """The cells of what a model receives."""
 
-    def __init__(self, tokenizer: Tokenizer, model_input: ModelInput, cut: Truncation) -> None:
+    def __init__(self, tokenizer: Tokenizer, model_input: ModelInput, cut: InputCut) -> None:
         labels = labels_of(tokenizer)
         super().__init__([labels[token_id] for token_id in model_input.ids.tolist()])
         self._model_input, self._masked = model_input, model_input.has_mask
         self.sections = {each.tokens.start: each for each in sections_of(model_input)}
         self.cut = cut.edge
-        self.cut_heading = "cut above" if cut.side == "left" else f"cut at {cut.max_length or 0:,}"
+        self.cut_heading = "cut above" if cut.side == "left" else f"cut at {cut.max_length:,}"
 
     def _mark(self, token: InputToken, cell: Cell) -> Mark:
         if token.crosses:
@@ -168,7 +168,7 @@ class TurnsView(QWidget):
         self,
         tokenizer: Tokenizer,
         model_input: ModelInput,
-        cut: Truncation = NO_TRUNCATION,
+        cut: InputCut = NO_CUT,
         title: str = "",
     ) -> None:
         cells = InputCells(tokenizer, model_input, cut)

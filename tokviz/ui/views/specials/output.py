@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QBoxLayout, QStackedWidget, QWidget
 from tokviz.engine.model_input.batch import IGNORED, file_content
 from tokviz.engine.model_input.model_input import ModelInput
 from tokviz.engine.model_input.prompt import TrainOn
-from tokviz.engine.model_input.truncation import NO_TRUNCATION
+from tokviz.engine.model_input.truncation import NO_CUT
 from tokviz.engine.tokenizer.labels import Label, Phrase, labels_of
 from tokviz.engine.tokenizer.tokenizer import Tokenizer
 from tokviz.report.examination import Examination, size_of
@@ -111,7 +111,7 @@ class OutputCard(Card):
             control.setVisible(found.batch is not None)
         self._show_strips()
         inputs = [each for each in found.strips.values() if isinstance(each, ModelInput)]
-        cut = found.cuts.get("", NO_TRUNCATION)
+        cut = found.cuts.get("", NO_CUT)
         self.note.setText(size_of(inputs[0], cut) if len(found.strips) == 1 else "")
         self.footer.setText(str(found.problem or _sentence(found) or legend(*inputs)))
         restyle(
@@ -141,7 +141,7 @@ class OutputCard(Card):
             elif found.shared is not None:
                 strip.show_parted(tokenizer, shown, found.shared, title)
             else:
-                strip.show_input(tokenizer, shown, found.cuts.get(title, NO_TRUNCATION), title)
+                strip.show_input(tokenizer, shown, found.cuts.get(title, NO_CUT), title)
 
     def _keep_in_view(self) -> None:
         """Scrolls to the message that is being edited, or at first what is trained on."""
