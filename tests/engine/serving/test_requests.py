@@ -58,8 +58,7 @@ def test_diagnose_takes_a_request():
 
 def test_ollamas_bodies_are_rendered_with_the_models_template(real):
     tok = with_template(tokviz.load(real / "hf/qwen2.5"), "qwen3.jinja")
-    theirs = auto_tokenizer()
-    theirs.chat_template = tok._inner.meta.chat_templates["default"]
+    theirs, source = auto_tokenizer(), tok._inner.meta.chat_templates["default"]
     call = {"function": {"name": "weather", "arguments": {"city": "Paris"}}}
     called = [user("Hi"), assistant("", tool_calls=[call]), {"role": "tool", "content": "18"}]
     brief, prompted = {"role": "system", "content": "Be brief."}, {"add_generation_prompt": True}
@@ -74,7 +73,7 @@ def test_ollamas_bodies_are_rendered_with_the_models_template(real):
         ),
     ]:
         expected = theirs.apply_chat_template(
-            messages or body["messages"], tokenize=False, **options
+            messages or body["messages"], chat_template=source, tokenize=False, **options
         )
         assert tok.encode_request(body).text == expected
     assert tok.encode_request({"model": "m", "prompt": "Hi", "raw": True}).text == "Hi"
